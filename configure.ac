@@ -1,0 +1,34 @@
+AC_INIT([xpool], [0.1.0])
+AC_CONFIG_SRCDIR([src/base/frame.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+PKG_PROG_PKG_CONFIG
+AM_MISSING_PROG([BISON], [bison])
+AM_MISSING_PROG([FLEX], [flex])
+
+dnl XP_LIBRARY(VARIABLE, PKG-CONFIG MODULE, DEBIAN PACKAGE)
+AC_DEFUN([XP_LIBRARY],
+  [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing; on Debian, install $3])])])
+XP_LIBRARY([GLIB], [glib-2.0 >= 2.72], [libglib2.0-dev])
+XP_LIBRARY([EVENT], [libevent_core >= 2.1], [libevent-dev])
+XP_LIBRARY([SQLITE], [sqlite3 >= 3.35], [libsqlite3-dev])
+XP_LIBRARY([PCRE2], [libpcre2-8], [libpcre2-dev])
+XP_LIBRARY([JANSSON], [jansson], [libjansson-dev])
+
+PKG_CHECK_MODULES([CUNIT], [cunit], [],
+  [AC_MSG_WARN([CUnit is missing, so make check will fail; on Debian, install libcunit1-dev])])
+
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_HEADERS([autoconf.h])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

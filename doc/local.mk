@@ -1,0 +1,9 @@
+dist_doc_DATA =
+
+# Ads
+
+# Submitting and settings
+
+# Jobs and machines
+
+# The pool

@@ -1,0 +1,26 @@
+#include "base/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+void xp_log(const char *format, ...)
+{
+    int64_t now_ms = xp_wall_ms();
+    time_t now = now_ms / 1000;
+    struct tm local;
+    char date[32];
+    char text[2048];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    strftime(date, sizeof date, "%F %T", localtime_r(&now, &local));
+    dprintf(STDERR_FILENO, "%s.%03d [%d] %s\n", date, (int)(now_ms % 1000), (int)getpid(),
+            xp_one_line(text));
+}

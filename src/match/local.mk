@@ -1,0 +1,2 @@
+noinst_LIBRARIES += %D%/libmatch.a
+%C%_libmatch_a_SOURCES =

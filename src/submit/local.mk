@@ -1,0 +1,2 @@
+noinst_LIBRARIES += %D%/libsubmit.a
+%C%_libsubmit_a_SOURCES =

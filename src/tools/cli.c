@@ -1,0 +1,205 @@
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { OPTION_HELP = -2, OPTION_VERSION = -3 };
+
+static const struct cli_option common_options[] = {
+    { OPTION_HELP, "help", NULL, "show this text" },
+    { OPTION_VERSION, "version", NULL, "show the version" },
+    { 0 },
+};
+
+static int name_length(const struct cli_option *option)
+{
+    return (int)strcspn(option->name, ":");
+}
+
+static void print_lines(const char *lines, const char *first_prefix, const char *prefix)
+{
+    char **each = g_strsplit(lines, "\n", -1);
+
+    for (int i = 0; each[i] && (*each[i] || each[i + 1] || i == 0); i++)
+        printf("%s%s\n", i == 0 ? first_prefix : prefix, each[i]);
+    g_strfreev(each);
+}
+
+static void print_options(const struct cli_option *options)
+{
+    for (const struct cli_option *option = options; option->id; option++) {
+        char form[64];
+
+        snprintf(form, sizeof form, "-%.*s%s %s", name_length(option), option->name,
+                 strchr(option->name, ':') ? "[:LETTERS]" : "", option->value ? option->value : "");
+        if (option->help)
+            printf("  %-24s %s\n", form, option->help);
+    }
+}
+
+static void print_help(const struct cli_command *command)
+{
+    char *first = g_strdup_printf("Usage: %s ", program_invocation_short_name);
+    char *other = g_strdup_printf("       %s ", program_invocation_short_name);
+
+    print_lines(command->usage, first, other);
+    printf("\n%s\n\nOptions:\n", command->summary);
+    print_options(command->options);
+    print_options(common_options);
+    printf("\nExamples:\n");
+    print_lines(command->examples, "  ", "  ");
+    g_free(first);
+    g_free(other);
+}
+
+static const struct cli_option *find_in(const struct cli_option *options, const char *word,
+                                        int length, bool whole)
+{
+    for (const struct cli_option *option = options; option->id && length > 0; option++) {
+        if (g_ascii_strncasecmp(option->name, word, length) == 0 &&
+            (!whole || name_length(option) == length))
+            return option;
+    }
+    return NULL;
+}
+
+static const struct cli_option *find_option(const struct cli_option *options, const char *word,
+                                            int length)
+{
+    const struct cli_option *found = find_in(options, word, length, true);
+
+    if (!found && length == 1 && word[0] == 'h') /* always help, whatever else starts so */
+        found = &common_options[0];
+    if (!found)
+        found = find_in(options, word, length, false);
+    return found ? found : find_in(common_options, word, length, false);
+}
+
+static noreturn void refuse_option(const struct cli_option *options, const char *word)
+{
+    struct xp_nearest nearest = { .word = word };
+
+    for (const struct cli_option *option = options; option->id; option++)
+        xp_nearest_offer(&nearest, option->name);
+    if (nearest.best)
+        cli_usage_error("there is no option -%s (did you mean -%.*s?)", word,
+                        (int)strcspn(nearest.best, ":"), nearest.best);
+    cli_usage_error("there is no option -%s", word);
+}
+
+static int take_option(struct cli *cli, const char *word)
+{
+    int length = (int)strcspn(word, ":=");
+    const struct cli_option *option = find_option(cli->command->options, word, length);
+
+    if (!option || (word[length] == ':' && !strchr(option->name, ':')))
+        refuse_option(cli->command->options, word);
+    if (word[length] == '=' && !option->value)
+        cli_usage_error("-%.*s takes no value", name_length(option), option->name);
+    if (option->id == OPTION_HELP)
+        print_help(cli->command);
+    if (option->id == OPTION_VERSION)
+        printf("%s (%s)\n", program_invocation_short_name, PACKAGE_STRING);
+    if (option->id < 0)
+        exit(cli_finish(EXIT_SUCCESS));
+
+    cli->letters = word[length] == ':' ? word + length + 1 : "";
+    cli->value = word[length] == '=' ? word + length + 1 : NULL;
+    if (option->value && !cli->value && !(cli->value = *cli->rest++))
+        cli_usage_error("-%.*s needs %s", name_length(option), option->name, option->value);
+    return option->id;
+}
+
+struct cli cli_begin(const struct cli_command *command, char **argv)
+{
+    return (struct cli){ .command = command, .rest = argv[0] ? argv + 1 : argv };
+}
+
+const char *cli_next_word(struct cli *cli)
+{
+    const char *word = *cli->rest;
+
+    if (!word || (!cli->options_ended && word[0] == '-' && word[1]))
+        return NULL;
+    cli->rest++;
+    return word;
+}
+
+int cli_next(struct cli *cli)
+{
+    const char *word;
+
+    if (*cli->rest && !cli->options_ended && strcmp(*cli->rest, "--") == 0) {
+        cli->options_ended = true;
+        cli->rest++;
+    }
+    if (!*cli->rest)
+        return CLI_END;
+    if ((cli->value = cli_next_word(cli)))
+        return CLI_OPERAND;
+    word = *cli->rest++;
+    return take_option(cli, word + (word[1] == '-' ? 2 : 1));
+}
+
+int64_t cli_int(const struct cli *cli, int64_t min, int64_t max)
+{
+    gint64 number;
+
+    if (!g_ascii_string_to_signed(cli->value, 10, min, max, &number, NULL))
+        cli_usage_error("'%s' is not a whole number from %" PRId64 " to %" PRId64, cli->value, min,
+                        max);
+    return number;
+}
+
+void cli_note(const char *format, ...)
+{
+    va_list args;
+    char *text;
+
+    va_start(args, format);
+    text = g_strdup_vprintf(format, args);
+    va_end(args);
+    fflush(stdout);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, xp_one_line(text));
+    g_free(text);
+}
+
+int cli_fail(const struct xp_error *err)
+{
+    cli_note("%s", err->text);
+    return EXIT_FAILURE;
+}
+
+void cli_usage_error(const char *format, ...)
+{
+    char text[1024];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    cli_note("%s; see %s -help", text, program_invocation_short_name);
+    exit(EXIT_USAGE);
+}
+
+int cli_finish(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    cli_note("cannot write the output: %s", strerror(errno));
+    return EXIT_FAILURE;
+}
+
+bool cli_colour(FILE *stream)
+{
+    const char *no_colour = getenv("NO_COLOR");
+
+    return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
+           g_strcmp0(getenv("TERM"), "dumb") != 0;
+}

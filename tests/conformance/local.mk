@@ -1,0 +1,3 @@
+# ClassAds
+
+# Submit files
