@@ -93,6 +93,13 @@ static noreturn void refuse_option(const struct cli_option *options, const char 
     cli_usage_error("there is no option -%s", word);
 }
 
+static const char *take_value(struct cli *cli, const struct cli_option *option)
+{
+    if (g_str_has_suffix(option->value, "..."))
+        return cli_next_word(cli);
+    return *cli->rest ? *cli->rest++ : NULL;
+}
+
 static int take_option(struct cli *cli, const char *word)
 {
     int length = (int)strcspn(word, ":=");
@@ -111,7 +118,7 @@ static int take_option(struct cli *cli, const char *word)
 
     cli->letters = word[length] == ':' ? word + length + 1 : "";
     cli->value = word[length] == '=' ? word + length + 1 : NULL;
-    if (option->value && !cli->value && !(cli->value = *cli->rest++))
+    if (option->value && !cli->value && !(cli->value = take_value(cli, option)))
         cli_usage_error("-%.*s needs %s", name_length(option), option->name, option->value);
     return option->id;
 }
@@ -196,10 +203,14 @@ int cli_finish(int status)
     return EXIT_FAILURE;
 }
 
+bool cli_terminal(FILE *stream)
+{
+    return isatty(fileno(stream)) && g_strcmp0(getenv("TERM"), "dumb") != 0;
+}
+
 bool cli_colour(FILE *stream)
 {
     const char *no_colour = getenv("NO_COLOR");
 
-    return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
-           g_strcmp0(getenv("TERM"), "dumb") != 0;
+    return cli_terminal(stream) && !(no_colour && *no_colour);
 }

@@ -18,7 +18,7 @@ enum { CLI_END = -1, CLI_OPERAND = 0 };
 struct cli_option {
     int id;            /* above 0 */
     const char *name;  /* ending in ':' if it takes letters, as in -af:jr */
-    const char *value; /* what the help calls its value; NULL if it takes none */
+    const char *value; /* what the help calls its value, ending in "..." for several; or NULL */
     const char *help;  /* NULL for another spelling of an option, which the help leaves out */
 };
 
@@ -53,7 +53,9 @@ noreturn void cli_usage_error(const char *format, ...) XP_PRINTF(1, 2);
 
 /* What main() returns: status, or a failure if the output could not be written. */
 int cli_finish(int status);
-/* Whether the stream is a terminal whose user has not set NO_COLOR. */
+/* Whether the stream is a terminal that can redraw a line. */
+bool cli_terminal(FILE *stream);
+/* Whether it is one, and its user has not set NO_COLOR. */
 bool cli_colour(FILE *stream);
 
 #endif
