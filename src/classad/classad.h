@@ -14,6 +14,15 @@
 struct classad;
 struct classad_expr;
 
+/* Text past these limits is refused; an evaluation that passes one gives error. */
+enum {
+    CLASSAD_MAX_TEXT = 1 << 30,        /* bytes parsed at once */
+    CLASSAD_MAX_DEPTH = 1000,          /* of nesting; a || b || c is one level, however long */
+    CLASSAD_MAX_EVAL_DEPTH = 3000,     /* of nesting, followed through attributes */
+    CLASSAD_MAX_EVAL_STEPS = 2000000,  /* a step is an operand, or a few bytes of a string */
+    CLASSAD_MAX_EVAL_BYTES = 16 << 20, /* of strings and lists built */
+};
+
 enum classad_syntax {
     CLASSAD_NEW,  /* [ a = 1; b = "x" ], on one line; parse(print(x)) is x, so it is what is stored
                    */

@@ -1,0 +1,35 @@
+/* eval.h - the evaluator: scopes, lazy lists, and the walk over a tree. */
+#ifndef XP_CLASSAD_EVAL_H
+#define XP_CLASSAD_EVAL_H
+
+#include "classad/ad.h"
+#include "classad/evaluation.h"
+
+/* An ad in its place, which is where its expressions look names up. */
+struct ca_scope {
+    const struct classad *ad;     /* NULL stands for an empty one */
+    const struct ca_scope *outer; /* of a nested ad: the one around it */
+    const struct ca_scope *peer;  /* of an ad in a match: the other side */
+};
+
+/* Either a list as written, whose members are evaluated when they are read, or a computed one. */
+struct ca_list {
+    size_t count;
+    const struct classad_expr *written;
+    const struct ca_scope *scope; /* where it was written */
+    struct ca_value *values;
+};
+
+struct ca_value ca_eval(struct ca_evaluation *evaluation, const struct classad_expr *expr,
+                        const struct ca_scope *scope);
+
+/* The expression that a bare name stands for in *scope, which becomes the scope that has it. NULL
+ * if none has. */
+const struct classad_expr *ca_resolve(const struct ca_scope **scope, const struct ca_name *key);
+
+struct ca_value ca_list_member(struct ca_evaluation *evaluation, const struct ca_list *list,
+                               size_t index);
+/* A computed list, whose `count` values the caller fills in. */
+struct ca_value ca_list_new(struct ca_evaluation *evaluation, size_t count);
+
+#endif

@@ -1,0 +1,69 @@
+/* evaluation.h - the budget and the memory of one evaluation.
+ *
+ * All that is built lives until the evaluation ends. The first of it lies in the struct itself, so
+ * an ordinary expression allocates nothing. Passing a limit aborts the whole evaluation: from then
+ * on it unwinds at once, and its result counts as error, whatever it is. A cycle of references
+ * passes the limit on depth, so it costs nothing to look for. */
+#ifndef XP_CLASSAD_EVALUATION_H
+#define XP_CLASSAD_EVALUATION_H
+
+#include <stdalign.h>
+
+#include "classad/value.h"
+
+/* How many bytes of a string one step pays for reading. */
+enum { CA_BYTES_PER_STEP = 16 };
+
+struct ca_evaluation {
+    int64_t steps_left;     /* below 0 once aborted */
+    int64_t steps_at_cycle; /* what was left when it was aborted for its depth; else -1 */
+    int depth_left;
+    size_t bytes_left;
+    char *free_start;
+    char *free_end;
+    struct ca_cleanup *cleanups;
+    alignas(8) char first_block[1024];
+};
+
+static inline void ca_evaluation_begin(struct ca_evaluation *evaluation)
+{
+    evaluation->steps_left = CLASSAD_MAX_EVAL_STEPS;
+    evaluation->steps_at_cycle = -1;
+    evaluation->depth_left = CLASSAD_MAX_EVAL_DEPTH;
+    evaluation->bytes_left = CLASSAD_MAX_EVAL_BYTES;
+    evaluation->free_start = evaluation->first_block;
+    evaluation->free_end = evaluation->first_block + sizeof evaluation->first_block;
+    evaluation->cleanups = NULL;
+}
+
+void ca_evaluation_end(struct ca_evaluation *evaluation);
+
+static inline bool ca_aborted(const struct ca_evaluation *evaluation)
+{
+    return evaluation->steps_left < 0;
+}
+
+/* Returns error. */
+struct ca_value ca_abort(struct ca_evaluation *evaluation);
+
+/* These two return false if the evaluation is, or has now been, aborted. */
+static inline bool ca_spend(struct ca_evaluation *evaluation, int64_t steps)
+{
+    return (evaluation->steps_left -= steps) >= 0;
+}
+
+bool ca_spend_bytes(struct ca_evaluation *evaluation, size_t bytes);
+
+/* Never NULL: past the limit it aborts the evaluation, but still serves this request. */
+void *ca_allocate(struct ca_evaluation *evaluation, size_t size);
+/* Calls release(resource) when the evaluation ends. */
+void ca_defer(struct ca_evaluation *evaluation, GDestroyNotify release, void *resource);
+
+/* A string value with a copy of the bytes. */
+struct ca_value ca_copy_string(struct ca_evaluation *evaluation, const char *bytes, size_t length);
+/* The same, and frees text. */
+struct ca_value ca_take_string(struct ca_evaluation *evaluation, GString *text);
+/* For loops that build a string: false, with the evaluation aborted, once text is too long. */
+bool ca_string_fits(struct ca_evaluation *evaluation, const GString *text);
+
+#endif

@@ -1,0 +1,155 @@
+#include "classad/function.h"
+
+#include <string.h>
+
+#include "classad/time_text.h"
+
+enum { STACK_ARGUMENTS = 4 };
+
+static const struct ca_function *const families[] = {
+    ca_type_functions,
+    ca_math_functions,
+    ca_string_functions,
+};
+
+/* Compiling */
+
+static const struct ca_function *find_function(const struct ca_name *key)
+{
+    static GHashTable *by_key;
+
+    if (!by_key) {
+        by_key = g_hash_table_new(NULL, NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+            for (const struct ca_function *row = families[i]; row->name; row++)
+                g_hash_table_insert(by_key, (void *)ca_name_intern(row->name)->key, (void *)row);
+        }
+    }
+    return g_hash_table_lookup(by_key, key);
+}
+
+static bool takes_count(const char *parameters, size_t count)
+{
+    size_t least = strcspn(parameters, "|*");
+    size_t most = strlen(parameters) - (strchr(parameters, '|') != NULL);
+
+    return count >= least && (count <= most || strchr(parameters, '*'));
+}
+
+static struct ca_binding *bind(const struct classad_expr *call)
+{
+    const struct ca_function *function = find_function(call->name->key);
+    struct ca_binding *binding;
+
+    if (!function || !takes_count(function->parameters, call->count))
+        return NULL;
+    binding = g_new0(struct ca_binding, 1);
+    binding->function = function;
+    return binding;
+}
+
+void ca_binding_free(struct ca_binding *binding)
+{
+    g_free(binding);
+}
+
+/* The literal that name("text") spells; undefined if it is an ordinary call. */
+static struct ca_value spelt_literal(const struct ca_name *name, const char *text)
+{
+    static const char *const special_reals[] = { "INF", "-INF", "NaN", NULL };
+
+    if (strcmp(name->key->text, "abstime") == 0)
+        return ca_abstime_parse(text);
+    if (strcmp(name->key->text, "reltime") == 0)
+        return ca_reltime_parse(text);
+    if (strcmp(name->text, "real") == 0 && g_strv_contains(special_reals, text))
+        return ca_real(g_ascii_strtod(text, NULL));
+    return ca_undefined();
+}
+
+struct classad_expr *ca_call_compile(const struct ca_name *name, struct classad_expr *arguments,
+                                     const char **cause)
+{
+    const char *text = arguments->count == 1 ? ca_expr_string(ca_operand(arguments, 0)) : NULL;
+    struct ca_value literal = text ? spelt_literal(name, text) : ca_undefined();
+
+    if (ca_is_undefined(literal)) {
+        arguments->kind = CA_CALL;
+        arguments->name = name;
+        arguments->binding = bind(arguments);
+        return arguments;
+    }
+    classad_expr_unref(arguments);
+    *cause = "the time is neither like \"2021-03-04T05:06:07\" for absTime nor like "
+             "\"1+02:03:04\" for relTime";
+    return ca_is_error(literal) ? NULL : ca_expr_literal(literal);
+}
+
+/* Calling */
+
+static bool has_type(struct ca_value value, char letter)
+{
+    switch (letter) {
+    case 's':
+        return value.type == CLASSAD_STRING;
+    case 'i':
+        return value.type == CLASSAD_INT;
+    case 'l':
+        return value.type == CLASSAD_LIST;
+    case 't':
+        return value.type == CLASSAD_ABSTIME || value.type == CLASSAD_RELTIME;
+    default:
+        return true;
+    }
+}
+
+static bool types_fit(const struct ca_call *call, const char *parameters)
+{
+    for (size_t i = 0; i < call->count && *parameters != '*'; i++) {
+        parameters += *parameters == '|';
+        if (!has_type(call->args[i], *parameters++))
+            return false;
+    }
+    return true;
+}
+
+static struct ca_value run_strict(const struct ca_function *function, struct ca_call *call,
+                                  struct ca_value *args)
+{
+    bool any_undefined = false;
+    bool any_error = false;
+
+    for (size_t i = 0; i < call->count; i++) {
+        args[i] = ca_call_argument(call, i);
+        any_undefined |= ca_is_undefined(args[i]);
+        any_error |= ca_is_error(args[i]);
+        if (args[i].type == CLASSAD_STRING)
+            ca_spend(call->evaluation, args[i].length / CA_BYTES_PER_STEP);
+    }
+    call->args = args;
+    if (function->rule == CA_UNDEFINED_FIRST && any_undefined)
+        return ca_undefined();
+    if (function->rule != CA_TYPED && (any_error || any_undefined))
+        return any_error ? ca_error() : ca_undefined();
+    if (ca_aborted(call->evaluation) || !types_fit(call, function->parameters))
+        return ca_error();
+    return function->run(call);
+}
+
+struct ca_value ca_call_eval(struct ca_evaluation *evaluation, const struct classad_expr *expr,
+                             const struct ca_scope *scope)
+{
+    const struct ca_function *function = expr->binding ? expr->binding->function : NULL;
+    struct ca_call call = { .evaluation = evaluation, .scope = scope, .expr = expr };
+    struct ca_value few[STACK_ARGUMENTS];
+
+    if (!function)
+        return ca_error();
+    call.variant = function->variant;
+    call.count = expr->count;
+    if (function->rule == CA_LAZY)
+        return function->run(&call);
+    if (call.count <= STACK_ARGUMENTS)
+        return run_strict(function, &call, few);
+    return run_strict(function, &call, ca_allocate(evaluation, call.count * sizeof few[0]));
+}

@@ -1,0 +1,79 @@
+#include "classad/name.h"
+
+#include <string.h>
+
+#include "classad/classad.h"
+
+static const struct {
+    const char *text;
+    enum ca_role role;
+} roles[] = {
+    { "my", CA_ROLE_MY },         { "self", CA_ROLE_MY },
+    { "target", CA_ROLE_TARGET }, { "other", CA_ROLE_TARGET },
+    { "root", CA_ROLE_ROOT },     { "toplevel", CA_ROLE_ROOT },
+    { "parent", CA_ROLE_PARENT }, { "currenttime", CA_ROLE_CURRENT_TIME },
+};
+
+static const char *const keywords[] = { "true", "false", "undefined", "error", "is", "isnt", NULL };
+
+static GHashTable *spellings(void)
+{
+    static GHashTable *table;
+
+    if (!table)
+        table = g_hash_table_new(g_str_hash, g_str_equal);
+    return table;
+}
+
+static enum ca_role role_of(const char *folded)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
+        if (strcmp(roles[i].text, folded) == 0)
+            return roles[i].role;
+    }
+    return CA_ROLE_NONE;
+}
+
+static bool is_identifier(const char *folded)
+{
+    return folded[0] && !g_ascii_isdigit(folded[0]) &&
+           !folded[strspn(folded, G_CSET_a_2_z G_CSET_DIGITS "_")] &&
+           !g_strv_contains(keywords, folded);
+}
+
+static const struct ca_name *add_spelling(const char *text)
+{
+    g_autofree char *folded = g_ascii_strdown(text, -1);
+    size_t size = strlen(text) + 1;
+    struct ca_name *name = g_malloc(sizeof *name + size);
+
+    name->key = strcmp(folded, text) == 0 ? name : ca_name_intern(folded);
+    name->role = role_of(folded);
+    name->needs_quotes = !is_identifier(folded);
+    memcpy(name->text, text, size);
+    g_hash_table_insert(spellings(), name->text, name);
+    return name;
+}
+
+const struct ca_name *ca_name_intern(const char *text)
+{
+    const struct ca_name *name = g_hash_table_lookup(spellings(), text);
+
+    return name ? name : add_spelling(text);
+}
+
+const struct ca_name *ca_name_find_key(const char *text)
+{
+    const struct ca_name *name = g_hash_table_lookup(spellings(), text);
+    g_autofree char *folded = NULL;
+
+    if (name)
+        return name->key;
+    folded = g_ascii_strdown(text, -1);
+    return g_hash_table_lookup(spellings(), folded);
+}
+
+const char *classad_fold_name(const char *name)
+{
+    return ca_name_intern(name)->key->text;
+}

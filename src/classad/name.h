@@ -1,0 +1,28 @@
+/* name.h - interned names. Each spelling is stored once and lives as long as the process. */
+#ifndef XP_CLASSAD_NAME_H
+#define XP_CLASSAD_NAME_H
+
+#include <stdbool.h>
+
+/* What a name means where no attribute has it. */
+enum ca_role {
+    CA_ROLE_NONE,
+    CA_ROLE_MY,
+    CA_ROLE_TARGET,
+    CA_ROLE_PARENT,
+    CA_ROLE_ROOT,
+    CA_ROLE_CURRENT_TIME,
+};
+
+struct ca_name {
+    const struct ca_name *key; /* the lower-case spelling, whose address identifies the name */
+    enum ca_role role;
+    bool needs_quotes;
+    char text[];
+};
+
+const struct ca_name *ca_name_intern(const char *text);
+/* The key, or NULL if the name was never interned in any case, so that no ad can have it. */
+const struct ca_name *ca_name_find_key(const char *text);
+
+#endif

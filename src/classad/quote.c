@@ -1,0 +1,106 @@
+#include "classad/quote.h"
+
+#include <string.h>
+
+static const char escape_letters[] = "abfnrtv";
+static const char escaped_bytes[] = "\a\b\f\n\r\t\v";
+
+/* Whether the character can neither end a line nor steer a terminal. */
+static bool is_harmless(gunichar character)
+{
+    GUnicodeType type = g_unichar_type(character);
+
+    return type != G_UNICODE_CONTROL && type != G_UNICODE_LINE_SEPARATOR &&
+           type != G_UNICODE_PARAGRAPH_SEPARATOR;
+}
+
+/* The length of the character at text if it needs no escape; else 0. */
+static size_t plain_length(const char *text, char quote, enum ca_quoting quoting)
+{
+    gunichar character;
+
+    if (*text == '\\' || *text == '\t')
+        return quoting == CA_QUOTE_OLD;
+    if ((unsigned char)*text < 0x80)
+        return *text != quote && g_ascii_isprint(*text);
+    if (quoting == CA_QUOTE_ASCII)
+        return 0;
+    character = g_utf8_get_char_validated(text, -1);
+    if (!g_unichar_validate(character))
+        return quoting == CA_QUOTE_OLD && (unsigned char)*text >= 0xa0; /* as in Latin-1 */
+    return is_harmless(character) ? g_utf8_next_char(text) - text : 0;
+}
+
+static void append_escape(GString *out, char byte)
+{
+    const char *named = strchr(escaped_bytes, byte);
+
+    g_string_append_c(out, '\\');
+    if (named)
+        g_string_append_c(out, escape_letters[named - escaped_bytes]);
+    else if (g_ascii_isprint(byte))
+        g_string_append_c(out, byte);
+    else
+        g_string_append_printf(out, "%03o", (unsigned char)byte);
+}
+
+void ca_quote(GString *out, const char *text, char quote, enum ca_quoting quoting)
+{
+    g_string_append_c(out, quote);
+    while (*text) {
+        const char *start = text;
+        size_t length;
+
+        while ((length = plain_length(text, quote, quoting)) > 0)
+            text += length;
+        g_string_append_len(out, start, text - start);
+        if (*text)
+            append_escape(out, *text++);
+    }
+    g_string_append_c(out, quote);
+}
+
+static bool is_octal(char digit)
+{
+    return digit >= '0' && digit <= '7';
+}
+
+/* Reads what follows a backslash. An octal escape takes as many digits as fit in a byte. */
+static char read_escape(const char **cursor, const char *end)
+{
+    char first = *(*cursor)++;
+    const char *letter = strchr(escape_letters, first);
+    int byte = first - '0';
+
+    if (!is_octal(first))
+        return letter ? escaped_bytes[letter - escape_letters] : first;
+    for (int more = first <= '3' ? 2 : 1; more > 0 && *cursor < end && is_octal(**cursor); more--)
+        byte = byte * 8 + *(*cursor)++ - '0';
+    return (char)byte;
+}
+
+gssize ca_unescape_new(char *text, size_t length)
+{
+    const char *end = text + length;
+    char *to = memchr(text, '\\', length);
+
+    if (!to)
+        return length;
+    for (const char *from = to; from < end; to++) {
+        *to = *from++;
+        if (*to == '\\' && !(*to = read_escape(&from, end)))
+            return -1;
+    }
+    return to - text;
+}
+
+size_t ca_unescape_old(char *text, size_t length)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] != '\\' || i + 1 == length || text[i + 1] != '"')
+            text[kept++] = text[i];
+    }
+    return kept;
+}

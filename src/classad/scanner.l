@@ -1,0 +1,209 @@
+/* The tokens of both syntaxes, which differ only in their strings. Text that is no token is
+ * returned as FAULT, since the reader of old ads may never get that far.
+ *
+ * Flex scans a copy of the text, so actions may decode a token in place. */
+%top{
+#include "classad/grammar.h"
+#include "classad/quote.h"
+
+#define YYSTYPE CA_STYPE
+#define YYLTYPE CA_LTYPE
+}
+
+%option reentrant bison-bridge bison-locations prefix="ca_" extra-type="struct ca_parser *"
+%option 8bit case-insensitive never-interactive nodefault warn
+%option noyywrap noinput nounput noyyalloc noyyrealloc noyyfree
+
+%{
+#define YY_DECL static int scan(YYSTYPE *yylval_param, YYLTYPE *yylloc_param, yyscan_t yyscanner)
+#define YY_USER_ACTION yylloc->start = yylloc->end; yylloc->end += yyleng;
+#define KEEP_ONLY(count) do { yyless(count); yylloc->end = yylloc->start + yyleng; } while (0)
+
+#define OPERATOR(token, which) (yylval->op = CA_OP_##which, token)
+#define CONSTANT(value) (yylval->expr = ca_expr_literal(value), LITERAL)
+#define BAD(cause) (yyextra->token_fault = (cause), FAULT)
+
+/* After an operand, a minus sign subtracts; elsewhere it is part of the number. */
+#define SPLIT_SIGN()                                                                               \
+    if (yytext[0] == '-' && ends_operand(yyextra->token)) {                                        \
+        KEEP_ONLY(1);                                                                              \
+        return '-';                                                                                \
+    }
+
+static const char nul_escape[] = "a string cannot hold the character \\0";
+
+static bool ends_operand(int token)
+{
+    return token == LITERAL || token == STRING || token == OLD_STRING || token == NAME ||
+           token == ')' || token == ']' || token == '}';
+}
+
+/* Where the old-syntax string that opens at text closes; 0 if it does not. An escaped quote
+ * closes it too if it ends the line, so that "C:\dir\" is a path. */
+static size_t old_string_end(const char *text, size_t length)
+{
+    for (size_t i = 1; i < length; i++) {
+        bool ends_line = i + 1 == length || text[i + 1] == '\n' || text[i + 1] == '\r';
+
+        if (text[i] == '"' && (text[i - 1] != '\\' || ends_line))
+            return i + 1;
+    }
+    return 0;
+}
+%}
+
+%s NEW OLD
+
+SPACE    [ \t\r\n\f\v]
+DIGITS   [0-9]+
+EXPONENT e[-+]?{DIGITS}
+INTEGER  -?(0|[1-9][0-9]*)
+REAL     -?([0-9]*\.{DIGITS}{EXPONENT}?|{DIGITS}{EXPONENT})
+
+%%
+
+{SPACE}+ |
+"//".* |
+"/*"([^*]|\*+[^*/])*\*+"/" ;
+"/*"        return BAD("unclosed comment");
+
+true        return CONSTANT(ca_bool(true));
+false       return CONSTANT(ca_bool(false));
+undefined   return CONSTANT(ca_undefined());
+error       return CONSTANT(ca_error());
+
+"=?="|is    return OPERATOR(EQUALITY, IS);
+"=!="|isnt  return OPERATOR(EQUALITY, ISNT);
+"=="        return OPERATOR(EQUALITY, EQUAL);
+"!="        return OPERATOR(EQUALITY, UNEQUAL);
+"<"         return OPERATOR(ORDER, LESS);
+"<="        return OPERATOR(ORDER, LESS_EQUAL);
+">"         return OPERATOR(ORDER, GREATER);
+">="        return OPERATOR(ORDER, GREATER_EQUAL);
+"<<"        return OPERATOR(SHIFT, SHIFT_LEFT);
+">>"        return OPERATOR(SHIFT, SHIFT_RIGHT);
+">>>"       return OPERATOR(SHIFT, SHIFT_RIGHT_UNSIGNED);
+"*"         return OPERATOR(PRODUCT, MULTIPLY);
+"/"         return OPERATOR(PRODUCT, DIVIDE);
+"%"         return OPERATOR(PRODUCT, REMAINDER);
+"||"        return OR;
+"&&"        return AND;
+"?:"        return ELVIS;
+[-+!~|^&?:=.,;()\[\]{}] return yytext[0];
+
+[a-z_][a-z0-9_]* {
+    yylval->name = ca_name_intern(yytext);
+    return NAME;
+}
+
+{INTEGER} {
+    gint64 integer;
+
+    SPLIT_SIGN();
+    errno = 0;
+    integer = g_ascii_strtoll(yytext, NULL, 10);
+    return errno ? BAD("the integer does not fit in 64 bits") : CONSTANT(ca_int(integer));
+}
+{REAL} {
+    SPLIT_SIGN();
+    return CONSTANT(ca_real(g_ascii_strtod(yytext, NULL)));
+}
+-?0{DIGITS}           return BAD("an integer cannot start with 0");
+-?0x                  return BAD("numbers cannot be hexadecimal");
+-?{DIGITS}\.          return BAD("a decimal point needs a digit after it");
+-?([0-9]*\.)?{DIGITS}e[-+]? return BAD("an exponent needs digits");
+
+<NEW>\"([^"\\]|\\(.|\n))*\" {
+    gssize length = ca_unescape_new(yytext + 1, yyleng - 2);
+
+    if (length < 0)
+        return BAD(nul_escape);
+    yylval->text = ca_string(yytext + 1, length);
+    return STRING;
+}
+<OLD>\"([^"]|\\\")*\" {
+    size_t end = old_string_end(yyextra->text + yylloc->start, yyextra->length - yylloc->start);
+
+    if (end == 0)
+        return BAD("unclosed string");
+    KEEP_ONLY(end);
+    yylval->text = ca_string(yytext + 1, ca_unescape_old(yytext + 1, yyleng - 2));
+    return OLD_STRING;
+}
+\"          return BAD("unclosed string");
+
+'([^'\\]|\\(.|\n))*' {
+    gssize length = ca_unescape_new(yytext + 1, yyleng - 2);
+
+    if (length < 0)
+        return BAD(nul_escape);
+    yytext[length + 1] = '\0';
+    yylval->name = ca_name_intern(yytext + 1);
+    return NAME;
+}
+'           return BAD("unclosed quoted name");
+
+\xe2\x80[\x98\x99\x9c\x9d] return BAD("a curly quote stands where a plain \" belongs");
+[\xc0-\xff][\x80-\xbf]* |
+.           return BAD(NULL);
+
+<<EOF>> {
+    yylloc->start = yylloc->end;
+    return CA_EOF;
+}
+
+%%
+
+void *ca_alloc(yy_size_t size, G_GNUC_UNUSED yyscan_t scanner)
+{
+    return g_malloc(size);
+}
+
+void *ca_realloc(void *memory, yy_size_t size, G_GNUC_UNUSED yyscan_t scanner)
+{
+    return g_realloc(memory, size);
+}
+
+void ca_free(void *memory, G_GNUC_UNUSED yyscan_t scanner)
+{
+    g_free(memory);
+}
+
+/* The first token tells the grammar what to parse. */
+int ca_lex(CA_STYPE *value, CA_LTYPE *span, void *scanner)
+{
+    static const int first_tokens[] = {
+        [CA_GOAL_EXPRESSION] = GOAL_EXPRESSION, [CA_GOAL_PREFIX] = GOAL_PREFIX,
+        [CA_GOAL_OLD_LINE] = GOAL_OLD_LINE,     [CA_GOAL_AD] = GOAL_AD,
+        [CA_GOAL_ADS] = GOAL_ADS,
+    };
+    struct ca_parser *parser = ca_get_extra(scanner);
+
+    parser->previous_span = parser->span;
+    if (parser->token == CA_EMPTY)
+        parser->token = first_tokens[parser->goal];
+    else
+        parser->token = scan(value, &parser->span, scanner);
+    *span = parser->span;
+    return parser->token;
+}
+
+bool ca_parser_run(struct ca_parser *parser)
+{
+    struct yyguts_t *yyg; /* the name by which BEGIN knows the scanner */
+    yyscan_t scanner;
+    bool parsed;
+
+    if (parser->length > CLASSAD_MAX_TEXT) {
+        parser->cause = "the text is longer than 1 GiB";
+        return false;
+    }
+    ca_lex_init_extra(parser, &scanner);
+    yyg = scanner;
+    BEGIN(parser->old_strings ? OLD : NEW);
+    ca__scan_bytes(parser->text, (int)parser->length, scanner);
+    parser->token = CA_EMPTY;
+    parsed = ca_parse(parser, scanner) == 0;
+    ca_lex_destroy(scanner);
+    return parsed;
+}
