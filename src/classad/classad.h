@@ -110,6 +110,8 @@ struct classad_expr *classad_eval(const struct classad_expr *expr, const struct 
 enum classad_type classad_literal_type(const struct classad_expr *literal);
 /* Appends what classad_eval() returned for people: a string bare, all else as it is written. */
 void classad_literal_print(GString *out, const struct classad_expr *literal);
+/* The same as JSON that names each type, as in {"list":[{"int":1},{"undefined":true}]}. */
+void classad_literal_print_typed(GString *out, const struct classad_expr *literal);
 /* Whether expr is true or a number other than zero. */
 bool classad_expr_holds(const struct classad_expr *expr, const struct classad *my,
                         const struct classad *target);

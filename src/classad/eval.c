@@ -28,6 +28,16 @@ struct ca_value ca_list_new(struct ca_evaluation *evaluation, size_t count)
     return list_value(evaluation, (struct ca_list){ .count = count, .values = values });
 }
 
+struct ca_value ca_take_list(struct ca_evaluation *evaluation, GArray *values)
+{
+    struct ca_value list = ca_list_new(evaluation, values->len);
+
+    for (size_t i = 0; i < values->len; i++)
+        list.list->values[i] = g_array_index(values, struct ca_value, i);
+    g_array_unref(values);
+    return list;
+}
+
 struct ca_value ca_list_member(struct ca_evaluation *evaluation, const struct ca_list *list,
                                size_t index)
 {
@@ -61,21 +71,27 @@ static struct ca_value eval_list(struct ca_evaluation *evaluation, const struct 
                       (struct ca_list){ .count = list->count, .written = list, .scope = scope });
 }
 
-/* Names */
-
-static const struct ca_scope *outermost(const struct ca_scope *scope)
+const struct classad *ca_scope_flatten(struct ca_evaluation *evaluation,
+                                       const struct ca_scope *scope)
 {
-    while (scope->outer)
-        scope = scope->outer;
-    return scope;
+    struct classad *flat;
+
+    if (scope->ad && !scope->ad->parent)
+        return scope->ad;
+    flat = scope->ad ? classad_flatten(scope->ad) : classad_new();
+    ca_spend_bytes(evaluation, (flat->count + 4) * CA_BYTES_PER_NODE);
+    ca_defer(evaluation, (GDestroyNotify)classad_unref, flat);
+    return flat;
 }
+
+/* Names */
 
 /* The root of a match is neither of its ads, and has no attributes. */
 static const struct ca_scope *root_of(const struct ca_scope *scope)
 {
     static const struct ca_scope match = { 0 };
 
-    scope = outermost(scope);
+    scope = ca_outermost(scope);
     return scope->peer ? &match : scope;
 }
 
@@ -116,7 +132,7 @@ static struct ca_value eval_role(struct ca_evaluation *evaluation, const struct 
     case CA_ROLE_MY:
         return ad_value(scope);
     case CA_ROLE_TARGET:
-        return ad_value(outermost(scope)->peer);
+        return ad_value(ca_outermost(scope)->peer);
     case CA_ROLE_PARENT:
         return ad_value(scope->outer);
     case CA_ROLE_ROOT:
@@ -165,7 +181,7 @@ static inline struct ca_value select_from(struct ca_evaluation *evaluation, stru
         return eval_in(evaluation, key, base.ad);
     if (base.type == CLASSAD_LIST)
         return select_from_each(evaluation, base.list, key);
-    return ca_is_undefined(base) ? base : ca_error();
+    return ca_unsuited(base);
 }
 
 static struct ca_value too_deep(struct ca_evaluation *evaluation)

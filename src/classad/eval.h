@@ -27,9 +27,33 @@ struct ca_value ca_eval(struct ca_evaluation *evaluation, const struct classad_e
  * if none has. */
 const struct classad_expr *ca_resolve(const struct ca_scope **scope, const struct ca_name *key);
 
+static inline const struct ca_scope *ca_outermost(const struct ca_scope *scope)
+{
+    while (scope->outer)
+        scope = scope->outer;
+    return scope;
+}
+
+/* An unchained ad with all the attributes of a scope. It lasts as long as the evaluation. */
+const struct classad *ca_scope_flatten(struct ca_evaluation *evaluation,
+                                       const struct ca_scope *scope);
+
 struct ca_value ca_list_member(struct ca_evaluation *evaluation, const struct ca_list *list,
                                size_t index);
 /* A computed list, whose `count` values the caller fills in. */
 struct ca_value ca_list_new(struct ca_evaluation *evaluation, size_t count);
+
+/* For a list whose length is not known beforehand. ca_take_list() frees the array. */
+static inline GArray *ca_values_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct ca_value));
+}
+
+static inline void ca_values_add(GArray *values, struct ca_value value)
+{
+    g_array_append_val(values, value);
+}
+
+struct ca_value ca_take_list(struct ca_evaluation *evaluation, GArray *values);
 
 #endif

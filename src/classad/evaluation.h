@@ -11,8 +11,10 @@
 
 #include "classad/value.h"
 
-/* How many bytes of a string one step pays for reading. */
-enum { CA_BYTES_PER_STEP = 16 };
+enum {
+    CA_BYTES_PER_STEP = 16, /* of a string that is read */
+    CA_BYTES_PER_NODE = 64, /* charged for each node of a tree that is built */
+};
 
 struct ca_evaluation {
     int64_t steps_left;     /* below 0 once aborted */

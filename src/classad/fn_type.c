@@ -20,7 +20,7 @@ struct ca_value ca_to_real(struct ca_value value)
     if (value.type == CLASSAD_RELTIME)
         return ca_real(value.real);
     if (value.type != CLASSAD_STRING)
-        return ca_is_undefined(value) ? value : ca_error();
+        return ca_unsuited(value);
     real = g_ascii_strtod(value.string, &end);
     return end == value.string ? ca_error() : ca_real(real);
 }
@@ -30,14 +30,17 @@ static struct ca_value to_real(const struct ca_call *call)
     return ca_to_real(call->args[0]);
 }
 
-static struct ca_value to_int(const struct ca_call *call)
+struct ca_value ca_to_int(struct ca_value value)
 {
-    struct ca_value value = call->args[0];
-
     if (ca_is_integral(value) || value.type == CLASSAD_ABSTIME)
         return ca_int(value.integer);
     value = ca_to_real(value);
-    return ca_is_error(value) ? value : ca_int(ca_truncate(value.real));
+    return value.type == CLASSAD_REAL ? ca_int(ca_truncate(value.real)) : value;
+}
+
+static struct ca_value to_int(const struct ca_call *call)
+{
+    return ca_to_int(call->args[0]);
 }
 
 static struct ca_value to_bool(const struct ca_call *call)
@@ -73,10 +76,8 @@ static void print_computed_list(struct ca_evaluation *evaluation, GString *out,
 static void print_value(struct ca_evaluation *evaluation, GString *out, struct ca_value value,
                         int depth)
 {
-    if (value.type == CLASSAD_AD && !value.ad->ad)
-        g_string_append(out, "[  ]");
-    else if (value.type == CLASSAD_AD)
-        ca_print_ad(out, value.ad->ad, CA_STYLE_STRING);
+    if (value.type == CLASSAD_AD)
+        ca_print_ad(out, ca_scope_flatten(evaluation, value.ad), CA_STYLE_STRING);
     else if (value.type != CLASSAD_LIST)
         ca_print_scalar(out, value, CA_STYLE_STRING);
     else if (value.list->written)
@@ -97,7 +98,7 @@ struct ca_value ca_to_string(struct ca_evaluation *evaluation, struct ca_value v
     if (value.type == CLASSAD_ABSTIME)
         ca_abstime_print(text, value);
     else if (value.type == CLASSAD_RELTIME)
-        ca_reltime_print(text, value.real);
+        ca_span_print(text, ca_truncate(value.real), 2);
     else
         print_value(evaluation, text, value, 0);
     return ca_take_string(evaluation, text);
@@ -106,13 +107,6 @@ struct ca_value ca_to_string(struct ca_evaluation *evaluation, struct ca_value v
 static struct ca_value to_string(const struct ca_call *call)
 {
     return ca_to_string(call->evaluation, call->args[0]);
-}
-
-static struct ca_value if_then_else(const struct ca_call *call)
-{
-    struct ca_value truth = ca_truth(ca_call_argument(call, 0));
-
-    return truth.type == CLASSAD_BOOL ? ca_call_argument(call, truth.integer ? 1 : 2) : truth;
 }
 
 const struct ca_function ca_type_functions[] = {
@@ -130,6 +124,5 @@ const struct ca_function ca_type_functions[] = {
     { "int", ".", to_int, CA_ERROR_FIRST, 0, 0 },
     { "real", ".", to_real, CA_ERROR_FIRST, 0, 0 },
     { "string", ".", to_string, CA_ERROR_FIRST, 0, 0 },
-    { "ifThenElse", "...", if_then_else, CA_LAZY, 0, 0 },
     { 0 },
 };

@@ -2,14 +2,15 @@
 
 #include <string.h>
 
+#include "classad/pattern.h"
 #include "classad/time_text.h"
 
 enum { STACK_ARGUMENTS = 4 };
 
 static const struct ca_function *const families[] = {
-    ca_type_functions,
-    ca_math_functions,
-    ca_string_functions,
+    ca_expr_functions,        ca_job_functions,    ca_list_functions,
+    ca_math_functions,        ca_regexp_functions, ca_string_functions,
+    ca_string_list_functions, ca_time_functions,   ca_type_functions,
 };
 
 /* Compiling */
@@ -50,6 +51,8 @@ static struct ca_binding *bind(const struct classad_expr *call)
 
 void ca_binding_free(struct ca_binding *binding)
 {
+    if (binding)
+        ca_pattern_free(binding->pattern);
     g_free(binding);
 }
 
@@ -74,7 +77,6 @@ struct classad_expr *ca_call_compile(const struct ca_name *name, struct classad_
     struct ca_value literal = text ? spelt_literal(name, text) : ca_undefined();
 
     if (ca_is_undefined(literal)) {
-        arguments->kind = CA_CALL;
         arguments->name = name;
         arguments->binding = bind(arguments);
         return arguments;
@@ -152,4 +154,11 @@ struct ca_value ca_call_eval(struct ca_evaluation *evaluation, const struct clas
     if (call.count <= STACK_ARGUMENTS)
         return run_strict(function, &call, few);
     return run_strict(function, &call, ca_allocate(evaluation, call.count * sizeof few[0]));
+}
+
+struct ca_value ca_call_adopt(const struct ca_call *call, struct classad_expr *expr, size_t size)
+{
+    ca_spend_bytes(call->evaluation, size);
+    ca_defer(call->evaluation, (GDestroyNotify)classad_expr_unref, expr);
+    return ca_eval(call->evaluation, expr, call->scope);
 }

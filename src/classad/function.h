@@ -10,7 +10,7 @@ struct ca_call {
     const struct classad_expr *expr;
     int variant; /* from the function's row */
     size_t count;
-    const struct ca_value *args; /* NULL if the function is lazy */
+    struct ca_value *args; /* NULL if the function is lazy */
 };
 
 /* What an argument that is undefined or error makes of a call, before the function sees it. */
@@ -26,7 +26,6 @@ enum {
     CA_NOW_BY_DEFAULT = 2, /* reads the clock if it has no argument */
     CA_READS_ANYTHING = 4,
     CA_DISPLACES = 8, /* evaluates its first argument in other ads */
-    CA_PATTERN = 16,  /* its first argument is a regular expression */
 };
 
 struct ca_function {
@@ -41,17 +40,25 @@ struct ca_function {
 };
 
 /* Each ends with a zeroed row. */
-extern const struct ca_function ca_type_functions[];
+extern const struct ca_function ca_expr_functions[];
+extern const struct ca_function ca_job_functions[];
+extern const struct ca_function ca_list_functions[];
 extern const struct ca_function ca_math_functions[];
+extern const struct ca_function ca_regexp_functions[];
 extern const struct ca_function ca_string_functions[];
+extern const struct ca_function ca_string_list_functions[];
+extern const struct ca_function ca_time_functions[];
+extern const struct ca_function ca_type_functions[];
 
 /* What a call in a tree was resolved to. */
 struct ca_binding {
     const struct ca_function *function;
+    struct ca_pattern *pattern; /* a literal first argument, compiled when first used */
 };
 
-/* Turns a list of arguments into a call, or into a literal where that is how one is written, as
- * absTime("2021-03-04") is. If such a literal is malformed, returns NULL and sets *cause. */
+/* Completes a call that has its arguments, or turns it into a literal where that is how one is
+ * written, as absTime("2021-03-04") is. If such a literal is malformed, returns NULL and sets
+ * *cause. */
 struct classad_expr *ca_call_compile(const struct ca_name *name, struct classad_expr *arguments,
                                      const char **cause);
 /* Accepts NULL. */
@@ -65,7 +72,21 @@ static inline struct ca_value ca_call_argument(const struct ca_call *call, size_
     return ca_eval(call->evaluation, ca_operand(call->expr, index), call->scope);
 }
 
-/* What real() and string() give. */
+/* An argument that is a string; empty if it is left out or of another type. */
+static inline const char *ca_call_text(const struct ca_call *call, size_t index)
+{
+    bool given = index < call->count && call->args[index].type == CLASSAD_STRING;
+
+    return given ? call->args[index].string : "";
+}
+
+/* The first argument as a regular expression; NULL if it is malformed. */
+const struct ca_pattern *ca_call_pattern(const struct ca_call *call, const char *options);
+/* Evaluates a tree that the function made, of about `size` bytes, and takes over its reference. */
+struct ca_value ca_call_adopt(const struct ca_call *call, struct classad_expr *expr, size_t size);
+
+/* What int(), real() and string() give. */
+struct ca_value ca_to_int(struct ca_value value);
 struct ca_value ca_to_real(struct ca_value value);
 struct ca_value ca_to_string(struct ca_evaluation *evaluation, struct ca_value value);
 

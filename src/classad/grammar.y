@@ -54,20 +54,12 @@ static struct classad_expr *unary(enum ca_op op, struct classad_expr *operand)
 {
     return ca_expr_append(ca_expr_new(CA_UNARY), op, operand);
 }
-
-/* Both lie in the scanner's buffer, the second after the first. */
-static struct ca_value join_strings(struct ca_value first, struct ca_value second)
-{
-    memmove((char *)first.string + first.length, second.string, second.length);
-    return ca_string(first.string, first.length + second.length);
-}
 }
 
 %union {
     struct classad_expr *expr;
     struct classad *ad;
     const struct ca_name *name;
-    struct ca_value text; /* in the scanner's buffer, with no NUL at its end */
     enum ca_op op;
 }
 
@@ -76,11 +68,9 @@ static struct ca_value join_strings(struct ca_value first, struct ca_value secon
 %token <op> EQUALITY ORDER SHIFT PRODUCT
 %token <expr> LITERAL
 %token <name> NAME
-%token <text> STRING OLD_STRING
 
-%type <expr> expr operation primary items some_items
+%type <expr> expr operation primary members arguments optional_arguments
 %type <ad> ad attributes
-%type <text> strings
 
 %destructor { classad_expr_unref($$); } <expr>
 %destructor { classad_unref($$); } <ad>
@@ -126,6 +116,7 @@ ad:
 
 attributes:
     NAME '=' expr                       { ca_ad_put($$ = classad_new(), $1, $3); }
+  | semicolons NAME '=' expr            { ca_ad_put($$ = classad_new(), $2, $4); }
   | attributes semicolons NAME '=' expr { ca_ad_put($$ = $1, $3, $5); }
   ;
 
@@ -150,7 +141,15 @@ operation:
   | expr '+' expr          { $$ = ca_expr_binary($1, CA_OP_ADD, $3); }
   | expr '-' expr          { $$ = ca_expr_binary($1, CA_OP_SUBTRACT, $3); }
   | expr PRODUCT expr      { $$ = ca_expr_binary($1, $2, $3); }
-  | expr ELVIS expr        { $$ = ca_expr_binary($1, CA_OP_ELVIS, $3); }
+  | expr ELVIS expr {
+        bool needs_parentheses = $3->kind == CA_UNARY;
+
+        $$ = ca_expr_binary($1, CA_OP_ELVIS, $3);
+        if (needs_parentheses) {
+            classad_expr_unref($$);
+            REFUSE(@3, "?: binds most tightly and needs parentheses around the operand");
+        }
+    }
   | '+' expr %prec UNARY   { $$ = unary(CA_OP_PLUS, $2); }
   | '-' expr %prec UNARY   { $$ = unary(CA_OP_MINUS, $2); }
   | '!' expr %prec UNARY   { $$ = unary(CA_OP_NOT, $2); }
@@ -161,14 +160,13 @@ operation:
 
 primary:
     LITERAL
-  | strings       { $$ = ca_expr_literal($1); }
-  | OLD_STRING    { $$ = ca_expr_literal($1); }
-  | NAME          { $$ = ca_expr_named(CA_REFERENCE, $1); }
-  | '.' NAME      { $$ = ca_expr_named(CA_ABSOLUTE, $2); }
-  | '(' expr ')'  { $$ = add(ca_expr_new(CA_PARENTHESES), $2); }
-  | '{' items '}' { $$ = $2; }
-  | ad            { $$ = ca_expr_record($1); }
-  | NAME '(' items ')' {
+  | NAME            { $$ = ca_expr_named(CA_REFERENCE, $1); }
+  | '.' NAME        { $$ = ca_expr_named(CA_ABSOLUTE, $2); }
+  | '(' expr ')'    { $$ = add(ca_expr_new(CA_PARENTHESES), $2); }
+  | '{' '}'         { $$ = ca_expr_new(CA_LIST); }
+  | '{' members '}' { $$ = $2; }
+  | ad              { $$ = ca_expr_record($1); }
+  | NAME '(' optional_arguments ')' {
         const char *cause = NULL;
 
         if (!($$ = ca_call_compile($1, $3, &cause)))
@@ -176,19 +174,20 @@ primary:
     }
   ;
 
-strings:
-    STRING
-  | strings STRING { $$ = join_strings($1, $2); }
+members:
+    expr             { $$ = add(ca_expr_new(CA_LIST), $1); }
+  | members ',' expr { $$ = add($1, $3); }
   ;
 
-items:
-    %empty { $$ = ca_expr_new(CA_LIST); }
-  | some_items
+arguments:
+    expr               { $$ = add(ca_expr_new(CA_CALL), $1); }
+  | arguments ',' expr { $$ = add($1, $3); }
+  | arguments ';' expr { $$ = add($1, $3); }
   ;
 
-some_items:
-    expr                { $$ = add(ca_expr_new(CA_LIST), $1); }
-  | some_items ',' expr { $$ = add($1, $3); }
+optional_arguments:
+    %empty { $$ = ca_expr_new(CA_CALL); }
+  | arguments
   ;
 
 %%

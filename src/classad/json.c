@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "classad/parser.h"
+#include "classad/print.h"
 
 #define EXPR_OPEN "/Expr("
 #define EXPR_CLOSE ")/"
@@ -217,8 +218,10 @@ static int append_bytes(const char *bytes, size_t size, void *out)
     return 0;
 }
 
-static void print_string(GString *out, const char *utf8)
+/* Bytes that are not UTF-8 become U+FFFD. */
+static void print_string(GString *out, const char *text)
 {
+    g_autofree char *utf8 = g_utf8_make_valid(text, -1);
     json_t *json = json_string_nocheck(utf8);
 
     json_dump_callback(json, append_bytes, out, JSON_ENCODE_ANY);
@@ -250,31 +253,30 @@ static void print_literal(GString *out, const struct classad_expr *expr)
         print_wrapped(out, expr);
 }
 
-static void print_list(GString *out, const struct classad_expr *list)
+typedef void member_printer(GString *out, const struct classad_expr *expr);
+
+static void print_array(GString *out, const struct classad_expr *list, member_printer *print)
 {
     g_string_append_c(out, '[');
     for (size_t i = 0; i < list->count; i++) {
-        g_string_append(out, i > 0 ? ", " : "");
-        ca_json_print_expr(out, ca_operand(list, i));
+        g_string_append(out, i > 0 ? "," : "");
+        print(out, ca_operand(list, i));
     }
     g_string_append_c(out, ']');
 }
 
-static void print_object(GString *out, const struct classad *ad, bool one_line)
+static void print_object(GString *out, const struct classad *ad, member_printer *print,
+                         bool on_lines)
 {
     g_string_append_c(out, '{');
     for (size_t i = 0; i < classad_count(ad); i++) {
-        g_autofree char *name = g_utf8_make_valid(classad_name_at(ad, i), -1);
-
-        if (one_line)
-            g_string_append(out, i > 0 ? ", " : "");
-        else
-            g_string_append(out, i > 0 ? ",\n  " : "\n  ");
-        print_string(out, name);
-        g_string_append(out, ": ");
-        ca_json_print_expr(out, classad_expr_at(ad, i));
+        g_string_append(out, i > 0 ? "," : "");
+        g_string_append(out, on_lines ? "\n  " : "");
+        print_string(out, classad_name_at(ad, i));
+        g_string_append(out, on_lines ? ": " : ":");
+        print(out, classad_expr_at(ad, i));
     }
-    g_string_append(out, one_line ? "}" : "\n}");
+    g_string_append(out, on_lines ? "\n}" : "}");
 }
 
 void ca_json_print_expr(GString *out, const struct classad_expr *expr)
@@ -282,14 +284,50 @@ void ca_json_print_expr(GString *out, const struct classad_expr *expr)
     if (expr->kind == CA_LITERAL)
         print_literal(out, expr);
     else if (expr->kind == CA_LIST)
-        print_list(out, expr);
+        print_array(out, expr, ca_json_print_expr);
     else if (expr->kind == CA_RECORD)
-        print_object(out, expr->ad, true);
+        print_object(out, expr->ad, ca_json_print_expr, false);
     else
         print_wrapped(out, expr);
 }
 
 void ca_json_print_ad(GString *out, const struct classad *ad)
 {
-    print_object(out, ad, false);
+    print_object(out, ad, ca_json_print_expr, true);
+}
+
+static void print_typed_scalar(GString *out, struct ca_value value)
+{
+    bool is_real = value.type == CLASSAD_REAL || value.type == CLASSAD_RELTIME;
+
+    if (value.type == CLASSAD_STRING)
+        print_string(out, value.string);
+    else if (is_real && !isfinite(value.real))
+        print_string(out, ca_special_real(value.real));
+    else if (is_real)
+        ca_print_scalar(out, ca_real(value.real), CA_STYLE_NEW);
+    else if (value.type == CLASSAD_INT || value.type == CLASSAD_ABSTIME)
+        ca_print_scalar(out, ca_int(value.integer), CA_STYLE_NEW);
+    else
+        ca_print_scalar(out, value.type == CLASSAD_BOOL ? value : ca_bool(true), CA_STYLE_NEW);
+}
+
+void classad_literal_print_typed(GString *out, const struct classad_expr *literal)
+{
+    static const char *const type_names[] = {
+        [CLASSAD_UNDEFINED] = "undefined", [CLASSAD_ERROR] = "error",
+        [CLASSAD_BOOL] = "bool",           [CLASSAD_INT] = "int",
+        [CLASSAD_REAL] = "real",           [CLASSAD_STRING] = "string",
+        [CLASSAD_ABSTIME] = "abstime",     [CLASSAD_RELTIME] = "reltime",
+        [CLASSAD_LIST] = "list",           [CLASSAD_AD] = "ad",
+    };
+
+    g_string_append_printf(out, "{\"%s\":", type_names[classad_literal_type(literal)]);
+    if (literal->kind == CA_LIST)
+        print_array(out, literal, classad_literal_print_typed);
+    else if (literal->kind == CA_RECORD)
+        print_object(out, literal->ad, classad_literal_print_typed, false);
+    else
+        print_typed_scalar(out, literal->kind == CA_LITERAL ? literal->value : ca_error());
+    g_string_append_c(out, '}');
 }

@@ -5,14 +5,21 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/eval.c %D%/eval.h \
 	%D%/evaluation.c %D%/evaluation.h \
 	%D%/expr.c %D%/expr.h \
+	%D%/fn_expr.c \
+	%D%/fn_job.c \
+	%D%/fn_list.c \
 	%D%/fn_math.c \
+	%D%/fn_regexp.c \
 	%D%/fn_string.c \
+	%D%/fn_string_list.c \
+	%D%/fn_time.c \
 	%D%/fn_type.c \
 	%D%/function.c %D%/function.h \
 	%D%/json.c %D%/json.h \
 	%D%/name.c %D%/name.h \
 	%D%/operator.c %D%/operator.h \
 	%D%/parse.c %D%/parser.h \
+	%D%/pattern.c %D%/pattern.h \
 	%D%/print.c %D%/print.h \
 	%D%/query.c \
 	%D%/quote.c %D%/quote.h \

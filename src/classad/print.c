@@ -1,5 +1,6 @@
 #include "classad/print.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,7 +39,7 @@ static void print_integer(GString *out, int64_t integer)
     g_string_append_len(out, first, digits + sizeof digits - first);
 }
 
-void ca_print_real(GString *out, double real)
+static void print_shortest(GString *out, double real)
 {
     static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
     char text[G_ASCII_DTOSTR_BUF_SIZE];
@@ -52,29 +53,46 @@ void ca_print_real(GString *out, double real)
         g_string_append(out, ".0");
 }
 
-static void print_any_real(GString *out, double real, enum ca_style style)
+const char *ca_special_real(double real)
+{
+    if (isnan(real))
+        return "NaN";
+    return real < 0 ? "-INF" : "INF";
+}
+
+static void print_real(GString *out, double real, enum ca_style style)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-    if (isnan(real))
-        g_string_append(out, "real(\"NaN\")");
-    else if (isinf(real))
-        g_string_append(out, real < 0 ? "real(\"-INF\")" : "real(\"INF\")");
+    if (!isfinite(real))
+        g_string_append_printf(out, "real(\"%s\")", ca_special_real(real));
     else if (real != 0 && mimics_htcondor(style))
         g_string_append(out, g_ascii_formatd(text, sizeof text, "%.15E", real));
     else
-        ca_print_real(out, real);
+        print_shortest(out, real);
 }
 
-static void print_time(GString *out, struct ca_value time, enum ca_style style)
+/* The years and zones that a date cannot spell are given as numbers. */
+static void print_abstime(GString *out, struct ca_value time)
 {
-    g_string_append(out, time.type == CLASSAD_ABSTIME ? "absTime(\"" : "relTime(\"");
-    if (time.type == CLASSAD_ABSTIME)
-        ca_abstime_print(out, time);
-    else if (mimics_htcondor(style))
-        ca_reltime_print(out, time.real);
+    g_autoptr(GString) date = g_string_new(NULL);
+
+    ca_abstime_print(date, time);
+    if (ca_holds(ca_binary(CA_OP_IS, ca_abstime_parse(date->str), time)))
+        g_string_append_printf(out, "absTime(\"%s\")", date->str);
     else
-        ca_reltime_print_exactly(out, time.real);
+        g_string_append_printf(out, "absTime(%" PRId64 ",%d)", time.integer, time.zone_s);
+}
+
+static void print_reltime(GString *out, double seconds)
+{
+    g_string_append(out, "relTime(\"");
+    if (!isfinite(seconds))
+        g_string_append(out, ca_special_real(seconds));
+    else if (seconds == floor(seconds) && seconds != 0 && fabs(seconds) < 0x1p53)
+        ca_span_print(out, (int64_t)seconds, 2);
+    else
+        print_shortest(out, seconds);
     g_string_append(out, "\")");
 }
 
@@ -92,7 +110,7 @@ void ca_print_scalar(GString *out, struct ca_value value, enum ca_style style)
         print_integer(out, value.integer);
         break;
     case CLASSAD_REAL:
-        print_any_real(out, value.real, style);
+        print_real(out, value.real, style);
         break;
     case CLASSAD_STRING:
         ca_quote(out, value.string, '"', quoting_of(style));
@@ -101,8 +119,10 @@ void ca_print_scalar(GString *out, struct ca_value value, enum ca_style style)
         g_string_append(out, value.integer ? "true" : "false");
         break;
     case CLASSAD_ABSTIME:
+        print_abstime(out, value);
+        break;
     case CLASSAD_RELTIME:
-        print_time(out, value, style);
+        print_reltime(out, value.real);
         break;
     default:
         g_string_append(out, ca_is_undefined(value) ? "undefined" : "error");
@@ -132,64 +152,90 @@ static void print_between(struct printer *printer, const char *before,
     put(printer, after);
 }
 
-static void print_attribute(struct printer *printer, const struct classad *ad, size_t index)
+static void print_attribute(struct printer *printer, const struct classad *ad,
+                            const struct ca_name *name)
 {
-    print_name(printer, ad->names[index]);
+    print_name(printer, name);
     put(printer, " = ");
-    print_expr(printer, classad_expr_at(ad, index));
+    print_expr(printer, ca_ad_find(ad, name->key));
 }
 
-/* The gap inside the brackets of a list or an ad: a space, or a new line after a change of
- * indentation. */
-static void print_gap(struct printer *printer, int indent_by)
+/* What stands between the members of a list or an ad, and inside its brackets. */
+struct layout {
+    const char *open;
+    const char *separator;
+    const char *close;
+    int indent; /* in CA_STYLE_UNPARSE */
+};
+
+static const struct layout list_layout = { "{", ",", "}", 3 };
+static const struct layout ad_layout = { "[", "; ", "]", 4 };
+
+static void break_line(struct printer *printer, int indent_by, const char *otherwise)
 {
     printer->indent += indent_by;
     if (printer->style == CA_STYLE_UNPARSE)
         g_string_append_printf(printer->out, "\n%*s", printer->indent, "");
     else
-        g_string_append_c(printer->out, ' ');
+        put(printer, otherwise);
 }
 
-static void print_opening(struct printer *printer, const char *bracket, int indent_by)
+static void print_opening(struct printer *printer, const struct layout *layout)
 {
-    if (printer->style == CA_STYLE_UNPARSE)
-        print_gap(printer, indent_by);
-    put(printer, bracket);
-    print_gap(printer, indent_by);
+    break_line(printer, layout->indent, "");
+    put(printer, layout->open);
+    printer->indent += layout->indent;
 }
 
-static void print_closing(struct printer *printer, const char *bracket, int indent_by, bool empty)
+static void print_member_start(struct printer *printer, const struct layout *layout, size_t index)
 {
-    if (!empty || mimics_htcondor(printer->style))
-        print_gap(printer, -indent_by);
-    put(printer, bracket);
-    if (printer->style == CA_STYLE_UNPARSE)
-        printer->indent -= indent_by;
+    if (index > 0)
+        put(printer, layout->separator);
+    break_line(printer, 0, index > 0 ? "" : " ");
+}
+
+static void print_closing(struct printer *printer, const struct layout *layout, size_t count)
+{
+    break_line(printer, -layout->indent,
+               count == 0 && mimics_htcondor(printer->style) ? "  " : " ");
+    put(printer, layout->close);
+    printer->indent -= layout->indent;
 }
 
 static void print_list(struct printer *printer, const struct classad_expr *list)
 {
-    print_opening(printer, "{", 3);
+    print_opening(printer, &list_layout);
     for (size_t i = 0; i < list->count; i++) {
-        put(printer, i > 0 ? "," : "");
-        if (i > 0 && printer->style == CA_STYLE_UNPARSE)
-            print_gap(printer, 0);
+        print_member_start(printer, &list_layout, i);
         print_expr(printer, ca_operand(list, i));
     }
-    print_closing(printer, "}", 3, list->count == 0);
+    print_closing(printer, &list_layout, list->count);
+}
+
+/* HTCondor keeps an ad's attributes by the length of their names, and then by alphabet. */
+static int compare_as_htcondor(const void *a, const void *b)
+{
+    const char *first = (*(const struct ca_name *const *)a)->key->text;
+    const char *second = (*(const struct ca_name *const *)b)->key->text;
+    int longer = (int)strlen(first) - (int)strlen(second);
+
+    return longer != 0 ? longer : strcmp(first, second);
 }
 
 static void print_record(struct printer *printer, const struct classad *ad)
 {
-    print_opening(printer, "[", 4);
-    for (size_t i = 0; i < ad->count; i++) {
-        if (i > 0) {
-            g_string_append_c(printer->out, ';');
-            print_gap(printer, 0);
-        }
-        print_attribute(printer, ad, i);
+    g_autofree const struct ca_name **sorted = NULL;
+
+    if (mimics_htcondor(printer->style) && ad->count > 1) {
+        sorted = g_memdup2(ad->names, ad->count * sizeof ad->names[0]);
+        qsort(sorted, ad->count, sizeof sorted[0], compare_as_htcondor);
     }
-    print_closing(printer, "]", 4, ad->count == 0);
+    print_opening(printer, &ad_layout);
+    for (size_t i = 0; i < ad->count; i++) {
+        print_member_start(printer, &ad_layout, i);
+        print_attribute(printer, ad, sorted ? sorted[i] : ad->names[i]);
+    }
+    print_closing(printer, &ad_layout, ad->count);
 }
 
 static void print_call(struct printer *printer, const struct classad_expr *call)
@@ -201,12 +247,19 @@ static void print_call(struct printer *printer, const struct classad_expr *call)
     put(printer, ")");
 }
 
+static const char *operator_text(const struct printer *printer, enum ca_op op)
+{
+    if (mimics_htcondor(printer->style) && (op == CA_OP_IS || op == CA_OP_ISNT))
+        return op == CA_OP_IS ? "is" : "isnt";
+    return ca_operators[op].text;
+}
+
 static void print_chain(struct printer *printer, const struct classad_expr *chain)
 {
     print_expr(printer, ca_operand(chain, 0));
     for (size_t i = 1; i < chain->count; i++) {
         put(printer, " ");
-        put(printer, ca_operators[chain->operands[i].op].text);
+        put(printer, operator_text(printer, chain->operands[i].op));
         print_between(printer, " ", ca_operand(chain, i), "");
     }
 }
@@ -237,9 +290,11 @@ static void print_select(struct printer *printer, const struct classad_expr *sel
 
 static void print_conditional(struct printer *printer, const struct classad_expr *expr)
 {
-    print_between(printer, "", ca_operand(expr, 0), " ? ");
+    print_between(printer, "", ca_operand(expr, 0), " ?");
     if (expr->count == 3)
-        print_between(printer, "", ca_operand(expr, 1), " ");
+        print_between(printer, " ", ca_operand(expr, 1), " ");
+    else if (!mimics_htcondor(printer->style))
+        put(printer, " "); /* ?: binds more tightly */
     print_between(printer, ": ", ca_operand(expr, expr->count - 1), "");
 }
 
@@ -300,7 +355,7 @@ static void print_old_ad(GString *out, const struct classad *ad)
     struct printer printer = { .out = out, .style = CA_STYLE_OLD };
 
     for (size_t i = 0; i < ad->count; i++) {
-        print_attribute(&printer, ad, i);
+        print_attribute(&printer, ad, ad->names[i]);
         g_string_append_c(out, '\n');
     }
 }

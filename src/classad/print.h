@@ -15,7 +15,7 @@ void ca_print_expr(GString *out, const struct classad_expr *expr, enum ca_style 
 void ca_print_ad(GString *out, const struct classad *ad, enum ca_style style);
 /* Takes a value that is neither a list nor an ad. */
 void ca_print_scalar(GString *out, struct ca_value value, enum ca_style style);
-/* The shortest text that reads back as the same finite real. */
-void ca_print_real(GString *out, double real);
+/* "INF", "-INF" or "NaN", for a real that is not finite. */
+const char *ca_special_real(double real);
 
 #endif

@@ -76,7 +76,7 @@ static struct classad_expr *list_literal(struct ca_evaluation *evaluation,
 static struct classad_expr *ad_literal(struct ca_evaluation *evaluation,
                                        const struct ca_scope *scope, int depth)
 {
-    struct classad *ad = scope->ad ? classad_flatten(scope->ad) : classad_new();
+    struct classad *ad = classad_copy(ca_scope_flatten(evaluation, scope));
 
     for (size_t i = 0; i < ad->count; i++) {
         struct classad_expr *member =
@@ -94,7 +94,7 @@ static struct classad_expr *ad_literal(struct ca_evaluation *evaluation,
 static struct classad_expr *literal_of(struct ca_evaluation *evaluation, struct ca_value value,
                                        int depth)
 {
-    size_t size = sizeof(struct classad_expr) + (value.type == CLASSAD_STRING ? value.length : 0);
+    size_t size = CA_BYTES_PER_NODE + (value.type == CLASSAD_STRING ? value.length : 0);
 
     if (depth > CLASSAD_MAX_DEPTH || !ca_spend_bytes(evaluation, depth > 0 ? size : 0))
         return NULL;

@@ -66,7 +66,7 @@ static bool is_octal(char digit)
 }
 
 /* Reads what follows a backslash. An octal escape takes as many digits as fit in a byte. */
-static char read_escape(const char **cursor, const char *end)
+static char read_escape(const char **cursor)
 {
     char first = *(*cursor)++;
     const char *letter = strchr(escape_letters, first);
@@ -74,33 +74,39 @@ static char read_escape(const char **cursor, const char *end)
 
     if (!is_octal(first))
         return letter ? escaped_bytes[letter - escape_letters] : first;
-    for (int more = first <= '3' ? 2 : 1; more > 0 && *cursor < end && is_octal(**cursor); more--)
+    for (int more = first <= '3' ? 2 : 1; more > 0 && is_octal(**cursor); more--)
         byte = byte * 8 + *(*cursor)++ - '0';
     return (char)byte;
 }
 
-gssize ca_unescape_new(char *text, size_t length)
+gssize ca_unquote_new(char *token)
 {
-    const char *end = text + length;
-    char *to = memchr(text, '\\', length);
+    const char quote = token[0];
+    bool inside = false;
+    char *to = token;
 
-    if (!to)
-        return length;
-    for (const char *from = to; from < end; to++) {
-        *to = *from++;
-        if (*to == '\\' && !(*to = read_escape(&from, end)))
+    for (const char *from = token; *from;) {
+        char byte = *from++;
+
+        if (byte == quote)
+            inside = !inside;
+        else if (byte == '\\' && !(byte = read_escape(&from)))
             return -1;
+        else if (inside)
+            *to++ = byte;
     }
-    return to - text;
+    *to = '\0';
+    return to - token;
 }
 
-size_t ca_unescape_old(char *text, size_t length)
+size_t ca_unquote_old(char *token, size_t length)
 {
+    size_t last = length - 2;
     size_t kept = 0;
 
-    for (size_t i = 0; i < length; i++) {
-        if (text[i] != '\\' || i + 1 == length || text[i + 1] != '"')
-            text[kept++] = text[i];
+    for (size_t i = 1; i <= last; i++) {
+        if (token[i] != '\\' || i == last || token[i + 1] != '"')
+            token[kept++] = token[i];
     }
     return kept;
 }

@@ -13,9 +13,9 @@ enum ca_quoting {
 
 void ca_quote(GString *out, const char *text, char quote, enum ca_quoting quoting);
 
-/* These decode in place what stood between quotes, and return its new length. */
-/* Returns -1 for an escape that stands for NUL. */
-gssize ca_unescape_new(char *text, size_t length);
-size_t ca_unescape_old(char *text, size_t length);
+/* These decode a token of the scanner in place, and return its new length. */
+/* Joins quoted parts that have only blanks between them. Returns -1 for an escaped NUL. */
+gssize ca_unquote_new(char *token);
+size_t ca_unquote_old(char *token, size_t length);
 
 #endif

@@ -34,8 +34,7 @@ static const char nul_escape[] = "a string cannot hold the character \\0";
 
 static bool ends_operand(int token)
 {
-    return token == LITERAL || token == STRING || token == OLD_STRING || token == NAME ||
-           token == ')' || token == ']' || token == '}';
+    return token == LITERAL || token == NAME || token == ')' || token == ']' || token == '}';
 }
 
 /* Where the old-syntax string that opens at text closes; 0 if it does not. An escaped quote
@@ -58,6 +57,8 @@ SPACE    [ \t\r\n\f\v]
 DIGITS   [0-9]+
 EXPONENT e[-+]?{DIGITS}
 INTEGER  -?(0|[1-9][0-9]*)
+STRING   \"([^"\\]|\\(.|\n))*\"
+QUOTED   '([^'\\]|\\(.|\n))*'
 REAL     -?([0-9]*\.{DIGITS}{EXPONENT}?|{DIGITS}{EXPONENT})
 
 %%
@@ -113,13 +114,10 @@ error       return CONSTANT(ca_error());
 -?{DIGITS}\.          return BAD("a decimal point needs a digit after it");
 -?([0-9]*\.)?{DIGITS}e[-+]? return BAD("an exponent needs digits");
 
-<NEW>\"([^"\\]|\\(.|\n))*\" {
-    gssize length = ca_unescape_new(yytext + 1, yyleng - 2);
+<NEW>{STRING}({SPACE}*{STRING})* {
+    gssize length = ca_unquote_new(yytext);
 
-    if (length < 0)
-        return BAD(nul_escape);
-    yylval->text = ca_string(yytext + 1, length);
-    return STRING;
+    return length < 0 ? BAD(nul_escape) : CONSTANT(ca_string(yytext, length));
 }
 <OLD>\"([^"]|\\\")*\" {
     size_t end = old_string_end(yyextra->text + yylloc->start, yyextra->length - yylloc->start);
@@ -127,18 +125,14 @@ error       return CONSTANT(ca_error());
     if (end == 0)
         return BAD("unclosed string");
     KEEP_ONLY(end);
-    yylval->text = ca_string(yytext + 1, ca_unescape_old(yytext + 1, yyleng - 2));
-    return OLD_STRING;
+    return CONSTANT(ca_string(yytext, ca_unquote_old(yytext, yyleng)));
 }
 \"          return BAD("unclosed string");
 
-'([^'\\]|\\(.|\n))*' {
-    gssize length = ca_unescape_new(yytext + 1, yyleng - 2);
-
-    if (length < 0)
+{QUOTED}({SPACE}*{QUOTED})* {
+    if (ca_unquote_new(yytext) < 0)
         return BAD(nul_escape);
-    yytext[length + 1] = '\0';
-    yylval->name = ca_name_intern(yytext + 1);
+    yylval->name = ca_name_intern(yytext);
     return NAME;
 }
 '           return BAD("unclosed quoted name");

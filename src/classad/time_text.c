@@ -5,10 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "classad/print.h"
-
-enum { MINUTE_S = 60, HOUR_S = 3600, DAY_S = 86400 };
-
 int32_t ca_local_zone_s(int64_t epoch_s)
 {
     time_t time = epoch_s;
@@ -55,24 +51,26 @@ static bool cut_zone(const char *text, const char **end, int32_t *zone_s)
         !read_field(&cursor, *end, 2, &hours) || !read_field(&cursor, *end, 2, &minutes))
         return false;
     *end = sign;
-    *zone_s = (*sign == '-' ? -1 : 1) * (hours * HOUR_S + minutes * MINUTE_S);
+    *zone_s = (*sign == '-' ? -1 : 1) * (hours * CA_HOUR_S + minutes * CA_MINUTE_S);
     return true;
 }
 
 struct ca_value ca_abstime_parse(const char *text)
 {
-    const char *end = text + strlen(text);
+    g_autofree char *trimmed = g_strchomp(g_strdup(text));
+    const char *end = trimmed + strlen(trimmed);
     struct tm fields = { .tm_mon = 1, .tm_mday = 1 };
     int *const rest[] = { &fields.tm_mon, &fields.tm_mday, &fields.tm_hour, &fields.tm_min,
                           &fields.tm_sec };
     int32_t zone_s = 0;
-    bool has_zone = cut_zone(text, &end, &zone_s);
+    bool has_zone = cut_zone(trimmed, &end, &zone_s);
     int64_t shown;
 
+    text = trimmed;
     if (!read_field(&text, end, 4, &fields.tm_year))
         return ca_error();
-    for (size_t i = 0; i < G_N_ELEMENTS(rest) && text < end; i++) {
-        if (!read_field(&text, end, 2, rest[i]))
+    for (size_t i = 0; text < end && strcspn(text, G_CSET_DIGITS) < (size_t)(end - text); i++) {
+        if (i == G_N_ELEMENTS(rest) || !read_field(&text, end, 2, rest[i]))
             return ca_error();
     }
     fields.tm_year -= 1900;
@@ -89,10 +87,10 @@ void ca_abstime_print(GString *out, struct ca_value time)
     int64_t zone_s = llabs(time.zone_s);
 
     ca_abstime_split(time, &fields);
-    g_string_append_printf(out, "%04ld-%02d-%02dT%02d:%02d:%02d%c%02" PRId64 ":%02" PRId64,
-                           fields.tm_year + 1900L, fields.tm_mon + 1, fields.tm_mday,
-                           fields.tm_hour, fields.tm_min, fields.tm_sec,
-                           time.zone_s < 0 ? '-' : '+', zone_s / HOUR_S, zone_s / MINUTE_S % 60);
+    g_string_append_printf(
+        out, "%04ld-%02d-%02dT%02d:%02d:%02d%c%02" PRId64 ":%02" PRId64, fields.tm_year + 1900L,
+        fields.tm_mon + 1, fields.tm_mday, fields.tm_hour, fields.tm_min, fields.tm_sec,
+        time.zone_s > 0 ? '+' : '-', zone_s / CA_HOUR_S, zone_s / CA_MINUTE_S % 60);
 }
 
 static const char *skip_spaces(const char *text)
@@ -109,13 +107,13 @@ static int unit_s(const char *mark)
     switch (g_ascii_tolower(*mark)) {
     case '+':
     case 'd':
-        return DAY_S;
+        return CA_DAY_S;
     case 'h':
-        return HOUR_S;
+        return CA_HOUR_S;
     case ':':
-        return strpbrk(mark + 1, ":mM") ? HOUR_S : MINUTE_S;
+        return strpbrk(mark + 1, ":mM") ? CA_HOUR_S : CA_MINUTE_S;
     case 'm':
-        return MINUTE_S;
+        return CA_MINUTE_S;
     case 's':
     case '\0':
         return 1;
@@ -127,7 +125,7 @@ static int unit_s(const char *mark)
 struct ca_value ca_reltime_parse(const char *text)
 {
     bool negative = *(text = skip_spaces(text)) == '-';
-    int previous_unit = DAY_S + 1;
+    int previous_unit = CA_DAY_S + 1;
     double seconds = 0;
 
     text = skip_spaces(text + negative);
@@ -146,28 +144,23 @@ struct ca_value ca_reltime_parse(const char *text)
     return ca_reltime(negative ? -seconds : seconds);
 }
 
-void ca_reltime_print(GString *out, double seconds)
+void ca_span_print(GString *out, int64_t seconds, int first_digits)
 {
-    double size = fabs(seconds);
-    int64_t whole = MAX(ca_truncate(size), 0);
-    double last = (double)(whole % MINUTE_S) + (size - floor(size));
+    static const struct {
+        uint64_t size_s;
+        const char *mark;
+    } units[] = { { CA_DAY_S, "+" }, { CA_HOUR_S, ":" }, { CA_MINUTE_S, ":" }, { 1, "" } };
+    uint64_t rest = seconds < 0 ? -(uint64_t)seconds : (uint64_t)seconds;
+    size_t first = 0;
 
+    while (rest < units[first].size_s && units[first].size_s > 1)
+        first++;
     g_string_append(out, seconds < 0 ? "-" : "");
-    if (whole >= DAY_S)
-        g_string_append_printf(out, "%" PRId64 "+", whole / DAY_S);
-    if (whole >= HOUR_S)
-        g_string_append_printf(out, "%02d:", (int)(whole / HOUR_S % 24));
-    if (whole >= MINUTE_S)
-        g_string_append_printf(out, "%02d:", (int)(whole / MINUTE_S % 60));
-    g_string_append_printf(out, seconds == 0 ? "%g" : "%02g", last);
-}
+    for (size_t i = first; i < G_N_ELEMENTS(units); i++) {
+        int digits = i == 0 ? 1 : i == first ? first_digits : 2;
 
-void ca_reltime_print_exactly(GString *out, double seconds)
-{
-    if (!isfinite(seconds))
-        g_string_append(out, isnan(seconds) ? "NaN" : seconds < 0 ? "-INF" : "INF");
-    else if (seconds == floor(seconds) && seconds != 0 && fabs(seconds) < 0x1p53)
-        ca_reltime_print(out, seconds);
-    else
-        ca_print_real(out, seconds);
+        g_string_append_printf(out, "%0*" PRIu64 "%s", digits, rest / units[i].size_s,
+                               units[i].mark);
+        rest %= units[i].size_s;
+    }
 }

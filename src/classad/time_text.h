@@ -6,6 +6,8 @@
 
 #include "classad/value.h"
 
+enum { CA_MINUTE_S = 60, CA_HOUR_S = 3600, CA_DAY_S = 86400 };
+
 /* Seconds east of UTC in this host's zone at that time. */
 int32_t ca_local_zone_s(int64_t epoch_s);
 /* What a clock in the time's own zone shows. False if the year is out of all range. */
@@ -18,8 +20,8 @@ void ca_abstime_print(GString *out, struct ca_value time);
 
 /* 1+02:03:04.5 or 1d 2h 3m 4.5s, from which parts may be left out. Error if it is not that. */
 struct ca_value ca_reltime_parse(const char *text);
-void ca_reltime_print(GString *out, double seconds);
-/* In a form that ca_reltime_parse() reads back as the same. */
-void ca_reltime_print_exactly(GString *out, double seconds);
+/* 1+02:03:04, without the leading parts that are zero. `first_digits` is the least width of the
+ * first part, unless that is the days. */
+void ca_span_print(GString *out, int64_t seconds, int first_digits);
 
 #endif

@@ -73,6 +73,12 @@ static inline bool ca_is_error(struct ca_value value)
     return value.type == CLASSAD_ERROR;
 }
 
+/* What comes of a value that is not of the type needed. */
+static inline struct ca_value ca_unsuited(struct ca_value value)
+{
+    return ca_is_undefined(value) ? value : ca_error();
+}
+
 /* An integer or a boolean. */
 static inline bool ca_is_integral(struct ca_value value)
 {
@@ -108,7 +114,7 @@ static inline struct ca_value ca_truth(struct ca_value value)
         return ca_bool(value.integer != 0);
     if (value.type == CLASSAD_REAL)
         return ca_bool(value.real != 0);
-    return ca_is_undefined(value) ? value : ca_error();
+    return ca_unsuited(value);
 }
 
 static inline bool ca_holds(struct ca_value value)
