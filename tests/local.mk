@@ -12,5 +12,6 @@ include %D%/unit/classad/local.mk
 include %D%/unit/config/local.mk
 include %D%/unit/job/local.mk
 include %D%/unit/submit/local.mk
+include %D%/unit/tools/local.mk
 include %D%/conformance/local.mk
 include %D%/system/local.mk

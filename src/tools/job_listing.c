@@ -1,0 +1,246 @@
+#include "tools/job_listing.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "client/jobs.h"
+#include "tools/batch_table.h"
+#include "tools/job_table.h"
+#include "tools/selection_option.h"
+
+enum layout { LAYOUT_BATCHES, LAYOUT_JOBS, LAYOUT_TOTALS, LAYOUT_ADS };
+
+struct listing {
+    /* What was asked for */
+    enum job_source source;
+    struct job_selection selection;
+    int64_t limit;
+    enum layout layout;
+    enum job_view view;
+    struct ad_output *ads;
+    /* While listing */
+    struct client *client;
+    time_t now;
+    struct table *jobs;
+    struct batch_table *batches;
+    struct job_counts totals;
+};
+
+/* The command line */
+
+static void choose_status(struct listing *listing, enum job_status status, enum job_view view)
+{
+    char *constraint;
+
+    if (listing->view != JOB_VIEW_QUEUE && listing->view != view)
+        cli_usage_error("-hold cannot go with -run");
+    constraint = g_strdup_printf("JobStatus == %d", status);
+    selection_option_constraint(&listing->selection.constraint, constraint);
+    listing->view = view;
+    if (listing->layout == LAYOUT_BATCHES)
+        listing->layout = LAYOUT_JOBS;
+    g_free(constraint);
+}
+
+static void choose_layout(struct listing *listing, enum layout layout)
+{
+    if (listing->layout != LAYOUT_TOTALS)
+        listing->layout = layout;
+}
+
+static void take_option(struct listing *listing, struct cli *cli, int option)
+{
+    switch (option) {
+    case CLI_OPERAND:
+        selection_option_operand(&listing->selection, cli->value);
+        break;
+    case LISTING_OPTION_CONSTRAINT:
+        selection_option_constraint(&listing->selection.constraint, cli->value);
+        break;
+    case LISTING_OPTION_LIMIT:
+        listing->limit = cli_int(cli, 0, INT32_MAX);
+        break;
+    case LISTING_OPTION_BATCH:
+        choose_layout(listing, LAYOUT_BATCHES);
+        break;
+    case LISTING_OPTION_NOBATCH:
+        choose_layout(listing, LAYOUT_JOBS);
+        break;
+    case LISTING_OPTION_TOTALS:
+        choose_layout(listing, LAYOUT_TOTALS);
+        break;
+    case LISTING_OPTION_HOLD:
+        choose_status(listing, JOB_STATUS_HELD, JOB_VIEW_HELD);
+        break;
+    case LISTING_OPTION_RUN:
+        choose_status(listing, JOB_STATUS_RUNNING, JOB_VIEW_RUNNING);
+        break;
+    default:
+        ad_output_take_option(listing->ads, cli, option);
+    }
+}
+
+static void read_arguments(struct listing *listing, const struct cli_command *command, char **argv)
+{
+    struct cli cli = cli_begin(command, argv);
+
+    for (int option; (option = cli_next(&cli)) != CLI_END;)
+        take_option(listing, &cli, option);
+    if (ad_output_format(listing->ads) == AD_FORMAT_NONE)
+        return;
+    if (listing->layout == LAYOUT_TOTALS)
+        cli_usage_error("-totals cannot go with -af, -long or -json");
+    listing->layout = LAYOUT_ADS;
+}
+
+/* Asking */
+
+static void on_job(const struct classad *job, void *context)
+{
+    struct listing *listing = context;
+    struct job_counts counts = batch_table_count_job(job, listing->source);
+
+    job_counts_add(&listing->totals, &counts);
+    if (listing->layout == LAYOUT_ADS)
+        ad_output_print(listing->ads, job);
+    else if (listing->layout == LAYOUT_JOBS)
+        job_table_add(listing->jobs, listing->view, job, listing->now);
+    else if (listing->layout == LAYOUT_BATCHES)
+        batch_table_add_job(listing->batches, job);
+}
+
+static void on_cluster(const struct job_batch *cluster, void *context)
+{
+    struct listing *listing = context;
+    struct job_counts counts = cluster->counts;
+
+    if (listing->source == JOB_SOURCE_QUEUE)
+        counts.succeeded = counts.failed = counts.removed = 0;
+    job_counts_add(&listing->totals, &counts);
+    if (listing->layout == LAYOUT_BATCHES)
+        batch_table_add_cluster(listing->batches, cluster);
+}
+
+/* The schedd's counters answer at once, however many jobs there are. */
+static bool counters_suffice(const struct listing *listing)
+{
+    GArray *ranges = listing->selection.ranges;
+
+    for (guint i = 0; i < ranges->len; i++) {
+        struct job_range range = g_array_index(ranges, struct job_range, i);
+
+        if (range.first == range.last)
+            return false;
+    }
+    return !listing->selection.constraint &&
+           (listing->layout == LAYOUT_BATCHES || listing->layout == LAYOUT_TOTALS);
+}
+
+static int gather(struct listing *listing, struct xp_error *err)
+{
+    if (counters_suffice(listing))
+        return client_list_batches(listing->client, listing->source, &listing->selection,
+                                   listing->limit, on_cluster, listing, err);
+    return client_list_jobs(listing->client, listing->source, &listing->selection, listing->limit,
+                            on_job, listing, err);
+}
+
+/* Printing */
+
+static void print_banner(const struct listing *listing)
+{
+    char *pool_dir = g_strdup(client_pool_dir(listing->client));
+    char date[32] = "";
+    struct tm local;
+
+    if (localtime_r(&listing->now, &local))
+        strftime(date, sizeof date, "%m/%d/%y %T", &local);
+    printf("-- Schedd: %s : <%s> @ %s\n", g_get_host_name(), xp_one_line(pool_dir), date);
+    g_free(pool_dir);
+}
+
+static int64_t jobs_listed(const struct listing *listing)
+{
+    return job_counts_ended(&listing->totals) +
+           (listing->source == JOB_SOURCE_QUEUE ? job_counts_queued(&listing->totals) : 0);
+}
+
+static void print_totals(const struct listing *listing)
+{
+    const struct job_counts *totals = &listing->totals;
+
+    printf("Total for query: %" PRId64 " jobs; ", jobs_listed(listing));
+    if (listing->source == JOB_SOURCE_HISTORY)
+        printf("%" PRId64 " succeeded, %" PRId64 " failed, %" PRId64 " removed\n",
+               totals->succeeded, totals->failed, totals->removed);
+    else
+        printf("%" PRId64 " completed, %" PRId64 " removed, %" PRId64 " idle, %" PRId64
+               " running, %" PRId64 " held, 0 suspended\n",
+               totals->succeeded + totals->failed, totals->removing, totals->idle, totals->running,
+               totals->held);
+}
+
+static void finish_batches(const struct listing *listing)
+{
+    batch_table_print(listing->batches, stdout);
+    if (jobs_listed(listing) > 0)
+        putchar('\n');
+    print_totals(listing);
+    if (listing->source == JOB_SOURCE_QUEUE && listing->totals.held > 0)
+        cli_note("'xqueue -hold' shows why jobs are held");
+}
+
+static void finish_jobs(const struct listing *listing)
+{
+    table_flush(listing->jobs);
+    if (listing->view == JOB_VIEW_QUEUE || listing->view == JOB_VIEW_HELD) {
+        putchar('\n');
+        print_totals(listing);
+    }
+}
+
+static int list(struct listing *listing, struct xp_error *err)
+{
+    if (listing->layout == LAYOUT_JOBS && listing->source == JOB_SOURCE_QUEUE)
+        print_banner(listing);
+    if (gather(listing, err) < 0)
+        return -1;
+    if (listing->layout == LAYOUT_BATCHES)
+        finish_batches(listing);
+    else if (listing->layout == LAYOUT_JOBS)
+        finish_jobs(listing);
+    else if (listing->layout == LAYOUT_TOTALS)
+        print_totals(listing);
+    else
+        ad_output_finish(listing->ads);
+    return 0;
+}
+
+int job_listing_main(const struct cli_command *command, enum job_source source, char **argv)
+{
+    struct listing listing = {
+        .source = source,
+        .limit = -1,
+        .view = source == JOB_SOURCE_QUEUE ? JOB_VIEW_QUEUE : JOB_VIEW_HISTORY,
+        .ads = ad_output_new(stdout, AD_FORMAT_NONE),
+        .now = xp_wall_ms() / 1000,
+    };
+    struct xp_error err;
+    int status;
+
+    job_selection_init(&listing.selection);
+    read_arguments(&listing, command, argv);
+    listing.client = client_new(CLIENT_START_IF_USED);
+    listing.jobs = job_table_new(stdout, listing.view);
+    listing.batches = batch_table_new(source);
+    status = list(&listing, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
+    batch_table_free(listing.batches);
+    table_free(listing.jobs);
+    client_free(listing.client);
+    ad_output_free(listing.ads);
+    job_selection_clear(&listing.selection);
+    return cli_finish(status);
+}

@@ -1,0 +1,26 @@
+/* xqueue - shows the jobs in the queue. */
+#include "tools/job_listing.h"
+
+static const struct cli_option options[] = {
+    LISTING_OPTIONS,
+    { LISTING_OPTION_HOLD, "hold", NULL, "only held jobs, each with its reason" },
+    { LISTING_OPTION_HOLD, "held", NULL, NULL },
+    { LISTING_OPTION_RUN, "run", NULL, "only running jobs, each with its slot" },
+    { 0 },
+};
+
+static const struct cli_command command = {
+    .usage = "[OPTION]... [CLUSTER[.PROC]|OWNER]...",
+    .summary = "Shows the jobs that wait, run or are held; xhistory shows those that have ended.",
+    .options = options,
+    .examples = "xqueue                    # a row for each batch\n"
+                "xqueue -nobatch 12        # a row for each job of cluster 12\n"
+                "xqueue -hold              # why jobs are held\n"
+                "xqueue -constraint 'RequestMemory > 1024' -af:jh Cmd RequestMemory\n",
+};
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    return job_listing_main(&command, JOB_SOURCE_QUEUE, argv);
+}

@@ -1,0 +1,149 @@
+/* xstatus - shows the pool's machines. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "client/pool.h"
+#include "tools/ad_output.h"
+#include "tools/daemon_table.h"
+#include "tools/selection_option.h"
+#include "tools/slot_table.h"
+
+enum { OPTION_CONSTRAINT = 1, OPTION_TOTAL, OPTION_DAEMONS };
+
+static const struct cli_option options[] = {
+    { OPTION_CONSTRAINT, "constraint", "EXPR", "only slots for which it holds" },
+    { OPTION_TOTAL, "total", NULL, "print only the totals" },
+    { OPTION_TOTAL, "totals", NULL, NULL },
+    AD_OUTPUT_OPTIONS,
+    { OPTION_DAEMONS, "daemons", NULL, "show this host's daemons instead" },
+    { 0 },
+};
+
+static const struct cli_command command = {
+    .usage = "[OPTION]... [MACHINE|SLOT]...\n-daemons [-json]",
+    .summary = "Shows each machine's slot1, with what is still free, and a slot for each claim.",
+    .options = options,
+    .examples = "xstatus\n"
+                "xstatus -long node7       # all that requirements and rank can ask of node7\n"
+                "xstatus -constraint 'Memory > 4096' -af:h Machine Cpus Memory KFlops\n",
+};
+
+struct request {
+    GPtrArray *names; /* borrowed words */
+    char *constraint;
+    bool totals_only;
+    bool daemons;
+    struct ad_output *ads;
+};
+
+static void check_arguments(const struct request *request)
+{
+    enum ad_format format = ad_output_format(request->ads);
+
+    if (request->totals_only && format != AD_FORMAT_NONE)
+        cli_usage_error("-total cannot go with -af, -long or -json");
+    if (request->daemons && (request->names->len || request->constraint || request->totals_only ||
+                             format == AD_FORMAT_LONG || format == AD_FORMAT_AUTO))
+        cli_usage_error("-daemons goes with -json alone");
+}
+
+static void read_arguments(struct request *request, char **argv)
+{
+    struct cli cli = cli_begin(&command, argv);
+
+    for (int option; (option = cli_next(&cli)) != CLI_END;) {
+        if (option == CLI_OPERAND)
+            g_ptr_array_add(request->names, (char *)cli.value);
+        else if (option == OPTION_CONSTRAINT)
+            selection_option_constraint(&request->constraint, cli.value);
+        else if (option == OPTION_TOTAL)
+            request->totals_only = true;
+        else if (option == OPTION_DAEMONS)
+            request->daemons = true;
+        else
+            ad_output_take_option(request->ads, &cli, option);
+    }
+    check_arguments(request);
+}
+
+/* The domain may be left out. */
+static bool is_called(const struct classad *slot, const char *attribute, const char *name)
+{
+    char *whole = classad_eval_string(slot, attribute, NULL);
+    size_t length = strlen(name);
+    bool called = whole && g_ascii_strncasecmp(whole, name, length) == 0 &&
+                  (whole[length] == '\0' || whole[length] == '.');
+
+    g_free(whole);
+    return called;
+}
+
+static bool is_named(const struct classad *slot, const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        if (is_called(slot, "Machine", names->pdata[i]) || is_called(slot, "Name", names->pdata[i]))
+            return true;
+    }
+    return names->len == 0;
+}
+
+static void print_slots(const struct request *request, const GPtrArray *slots)
+{
+    if (ad_output_format(request->ads) != AD_FORMAT_NONE) {
+        for (guint i = 0; i < slots->len; i++)
+            ad_output_print(request->ads, slots->pdata[i]);
+        ad_output_finish(request->ads);
+    } else if (request->totals_only) {
+        slot_table_print_totals(stdout, slots);
+    } else if (slots->len > 0) {
+        slot_table_print(stdout, slots, xp_wall_ms() / 1000);
+        putchar('\n');
+        slot_table_print_totals(stdout, slots);
+    } else if (request->constraint || request->names->len > 0) {
+        cli_note("no slot matches");
+    } else {
+        cli_note("the pool has no machines; 'xpool status' tells whether it runs");
+    }
+}
+
+static int show_slots(struct client *client, const struct request *request, struct xp_error *err)
+{
+    GPtrArray *slots = client_list_slots(client, request->constraint, err);
+    GPtrArray *named;
+
+    if (!slots)
+        return -1;
+    named = g_ptr_array_new();
+    for (guint i = 0; i < slots->len; i++) {
+        if (is_named(slots->pdata[i], request->names))
+            g_ptr_array_add(named, slots->pdata[i]);
+    }
+    print_slots(request, named);
+    g_ptr_array_unref(named);
+    g_ptr_array_unref(slots);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct request request = {
+        .names = g_ptr_array_sized_new(argc),
+        .ads = ad_output_new(stdout, AD_FORMAT_NONE),
+    };
+    struct client *client;
+    struct xp_error err;
+    int rc;
+
+    read_arguments(&request, argv);
+    client = client_new(CLIENT_START_IF_USED);
+    if (request.daemons)
+        rc = daemon_table_print(client, ad_output_format(request.ads) == AD_FORMAT_JSON, &err);
+    else
+        rc = show_slots(client, &request, &err);
+    client_free(client);
+    ad_output_free(request.ads);
+    g_free(request.constraint);
+    g_ptr_array_unref(request.names);
+    return cli_finish(rc < 0 ? cli_fail(&err) : EXIT_SUCCESS);
+}
