@@ -1,0 +1,14 @@
+examplesdir = $(pkgdatadir)/examples
+
+hello_exampledir = $(examplesdir)/hello
+dist_hello_example_DATA = %D%/examples/hello/hello.sub
+
+sweep_exampledir = $(examplesdir)/sweep
+dist_sweep_example_SCRIPTS = %D%/examples/sweep/count-primes.sh
+dist_sweep_example_DATA = %D%/examples/sweep/sweep.sub \
+	%D%/examples/sweep/in.0 %D%/examples/sweep/in.1 \
+	%D%/examples/sweep/in.2 %D%/examples/sweep/in.3
+
+list_exampledir = $(examplesdir)/list
+dist_list_example_SCRIPTS = %D%/examples/list/payment.sh
+dist_list_example_DATA = %D%/examples/list/list.sub %D%/examples/list/loans.txt
