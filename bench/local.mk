@@ -1,0 +1,6 @@
+EXTRA_DIST += %D%/measure.py %D%/run.py
+
+# For instance: make bench BENCH_FLAGS='--runs 9 short_jobs'
+.PHONY: bench
+bench: all
+	$${PYTHON:-/usr/bin/python3} -B $(srcdir)/%D%/run.py --build $(builddir) $(BENCH_FLAGS)

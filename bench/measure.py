@@ -1,0 +1,86 @@
+"""What benchmarks share: a pool to measure, and a fair way to compare two timings."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class BenchmarkError(Exception):
+    """The measurement would mean nothing."""
+
+
+@dataclass
+class Setup:
+    build: Path
+    folder: Path  # where pools and their jobs' files go
+    runs: int
+    scale: float
+
+    def scaled(self, count: int) -> int:
+        return max(1, round(count * self.scale))
+
+
+@dataclass
+class Pool:
+    work: Path
+    env: dict[str, str]
+
+    def run(self, *command: str) -> str:
+        """Run a command in the working directory, and return its output."""
+        done = subprocess.run(command, cwd=self.work, env=self.env, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True)
+        if done.returncode != 0:
+            raise BenchmarkError(f"{' '.join(command)} failed: {done.stderr.strip()}")
+        return done.stdout
+
+    def time(self, *command: str) -> tuple[float, str]:
+        """The same, after the seconds that it took."""
+        began = time.perf_counter()
+        output = self.run(*command)
+        return time.perf_counter() - began, output
+
+
+def file_system(folder: Path) -> str:
+    return subprocess.check_output(["df", "--output=fstype", folder], text=True).split()[-1]
+
+
+@contextlib.contextmanager
+def started_pool(setup: Setup, **settings: int) -> Iterator[Pool]:
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=setup.folder) as name:
+        work = Path(name).resolve()
+        path = f"{setup.build.resolve() / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        pool = Pool(work, {**os.environ, "XPOOL_DIR": str(work / "pool"), "PATH": path})
+        try:
+            pool.run("xpool", "start", *(f"-set={key}={value}" for key, value in settings.items()))
+            yield pool
+        finally:
+            pool.run("xpool", "stop")
+
+
+def expect(what: str, found: int, expected: int) -> None:
+    if found != expected:
+        raise BenchmarkError(f"expected {expected} {what}, but found {found}")
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def compare(setup: Setup, ours: Callable[[], float], peer: Callable[[], float],
+            peer_name: str) -> None:
+    """Print the median ratio of two timings. They take turns, so a slow spell hits both."""
+    pairs = []
+    for number in range(1, setup.runs + 1):
+        theirs, mine = peer(), ours()
+        pairs.append((mine, theirs))
+        print(f"  run {number}: xpool {mine:.2f} s, {peer_name} {theirs:.2f} s", flush=True)
+    print(f"  median (range) of {setup.runs} runs:")
+    print(f"    xpool, s: {spread([mine for mine, _ in pairs])}")
+    print(f"    {peer_name}, s: {spread([theirs for _, theirs in pairs])}")
+    print(f"    xpool / {peer_name}: {spread([mine / theirs for mine, theirs in pairs])}")
