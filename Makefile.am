@@ -47,3 +47,4 @@ include tests/local.mk
 include bench/local.mk
 include doc/local.mk
 include share/local.mk
+include scripts/local.mk
