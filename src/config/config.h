@@ -4,15 +4,20 @@
 #ifndef XP_CONFIG_CONFIG_H
 #define XP_CONFIG_CONFIG_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
+#include "config/macros.h"
 
+#define CONFIG_FILE_NAME "xpool.conf"
+
+struct classad_expr;
 struct config;
 
 /* A missing file is an empty one. An error reads "FILE:LINE: cause". */
 struct config *config_load(const char *pool_dir, struct xp_error *err);
+/* The same for any file, which must exist. What it includes is relative to its folder. */
+struct config *config_load_file(const char *path, struct xp_error *err);
 /* Accepts NULL. */
 void config_free(struct config *config);
 
@@ -21,7 +26,15 @@ void config_free(struct config *config);
 const char *config_string(const struct config *config, const char *name);
 /* These take only names that the table of settings gives that type. */
 int64_t config_int(const struct config *config, const char *name);
-bool config_bool(const struct config *config, const char *name);
+/* Free it with g_strfreev(). */
+char **config_list(const struct config *config, const char *name);
+/* Also takes the names that STARTD_ATTRS lists. The caller unrefs it. */
+struct classad_expr *config_expr(const struct config *config, const char *name);
+
+/* How each value was written, and where: the settings, then the file's own macros. */
+const struct macros *config_macros(const struct config *config);
+/* What is legal but looks wrong, as sentences that config owns. */
+const GPtrArray *config_warnings(const struct config *config);
 
 /* Applies a NULL-ended list of changes to the pool's file, all or none, if the result is valid:
  * "NAME=VALUE" sets, a bare "NAME" unsets. Comments and other lines stay. */

@@ -1,4 +1,12 @@
 noinst_LIBRARIES += %D%/libconfig.a
 %C%_libconfig_a_SOURCES = \
-	%D%/config.h \
-	%D%/pool_dir.c %D%/pool_dir.h
+	%D%/condition.c %D%/condition.h \
+	%D%/config.c %D%/config.h %D%/config_store.c %D%/config_text.h \
+	%D%/expansion.c %D%/expansion.h %D%/macro_functions.c %D%/macro_path.c \
+	%D%/host.c %D%/host.h \
+	%D%/lines.c %D%/lines.h \
+	%D%/macros.c %D%/macros.h \
+	%D%/pool_dir.c %D%/pool_dir.h \
+	%D%/settings.c %D%/settings.h \
+	%D%/statements.c %D%/statements.h \
+	%D%/value_text.c %D%/value_text.h

@@ -1,0 +1,262 @@
+#include "config/config.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "classad/classad.h"
+#include "config/config_text.h"
+#include "config/settings.h"
+#include "config/value_text.h"
+
+struct config {
+    char *directory;
+    char **environment;
+    struct macros *macros;
+    GHashTable *values; /* by name, expanded; a number is in digits */
+    GPtrArray *warnings;
+};
+
+/* The defaults, for the file at path. */
+static struct config *config_new(const char *path)
+{
+    struct config *config = g_new(struct config, 1);
+    char *whole = g_canonicalize_filename(path, NULL);
+
+    config->directory = g_path_get_dirname(whole);
+    config->environment = g_get_environ();
+    config->macros = macros_new(&(struct surroundings){ config->directory, config->environment });
+    config->values = macros_name_table(g_free);
+    config->warnings = g_ptr_array_new_with_free_func(g_free);
+    for (const struct setting *setting = settings; setting->name; setting++) {
+        char *value = setting->detect ? setting->detect() : g_strdup(setting->fallback);
+
+        macros_define(config->macros, setting->name, value, (struct place){ 0 })->used = true;
+        g_free(value);
+    }
+    g_free(whole);
+    return config;
+}
+
+void config_free(struct config *config)
+{
+    if (!config)
+        return;
+    g_ptr_array_unref(config->warnings);
+    g_hash_table_unref(config->values);
+    macros_free(config->macros);
+    g_strfreev(config->environment);
+    g_free(config->directory);
+    g_free(config);
+}
+
+static int expand_all(struct config *config, struct xp_error *err)
+{
+    for (guint i = 0; i < config->macros->names->len; i++) {
+        char *name = config->macros->names->pdata[i];
+        GString *value = g_string_new(NULL);
+        int rc = macros_value(config->macros, macros_find(config->macros, name), value, err);
+
+        g_hash_table_insert(config->values, name, g_strstrip(g_string_free(value, FALSE)));
+        if (rc < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int check_int(struct config *config, const struct setting *setting, struct xp_error *err)
+{
+    const char *text = config_string(config, setting->name);
+    int64_t number;
+
+    if (g_ascii_strcasecmp(text, "true") == 0 || g_ascii_strcasecmp(text, "false") == 0 ||
+        !value_text_int(text, &number) || number < setting->min || number > setting->max)
+        return xp_fail(err,
+                       "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%.200s'",
+                       setting->name, setting->min, setting->max, text);
+    g_hash_table_insert(config->values, (char *)setting->name, g_strdup_printf("%" PRId64, number));
+    return 0;
+}
+
+static int check_word(const struct config *config, const char *name, struct xp_error *err)
+{
+    const char *text = config_string(config, name);
+    bool is_word = *text;
+
+    for (const char *at = text; *at; at++)
+        is_word &= *at != ' ' && *at != '"' && !g_ascii_iscntrl(*at);
+    return is_word ? 0
+                   : xp_fail(err, "%s must be one word without quotes, not '%.200s'", name, text);
+}
+
+static int check_expr(const struct config *config, const char *name, struct xp_error *err)
+{
+    struct classad_expr *expr = classad_expr_parse(config_string(config, name), CLASSAD_OLD, err);
+
+    if (!expr)
+        return xp_wrap(err, "%s is not an expression", name);
+    classad_expr_unref(expr);
+    return 0;
+}
+
+/* A fault in a listed macro moves *place to that macro. */
+static int check_attributes(const struct config *config, const char *list, struct place *place,
+                            struct xp_error *err)
+{
+    char **names = config_list(config, list);
+    int rc = 0;
+
+    for (char **name = names; *name && rc == 0; name++) {
+        struct macro *macro = macros_find(config->macros, *name);
+
+        if (!macro)
+            rc = xp_fail(err, "%s lists %.200s, which is not defined", list, *name);
+        else if ((rc = check_expr(config, *name, err)) < 0 && macro->place.file)
+            *place = macro->place;
+        else
+            macro->used = true;
+    }
+    g_strfreev(names);
+    return rc;
+}
+
+static int check_setting(struct config *config, const struct setting *setting, struct xp_error *err)
+{
+    struct place place = macros_find(config->macros, setting->name)->place;
+    int rc = 0;
+
+    switch (setting->type) {
+    case SETTING_INT:
+        rc = check_int(config, setting, err);
+        break;
+    case SETTING_WORD:
+        rc = check_word(config, setting->name, err);
+        break;
+    case SETTING_EXPR:
+        rc = check_expr(config, setting->name, err);
+        break;
+    case SETTING_ATTRIBUTES:
+        rc = check_attributes(config, setting->name, &place, err);
+        break;
+    }
+    return rc < 0 ? place_wrap(place, err) : 0;
+}
+
+static void add_warning(void *config, const char *text)
+{
+    g_ptr_array_add(((struct config *)config)->warnings, g_strdup(text));
+}
+
+static void warn_of_unused(struct config *config, const struct macro *macro)
+{
+    const char *nearest = setting_nearest(macro->name);
+    struct xp_error warning;
+
+    if (nearest)
+        place_fail(macro->place, &warning, "%s is not a setting (did you mean %s?)", macro->name,
+                   nearest);
+    else
+        place_fail(macro->place, &warning, "%s is not a setting, and nothing refers to it",
+                   macro->name);
+    add_warning(config, warning.text);
+}
+
+static int check_all(struct config *config, struct xp_error *err)
+{
+    if (expand_all(config, err) < 0)
+        return -1;
+    for (const struct setting *setting = settings; setting->name; setting++) {
+        if (check_setting(config, setting, err) < 0)
+            return -1;
+    }
+    for (guint i = 0; i < config->macros->names->len; i++) {
+        const struct macro *macro = macros_find(config->macros, config->macros->names->pdata[i]);
+
+        if (!macro->used)
+            warn_of_unused(config, macro);
+    }
+    return 0;
+}
+
+/* Closes lines. */
+static struct config *load(const char *path, struct lines *lines, struct xp_error *err)
+{
+    struct config *config = config_new(path);
+    struct statement_hooks hooks = { .warn = add_warning, .context = config };
+
+    if (statements_read(config->macros, lines, &hooks, err) < 0 || check_all(config, err) < 0)
+        g_clear_pointer(&config, config_free);
+    lines_close(lines);
+    return config;
+}
+
+static struct config *load_path(const char *path, bool may_be_absent, struct xp_error *err)
+{
+    struct lines *lines = lines_open(path, &(struct surroundings){ .directory = "." }, err);
+
+    if (!lines && may_be_absent && errno == ENOENT)
+        lines = lines_of_text("", 0, path);
+    return lines ? load(path, lines, err) : NULL;
+}
+
+struct config *config_load(const char *pool_dir, struct xp_error *err)
+{
+    char *path = g_build_filename(pool_dir, CONFIG_FILE_NAME, NULL);
+    struct config *config = load_path(path, true, err);
+
+    g_free(path);
+    return config;
+}
+
+struct config *config_load_file(const char *path, struct xp_error *err)
+{
+    return load_path(path, false, err);
+}
+
+struct config *config_load_text(const char *path, const GString *text, struct xp_error *err)
+{
+    return load(path, lines_of_text(text->str, text->len, path), err);
+}
+
+int config_scan_text(const char *path, const GString *text, const struct statement_hooks *hooks,
+                     struct xp_error *err)
+{
+    struct config *config = config_new(path);
+    struct lines *lines = lines_of_text(text->str, text->len, path);
+    int rc = statements_read(config->macros, lines, hooks, err);
+
+    lines_close(lines);
+    config_free(config);
+    return rc;
+}
+
+const char *config_string(const struct config *config, const char *name)
+{
+    return g_hash_table_lookup(config->values, name);
+}
+
+int64_t config_int(const struct config *config, const char *name)
+{
+    g_assert(setting_find(name) && setting_find(name)->type == SETTING_INT);
+    return g_ascii_strtoll(config_string(config, name), NULL, 10);
+}
+
+char **config_list(const struct config *config, const char *name)
+{
+    return value_text_list(config_string(config, name), COMMAS_AND_BLANKS);
+}
+
+struct classad_expr *config_expr(const struct config *config, const char *name)
+{
+    return classad_expr_parse(config_string(config, name), CLASSAD_OLD, NULL);
+}
+
+const struct macros *config_macros(const struct config *config)
+{
+    return config->macros;
+}
+
+const GPtrArray *config_warnings(const struct config *config)
+{
+    return config->warnings;
+}

@@ -1,0 +1,75 @@
+/* macros.h - named texts, and the $(NAME) and $FUNCTION() references that expand them.
+ *
+ * Names ignore case. A value is expanded when it is used, so the last definition wins; a value that
+ * names its own macro means the definition before it. */
+#ifndef XP_CONFIG_MACROS_H
+#define XP_CONFIG_MACROS_H
+
+#include <glib.h>
+#include <stdint.h>
+
+#include "config/lines.h"
+
+/* An expansion past these limits fails, as does one whose result passes LINES_MAX_BYTES. */
+enum {
+    MACROS_MAX_DEPTH = 1000,    /* references within references */
+    MACROS_MAX_WORK = 64 << 20, /* bytes scanned, and a few more for each reference */
+};
+
+/* Why the same text may expand to something else next time. */
+enum macro_trait {
+    MACRO_VARIES = 1 << 0,      /* it differs from one job to the next */
+    MACRO_PROVISIONAL = 1 << 1, /* it stands in for a value that is not known yet */
+};
+
+struct macro {
+    char *name;
+    char *value;
+    const int64_t *number; /* if set, the value is this number as it is at each use */
+    struct place place;
+    unsigned traits;
+    bool used;      /* something has referred to it */
+    bool expanding; /* for finding loops */
+    struct macro *hidden;
+};
+
+struct macros {
+    struct surroundings around;
+    GHashTable *by_name; /* to the latest struct macro */
+    GPtrArray *names;    /* in the order of their first definitions */
+    unsigned traits;     /* of all that was expanded since the owner last cleared this */
+    /* What $Ff() puts before a relative path, if not around.directory. Borrowed. */
+    const char *base_directory;
+    unsigned base_traits;
+};
+
+struct macros *macros_new(const struct surroundings *around);
+/* Accepts NULL. */
+void macros_free(struct macros *macros);
+
+/* A hash table whose keys are names, which it does not free. */
+GHashTable *macros_name_table(GDestroyNotify free_value);
+/* How many bytes at the start of text are letters, digits, underscores and dots. */
+size_t macros_name_length(const char *text);
+bool macros_is_name(const char *text);
+
+/* These copy name and value. What they return lasts until the name is defined again. */
+struct macro *macros_define(struct macros *macros, const char *name, const char *value,
+                            struct place place);
+/* Hides any other definition until macros_pop(). */
+struct macro *macros_push(struct macros *macros, const char *name, const char *value,
+                          struct place place);
+void macros_pop(struct macros *macros, const char *name);
+/* NULL if it is not defined. */
+struct macro *macros_find(const struct macros *macros, const char *name);
+
+/* These append to out. An error starts with the place where the faulty text was written. */
+int macros_expand(struct macros *macros, const char *text, struct place place, GString *out,
+                  struct xp_error *err);
+/* Does not count as a reference to macro. */
+int macros_value(struct macros *macros, struct macro *macro, GString *out, struct xp_error *err);
+/* macros_expand() without blanks at the ends, or NULL. The caller frees it with g_free(). */
+char *macros_expanded(struct macros *macros, const char *text, struct place place,
+                      struct xp_error *err);
+
+#endif

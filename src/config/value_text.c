@@ -1,0 +1,85 @@
+#include "config/value_text.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "classad/classad.h"
+#include "config/macros.h"
+
+#define HOLDER "xpool_value"
+
+/* An ad whose attribute HOLDER is text, unless that is no expression. */
+static struct classad *ad_holding(const char *text)
+{
+    struct classad *ad = classad_new();
+
+    classad_set_text(ad, HOLDER, text, CLASSAD_OLD, NULL);
+    return ad;
+}
+
+bool value_text_int(const char *text, int64_t *value)
+{
+    struct classad *ad;
+    gint64 plain;
+    bool found;
+
+    if (g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &plain, NULL)) {
+        *value = plain;
+        return true;
+    }
+    ad = ad_holding(text);
+    found = classad_eval_int(ad, HOLDER, NULL, value);
+    classad_unref(ad);
+    return found;
+}
+
+bool value_text_real(const char *text, double *value)
+{
+    char *end;
+    double plain = g_ascii_strtod(text, &end);
+    struct classad *ad;
+    bool found;
+
+    if (end > text && *end == '\0' && isfinite(plain)) {
+        *value = plain;
+        return true;
+    }
+    ad = ad_holding(text);
+    found = classad_eval_real(ad, HOLDER, NULL, value);
+    classad_unref(ad);
+    return found;
+}
+
+bool value_text_bool(const char *text, bool *value)
+{
+    double number = g_ascii_strcasecmp(text, "yes") == 0;
+
+    if (number == 0 && g_ascii_strcasecmp(text, "no") != 0 && !value_text_real(text, &number))
+        return false;
+    *value = number != 0;
+    return true;
+}
+
+char **value_text_list(const char *text, const char *separators)
+{
+    char **items = g_strsplit_set(text, separators, -1);
+    char **kept = items;
+
+    for (char **item = items; *item; item++) {
+        if (*g_strstrip(*item))
+            *kept++ = *item;
+        else
+            g_free(*item);
+    }
+    *kept = NULL;
+    return items;
+}
+
+char *value_text_after_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+
+    if (macros_name_length(text) != length || g_ascii_strncasecmp(text, word, length) != 0)
+        return NULL;
+    return (char *)text + length + strspn(text + length, " \t");
+}

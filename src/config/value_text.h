@@ -1,0 +1,26 @@
+/* value_text.h - reads the numbers, truths and lists that settings and submit commands hold.
+ *
+ * A number or a truth may be any ClassAd expression that needs no ad. Those that return bool leave
+ * *value alone if text is something else. */
+#ifndef XP_CONFIG_VALUE_TEXT_H
+#define XP_CONFIG_VALUE_TEXT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A fraction is dropped; true and false are 1 and 0. */
+bool value_text_int(const char *text, int64_t *value);
+bool value_text_real(const char *text, double *value);
+/* Also yes and no; a number is true unless it is 0. */
+bool value_text_bool(const char *text, bool *value);
+
+/* The items between any of the separators, without blanks at their ends and without empty ones.
+ * Free with g_strfreev(). */
+char **value_text_list(const char *text, const char *separators);
+#define COMMAS_AND_BLANKS ", \t\n"
+
+/* If text starts with `word`, in any case, and no name goes on from there: what follows it and its
+ * blanks. Else NULL. */
+char *value_text_after_word(const char *text, const char *word);
+
+#endif
