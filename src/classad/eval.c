@@ -95,28 +95,14 @@ static const struct ca_scope *root_of(const struct ca_scope *scope)
     return scope->peer ? &match : scope;
 }
 
-static inline const struct classad_expr *find_around(const struct ca_scope **scope,
-                                                     const struct ca_name *key)
-{
-    for (const struct ca_scope *around = *scope; around; around = around->outer) {
-        const struct classad_expr *found = ca_ad_find(around->ad, key);
-
-        if (found) {
-            *scope = around;
-            return found;
-        }
-    }
-    return NULL;
-}
-
 const struct classad_expr *ca_resolve(const struct ca_scope **scope, const struct ca_name *key)
 {
-    const struct classad_expr *found = find_around(scope, key);
+    const struct classad_expr *found = ca_find_around(scope, key);
 
     if (found || !(*scope)->peer)
         return found;
     *scope = (*scope)->peer;
-    return find_around(scope, key);
+    return ca_find_around(scope, key);
 }
 
 /* MY, TARGET and their like. An attribute of the same name comes first. */
@@ -124,7 +110,7 @@ static struct ca_value eval_role(struct ca_evaluation *evaluation, const struct 
                                  const struct ca_scope *scope)
 {
     const struct classad_expr *found =
-        key->role == CA_ROLE_TARGET ? find_around(&scope, key) : ca_ad_find(scope->ad, key);
+        key->role == CA_ROLE_TARGET ? ca_find_around(&scope, key) : ca_ad_find(scope->ad, key);
 
     if (found)
         return eval(evaluation, found, scope);
@@ -161,7 +147,7 @@ static inline struct ca_value eval_in(struct ca_evaluation *evaluation, const st
 
     if (key->role != CA_ROLE_NONE)
         return eval_role(evaluation, key, scope);
-    found = find_around(&scope, key);
+    found = ca_find_around(&scope, key);
     return found ? eval(evaluation, found, scope) : ca_undefined();
 }
 

@@ -23,8 +23,23 @@ struct ca_list {
 struct ca_value ca_eval(struct ca_evaluation *evaluation, const struct classad_expr *expr,
                         const struct ca_scope *scope);
 
-/* The expression that a bare name stands for in *scope, which becomes the scope that has it. NULL
- * if none has. */
+/* The expression that a name has in *scope or an ad around it, which becomes *scope. NULL if none
+ * has it. */
+static inline const struct classad_expr *ca_find_around(const struct ca_scope **scope,
+                                                        const struct ca_name *key)
+{
+    for (const struct ca_scope *around = *scope; around; around = around->outer) {
+        const struct classad_expr *found = ca_ad_find(around->ad, key);
+
+        if (found) {
+            *scope = around;
+            return found;
+        }
+    }
+    return NULL;
+}
+
+/* The same for a bare name, which is then looked for on the other side of a match. */
 const struct classad_expr *ca_resolve(const struct ca_scope **scope, const struct ca_name *key);
 
 static inline const struct ca_scope *ca_outermost(const struct ca_scope *scope)

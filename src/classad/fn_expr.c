@@ -6,6 +6,7 @@
 #include "classad/print.h"
 
 enum { VALUES, COUNT };
+enum { PARSE_STEPS = 16, PARSE_STEPS_PER_BYTE = 2, SEARCH_STEPS = 8 };
 
 static struct ca_value if_then_else(const struct ca_call *call)
 {
@@ -24,11 +25,11 @@ static struct ca_value evaluate_text(const struct ca_call *call)
     struct ca_value text = ca_to_string(call->evaluation, call->args[0]);
     struct classad_expr *expr;
 
-    if (text.type != CLASSAD_STRING || !ca_spend(call->evaluation, 16 + 2L * text.length))
+    if (text.type != CLASSAD_STRING ||
+        !ca_spend(call->evaluation, PARSE_STEPS + PARSE_STEPS_PER_BYTE * (int64_t)text.length))
         return ca_error();
     expr = classad_expr_parse(text.string, CLASSAD_NEW, NULL);
-    return expr ? ca_call_adopt(call, expr, (size_t)text.length * CA_BYTES_PER_NODE / 4)
-                : ca_error();
+    return expr ? ca_call_adopt(call, expr, (size_t)text.length * CA_BYTES_PER_NODE) : ca_error();
 }
 
 static bool is_reference(const struct classad_expr *expr)
@@ -71,49 +72,88 @@ static struct ca_value unparse(const struct ca_call *call)
 
 /* unresolved() */
 
-struct search {
-    const struct classad *ad;
-    GHashTable *followed;
-    GPtrArray *pending; /* of expressions */
-    GTree *missing;     /* of names */
+struct place {
+    const struct classad_expr *expr;
+    const struct ca_scope *scope;
 };
 
-static void note_name(struct search *search, const struct ca_name *name, bool may_be_own)
-{
-    const struct classad_expr *own = may_be_own ? ca_ad_find(search->ad, name->key) : NULL;
+struct search {
+    struct ca_evaluation *evaluation;
+    GHashTable *followed; /* the attributes' expressions that have been queued */
+    GArray *pending;      /* of places */
+    GTree *missing;       /* the text of references, which the evaluation owns */
+};
 
-    if (own && g_hash_table_add(search->followed, (void *)own))
-        g_ptr_array_add(search->pending, (void *)own);
-    else if (!own && name->key->role == CA_ROLE_NONE)
+static void enqueue(struct search *search, const struct classad_expr *expr,
+                    const struct ca_scope *scope)
+{
+    g_array_append_vals(search->pending, &(struct place){ expr, scope }, 1);
+}
+
+static void follow(struct search *search, const struct ca_name *name, const struct ca_scope *scope)
+{
+    const struct classad_expr *found = ca_find_around(&scope, name->key);
+
+    if (found && g_hash_table_add(search->followed, (void *)found))
+        enqueue(search, found, scope);
+    else if (!found && name->role == CA_ROLE_NONE)
         g_tree_insert(search->missing, (char *)name->text, NULL);
 }
 
-static void search_step(struct search *search, const struct classad_expr *expr)
+/* If there is no ad to select from, it is the whole of a.b that is missing. */
+static void search_select(struct search *search, struct place place)
 {
-    const struct classad_expr *base = expr->kind == CA_SELECT ? ca_operand(expr, 0) : NULL;
+    struct ca_value base = ca_eval(search->evaluation, ca_operand(place.expr, 0), place.scope);
+    GString *text;
 
-    if (base && base->kind == CA_REFERENCE && base->key->role != CA_ROLE_NONE)
-        note_name(search, expr->name, base->key->role != CA_ROLE_TARGET);
-    else if (expr->kind == CA_REFERENCE || expr->kind == CA_ABSOLUTE)
-        note_name(search, expr->name, true);
-    for (size_t i = 0; i < expr->count; i++)
-        g_ptr_array_add(search->pending, expr->operands[i].expr);
-    for (size_t i = 0; expr->kind == CA_RECORD && i < classad_count(expr->ad); i++)
-        g_ptr_array_add(search->pending, (void *)classad_expr_at(expr->ad, i));
+    if (base.type == CLASSAD_AD)
+        follow(search, place.expr->name, base.ad);
+    if (!ca_is_undefined(base))
+        return;
+    text = g_string_new(NULL);
+    ca_print_expr(text, place.expr, CA_STYLE_STRING);
+    base = ca_take_string(search->evaluation, text);
+    if (base.type == CLASSAD_STRING)
+        g_tree_insert(search->missing, (char *)base.string, NULL);
 }
 
-/* The names that expr reads and ad lacks, following the attributes that it has. */
+static void search_place(struct search *search, struct place place)
+{
+    const struct classad_expr *expr = place.expr;
+
+    if (expr->kind == CA_SELECT) {
+        search_select(search, place);
+    } else if (is_reference(expr)) {
+        follow(search, expr->name, place.scope);
+    } else if (expr->kind == CA_RECORD) {
+        for (size_t i = 0; i < classad_count(expr->ad); i++)
+            enqueue(search, classad_expr_at(expr->ad, i), place.scope);
+    } else {
+        for (size_t i = 0; i < expr->count; i++)
+            enqueue(search, ca_operand(expr, i), place.scope);
+    }
+}
+
 static GTree *missing_names(struct ca_evaluation *evaluation, const struct classad_expr *expr,
-                            const struct classad *ad)
+                            const struct ca_scope *scope)
 {
     g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    struct search search = { ad, followed, pending, g_tree_new((GCompareFunc)g_ascii_strcasecmp) };
+    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct place));
+    struct search search = { evaluation, followed, pending,
+                             g_tree_new((GCompareFunc)g_ascii_strcasecmp) };
 
-    g_ptr_array_add(pending, (void *)expr);
-    for (size_t i = 0; i < pending->len && ca_spend(evaluation, 8); i++)
-        search_step(&search, pending->pdata[i]);
+    enqueue(&search, expr, scope);
+    for (size_t i = 0; i < pending->len && ca_spend(evaluation, SEARCH_STEPS); i++)
+        search_place(&search, g_array_index(pending, struct place, i));
     return search.missing;
+}
+
+static const char *name_at(GTreeNode *node)
+{
+    static const char prefix[] = "target.";
+    const char *text = g_tree_node_key(node);
+
+    return g_ascii_strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
 }
 
 static struct ca_value join_names(struct ca_evaluation *evaluation, GTree *names)
@@ -121,7 +161,7 @@ static struct ca_value join_names(struct ca_evaluation *evaluation, GTree *names
     GString *text = g_string_new(NULL);
 
     for (GTreeNode *node = g_tree_node_first(names); node; node = g_tree_node_next(node))
-        g_string_append(g_string_append(text, text->len > 0 ? "," : ""), g_tree_node_key(node));
+        g_string_append(g_string_append(text, text->len > 0 ? "," : ""), name_at(node));
     return ca_take_string(evaluation, text);
 }
 
@@ -135,7 +175,7 @@ static struct ca_value any_name_matches(struct ca_evaluation *evaluation, GTree 
         return ca_error();
     ca_defer(evaluation, ca_pattern_free, pattern);
     for (GTreeNode *node = g_tree_node_first(names); node; node = g_tree_node_next(node)) {
-        const char *name = g_tree_node_key(node);
+        const char *name = name_at(node);
 
         if (ca_pattern_find(evaluation, pattern, ca_string(name, strlen(name)), NULL))
             return ca_bool(true);
@@ -154,7 +194,7 @@ static struct ca_value unresolved(const struct ca_call *call)
     expr = dereference(call->evaluation, expr, &scope);
     if (!expr)
         return ca_undefined();
-    names = missing_names(call->evaluation, expr, scope->ad);
+    names = missing_names(call->evaluation, expr, scope);
     if (call->count == 1)
         return join_names(call->evaluation, names);
     return any_name_matches(call->evaluation, names, ca_call_argument(call, 1));

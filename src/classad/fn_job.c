@@ -2,9 +2,12 @@
  *
  * In version 2 of HTCondor's syntax for the first two, blanks separate words, single quotes keep
  * them together, and '' in quotes is a quote. Version 1 has no quoting. */
+#include <pwd.h>
 #include <string.h>
 
 #include "classad/function.h"
+
+enum { WORD_STEPS = 4, ENTRY_STEPS = 16, NAME_SERVICE_STEPS = CLASSAD_MAX_EVAL_STEPS / 20 };
 
 static const char blanks[] = " \t\r\n";
 
@@ -31,7 +34,7 @@ static struct ca_value split_words(struct ca_evaluation *evaluation, const char 
 {
     GArray *words = ca_values_new();
 
-    while (text && *(text += strspn(text, blanks)) && ca_spend(evaluation, 4)) {
+    while (text && *(text += strspn(text, blanks)) && ca_spend(evaluation, WORD_STEPS)) {
         GString *word = g_string_new(NULL);
 
         text = read_word(text, quoting, word);
@@ -109,13 +112,15 @@ static GTree *environment_new(void)
     return g_tree_new_full(compare_names, NULL, g_free, g_free);
 }
 
-static bool environment_set(GTree *environment, const char *entry, size_t length)
+/* A $$(macro) that is still to be expanded may stand for a whole entry. */
+static bool environment_set(GTree *environment, const char *text, size_t length)
 {
-    const char *equals = memchr(entry, '=', length);
+    g_autofree char *entry = g_strndup(text, length);
+    size_t name_length = strcspn(entry, "=");
 
-    if (!equals || equals == entry)
+    if (name_length == 0 || (name_length == length && !strstr(entry, "$$")))
         return false;
-    g_tree_insert(environment, g_strndup(entry, equals - entry), g_strndup(entry, length));
+    g_tree_insert(environment, g_strndup(text, name_length), g_steal_pointer(&entry));
     return true;
 }
 
@@ -128,15 +133,18 @@ static struct ca_value environment_text(struct ca_evaluation *evaluation, GTree 
     return ca_take_string(evaluation, out);
 }
 
+/* Entries end at a semicolon, unless the text starts with another mark. */
 static struct ca_value environment_v1_to_v2(const struct ca_call *call)
 {
     g_autoptr(GTree) environment = environment_new();
     const char *text = call->args[0].string;
+    char mark = *text && strchr("!#$%&*+,-/:<>?@^`|~", *text) ? *text : ';';
+    const char skipped[] = { ' ', '\t', '\r', '\n', mark, '\0' };
 
-    while (*(text += strspn(text, "; \t\r\n"))) {
-        size_t length = strcspn(text, ";\n");
+    while (*(text += strspn(text, skipped))) {
+        size_t length = strcspn(text, (char[]){ '\n', mark, '\0' });
 
-        if (!ca_spend(call->evaluation, 16) || !environment_set(environment, text, length))
+        if (!ca_spend(call->evaluation, ENTRY_STEPS) || !environment_set(environment, text, length))
             return ca_error();
         text += length;
     }
@@ -151,7 +159,8 @@ static bool merge_into(struct ca_evaluation *evaluation, GTree *environment, str
     for (size_t i = 0; !ca_is_error(entries) && i < entries.list->count; i++) {
         struct ca_value entry = entries.list->values[i];
 
-        if (!ca_spend(evaluation, 16) || !environment_set(environment, entry.string, entry.length))
+        if (!ca_spend(evaluation, ENTRY_STEPS) ||
+            !environment_set(environment, entry.string, entry.length))
             return false;
     }
     return !ca_is_error(entries);
@@ -169,16 +178,25 @@ static struct ca_value merge_environments(const struct ca_call *call)
     return environment_text(call->evaluation, environment);
 }
 
-/* Users. A daemon must not wait for a name service, and xpool has no user maps, so these two give
- * their defaults, as they do in an HTCondor that has not been configured for them. */
+/* Users */
 
 static struct ca_value user_home(const struct ca_call *call)
 {
+    struct ca_value user = call->args[0];
+    struct passwd entry;
+    struct passwd *found = NULL;
+    char buffer[4096];
+
+    if (user.type == CLASSAD_STRING && ca_spend(call->evaluation, NAME_SERVICE_STEPS))
+        getpwnam_r(user.string, &entry, buffer, sizeof buffer, &found);
+    if (found)
+        return ca_copy_string(call->evaluation, found->pw_dir, strlen(found->pw_dir));
     if (*ca_call_text(call, 1))
         return call->args[1];
-    return call->args[0].type == CLASSAD_STRING ? ca_undefined() : ca_unsuited(call->args[0]);
+    return user.type == CLASSAD_STRING ? ca_undefined() : ca_unsuited(user);
 }
 
+/* There are no user maps, so every name is one that its map lacks. */
 static struct ca_value user_map(const struct ca_call *call)
 {
     if (ca_is_error(call->args[0]) || ca_is_error(call->args[1]))

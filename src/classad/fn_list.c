@@ -24,31 +24,22 @@ static struct ca_value member_at(const struct ca_call *call, size_t argument, si
     return ca_list_member(call->evaluation, call->args[argument].list, index);
 }
 
-static struct ca_value sum(const struct ca_call *call)
+/* The one of two numbers that passes a comparison with the other; real if either is. */
+static struct ca_value better(enum ca_op comparison, struct ca_value best, struct ca_value rival)
 {
-    struct ca_value total = ca_int(0);
-    size_t counted = 0;
+    struct ca_value winner = ca_holds(ca_binary(comparison, rival, best)) ? rival : best;
 
-    for (size_t i = 0; i < call->args[0].list->count; i++) {
-        struct ca_value member = member_at(call, 0, i);
-
-        if (ca_is_undefined(member))
-            continue;
-        if (!ca_is_number(member))
-            return ca_error();
-        total = counted++ > 0 ? ca_binary(CA_OP_ADD, total, member) : member;
-    }
-    if (call->variant == AVERAGE && counted > 0)
-        return ca_binary(CA_OP_DIVIDE, total, ca_real(counted));
-    return total;
+    if (ca_is_integral(best) && ca_is_integral(rival))
+        return ca_int(winner.integer);
+    return ca_real(ca_as_real(winner));
 }
 
-/* The variant is the comparison that the winner passes. One real member makes the result real. */
-static struct ca_value extreme(const struct ca_call *call)
+/* Combines the members that are defined, with + or by comparison. Undefined if none is. */
+static struct ca_value reduce(const struct ca_call *call, enum ca_op op, size_t *counted)
 {
-    struct ca_value best = ca_undefined();
-    bool any_real = false;
+    struct ca_value result = ca_undefined();
 
+    *counted = 0;
     for (size_t i = 0; i < call->args[0].list->count; i++) {
         struct ca_value member = member_at(call, 0, i);
 
@@ -56,11 +47,30 @@ static struct ca_value extreme(const struct ca_call *call)
             continue;
         if (!ca_is_number(member))
             return ca_error();
-        any_real |= member.type == CLASSAD_REAL;
-        if (ca_is_undefined(best) || ca_holds(ca_binary(call->variant, member, best)))
-            best = member;
+        if ((*counted)++ == 0)
+            result = member;
+        else
+            result = op == CA_OP_ADD ? ca_binary(op, result, member) : better(op, result, member);
     }
-    return any_real ? ca_real(ca_as_real(best)) : best;
+    return result;
+}
+
+static struct ca_value sum(const struct ca_call *call)
+{
+    size_t counted;
+    struct ca_value total = reduce(call, CA_OP_ADD, &counted);
+
+    if (ca_is_undefined(total))
+        return ca_int(0);
+    return call->variant == AVERAGE ? ca_binary(CA_OP_DIVIDE, total, ca_real(counted)) : total;
+}
+
+/* The variant is < or >. */
+static struct ca_value extreme(const struct ca_call *call)
+{
+    size_t counted;
+
+    return reduce(call, call->variant, &counted);
 }
 
 /* The variant is == or =?=. */

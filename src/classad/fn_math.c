@@ -32,12 +32,11 @@ static struct ca_value power(const struct ca_call *call)
     return ca_real(result);
 }
 
-/* The least multiple of step that is not below value, in the type of step. */
+/* The least multiple of step that is not below value; an integer if both are. */
 static struct ca_value round_up_to_multiple(struct ca_value value, struct ca_value step)
 {
     struct ca_value real = ca_to_real(value);
     struct ca_value real_step = ca_to_real(step);
-    double multiple;
 
     if (real_step.type != CLASSAD_REAL)
         return ca_error();
@@ -48,8 +47,7 @@ static struct ca_value round_up_to_multiple(struct ca_value value, struct ca_val
 
         return ca_binary(CA_OP_MULTIPLY, ca_binary(CA_OP_DIVIDE, raised, step), step);
     }
-    multiple = ceil(real.real / real_step.real) * real_step.real;
-    return ca_real(multiple);
+    return ca_real(ceil(real.real / real_step.real) * real_step.real);
 }
 
 /* With a list: its first member that is large enough, or else a multiple of its last. */
@@ -78,6 +76,8 @@ static struct ca_value random_number(const struct ca_call *call)
 {
     struct ca_value limit = call->count > 0 ? call->args[0] : ca_real(1);
 
+    if (!ca_is_number(limit) || ca_as_real(limit) <= 0)
+        return ca_error();
     if (limit.type == CLASSAD_INT)
         return ca_int(ca_truncate(g_random_double() * ca_as_real(limit)));
     return limit.type == CLASSAD_REAL ? ca_real(g_random_double() * limit.real) : ca_error();

@@ -72,18 +72,12 @@ static bool expand(const struct ca_call *call, const struct ca_match *match, GSt
     return ca_string_fits(call->evaluation, out);
 }
 
-static int manner_of(const struct ca_call *call, const char *options)
-{
-    if (call->variant)
-        return call->variant;
-    return (strpbrk(options, "fF") ? KEEP_REST : 0) | (strpbrk(options, "gG") ? EVERY_MATCH : 0);
-}
-
 static struct ca_value substitute(const struct ca_call *call)
 {
     const char *options = ca_call_text(call, 3);
     const struct ca_pattern *pattern = ca_call_pattern(call, options);
-    int manner = manner_of(call, options);
+    int manner = call->variant | (strchr(options, 'f') ? KEEP_REST : 0) |
+                 (strchr(options, 'g') ? EVERY_MATCH : 0);
     struct ca_value subject = call->args[1];
     struct ca_match match = { 0 };
     g_autoptr(GString) out = g_string_new(NULL);

@@ -23,6 +23,7 @@ static struct ca_value concatenate(const struct ca_call *call)
     return ca_take_string(call->evaluation, text);
 }
 
+/* As in HTCondor, empty members at the start get no separator. */
 static struct ca_value join_members(struct ca_evaluation *evaluation, const struct ca_list *list,
                                     struct ca_value separator)
 {
@@ -37,7 +38,8 @@ static struct ca_value join_members(struct ca_evaluation *evaluation, const stru
             return ca_error();
         if (ca_is_undefined(part))
             continue;
-        g_string_append_len(text, separator.string, joined++ > 0 ? separator.length : 0);
+        g_string_append_len(text, separator.string, text->len > 0 ? separator.length : 0);
+        joined++;
         g_string_append_len(text, part.string, part.length);
     }
     if (ca_is_error(separator))
@@ -99,10 +101,12 @@ static struct ca_value order(const struct ca_call *call, size_t first, size_t se
     };
     struct ca_value a = ca_to_string(call->evaluation, call->args[first]);
     struct ca_value b = ca_to_string(call->evaluation, call->args[second]);
+    int difference;
 
     if (a.type != CLASSAD_STRING || b.type != CLASSAD_STRING)
         return ca_error();
-    return ca_int(comparisons[manner](a.string, b.string));
+    difference = comparisons[manner](a.string, b.string);
+    return ca_int(manner == VERSIONS ? difference : CLAMP(difference, -1, 1));
 }
 
 static struct ca_value compare(const struct ca_call *call)

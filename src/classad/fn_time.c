@@ -59,8 +59,8 @@ static struct ca_value to_abstime(const struct ca_call *call)
     struct ca_value time = call->count > 0 ? call->args[0] : current_time(call);
     struct ca_value zone = call->count > 1 ? seconds_in(call->args[1]) : ca_undefined();
 
-    if (ca_is_error(zone))
-        return zone;
+    if (ca_is_error(zone) || zone.integer != (int32_t)zone.integer)
+        return ca_error();
     if (time.type == CLASSAD_STRING)
         time = ca_abstime_parse(time.string);
     time = moment_of(time.type == CLASSAD_RELTIME ? seconds_in(time) : time);
@@ -114,7 +114,7 @@ static struct ca_value span_field(int64_t seconds, enum field field)
 static struct ca_value get_field(const struct ca_call *call)
 {
     if (call->args[0].type == CLASSAD_ABSTIME)
-        return calendar_field(call->args[0], call->variant);
+        return calendar_field(local_time(call->args[0].integer), call->variant);
     return span_field(ca_truncate(call->args[0].real), call->variant);
 }
 
@@ -170,9 +170,43 @@ static struct ca_value split_time(const struct ca_call *call)
 
 /* Text */
 
+/* The moment in an ad such as splitTime() gives. */
+static struct ca_value join_moment(struct ca_evaluation *evaluation, const struct ca_scope *scope)
+{
+    struct tm tm = { 0 };
+    int zone_s = 0;
+    const struct {
+        const char *name;
+        int *field;
+        int origin;
+    } parts[] = {
+        { "Year", &tm.tm_year, 1900 }, { "Month", &tm.tm_mon, 1 },   { "Day", &tm.tm_mday, 0 },
+        { "Hours", &tm.tm_hour, 0 },   { "Minutes", &tm.tm_min, 0 }, { "Seconds", &tm.tm_sec, 0 },
+        { "Offset", &zone_s, 0 },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const struct classad_expr *expr = classad_lookup(scope->ad, parts[i].name);
+        struct ca_value part = expr ? ca_eval(evaluation, expr, scope) : ca_undefined();
+
+        if (part.type == CLASSAD_INT)
+            *parts[i].field = (int)((uint64_t)part.integer - parts[i].origin);
+    }
+    return ca_abstime(timegm(&tm) - zone_s, zone_s);
+}
+
+static struct ca_value time_to_format(const struct ca_call *call)
+{
+    if (call->count == 0)
+        return current_time(call);
+    if (call->args[0].type == CLASSAD_AD)
+        return join_moment(call->evaluation, call->args[0].ad);
+    return moment_of(call->args[0]);
+}
+
 static struct ca_value format_time(const struct ca_call *call)
 {
-    struct ca_value time = call->count > 0 ? moment_of(call->args[0]) : current_time(call);
+    struct ca_value time = time_to_format(call);
     const char *format = call->count > 1 ? call->args[1].string : "%c";
     time_t epoch_s = time.integer;
     char text[1024];

@@ -126,6 +126,11 @@ static struct ca_value move_time(enum ca_op op, struct ca_value time, struct ca_
                       time.zone_s);
 }
 
+static bool is_factor(struct ca_value value)
+{
+    return value.type == CLASSAD_INT || value.type == CLASSAD_REAL;
+}
+
 static struct ca_value calculate_times(enum ca_op op, struct ca_value left, struct ca_value right)
 {
     bool adds = op == CA_OP_ADD || op == CA_OP_SUBTRACT;
@@ -139,9 +144,9 @@ static struct ca_value calculate_times(enum ca_op op, struct ca_value left, stru
         return move_time(op, right, left);
     if (op == CA_OP_SUBTRACT && both(CLASSAD_ABSTIME, left, right))
         return ca_reltime(calculate_integers(op, left.integer, right.integer).integer);
-    if (scales && left.type == CLASSAD_RELTIME && ca_is_number(right))
+    if (scales && left.type == CLASSAD_RELTIME && is_factor(right))
         return ca_reltime(calculate_reals(op, left.real, ca_as_real(right)));
-    if (op == CA_OP_MULTIPLY && ca_is_number(left) && right.type == CLASSAD_RELTIME)
+    if (op == CA_OP_MULTIPLY && is_factor(left) && right.type == CLASSAD_RELTIME)
         return ca_reltime(ca_as_real(left) * right.real);
     return unsuited(left, right);
 }

@@ -21,7 +21,7 @@ struct meter {
 
 static uint32_t flags_of(const char *options)
 {
-    static const uint32_t flags[128] = {
+    static const uint32_t flags[UCHAR_MAX + 1] = {
         ['i'] = PCRE2_CASELESS,
         ['m'] = PCRE2_MULTILINE,
         ['s'] = PCRE2_DOTALL,
@@ -30,7 +30,7 @@ static uint32_t flags_of(const char *options)
     uint32_t all = PCRE2_AUTO_CALLOUT;
 
     for (; *options; options++)
-        all |= g_ascii_isalpha(*options) ? flags[(int)g_ascii_tolower(*options)] : 0;
+        all |= flags[(unsigned char)*options];
     return all;
 }
 

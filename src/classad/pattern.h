@@ -18,7 +18,7 @@ struct ca_match {
     } groups[CA_PATTERN_GROUPS];
 };
 
-/* Of the letters in options, i, m, s and x count, in either case. NULL if text is malformed. */
+/* Of the letters in options, i, m, s and x count. NULL if text is malformed. */
 struct ca_pattern *ca_pattern_new(struct ca_evaluation *evaluation, const char *text,
                                   const char *options);
 /* Accepts NULL. */

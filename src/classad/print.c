@@ -139,7 +139,8 @@ static void put(struct printer *printer, const char *text)
 static void print_name(struct printer *printer, const struct ca_name *name)
 {
     if (name->needs_quotes)
-        ca_quote(printer->out, name->text, '\'', CA_QUOTE_NEW);
+        ca_quote(printer->out, name->text, '\'',
+                 mimics_htcondor(printer->style) ? CA_QUOTE_ASCII : CA_QUOTE_NEW);
     else
         put(printer, name->text);
 }

@@ -109,10 +109,10 @@ error       return CONSTANT(ca_error());
     SPLIT_SIGN();
     return CONSTANT(ca_real(g_ascii_strtod(yytext, NULL)));
 }
--?0{DIGITS}           return BAD("an integer cannot start with 0");
--?0x                  return BAD("numbers cannot be hexadecimal");
--?{DIGITS}\.          return BAD("a decimal point needs a digit after it");
--?([0-9]*\.)?{DIGITS}e[-+]? return BAD("an exponent needs digits");
+-?0{DIGITS}                 SPLIT_SIGN(); return BAD("an integer cannot start with 0");
+-?0x                        SPLIT_SIGN(); return BAD("numbers cannot be hexadecimal");
+-?{DIGITS}\.                SPLIT_SIGN(); return BAD("a decimal point needs a digit after it");
+-?([0-9]*\.)?{DIGITS}e[-+]? SPLIT_SIGN(); return BAD("an exponent needs digits");
 
 <NEW>{STRING}({SPACE}*{STRING})* {
     gssize length = ca_unquote_new(yytext);
