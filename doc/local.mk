@@ -1,6 +1,8 @@
 dist_doc_DATA =
 
 # Ads
+dist_man_MANS += %D%/man/xclassad.1
+dist_doc_DATA += %D%/classad.md
 
 # Submitting and settings
 

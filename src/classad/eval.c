@@ -44,10 +44,9 @@ struct ca_value ca_list_member(struct ca_evaluation *evaluation, const struct ca
     struct ca_value member = list->written
                                  ? eval(evaluation, ca_operand(list->written, index), list->scope)
                                  : list->values[index];
+    size_t length = member.type == CLASSAD_STRING ? member.length : 0;
 
-    ca_spend(evaluation,
-             1 + (member.type == CLASSAD_STRING ? member.length / CA_BYTES_PER_STEP : 0));
-    return member;
+    return ca_spend(evaluation, 1 + length / CA_BYTES_PER_STEP) ? member : ca_error();
 }
 
 static struct ca_value ad_value(const struct ca_scope *scope)
@@ -60,7 +59,7 @@ static struct ca_value eval_record(struct ca_evaluation *evaluation,
 {
     struct ca_scope *nested = ca_allocate(evaluation, sizeof *nested);
 
-    *nested = (struct ca_scope){ .ad = record->ad, .outer = scope };
+    *nested = (struct ca_scope){ .ad = record->ad, .outer = scope, .depth = scope->depth + 1 };
     return ad_value(nested);
 }
 
@@ -145,6 +144,7 @@ static inline struct ca_value eval_in(struct ca_evaluation *evaluation, const st
 {
     const struct classad_expr *found;
 
+    ca_spend(evaluation, scope->depth);
     if (key->role != CA_ROLE_NONE)
         return eval_role(evaluation, key, scope);
     found = ca_find_around(&scope, key);
@@ -170,20 +170,13 @@ static inline struct ca_value select_from(struct ca_evaluation *evaluation, stru
     return ca_unsuited(base);
 }
 
-static struct ca_value too_deep(struct ca_evaluation *evaluation)
-{
-    if (!ca_aborted(evaluation))
-        evaluation->steps_at_cycle = evaluation->steps_left;
-    return ca_abort(evaluation);
-}
-
 static struct ca_value select_from_each(struct ca_evaluation *evaluation,
                                         const struct ca_list *list, const struct ca_name *key)
 {
     struct ca_value picked;
 
     if (ca_aborted(evaluation) || evaluation->depth_left == 0)
-        return too_deep(evaluation);
+        return ca_abort_too_deep(evaluation);
     evaluation->depth_left--;
     picked = ca_list_new(evaluation, list->count);
     for (size_t i = 0; i < list->count; i++)
@@ -318,8 +311,8 @@ struct ca_value ca_eval(struct ca_evaluation *evaluation, const struct classad_e
 
     if (expr->kind == CA_LITERAL)
         return expr->value;
-    if (!ca_spend(evaluation, 1 + expr->count) || evaluation->depth_left == 0)
-        return too_deep(evaluation);
+    if (!ca_spend(evaluation, 1 + expr->count + scope->depth) || evaluation->depth_left == 0)
+        return ca_abort_too_deep(evaluation);
     evaluation->depth_left--;
     value = evaluators[expr->kind](evaluation, expr, scope);
     evaluation->depth_left++;

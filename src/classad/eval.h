@@ -10,6 +10,7 @@ struct ca_scope {
     const struct classad *ad;     /* NULL stands for an empty one */
     const struct ca_scope *outer; /* of a nested ad: the one around it */
     const struct ca_scope *peer;  /* of an ad in a match: the other side */
+    int depth;                    /* how many ads are around it */
 };
 
 /* Either a list as written, whose members are evaluated when they are read, or a computed one. */

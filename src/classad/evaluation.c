@@ -27,12 +27,27 @@ struct ca_value ca_abort(struct ca_evaluation *evaluation)
     return ca_error();
 }
 
+struct ca_value ca_abort_too_deep(struct ca_evaluation *evaluation)
+{
+    if (!ca_aborted(evaluation))
+        evaluation->steps_at_cycle = evaluation->steps_left;
+    return ca_abort(evaluation);
+}
+
+struct ca_value ca_contain_cycle(struct ca_evaluation *evaluation, struct ca_value result)
+{
+    if (evaluation->steps_at_cycle < 0)
+        return result;
+    evaluation->steps_left = evaluation->steps_at_cycle;
+    evaluation->steps_at_cycle = -1;
+    return ca_error();
+}
+
 bool ca_spend_bytes(struct ca_evaluation *evaluation, size_t bytes)
 {
     if (bytes > evaluation->bytes_left)
         ca_abort(evaluation);
-    else
-        evaluation->bytes_left -= bytes;
+    evaluation->bytes_left -= MIN(bytes, evaluation->bytes_left);
     return !ca_aborted(evaluation);
 }
 

@@ -45,8 +45,12 @@ static inline bool ca_aborted(const struct ca_evaluation *evaluation)
     return evaluation->steps_left < 0;
 }
 
-/* Returns error. */
+/* Both return error. */
 struct ca_value ca_abort(struct ca_evaluation *evaluation);
+struct ca_value ca_abort_too_deep(struct ca_evaluation *evaluation);
+/* Where a cycle is to spoil only one of many results: if the evaluation was aborted for its depth,
+ * resumes it and returns error; otherwise returns result. */
+struct ca_value ca_contain_cycle(struct ca_evaluation *evaluation, struct ca_value result);
 
 /* These two return false if the evaluation is, or has now been, aborted. */
 static inline bool ca_spend(struct ca_evaluation *evaluation, int64_t steps)

@@ -208,12 +208,12 @@ static struct ca_value eval_inside(struct ca_evaluation *evaluation,
 {
     struct ca_scope *scope;
 
-    if (context.type != CLASSAD_AD)
+    if (context.type != CLASSAD_AD || ca_aborted(evaluation))
         return ca_unsuited(context);
     scope = ca_allocate(evaluation, sizeof *scope);
     *scope = *context.ad;
     scope->peer = ca_outermost(scope)->peer;
-    return ca_eval(evaluation, expr, scope);
+    return ca_contain_cycle(evaluation, ca_eval(evaluation, expr, scope));
 }
 
 /* A first argument that names an attribute stands for that attribute's expression. */

@@ -23,45 +23,44 @@ static struct ca_value concatenate(const struct ca_call *call)
     return ca_take_string(call->evaluation, text);
 }
 
-/* As in HTCondor, empty members at the start get no separator. */
-static struct ca_value join_members(struct ca_evaluation *evaluation, const struct ca_list *list,
-                                    struct ca_value separator)
+/* Undefined arguments are skipped, unless they are all there is. As in HTCondor, empty members at
+ * the start get no separator. */
+static struct ca_value join_members(struct ca_evaluation *evaluation, struct ca_value separator,
+                                    const struct ca_list *list)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    size_t joined = 0;
+    bool defined = list->count == 0 && !ca_is_undefined(separator);
 
     separator = ca_is_undefined(separator) ? ca_string("", 0) : ca_to_string(evaluation, separator);
+    if (ca_is_error(separator))
+        return separator;
     for (size_t i = 0; i < list->count && ca_string_fits(evaluation, text); i++) {
         struct ca_value part = ca_to_string(evaluation, ca_list_member(evaluation, list, i));
 
-        if (ca_is_error(part) || ca_is_error(separator))
-            return ca_error();
+        if (ca_is_error(part))
+            return part;
         if (ca_is_undefined(part))
             continue;
         g_string_append_len(text, separator.string, text->len > 0 ? separator.length : 0);
-        joined++;
         g_string_append_len(text, part.string, part.length);
+        defined = true;
     }
-    if (ca_is_error(separator))
-        return separator;
-    if (joined == 0 && list->count > 0)
-        return ca_undefined();
-    return ca_take_string(evaluation, g_steal_pointer(&text));
+    return defined ? ca_take_string(evaluation, g_steal_pointer(&text)) : ca_undefined();
 }
 
 /* join(list), join(separator, list) or join(separator, member, ...) */
 static struct ca_value join(const struct ca_call *call)
 {
-    struct ca_value none = ca_undefined();
-    struct ca_list rest = { 0 };
+    struct ca_value *args = call->args;
 
     if (call->count == 0)
-        return join_members(call->evaluation, &rest, none);
-    if (call->count <= 2 && call->args[call->count - 1].type == CLASSAD_LIST)
-        return join_members(call->evaluation, call->args[call->count - 1].list,
-                            call->count == 2 ? call->args[0] : none);
-    rest = (struct ca_list){ .count = call->count - 1, .values = call->args + 1 };
-    return join_members(call->evaluation, &rest, call->args[0]);
+        return ca_string("", 0);
+    if (call->count == 1 && args[0].type == CLASSAD_LIST)
+        return join_members(call->evaluation, ca_string("", 0), args[0].list);
+    if (call->count == 2 && args[1].type == CLASSAD_LIST)
+        return join_members(call->evaluation, args[0], args[1].list);
+    return join_members(call->evaluation, args[0],
+                        &(struct ca_list){ .count = call->count - 1, .values = args + 1 });
 }
 
 /* A negative offset counts from the end; a negative length leaves that many off the end. */

@@ -7,16 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMPILE_STEPS = 200, COMPILE_STEPS_PER_BYTE = 4 };
+enum { COMPILE_STEPS = 200, COMPILE_STEPS_PER_BYTE = 4, REACH_PER_STEP = 64 };
 
 struct ca_pattern {
     pcre2_code *code;
     uint32_t flags;
+    size_t reach; /* how far one item may read, only to fail and leave no trace of its work */
 };
 
 struct meter {
     struct ca_evaluation *evaluation;
     size_t position;
+    size_t item_steps;
 };
 
 static uint32_t flags_of(const char *options)
@@ -34,6 +36,21 @@ static uint32_t flags_of(const char *options)
     return all;
 }
 
+/* A back reference may read all of the subject, and x{1000} a thousand bytes. */
+static size_t reach_of(const pcre2_code *code, const char *text)
+{
+    uint32_t back_references = 0;
+    size_t reach = 0;
+
+    pcre2_pattern_info(code, PCRE2_INFO_BACKREFMAX, &back_references);
+    while ((text = strchr(text, '{'))) {
+        size_t repeats = g_ascii_strtoull(++text, NULL, 10);
+
+        reach = MAX(reach, repeats);
+    }
+    return back_references > 0 ? SIZE_MAX : reach;
+}
+
 struct ca_pattern *ca_pattern_new(struct ca_evaluation *evaluation, const char *text,
                                   const char *options)
 {
@@ -48,6 +65,7 @@ struct ca_pattern *ca_pattern_new(struct ca_evaluation *evaluation, const char *
     pattern.code = pcre2_compile((PCRE2_SPTR)text, length, pattern.flags, &cause, &place, NULL);
     if (!pattern.code)
         return NULL;
+    pattern.reach = reach_of(pattern.code, text);
     pcre2_pattern_info(pattern.code, PCRE2_INFO_SIZE, &size);
     ca_spend_bytes(evaluation, size);
     return g_memdup2(&pattern, sizeof pattern);
@@ -71,7 +89,8 @@ static int charge(pcre2_callout_block *progress, void *data)
     int64_t moved = llabs((int64_t)progress->current_position - (int64_t)meter->position);
 
     meter->position = progress->current_position;
-    return ca_spend(meter->evaluation, 1 + moved / CA_BYTES_PER_STEP) ? 0 : PCRE2_ERROR_CALLOUT;
+    ca_spend(meter->evaluation, meter->item_steps + moved / CA_BYTES_PER_STEP);
+    return ca_aborted(meter->evaluation) ? PCRE2_ERROR_CALLOUT : 0;
 }
 
 static void copy_groups(struct ca_match *match, const PCRE2_SIZE *offsets, int count)
@@ -91,7 +110,8 @@ bool ca_pattern_find(struct ca_evaluation *evaluation, const struct ca_pattern *
     static pcre2_match_context *context;
     static pcre2_match_data *data;
     size_t from = match ? match->from : 0;
-    struct meter meter = { evaluation, from };
+    struct meter meter = { evaluation, from,
+                           1 + MIN(pattern->reach, subject.length) / REACH_PER_STEP };
     int rc;
 
     if (!context) {

@@ -175,7 +175,8 @@ static const struct layout ad_layout = { "[", "; ", "]", 4 };
 static void break_line(struct printer *printer, int indent_by, const char *otherwise)
 {
     printer->indent += indent_by;
-    if (printer->style == CA_STYLE_UNPARSE)
+    /* Indentation could swell the text a thousandfold, and past this size it is refused anyway. */
+    if (printer->style == CA_STYLE_UNPARSE && printer->out->len <= CLASSAD_MAX_EVAL_BYTES)
         g_string_append_printf(printer->out, "\n%*s", printer->indent, "");
     else
         put(printer, otherwise);

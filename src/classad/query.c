@@ -47,12 +47,7 @@ static struct classad_expr *literal_of(struct ca_evaluation *evaluation, struct 
 static struct classad_expr *member_literal(struct ca_evaluation *evaluation, struct ca_value value,
                                            int depth)
 {
-    if (evaluation->steps_at_cycle >= 0) {
-        evaluation->steps_left = evaluation->steps_at_cycle;
-        evaluation->steps_at_cycle = -1;
-        value = ca_error();
-    }
-    return literal_of(evaluation, value, depth + 1);
+    return literal_of(evaluation, ca_contain_cycle(evaluation, value), depth + 1);
 }
 
 static struct classad_expr *list_literal(struct ca_evaluation *evaluation,

@@ -18,6 +18,9 @@ noinst_LIBRARIES += %D%/libtools.a
 TOOL_LIBS = %D%/libtools.a $(LDADD)
 
 # Ads
+bin_PROGRAMS += bin/xclassad
+bin_xclassad_SOURCES = %D%/xclassad.c
+bin_xclassad_LDADD = $(TOOL_LIBS)
 
 # Submitting and settings
 

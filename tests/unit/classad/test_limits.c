@@ -1,0 +1,146 @@
+/* Without its limit, each of these would overflow the stack, fill the memory or never end. */
+#include "unit/classad/helpers.h"
+
+static char *nest(const char *before, const char *middle, const char *after, int count)
+{
+    GString *text = g_string_new(NULL);
+
+    for (int i = 0; i < count; i++)
+        g_string_append(text, before);
+    g_string_append(text, middle);
+    for (int i = 0; i < count; i++)
+        g_string_append(text, after);
+    return g_string_free(text, FALSE);
+}
+
+/* An ad in which a0 is `first`, and each later one is `step` with the one before for each @. */
+static struct classad *series(const char *first, const char *step, int last)
+{
+    struct classad *ad = classad_new();
+
+    classad_set_text(ad, "a0", first, CLASSAD_NEW, NULL);
+    for (int i = 1; i <= last; i++) {
+        g_autofree char *previous = g_strdup_printf("a%d", i - 1);
+        g_autofree char *name = g_strdup_printf("a%d", i);
+        g_autoptr(GString) text = g_string_new(step);
+
+        g_string_replace(text, "@", previous, 0);
+        classad_set_text(ad, name, text->str, CLASSAD_NEW, NULL);
+    }
+    return ad;
+}
+
+static void test_nesting_works_up_to_the_limit_and_is_refused_past_it(void)
+{
+    static const char *const shapes[][2] = {
+        { "(", ")" },      { "{ ", " }" }, { "[ a = ", " ]" }, { "!", "" },
+        { "debug(", ")" }, { "", ".a" },   { "", "[0]" },      { "a ? b : ", "" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        g_autofree char *deepest = nest(shapes[i][0], "x", shapes[i][1], CLASSAD_MAX_DEPTH);
+        g_autofree char *deeper = nest(shapes[i][0], "x", shapes[i][1], CLASSAD_MAX_DEPTH + 1);
+        g_autofree char *huge = nest(shapes[i][0], "x", shapes[i][1], 200000);
+
+        UNIT_ASSERT_TEXT(reprinted(deepest, CLASSAD_NEW, CLASSAD_NEW), deepest);
+        UNIT_ASSERT_CONTAINS(value_in(NULL, deepest), "undefined");
+        UNIT_ASSERT_CONTAINS(reprinted(deeper, CLASSAD_NEW, CLASSAD_NEW), "1000 levels deep");
+        UNIT_ASSERT_CONTAINS(reprinted(huge, CLASSAD_NEW, CLASSAD_NEW), "1000 levels deep");
+    }
+}
+
+static void test_deep_json_is_refused(void)
+{
+    g_autofree char *deep = nest("[", "1", "]", CLASSAD_MAX_DEPTH + 1);
+    g_autofree char *huge = nest("[", "1", "]", 200000);
+
+    UNIT_ASSERT_CONTAINS(reprinted(deep, CLASSAD_JSON, CLASSAD_NEW), "1000 levels deep");
+    UNIT_ASSERT_CONTAINS(reprinted(huge, CLASSAD_JSON, CLASSAD_NEW), "depth");
+}
+
+static void test_long_flat_chains_work(void)
+{
+    g_autofree char *choices = nest("Name == \"other\" || ", "Name == \"n1\"", "", 50000);
+    g_autofree char *sum = nest("2 - 1 + ", "0", "", 50000);
+    struct classad *ad = ad_from("[Name = \"n1\"]");
+
+    UNIT_ASSERT_TEXT(value_in(ad, choices), "true");
+    UNIT_ASSERT_TEXT(value_in(ad, sum), "50000");
+    UNIT_ASSERT_TEXT(reprinted(choices, CLASSAD_NEW, CLASSAD_NEW), choices);
+    classad_unref(ad);
+}
+
+static void test_growth_through_attributes_ends_in_error(void)
+{
+    static const struct {
+        const char *first;
+        const char *step;
+        const char *modest; /* an expression that is true */
+        const char *excessive;
+    } examples[] = {
+        { "0", "@ + 1", "a1000 == 1000", "isError(a5000)" },
+        { "1", "@ + @", "a15 == 32768", "a60" },
+        { "\"x\"", "strcat(@, @)", "size(a15) == 32768", "size(a60)" },
+        { "\"x\"", "replaceAll(\"x+\", @, \"\\\\0\\\\0\")", "size(a20) == 1048576", "size(a40)" },
+        { "1", "{@, @}", "a2[1][0] == 1", "a60" },
+        { "1", "{@}", "a1[0] == 1", "a1200" },
+        { "[x = 1]", "{@, @}", "a2.x[1][0] == 1", "a60.x" },
+        { "1", "eval(\"@\")", "a500 == 1", "a5000" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        struct classad *ad = series(examples[i].first, examples[i].step, 5000);
+
+        UNIT_ASSERT_TEXT(value_in(ad, examples[i].modest), "true");
+        UNIT_ASSERT_TEXT(value_in(ad, examples[i].excessive), "error");
+        classad_unref(ad);
+    }
+}
+
+static void test_values_that_hold_themselves_are_error(void)
+{
+    struct classad *ad = ad_from("[me = MY; list = {list, list}; text = \"eval(text)\"]");
+
+    UNIT_ASSERT_TEXT(value_in(ad, "me"), "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "list"), "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "list.x"), "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "eval(text)"), "error");
+    classad_unref(ad);
+}
+
+static void test_a_regular_expression_has_bounded_effort(void)
+{
+    g_autofree char *text = nest("a", "b", "", 200000);
+    struct classad *ad = classad_new();
+
+    classad_set_string(ad, "Long", text);
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(\"^a+b$\", Long)"), "true");
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(\"^(a+)+$\", substr(Long, -60))"), "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(\"a*a*[cd]\", Long)"), "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(\"(a+)\\\\1[cd]\", Long, \"i\")"), "error");
+    classad_unref(ad);
+}
+
+static void test_unresolved_and_reads_follow_any_number_of_attributes(void)
+{
+    struct classad *ad = series("TARGET.x", "@", 100000);
+    struct classad_reads reads;
+
+    classad_reads_init(&reads);
+    classad_reads_add_attribute(&reads, "a100000", ad);
+    CU_ASSERT_TRUE(g_hash_table_contains(reads.target, "x"));
+    UNIT_ASSERT_TEXT(value_in(ad, "unresolved(a100000)"), "x");
+    classad_reads_clear(&reads);
+    classad_unref(ad);
+}
+
+UNIT_SUITE(limits)
+{
+    CU_ADD_TEST(suite, test_nesting_works_up_to_the_limit_and_is_refused_past_it);
+    CU_ADD_TEST(suite, test_deep_json_is_refused);
+    CU_ADD_TEST(suite, test_long_flat_chains_work);
+    CU_ADD_TEST(suite, test_growth_through_attributes_ends_in_error);
+    CU_ADD_TEST(suite, test_values_that_hold_themselves_are_error);
+    CU_ADD_TEST(suite, test_a_regular_expression_has_bounded_effort);
+    CU_ADD_TEST(suite, test_unresolved_and_reads_follow_any_number_of_attributes);
+}
