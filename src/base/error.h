@@ -6,6 +6,8 @@
 #define XP_BASE_ERROR_H
 
 #define XP_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+/* For what a callback is handed and has no use for. */
+#define XP_UNUSED __attribute__((unused))
 
 struct xp_error {
     char text[1024];

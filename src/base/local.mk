@@ -1,8 +1,13 @@
 noinst_LIBRARIES += %D%/libbase.a
 %C%_libbase_a_SOURCES = \
+	%D%/channel.c %D%/channel.h \
 	%D%/clock.c %D%/clock.h \
+	%D%/control.h \
 	%D%/error.c %D%/error.h \
 	%D%/frame.c %D%/frame.h \
+	%D%/launch.c %D%/launch.h \
 	%D%/log.c %D%/log.h \
 	%D%/memory.c %D%/memory.h \
+	%D%/outcome.c %D%/outcome.h \
+	%D%/process.c %D%/process.h \
 	%D%/text.c %D%/text.h

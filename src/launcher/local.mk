@@ -1,0 +1,8 @@
+daemon_PROGRAMS += libexec/xpool/xpool-launcher
+libexec_xpool_xpool_launcher_SOURCES = \
+	%D%/agents.c %D%/agents.h \
+	%D%/main.c \
+	%D%/peer.c %D%/peer.h \
+	%D%/runs.c %D%/runs.h \
+	%D%/spawn.c %D%/spawn.h
+libexec_xpool_xpool_launcher_LDADD = src/base/libbase.a $(EVENT_LIBS)

@@ -1,0 +1,48 @@
+/* launch.h - the launcher's fixed list of requests, and its reports.
+ *
+ * The startd names each run with a token. The launcher keeps a run, and the startd's note about
+ * it, until told to forget it, so a restarted startd learns from it all that it must know. */
+#ifndef XP_BASE_LAUNCH_H
+#define XP_BASE_LAUNCH_H
+
+#include "base/frame.h"
+
+/* Frame types, with their fields. */
+enum {
+    /* From the startd */
+    LAUNCH_ATTACH = 10, /* cuts off an earlier startd; answered with every run, then LISTED */
+    LAUNCH_SPAWN = 11,  /* launch_request */
+    LAUNCH_END = 12,    /* token */
+    LAUNCH_RENEW = 13,  /* holder, and the boot time in ms from which its leases now count */
+    LAUNCH_FORGET = 14, /* token of a run that has ended */
+    /* From the schedd */
+    LAUNCH_AGENT = 15, /* uid; replaces that user's agent, if there is one */
+    /* To the startd */
+    LAUNCH_KNOWN = 16,   /* token, note; STARTED and ENDED follow if they apply */
+    LAUNCH_LISTED = 17,  /* no fields */
+    LAUNCH_STARTED = 18, /* token, wall time in ms */
+    LAUNCH_ENDED = 19,   /* token, outcome */
+};
+
+/* All pointers are borrowed. */
+struct launch_request {
+    int64_t token;
+    const void *note;
+    size_t note_size;
+    const char *holder; /* whose renewals keep it alive */
+    int64_t renewed_ms;
+    int64_t lease_ms;
+    int end_signal; /* asks it to end; SIGKILL follows after the grace */
+    int64_t grace_ms;
+    const char *directory;
+    const char *streams[3]; /* the paths of stdin, stdout and stderr */
+    const char *program;
+    char **arguments;
+    char **environment;
+};
+
+void launch_request_put(struct frame_buffer *out, const struct launch_request *request);
+/* The caller frees the two vectors, even if the frame is bad. */
+void launch_request_get(struct frame *in, struct launch_request *request);
+
+#endif

@@ -1,0 +1,75 @@
+#include "base/process.h"
+
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static const char children_path[] = "/proc/thread-self/children";
+
+char *process_path_beside(const char *relative, struct xp_error *err)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *path = NULL;
+
+    if (!self)
+        xp_fail_errno(err, "cannot find this program through /proc/self/exe");
+    else if (asprintf(&path, "%s/%s", dirname(self), relative) < 0)
+        abort();
+    free(self);
+    return path;
+}
+
+void process_reset_signals(void)
+{
+    sigset_t none;
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+int process_adopt_orphans(struct xp_error *err)
+{
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        return xp_fail_errno(err, "cannot adopt orphaned processes");
+    if (access(children_path, R_OK) < 0)
+        return xp_fail_errno(err, "xpool needs a kernel with CONFIG_PROC_CHILDREN: %s",
+                             children_path);
+    return 0;
+}
+
+/* Its whole group goes too, since one that forks without pause would outrun single kills. */
+static void kill_stray(pid_t pid)
+{
+    pid_t group = getpgid(pid);
+
+    if (group > 1 && group != getpgrp())
+        kill(-group, SIGKILL);
+    kill(pid, SIGKILL);
+}
+
+int process_kill_strays(bool (*is_known)(pid_t pid, void *context), void *context)
+{
+    FILE *children = fopen(children_path, "re");
+    char *word = NULL;
+    size_t capacity = 0;
+    int strays = 0;
+
+    if (!children)
+        return 0;
+    while (getdelim(&word, &capacity, ' ', children) > 0) {
+        pid_t pid = (pid_t)strtol(word, NULL, 10);
+
+        if (pid > 1 && !is_known(pid, context)) {
+            kill_stray(pid);
+            strays++;
+        }
+    }
+    free(word);
+    fclose(children);
+    return strays;
+}

@@ -1,0 +1,22 @@
+/* process.h - finding xpool's own programs, and leaving no process behind. */
+#ifndef XP_BASE_PROCESS_H
+#define XP_BASE_PROCESS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* The path of a file named from the running program's folder, or NULL. Free it with free(). */
+char *process_path_beside(const char *relative, struct xp_error *err);
+/* Unblocks every signal and restores its default action. */
+void process_reset_signals(void);
+
+/* Makes this process the parent of all of its descendants that lose theirs. */
+int process_adopt_orphans(struct xp_error *err);
+/* Kills each child of this thread that `is_known` disowns, and returns how many there are. Their
+ * children are adopted in turn, so call it again after each SIGCHLD until it returns 0. Only
+ * unreaped children are signalled, and their pids cannot have been reused. */
+int process_kill_strays(bool (*is_known)(pid_t pid, void *context), void *context);
+
+#endif

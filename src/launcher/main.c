@@ -1,0 +1,266 @@
+/* The launcher: the parent of every job and agent on a host, so that they outlive the daemons.
+ *
+ * It is kept small, since it forks for each job. Any child that it does not know was left behind
+ * by a job, and is killed. When told to stop, it serves on until the startd and the schedd have
+ * hung up, because they need it to record how the jobs ended. */
+#include <event2/listener.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/control.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "launcher/agents.h"
+#include "launcher/runs.h"
+
+/* A stray that is stuck in the kernel cannot die, and must not keep back outcomes for ever. */
+enum { STRAY_PATIENCE_MS = 1000 };
+
+struct launcher {
+    struct event_base *base;
+    struct evconnlistener *listener;
+    struct event *child_ended;
+    struct event *stray_patience;
+    struct runs *runs;
+    struct agents agents;
+    struct peer *startd;
+    int client_count;
+    bool stopping;
+};
+
+static bool is_winding_down(const struct launcher *launcher)
+{
+    return launcher->stopping && launcher->client_count == 0;
+}
+
+static bool is_known(pid_t pid, void *context)
+{
+    struct launcher *launcher = context;
+
+    return runs_own(launcher->runs, pid) ||
+           (agents_own(&launcher->agents, pid) && !is_winding_down(launcher));
+}
+
+static void settle(struct launcher *launcher)
+{
+    evtimer_del(launcher->stray_patience);
+    runs_settle(launcher->runs);
+    if (is_winding_down(launcher) && !runs_any_alive(launcher->runs))
+        event_base_loopbreak(launcher->base);
+}
+
+static void on_patience_over(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *context)
+{
+    settle(context);
+}
+
+static void sweep(struct launcher *launcher)
+{
+    struct timeval patience = xp_timeval(STRAY_PATIENCE_MS);
+
+    if (is_winding_down(launcher))
+        runs_end_all(launcher->runs);
+    if (process_kill_strays(is_known, launcher) == 0)
+        settle(launcher);
+    else if (!evtimer_pending(launcher->stray_patience, NULL))
+        evtimer_add(launcher->stray_patience, &patience);
+}
+
+static void on_child_ended(evutil_socket_t number XP_UNUSED, short what XP_UNUSED, void *context)
+{
+    struct launcher *launcher = context;
+    struct rusage usage;
+    int status;
+    pid_t pid;
+
+    while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        runs_reaped(launcher->runs, pid, status, &usage);
+        agents_reaped(&launcher->agents, pid);
+    }
+    sweep(launcher);
+}
+
+/* Requests */
+
+static void on_client_closed(struct peer *peer, void *context)
+{
+    struct launcher *launcher = context;
+
+    if (peer == launcher->startd) {
+        launcher->startd = NULL;
+        runs_report_to(launcher->runs, NULL);
+    }
+    peer_free(peer);
+    launcher->client_count--;
+    sweep(launcher);
+}
+
+/* The list is final only if nothing that the dead startd asked for can still start. */
+static int attach(struct launcher *launcher, struct peer *startd)
+{
+    if (launcher->startd == startd)
+        return -1;
+    if (launcher->startd)
+        on_client_closed(launcher->startd, launcher);
+    launcher->startd = startd;
+    runs_report_to(launcher->runs, startd);
+    return 0;
+}
+
+static int spawn(struct runs *runs, struct frame *in)
+{
+    struct launch_request request;
+    int rc;
+
+    launch_request_get(in, &request);
+    rc = in->bad ? -1 : runs_spawn(runs, &request);
+    free(request.arguments);
+    free(request.environment);
+    return rc;
+}
+
+static int renew(struct runs *runs, struct frame *in)
+{
+    const char *holder = frame_get_string(in);
+    int64_t renewed_ms = frame_get_range(in, 0, xp_boot_ms());
+
+    if (in->bad)
+        return -1;
+    runs_renew(runs, holder, renewed_ms);
+    return 0;
+}
+
+static int act_on_token(struct runs *runs, struct frame *in, void (*act)(struct runs *, int64_t))
+{
+    int64_t token = frame_get_int(in);
+
+    if (in->bad)
+        return -1;
+    act(runs, token);
+    return 0;
+}
+
+static int start_agent(struct launcher *launcher, struct frame *in)
+{
+    uid_t uid = frame_get_range(in, 0, UINT32_MAX - 1);
+
+    if (in->bad)
+        return -1;
+    agents_start(&launcher->agents, uid);
+    sweep(launcher);
+    return 0;
+}
+
+static int on_request(struct peer *peer, struct frame *in, void *context)
+{
+    struct launcher *launcher = context;
+
+    if (in->type == LAUNCH_ATTACH)
+        return attach(launcher, peer);
+    if (peer != launcher->startd)
+        return in->type == LAUNCH_AGENT ? start_agent(launcher, in) : -1;
+    switch (in->type) {
+    case LAUNCH_SPAWN:
+        return spawn(launcher->runs, in);
+    case LAUNCH_RENEW:
+        return renew(launcher->runs, in);
+    case LAUNCH_END:
+        return act_on_token(launcher->runs, in, runs_end);
+    case LAUNCH_FORGET:
+        return act_on_token(launcher->runs, in, runs_forget);
+    default:
+        return -1;
+    }
+}
+
+static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t fd,
+                      struct sockaddr *address XP_UNUSED, int length XP_UNUSED, void *context)
+{
+    static const struct peer_handler handler = { on_request, on_client_closed };
+    struct launcher *launcher = context;
+    struct ucred who;
+    socklen_t size = sizeof who;
+
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size) < 0 || who.uid != geteuid()) {
+        xp_log("refused a connection from another user");
+        close(fd);
+        return;
+    }
+    launcher->client_count++;
+    peer_new(launcher->base, fd, &handler, launcher);
+}
+
+/* The supervisor */
+
+static int on_order(struct peer *peer XP_UNUSED, struct frame *in, void *context)
+{
+    struct launcher *launcher = context;
+
+    if (in->type != CONTROL_STOP)
+        return -1;
+    launcher->stopping = true;
+    sweep(launcher);
+    return 0;
+}
+
+static void on_supervisor_gone(struct peer *peer, void *context)
+{
+    struct launcher *launcher = context;
+
+    peer_free(peer);
+    launcher->agents.supervisor = NULL;
+    launcher->stopping = true;
+    sweep(launcher);
+}
+
+static int set_up(struct launcher *launcher, struct xp_error *err)
+{
+    static const struct peer_handler handler = { on_order, on_supervisor_gone };
+
+    for (int fd = CONTROL_FD; fd <= LISTEN_FD; fd++) {
+        if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+            return xp_fail(err, "the launcher is started by xpool start, not by hand");
+    }
+    if (!(launcher->base = event_base_new()))
+        return xp_fail_errno(err, "cannot make an event loop");
+    if (process_adopt_orphans(err) < 0 || !(launcher->runs = runs_new(launcher->base, err)) ||
+        !(launcher->agents.program = process_path_beside("xpool-agent", err)))
+        return -1;
+    launcher->listener = evconnlistener_new(launcher->base, on_accept, launcher,
+                                            LEV_OPT_CLOSE_ON_EXEC, 0, LISTEN_FD);
+    launcher->stray_patience = evtimer_new(launcher->base, on_patience_over, launcher);
+    launcher->child_ended = evsignal_new(launcher->base, SIGCHLD, on_child_ended, launcher);
+    evsignal_add(launcher->child_ended, NULL);
+    launcher->agents.supervisor = peer_new(launcher->base, CONTROL_FD, &handler, launcher);
+    frame_put_int(peer_begin(launcher->agents.supervisor, CONTROL_READY), 0);
+    return 0;
+}
+
+static void report_failure(const struct xp_error *err)
+{
+    struct channel supervisor = { .fd = CONTROL_FD };
+
+    xp_log("%s", err->text);
+    frame_begin(&supervisor.out, CONTROL_FAILED);
+    frame_put_string(&supervisor.out, err->text);
+    channel_flush(&supervisor);
+    channel_close(&supervisor);
+}
+
+int main(void)
+{
+    static struct launcher launcher;
+    struct xp_error err;
+
+    if (set_up(&launcher, &err) < 0) {
+        report_failure(&err);
+        return EXIT_FAILURE;
+    }
+    return event_base_dispatch(launcher.base) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

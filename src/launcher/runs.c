@@ -1,0 +1,371 @@
+#include "launcher/runs.h"
+
+#include <errno.h>
+#include <search.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "launcher/spawn.h"
+
+enum phase { ALIVE, SETTLING, REPORTED, PHASE_COUNT };
+
+struct run {
+    struct runs *runs;
+    TAILQ_ENTRY(run) link;
+    enum phase phase;
+    int64_t token;
+    void *note;
+    size_t note_size;
+
+    pid_t pid;
+    struct event *report; /* until it is known whether the program started */
+    int64_t spawned_us;
+    int64_t started_wall_ms; /* 0 until it has */
+    char *failure;
+    struct outcome outcome;
+
+    char *holder;
+    int64_t renewed_ms;
+    int64_t lease_ms;
+    int end_signal;
+    int64_t grace_ms;
+    int64_t grace_ends_ms; /* 0 until it is asked to end */
+    bool killed;
+};
+
+struct runs {
+    struct event_base *base;
+    struct peer *startd;
+    TAILQ_HEAD(, run) in_phase[PHASE_COUNT];
+    void *by_token;
+    void *by_pid;
+    /* Unlike libevent's timers, this one counts the time that the host was asleep. */
+    struct event *alarm;
+    int64_t alarm_ms;
+};
+
+static int compare_tokens(const void *a, const void *b)
+{
+    const struct run *left = a;
+    const struct run *right = b;
+
+    return (left->token > right->token) - (left->token < right->token);
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+    return ((const struct run *)a)->pid - ((const struct run *)b)->pid;
+}
+
+static struct run *find_token(const struct runs *runs, int64_t token)
+{
+    struct run **found = tfind(&(struct run){ .token = token }, &runs->by_token, compare_tokens);
+
+    return found ? *found : NULL;
+}
+
+static struct run *find_pid(const struct runs *runs, pid_t pid)
+{
+    struct run **found = tfind(&(struct run){ .pid = pid }, &runs->by_pid, compare_pids);
+
+    return found ? *found : NULL;
+}
+
+static void enter_phase(struct run *run, enum phase phase)
+{
+    TAILQ_REMOVE(&run->runs->in_phase[run->phase], run, link);
+    run->phase = phase;
+    TAILQ_INSERT_TAIL(&run->runs->in_phase[phase], run, link);
+}
+
+/* Reports */
+
+static struct frame_buffer *begin_report(const struct run *run, int type)
+{
+    struct frame_buffer *out = peer_begin(run->runs->startd, type);
+
+    frame_put_int(out, run->token);
+    return out;
+}
+
+static void report_start(const struct run *run)
+{
+    if (run->runs->startd && run->started_wall_ms)
+        frame_put_int(begin_report(run, LAUNCH_STARTED), run->started_wall_ms);
+}
+
+static void report_end(const struct run *run)
+{
+    if (run->runs->startd && run->phase == REPORTED)
+        outcome_put(begin_report(run, LAUNCH_ENDED), &run->outcome);
+}
+
+void runs_report_to(struct runs *runs, struct peer *startd)
+{
+    runs->startd = startd;
+    if (!startd)
+        return;
+    for (int phase = PHASE_COUNT - 1; phase >= 0; phase--) {
+        for (struct run *run = TAILQ_FIRST(&runs->in_phase[phase]); run;
+             run = TAILQ_NEXT(run, link)) {
+            frame_put_bytes(begin_report(run, LAUNCH_KNOWN), run->note, run->note_size);
+            report_start(run);
+            report_end(run);
+        }
+    }
+    peer_begin(startd, LAUNCH_LISTED);
+}
+
+/* Leases and ending */
+
+static int64_t deadline_ms(const struct run *run)
+{
+    int64_t lease_ends_ms = run->renewed_ms + run->lease_ms;
+
+    return run->grace_ends_ms && run->grace_ends_ms < lease_ends_ms ? run->grace_ends_ms
+                                                                    : lease_ends_ms;
+}
+
+static void watch_deadline(const struct run *run)
+{
+    int64_t at_ms = deadline_ms(run);
+    struct itimerspec when = { .it_value = { at_ms / 1000, at_ms % 1000 * 1000000 + 1 } };
+
+    if (run->killed || at_ms >= run->runs->alarm_ms)
+        return;
+    run->runs->alarm_ms = at_ms;
+    timerfd_settime(event_get_fd(run->runs->alarm), TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+/* A job that has already exited keeps its own outcome. */
+static void interrupt(struct run *run, int number)
+{
+    siginfo_t exited = { 0 };
+
+    waitid(P_PID, run->pid, &exited, WEXITED | WNOHANG | WNOWAIT);
+    if (!exited.si_pid && !run->failure)
+        run->outcome.kind = OUTCOME_INTERRUPTED;
+    if (kill(-run->pid, number) < 0) /* it has not made its group yet */
+        kill(run->pid, number);
+}
+
+static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
+{
+    struct runs *runs = context;
+    int64_t now_ms = xp_boot_ms();
+    uint64_t expirations;
+
+    if (read(fd, &expirations, sizeof expirations) < 0)
+        return;
+    runs->alarm_ms = INT64_MAX;
+    for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link)) {
+        if (!run->killed && deadline_ms(run) <= now_ms) {
+            xp_log("killing process %d: %s", (int)run->pid,
+                   run->grace_ends_ms ? "it did not end when asked" : "its lease ran out");
+            run->killed = true;
+            interrupt(run, SIGKILL);
+        }
+        watch_deadline(run);
+    }
+}
+
+static void ask_to_end(struct run *run)
+{
+    if (run->phase != ALIVE || run->grace_ends_ms)
+        return;
+    run->grace_ends_ms = xp_boot_ms() + run->grace_ms;
+    interrupt(run, run->end_signal);
+    watch_deadline(run);
+}
+
+void runs_end(struct runs *runs, int64_t token)
+{
+    struct run *run = find_token(runs, token);
+
+    if (run)
+        ask_to_end(run);
+}
+
+void runs_end_all(struct runs *runs)
+{
+    for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link))
+        ask_to_end(run);
+}
+
+void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms)
+{
+    for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link)) {
+        if (strcmp(run->holder, holder) == 0 && renewed_ms > run->renewed_ms)
+            run->renewed_ms = renewed_ms;
+    }
+}
+
+/* From spawn to forget */
+
+static void note_failure(struct run *run, const struct spawn_failure *failure)
+{
+    run->failure = xp_strdup(failure->error.text);
+    run->outcome = (struct outcome){
+        .kind = OUTCOME_UNRUNNABLE,
+        .code = failure->code,
+        .obstacle = failure->obstacle,
+        .reason = run->failure,
+    };
+}
+
+static void on_spawn_report(evutil_socket_t fd, short what XP_UNUSED, void *context)
+{
+    struct run *run = context;
+    struct spawn_failure failure;
+
+    if (read(fd, &failure, sizeof failure) == sizeof failure)
+        note_failure(run, &failure);
+    else
+        run->started_wall_ms = xp_wall_ms();
+    report_start(run);
+    event_free(run->report);
+    run->report = NULL;
+    close(fd);
+}
+
+static struct run *add_run(struct runs *runs, const struct launch_request *request)
+{
+    struct run *run = xp_alloc(sizeof *run);
+
+    *run = (struct run){
+        .runs = runs,
+        .token = request->token,
+        .note = memcpy(xp_alloc(request->note_size), request->note, request->note_size),
+        .note_size = request->note_size,
+        .spawned_us = xp_boot_us(),
+        .holder = xp_strdup(request->holder),
+        .renewed_ms = request->renewed_ms,
+        .lease_ms = request->lease_ms,
+        .end_signal = request->end_signal,
+        .grace_ms = request->grace_ms,
+    };
+    TAILQ_INSERT_TAIL(&runs->in_phase[ALIVE], run, link);
+    if (!tsearch(run, &runs->by_token, compare_tokens))
+        abort();
+    return run;
+}
+
+static void fail_to_fork(struct run *run)
+{
+    struct spawn_failure failure = { .obstacle = OBSTACLE_PROGRAM, .code = errno };
+
+    xp_fail_errno(&failure.error, "the machine cannot start another process");
+    note_failure(run, &failure);
+    enter_phase(run, REPORTED);
+    report_end(run);
+}
+
+int runs_spawn(struct runs *runs, const struct launch_request *request)
+{
+    struct run *run;
+    int report_fd;
+
+    if (find_token(runs, request->token))
+        return -1;
+    run = add_run(runs, request);
+    run->pid = spawn_job(request, &report_fd);
+    if (run->pid < 0) {
+        fail_to_fork(run);
+        return 0;
+    }
+    if (!tsearch(run, &runs->by_pid, compare_pids))
+        abort();
+    run->report = event_new(runs->base, report_fd, EV_READ, on_spawn_report, run);
+    event_add(run->report, NULL);
+    watch_deadline(run);
+    return 0;
+}
+
+static int64_t microseconds(struct timeval time)
+{
+    return (int64_t)time.tv_sec * 1000000 + time.tv_usec;
+}
+
+void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *usage)
+{
+    struct run *run = find_pid(runs, pid);
+    struct outcome *outcome;
+
+    if (!run)
+        return;
+    if (run->report)
+        on_spawn_report(event_get_fd(run->report), EV_READ, run);
+    outcome = &run->outcome;
+    if (outcome->kind == OUTCOME_EXITED) { /* nothing else has decided it */
+        outcome->kind = WIFEXITED(status) ? OUTCOME_EXITED : OUTCOME_SIGNALLED;
+        outcome->code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+    }
+    outcome->ended_wall_ms = xp_wall_ms();
+    outcome->run_us = xp_boot_us() - run->spawned_us;
+    outcome->user_cpu_us = microseconds(usage->ru_utime);
+    outcome->system_cpu_us = microseconds(usage->ru_stime);
+    outcome->peak_memory_kib = usage->ru_maxrss;
+    tdelete(run, &runs->by_pid, compare_pids);
+    enter_phase(run, SETTLING);
+}
+
+void runs_settle(struct runs *runs)
+{
+    struct run *run;
+
+    while ((run = TAILQ_FIRST(&runs->in_phase[SETTLING]))) {
+        enter_phase(run, REPORTED);
+        report_end(run);
+    }
+}
+
+void runs_forget(struct runs *runs, int64_t token)
+{
+    struct run *run = find_token(runs, token);
+
+    if (!run || run->phase != REPORTED)
+        return;
+    TAILQ_REMOVE(&runs->in_phase[REPORTED], run, link);
+    tdelete(run, &runs->by_token, compare_tokens);
+    free(run->note);
+    free(run->failure);
+    free(run->holder);
+    free(run);
+}
+
+bool runs_own(const struct runs *runs, pid_t pid)
+{
+    return find_pid(runs, pid);
+}
+
+bool runs_any_alive(const struct runs *runs)
+{
+    return !TAILQ_EMPTY(&runs->in_phase[ALIVE]) || !TAILQ_EMPTY(&runs->in_phase[SETTLING]);
+}
+
+struct runs *runs_new(struct event_base *base, struct xp_error *err)
+{
+    int alarm_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+    struct runs *runs;
+
+    if (alarm_fd < 0) {
+        xp_fail_errno(err, "cannot make the timer for leases");
+        return NULL;
+    }
+    runs = xp_alloc(sizeof *runs);
+    runs->base = base;
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        TAILQ_INIT(&runs->in_phase[phase]);
+    runs->alarm = event_new(base, alarm_fd, EV_READ | EV_PERSIST, on_alarm, runs);
+    runs->alarm_ms = INT64_MAX;
+    event_add(runs->alarm, NULL);
+    return runs;
+}

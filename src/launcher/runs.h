@@ -1,0 +1,30 @@
+/* runs.h - the jobs' processes, their leases, and their outcomes until the startd lets go. */
+#ifndef XP_LAUNCHER_RUNS_H
+#define XP_LAUNCHER_RUNS_H
+
+#include <sys/resource.h>
+
+#include "base/launch.h"
+#include "launcher/peer.h"
+
+struct runs;
+
+struct runs *runs_new(struct event_base *base, struct xp_error *err);
+/* Tells startd of every run, and from now on of what becomes of them. NULL while there is none. */
+void runs_report_to(struct runs *runs, struct peer *startd);
+
+/* Fails only if the token is in use. */
+int runs_spawn(struct runs *runs, const struct launch_request *request);
+void runs_end(struct runs *runs, int64_t token);
+void runs_end_all(struct runs *runs);
+void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms);
+void runs_forget(struct runs *runs, int64_t token);
+
+bool runs_own(const struct runs *runs, pid_t pid);
+bool runs_any_alive(const struct runs *runs);
+/* Notes that a child was reaped, if it was a job. Its end is kept back until runs_settle(). */
+void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *usage);
+/* Reports those ends: call it when the processes that the jobs left behind are dead. */
+void runs_settle(struct runs *runs);
+
+#endif

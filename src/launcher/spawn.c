@@ -1,0 +1,98 @@
+#include "launcher/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdnoreturn.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/process.h"
+
+enum { REPORT_FD = 3 };
+
+static noreturn void give_up(enum obstacle obstacle, const char *what, const char *path)
+{
+    struct spawn_failure failure = { .obstacle = obstacle, .code = errno };
+
+    xp_fail_errno(&failure.error, "%s %s", what, path);
+    _exit(write(REPORT_FD, &failure, sizeof failure) < 0 ? 126 : 127);
+}
+
+/* As a subreaper, the job keeps every process that it starts below itself, even one that
+ * daemonises. They reach the launcher only when the job ends, and are killed there. */
+static void isolate(pid_t launcher, int report_fd)
+{
+    process_reset_signals();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != launcher)
+        _exit(127);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    setsid();
+    dup3(report_fd, REPORT_FD, O_CLOEXEC);
+    closefrom(REPORT_FD + 1);
+}
+
+static int open_as(int fd, const char *path, int flags)
+{
+    int opened = open(path, flags | O_NOCTTY | O_CLOEXEC, 0666);
+
+    return opened < 0 ? -1 : dup2(opened, fd);
+}
+
+static void open_streams(const char *const paths[3])
+{
+    /* Appending keeps streams that share a file from overwriting each other. */
+    const int for_output = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
+
+    if (open_as(STDIN_FILENO, paths[0], O_RDONLY) < 0)
+        give_up(OBSTACLE_INPUT, "cannot open the input file", paths[0]);
+    if (open_as(STDOUT_FILENO, paths[1], for_output) < 0)
+        give_up(OBSTACLE_OUTPUT, "cannot write the output file", paths[1]);
+    if (open_as(STDERR_FILENO, paths[2], for_output) < 0)
+        give_up(OBSTACLE_OUTPUT, "cannot write the error file", paths[2]);
+}
+
+static noreturn void execute(const struct launch_request *request)
+{
+    const char *what = "cannot run";
+    int code;
+
+    execve(request->program, request->arguments, request->environment);
+    code = errno;
+    if (code == ENOENT && access(request->program, F_OK) == 0)
+        what = "cannot find the interpreter (see the #! line) of";
+    else if (code == ENOEXEC)
+        what = "cannot run (a script needs a #! line)";
+    errno = code;
+    give_up(OBSTACLE_PROGRAM, what, request->program);
+}
+
+pid_t spawn_job(const struct launch_request *request, int *report_fd)
+{
+    pid_t launcher = getpid();
+    sigset_t all;
+    sigset_t before;
+    int report[2];
+    pid_t pid;
+
+    if (pipe2(report, O_CLOEXEC | O_NONBLOCK) < 0)
+        return -1;
+    /* Until the child has dropped them, the launcher's handlers must not run in it. */
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid = fork();
+    if (pid == 0) {
+        isolate(launcher, report[1]);
+        if (chdir(request->directory) < 0)
+            give_up(OBSTACLE_DIRECTORY, "cannot enter the directory", request->directory);
+        open_streams(request->streams);
+        execute(request);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    close(report[1]);
+    if (pid < 0)
+        close(report[0]);
+    *report_fd = report[0];
+    return pid;
+}
