@@ -1,7 +1,10 @@
 noinst_LIBRARIES += %D%/libjob.a
 %C%_libjob_a_SOURCES = \
 	%D%/event_reader.c %D%/event_reader.h \
+	%D%/event_text.c %D%/event_text.h \
 	%D%/job_command.c %D%/job_command.h \
 	%D%/job_id.c %D%/job_id.h \
 	%D%/job_selection.c %D%/job_selection.h \
-	%D%/job_summary.c %D%/job_summary.h
+	%D%/job_state.c %D%/job_state.h \
+	%D%/job_summary.c %D%/job_summary.h \
+	%D%/run_id.c %D%/run_id.h

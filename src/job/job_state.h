@@ -1,0 +1,58 @@
+/* job_state.h - a job's life as a table of moves. No I/O, no clock. */
+#ifndef XP_JOB_JOB_STATE_H
+#define XP_JOB_JOB_STATE_H
+
+#include "job/job_summary.h"
+
+/* Finer than JobStatus, which job_state_status() gives. The numbers are stored. */
+enum job_state {
+    JOB_IDLE = 0,
+    JOB_SENT = 1, /* on a claim, perhaps behind other jobs; still shown as idle */
+    JOB_RUNNING = 2,
+    JOB_HELD = 3,
+    JOB_RECALLING = 4, /* was sent, and will be held once the startd has answered */
+    JOB_HOLDING = 5,   /* held, while its processes are being ended */
+    JOB_RETURNING = 6, /* released again before they were gone */
+    JOB_REMOVING = 7,  /* removed, while its attempt is being ended */
+    JOB_COMPLETED = 8,
+    JOB_REMOVED = 9,
+};
+
+enum job_trigger {
+    ON_DISPATCH,
+    /* From the attempt, each at most once */
+    ON_START,
+    ON_EXIT,
+    ON_UNRUNNABLE,
+    ON_INTERRUPT,
+    /* From a user */
+    ON_HOLD,
+    ON_RELEASE,
+    ON_REMOVE,
+};
+
+/* What a move calls for. The events are written in this order. */
+enum job_action {
+    DO_KILL = 1 << 0,
+    DO_LOG_EXECUTING = 1 << 1,
+    DO_LOG_EVICTED = 1 << 2,
+    DO_LOG_TERMINATED = 1 << 3,
+    DO_LOG_HELD = 1 << 4,
+    DO_LOG_RELEASED = 1 << 5,
+    DO_LOG_ABORTED = 1 << 6,
+};
+
+struct job_move {
+    enum job_state from;
+    enum job_trigger trigger;
+    enum job_state to;
+    unsigned actions;
+};
+
+/* NULL if the trigger does not apply in that state. */
+const struct job_move *job_state_move(enum job_state from, enum job_trigger trigger);
+enum job_status job_state_status(enum job_state state);
+bool job_state_has_attempt(enum job_state state);
+bool job_state_is_final(enum job_state state);
+
+#endif

@@ -1,0 +1,83 @@
+#include "match/class_ad.h"
+
+#include <string.h>
+
+#include "match/share.h"
+
+void machine_reads_init(struct machine_reads *reads)
+{
+    *reads = (struct machine_reads){ .names = g_hash_table_new(NULL, NULL) };
+}
+
+void machine_reads_clear(struct machine_reads *reads)
+{
+    g_hash_table_unref(reads->names);
+}
+
+bool machine_reads_add(struct machine_reads *reads, const char *name)
+{
+    return g_hash_table_add(reads->names, (void *)classad_fold_name(name));
+}
+
+/* Every attribute counts, not just Requirements and Rank: a job may refer to any of them. */
+bool machine_reads_add_ad(struct machine_reads *reads, const struct classad *machine,
+                          bool *changing)
+{
+    struct classad_reads found;
+    GHashTableIter names;
+    void *name;
+    bool grew;
+
+    classad_reads_init(&found);
+    for (size_t i = 0; i < classad_count(machine); i++)
+        classad_reads_add(&found, classad_expr_at(machine, i), machine);
+    grew = found.unknown && !reads->anything;
+    reads->anything |= found.unknown;
+    g_hash_table_iter_init(&names, found.target);
+    while (g_hash_table_iter_next(&names, &name, NULL))
+        grew |= g_hash_table_add(reads->names, name);
+    *changing = found.changing || found.unknown;
+    classad_reads_clear(&found);
+    return grew;
+}
+
+void class_ad_add_reads(struct classad_reads *reads, const struct classad *job)
+{
+    classad_reads_add_attribute(reads, "Requirements", job);
+    classad_reads_add_attribute(reads, "Rank", job);
+    for (int i = 0; i < RESOURCE_COUNT; i++)
+        classad_reads_add_attribute(reads, resource_request_name(i), job);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+struct classad *class_ad_make(const struct classad *job, const struct machine_reads *machines,
+                              struct classad_reads *reads)
+{
+    struct classad *ad;
+    GHashTableIter published;
+    void *name;
+    GList *names;
+
+    class_ad_add_reads(reads, job);
+    g_hash_table_iter_init(&published, machines->names);
+    while (g_hash_table_iter_next(&published, &name, NULL))
+        classad_reads_add_attribute(reads, name, job);
+    reads->unknown |= machines->anything;
+    if (reads->unknown)
+        return classad_flatten(job);
+
+    ad = classad_new();
+    names = g_list_sort(g_hash_table_get_keys(reads->my), compare_names);
+    for (GList *each = names; each; each = each->next) {
+        const struct classad_expr *expr = classad_lookup(job, each->data);
+
+        if (expr)
+            classad_set(ad, each->data, expr);
+    }
+    g_list_free(names);
+    return ad;
+}

@@ -1,0 +1,28 @@
+/* class_ad.h - the part of a job's ad that matching can see. Jobs that agree on it match alike. */
+#ifndef XP_MATCH_CLASS_AD_H
+#define XP_MATCH_CLASS_AD_H
+
+#include "classad/classad.h"
+
+/* The job attributes that some machine reads. It only grows. */
+struct machine_reads {
+    GHashTable *names; /* as classad_fold_name() gives them */
+    bool anything;
+};
+
+void machine_reads_init(struct machine_reads *reads);
+void machine_reads_clear(struct machine_reads *reads);
+/* Both return whether the set grew. */
+bool machine_reads_add(struct machine_reads *reads, const char *name);
+/* Sets *changing if the machine's ad reads the clock or random numbers. */
+bool machine_reads_add_ad(struct machine_reads *reads, const struct classad *machine,
+                          bool *changing);
+
+/* Adds what the job's Requirements, Rank and requests read. */
+void class_ad_add_reads(struct classad_reads *reads, const struct classad *job);
+/* The job's attributes that those or any machine read, in the order of their names. `reads`, which
+ * the caller has initialised, gets all that was looked for. */
+struct classad *class_ad_make(const struct classad *job, const struct machine_reads *machines,
+                              struct classad_reads *reads);
+
+#endif

@@ -1,0 +1,58 @@
+/* market.h - what schedds ask for, what machines have, and what the matchmaker grants.
+ *
+ * Strings are borrowed. After a `get`, the caller owns the ad and the array, bad frame or not. */
+#ifndef XP_MATCH_MARKET_H
+#define XP_MATCH_MARKET_H
+
+#include "job/job_id.h"
+#include "match/share.h"
+
+/* A schedd's idle jobs of one class. */
+struct demand {
+    int64_t class_id;
+    int64_t count;    /* 0 withdraws it */
+    int64_t priority; /* of the class's first job, */
+    job_id first;     /* which is this one */
+    const char *owner;
+    struct classad *ad; /* NULL if it was sent before */
+};
+
+struct claim_report {
+    int64_t id;
+    int64_t slot; /* N in slot1_N */
+    const char *owner;
+    struct share share;
+    int64_t since; /* seconds since the epoch */
+};
+
+struct machine_report {
+    int64_t grants_answered; /* on this connection: each is among the claims, or is over */
+    struct share total;
+    GArray *claims;     /* struct claim_report */
+    struct classad *ad; /* NULL if it is unchanged */
+};
+
+struct grant {
+    int64_t claim;
+    const char *schedd;
+    int64_t class_id;
+    const char *owner;
+    struct share share;
+    struct classad *class_ad;
+};
+
+void demand_put(struct frame_buffer *out, const struct demand *demand);
+struct demand demand_get(struct frame *in);
+void machine_report_put(struct frame_buffer *out, const struct machine_report *report);
+struct machine_report machine_report_get(struct frame *in);
+void grant_put(struct frame_buffer *out, const struct grant *grant);
+struct grant grant_get(struct frame *in);
+
+/* An ad's own attributes as a field. NULL travels as the empty string. */
+void frame_put_ad(struct frame_buffer *out, const struct classad *ad);
+struct classad *frame_get_ad(struct frame *in);
+
+/* "slot1_N@MACHINE", to be freed with g_free(). */
+char *dynamic_slot_name(const struct classad *machine, int64_t slot);
+
+#endif

@@ -1,0 +1,201 @@
+#include "wire/conn.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <glib.h>
+
+#include "base/log.h"
+
+enum {
+    READ_AHEAD = 256 << 10, /* and so the most of a peer's input that one turn handles */
+    MAX_BACKLOG = 4 * FRAME_MAX_BODY,
+    UNHURRIED_MS = 20,
+};
+
+struct conn {
+    struct bufferevent *stream;
+    enum role peer;
+    const struct conn_handler *handler;
+    void *context;
+    void *owner;
+    size_t read_limit;
+    struct frame_buffer out;
+    struct task *receive;
+    struct task *send;
+    struct task *hurry;
+    bool ended;     /* the peer sends no more */
+    bool receiving; /* a handler is running, so freeing must wait */
+    bool closed;
+};
+
+static void destroy(struct conn *conn)
+{
+    bufferevent_free(conn->stream);
+    frame_buffer_clear(&conn->out);
+    task_free(conn->receive);
+    task_free(conn->send);
+    task_free(conn->hurry);
+    g_free(conn);
+}
+
+static int route(struct conn *conn, struct frame *in, struct xp_error *err)
+{
+    const struct conn_route *route = conn->handler->routes;
+
+    if (in->type == MSG_ERROR)
+        return xp_fail(err, "%s", frame_get_string(in));
+    while (route->type && route->type != in->type)
+        route++;
+    if (!route->type || !role_may_send(conn->peer, in->type))
+        return xp_fail(err, "it may not send a message of type %d", in->type);
+    if (route->handle(in, conn->context) < 0)
+        return xp_fail(err, "its message of type %d is malformed or out of place", in->type);
+    return 0;
+}
+
+static int handle_frames(struct conn *conn, struct xp_error *err)
+{
+    struct evbuffer *input = bufferevent_get_input(conn->stream);
+    ssize_t size = 0;
+
+    while (!conn->closed && evbuffer_get_length(input) >= FRAME_HEADER_SIZE) {
+        struct frame in;
+
+        size = frame_measure(evbuffer_pullup(input, FRAME_HEADER_SIZE), err);
+        if (size < 0)
+            return -1;
+        if (evbuffer_get_length(input) < (size_t)size)
+            break;
+        in = frame_open(evbuffer_pullup(input, size), size);
+        if (route(conn, &in, err) < 0)
+            return -1;
+        evbuffer_drain(input, size);
+    }
+    conn->read_limit = MAX(READ_AHEAD, size);
+    if (!conn->ended && !(bufferevent_get_enabled(conn->stream) & EV_READ))
+        bufferevent_enable(conn->stream, EV_READ);
+    return 0;
+}
+
+static bool is_clogged(const struct conn *conn)
+{
+    return evbuffer_get_length(bufferevent_get_output(conn->stream)) > MAX_BACKLOG;
+}
+
+static void receive(void *context)
+{
+    struct conn *conn = context;
+    struct xp_error err;
+    int rc;
+
+    conn->receiving = true;
+    rc = is_clogged(conn) ? xp_fail(&err, "it has stopped reading") : handle_frames(conn, &err);
+    if (rc < 0)
+        xp_log("dropped the connection with a %s: %s", role_name(conn->peer), err.text);
+    if (!conn->closed && (rc < 0 || conn->ended)) {
+        conn->closed = true;
+        conn->handler->closed(conn->owner);
+    }
+    conn->receiving = false;
+    if (conn->closed)
+        destroy(conn);
+}
+
+static void send_frames(void *context)
+{
+    struct conn *conn = context;
+
+    task_cancel(conn->hurry);
+    bufferevent_write(conn->stream, conn->out.data, conn->out.size);
+    conn->out.size = 0;
+    if (conn->out.capacity > READ_AHEAD)
+        frame_buffer_clear(&conn->out);
+    if (is_clogged(conn))
+        task_after(conn->receive, 0);
+}
+
+static void hurry(void *context)
+{
+    task_after_turn(((struct conn *)context)->send);
+}
+
+/* libevent's own high watermark would call this without pause while the loop is paused. */
+static void on_read(struct bufferevent *stream, void *context)
+{
+    struct conn *conn = context;
+
+    if (evbuffer_get_length(bufferevent_get_input(stream)) >= conn->read_limit)
+        bufferevent_disable(stream, EV_READ);
+    task_run(conn->receive);
+}
+
+/* After a failed write, what the peer sent last is still worth reading: it may say why. */
+static void on_trouble(struct bufferevent *stream XP_UNUSED, short what, void *context)
+{
+    struct conn *conn = context;
+
+    if (what & BEV_EVENT_WRITING)
+        return;
+    conn->ended = true;
+    task_run(conn->receive);
+}
+
+struct conn *conn_new(struct loop *loop, int fd, enum role peer, const struct conn_handler *handler,
+                      void *context)
+{
+    struct conn *conn = g_new0(struct conn, 1);
+
+    evutil_make_socket_nonblocking(fd);
+    conn->stream = bufferevent_socket_new(loop_base(loop), fd, BEV_OPT_CLOSE_ON_FREE);
+    conn->receive = task_new(loop, receive, conn);
+    conn->send = task_new(loop, send_frames, conn);
+    conn->hurry = task_new(loop, hurry, conn);
+    conn_hand_over(conn, peer, handler, context);
+    bufferevent_setcb(conn->stream, on_read, NULL, on_trouble, conn);
+    conn->read_limit = READ_AHEAD;
+    bufferevent_set_max_single_write(conn->stream, READ_AHEAD);
+    bufferevent_enable(conn->stream, EV_READ);
+    return conn;
+}
+
+void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler *handler,
+                    void *context)
+{
+    conn->peer = peer;
+    conn->handler = handler;
+    conn->context = conn->owner = context;
+}
+
+void conn_tell_owner(struct conn *conn, void *owner)
+{
+    conn->owner = owner;
+}
+
+void conn_close(struct conn *conn)
+{
+    if (!conn)
+        return;
+    conn->closed = true;
+    if (!conn->receiving)
+        destroy(conn);
+}
+
+struct frame_buffer *conn_begin(struct conn *conn, int type)
+{
+    task_after_turn(conn->send);
+    frame_begin(&conn->out, type);
+    return &conn->out;
+}
+
+struct frame_buffer *conn_begin_unhurried(struct conn *conn, int type)
+{
+    if (conn->out.size == 0)
+        task_after(conn->hurry, UNHURRIED_MS);
+    frame_begin(&conn->out, type);
+    return &conn->out;
+}
+
+void conn_send_error(struct conn *conn, const struct xp_error *err)
+{
+    frame_put_string(conn_begin(conn, MSG_ERROR), err->text);
+}

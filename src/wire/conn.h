@@ -1,0 +1,45 @@
+/* conn.h - a connection that carries frames, on a daemon's loop.
+ *
+ * Input is read only a bounded way ahead of its handler. A peer that sends a malformed frame or
+ * one that its role may not send, or that lets too much output pile up, is dropped with one line
+ * in the log. */
+#ifndef XP_WIRE_CONN_H
+#define XP_WIRE_CONN_H
+
+#include "base/frame.h"
+#include "wire/loop.h"
+#include "wire/messages.h"
+
+struct conn;
+
+/* Returns -1 if the frame is bad or out of place, which drops the peer. */
+typedef int conn_message_fn(struct frame *in, void *context);
+
+struct conn_route {
+    int type;
+    conn_message_fn *handle;
+};
+
+struct conn_handler {
+    const struct conn_route *routes; /* ended by a zeroed row */
+    loop_fn *closed; /* the peer is gone or was dropped; conn is freed when this returns */
+};
+
+/* Takes over fd. */
+struct conn *conn_new(struct loop *loop, int fd, enum role peer, const struct conn_handler *handler,
+                      void *context);
+void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler *handler,
+                    void *context);
+/* Has `closed` called with owner, in place of the context that messages get. */
+void conn_tell_owner(struct conn *conn, void *owner);
+/* Frees it without calling `closed`. Unread input is never handled. Accepts NULL, and is safe in
+ * any handler. */
+void conn_close(struct conn *conn);
+
+/* Starts a frame, to be sent at the end of the turn. */
+struct frame_buffer *conn_begin(struct conn *conn, int type);
+/* The same for one that can wait a moment for others to join it, which spares the peer work. */
+struct frame_buffer *conn_begin_unhurried(struct conn *conn, int type);
+void conn_send_error(struct conn *conn, const struct xp_error *err);
+
+#endif

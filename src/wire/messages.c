@@ -1,0 +1,89 @@
+#include "wire/messages.h"
+
+#include <glib.h>
+
+#include "base/control.h"
+#include "base/launch.h"
+
+enum {
+    STRANGER = 1 << ROLE_UNKNOWN,
+    CLIENT = 1 << ROLE_CLIENT,
+    SUPERVISOR = 1 << ROLE_SUPERVISOR,
+    MATCHMAKER = 1 << ROLE_MATCHMAKER,
+    SCHEDD = 1 << ROLE_SCHEDD,
+    STARTD = 1 << ROLE_STARTD,
+    LAUNCHER = 1 << ROLE_LAUNCHER,
+    AGENT = 1 << ROLE_AGENT,
+};
+
+/* Who may send what to a daemon. A message that is not here is refused from everyone. */
+static const unsigned char senders[] = {
+    [CONTROL_RELOAD] = SUPERVISOR,
+    [CONTROL_STOP] = SUPERVISOR,
+    [CONTROL_READY] = MATCHMAKER | SCHEDD | STARTD | LAUNCHER,
+    [CONTROL_FAILED] = MATCHMAKER | SCHEDD | STARTD | LAUNCHER,
+    [CONTROL_AGENT] = LAUNCHER,
+
+    [LAUNCH_KNOWN] = LAUNCHER,
+    [LAUNCH_LISTED] = LAUNCHER,
+    [LAUNCH_STARTED] = LAUNCHER,
+    [LAUNCH_ENDED] = LAUNCHER,
+
+    [MSG_HELLO] = STRANGER,
+
+    [MSG_STATUS] = CLIENT,
+    [MSG_STOP] = CLIENT,
+    [MSG_RESTART] = CLIENT,
+    [MSG_RELOAD] = CLIENT,
+    [MSG_AWAIT] = CLIENT,
+    [MSG_SUBMIT] = CLIENT,
+    [MSG_RESERVE] = CLIENT,
+    [MSG_CLUSTER_AD] = CLIENT,
+    [MSG_JOB_AD] = CLIENT,
+    [MSG_PUBLISH] = CLIENT,
+    [MSG_LIST_JOBS] = CLIENT,
+    [MSG_LIST_BATCHES] = CLIENT,
+    [MSG_CHANGE] = CLIENT,
+    [MSG_WAIT] = CLIENT,
+    [MSG_LIST_SLOTS] = CLIENT,
+
+    [MSG_READS] = MATCHMAKER,
+    [MSG_DEMAND] = SCHEDD,
+    [MSG_OFFERED] = SCHEDD,
+    [MSG_SUMMON] = SCHEDD | MATCHMAKER,
+    [MSG_MACHINE] = STARTD,
+    [MSG_MACHINE_KNOWN] = MATCHMAKER,
+    [MSG_GRANT] = MATCHMAKER,
+
+    [MSG_RUNS] = STARTD,
+    [MSG_RENEW] = STARTD,
+    [MSG_OFFER] = STARTD,
+    [MSG_CLAIM_CLOSED] = STARTD,
+    [MSG_STARTED] = STARTD,
+    [MSG_ENDED] = STARTD,
+    [MSG_RENEWED] = SCHEDD,
+    [MSG_RUN] = SCHEDD,
+    [MSG_KILL] = SCHEDD,
+    [MSG_RECORDED] = SCHEDD,
+    [MSG_RELEASE] = SCHEDD,
+
+    [MSG_LOG_APPEND] = SCHEDD,
+    [MSG_LOG_RESULT] = AGENT,
+};
+
+const char *role_name(enum role role)
+{
+    static const char *const names[] = {
+        [ROLE_UNKNOWN] = "stranger",      [ROLE_CLIENT] = "client",
+        [ROLE_SUPERVISOR] = "supervisor", [ROLE_MATCHMAKER] = "matchmaker",
+        [ROLE_SCHEDD] = "schedd",         [ROLE_STARTD] = "startd",
+        [ROLE_LAUNCHER] = "launcher",     [ROLE_AGENT] = "agent",
+    };
+
+    return names[role];
+}
+
+bool role_may_send(enum role role, int type)
+{
+    return (size_t)type < G_N_ELEMENTS(senders) && (senders[type] >> role & 1);
+}

@@ -1,0 +1,89 @@
+/* messages.h - every message between xpool's processes: its number, its fields, and who may send
+ * it. base/control.h and base/launch.h hold those of the supervisor's children and the launcher.
+ *
+ * Ads travel as text in new syntax. A "run" is a run_id. Numbers are never reused. */
+#ifndef XP_WIRE_MESSAGES_H
+#define XP_WIRE_MESSAGES_H
+
+#include <stdbool.h>
+
+enum role {
+    ROLE_UNKNOWN = 0, /* has not said HELLO yet */
+    ROLE_CLIENT = 1,
+    ROLE_SUPERVISOR = 2,
+    ROLE_MATCHMAKER = 3,
+    ROLE_SCHEDD = 4,
+    ROLE_STARTD = 5,
+    ROLE_LAUNCHER = 6,
+    ROLE_AGENT = 7,
+    ROLE_LAST = ROLE_AGENT,
+};
+
+/* For a cluster's ad and for a job's own, so that both fit in any frame. */
+enum { JOB_AD_MAX_SIZE = 4 << 20 };
+
+enum message {
+    MSG_HELLO = 32, /* role, and a name that tells several startds of one host apart */
+    MSG_ERROR = 33, /* text: the answer to any request that is refused */
+    MSG_DONE = 34,  /* the answer that ends any other; its fields follow "->" below */
+
+    /* A client to the supervisor */
+    MSG_STATUS = 40,  /* -> count, and for each process: name, pid, restarts, start time */
+    MSG_STOP = 41,    /* stop_mode; not answered: the connection ends when all is down */
+    MSG_RESTART = 42, /* -> */
+    MSG_RELOAD = 43,  /* -> */
+    MSG_AWAIT = 44,   /* -> when every daemon is at work */
+
+    /* A client to the schedd. Listings and changes go a page at a time: the cursor is 0 at first,
+     * then what the last page gave, which is 0 after the end. */
+    MSG_SUBMIT = 50,       /* key, which is the same when all is sent again; not answered */
+    MSG_RESERVE = 51,      /* -> cluster */
+    MSG_CLUSTER_AD = 52,   /* cluster, ad; not answered. In a listing, the parent of the JOB_ADs */
+    MSG_JOB_AD = 53,       /* ad of the cluster's next job; not answered. Also in a listing */
+    MSG_PUBLISH = 54,      /* -> whether they are queued, and a warning or the reason why not */
+    MSG_LIST_JOBS = 55,    /* job_source, selection, cursor, limit -> ads, then cursor */
+    MSG_LIST_BATCHES = 56, /* the same -> JOB_BATCHes, then cursor */
+    MSG_JOB_BATCH = 57,    /* job_batch */
+    MSG_CHANGE = 58,       /* job_change, selection, cursor, reason -> cursor, changed, unchanged */
+    MSG_WAIT = 59,         /* selection of ranges -> PROGRESSes, then job_counts */
+    MSG_PROGRESS = 60,     /* job_counts */
+
+    /* A client to the matchmaker */
+    MSG_LIST_SLOTS = 70, /* constraint, host to go on after -> SLOT_ADs, then that host or "" */
+    MSG_SLOT_AD = 71,    /* ad */
+
+    /* A schedd and the matchmaker */
+    MSG_READS = 80,   /* epoch, whether machines may read anything, job attributes that they read */
+    MSG_DEMAND = 81,  /* epoch, demand */
+    MSG_OFFERED = 82, /* claim: the schedd has seen it, and its demands allow for it */
+    MSG_SUMMON = 83,  /* host, whether it is wanted. To a startd: the schedd that it should dial */
+
+    /* A startd and the matchmaker */
+    MSG_MACHINE = 90,       /* machine_report */
+    MSG_MACHINE_KNOWN = 91, /* the answer to a report that has an ad */
+    MSG_GRANT = 92,         /* grant */
+
+    /* A startd to a schedd */
+    MSG_RUNS = 100,         /* count, runs: all that it has of this schedd's. Always first */
+    MSG_RENEW = 101,        /* the startd's boot time in ms */
+    MSG_OFFER = 102,        /* claim, class, share, machine ad */
+    MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
+    MSG_STARTED = 104,      /* run, wall time in ms, slot's name */
+    MSG_ENDED = 105,        /* run, outcome */
+    /* A schedd to a startd */
+    MSG_RENEWED = 110,  /* the time from a RENEW */
+    MSG_RUN = 111,      /* claim, run, lease in ms, cluster ad or "" for the claim's last, job ad */
+    MSG_KILL = 112,     /* run */
+    MSG_RECORDED = 113, /* run: its end is committed */
+    MSG_RELEASE = 114,  /* claim */
+
+    /* A schedd and an agent */
+    MSG_LOG_APPEND = 120, /* log, path, confirmed offset, count, log_entries */
+    MSG_LOG_RESULT = 121, /* log, log_result, offset, error text */
+};
+
+/* "schedd", and so on. */
+const char *role_name(enum role role);
+bool role_may_send(enum role role, int type);
+
+#endif

@@ -1,0 +1,118 @@
+#include "wire/server.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "wire/local_socket.h"
+
+enum { HELLO_PATIENCE_MS = 60000, ACCEPT_PAUSE_MS = 200 };
+
+struct server {
+    struct loop *loop;
+    struct evconnlistener *listener;
+    struct task *accept_again;
+    const struct server_door *doors;
+    void *context;
+};
+
+struct stranger {
+    struct server *server;
+    struct conn *conn;
+    struct task *give_up;
+    uid_t uid;
+};
+
+static void forget_stranger(void *context)
+{
+    struct stranger *stranger = context;
+
+    task_free(stranger->give_up);
+    g_free(stranger);
+}
+
+static void drop_silent_stranger(void *context)
+{
+    xp_log("dropped a connection on which nothing was said");
+    conn_close(((struct stranger *)context)->conn);
+    forget_stranger(context);
+}
+
+static int on_hello(struct frame *in, void *context)
+{
+    struct stranger *stranger = context;
+    enum role role = frame_get_range(in, ROLE_CLIENT, ROLE_LAST);
+    const char *instance = frame_get_string(in);
+    const struct server_door *door = stranger->server->doors;
+    char *host;
+
+    while (door->role && door->role != role)
+        door++;
+    if (in->bad || !door->role)
+        return -1;
+    host = g_strconcat(LOCAL_HOST, *instance ? "/" : "", instance, NULL);
+    door->welcome(stranger->conn, &(struct identity){ stranger->uid, host },
+                  stranger->server->context);
+    g_free(host);
+    forget_stranger(stranger);
+    return 0;
+}
+
+static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t fd,
+                      struct sockaddr *address XP_UNUSED, int length XP_UNUSED, void *context)
+{
+    static const struct conn_route routes[] = { { MSG_HELLO, on_hello }, { 0 } };
+    static const struct conn_handler handler = { routes, forget_stranger };
+    struct server *server = context;
+    struct stranger *stranger;
+    struct ucred who;
+    socklen_t size = sizeof who;
+
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size) < 0 || who.uid != geteuid()) {
+        xp_log("refused a connection from another user");
+        local_socket_refuse(fd,
+                            "that is another user's personal pool; point XPOOL_DIR at your own");
+        return;
+    }
+    stranger = g_new(struct stranger, 1);
+    *stranger = (struct stranger){
+        .server = server,
+        .conn = conn_new(server->loop, fd, ROLE_UNKNOWN, &handler, stranger),
+        .give_up = task_new(server->loop, drop_silent_stranger, stranger),
+        .uid = who.uid,
+    };
+    task_after(stranger->give_up, HELLO_PATIENCE_MS);
+}
+
+/* Out of descriptors, the socket stays readable, and trying again at once would spin. */
+static void on_accept_error(struct evconnlistener *listener, void *context)
+{
+    xp_log("cannot accept a connection: %s", strerror(errno));
+    evconnlistener_disable(listener);
+    task_after(((struct server *)context)->accept_again, ACCEPT_PAUSE_MS);
+}
+
+static void accept_again(void *context)
+{
+    evconnlistener_enable(((struct server *)context)->listener);
+}
+
+struct server *server_new(struct loop *loop, int fd, const struct server_door *doors, void *context)
+{
+    struct server *server = g_new(struct server, 1);
+
+    *server = (struct server){
+        .loop = loop,
+        .listener =
+            evconnlistener_new(loop_base(loop), on_accept, server, LEV_OPT_CLOSE_ON_EXEC, 0, fd),
+        .accept_again = task_new(loop, accept_again, server),
+        .doors = doors,
+        .context = context,
+    };
+    evconnlistener_set_error_cb(server->listener, on_accept_error);
+    return server;
+}

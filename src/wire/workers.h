@@ -1,0 +1,14 @@
+/* workers.h - threads for calls that may block, so that the event loop never does. */
+#ifndef XP_WIRE_WORKERS_H
+#define XP_WIRE_WORKERS_H
+
+#include "wire/loop.h"
+
+struct workers;
+
+/* They last as long as the process. */
+struct workers *workers_new(struct loop *loop, int max_threads);
+/* Calls work(context) on a thread, and then done(context) on the loop, even a paused one. */
+void workers_run(struct workers *workers, loop_fn *work, loop_fn *done, void *context);
+
+#endif
