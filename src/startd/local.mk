@@ -1,0 +1,13 @@
+noinst_LIBRARIES += %D%/libstartd.a
+%C%_libstartd_a_SOURCES = \
+	%D%/claims.c \
+	%D%/command.c %D%/command.h \
+	%D%/detect.c %D%/detect.h \
+	%D%/machine_ad.c %D%/machine_ad.h \
+	%D%/runs.c \
+	%D%/slots.h %D%/slots_internal.h \
+	%D%/speed.c %D%/speed.h
+
+daemon_PROGRAMS += libexec/xpool/xpool-startd
+libexec_xpool_xpool_startd_SOURCES = %D%/main.c
+libexec_xpool_xpool_startd_LDADD = %D%/libstartd.a $(LDADD)

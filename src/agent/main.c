@@ -1,0 +1,120 @@
+/* The agent: does the schedd's work on one user's files, with that user's rights and no more.
+ *
+ * It keeps nothing that matters, and exits when the schedd hangs up. Each request gets a thread,
+ * so a file system that hangs delays only the logs that are on it. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "agent/log_file.h"
+#include "base/log.h"
+#include "config/pool_dir.h"
+#include "wire/conn.h"
+#include "wire/local_socket.h"
+#include "wire/workers.h"
+
+struct agent {
+    struct loop *loop;
+    struct workers *workers;
+    struct conn *schedd;
+};
+
+struct append {
+    struct agent *agent;
+    GStringChunk *strings;
+    int64_t log;
+    const char *path;
+    int64_t offset;
+    GArray *entries;
+    enum log_result result;
+    struct xp_error error;
+};
+
+static void append_free(struct append *append)
+{
+    g_string_chunk_free(append->strings);
+    g_array_unref(append->entries);
+    g_free(append);
+}
+
+static void write_log(void *context)
+{
+    struct append *append = context;
+
+    append->result =
+        log_file_append(append->path, &append->offset, (struct log_entry *)append->entries->data,
+                        append->entries->len, &append->error);
+}
+
+static void answer(void *context)
+{
+    struct append *append = context;
+
+    if (append->agent->schedd) {
+        struct frame_buffer *out = conn_begin(append->agent->schedd, MSG_LOG_RESULT);
+
+        frame_put_int(out, append->log);
+        frame_put_int(out, append->result);
+        frame_put_int(out, append->offset);
+        frame_put_string(out, append->error.text);
+    }
+    append_free(append);
+}
+
+static int on_append(struct frame *in, void *context)
+{
+    struct append *append = g_new0(struct append, 1);
+
+    append->agent = context;
+    append->strings = g_string_chunk_new(4096);
+    append->entries = g_array_new(FALSE, FALSE, sizeof(struct log_entry));
+    append->log = frame_get_int(in);
+    append->path = g_string_chunk_insert(append->strings, frame_get_string(in));
+    append->offset = frame_get_range(in, 0, INT64_MAX);
+    for (size_t left = frame_get_count(in); left > 0 && !in->bad; left--) {
+        struct log_entry entry = log_entry_get(in);
+
+        entry.text = g_string_chunk_insert(append->strings, entry.text);
+        g_array_append_val(append->entries, entry);
+    }
+    if (in->bad) {
+        append_free(append);
+        return -1;
+    }
+    workers_run(append->agent->workers, write_log, answer, append);
+    return 0;
+}
+
+static void on_schedd_gone(void *context)
+{
+    struct agent *agent = context;
+
+    agent->schedd = NULL;
+    loop_quit(agent->loop);
+}
+
+int main(void)
+{
+    static const struct conn_route routes[] = { { MSG_LOG_APPEND, on_append }, { 0 } };
+    static const struct conn_handler handler = { routes, on_schedd_gone };
+    static struct agent agent;
+    char *pool_dir = pool_dir_find();
+    struct xp_error err;
+    int fd = local_socket_connect(pool_dir, ROLE_SCHEDD, 0, &err);
+
+    g_free(pool_dir);
+    if (fd < 0) {
+        xp_log("agent: %s", err.text);
+        return EXIT_FAILURE;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    agent.loop = loop_new();
+    agent.workers = workers_new(agent.loop, LOG_BATCHES_AT_ONCE);
+    agent.schedd = conn_new(agent.loop, fd, ROLE_SCHEDD, &handler, &agent);
+    local_socket_put_hello(conn_begin(agent.schedd, MSG_HELLO), ROLE_AGENT);
+    loop_run(agent.loop);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,340 @@
+/* claims.c - the half of slots.h that carves claims from the machine and keeps their leases. */
+#include "base/launch.h"
+#include "startd/slots_internal.h"
+
+/* Runs that were sent ahead go back if the one before them turns out not to be short. */
+enum { LONGEST_WAIT_MS = 250 };
+
+/* Holders */
+
+static void holder_free(void *data)
+{
+    struct holder *holder = data;
+
+    g_hash_table_unref(holder->runs);
+    g_free(holder->name);
+    g_free(holder);
+}
+
+struct holder *holder_of(struct slots *slots, const char *name)
+{
+    struct holder *holder = g_hash_table_lookup(slots->holders, name);
+
+    if (!holder) {
+        holder = g_new0(struct holder, 1);
+        holder->slots = slots;
+        holder->name = g_strdup(name);
+        holder->runs = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, run_free);
+        g_hash_table_insert(slots->holders, holder->name, holder);
+    }
+    return holder;
+}
+
+struct frame_buffer *holder_begin(const struct holder *holder, int type, bool urgent)
+{
+    return holder->slots->actions->to_schedd(holder->name, type, urgent, holder->slots->context);
+}
+
+void holder_ask_renewal(struct holder *holder, int64_t now_ms)
+{
+    if (holder->connected && !holder->renewing) {
+        holder->renewing = true;
+        frame_put_int(holder_begin(holder, MSG_RENEW, true), now_ms);
+    }
+}
+
+/* Claims */
+
+static void claim_free(void *data)
+{
+    struct claim *claim = data;
+
+    g_queue_clear(&claim->waiting);
+    classad_unref(claim->view);
+    classad_unref(claim->cluster);
+    g_free((char *)claim->report.owner);
+    g_free(claim->slot_name);
+    g_free(claim);
+}
+
+struct claim *claim_add(struct holder *holder, const struct claim_report *report)
+{
+    struct slots *slots = holder->slots;
+    struct claim *claim = g_new0(struct claim, 1);
+
+    claim->holder = holder;
+    claim->report = *report;
+    claim->report.owner = g_strdup(report->owner);
+    claim->slot_name = dynamic_slot_name(slots->machine.ad, report->slot);
+    g_hash_table_insert(slots->claims, &claim->report.id, claim);
+    g_hash_table_add(slots->slot_numbers, GINT_TO_POINTER(report->slot));
+    share_add(&slots->claimed, &report->share);
+    slots->report_is_due = true;
+    return claim;
+}
+
+struct claim *claim_find(const struct holder *holder, int64_t id)
+{
+    struct claim *claim = g_hash_table_lookup(holder->slots->claims, &id);
+
+    return claim && claim->holder == holder ? claim : NULL;
+}
+
+void claim_close(struct claim *claim)
+{
+    struct slots *slots = claim->holder->slots;
+
+    if (!claim->closed && claim->holder->connected)
+        frame_put_int(holder_begin(claim->holder, MSG_CLAIM_CLOSED, true), claim->report.id);
+    claim->closed = true;
+    claim_return_waiting(claim);
+    if (claim->current)
+        return;
+    share_subtract(&slots->claimed, &claim->report.share);
+    slots->report_is_due = true;
+    g_hash_table_remove(slots->slot_numbers, GINT_TO_POINTER(claim->report.slot));
+    g_hash_table_remove(slots->claims, &claim->report.id);
+}
+
+/* `act` may free the claim. A NULL holder stands for all. */
+static void each_claim(struct slots *slots, const struct holder *holder,
+                       void (*act)(struct claim *claim, int64_t now_ms), int64_t now_ms)
+{
+    GList *claims = g_hash_table_get_values(slots->claims);
+
+    for (GList *each = claims; each; each = each->next) {
+        if (!holder || ((struct claim *)each->data)->holder == holder)
+            act(each->data, now_ms);
+    }
+    g_list_free(claims);
+}
+
+static void close_now(struct claim *claim, int64_t now_ms XP_UNUSED)
+{
+    claim_close(claim);
+}
+
+static void offer(struct claim *claim, int64_t now_ms)
+{
+    struct classad *machine;
+    struct frame_buffer *out;
+
+    if (claim->closed || !claim->holder->connected)
+        return;
+    holder_ask_renewal(claim->holder, now_ms);
+    machine = classad_flatten(claim->view);
+    out = holder_begin(claim->holder, MSG_OFFER, true);
+    frame_put_int(out, claim->report.id);
+    frame_put_int(out, claim->class_id);
+    share_put(out, &claim->report.share);
+    frame_put_ad(out, machine);
+    classad_unref(machine);
+}
+
+/* The matchmaker's picture may be out of date, so its grant is judged again. */
+static struct classad *view_if_granted(const struct slots *slots, const struct grant *grant)
+{
+    struct share available = slots->machine.total;
+    struct classad *view = classad_new();
+
+    share_subtract(&available, &slots->claimed);
+    classad_chain(view, slots->machine.ad);
+    share_publish(&available, view);
+    if (!slots->stopping && !g_hash_table_contains(slots->claims, &grant->claim) &&
+        share_covers(&available, &grant->share) && classad_match(grant->class_ad, view))
+        return view;
+    classad_unref(view);
+    return NULL;
+}
+
+void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms, int64_t wall_ms)
+{
+    struct claim_report report = { grant->claim, 1, grant->owner, grant->share, wall_ms / 1000 };
+    struct classad *view = view_if_granted(slots, grant);
+    struct claim *claim;
+
+    slots->grants_answered++;
+    slots->report_is_due = true;
+    if (!view || !slots->actions->reach(grant->schedd, slots->context)) {
+        classad_unref(view);
+        return;
+    }
+    while (g_hash_table_contains(slots->slot_numbers, GINT_TO_POINTER(report.slot)))
+        report.slot++;
+    claim = claim_add(holder_of(slots, grant->schedd), &report);
+    claim->class_id = grant->class_id;
+    claim->view = view;
+    offer(claim, now_ms);
+}
+
+void slots_release(struct slots *slots, const char *schedd, int64_t claim_id)
+{
+    struct claim *claim = claim_find(holder_of(slots, schedd), claim_id);
+
+    if (claim) {
+        claim->closed = true; /* the schedd needs no telling */
+        claim_close(claim);
+    }
+}
+
+/* Connections and time */
+
+void slots_schedd_connected(struct slots *slots, const char *schedd, int64_t now_ms)
+{
+    struct holder *holder = holder_of(slots, schedd);
+
+    holder->connected = true;
+    holder_list_runs(holder);
+    holder_ask_renewal(holder, now_ms);
+    each_claim(slots, holder, offer, now_ms);
+}
+
+void slots_schedd_lost(struct slots *slots, const char *schedd)
+{
+    struct holder *holder = holder_of(slots, schedd);
+
+    holder->connected = holder->renewing = false;
+    each_claim(slots, holder, close_now, 0);
+}
+
+void claim_watch(struct claim *claim, int64_t now_ms)
+{
+    const struct slots *slots = claim->holder->slots;
+    const struct run *next = g_queue_peek_head(&claim->waiting);
+    int64_t renew_at_ms;
+
+    if (next && now_ms >= next->arrived_ms + LONGEST_WAIT_MS)
+        claim_return_waiting(claim);
+    else if (next)
+        slots->actions->wake(next->arrived_ms + LONGEST_WAIT_MS, slots->context);
+
+    renew_at_ms = claim->holder->renewed_ms + claim->current->lease_ms / 3;
+    if (now_ms >= renew_at_ms)
+        holder_ask_renewal(claim->holder, now_ms);
+    else
+        slots->actions->wake(renew_at_ms, slots->context);
+}
+
+void slots_tick(struct slots *slots, int64_t now_ms)
+{
+    each_claim(slots, NULL, claim_advance, now_ms);
+}
+
+void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, int64_t now_ms)
+{
+    struct holder *holder = holder_of(slots, schedd);
+    struct frame_buffer *out = slots->actions->to_launcher(LAUNCH_RENEW, slots->context);
+
+    holder->renewing = false;
+    holder->renewed_ms = MIN(asked_ms, now_ms);
+    frame_put_string(out, holder->name);
+    frame_put_int(out, holder->renewed_ms);
+    each_claim(slots, holder, claim_advance, now_ms);
+}
+
+/* The machine as a whole */
+
+static void rechain(struct claim *claim, int64_t now_ms XP_UNUSED)
+{
+    if (claim->view)
+        classad_chain(claim->view, claim->holder->slots->machine.ad);
+}
+
+void slots_set_machine(struct slots *slots, const struct machine_offer *offer)
+{
+    struct classad *earlier = slots->machine.ad;
+
+    slots->machine = *offer;
+    classad_ref(offer->ad);
+    classad_unref(earlier);
+    each_claim(slots, NULL, rechain, 0);
+    slots->report_is_due = slots->ad_is_due = true;
+}
+
+void slots_matchmaker_connected(struct slots *slots)
+{
+    slots->grants_answered = 0;
+    slots->report_is_due = slots->ad_is_due = true;
+}
+
+static int compare_slot_numbers(const void *a, const void *b)
+{
+    return (int)(((const struct claim_report *)a)->slot - ((const struct claim_report *)b)->slot);
+}
+
+bool slots_take_report(struct slots *slots, struct machine_report *report)
+{
+    GHashTableIter claims;
+    void *claim;
+
+    if (!slots->report_is_due)
+        return false;
+    *report = (struct machine_report){
+        .grants_answered = slots->grants_answered,
+        .total = slots->stopping ? slots->claimed : slots->machine.total,
+        .claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report)),
+        .ad = slots->ad_is_due ? slots->machine.ad : NULL,
+    };
+    g_hash_table_iter_init(&claims, slots->claims);
+    while (g_hash_table_iter_next(&claims, NULL, &claim))
+        g_array_append_val(report->claims, ((struct claim *)claim)->report);
+    g_array_sort(report->claims, compare_slot_numbers);
+    slots->report_is_due = slots->ad_is_due = false;
+    return true;
+}
+
+void slots_close_claims(struct slots *slots)
+{
+    each_claim(slots, NULL, close_now, 0);
+}
+
+static void vacate_now(struct claim *claim, int64_t now_ms XP_UNUSED)
+{
+    slots_kill(claim->holder->slots, claim->holder->name, claim->current->id);
+}
+
+void slots_stop(struct slots *slots, bool vacate)
+{
+    slots->stopping = slots->report_is_due = true;
+    slots_close_claims(slots);
+    if (vacate)
+        each_claim(slots, NULL, vacate_now, 0);
+}
+
+bool slots_busy(const struct slots *slots)
+{
+    GHashTableIter holders;
+    void *holder;
+
+    g_hash_table_iter_init(&holders, slots->holders);
+    while (g_hash_table_iter_next(&holders, NULL, &holder)) {
+        if (g_hash_table_size(((struct holder *)holder)->runs) > 0)
+            return true;
+    }
+    return false;
+}
+
+struct slots *slots_new(const struct slots_actions *actions, void *context)
+{
+    struct slots *slots = g_new(struct slots, 1);
+
+    *slots = (struct slots){
+        .actions = actions,
+        .context = context,
+        .claims = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, claim_free),
+        .slot_numbers = g_hash_table_new(NULL, NULL),
+        .holders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, holder_free),
+        .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
+    };
+    return slots;
+}
+
+void slots_free(struct slots *slots)
+{
+    g_hash_table_unref(slots->launched);
+    g_hash_table_unref(slots->claims);
+    g_hash_table_unref(slots->slot_numbers);
+    g_hash_table_unref(slots->holders);
+    classad_unref(slots->machine.ad);
+    g_free(slots);
+}

@@ -1,0 +1,91 @@
+#include "startd/detect.h"
+
+#include <glob.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "match/share.h"
+
+/* HTCondor's spellings, where they are not the kernel's or the distribution's own. */
+static const char *const spellings[][2] = {
+    { "x86_64", "X86_64" },       { "i686", "INTEL" },  { "i386", "INTEL" },
+    { "almalinux", "AlmaLinux" }, { "rhel", "RedHat" }, { "centos", "CentOS" },
+};
+
+static const char *respell(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        if (strcmp(name, spellings[i][0]) == 0)
+            return spellings[i][1];
+    }
+    return name;
+}
+
+static void detect_distribution(struct classad *ad)
+{
+    char *id = g_get_os_info(G_OS_INFO_KEY_ID);
+    char *version = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
+    char *name = g_strdup(id ? respell(id) : "Linux");
+    long major = version ? strtol(version, NULL, 10) : 0;
+    char *name_and_version;
+
+    name[0] = g_ascii_toupper(name[0]);
+    name_and_version = g_strdup_printf("%s%ld", name, major);
+    classad_set_string(ad, "OpSysName", name);
+    classad_set_int(ad, "OpSysMajorVer", major);
+    classad_set_string(ad, "OpSysAndVer", name_and_version);
+    g_free(name_and_version);
+    g_free(name);
+    g_free(version);
+    g_free(id);
+}
+
+void detect_platform(struct classad *ad)
+{
+    struct utsname kernel = { 0 };
+
+    uname(&kernel);
+    classad_set_string(ad, "Arch", respell(kernel.machine));
+    classad_set_string(ad, "OpSys", "LINUX");
+    detect_distribution(ad);
+}
+
+/* Typing reads from a terminal, which sets its access time. With none, nobody has since boot. */
+static int64_t keyboard_idle_s(void)
+{
+    int64_t now = xp_wall_ms() / 1000;
+    int64_t idle = xp_boot_ms() / 1000;
+    glob_t terminals = { 0 };
+    struct stat status;
+
+    glob("/dev/{pts/[0-9]*,tty[0-9]*,console}", GLOB_BRACE | GLOB_NOSORT, NULL, &terminals);
+    for (size_t i = 0; i < terminals.gl_pathc; i++) {
+        if (stat(terminals.gl_pathv[i], &status) == 0)
+            idle = MIN(idle, MAX(now - status.st_atime, 0));
+    }
+    globfree(&terminals);
+    return idle;
+}
+
+void detect_activity(struct classad *ad)
+{
+    double load = 0;
+
+    getloadavg(&load, 1);
+    classad_set_real(ad, "LoadAvg", round(load * 100) / 100);
+    classad_set_int(ad, "KeyboardIdle", keyboard_idle_s());
+}
+
+int64_t detect_free_disk_kib(const char *path)
+{
+    struct statvfs disk;
+
+    if (statvfs(path, &disk) < 0)
+        return 0;
+    return (int64_t)MIN(disk.f_bavail * disk.f_frsize / 1024, (uint64_t)SHARE_LARGEST_AMOUNT);
+}

@@ -1,0 +1,79 @@
+/* slots.h - the startd's decisions: which claims stand, what runs on them, and what the schedds
+ * must hear. No I/O, no clock: events come in as calls, and actions leave as frames.
+ *
+ * The claims never add up to more than the machine offers. A run that was given to the launcher
+ * is remembered until its schedd has recorded its end; one that still waits is simply dropped if
+ * the connection is, since the schedd takes back whatever the next list of runs leaves out. */
+#ifndef XP_STARTD_SLOTS_H
+#define XP_STARTD_SLOTS_H
+
+#include "base/outcome.h"
+#include "job/run_id.h"
+#include "match/market.h"
+
+struct slots;
+
+struct slots_actions {
+    /* Each starts a frame. The schedd is one that is connected. */
+    struct frame_buffer *(*to_schedd)(const char *schedd, int type, bool urgent, void *context);
+    struct frame_buffer *(*to_launcher)(int type, void *context);
+    /* Asks for a connection; false if there can be none. */
+    bool (*reach)(const char *schedd, void *context);
+    /* Asks for slots_tick() no later than this. */
+    void (*wake)(int64_t at_ms, void *context);
+};
+
+struct machine_offer {
+    struct classad *ad;
+    struct share total;
+    int64_t grace_ms;     /* between asking a job to end and killing it */
+    const char *pool_dir; /* given to jobs, so that commands in them find this pool */
+};
+
+struct slots *slots_new(const struct slots_actions *actions, void *context);
+void slots_free(struct slots *slots);
+/* Call it before all else, and after each sample. It takes a reference to the ad. */
+void slots_set_machine(struct slots *slots, const struct machine_offer *offer);
+/* Lets each claim finish the job that it has, and no more. */
+void slots_close_claims(struct slots *slots);
+/* Also grants no more, and with `vacate` ends the jobs. */
+void slots_stop(struct slots *slots, bool vacate);
+/* Whether a job still runs, or a schedd has yet to record an end. */
+bool slots_busy(const struct slots *slots);
+void slots_tick(struct slots *slots, int64_t now_ms);
+
+/* From the matchmaker */
+
+void slots_matchmaker_connected(struct slots *slots);
+void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms, int64_t wall_ms);
+/* False if nothing has changed. The caller unrefs report->claims; the rest is borrowed. */
+bool slots_take_report(struct slots *slots, struct machine_report *report);
+
+/* From a schedd */
+
+struct run_order {
+    int64_t claim;
+    struct run_id id;
+    int64_t lease_ms;
+    const struct classad *cluster; /* NULL for the same as the claim's last run */
+    struct classad *job;           /* gets chained to it */
+};
+
+void slots_schedd_connected(struct slots *slots, const char *schedd, int64_t now_ms);
+void slots_schedd_lost(struct slots *slots, const char *schedd);
+void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, int64_t now_ms);
+void slots_run(struct slots *slots, const char *schedd, const struct run_order *order,
+               int64_t now_ms);
+void slots_kill(struct slots *slots, const char *schedd, struct run_id id);
+void slots_recorded(struct slots *slots, const char *schedd, struct run_id id);
+void slots_release(struct slots *slots, const char *schedd, int64_t claim);
+
+/* From the launcher. Nothing else may happen before slots_listed(). */
+
+/* A run that an earlier startd began. Fails if the note cannot be read. */
+int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size);
+void slots_listed(struct slots *slots);
+void slots_started(struct slots *slots, int64_t token, int64_t wall_ms);
+void slots_ended(struct slots *slots, int64_t token, const struct outcome *outcome, int64_t now_ms);
+
+#endif

@@ -1,0 +1,265 @@
+#include "supervisor/supervisor.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "wire/daemon.h"
+
+enum {
+    YOUNG_MS = 1000,
+    SHORTEST_PAUSE_MS = 10,
+    FAILURE_PAUSE_MS = 1000,
+    LONGEST_PAUSE_MS = 5000,
+    STRAY_PATIENCE_MS = 10000, /* one that is stuck in the kernel cannot die */
+    FORCE_MARGIN_MS = 15000,   /* beyond the daemons' own patience */
+};
+
+static bool is_child(pid_t pid, void *context)
+{
+    struct supervisor *supervisor = context;
+
+    for (int i = 0; i < CHILD_COUNT; i++) {
+        if (supervisor->children[i].pid == pid)
+            return true;
+    }
+    return false;
+}
+
+/* A dead launcher's jobs fall to the supervisor. They must be gone before a new launcher tells
+ * the startd that they are, or they would overlap with their next attempts. */
+static bool strays_are_gone(struct supervisor *supervisor, int64_t now_ms)
+{
+    if (process_kill_strays(is_child, supervisor) == 0) {
+        supervisor->strays_since_ms = 0;
+        return true;
+    }
+    if (!supervisor->strays_since_ms)
+        supervisor->strays_since_ms = now_ms;
+    if (now_ms >= supervisor->strays_since_ms + STRAY_PATIENCE_MS)
+        return true;
+    task_by(supervisor->review, supervisor->strays_since_ms + STRAY_PATIENCE_MS);
+    return false;
+}
+
+static void start_if_due(struct supervisor *supervisor, int index, int64_t now_ms)
+{
+    struct child *child = &supervisor->children[index];
+
+    if (now_ms < supervisor->due_ms[index]) {
+        task_by(supervisor->review, supervisor->due_ms[index]);
+        return;
+    }
+    supervisor->started_ms[index] = now_ms;
+    child_start(child);
+    if (supervisor->phase == PHASE_DRAINING && index == CHILD_STARTD)
+        child_stop(child, STOP_PEACEFUL);
+}
+
+static void review(void *context)
+{
+    struct supervisor *supervisor = context;
+    int64_t now_ms = xp_boot_ms();
+    bool is_clear = strays_are_gone(supervisor, now_ms);
+    bool any_up = false;
+
+    for (int i = 0; i < CHILD_COUNT; i++) {
+        if (supervisor->phase != PHASE_STOPPING && !child_is_up(&supervisor->children[i]) &&
+            (is_clear || i != CHILD_LAUNCHER))
+            start_if_due(supervisor, i, now_ms);
+        any_up |= child_is_up(&supervisor->children[i]);
+    }
+    if (supervisor->phase == PHASE_STOPPING && !any_up && is_clear)
+        loop_quit(supervisor->loop);
+}
+
+static void schedule_restart(struct supervisor *supervisor, int index, bool cleanly)
+{
+    int64_t now_ms = xp_boot_ms();
+    int64_t *pause_ms = &supervisor->pause_ms[index];
+
+    if (supervisor->children[index].failure)
+        *pause_ms = CLAMP(2 * *pause_ms, FAILURE_PAUSE_MS, LONGEST_PAUSE_MS);
+    else if (!cleanly && now_ms - supervisor->started_ms[index] < YOUNG_MS)
+        *pause_ms = CLAMP(2 * *pause_ms, SHORTEST_PAUSE_MS, FAILURE_PAUSE_MS);
+    else
+        *pause_ms = 0;
+    supervisor->due_ms[index] = now_ms + *pause_ms;
+}
+
+static void on_child_ended(struct child *child, bool cleanly, void *context)
+{
+    struct supervisor *supervisor = context;
+    int index = (int)(child - supervisor->children);
+
+    for (guint i = 0; index == CHILD_LAUNCHER && i < supervisor->agents->len; i++)
+        g_array_index(supervisor->agents, struct agent_process, i).pid = 0;
+    schedule_restart(supervisor, index, cleanly);
+    if (supervisor->phase == PHASE_STARTING && !cleanly) {
+        supervisor->start_failure =
+            child->failure ? g_strdup(child->failure)
+                           : g_strdup_printf("the %s died as it started; see the logs in %s/log",
+                                             role_name(child->role), supervisor->pool_dir);
+        supervisor_stop(supervisor, false);
+    }
+    if (supervisor->phase == PHASE_DRAINING && index == CHILD_STARTD && cleanly &&
+        child->stop_ordered == STOP_PEACEFUL)
+        supervisor_stop(supervisor, false);
+    task_after(supervisor->review, 0);
+}
+
+static void on_child_ready(struct child *child XP_UNUSED, void *context)
+{
+    struct supervisor *supervisor = context;
+
+    if (supervisor->phase == PHASE_STARTING && supervisor_is_ready(supervisor, NULL) > 0) {
+        xp_log("the pool is running");
+        supervisor->phase = PHASE_RUNNING;
+    }
+}
+
+static void on_agent(uid_t uid, pid_t pid, void *context)
+{
+    GArray *agents = ((struct supervisor *)context)->agents;
+    struct agent_process *agent;
+    guint i = 0;
+
+    while (i < agents->len && g_array_index(agents, struct agent_process, i).uid != uid)
+        i++;
+    g_array_set_size(agents, MAX(agents->len, i + 1));
+    agent = &g_array_index(agents, struct agent_process, i);
+    *agent = (struct agent_process){ uid, pid, agent->starts + (pid != 0), xp_wall_ms() / 1000 };
+}
+
+void supervisor_reap(struct supervisor *supervisor)
+{
+    int status;
+    pid_t pid;
+
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        for (int i = 0; i < CHILD_COUNT; i++) {
+            if (supervisor->children[i].pid == pid)
+                child_reaped(&supervisor->children[i], status);
+        }
+    }
+    review(supervisor);
+}
+
+static void force(void *context)
+{
+    struct supervisor *supervisor = context;
+
+    for (int i = 0; i < CHILD_COUNT; i++) {
+        if (supervisor->children[i].pid) {
+            xp_log("the %s did not stop in time", role_name(supervisor->children[i].role));
+            kill(supervisor->children[i].pid, SIGKILL);
+        }
+    }
+}
+
+void supervisor_stop(struct supervisor *supervisor, bool peaceful)
+{
+    if (supervisor->phase == PHASE_STOPPING)
+        return;
+    xp_log("stopping%s", peaceful ? " when the running jobs have finished" : "");
+    if (peaceful) {
+        supervisor->phase = PHASE_DRAINING;
+        child_stop(&supervisor->children[CHILD_STARTD], STOP_PEACEFUL);
+        return;
+    }
+    supervisor->phase = PHASE_STOPPING;
+    for (int i = 0; i < CHILD_COUNT; i++)
+        child_stop(&supervisor->children[i], STOP_VACATE);
+    task_after(supervisor->force, supervisor->stop_patience_ms + FORCE_MARGIN_MS);
+    task_after(supervisor->review, 0);
+}
+
+static int check_settings(struct supervisor *supervisor, struct xp_error *err)
+{
+    struct config *config;
+
+    if (supervisor->phase >= PHASE_DRAINING)
+        return xp_fail(err, "the pool is stopping");
+    if (!(config = config_load(supervisor->pool_dir, err)))
+        return -1;
+    supervisor->stop_patience_ms = daemon_stop_patience_ms(config);
+    config_free(config);
+    return 0;
+}
+
+/* The launcher has no settings, and replacing it would end the jobs. A daemon that had failed is
+ * tried again at once, since the cause may have been mended. */
+static int refresh(struct supervisor *supervisor, bool replace, struct xp_error *err)
+{
+    if (check_settings(supervisor, err) < 0)
+        return -1;
+    for (int i = 0; i < CHILD_COUNT; i++) {
+        supervisor->due_ms[i] = 0;
+        if (i != CHILD_LAUNCHER && replace)
+            child_stop(&supervisor->children[i], STOP_DETACH);
+        else if (i != CHILD_LAUNCHER)
+            child_reload(&supervisor->children[i]);
+    }
+    review(supervisor);
+    return 0;
+}
+
+int supervisor_reload(struct supervisor *supervisor, struct xp_error *err)
+{
+    return refresh(supervisor, false, err);
+}
+
+int supervisor_restart(struct supervisor *supervisor, struct xp_error *err)
+{
+    return refresh(supervisor, true, err);
+}
+
+int supervisor_is_ready(const struct supervisor *supervisor, struct xp_error *err)
+{
+    int ready = 1;
+
+    if (supervisor->start_failure)
+        return xp_fail(err, "%s", supervisor->start_failure);
+    if (supervisor->phase >= PHASE_DRAINING)
+        return xp_fail(err, "the pool is stopping");
+    for (int i = 0; i < CHILD_COUNT; i++) {
+        if (supervisor->children[i].failure)
+            return xp_fail(err, "%s", supervisor->children[i].failure);
+        ready &= supervisor->children[i].ready;
+    }
+    return ready;
+}
+
+int supervisor_start(struct supervisor *supervisor, struct xp_error *err)
+{
+    static const struct child_observer observer = { on_child_ready, on_child_ended, on_agent };
+    static const enum role roles[CHILD_COUNT] = {
+        [CHILD_LAUNCHER] = ROLE_LAUNCHER,
+        [CHILD_MATCHMAKER] = ROLE_MATCHMAKER,
+        [CHILD_SCHEDD] = ROLE_SCHEDD,
+        [CHILD_STARTD] = ROLE_STARTD,
+    };
+
+    if (check_settings(supervisor, err) < 0 || process_adopt_orphans(err) < 0)
+        return -1;
+    for (int i = 0; i < CHILD_COUNT; i++) {
+        supervisor->children[i] = (struct child){
+            .role = roles[i],
+            .loop = supervisor->loop,
+            .observer = &observer,
+            .context = supervisor,
+            .pool_dir = supervisor->pool_dir,
+            .lock_fd = supervisor->lock_fd,
+        };
+        if (child_init(&supervisor->children[i], err) < 0)
+            return -1;
+    }
+    supervisor->started = xp_wall_ms() / 1000;
+    supervisor->agents = g_array_new(FALSE, TRUE, sizeof(struct agent_process));
+    supervisor->review = task_new(supervisor->loop, review, supervisor);
+    supervisor->force = task_new(supervisor->loop, force, supervisor);
+    task_after(supervisor->review, 0);
+    return 0;
+}
