@@ -25,3 +25,21 @@ bin_xclassad_LDADD = $(TOOL_LIBS)
 # Submitting and settings
 
 # Jobs and machines
+bin_PROGRAMS += bin/xhistory bin/xhold bin/xpool bin/xqueue bin/xrelease bin/xrm bin/xstatus \
+	bin/xwait
+bin_xhistory_SOURCES = %D%/xhistory.c
+bin_xhistory_LDADD = $(TOOL_LIBS)
+bin_xhold_SOURCES = %D%/xhold.c
+bin_xhold_LDADD = $(TOOL_LIBS)
+bin_xpool_SOURCES = %D%/xpool.c
+bin_xpool_LDADD = $(TOOL_LIBS)
+bin_xqueue_SOURCES = %D%/xqueue.c
+bin_xqueue_LDADD = $(TOOL_LIBS)
+bin_xrelease_SOURCES = %D%/xrelease.c
+bin_xrelease_LDADD = $(TOOL_LIBS)
+bin_xrm_SOURCES = %D%/xrm.c
+bin_xrm_LDADD = $(TOOL_LIBS)
+bin_xstatus_SOURCES = %D%/xstatus.c
+bin_xstatus_LDADD = $(TOOL_LIBS)
+bin_xwait_SOURCES = %D%/xwait.c
+bin_xwait_LDADD = $(TOOL_LIBS)

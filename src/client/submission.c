@@ -1,0 +1,126 @@
+/* submission.c - all that was sent is kept, and sent again on a new connection if the schedd
+ * dies. The key makes that safe: the schedd gives the same cluster ids, and queues them once. */
+#include "client/submission.h"
+
+#include "client/line.h"
+#include "match/market.h"
+
+enum { SEND_SIZE = 64 << 10 };
+
+struct submission {
+    struct client *client;
+    struct frame_buffer transcript;
+    int cluster;
+    int questions; /* the frames in the transcript that get an answer */
+    /* On this connection */
+    size_t sent;
+    int answers;
+};
+
+struct submission *submission_new(struct client *client)
+{
+    struct submission *submission = g_new0(struct submission, 1);
+    char *key = g_uuid_string_random();
+
+    submission->client = client;
+    frame_begin(&submission->transcript, MSG_SUBMIT);
+    frame_put_string(&submission->transcript, key);
+    g_free(key);
+    return submission;
+}
+
+/* Hanging up makes the schedd drop whatever is unpublished. */
+void submission_free(struct submission *submission)
+{
+    if (!submission)
+        return;
+    channel_close(&submission->client->lines[ROLE_SCHEDD]);
+    frame_buffer_clear(&submission->transcript);
+    g_free(submission);
+}
+
+static void send_rest(struct submission *submission)
+{
+    line_send(submission->client, ROLE_SCHEDD, submission->transcript.data + submission->sent,
+              submission->transcript.size - submission->sent);
+    submission->sent = submission->transcript.size;
+}
+
+/* Gets the answer to the frame that was written last. */
+static int converse(struct submission *submission, struct frame *answer, struct xp_error *err)
+{
+    struct client *client = submission->client;
+
+    submission->questions++;
+    for (int try = 0; try < LINE_TRIES; try++) {
+        enum line_result result;
+
+        if (client->lines[ROLE_SCHEDD].fd < 0) {
+            submission->sent = 0;
+            submission->answers = 0;
+        }
+        if ((result = line_open(client, ROLE_SCHEDD, err)) != LINE_OK)
+            return result == LINE_DOWN ? line_fail_down(client, err) : -1;
+        send_rest(submission);
+        do
+            result = line_read(client, ROLE_SCHEDD, -1, answer, err);
+        while (result == LINE_OK && ++submission->answers < submission->questions);
+        if (result != LINE_DOWN)
+            return result == LINE_OK ? 0 : -1;
+    }
+    return line_fail_dropped(client, ROLE_SCHEDD, err);
+}
+
+int submission_reserve(struct submission *submission, struct xp_error *err)
+{
+    struct frame answer;
+
+    frame_begin(&submission->transcript, MSG_RESERVE);
+    if (converse(submission, &answer, err) < 0)
+        return -1;
+    submission->cluster = (int)frame_get_range(&answer, 1, INT32_MAX);
+    return answer.bad ? line_fail_garbled(ROLE_SCHEDD, err) : submission->cluster;
+}
+
+static int add_ad(struct submission *submission, const struct classad *ad, struct xp_error *err)
+{
+    struct frame_buffer *transcript = &submission->transcript;
+
+    frame_put_ad(transcript, ad);
+    if (transcript->size - transcript->last_frame > JOB_AD_MAX_SIZE)
+        return xp_fail(err, "a job's attributes are over the limit of %d MiB",
+                       JOB_AD_MAX_SIZE >> 20);
+    if (transcript->size - submission->sent >= SEND_SIZE)
+        send_rest(submission);
+    return 0;
+}
+
+int submission_set_cluster(struct submission *submission, const struct classad *shared,
+                           struct xp_error *err)
+{
+    frame_begin(&submission->transcript, MSG_CLUSTER_AD);
+    frame_put_int(&submission->transcript, submission->cluster);
+    return add_ad(submission, shared, err);
+}
+
+int submission_add_job(struct submission *submission, const struct classad *job,
+                       struct xp_error *err)
+{
+    frame_begin(&submission->transcript, MSG_JOB_AD);
+    return add_ad(submission, job, err);
+}
+
+int submission_publish(struct submission *submission, struct xp_error *warning,
+                       struct xp_error *err)
+{
+    struct frame answer;
+
+    frame_begin(&submission->transcript, MSG_PUBLISH);
+    if (converse(submission, &answer, err) < 0)
+        return xp_wrap(err, "cannot tell whether cluster %d was queued, so ask xqueue first",
+                       submission->cluster);
+    if (!frame_get_int(&answer))
+        return xp_fail(err, "%s", frame_get_string(&answer));
+    g_strlcpy(warning->text, frame_get_string(&answer), sizeof warning->text);
+    return 0;
+}
