@@ -21,6 +21,7 @@ enum {
     CLASSAD_MAX_EVAL_DEPTH = 3000,     /* of nesting, followed through attributes */
     CLASSAD_MAX_EVAL_STEPS = 2000000,  /* a step is an operand, or a few bytes of a string */
     CLASSAD_MAX_EVAL_BYTES = 16 << 20, /* of strings and lists built */
+    CLASSAD_MAX_EVAL_NAMES = 16 << 20, /* bytes of names that eval() makes up, in a whole process */
 };
 
 enum classad_syntax {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "classad/function.h"
+#include "classad/parser.h"
 #include "classad/pattern.h"
 #include "classad/print.h"
 
@@ -23,13 +24,17 @@ static struct ca_value pass_on(const struct ca_call *call)
 static struct ca_value evaluate_text(const struct ca_call *call)
 {
     struct ca_value text = ca_to_string(call->evaluation, call->args[0]);
-    struct classad_expr *expr;
+    struct ca_parser parser = { .goal = CA_GOAL_EXPRESSION, .computed = true };
 
     if (text.type != CLASSAD_STRING ||
         !ca_spend(call->evaluation, PARSE_STEPS + PARSE_STEPS_PER_BYTE * (int64_t)text.length))
         return ca_error();
-    expr = classad_expr_parse(text.string, CLASSAD_NEW, NULL);
-    return expr ? ca_call_adopt(call, expr, (size_t)text.length * CA_BYTES_PER_NODE) : ca_error();
+    parser.text = text.string;
+    parser.length = text.length;
+    if (ca_parser_run(&parser))
+        return ca_call_adopt(call, parser.expr, parser.length * CA_BYTES_PER_NODE);
+    classad_expr_unref(parser.expr);
+    return ca_error();
 }
 
 static bool is_reference(const struct classad_expr *expr)

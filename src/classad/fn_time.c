@@ -75,6 +75,8 @@ static struct ca_value to_reltime(const struct ca_call *call)
 
     if (value.type == CLASSAD_STRING)
         return ca_reltime_parse(value.string);
+    if (value.type == CLASSAD_RELTIME)
+        return value;
     value = value.type == CLASSAD_BOOL ? ca_error() : ca_to_real(value);
     return ca_is_error(value) ? value : ca_reltime(value.real);
 }

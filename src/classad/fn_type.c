@@ -9,7 +9,7 @@ static struct ca_value is_type(const struct ca_call *call)
     return ca_bool((int)call->args[0].type == call->variant);
 }
 
-/* A string gives the longest real that it starts with. */
+/* A string gives the longest real that it starts with, and a span its whole seconds. */
 struct ca_value ca_to_real(struct ca_value value)
 {
     char *end;
@@ -18,7 +18,7 @@ struct ca_value ca_to_real(struct ca_value value)
     if (ca_is_number(value) || value.type == CLASSAD_ABSTIME)
         return ca_real(ca_as_real(value));
     if (value.type == CLASSAD_RELTIME)
-        return ca_real(value.real);
+        return ca_real(ca_truncate(value.real));
     if (value.type != CLASSAD_STRING)
         return ca_unsuited(value);
     real = g_ascii_strtod(value.string, &end);
@@ -48,7 +48,7 @@ static struct ca_value to_bool(const struct ca_call *call)
     struct ca_value value = call->args[0];
 
     if (value.type == CLASSAD_RELTIME)
-        return ca_bool(value.real != 0);
+        return ca_bool(ca_truncate(value.real) != 0);
     if (value.type != CLASSAD_STRING)
         return ca_truth(value);
     if (g_ascii_strcasecmp(value.string, "true") == 0)

@@ -4,6 +4,8 @@
 
 #include "classad/classad.h"
 
+enum { BYTES_PER_NAME = 64 }; /* apart from its text */
+
 static const struct {
     const char *text;
     enum ca_role role;
@@ -60,6 +62,19 @@ const struct ca_name *ca_name_intern(const char *text)
     const struct ca_name *name = g_hash_table_lookup(spellings(), text);
 
     return name ? name : add_spelling(text);
+}
+
+const struct ca_name *ca_name_intern_computed(const char *text)
+{
+    static size_t spent;
+    const struct ca_name *name = g_hash_table_lookup(spellings(), text);
+
+    if (name)
+        return name;
+    if (spent >= CLASSAD_MAX_EVAL_NAMES)
+        return ca_name_find_key(text);
+    spent += BYTES_PER_NAME + strlen(text);
+    return add_spelling(text);
 }
 
 const struct ca_name *ca_name_find_key(const char *text)

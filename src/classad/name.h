@@ -22,6 +22,9 @@ struct ca_name {
 };
 
 const struct ca_name *ca_name_intern(const char *text);
+/* For text that an evaluation built, which may differ every time. Once such names have taken
+ * CLASSAD_MAX_EVAL_NAMES bytes, returns the key of a known name, and NULL for any other. */
+const struct ca_name *ca_name_intern_computed(const char *text);
 /* The key, or NULL if the name was never interned in any case, so that no ad can have it. */
 const struct ca_name *ca_name_find_key(const char *text);
 

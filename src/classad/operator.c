@@ -186,7 +186,8 @@ static struct ca_value shift(enum ca_op op, struct ca_value left, struct ca_valu
         return ca_int((uint64_t)left.integer << places);
     if (op == CA_OP_SHIFT_RIGHT_UNSIGNED)
         return ca_int((uint64_t)left.integer >> places);
-    return ca_int(left.integer >> places);
+    /* The count wraps at 64, except that a negative number is shifted one place at a time. */
+    return ca_int(left.integer >> (left.integer < 0 ? CLAMP(right.integer, 0, 63) : places));
 }
 
 struct ca_value ca_unary(enum ca_op op, struct ca_value operand)

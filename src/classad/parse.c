@@ -127,19 +127,28 @@ static int parse_new_ads(const char *text, GPtrArray *ads, struct xp_error *err)
 
 struct lines {
     const char *rest;
+    char line_end;
     size_t number;
     const char *text; /* of the line in hand */
     size_t length;    /* without its end */
     char first;       /* its first character that is not blank, or NUL */
 };
 
+/* In a file whose lines end in CR alone, all but the first would otherwise be ignored. */
+static struct lines lines_of(const char *text)
+{
+    return (struct lines){ .rest = text, .line_end = strchr(text, '\n') ? '\n' : '\r' };
+}
+
 static bool next_line(struct lines *lines)
 {
-    const char *end = strchrnul(lines->rest, '\n');
-    const char *first = lines->rest + strspn(lines->rest, " \t\r\f\v");
+    const char *end = strchrnul(lines->rest, lines->line_end);
+    const char *first = lines->rest;
 
     if (!*lines->rest)
         return false;
+    while (first < end && strchr(blanks, *first))
+        first++;
     lines->text = lines->rest;
     lines->length = end - lines->text;
     lines->first = first < end ? *first : '\0';
@@ -162,7 +171,7 @@ static int parse_old_line(struct classad *ad, const struct lines *lines, struct 
     if (lines->first == '\0' || lines->first == '#' || ca_parser_run(&parser))
         return 0;
     equals = memchr(lines->text, '=', lines->length);
-    if (!equals || lines->text + parser.place.start <= equals)
+    if (!equals || (!parser.cause && lines->text + parser.place.start <= equals))
         return xp_fail(err, "%zu: this line is not of the form NAME = VALUE", lines->number);
     ca_parser_explain(&parser, err);
     return xp_wrap(err, "%zu", lines->number);
@@ -172,7 +181,7 @@ static struct classad *parse_old_ad(const char *text, struct xp_error *err)
 {
     struct classad *ad = classad_new();
 
-    for (struct lines lines = { .rest = text }; next_line(&lines);) {
+    for (struct lines lines = lines_of(text); next_line(&lines);) {
         if (parse_old_line(ad, &lines, err) < 0) {
             classad_unref(ad);
             return NULL;
@@ -192,7 +201,7 @@ static int parse_old_ads(const char *text, GPtrArray *ads, struct xp_error *err)
 {
     struct classad *ad = NULL;
 
-    for (struct lines lines = { .rest = text }; next_line(&lines);) {
+    for (struct lines lines = lines_of(text); next_line(&lines);) {
         if (separates_ads(&lines)) {
             ad = NULL;
         } else if (lines.first != '#') {

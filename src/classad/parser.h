@@ -24,6 +24,7 @@ struct ca_parser {
     const char *text;
     size_t length;
     bool old_strings;
+    bool computed; /* by an evaluation, which may not make up names without end */
 
     /* Results, which are the caller's even after a failure. */
     struct classad_expr *expr;

@@ -37,6 +37,12 @@ static bool ends_operand(int token)
     return token == LITERAL || token == NAME || token == ')' || token == ']' || token == '}';
 }
 
+static int name(struct ca_parser *parser, YYSTYPE *symbol, const char *text)
+{
+    symbol->name = parser->computed ? ca_name_intern_computed(text) : ca_name_intern(text);
+    return symbol->name ? NAME : FAULT;
+}
+
 /* Where the old-syntax string that opens at text closes; 0 if it does not. An escaped quote
  * closes it too if it ends the line, so that "C:\dir\" is a path. */
 static size_t old_string_end(const char *text, size_t length)
@@ -52,16 +58,31 @@ static size_t old_string_end(const char *text, size_t length)
 %}
 
 %s NEW OLD
+%x OLD_NAME
 
 SPACE    [ \t\r\n\f\v]
 DIGITS   [0-9]+
 EXPONENT e[-+]?{DIGITS}
-INTEGER  -?(0|[1-9][0-9]*)
+INTEGER  -?(0|[1-9][0-9]*)|-0[0-7]+
 STRING   \"([^"\\]|\\(.|\n))*\"
 QUOTED   '([^'\\]|\\(.|\n))*'
 REAL     -?([0-9]*\.{DIGITS}{EXPONENT}?|{DIGITS}{EXPONENT})
 
 %%
+
+ /* The name of an old attribute is all that stands before the =, be it a keyword or several words.
+  * A comparison is refused, since it means that an expression was given for an ad; so is a name
+  * that may hide an invisible character. */
+<OLD_NAME>{SPACE}+ ;
+<OLD_NAME>['=]  KEEP_ONLY(0); BEGIN(OLD);
+<OLD_NAME>[^'=[:space:]][^=]* {
+    BEGIN(OLD);
+    if (strchr("<>!", yytext[yyleng - 1]))
+        return BAD(NULL);
+    if (!g_str_is_ascii(yytext))
+        return BAD("a name that is not plain ASCII needs single quotes");
+    return name(yyextra, yylval, g_strchomp(yytext));
+}
 
 {SPACE}+ |
 "//".* |
@@ -92,10 +113,7 @@ error       return CONSTANT(ca_error());
 "?:"        return ELVIS;
 [-+!~|^&?:=.,;()\[\]{}] return yytext[0];
 
-[a-z_][a-z0-9_]* {
-    yylval->name = ca_name_intern(yytext);
-    return NAME;
-}
+[a-z_][a-z0-9_]* return name(yyextra, yylval, yytext);
 
 {INTEGER} {
     gint64 integer;
@@ -123,17 +141,14 @@ error       return CONSTANT(ca_error());
     size_t end = old_string_end(yyextra->text + yylloc->start, yyextra->length - yylloc->start);
 
     if (end == 0)
-        return BAD("unclosed string");
+        return BAD("unclosed string (\\\" closes one only at the very end of a line)");
     KEEP_ONLY(end);
     return CONSTANT(ca_string(yytext, ca_unquote_old(yytext, yyleng)));
 }
 \"          return BAD("unclosed string");
 
 {QUOTED}({SPACE}*{QUOTED})* {
-    if (ca_unquote_new(yytext) < 0)
-        return BAD(nul_escape);
-    yylval->name = ca_name_intern(yytext);
-    return NAME;
+    return ca_unquote_new(yytext) < 0 ? BAD(nul_escape) : name(yyextra, yylval, yytext);
 }
 '           return BAD("unclosed quoted name");
 
@@ -194,7 +209,7 @@ bool ca_parser_run(struct ca_parser *parser)
     }
     ca_lex_init_extra(parser, &scanner);
     yyg = scanner;
-    BEGIN(parser->old_strings ? OLD : NEW);
+    BEGIN(parser->goal == CA_GOAL_OLD_LINE ? OLD_NAME : parser->old_strings ? OLD : NEW);
     ca__scan_bytes(parser->text, (int)parser->length, scanner);
     parser->token = CA_EMPTY;
     parsed = ca_parse(parser, scanner) == 0;

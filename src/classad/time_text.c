@@ -17,7 +17,10 @@ bool ca_abstime_split(struct ca_value time, struct tm *fields)
 {
     time_t shown = (uint64_t)time.integer + time.zone_s;
 
-    return gmtime_r(&shown, fields) != NULL;
+    if (!gmtime_r(&shown, fields))
+        return false;
+    fields->tm_zone = "UTC";
+    return true;
 }
 
 /* Reads `count` digits after any separators. */

@@ -70,6 +70,13 @@ def test_convert_loses_nothing(pool, syntax):
     assert pool.run("xclassad", "convert", input=converted).stdout == text
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", " \n"])
+def test_any_line_ends_give_the_same_ads(pool, line_end):
+    text = "A = 1\nB = 2\n\nA = 3\n"
+    pool.write("a.ad", text.replace("\n", line_end).encode())
+    assert pool.json("xclassad", "convert", "a.ad") == [{"A": 1, "B": 2}, {"A": 3}]
+
+
 def test_convert_makes_one_array_of_several_files(pool):
     pool.write("a.ad", "A = 1\n")
     assert pool.json("xclassad", "convert", "a.ad", "[B = x]") == [{"A": 1}, {"B": "/Expr(x)/"}]

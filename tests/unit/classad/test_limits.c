@@ -134,6 +134,26 @@ static void test_unresolved_and_reads_follow_any_number_of_attributes(void)
     classad_unref(ad);
 }
 
+static void test_eval_cannot_make_up_names_without_end(void)
+{
+    enum { NAME_LENGTH = 100000 };
+    g_autofree char *stem = nest("n", "", "", NAME_LENGTH);
+    struct classad *ad = ad_from("[Known = 7]");
+
+    classad_set_string(ad, "Stem", stem);
+    for (int i = 0; i <= CLASSAD_MAX_EVAL_NAMES / NAME_LENGTH + 1; i++) {
+        const char *value;
+
+        classad_set_int(ad, "Count", i);
+        value = value_in(ad, "eval(strcat(Stem, Count))");
+        if (i < CLASSAD_MAX_EVAL_NAMES / NAME_LENGTH / 2)
+            UNIT_ASSERT_TEXT(value, "undefined");
+    }
+    UNIT_ASSERT_TEXT(value_in(ad, "eval(Stem)"), "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "eval(\"kNoWn + 1\")"), "8");
+    classad_unref(ad);
+}
+
 UNIT_SUITE(limits)
 {
     CU_ADD_TEST(suite, test_nesting_works_up_to_the_limit_and_is_refused_past_it);
@@ -143,4 +163,5 @@ UNIT_SUITE(limits)
     CU_ADD_TEST(suite, test_values_that_hold_themselves_are_error);
     CU_ADD_TEST(suite, test_a_regular_expression_has_bounded_effort);
     CU_ADD_TEST(suite, test_unresolved_and_reads_follow_any_number_of_attributes);
+    CU_ADD_TEST(suite, test_eval_cannot_make_up_names_without_end);
 }
