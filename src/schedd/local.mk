@@ -1,0 +1,21 @@
+noinst_LIBRARIES += %D%/libschedd.a
+%C%_libschedd_a_SOURCES = \
+	%D%/attempts.c %D%/claims.c %D%/dispatch.h %D%/dispatch_internal.h \
+	%D%/changes.c %D%/changes.h \
+	%D%/classes.c %D%/classes.h \
+	%D%/db.c %D%/db.h \
+	%D%/demands.c %D%/demands.h \
+	%D%/intake.c %D%/intake.h \
+	%D%/lifecycle.c %D%/lifecycle.h \
+	%D%/listing.c %D%/listing.h \
+	%D%/outbox.c %D%/outbox.h \
+	%D%/queue.c %D%/queue.h \
+	%D%/schedd.c %D%/schedd.h \
+	%D%/schema.c %D%/schema.h \
+	%D%/scope.c %D%/scope.h \
+	%D%/sessions.c %D%/sessions.h \
+	%D%/waiting.c %D%/waiting.h
+
+daemon_PROGRAMS += libexec/xpool/xpool-schedd
+libexec_xpool_xpool_schedd_SOURCES = %D%/main.c
+libexec_xpool_xpool_schedd_LDADD = %D%/libschedd.a $(LDADD) $(SQLITE_LIBS)

@@ -12,6 +12,7 @@ struct loop {
     void *context;
     bool paused;
     bool ending_turn;
+    bool quitting;
     GQueue deferred;   /* tasks that fell due during a pause */
     GQueue after_turn; /* tasks that send */
 };
@@ -67,6 +68,11 @@ static void on_turn_end(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void
         loop->end_turn(loop->context);
     if (!loop->paused)
         run_queue(&loop->after_turn);
+    /* One more round of the loop writes out what this turn sent. */
+    if (loop->quitting && !loop->paused) {
+        loop_pause(loop);
+        event_base_loopexit(loop->base, &(struct timeval){ .tv_usec = 1 });
+    }
     loop->ending_turn = false;
 }
 
@@ -105,10 +111,10 @@ void loop_run(struct loop *loop)
     event_base_loop(loop->base, EVLOOP_NO_EXIT_ON_EMPTY);
 }
 
-/* One more round of the loop writes out what the last turn sent. */
 void loop_quit(struct loop *loop)
 {
-    event_base_loopexit(loop->base, &(struct timeval){ .tv_usec = 1 });
+    loop->quitting = true;
+    need_turn_end(loop);
 }
 
 void loop_pause(struct loop *loop)

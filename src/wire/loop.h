@@ -21,6 +21,7 @@ struct event_base *loop_base(const struct loop *loop);
 void loop_on_turn_end(struct loop *loop, loop_fn *end_turn, void *context);
 /* Begins with a turn, and returns after loop_quit(). */
 void loop_run(struct loop *loop);
+/* Makes the next turn that ends without a pause the last. */
 void loop_quit(struct loop *loop);
 void loop_pause(struct loop *loop);
 void loop_resume(struct loop *loop);

@@ -1,0 +1,348 @@
+/* attempts.c - the half of dispatch.h that knows the hosts, and what runs on each. */
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "schedd/classes.h"
+#include "schedd/demands.h"
+#include "schedd/dispatch_internal.h"
+#include "schedd/lifecycle.h"
+
+enum {
+    SHORTEST_LEASE_S = 2,
+    LONGEST_LEASE_S = 365 * 24 * 60 * 60,
+    /* The margin is for killing the job, and for a clock that runs slow on its host. */
+    MARGIN_MS = 2000,
+    MARGIN_PART = 20,
+};
+
+static void host_free(void *data)
+{
+    struct host *host = data;
+
+    g_hash_table_unref(host->claims);
+    g_free(host->name);
+    g_free(host);
+}
+
+static struct host *host_of(struct dispatch *dispatch, const char *name)
+{
+    struct host *host = g_hash_table_lookup(dispatch->hosts, name);
+
+    if (!host) {
+        host = g_new0(struct host, 1);
+        host->dispatch = dispatch;
+        host->name = g_strdup(name);
+        host->claims = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, claim_free);
+        g_hash_table_insert(dispatch->hosts, host->name, host);
+    }
+    return host;
+}
+
+/* A restarted startd that has no runs would not dial by itself. */
+static void update_summons(const struct host *host)
+{
+    demands_summon(host->dispatch->schedd->demands, host->name,
+                   !host->conn && host->attempts.length > 0);
+}
+
+/* Attempts */
+
+static int64_t expiry_ms(const struct attempt *attempt)
+{
+    return MAX(attempt->sent_ms, attempt->host->renewed_ms) + attempt->lease_ms + MARGIN_MS +
+           attempt->lease_ms / MARGIN_PART;
+}
+
+static struct attempt *attempt_add(struct host *host, int64_t claim, struct job *job,
+                                   int64_t lease_ms)
+{
+    struct dispatch *dispatch = host->dispatch;
+    struct attempt *attempt = g_new(struct attempt, 1);
+
+    *attempt = (struct attempt){
+        .job = job,
+        .host = host,
+        .claim = claim,
+        .sent_ms = schedd_now_ms(dispatch->schedd),
+        .lease_ms = lease_ms,
+        .link.data = attempt,
+    };
+    g_hash_table_insert(dispatch->attempts, job, attempt);
+    g_queue_push_tail_link(&host->attempts, &attempt->link);
+    dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
+    return attempt;
+}
+
+struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job)
+{
+    struct schedd *schedd = host->dispatch->schedd;
+    int64_t class_id = job->class->id;
+    struct attempt *attempt;
+    int64_t lease_s;
+
+    lifecycle_move(schedd, job, &(struct job_news){ .trigger = ON_DISPATCH });
+    lease_s = classad_int_or(job->ad, "JobLeaseDuration", 0);
+    attempt = attempt_add(host, claim, job,
+                          lease_s > 0 ? CLAMP(lease_s, SHORTEST_LEASE_S, LONGEST_LEASE_S) * 1000
+                                      : schedd->default_lease_ms);
+    attempt->class_id = class_id;
+    schedd_is_due(schedd, host->dispatch->first_expiry_ms);
+    db_write(
+        schedd->db, "INSERT INTO runs VALUES (?, 0, ?, ?, ?)",
+        DB_VALUES(DB_INT(job->id), DB_TEXT(host->name), DB_INT(claim), DB_INT(attempt->lease_ms)));
+    return attempt;
+}
+
+struct run_id attempt_run_id(const struct attempt *attempt)
+{
+    return (struct run_id){ attempt->job->id, attempt->job->attempt, 0 };
+}
+
+/* NULL if the run is not the job's current one, on this host. */
+static struct attempt *attempt_find(const struct host *host, struct run_id id)
+{
+    struct job *job = queue_job(host->dispatch->schedd->queue, id.job);
+    struct attempt *attempt = g_hash_table_lookup(host->dispatch->attempts, job);
+
+    return attempt && attempt->host == host && job->attempt == id.attempt && id.node == 0 ? attempt
+                                                                                          : NULL;
+}
+
+static enum job_trigger trigger_of(enum outcome_kind kind)
+{
+    if (kind == OUTCOME_INTERRUPTED)
+        return ON_INTERRUPT;
+    return kind == OUTCOME_UNRUNNABLE ? ON_UNRUNNABLE : ON_EXIT;
+}
+
+/* Fails if the outcome contradicts what the startd said before. */
+static int attempt_end(struct attempt *attempt, const struct outcome *outcome)
+{
+    struct host *host = attempt->host;
+    struct schedd *schedd = host->dispatch->schedd;
+    struct job *job = attempt->job;
+    struct job_news news = { .trigger = trigger_of(outcome->kind), .outcome = outcome };
+
+    if (!job_state_move(job->state, news.trigger))
+        return -1;
+    db_write(schedd->db, "DELETE FROM runs WHERE job = ?", DB_VALUES(DB_INT(job->id)));
+    claims_note_end(attempt, outcome);
+    g_queue_unlink(&host->attempts, &attempt->link);
+    g_hash_table_remove(host->dispatch->attempts, job);
+    lifecycle_move(schedd, job, &news);
+    update_summons(host);
+    return 0;
+}
+
+static void attempt_give_up(struct attempt *attempt)
+{
+    attempt_end(attempt, &(struct outcome){ .kind = OUTCOME_INTERRUPTED });
+}
+
+static void send_kill(const struct host *host, struct run_id id)
+{
+    if (host->listed)
+        run_id_put(host_begin(host, MSG_KILL), id);
+}
+
+void dispatch_kill(struct dispatch *dispatch, const struct job *job)
+{
+    const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+
+    send_kill(attempt->host, attempt_run_id(attempt));
+}
+
+void dispatch_expire_leases(struct dispatch *dispatch)
+{
+    while (schedd_is_due(dispatch->schedd, dispatch->first_expiry_ms)) {
+        int64_t now_ms = schedd_now_ms(dispatch->schedd);
+        GList *attempts = g_hash_table_get_values(dispatch->attempts);
+
+        dispatch->first_expiry_ms = INT64_MAX;
+        for (GList *each = attempts; each; each = each->next) {
+            struct attempt *attempt = each->data;
+
+            if (now_ms < expiry_ms(attempt)) {
+                dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
+                continue;
+            }
+            xp_log("the lease of job " JOB_ID_FORMAT " on the host %s ran out",
+                   JOB_ID_PARTS(attempt->job->id), attempt->host->name);
+            dispatch_kill(dispatch, attempt->job);
+            attempt_give_up(attempt);
+        }
+        g_list_free(attempts);
+    }
+}
+
+/* From a startd */
+
+static bool should_run(const struct attempt *attempt)
+{
+    return attempt && !attempt->host->dispatch->stopping &&
+           (attempt->job->state == JOB_SENT || attempt->job->state == JOB_RUNNING);
+}
+
+static void give_up_unlisted(struct host *host, GHashTable *listed)
+{
+    for (GList *next = host->attempts.head; next;) {
+        struct attempt *attempt = next->data;
+
+        next = next->next;
+        if (!g_hash_table_contains(listed, attempt))
+            attempt_give_up(attempt);
+    }
+}
+
+static int on_runs(struct frame *in, void *context)
+{
+    struct host *host = context;
+    GHashTable *listed;
+
+    if (host->listed)
+        return -1;
+    host->listed = true;
+    listed = g_hash_table_new(NULL, NULL);
+    for (size_t left = frame_get_count(in); left > 0 && !in->bad; left--) {
+        struct run_id id = run_id_get(in);
+        struct attempt *attempt = attempt_find(host, id);
+
+        g_hash_table_add(listed, attempt);
+        if (!should_run(attempt))
+            send_kill(host, id);
+    }
+    if (!in->bad)
+        give_up_unlisted(host, listed);
+    g_hash_table_unref(listed);
+    return in->bad ? -1 : 0;
+}
+
+static int on_renew(struct frame *in, void *context)
+{
+    struct host *host = context;
+    int64_t asked_ms = frame_get_int(in);
+
+    if (in->bad || !host->listed)
+        return -1;
+    host->renewed_ms = schedd_now_ms(host->dispatch->schedd);
+    frame_put_int(host_begin(host, MSG_RENEWED), asked_ms);
+    return 0;
+}
+
+static int on_started(struct frame *in, void *context)
+{
+    struct host *host = context;
+    struct schedd *schedd = host->dispatch->schedd;
+    struct attempt *attempt = attempt_find(host, run_id_get(in));
+    struct job_news news = { ON_START, .started_wall_ms = frame_get_range(in, 0, INT64_MAX) };
+
+    news.slot = frame_get_string(in);
+    if (in->bad || !host->listed)
+        return -1;
+    if (attempt && !lifecycle_has_started(schedd, attempt->job))
+        lifecycle_move(schedd, attempt->job, &news);
+    return 0;
+}
+
+static int on_ended(struct frame *in, void *context)
+{
+    struct host *host = context;
+    struct run_id id = run_id_get(in);
+    struct attempt *attempt = attempt_find(host, id);
+    struct outcome outcome;
+
+    outcome_get(in, &outcome);
+    if (in->bad || !host->listed || (attempt && attempt_end(attempt, &outcome) < 0))
+        return -1;
+    run_id_put(host_begin(host, MSG_RECORDED), id);
+    return 0;
+}
+
+static void on_startd_gone(void *context)
+{
+    struct host *host = context;
+
+    host->conn = NULL;
+    host->listed = false;
+    g_hash_table_remove_all(host->claims);
+    update_summons(host);
+}
+
+static const struct conn_route startd_routes[] = {
+    { MSG_STARTED, on_started },
+    { MSG_ENDED, on_ended },
+    { MSG_OFFER, claims_on_offer },
+    { MSG_CLAIM_CLOSED, claims_on_closed },
+    { MSG_RENEW, on_renew },
+    { MSG_RUNS, on_runs },
+    { 0 },
+};
+const struct conn_handler dispatch_startd_handler = { startd_routes, on_startd_gone };
+
+void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, const char *name)
+{
+    struct host *host = host_of(dispatch, name);
+
+    dispatch->schedd->world->close(host->conn);
+    on_startd_gone(host);
+    host->conn = conn;
+    update_summons(host);
+    return host;
+}
+
+/* Starting and stopping */
+
+static void kill_job(void *job, void *attempt XP_UNUSED, void *dispatch)
+{
+    dispatch_kill(dispatch, job);
+}
+
+void dispatch_stop(struct dispatch *dispatch)
+{
+    dispatch->stopping = true;
+    g_hash_table_foreach(dispatch->attempts, kill_job, dispatch);
+}
+
+static gboolean is_connected(void *job XP_UNUSED, void *attempt, void *context XP_UNUSED)
+{
+    return ((struct attempt *)attempt)->host->conn != NULL;
+}
+
+bool dispatch_has_attempts(const struct dispatch *dispatch, bool only_on_connected_hosts)
+{
+    if (only_on_connected_hosts)
+        return g_hash_table_find(dispatch->attempts, is_connected, NULL);
+    return g_hash_table_size(dispatch->attempts) > 0;
+}
+
+struct dispatch *dispatch_load(struct schedd *schedd)
+{
+    struct dispatch *dispatch = g_new(struct dispatch, 1);
+    sqlite3_stmt *rows = db_read(schedd->db, "SELECT job, host, claim, lease_ms FROM runs", NULL);
+
+    *dispatch = (struct dispatch){
+        .schedd = schedd,
+        .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, host_free),
+        .attempts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .first_expiry_ms = INT64_MAX,
+    };
+    while (db_next(schedd->db, rows)) {
+        job_id id = sqlite3_column_int64(rows, 0);
+        struct job *job = queue_job(schedd->queue, id);
+        struct host *host = host_of(dispatch, db_text(rows, 1));
+
+        if (!job || !job_state_has_attempt(job->state))
+            db_fail(schedd->db, "the queue is damaged: job " JOB_ID_FORMAT " has a stray run",
+                    JOB_ID_PARTS(id));
+        attempt_add(host, sqlite3_column_int64(rows, 2), job, sqlite3_column_int64(rows, 3));
+        update_summons(host);
+    }
+    return dispatch;
+}
+
+void dispatch_free(struct dispatch *dispatch)
+{
+    g_hash_table_unref(dispatch->attempts);
+    g_hash_table_unref(dispatch->hosts);
+    g_free(dispatch);
+}

@@ -1,0 +1,202 @@
+/* claims.c - the half of dispatch.h that chooses the jobs for each claim.
+ *
+ * A claim runs a job of the class that it was granted for, and then its owner's best jobs for as
+ * long as they suit it. Short jobs are sent ahead, so that the slot does not wait for a commit. */
+#include "match/market.h"
+#include "schedd/classes.h"
+#include "schedd/demands.h"
+#include "schedd/dispatch_internal.h"
+
+enum {
+    SAMPLES_TO_TRUST = 3,
+    AHEAD_US = 50 * 1000, /* of work on a claim */
+    MOST_IN_HAND = 64,
+    MOST_MISFITS = 4096,
+};
+
+struct claim {
+    int64_t id;
+    struct host *host;
+    const char *owner;
+    struct share share;
+    struct classad *machine; /* as it was before the share was carved from it */
+    int64_t class_id;        /* of its last job, or of its grant */
+    int cluster;             /* the last whose ad was sent on it; 0 while it is unused */
+    int in_hand;
+    GHashTable *misfits; /* the ids of classes that do not match the machine */
+    GList link;
+    bool hungry;
+};
+
+static void set_hungry(struct claim *claim, bool hungry)
+{
+    GQueue *queue = &claim->host->dispatch->hungry;
+
+    if (hungry && !claim->hungry)
+        g_queue_push_tail_link(queue, &claim->link);
+    else if (!hungry && claim->hungry)
+        g_queue_unlink(queue, &claim->link);
+    claim->hungry = hungry;
+}
+
+void claim_free(void *data)
+{
+    struct claim *claim = data;
+
+    set_hungry(claim, false);
+    classad_unref(claim->machine);
+    g_hash_table_unref(claim->misfits);
+    g_free(claim);
+}
+
+int claims_on_offer(struct frame *in, void *context)
+{
+    struct host *host = context;
+    struct claim claim = { .id = frame_get_int(in), .host = host };
+    struct claim *kept;
+
+    claim.class_id = frame_get_int(in);
+    claim.share = share_get(in);
+    claim.machine = frame_get_ad(in);
+    if (in->bad || !claim.machine || !host->listed ||
+        g_hash_table_contains(host->claims, &claim.id)) {
+        classad_unref(claim.machine);
+        return -1;
+    }
+    claim.misfits = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    kept = g_memdup2(&claim, sizeof claim);
+    kept->link.data = kept;
+    g_hash_table_insert(host->claims, &kept->id, kept);
+    set_hungry(kept, true);
+    demands_note_offer(host->dispatch->schedd->demands, claim.id);
+    return 0;
+}
+
+int claims_on_closed(struct frame *in, void *context)
+{
+    int64_t id = frame_get_int(in);
+
+    g_hash_table_remove(((struct host *)context)->claims, &id);
+    return in->bad ? -1 : 0;
+}
+
+/* One long run counts in full at once, and fades slowly. */
+static void measure(struct job_class *class, const struct outcome *outcome)
+{
+    if (outcome->kind == OUTCOME_INTERRUPTED) {
+        class->samples = 0;
+        return;
+    }
+    class->run_us = class->samples == 0 || outcome->run_us > AHEAD_US
+                        ? outcome->run_us
+                        : (7 * class->run_us + outcome->run_us) / 8;
+    class->samples = MIN(class->samples + 1, SAMPLES_TO_TRUST);
+}
+
+void claims_note_end(const struct attempt *attempt, const struct outcome *outcome)
+{
+    struct host *host = attempt->host;
+    struct claim *claim = g_hash_table_lookup(host->claims, &attempt->claim);
+    struct job_class *class = classes_find(host->dispatch->schedd->classes, attempt->class_id);
+
+    if (class)
+        measure(class, outcome);
+    if (claim) {
+        claim->in_hand--;
+        set_hungry(claim, true);
+    }
+}
+
+/* Choosing */
+
+/* A job that would waste half of the share leaves it to be carved again. */
+static bool suits(const struct share *share, const struct share *request)
+{
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        if (request->of[i] > share->of[i] || 2 * request->of[i] < share->of[i])
+            return false;
+    }
+    return request->of[RESOURCE_CPUS] == share->of[RESOURCE_CPUS];
+}
+
+/* The owner's best class that the machine could run, or NULL if that needs another share: the
+ * claim must then go back, or jobs that suit it would keep better ones waiting for ever. */
+static struct job_class *best_class(struct claim *claim, const struct classes *classes)
+{
+    for (struct job_class *class = classes_first(classes, claim->owner); class;
+         class = job_class_next(class)) {
+        struct share request;
+
+        if (class->id == claim->class_id)
+            return class;
+        if (g_hash_table_contains(claim->misfits, &class->id))
+            continue;
+        if (classad_match(class->ad, claim->machine) &&
+            share_requested(class->ad, claim->machine, &request))
+            return suits(&claim->share, &request) ? class : NULL;
+        if (g_hash_table_size(claim->misfits) >= MOST_MISFITS)
+            return NULL;
+        g_hash_table_add(claim->misfits, g_memdup2(&class->id, sizeof class->id));
+    }
+    return NULL;
+}
+
+static int most_in_hand(const struct job_class *class)
+{
+    if (class->samples < SAMPLES_TO_TRUST)
+        return 1;
+    return (int)CLAMP(AHEAD_US / MAX(class->run_us, 1), 1, MOST_IN_HAND);
+}
+
+/* NULL if the claim should get no job now. */
+static struct job_class *next_class(struct claim *claim)
+{
+    const struct dispatch *dispatch = claim->host->dispatch;
+    struct job_class *class;
+
+    if (dispatch->stopping)
+        return NULL;
+    if (claim->cluster == 0)
+        return classes_find(dispatch->schedd->classes, claim->class_id);
+    class = best_class(claim, dispatch->schedd->classes);
+    if (class && claim->in_hand > 0 &&
+        (class->id != claim->class_id || claim->in_hand >= most_in_hand(class)))
+        return NULL;
+    return class;
+}
+
+static void send_job(struct claim *claim, struct job_class *class)
+{
+    struct job *job = job_class_first_job(class);
+    const struct attempt *attempt = attempt_begin(claim->host, claim->id, job);
+    struct frame_buffer *out = host_begin(claim->host, MSG_RUN);
+
+    frame_put_int(out, claim->id);
+    run_id_put(out, attempt_run_id(attempt));
+    frame_put_int(out, attempt->lease_ms);
+    frame_put_ad(out, claim->cluster == job->cluster->id ? NULL : classad_parent(job->ad));
+    frame_put_ad(out, job->ad);
+    claim->owner = class->owner;
+    claim->class_id = class->id;
+    claim->cluster = job->cluster->id;
+    claim->in_hand++;
+}
+
+/* A job at a time to each claim in turn, so that the last few are shared out. */
+void dispatch_feed_claims(struct dispatch *dispatch)
+{
+    struct claim *claim;
+
+    while ((claim = g_queue_peek_head(&dispatch->hungry))) {
+        struct job_class *class = next_class(claim);
+
+        set_hungry(claim, false);
+        if (class) {
+            send_job(claim, class);
+            set_hungry(claim, true);
+        } else if (claim->in_hand == 0) {
+            frame_put_int(host_begin(claim->host, MSG_RELEASE), claim->id);
+            g_hash_table_remove(claim->host->claims, &claim->id);
+        }
+    }
+}

@@ -1,0 +1,299 @@
+#include "schedd/classes.h"
+
+#include "match/class_ad.h"
+
+enum { SLICE_JOBS = 2000, SLICE_MS = 20 };
+
+#define ALL_FILED INT64_MAX
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct classes {
+    struct schedd *schedd;
+    struct machine_reads reads;
+    GHashTable *by_id;
+    GHashTable *by_key;
+    GHashTable *by_owner; /* a GSequence of classes for each */
+    GPtrArray *changed;
+    job_id unfiled_from;
+};
+
+/* The class of a cluster's jobs that have no attribute of their own that matching reads. */
+struct plain_class {
+    int cluster;
+    struct classad_reads reads;
+    struct job_class *class;
+};
+
+struct job *job_class_first_job(const struct job_class *class)
+{
+    return g_sequence_get(g_sequence_get_begin_iter(class->jobs));
+}
+
+static int compare_jobs(const void *a, const void *b, void *context XP_UNUSED)
+{
+    const struct job *left = a;
+    const struct job *right = b;
+    int order = ORDER(right->priority, left->priority);
+
+    return order ? order : ORDER(left->id, right->id);
+}
+
+static int compare_classes(const void *a, const void *b, void *context)
+{
+    return compare_jobs(job_class_first_job(a), job_class_first_job(b), context);
+}
+
+static void class_free(void *data)
+{
+    struct job_class *class = data;
+
+    classad_unref(class->ad);
+    g_sequence_free(class->jobs);
+    g_free(class->key);
+    g_free(class);
+}
+
+static void note_change(struct classes *classes, struct job_class *class)
+{
+    if (!class->changed)
+        g_ptr_array_add(classes->changed, class);
+    class->changed = true;
+}
+
+static struct job_class *class_of(struct classes *classes, const char *owner,
+                                  const struct classad *job, struct classad_reads *reads)
+{
+    struct classad *ad = class_ad_make(job, &classes->reads, reads);
+    GString *key = g_string_new(owner);
+    struct job_class *class;
+
+    classad_print(key, ad, CLASSAD_NEW);
+    if (!(class = g_hash_table_lookup(classes->by_key, key->str))) {
+        class = g_new(struct job_class, 1);
+        *class = (struct job_class){
+            .id = classes->schedd->next_class_id++,
+            .owner = owner,
+            .ad = classad_ref(ad),
+            .key = g_strdup(key->str),
+            .jobs = g_sequence_new(NULL),
+        };
+        g_hash_table_insert(classes->by_id, &class->id, class);
+        g_hash_table_insert(classes->by_key, class->key, class);
+    }
+    g_string_free(key, TRUE);
+    classad_unref(ad);
+    return class;
+}
+
+/* Call it when the class's first job has changed. */
+static void take_place(struct classes *classes, struct job_class *class)
+{
+    GSequence *owners = g_hash_table_lookup(classes->by_owner, class->owner);
+
+    if (!owners) {
+        owners = g_sequence_new(NULL);
+        g_hash_table_insert(classes->by_owner, (void *)class->owner, owners);
+    }
+    if (class->count == 0)
+        g_sequence_remove(g_steal_pointer(&class->place));
+    else if (class->place)
+        g_sequence_sort_changed(class->place, compare_classes, NULL);
+    else
+        class->place = g_sequence_insert_sorted(owners, class, compare_classes, NULL);
+}
+
+static void file(struct classes *classes, struct job_class *class, struct job *job,
+                 const struct classad *ad)
+{
+    int64_t priority = classad_int_or(ad, "JobPrio", 0);
+
+    job->priority = (int)CLAMP(priority, INT32_MIN, INT32_MAX);
+    job->class = class;
+    job->place = g_sequence_insert_sorted(class->jobs, job, compare_jobs, NULL);
+    class->count++;
+    if (g_sequence_iter_is_begin(job->place))
+        take_place(classes, class);
+    note_change(classes, class);
+}
+
+void classes_add(struct classes *classes, struct job *job, const struct classad *ad)
+{
+    struct classad_reads reads;
+
+    classad_reads_init(&reads);
+    file(classes, class_of(classes, job->cluster->owner, ad, &reads), job, ad);
+    classad_reads_clear(&reads);
+}
+
+void classes_remove(struct classes *classes, struct job *job)
+{
+    struct job_class *class = g_steal_pointer(&job->class);
+    bool was_first;
+
+    if (!class)
+        return;
+    was_first = g_sequence_iter_is_begin(job->place);
+    g_sequence_remove(g_steal_pointer(&job->place));
+    class->count--;
+    if (was_first)
+        take_place(classes, class);
+    note_change(classes, class);
+}
+
+/* Filing in slices */
+
+static bool is_plain(const struct classad *ad, const struct classad_reads *reads)
+{
+    for (size_t i = 0; i < classad_count(ad); i++) {
+        if (g_hash_table_contains(reads->my, classad_fold_name(classad_name_at(ad, i))))
+            return false;
+    }
+    return !reads->unknown;
+}
+
+static void file_with_shortcut(struct classes *classes, struct job *job, struct plain_class *plain)
+{
+    struct classad *ad = queue_job_ad(classes->schedd->queue, job);
+
+    if (plain->cluster != job->cluster->id || !is_plain(ad, &plain->reads)) {
+        classad_reads_clear(&plain->reads);
+        classad_reads_init(&plain->reads);
+        plain->class = class_of(classes, job->cluster->owner, ad, &plain->reads);
+        plain->cluster = is_plain(ad, &plain->reads) ? job->cluster->id : 0;
+    }
+    file(classes, plain->class, job, ad);
+    classad_unref(ad);
+}
+
+void classes_file_slice(struct classes *classes)
+{
+    struct schedd *schedd = classes->schedd;
+    struct plain_class plain = { 0 };
+    int64_t until_ms;
+
+    if (classes->unfiled_from == ALL_FILED)
+        return;
+    until_ms = schedd_now_ms(schedd) + SLICE_MS;
+    classad_reads_init(&plain.reads);
+    for (int i = 0; classes->unfiled_from != ALL_FILED; i++) {
+        struct job *job = queue_job_from(schedd->queue, classes->unfiled_from);
+
+        if (i >= SLICE_JOBS && schedd_now_ms(schedd) >= until_ms) {
+            schedd->world->wake(until_ms, schedd->context);
+            break;
+        }
+        classes->unfiled_from = job ? job->id + 1 : ALL_FILED;
+        if (job && job->state == JOB_IDLE && !job->class)
+            file_with_shortcut(classes, job, &plain);
+    }
+    classad_reads_clear(&plain.reads);
+}
+
+void classes_add_from(struct classes *classes, job_id first)
+{
+    classes->unfiled_from = MIN(classes->unfiled_from, first);
+}
+
+static void unfile_job(void *data, void *context XP_UNUSED)
+{
+    struct job *job = data;
+
+    job->class = NULL;
+    job->place = NULL;
+}
+
+static void unfile_class(void *id XP_UNUSED, void *class, void *context XP_UNUSED)
+{
+    g_sequence_foreach(((struct job_class *)class)->jobs, unfile_job, NULL);
+}
+
+void classes_set_reads(struct classes *classes, const char *const *names, bool anything)
+{
+    bool grew = anything && !classes->reads.anything;
+
+    classes->reads.anything |= anything;
+    for (; *names; names++)
+        grew |= machine_reads_add(&classes->reads, *names);
+    if (!grew)
+        return;
+    g_hash_table_foreach(classes->by_id, unfile_class, NULL);
+    g_ptr_array_set_size(classes->changed, 0);
+    g_hash_table_remove_all(classes->by_owner);
+    g_hash_table_remove_all(classes->by_key);
+    g_hash_table_remove_all(classes->by_id);
+    classes->unfiled_from = 0;
+}
+
+/* Finding */
+
+struct job_class *classes_find(const struct classes *classes, int64_t id)
+{
+    struct job_class *class = g_hash_table_lookup(classes->by_id, &id);
+
+    return class && class->count > 0 ? class : NULL;
+}
+
+static struct job_class *class_at(GSequenceIter *place)
+{
+    return g_sequence_iter_is_end(place) ? NULL : g_sequence_get(place);
+}
+
+struct job_class *classes_first(const struct classes *classes, const char *owner)
+{
+    GSequence *owners = g_hash_table_lookup(classes->by_owner, owner);
+
+    return owners ? class_at(g_sequence_get_begin_iter(owners)) : NULL;
+}
+
+struct job_class *job_class_next(const struct job_class *class)
+{
+    return class_at(g_sequence_iter_next(class->place));
+}
+
+static void mark_changed(void *id XP_UNUSED, void *class, void *classes)
+{
+    note_change(classes, class);
+}
+
+void classes_take_changes(struct classes *classes, bool all,
+                          void (*each)(struct job_class *class, void *context), void *context)
+{
+    if (all)
+        g_hash_table_foreach(classes->by_id, mark_changed, classes);
+    for (guint i = 0; i < classes->changed->len; i++) {
+        struct job_class *class = classes->changed->pdata[i];
+
+        class->changed = false;
+        each(class, context);
+        if (class->count == 0) {
+            g_hash_table_remove(classes->by_key, class->key);
+            g_hash_table_remove(classes->by_id, &class->id);
+        }
+    }
+    g_ptr_array_set_size(classes->changed, 0);
+}
+
+struct classes *classes_new(struct schedd *schedd)
+{
+    struct classes *classes = g_new(struct classes, 1);
+
+    *classes = (struct classes){
+        .schedd = schedd,
+        .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, class_free),
+        .by_key = g_hash_table_new(g_str_hash, g_str_equal),
+        .by_owner = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_sequence_free),
+        .changed = g_ptr_array_new(),
+    };
+    machine_reads_init(&classes->reads);
+    return classes;
+}
+
+void classes_free(struct classes *classes)
+{
+    machine_reads_clear(&classes->reads);
+    g_ptr_array_unref(classes->changed);
+    g_hash_table_unref(classes->by_owner);
+    g_hash_table_unref(classes->by_key);
+    g_hash_table_unref(classes->by_id);
+    g_free(classes);
+}

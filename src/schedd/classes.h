@@ -1,0 +1,56 @@
+/* classes.h - idle jobs, filed by owner and by what matching can see of them.
+ *
+ * Jobs run in the order of JobPrio, then of id. Finding a job's class means reading its ad, so
+ * when many jobs need it at once they are filed a slice in each turn. */
+#ifndef XP_SCHEDD_CLASSES_H
+#define XP_SCHEDD_CLASSES_H
+
+#include "schedd/queue.h"
+#include "schedd/schedd.h"
+
+struct job_class {
+    int64_t id;
+    const char *owner; /* interned */
+    struct classad *ad;
+    int64_t count;
+
+    /* Kept by dispatch.c: how long its latest jobs ran */
+    int samples;
+    int64_t run_us;
+    /* Kept by demands.c: what the matchmaker last heard */
+    int64_t told_count;
+    int told_priority;
+    int told_cluster;
+
+    char *key;
+    GSequence *jobs;
+    GSequenceIter *place; /* among its owner's; NULL while it is empty */
+    bool changed;
+};
+
+/* Starts to file all of the queue's idle jobs. */
+struct classes *classes_new(struct schedd *schedd);
+void classes_free(struct classes *classes);
+
+void classes_add(struct classes *classes, struct job *job, const struct classad *ad);
+/* Accepts a job that is not filed. */
+void classes_remove(struct classes *classes, struct job *job);
+/* Has the idle jobs from this id on filed by the slices to come. */
+void classes_add_from(struct classes *classes, job_id first);
+void classes_file_slice(struct classes *classes);
+/* Files all jobs anew if machines now read more of them. `names` is NULL-ended. */
+void classes_set_reads(struct classes *classes, const char *const *names, bool anything);
+
+/* NULL unless that class has jobs. */
+struct job_class *classes_find(const struct classes *classes, int64_t id);
+/* The owner's classes that have jobs, in the order of their first jobs. NULL after the last. */
+struct job_class *classes_first(const struct classes *classes, const char *owner);
+struct job_class *job_class_next(const struct job_class *class);
+struct job *job_class_first_job(const struct job_class *class);
+
+/* Calls `each` for the classes that changed since the last call, or for all, and frees those that
+ * are empty. So a class that was found is valid until then. */
+void classes_take_changes(struct classes *classes, bool all,
+                          void (*each)(struct job_class *class, void *context), void *context);
+
+#endif

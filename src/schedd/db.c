@@ -1,0 +1,134 @@
+#include "schedd/db.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+struct db {
+    sqlite3 *handle;
+    char *path;
+    db_fail_fn *fail;
+    GHashTable *statements;
+};
+
+void db_fail(struct db *db, const char *format, ...)
+{
+    struct xp_error err;
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_vsnprintf(err.text, sizeof err.text, format, arguments);
+    va_end(arguments);
+    xp_wrap(&err, "%s", db->path);
+    db->fail(&err);
+    abort();
+}
+
+static int check(struct db *db, int code)
+{
+    if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
+        db_fail(db, "%s", sqlite3_errmsg(db->handle));
+    return code;
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+struct db *db_open(const char *path, db_fail_fn *fail)
+{
+    struct db *db = g_new(struct db, 1);
+
+    *db = (struct db){
+        .path = g_strdup(path),
+        .fail = fail,
+        .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize),
+    };
+    check(db,
+          sqlite3_open_v2(path, &db->handle,
+                          SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL));
+    /* Exclusive locking keeps the WAL's index in this process, which makes it safe on NFS. */
+    db_script(db, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
+                  "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+                  "PRAGMA journal_size_limit = 16777216");
+    return db;
+}
+
+void db_close(struct db *db)
+{
+    g_hash_table_unref(db->statements);
+    sqlite3_close(db->handle);
+    g_free(db->path);
+    g_free(db);
+}
+
+void db_script(struct db *db, const char *sql)
+{
+    check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+}
+
+sqlite3_stmt *db_read(struct db *db, const char *sql, const struct db_value *values)
+{
+    sqlite3_stmt *statement = g_hash_table_lookup(db->statements, sql);
+
+    if (!statement) {
+        check(db,
+              sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL));
+        g_hash_table_insert(db->statements, (void *)sql, statement);
+    }
+    for (int i = 0; values && i < sqlite3_bind_parameter_count(statement); i++) {
+        check(db, values[i].text
+                      ? sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC)
+                      : sqlite3_bind_int64(statement, i + 1, values[i].number));
+    }
+    return statement;
+}
+
+bool db_next(struct db *db, sqlite3_stmt *rows)
+{
+    if (check(db, sqlite3_step(rows)) == SQLITE_ROW)
+        return true;
+    db_done(rows);
+    return false;
+}
+
+void db_done(sqlite3_stmt *rows)
+{
+    sqlite3_reset(rows);
+}
+
+int64_t db_read_int(struct db *db, const char *sql, const struct db_value *values,
+                    int64_t if_no_row)
+{
+    sqlite3_stmt *rows = db_read(db, sql, values);
+    int64_t value = db_next(db, rows) ? sqlite3_column_int64(rows, 0) : if_no_row;
+
+    db_done(rows);
+    return value;
+}
+
+const char *db_text(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+
+    return text ? text : "";
+}
+
+bool db_has_changes(const struct db *db)
+{
+    return !sqlite3_get_autocommit(db->handle);
+}
+
+int64_t db_write(struct db *db, const char *sql, const struct db_value *values)
+{
+    if (!db_has_changes(db))
+        db_next(db, db_read(db, "BEGIN", NULL));
+    db_next(db, db_read(db, sql, values));
+    return sqlite3_last_insert_rowid(db->handle);
+}
+
+void db_commit(struct db *db)
+{
+    if (db_has_changes(db))
+        db_next(db, db_read(db, "COMMIT", NULL));
+}

@@ -1,0 +1,57 @@
+/* db.h - SQLite with prepared statements, one open transaction, and no errors to check.
+ *
+ * The first write begins a transaction. A failure leaves memory ahead of the disk, so it ends the
+ * process through `fail`, and the next one starts from what was committed. One thread at a time. */
+#ifndef XP_SCHEDD_DB_H
+#define XP_SCHEDD_DB_H
+
+#include <sqlite3.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct db;
+/* Must not return. */
+typedef void db_fail_fn(const struct xp_error *err);
+
+struct db *db_open(const char *path, db_fail_fn *fail);
+/* Drops what is not committed. */
+void db_close(struct db *db);
+void db_fail(struct db *db, const char *format, ...) XP_PRINTF(2, 3) __attribute__((noreturn));
+/* Runs any number of statements, once. */
+void db_script(struct db *db, const char *sql);
+bool db_has_changes(const struct db *db);
+void db_commit(struct db *db);
+
+/* A statement is found again by its address, so `sql` must be a literal. Each ? takes a value:
+ *
+ *     db_write(db, "UPDATE jobs SET ad = ? WHERE id = ?", DB_VALUES(DB_TEXT(ad), DB_INT(id))); */
+struct db_value {
+    const char *text; /* borrowed until the statement is done; NULL for a number */
+    int64_t number;
+};
+
+#define DB_INT(value)                                                                              \
+    {                                                                                              \
+        .number = (value)                                                                          \
+    }
+#define DB_TEXT(value)                                                                             \
+    {                                                                                              \
+        .text = (value)                                                                            \
+    }
+#define DB_VALUES(...) ((const struct db_value[]){ __VA_ARGS__ })
+
+/* Returns the id of the row that was last inserted. */
+int64_t db_write(struct db *db, const char *sql, const struct db_value *values);
+/* Call db_next() until it is false, or else db_done(). */
+sqlite3_stmt *db_read(struct db *db, const char *sql, const struct db_value *values);
+bool db_next(struct db *db, sqlite3_stmt *rows);
+void db_done(sqlite3_stmt *rows);
+/* The first column of the first row. */
+int64_t db_read_int(struct db *db, const char *sql, const struct db_value *values,
+                    int64_t if_no_row);
+/* Valid until the next row; never NULL. */
+const char *db_text(sqlite3_stmt *row, int column);
+
+#endif

@@ -1,0 +1,29 @@
+/* dispatch.h - runs jobs on the claims that startds offer, and follows each attempt to its end.
+ *
+ * An attempt ends when its startd says so, when the startd's list of runs leaves it out, or when
+ * its lease and a margin have passed in silence. Until then the job goes nowhere else. */
+#ifndef XP_SCHEDD_DISPATCH_H
+#define XP_SCHEDD_DISPATCH_H
+
+#include "schedd/queue.h"
+#include "schedd/schedd.h"
+
+/* Each stored attempt gets a whole lease from now. */
+struct dispatch *dispatch_load(struct schedd *schedd);
+void dispatch_free(struct dispatch *dispatch);
+
+/* Returns the context for dispatch_startd_handler. An earlier connection of that host is closed. */
+void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, const char *host);
+extern const struct conn_handler dispatch_startd_handler;
+
+void dispatch_expire_leases(struct dispatch *dispatch);
+/* Sends jobs to the claims that have room, and gives back those that no job fits. */
+void dispatch_feed_claims(struct dispatch *dispatch);
+/* Asks for the end of the job's attempt. */
+void dispatch_kill(struct dispatch *dispatch, const struct job *job);
+
+/* Asks for the end of all attempts, and starts no more. */
+void dispatch_stop(struct dispatch *dispatch);
+bool dispatch_has_attempts(const struct dispatch *dispatch, bool only_on_connected_hosts);
+
+#endif

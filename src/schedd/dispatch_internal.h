@@ -1,0 +1,55 @@
+/* dispatch_internal.h - what attempts.c and claims.c, the two halves of dispatch.h, share. */
+#ifndef XP_SCHEDD_DISPATCH_INTERNAL_H
+#define XP_SCHEDD_DISPATCH_INTERNAL_H
+
+#include "base/outcome.h"
+#include "job/run_id.h"
+#include "schedd/dispatch.h"
+
+struct dispatch {
+    struct schedd *schedd;
+    GHashTable *hosts;    /* by name */
+    GHashTable *attempts; /* by struct job */
+    GQueue hungry;        /* claims that may have room */
+    int64_t first_expiry_ms;
+    bool stopping;
+};
+
+struct host {
+    struct dispatch *dispatch;
+    char *name;
+    struct conn *conn;
+    bool listed; /* on this connection, it has listed its runs */
+    int64_t renewed_ms;
+    GQueue attempts;
+    GHashTable *claims; /* by id; they last no longer than the connection */
+};
+
+struct attempt {
+    struct job *job;
+    struct host *host;
+    int64_t claim;
+    int64_t class_id;
+    int64_t sent_ms;
+    int64_t lease_ms;
+    GList link;
+};
+
+static inline struct frame_buffer *host_begin(const struct host *host, int type)
+{
+    return host->dispatch->schedd->world->begin(host->conn, type);
+}
+
+/* attempts.c */
+/* Stores a new attempt of an idle job. */
+struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job);
+struct run_id attempt_run_id(const struct attempt *attempt);
+
+/* claims.c */
+void claim_free(void *claim);
+int claims_on_offer(struct frame *in, void *host);
+int claims_on_closed(struct frame *in, void *host);
+/* The attempt's claim has room again, and its class a new measure. */
+void claims_note_end(const struct attempt *attempt, const struct outcome *outcome);
+
+#endif

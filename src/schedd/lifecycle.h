@@ -1,0 +1,26 @@
+/* lifecycle.h - makes a move of job_state.h: the job's attributes, its events, its class and its
+ * row change together. */
+#ifndef XP_SCHEDD_LIFECYCLE_H
+#define XP_SCHEDD_LIFECYCLE_H
+
+#include "base/outcome.h"
+#include "schedd/queue.h"
+#include "schedd/schedd.h"
+
+/* A trigger, and what is known of it. All is borrowed. */
+struct job_news {
+    enum job_trigger trigger;
+    const char *reason; /* from a user */
+    const char *slot;   /* these two for ON_START */
+    int64_t started_wall_ms;
+    const struct outcome *outcome; /* at the end of an attempt */
+};
+
+/* Returns the move, or NULL if the job's state allows none. The caller sees to DO_KILL. A move to
+ * a final state frees the job. */
+const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
+                                      const struct job_news *news);
+/* Whether a move has recorded the start of the job's attempt. */
+bool lifecycle_has_started(struct schedd *schedd, struct job *job);
+
+#endif

@@ -1,0 +1,197 @@
+/* The schedd: connects the queue to clients, startds, agents and the matchmaker.
+ *
+ * A turn's changes are one transaction. A thread commits it while the loop is paused, and the
+ * messages that arrive meanwhile make up the next turn, so the busier it is the larger the groups.
+ */
+#include <pwd.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/launch.h"
+#include "schedd/demands.h"
+#include "schedd/dispatch.h"
+#include "schedd/outbox.h"
+#include "schedd/sessions.h"
+#include "wire/link.h"
+#include "wire/server.h"
+#include "wire/workers.h"
+
+struct program {
+    struct daemon daemon;
+    struct schedd schedd;
+    struct server *server;
+    struct workers *committer;
+    struct link matchmaker;
+    struct link launcher;
+    struct task *alarm;
+    int64_t stop_began_ms; /* 0 until it is told to stop */
+};
+
+/* The world */
+
+static void start_agent(uid_t uid, void *context)
+{
+    struct conn *launcher = ((struct program *)context)->launcher.conn;
+
+    if (launcher)
+        frame_put_int(conn_begin(launcher, LAUNCH_AGENT), uid);
+}
+
+static void wake(int64_t at_ms, void *context)
+{
+    task_by(((struct program *)context)->alarm, at_ms);
+}
+
+/* All that is due is done at the end of the turn that this begins. */
+static void on_alarm(void *context XP_UNUSED)
+{
+}
+
+/* Peers */
+
+static void welcome_client(struct conn *conn, const struct identity *who, void *context)
+{
+    const struct passwd *account = getpwuid(who->uid);
+    char *owner = account ? g_strdup(account->pw_name) : g_strdup_printf("uid%u", who->uid);
+
+    conn_hand_over(conn, ROLE_CLIENT, &sessions_client_handler,
+                   sessions_welcome(context, conn, who->uid, owner));
+    g_free(owner);
+}
+
+static void welcome_startd(struct conn *conn, const struct identity *who, void *context)
+{
+    conn_hand_over(conn, ROLE_STARTD, &dispatch_startd_handler,
+                   dispatch_welcome_startd(((struct schedd *)context)->dispatch, conn, who->host));
+}
+
+static void welcome_agent(struct conn *conn, const struct identity *who, void *context)
+{
+    conn_hand_over(conn, ROLE_AGENT, &outbox_agent_handler,
+                   outbox_welcome_agent(((struct schedd *)context)->outbox, conn, who->uid));
+}
+
+static int on_reads(struct frame *in, void *context)
+{
+    return demands_take_reads(((struct program *)context)->schedd.demands, in);
+}
+
+static void on_matchmaker_changed(void *context)
+{
+    struct program *program = context;
+
+    demands_set_conn(program->schedd.demands, program->matchmaker.conn);
+}
+
+static void on_launcher_opened(void *context)
+{
+    outbox_ask_again(((struct program *)context)->schedd.outbox);
+}
+
+static void connect_peers(struct program *program)
+{
+    static const struct server_door doors[] = {
+        { ROLE_CLIENT, welcome_client },
+        { ROLE_STARTD, welcome_startd },
+        { ROLE_AGENT, welcome_agent },
+        { 0 },
+    };
+    static const struct conn_route matchmaker_routes[] = { { MSG_READS, on_reads }, { 0 } };
+    static const struct conn_route no_routes[] = { { 0 } };
+    static const struct link_handler matchmaker = { matchmaker_routes, on_matchmaker_changed,
+                                                    on_matchmaker_changed };
+    static const struct link_handler launcher = { no_routes, on_launcher_opened, NULL };
+    struct daemon *daemon = &program->daemon;
+
+    program->server = server_new(daemon->loop, LISTEN_FD, doors, &program->schedd);
+    link_start(&program->matchmaker, daemon, ROLE_MATCHMAKER, &matchmaker, program);
+    link_start(&program->launcher, daemon, ROLE_LAUNCHER, &launcher, program);
+}
+
+/* Turns */
+
+static void commit(void *context)
+{
+    db_commit(((struct program *)context)->schedd.db);
+}
+
+static void resume(void *context)
+{
+    loop_resume(((struct program *)context)->daemon.loop);
+}
+
+/* What is left is safe in the database, but users expect a stopped pool's logs to be complete. */
+static bool may_exit(struct program *program)
+{
+    struct schedd *schedd = &program->schedd;
+    int64_t patience_ms = daemon_stop_patience_ms(program->daemon.config);
+
+    if (dispatch_has_attempts(schedd->dispatch, true) || outbox_is_busy(schedd->outbox))
+        return schedd_is_due(schedd, program->stop_began_ms + patience_ms);
+    return !dispatch_has_attempts(schedd->dispatch, false) ||
+           schedd_is_due(schedd, program->stop_began_ms + STOP_GLANCE_MS);
+}
+
+static void end_turn(void *context)
+{
+    struct program *program = context;
+
+    schedd_end_turn(&program->schedd);
+    if (db_has_changes(program->schedd.db)) {
+        loop_pause(program->daemon.loop);
+        workers_run(program->committer, commit, resume, program);
+    } else if (program->stop_began_ms && may_exit(program)) {
+        loop_quit(program->daemon.loop);
+    }
+}
+
+/* The supervisor */
+
+static void reload(void *context)
+{
+    struct program *program = context;
+
+    program->schedd.default_lease_ms =
+        config_int(program->daemon.config, "JOB_DEFAULT_LEASE_DURATION") * 1000;
+    daemon_ready(&program->daemon);
+}
+
+static void stop(enum stop_mode mode XP_UNUSED, void *context)
+{
+    struct program *program = context;
+
+    if (!program->stop_began_ms)
+        program->stop_began_ms = xp_boot_ms();
+    dispatch_stop(program->schedd.dispatch);
+}
+
+int main(void)
+{
+    static const struct daemon_hooks hooks = { reload, stop };
+    static const struct schedd_world world = {
+        xp_boot_ms, xp_wall_ms, conn_begin, conn_close, start_agent, wake,
+    };
+    static struct program program;
+    struct daemon *daemon = &program.daemon;
+    char *path;
+
+    daemon_init(daemon, ROLE_SCHEDD, &hooks, &program);
+    path = g_build_filename(daemon->pool_dir, "queue.db", NULL);
+    program.alarm = task_new(daemon->loop, on_alarm, &program);
+    program.committer = workers_new(daemon->loop, 1);
+    program.schedd = (struct schedd){
+        .world = &world,
+        .context = &program,
+        .host_name = g_get_host_name(),
+        .next_class_id = daemon_first_serial(),
+        .db = db_open(path, daemon_fail),
+    };
+    g_free(path);
+    schedd_open(&program.schedd);
+    connect_peers(&program);
+    reload(&program);
+    loop_on_turn_end(daemon->loop, end_turn, &program);
+    loop_run(daemon->loop);
+    db_close(program.schedd.db);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,386 @@
+#include "schedd/outbox.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/log.h"
+
+enum {
+    BATCH_BYTES = 1 << 20,
+    SHORTEST_REST_MS = 100,
+    LONGEST_REST_MS = 60 * 1000,
+    GIVE_UP_MS = 24 * 60 * 60 * 1000,
+    AGENT_PATIENCE_MS = 10 * 1000,
+    AGENT_PAUSE_MS = 50, /* between the starts of one that keeps dying */
+    AGENT_IDLE_MS = 10 * 60 * 1000,
+};
+
+struct outbox {
+    struct schedd *schedd;
+    int64_t last_seq;
+    GHashTable *users; /* by uid */
+    GHashTable *logs;  /* by id */
+    GQueue resting;    /* logs that failed */
+    int64_t rest_ends_ms;
+};
+
+struct user {
+    struct outbox *outbox;
+    uid_t uid;
+    struct conn *agent;
+    int64_t ask_ms; /* no agent is asked for before this */
+    int64_t busy_ms;
+    GHashTable *logs; /* by path */
+    GQueue ready;
+    GQueue writing;
+};
+
+/* It is in memory only while it has events, and then in one of the three queues. */
+struct log {
+    int64_t id;
+    struct user *user;
+    char *path;
+    int64_t confirmed;
+    int64_t last_sent;
+    GQueue *queue;
+    GList link;
+
+    char *failure;
+    int64_t failing_since_ms;
+    int64_t rest_ms;
+    int64_t rest_ends_ms;
+};
+
+static void log_free(void *data)
+{
+    struct log *log = data;
+
+    g_free(log->path);
+    g_free(log->failure);
+    g_free(log);
+}
+
+static void user_free(void *data)
+{
+    g_hash_table_unref(((struct user *)data)->logs);
+    g_free(data);
+}
+
+static struct user *user_of(struct outbox *outbox, uid_t uid)
+{
+    struct user *user = g_hash_table_lookup(outbox->users, GUINT_TO_POINTER(uid));
+
+    if (!user) {
+        user = g_new0(struct user, 1);
+        user->outbox = outbox;
+        user->uid = uid;
+        user->logs = g_hash_table_new(g_str_hash, g_str_equal);
+        g_hash_table_insert(outbox->users, GUINT_TO_POINTER(uid), user);
+    }
+    return user;
+}
+
+static void log_move(struct log *log, GQueue *queue)
+{
+    if (log->queue)
+        g_queue_unlink(log->queue, &log->link);
+    log->queue = queue;
+    if (queue)
+        g_queue_push_tail_link(queue, &log->link);
+}
+
+static struct log *log_of(struct outbox *outbox, uid_t uid, const char *path)
+{
+    struct db *db = outbox->schedd->db;
+    struct user *user = user_of(outbox, uid);
+    struct log *log = g_hash_table_lookup(user->logs, path);
+    const struct db_value *key = DB_VALUES(DB_INT(uid), DB_TEXT(path));
+    sqlite3_stmt *row;
+
+    if (log)
+        return log;
+    log = g_new(struct log, 1);
+    *log = (struct log){ .user = user, .path = g_strdup(path), .link.data = log };
+    row = db_read(db, "SELECT id, confirmed FROM logs WHERE uid = ? AND path = ?", key);
+    if (db_next(db, row)) {
+        log->id = sqlite3_column_int64(row, 0);
+        log->confirmed = sqlite3_column_int64(row, 1);
+        db_done(row);
+    } else {
+        log->id = db_write(db, "INSERT INTO logs (uid, path) VALUES (?, ?)", key);
+    }
+    g_hash_table_insert(user->logs, log->path, log);
+    g_hash_table_insert(outbox->logs, &log->id, log);
+    log_move(log, &user->ready);
+    return log;
+}
+
+static void log_forget(struct log *log)
+{
+    log_move(log, NULL);
+    g_hash_table_remove(log->user->logs, log->path);
+    g_hash_table_remove(log->user->outbox->logs, &log->id);
+}
+
+char *outbox_log_path(const struct classad *job)
+{
+    char *path = classad_eval_string(job, "UserLog", NULL);
+
+    if (path && *path && !g_path_is_absolute(path)) {
+        char *directory = classad_eval_string(job, "Iwd", NULL);
+        char *name = path;
+
+        path = g_build_filename(directory ? directory : "/", name, NULL);
+        g_free(directory);
+        g_free(name);
+    }
+    if (path && *path && strlen(path) < PATH_MAX && strcmp(path, "/dev/null") != 0)
+        return path;
+    g_free(path);
+    return NULL;
+}
+
+void outbox_add(struct outbox *outbox, uid_t uid, const char *path, const struct log_entry *entry)
+{
+    struct log *log = log_of(outbox, uid, path);
+
+    db_write(outbox->schedd->db, "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?)",
+             DB_VALUES(DB_INT(log->id), DB_INT(++outbox->last_seq), DB_INT(entry->first),
+                       DB_INT(entry->count), DB_INT(entry->code), DB_TEXT(entry->text)));
+    /* Whoever submits again has probably mended the cause. */
+    if (entry->code == LOG_SUBMITTED && log->failure) {
+        g_free(g_steal_pointer(&log->failure));
+        if (log->queue == &outbox->resting)
+            log_move(log, &log->user->ready);
+    }
+}
+
+/* Sending */
+
+/* Returns how many entries there are. */
+static int read_batch(struct db *db, struct log *log, GArray *entries, GStringChunk *texts)
+{
+    sqlite3_stmt *rows =
+        db_read(db, "SELECT seq, code, job, count, text FROM outbox WHERE log = ? ORDER BY seq",
+                DB_VALUES(DB_INT(log->id)));
+
+    for (size_t bytes = 0; bytes < BATCH_BYTES && db_next(db, rows);) {
+        struct log_entry entry = { sqlite3_column_int(rows, 1), sqlite3_column_int64(rows, 2),
+                                   sqlite3_column_int(rows, 3),
+                                   g_string_chunk_insert(texts, db_text(rows, 4)) };
+
+        g_array_append_val(entries, entry);
+        log->last_sent = sqlite3_column_int64(rows, 0);
+        bytes += entry.count * strlen(entry.text);
+    }
+    db_done(rows);
+    return (int)entries->len;
+}
+
+static void send_batch(struct schedd *schedd, struct log *log)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct log_entry));
+    GStringChunk *texts = g_string_chunk_new(4096);
+    struct frame_buffer *out = schedd->world->begin(log->user->agent, MSG_LOG_APPEND);
+
+    frame_put_int(out, log->id);
+    frame_put_string(out, log->path);
+    frame_put_int(out, log->confirmed);
+    frame_put_int(out, read_batch(schedd->db, log, entries, texts));
+    for (guint i = 0; i < entries->len; i++)
+        log_entry_put(out, &g_array_index(entries, struct log_entry, i));
+    log_move(log, &log->user->writing);
+    g_string_chunk_free(texts);
+    g_array_unref(entries);
+}
+
+static void serve_user(void *uid XP_UNUSED, void *data, void *context)
+{
+    struct user *user = data;
+    struct schedd *schedd = context;
+
+    while (user->agent && user->ready.length > 0 && user->writing.length < LOG_BATCHES_AT_ONCE)
+        send_batch(schedd, g_queue_peek_head(&user->ready));
+    while (!user->agent && user->ready.length > 0 && schedd_is_due(schedd, user->ask_ms)) {
+        schedd->world->start_agent(user->uid, schedd->context);
+        user->ask_ms = schedd_now_ms(schedd) + AGENT_PATIENCE_MS;
+    }
+    if (user->agent && user->writing.length == 0 &&
+        schedd_is_due(schedd, user->busy_ms + AGENT_IDLE_MS))
+        schedd->world->close(g_steal_pointer(&user->agent));
+}
+
+static void end_rests(struct outbox *outbox)
+{
+    int64_t now_ms = schedd_now_ms(outbox->schedd);
+
+    outbox->rest_ends_ms = INT64_MAX;
+    for (GList *next = outbox->resting.head; next;) {
+        struct log *log = next->data;
+
+        next = next->next;
+        if (now_ms >= log->rest_ends_ms)
+            log_move(log, &log->user->ready);
+        else
+            outbox->rest_ends_ms = MIN(outbox->rest_ends_ms, log->rest_ends_ms);
+    }
+}
+
+void outbox_send(struct outbox *outbox)
+{
+    while (schedd_is_due(outbox->schedd, outbox->rest_ends_ms))
+        end_rests(outbox);
+    g_hash_table_foreach(outbox->users, serve_user, outbox->schedd);
+}
+
+/* Agents */
+
+static void drop_sent(struct db *db, struct log *log)
+{
+    db_write(db, "DELETE FROM outbox WHERE log = ? AND seq <= ?",
+             DB_VALUES(DB_INT(log->id), DB_INT(log->last_sent)));
+    if (db_read_int(db, "SELECT 1 FROM outbox WHERE log = ?", DB_VALUES(DB_INT(log->id)), 0))
+        log_move(log, &log->user->ready);
+    else
+        log_forget(log);
+}
+
+static void take_failure(struct outbox *outbox, struct log *log, const char *failure)
+{
+    int64_t now_ms = schedd_now_ms(outbox->schedd);
+
+    if (!log->failure) {
+        xp_log("%s; trying again for a day", failure);
+        log->failing_since_ms = now_ms;
+        log->rest_ms = 0;
+    }
+    g_free(log->failure);
+    log->failure = g_strdup(failure);
+    if (now_ms - log->failing_since_ms >= GIVE_UP_MS) {
+        xp_log("%s; dropping its events", failure);
+        log->last_sent = outbox->last_seq;
+        drop_sent(outbox->schedd->db, log);
+        return;
+    }
+    log->rest_ms = CLAMP(2 * log->rest_ms, SHORTEST_REST_MS, LONGEST_REST_MS);
+    log->rest_ends_ms = now_ms + log->rest_ms;
+    outbox->rest_ends_ms = MIN(outbox->rest_ends_ms, log->rest_ends_ms);
+    log_move(log, &outbox->resting);
+}
+
+static int on_result(struct frame *in, void *context)
+{
+    struct user *user = context;
+    struct schedd *schedd = user->outbox->schedd;
+    int64_t id = frame_get_int(in);
+    enum log_result result = frame_get_range(in, LOG_WRITTEN, LOG_FAILED);
+    int64_t offset = frame_get_range(in, 0, INT64_MAX);
+    const char *failure = frame_get_string(in);
+    struct log *log = g_hash_table_lookup(user->outbox->logs, &id);
+
+    if (in->bad || !log || log->queue != &user->writing)
+        return -1;
+    user->busy_ms = schedd_now_ms(schedd);
+    if (result == LOG_FAILED) {
+        take_failure(user->outbox, log, failure);
+        return 0;
+    }
+    g_free(g_steal_pointer(&log->failure));
+    log->confirmed = offset;
+    db_write(schedd->db, "UPDATE logs SET confirmed = ? WHERE id = ?",
+             DB_VALUES(DB_INT(offset), DB_INT(id)));
+    if (result == LOG_WRITTEN)
+        drop_sent(schedd->db, log);
+    else
+        log_move(log, &user->ready);
+    return 0;
+}
+
+static void on_agent_gone(void *context)
+{
+    struct user *user = context;
+
+    user->agent = NULL;
+    while (user->writing.length > 0)
+        log_move(g_queue_peek_head(&user->writing), &user->ready);
+}
+
+static const struct conn_route agent_routes[] = { { MSG_LOG_RESULT, on_result }, { 0 } };
+const struct conn_handler outbox_agent_handler = { agent_routes, on_agent_gone };
+
+void *outbox_welcome_agent(struct outbox *outbox, struct conn *conn, uid_t uid)
+{
+    struct user *user = user_of(outbox, uid);
+
+    outbox->schedd->world->close(user->agent);
+    on_agent_gone(user);
+    user->agent = conn;
+    user->busy_ms = schedd_now_ms(outbox->schedd);
+    user->ask_ms = user->busy_ms + AGENT_PAUSE_MS;
+    return user;
+}
+
+static void ask_again(void *uid XP_UNUSED, void *user, void *context XP_UNUSED)
+{
+    ((struct user *)user)->ask_ms = 0;
+}
+
+void outbox_ask_again(struct outbox *outbox)
+{
+    g_hash_table_foreach(outbox->users, ask_again, NULL);
+}
+
+/* How far it is */
+
+enum delivery outbox_delivery(struct outbox *outbox, struct job_range jobs, int highest_code,
+                              struct xp_error *err)
+{
+    struct db *db = outbox->schedd->db;
+    /* The limit bounds the cost of a failing log that has many events. */
+    sqlite3_stmt *rows =
+        db_read(db, "SELECT log FROM outbox WHERE job BETWEEN ? AND ? AND code <= ? LIMIT 256",
+                DB_VALUES(DB_INT(jobs.first), DB_INT(jobs.last), DB_INT(highest_code)));
+    enum delivery delivery = DELIVERY_DONE;
+
+    while (delivery != DELIVERY_UNDER_WAY && db_next(db, rows)) {
+        int64_t id = sqlite3_column_int64(rows, 0);
+        const struct log *log = g_hash_table_lookup(outbox->logs, &id);
+
+        delivery = log->failure ? DELIVERY_FAILING : DELIVERY_UNDER_WAY;
+        if (log->failure)
+            xp_fail(err, "%s", log->failure);
+    }
+    db_done(rows);
+    return delivery;
+}
+
+bool outbox_is_busy(const struct outbox *outbox)
+{
+    return g_hash_table_size(outbox->logs) > outbox->resting.length;
+}
+
+struct outbox *outbox_load(struct schedd *schedd)
+{
+    struct outbox *outbox = g_new(struct outbox, 1);
+    sqlite3_stmt *rows;
+
+    *outbox = (struct outbox){
+        .schedd = schedd,
+        .last_seq = db_read_int(schedd->db, "SELECT max(seq) FROM outbox", NULL, 0),
+        .users = g_hash_table_new_full(NULL, NULL, NULL, user_free),
+        .logs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, log_free),
+        .rest_ends_ms = INT64_MAX,
+    };
+    rows = db_read(schedd->db, "SELECT uid, path FROM logs WHERE id IN (SELECT log FROM outbox)",
+                   NULL);
+    while (db_next(schedd->db, rows))
+        log_of(outbox, sqlite3_column_int64(rows, 0), db_text(rows, 1));
+    return outbox;
+}
+
+void outbox_free(struct outbox *outbox)
+{
+    g_hash_table_unref(outbox->users);
+    g_hash_table_unref(outbox->logs);
+    g_free(outbox);
+}

@@ -1,0 +1,38 @@
+/* outbox.h - events on their way to users' logs.
+ *
+ * An event is committed with the change that it tells of, and deleted once the user's agent has
+ * synced it. Each log has at most one batch under way, so one that stalls holds up no other. */
+#ifndef XP_SCHEDD_OUTBOX_H
+#define XP_SCHEDD_OUTBOX_H
+
+#include "classad/classad.h"
+#include "job/event_text.h"
+#include "schedd/schedd.h"
+
+struct outbox *outbox_load(struct schedd *schedd);
+void outbox_free(struct outbox *outbox);
+
+/* The job's event log, or NULL if it has none. Free it with g_free(). */
+char *outbox_log_path(const struct classad *job);
+void outbox_add(struct outbox *outbox, uid_t uid, const char *path, const struct log_entry *entry);
+void outbox_send(struct outbox *outbox);
+
+enum delivery {
+    DELIVERY_DONE,
+    DELIVERY_UNDER_WAY,
+    DELIVERY_FAILING, /* it will be tried again, but is not worth waiting for */
+};
+
+/* How far the events of these jobs are, up to a code. For a failing one, err says why. */
+enum delivery outbox_delivery(struct outbox *outbox, struct job_range jobs, int highest_code,
+                              struct xp_error *err);
+/* Whether any delivery is under way. */
+bool outbox_is_busy(const struct outbox *outbox);
+
+/* Returns the context for outbox_agent_handler. */
+void *outbox_welcome_agent(struct outbox *outbox, struct conn *conn, uid_t uid);
+extern const struct conn_handler outbox_agent_handler;
+/* Earlier requests for agents may have been lost. */
+void outbox_ask_again(struct outbox *outbox);
+
+#endif

@@ -1,0 +1,41 @@
+#include "schedd/schedd.h"
+
+#include "schedd/classes.h"
+#include "schedd/demands.h"
+#include "schedd/dispatch.h"
+#include "schedd/intake.h"
+#include "schedd/outbox.h"
+#include "schedd/schema.h"
+
+void schedd_open(struct schedd *schedd)
+{
+    schema_migrate(schedd->db);
+    intake_recover(schedd);
+    schedd->queue = queue_load(schedd->db);
+    schedd->classes = classes_new(schedd);
+    schedd->demands = demands_new(schedd);
+    schedd->dispatch = dispatch_load(schedd);
+    schedd->outbox = outbox_load(schedd);
+    schedd->sessions = sessions_new();
+}
+
+void schedd_close(struct schedd *schedd)
+{
+    sessions_free(schedd->sessions);
+    outbox_free(schedd->outbox);
+    dispatch_free(schedd->dispatch);
+    demands_free(schedd->demands);
+    classes_free(schedd->classes);
+    queue_free(schedd->queue);
+}
+
+/* Each step may give work to those after it. */
+void schedd_end_turn(struct schedd *schedd)
+{
+    dispatch_expire_leases(schedd->dispatch);
+    classes_file_slice(schedd->classes);
+    dispatch_feed_claims(schedd->dispatch);
+    demands_send(schedd->demands);
+    outbox_send(schedd->outbox);
+    sessions_answer(schedd->sessions);
+}

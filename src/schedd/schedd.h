@@ -1,0 +1,69 @@
+/* schedd.h - the schedd's parts, and the little that they know of the world.
+ *
+ * The parts change memory and the database together, within a turn of the loop. Whoever drives
+ * them commits after schedd_end_turn(), and sends nothing that they wrote until it has. They reach
+ * clocks and connections only through struct schedd_world, so a test can stand in for both. */
+#ifndef XP_SCHEDD_SCHEDD_H
+#define XP_SCHEDD_SCHEDD_H
+
+#include <glib.h>
+#include <sys/types.h>
+
+#include "schedd/db.h"
+#include "wire/conn.h"
+
+struct schedd_world {
+    int64_t (*boot_ms)(void);
+    int64_t (*wall_ms)(void);
+    struct frame_buffer *(*begin)(struct conn *conn, int type);
+    void (*close)(struct conn *conn);
+    /* The request may be lost; it is repeated until the agent connects. */
+    void (*start_agent)(uid_t uid, void *context);
+    /* Asks for a turn no later than this boot time. */
+    void (*wake)(int64_t at_ms, void *context);
+};
+
+struct schedd {
+    const struct schedd_world *world;
+    void *context;
+    const char *host_name;
+    int64_t default_lease_ms;
+    int64_t next_class_id;
+    struct db *db;
+
+    struct queue *queue;       /* the jobs that have not ended */
+    struct classes *classes;   /* the idle ones, by what matching sees of them */
+    struct demands *demands;   /* what the matchmaker is told */
+    struct dispatch *dispatch; /* claims, and the attempts on them */
+    struct outbox *outbox;     /* events on their way to users' logs */
+    struct sessions *sessions; /* clients */
+};
+
+/* The caller has filled in the fields down to db. Takes up the queue as it was last committed. */
+void schedd_open(struct schedd *schedd);
+/* All peers must have been told that their connections closed. Leaves db open. */
+void schedd_close(struct schedd *schedd);
+/* Does what this turn's messages, and the time, call for. */
+void schedd_end_turn(struct schedd *schedd);
+
+static inline int64_t schedd_now_ms(const struct schedd *schedd)
+{
+    return schedd->world->boot_ms();
+}
+
+static inline int64_t schedd_wall_s(const struct schedd *schedd)
+{
+    return schedd->world->wall_ms() / 1000;
+}
+
+/* Whether the time has come; if not, there will be a turn when it has. */
+static inline bool schedd_is_due(const struct schedd *schedd, int64_t at_ms)
+{
+    if (schedd_now_ms(schedd) >= at_ms)
+        return true;
+    if (at_ms != INT64_MAX)
+        schedd->world->wake(at_ms, schedd->context);
+    return false;
+}
+
+#endif

@@ -1,0 +1,67 @@
+#include "schedd/schema.h"
+
+#include <glib.h>
+
+/* "xpoQ" */
+enum { APPLICATION_ID = 0x78706f51 };
+
+/* Step N makes version N. A step that was released is never edited. */
+static const char *const steps[] = {
+    /* A cluster is reserved under its submitter's key, and nobody sees its jobs until it is
+     * published. AUTOINCREMENT keeps an id from being given twice. */
+    "CREATE TABLE clusters ("
+    " id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " uid INTEGER NOT NULL, owner TEXT NOT NULL,"
+    " submit_key TEXT NOT NULL, ordinal INTEGER NOT NULL,"
+    " published INTEGER NOT NULL DEFAULT 0, submitted INTEGER NOT NULL,"
+    " batch_name TEXT NOT NULL DEFAULT '', command TEXT NOT NULL DEFAULT '',"
+    " size INTEGER NOT NULL DEFAULT 0, succeeded INTEGER NOT NULL DEFAULT 0,"
+    " failed INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,"
+    " last_ended INTEGER NOT NULL DEFAULT 0,"
+    " UNIQUE (owner, submit_key, ordinal));"
+    "CREATE INDEX unpublished_clusters ON clusters (id) WHERE NOT published;"
+    /* Apart from the counters, which change with every job. */
+    "CREATE TABLE cluster_ads (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
+
+    /* The id is a job_id, the state a job_state, and the ad what differs from the cluster's. */
+    "CREATE TABLE jobs ("
+    " id INTEGER PRIMARY KEY, state INTEGER NOT NULL, attempt INTEGER NOT NULL, ad TEXT NOT NULL);"
+    /* Where a job's current attempt is: a row for each claim that it holds. */
+    "CREATE TABLE runs ("
+    " job INTEGER NOT NULL, node INTEGER NOT NULL, host TEXT NOT NULL, claim INTEGER NOT NULL,"
+    " lease_ms INTEGER NOT NULL, PRIMARY KEY (job, node)) WITHOUT ROWID;"
+    /* In the order in which jobs ended. The result is a job_result. */
+    "CREATE TABLE history ("
+    " seq INTEGER PRIMARY KEY, id INTEGER NOT NULL UNIQUE, result INTEGER NOT NULL,"
+    " ad TEXT NOT NULL);"
+
+    /* A log has all events that have left the outbox, before the confirmed offset. */
+    "CREATE TABLE logs ("
+    " id INTEGER PRIMARY KEY, uid INTEGER NOT NULL, path TEXT NOT NULL,"
+    " confirmed INTEGER NOT NULL DEFAULT 0, UNIQUE (uid, path));"
+    /* A row is a log_entry. */
+    "CREATE TABLE outbox ("
+    " log INTEGER NOT NULL, seq INTEGER NOT NULL, job INTEGER NOT NULL, count INTEGER NOT NULL,"
+    " code INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (log, seq)) WITHOUT ROWID;"
+    "CREATE INDEX outbox_by_job ON outbox (job);",
+};
+
+void schema_migrate(struct db *db)
+{
+    int version = (int)db_read_int(db, "PRAGMA user_version", NULL, 0);
+
+    if (db_read_int(db, "PRAGMA application_id", NULL, 0) != APPLICATION_ID &&
+        db_read_int(db, "SELECT count(*) FROM sqlite_schema", NULL, 0) > 0)
+        db_fail(db, "this database is not an xpool queue; move it away");
+    if (version < 0 || version > (int)G_N_ELEMENTS(steps))
+        db_fail(db, "a later release of xpool wrote this queue (version %d); use that release",
+                version);
+    for (; version < (int)G_N_ELEMENTS(steps); version++) {
+        char *script = g_strdup_printf(
+            "BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+            steps[version], APPLICATION_ID, version + 1);
+
+        db_script(db, script);
+        g_free(script);
+    }
+}

@@ -1,0 +1,156 @@
+#include "schedd/scope.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { PAGE_LOOKS = 2000, PAGE_MS = 20 };
+
+static struct job_range *range_at(const struct scope *scope, guint index)
+{
+    return &g_array_index(scope->selection.ranges, struct job_range, index);
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    const struct job_range *left = a;
+    const struct job_range *right = b;
+
+    return (left->first > right->first) - (left->first < right->first);
+}
+
+static void merge_ranges(struct scope *scope)
+{
+    GArray *ranges = scope->selection.ranges;
+    guint kept = 0;
+
+    g_array_sort(ranges, compare_ranges);
+    for (guint i = 0; i < ranges->len; i++) {
+        struct job_range range = *range_at(scope, i);
+
+        if (kept > 0 && range.first <= range_at(scope, kept - 1)->last)
+            range_at(scope, kept - 1)->last = MAX(range_at(scope, kept - 1)->last, range.last);
+        else
+            *range_at(scope, kept++) = range;
+    }
+    g_array_set_size(ranges, kept);
+}
+
+int scope_get(struct scope *scope, struct schedd *schedd, struct frame *in, struct xp_error *err)
+{
+    *scope = (struct scope){
+        .schedd = schedd,
+        .looks_left = PAGE_LOOKS,
+        .until_ms = INT64_MAX,
+    };
+    job_selection_init(&scope->selection);
+    job_selection_get(in, &scope->selection);
+    merge_ranges(scope);
+    if (scope->selection.constraint &&
+        !(scope->constraint = classad_expr_parse(scope->selection.constraint, CLASSAD_NEW, err)))
+        return xp_wrap(err, "bad constraint");
+    return 0;
+}
+
+void scope_clear(struct scope *scope)
+{
+    job_selection_clear(&scope->selection);
+    classad_expr_unref(scope->constraint);
+}
+
+/* The first look is always allowed, so that every page makes progress. */
+bool scope_may_look(struct scope *scope)
+{
+    int64_t now_ms = schedd_now_ms(scope->schedd);
+
+    scope->until_ms = MIN(scope->until_ms, now_ms + PAGE_MS);
+    return scope->looks_left-- > 0 && now_ms < scope->until_ms;
+}
+
+bool scope_is_by_id(const struct scope *scope)
+{
+    return scope->selection.ranges->len > 0 && scope->selection.owners->len == 0;
+}
+
+/* The index of the first range that does not end before the id. */
+static guint find_range(const struct scope *scope, job_id id)
+{
+    guint low = 0;
+
+    for (guint high = scope->selection.ranges->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+
+        if (range_at(scope, middle)->last < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_in_range(const struct scope *scope, guint index, job_id id)
+{
+    return index < scope->selection.ranges->len && range_at(scope, index)->first <= id;
+}
+
+job_id scope_skip_up(const struct scope *scope, job_id id)
+{
+    guint index = find_range(scope, id);
+
+    if (!scope_is_by_id(scope) || is_in_range(scope, index, id))
+        return id;
+    return index < scope->selection.ranges->len ? range_at(scope, index)->first : INT64_MAX;
+}
+
+job_id scope_skip_down(const struct scope *scope, job_id id)
+{
+    guint index = find_range(scope, id);
+
+    if (!scope_is_by_id(scope) || is_in_range(scope, index, id))
+        return id;
+    return index > 0 ? range_at(scope, index - 1)->last : 0;
+}
+
+bool scope_names(const struct scope *scope, job_id id, const char *owner)
+{
+    GPtrArray *owners = scope->selection.owners;
+
+    return (scope->selection.ranges->len == 0 && owners->len == 0) ||
+           is_in_range(scope, find_range(scope, id), id) ||
+           g_ptr_array_find_with_equal_func(owners, owner, g_str_equal, NULL);
+}
+
+bool scope_admits(const struct scope *scope, job_id id, struct classad *ad)
+{
+    char *global_id = g_strdup_printf("%s#" JOB_ID_FORMAT "#%" PRId64, scope->schedd->host_name,
+                                      JOB_ID_PARTS(id), classad_int_or(ad, "QDate", 0));
+
+    classad_set_string(ad, "GlobalJobId", global_id);
+    g_free(global_id);
+    return !scope->constraint || classad_expr_holds(scope->constraint, ad, NULL);
+}
+
+/* The ad is a copy, so that looking changes nothing in that of a running job. */
+static bool visit(struct scope *scope, struct job *job, scope_job_fn *each, void *context)
+{
+    struct classad *stored = queue_job_ad(scope->schedd->queue, job);
+    struct classad *ad = classad_copy(stored);
+    bool go_on = !scope_admits(scope, job->id, ad) || each(job, ad, context);
+
+    classad_unref(ad);
+    classad_unref(stored);
+    return go_on;
+}
+
+job_id scope_walk_queue(struct scope *scope, job_id cursor, scope_job_fn *each, void *context)
+{
+    struct job *job;
+
+    while ((job = queue_job_from(scope->schedd->queue, scope_skip_up(scope, cursor)))) {
+        if (!scope_may_look(scope))
+            return job->id;
+        cursor = job->id + 1;
+        if (scope_names(scope, job->id, job->cluster->owner) && !visit(scope, job, each, context))
+            return cursor;
+    }
+    return 0;
+}

@@ -1,0 +1,38 @@
+/* scope.h - a client's selection of jobs, ready to test them, and how much one page may cost. */
+#ifndef XP_SCHEDD_SCOPE_H
+#define XP_SCHEDD_SCOPE_H
+
+#include "job/job_selection.h"
+#include "schedd/queue.h"
+#include "schedd/schedd.h"
+
+struct scope {
+    struct schedd *schedd;
+    struct job_selection selection; /* its ranges are in order, and do not overlap */
+    struct classad_expr *constraint;
+    int looks_left;
+    int64_t until_ms;
+};
+
+/* Reads a selection. Fails if its constraint is wrong. Clear the scope in either case. */
+int scope_get(struct scope *scope, struct schedd *schedd, struct frame *in, struct xp_error *err);
+void scope_clear(struct scope *scope);
+/* Counts a look at one job or cluster. False once the page has taken its part of the turn. */
+bool scope_may_look(struct scope *scope);
+
+/* Whether only ids are named, so that all others can be skipped. */
+bool scope_is_by_id(const struct scope *scope);
+/* The lowest id from this one on that could be selected, or INT64_MAX; the highest up to it, or 0.
+ */
+job_id scope_skip_up(const struct scope *scope, job_id id);
+job_id scope_skip_down(const struct scope *scope, job_id id);
+/* The two halves of the test. The ad gains the attributes that are made only for showing. */
+bool scope_names(const struct scope *scope, job_id id, const char *owner);
+bool scope_admits(const struct scope *scope, job_id id, struct classad *ad);
+
+/* Calls `each` for the selected jobs in the queue from the cursor on, until it returns false or the
+ * page is full. It may free the job. Returns the next cursor, or 0 after the last job. */
+typedef bool scope_job_fn(struct job *job, const struct classad *ad, void *context);
+job_id scope_walk_queue(struct scope *scope, job_id cursor, scope_job_fn *each, void *context);
+
+#endif

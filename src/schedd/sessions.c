@@ -1,0 +1,117 @@
+#include "schedd/sessions.h"
+
+#include "schedd/changes.h"
+#include "schedd/intake.h"
+#include "schedd/listing.h"
+#include "schedd/waiting.h"
+
+struct sessions {
+    GQueue owed; /* those that have an answer coming */
+    GHashTable *keys;
+};
+
+struct sessions *sessions_new(void)
+{
+    struct sessions *sessions = g_new0(struct sessions, 1);
+
+    sessions->keys = g_hash_table_new(g_str_hash, g_str_equal);
+    return sessions;
+}
+
+void sessions_free(struct sessions *sessions)
+{
+    g_hash_table_unref(sessions->keys);
+    g_free(sessions);
+}
+
+bool sessions_take_key(struct sessions *sessions, const char *key)
+{
+    return !g_hash_table_contains(sessions->keys, key) &&
+           g_hash_table_add(sessions->keys, (void *)key);
+}
+
+void sessions_drop_key(struct sessions *sessions, const char *key)
+{
+    g_hash_table_remove(sessions->keys, key);
+}
+
+struct frame_buffer *session_begin(const struct session *session, int type)
+{
+    return session->schedd->world->begin(session->conn, type);
+}
+
+int session_refuse(const struct session *session, const struct xp_error *err)
+{
+    frame_put_string(session_begin(session, MSG_ERROR), err->text);
+    return 0;
+}
+
+void session_answer_later(struct session *session, struct later later)
+{
+    session->later = later;
+    g_queue_push_tail_link(&session->schedd->sessions->owed, &session->link);
+}
+
+static void end_later(struct session *session)
+{
+    if (!session->later.answer)
+        return;
+    g_queue_unlink(&session->schedd->sessions->owed, &session->link);
+    session->later.free(session->later.state);
+    session->later = (struct later){ 0 };
+}
+
+void sessions_answer(struct sessions *sessions)
+{
+    for (GList *next = sessions->owed.head; next;) {
+        struct session *session = next->data;
+
+        next = next->next;
+        if (session->later.answer(session->later.state))
+            end_later(session);
+    }
+}
+
+static int on_request(struct frame *in, void *context)
+{
+    struct session *session = context;
+
+    if (session->later.answer)
+        return -1;
+    switch (in->type) {
+    case MSG_LIST_JOBS:
+    case MSG_LIST_BATCHES:
+        return listing_serve(session, in);
+    case MSG_CHANGE:
+        return changes_serve(session, in);
+    case MSG_WAIT:
+        return waiting_serve(session, in);
+    default:
+        return intake_serve(session, in);
+    }
+}
+
+static void on_client_gone(void *context)
+{
+    end_later(context);
+    intake_end(context);
+    g_free(context);
+}
+
+static const struct conn_route client_routes[] = {
+    { MSG_JOB_AD, on_request },       { MSG_CLUSTER_AD, on_request },
+    { MSG_SUBMIT, on_request },       { MSG_RESERVE, on_request },
+    { MSG_PUBLISH, on_request },      { MSG_LIST_JOBS, on_request },
+    { MSG_LIST_BATCHES, on_request }, { MSG_CHANGE, on_request },
+    { MSG_WAIT, on_request },         { 0 },
+};
+const struct conn_handler sessions_client_handler = { client_routes, on_client_gone };
+
+struct session *sessions_welcome(struct schedd *schedd, struct conn *conn, uid_t uid,
+                                 const char *owner)
+{
+    struct session *session = g_new(struct session, 1);
+
+    *session = (struct session){ schedd, conn, uid, g_intern_string(owner), .link.data = session };
+    return session;
+}

@@ -1,0 +1,101 @@
+#include "schedd/waiting.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "schedd/outbox.h"
+#include "schedd/scope.h"
+
+enum { PROGRESS_MS = 100 };
+
+struct wait {
+    struct session *session;
+    GArray *ranges;
+    guint done; /* how many of the ranges are; a turn looks only at the next */
+    struct job_counts done_counts;
+    struct job_counts told;
+    int64_t next_look_ms;
+};
+
+static void wait_free(void *state)
+{
+    g_array_unref(((struct wait *)state)->ranges);
+    g_free(state);
+}
+
+static struct job_range range_at(const struct wait *wait, guint index)
+{
+    return g_array_index(wait->ranges, struct job_range, index);
+}
+
+static bool is_done(struct schedd *schedd, struct job_range range)
+{
+    const struct job *job = queue_job_from(schedd->queue, range.first);
+
+    return (!job || job->id > range.last) &&
+           outbox_delivery(schedd->outbox, range, INT_MAX, NULL) != DELIVERY_UNDER_WAY;
+}
+
+static void tell_progress(struct wait *wait)
+{
+    struct schedd *schedd = wait->session->schedd;
+    struct job_counts counts = wait->done_counts;
+
+    for (guint i = wait->done; i < wait->ranges->len; i++)
+        queue_count(schedd->queue, range_at(wait, i), &counts);
+    if (memcmp(&counts, &wait->told, sizeof counts) != 0) {
+        job_counts_put(session_begin(wait->session, MSG_PROGRESS), &counts);
+        wait->told = counts;
+    }
+    wait->next_look_ms = schedd_now_ms(schedd) + PROGRESS_MS;
+}
+
+/* A turn that comes too soon after a look asks for another, so the last change is always told. */
+static bool answer_once_done(void *state)
+{
+    struct wait *wait = state;
+    struct schedd *schedd = wait->session->schedd;
+
+    for (; wait->done < wait->ranges->len && is_done(schedd, range_at(wait, wait->done));
+         wait->done++)
+        queue_count(schedd->queue, range_at(wait, wait->done), &wait->done_counts);
+    if (wait->done == wait->ranges->len) {
+        job_counts_put(session_begin(wait->session, MSG_DONE), &wait->done_counts);
+        return true;
+    }
+    if (schedd_is_due(schedd, wait->next_look_ms))
+        tell_progress(wait);
+    return false;
+}
+
+static int check_ranges(struct schedd *schedd, const GArray *ranges, struct xp_error *err)
+{
+    for (guint i = 0; i < ranges->len; i++) {
+        struct job_range range = g_array_index(ranges, struct job_range, i);
+
+        if (queue_count(schedd->queue, range, &(struct job_counts){ 0 }))
+            continue;
+        if (range.first == range.last)
+            return xp_fail(err, "there is no job " JOB_ID_FORMAT, JOB_ID_PARTS(range.first));
+        return xp_fail(err, "there is no cluster %d", job_id_cluster(range.first));
+    }
+    return 0;
+}
+
+int waiting_serve(struct session *session, struct frame *in)
+{
+    struct scope scope;
+    struct xp_error err;
+
+    if (scope_get(&scope, session->schedd, in, &err) < 0 ||
+        check_ranges(session->schedd, scope.selection.ranges, &err) < 0) {
+        session_refuse(session, &err);
+    } else {
+        struct wait wait = { .session = session, .ranges = g_array_ref(scope.selection.ranges) };
+
+        session_answer_later(
+            session, (struct later){ answer_once_done, wait_free, g_memdup2(&wait, sizeof wait) });
+    }
+    scope_clear(&scope);
+    return in->bad ? -1 : 0;
+}
