@@ -1,6 +1,7 @@
 # A CUnit program for each folder of src/ that has unit tests.
 check_LIBRARIES += %D%/unit/libunit.a
-%C%_unit_libunit_a_SOURCES = %D%/unit/unit.c %D%/unit/unit.h
+%C%_unit_libunit_a_SOURCES = %D%/unit/scratch.c %D%/unit/scratch.h \
+	%D%/unit/unit.c %D%/unit/unit.h
 UNIT_LIBS = %D%/unit/libunit.a $(LDADD) $(CUNIT_LIBS)
 AM_CPPFLAGS += -I$(srcdir)/tests $(CUNIT_CFLAGS)
 

@@ -14,6 +14,7 @@ static const struct comparison {
     { "==", { false, true, false } }, { "!=", { true, false, true } },
     { "<=", { true, true, false } },  { ">=", { false, true, true } },
     { "<", { true, false, false } },  { ">", { false, false, true } },
+    { "=", { false, true, false } },
 };
 
 /* Only the parts that are given count, so that 25.7 equals 25.7.2. */
@@ -47,13 +48,15 @@ static int version_holds(const char *text, struct xp_error *err)
     return holds < 0 ? xp_fail(err, "write a test of the version like `version >= 8.4`") : holds;
 }
 
-/* What cannot be a name is the value of `defined $(NAME)`, and counts if it is not empty. */
+/* A number, a truth or what cannot be a name is the value of `defined $(NAME)`, and counts if it is
+ * not empty. */
 static bool is_defined(struct macros *macros, const char *name)
 {
     struct macro *macro = macros_find(macros, name);
+    bool truth;
 
     if (!macro)
-        return *name && !macros_is_name(name);
+        return *name && (!macros_is_name(name) || value_text_bool(name, &truth));
     macro->used = true;
     return macro->number || *macro->value;
 }

@@ -88,6 +88,7 @@ struct lines *lines_of_command(const char *command, const struct surroundings *a
     char **words = NULL;
     GPid pid;
     int output;
+    int cause;
 
     if (g_shell_parse_argv(command, NULL, &words, &error) &&
         g_spawn_async_with_pipes(around->directory, words, around->environment, flags, NULL, NULL,
@@ -97,8 +98,10 @@ struct lines *lines_of_command(const char *command, const struct surroundings *a
     } else {
         xp_fail(err, "cannot run '%s': %s", command, error->message);
     }
+    cause = g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT) ? ENOENT : EINVAL;
     g_clear_error(&error);
     g_strfreev(words);
+    errno = cause;
     return lines;
 }
 
@@ -230,13 +233,4 @@ struct place lines_place(const struct lines *lines)
 struct span lines_span(const struct lines *lines)
 {
     return lines->span;
-}
-
-bool lines_rewind(struct lines *lines)
-{
-    if (fseek(lines->stream, 0, SEEK_SET) < 0)
-        return false;
-    lines->place.line = 0;
-    lines->span = (struct span){ 0 };
-    return true;
 }

@@ -39,7 +39,8 @@ struct lines;
 struct lines *lines_open(const char *path, const struct surroundings *around, struct xp_error *err);
 /* Borrows text. `name` stands for the file in errors. */
 struct lines *lines_of_text(const char *text, size_t size, const char *name);
-/* Runs a command, without a shell. If it fails, so does the read that meets its end. */
+/* Runs a command, without a shell. If it fails, so does the read that meets its end. If there is
+ * no such program, errno is ENOENT. */
 struct lines *lines_of_command(const char *command, const struct surroundings *around,
                                struct xp_error *err);
 /* Kills a command that is still running. Accepts NULL. */
@@ -59,8 +60,5 @@ struct span {
     size_t end;
 };
 struct span lines_span(const struct lines *lines);
-
-/* Goes back to the start, or returns false for what can be read only once, such as a pipe. */
-bool lines_rewind(struct lines *lines);
 
 #endif

@@ -29,7 +29,7 @@ static char *detect_hostname(void)
     return g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
 }
 
-/* doc/man/xpool.conf.5 has an entry for each row; a test holds them to the same words. */
+/* xpool.conf(5) gets its entries from these rows when it is built. */
 const struct setting settings[] = {
     { "DETECTED_CPUS", SETTING_INT, .detect = detect_cpus, .min = 1, .max = MOST_CPUS,
       .meaning = "The processors that the affinity mask and any cgroup quota allow." },
@@ -71,6 +71,11 @@ const struct setting *setting_find(const char *name)
             return setting;
     }
     return NULL;
+}
+
+const char *setting_default_text(const struct setting *setting)
+{
+    return setting->detect ? "detected" : *setting->fallback ? setting->fallback : "none";
 }
 
 const char *setting_nearest(const char *name)

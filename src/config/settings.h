@@ -26,6 +26,8 @@ extern const struct setting settings[];
 
 /* NULL if there is none of that name, in any case. */
 const struct setting *setting_find(const char *name);
+/* Its default, for people. */
+const char *setting_default_text(const struct setting *setting);
 /* The name of the setting that `name` may be a misspelling of, or NULL. */
 const char *setting_nearest(const char *name);
 

@@ -78,9 +78,12 @@ static int do_if(struct reader *reader, char *condition)
 
 static int do_else(struct reader *reader, char *rest)
 {
-    struct branch *branch = open_branch(reader, "else");
+    char *condition = value_text_after_word(rest, "if");
+    struct branch *branch;
 
-    if (!branch)
+    if (condition)
+        return do_elif(reader, condition);
+    if (!(branch = open_branch(reader, "else")))
         return -1;
     if (*rest && *rest != '#')
         return place_fail(reader->place, reader->err, "else takes no condition; use elif");
@@ -119,21 +122,24 @@ static int open_include(struct reader *reader, const char *options, char *source
 {
     const char *rest = value_text_after_word(options, "ifexist");
     const char *kind = rest ? rest : options;
+    const char *after = value_text_after_word(kind, "command");
+    /* `into FILE` asks for the output to be kept; running the command again gives the same. */
+    bool is_command = after && (!*after || value_text_after_word(after, "into"));
     bool piped = g_str_has_suffix(source, "|");
 
     if (reader->include_depth == STATEMENTS_MAX_DEPTH)
         return xp_fail(reader->err,
                        "includes are nested more than %d deep; does %s include itself?",
                        STATEMENTS_MAX_DEPTH, source);
-    if (*kind && g_ascii_strcasecmp(kind, "command") != 0)
+    if (*kind && !is_command)
         return xp_fail(reader->err, "include takes ifexist or command, not '%.200s'", kind);
     if (piped)
         source[strlen(source) - 1] = '\0';
-    if (*kind || piped)
+    if (is_command || piped)
         *lines = lines_of_command(g_strchomp(source), &reader->macros->around, reader->err);
-    else if (!(*lines = lines_open(source, &reader->macros->around, reader->err)))
-        return rest && errno == ENOENT ? 0 : -1;
-    return *lines ? 0 : -1;
+    else
+        *lines = lines_open(source, &reader->macros->around, reader->err);
+    return *lines || (rest && errno == ENOENT) ? 0 : -1;
 }
 
 static int do_include(struct reader *reader, char *options)
@@ -164,16 +170,22 @@ static int do_error(struct reader *reader, char *rest)
     return -1;
 }
 
+static void warn(const struct reader *reader, struct place place, const char *text)
+{
+    struct xp_error warning;
+
+    place_fail(place, &warning, "%s", text);
+    if (reader->hooks->warn)
+        reader->hooks->warn(reader->hooks->context, warning.text);
+}
+
 static int do_warning(struct reader *reader, char *rest)
 {
     char *text = text_after_colon(reader, "warning", rest);
-    struct xp_error warning;
 
     if (!text)
         return -1;
-    place_fail(reader->place, &warning, "%s", text);
-    if (reader->hooks->warn)
-        reader->hooks->warn(reader->hooks->context, warning.text);
+    warn(reader, reader->place, text);
     g_free(text);
     return 0;
 }
@@ -325,11 +337,22 @@ static int do_statement(struct reader *reader, char *line)
     if (sign)
         return do_assignment(reader, line, sign);
     for (const struct keyword *each = keywords; each < keywords + G_N_ELEMENTS(keywords); each++) {
-        if ((rest = value_text_after_word(line, each->word)) &&
+        if ((rest = value_text_after_word(line + (*line == '@'), each->word)) &&
             (!each->needs_colon || *rest == ':'))
             return each->is_conditional || is_active(reader) ? each->run(reader, rest) : 0;
     }
     return is_active(reader) ? refuse_line(reader, line) : 0;
+}
+
+/* HTCondor takes a submit file that ends inside a branch that counts, so such files exist. */
+static int meet_open_branch(const struct reader *reader)
+{
+    struct place place = reader->branches[reader->branch_count - 1].place;
+
+    if (!reader->hooks->keyword || !is_active(reader))
+        return place_fail(place, reader->err, "this if has no endif");
+    warn(reader, place, "this if has no endif");
+    return 0;
 }
 
 static int read_all(struct reader *reader)
@@ -342,10 +365,7 @@ static int read_all(struct reader *reader)
         if (do_statement(reader, line) < 0)
             return -1;
     }
-    if (rc == 0 && reader->branch_count > 0)
-        return place_fail(reader->branches[reader->branch_count - 1].place, reader->err,
-                          "this if has no endif");
-    return rc;
+    return rc == 0 && reader->branch_count > 0 ? meet_open_branch(reader) : rc;
 }
 
 int statements_read(struct macros *macros, struct lines *lines, const struct statement_hooks *hooks,

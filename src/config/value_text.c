@@ -75,6 +75,22 @@ char **value_text_list(const char *text, const char *separators)
     return items;
 }
 
+static int compare_bytes(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return g_ascii_strcasecmp(*(char *const *)a, *(char *const *)b);
+}
+
+void value_text_sort(char **items, size_t count, bool names)
+{
+    if (count > 1)
+        qsort(items, count, sizeof *items, names ? compare_names : compare_bytes);
+}
+
 char *value_text_after_word(const char *text, const char *word)
 {
     size_t length = strlen(word);

@@ -6,6 +6,7 @@
 #define XP_CONFIG_VALUE_TEXT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A fraction is dropped; true and false are 1 and 0. */
@@ -18,6 +19,9 @@ bool value_text_bool(const char *text, bool *value);
  * Free with g_strfreev(). */
 char **value_text_list(const char *text, const char *separators);
 #define COMMAS_AND_BLANKS ", \t\n"
+
+/* Sorts a list bytewise or, if names, whatever the case. */
+void value_text_sort(char **items, size_t count, bool names);
 
 /* If text starts with `word`, in any case, and no name goes on from there: what follows it and its
  * blanks. Else NULL. */

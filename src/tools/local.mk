@@ -23,6 +23,11 @@ bin_xclassad_SOURCES = %D%/xclassad.c
 bin_xclassad_LDADD = $(TOOL_LIBS)
 
 # Submitting and settings
+bin_PROGRAMS += bin/xconfig bin/xsubmit
+bin_xconfig_SOURCES = %D%/xconfig.c
+bin_xconfig_LDADD = $(TOOL_LIBS)
+bin_xsubmit_SOURCES = %D%/xsubmit.c %D%/submit_run.c %D%/submit_run.h
+bin_xsubmit_LDADD = $(TOOL_LIBS)
 
 # Jobs and machines
 bin_PROGRAMS += bin/xhistory bin/xhold bin/xpool bin/xqueue bin/xrelease bin/xrm bin/xstatus \

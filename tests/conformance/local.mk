@@ -6,3 +6,8 @@ EXTRA_DIST += %D%/README-classad.md %D%/classad-corners.jsonl %D%/classad-eval.j
 	%D%/classad-match.jsonl %D%/classad-old.jsonl
 
 # Submit files
+check_PROGRAMS += %D%/test_submit
+%C%_test_submit_SOURCES = %D%/test_submit.c tests/unit/submit/collect.c \
+	tests/unit/submit/collect.h
+%C%_test_submit_LDADD = $(UNIT_LIBS)
+EXTRA_DIST += %D%/README-submit.md %D%/submit.jsonl %D%/submit-corners.jsonl

@@ -1,0 +1,202 @@
+/* step_resources.c - what the job asks of its machine. */
+#include <string.h>
+
+#include "config/statements.h"
+#include "config/value_text.h"
+#include "submit/size_text.h"
+#include "submit/steps.h"
+
+#define COMMAND_PREFIX "request_"
+#define ATTRIBUTE_PREFIX "Request"
+
+/* Those with steps of their own, and the misspellings that would otherwise never match. */
+static command_names reserved_resources = {
+    "cpus", "cpu", "memory", "disk", "gpus", "gpu", "gpus_memory", "gpu_memory", NULL,
+};
+
+static const struct gpu_bound {
+    const char *names[3]; /* the second is the attribute */
+    const char *property; /* of a GPU, in lower case */
+    const char *test;
+    enum { BOUND_EXPR, BOUND_SIZE, BOUND_VERSION } kind;
+} gpu_bounds[] = {
+    { { "gpus_minimum_capability", "GPUsMinCapability" },
+      "capability",
+      "Capability >=",
+      BOUND_EXPR },
+    { { "gpus_maximum_capability", "GPUsMaxCapability" },
+      "capability",
+      "Capability <=",
+      BOUND_EXPR },
+    { { "gpus_minimum_memory", "GPUsMinMemory" },
+      "globalmemorymb",
+      "GlobalMemoryMb >=",
+      BOUND_SIZE },
+    { { "gpus_minimum_runtime", "GPUsMinRuntime" },
+      "maxsupportedversion",
+      "MaxSupportedVersion >=",
+      BOUND_VERSION },
+};
+
+/* `undefined` asks for none of it, and is not the same as leaving the command out. */
+static bool set_request(struct draft *draft, const char *attribute, const char *text)
+{
+    if (!text || g_ascii_strcasecmp(text, "undefined") == 0)
+        return false;
+    if (*text == '"')
+        draft_warn(draft, "%s is in quotes, so it is no number and no machine will match",
+                   draft->command);
+    draft_set_expr(draft, attribute, text);
+    return true;
+}
+
+static void set_size(struct draft *draft, const char *attribute, const char *text, int64_t unit)
+{
+    struct classad_expr *expr = NULL;
+    int64_t size;
+
+    if (size_text_parse(text, unit, &size))
+        draft_set_int(draft, attribute, size);
+    else if (*text == '-' || !(expr = classad_expr_parse(text, CLASSAD_OLD, NULL)))
+        draft_fail(draft,
+                   "%s must be a size such as 512 MB or 1.5 GB, or an expression, not "
+                   "'%.200s'",
+                   draft->command, text);
+    else
+        set_request(draft, attribute, text);
+    classad_expr_unref(expr);
+}
+
+void step_cpus(struct draft *draft)
+{
+    const char *text = draft_text(draft, NAMES("request_cpus", "RequestCpus"));
+
+    set_request(draft, "RequestCpus", text ? text : "1");
+}
+
+/* In "1GB, 4GB" the later sizes are for retries. "1,5GB" may be meant as 1.5, and is left to fail.
+ */
+static const char *first_size(struct draft *draft, const char *text)
+{
+    const char *comma = strchr(text, ',');
+    char *first = comma ? g_strchomp(draft_keep(draft, g_strndup(text, comma - text))) : NULL;
+    int64_t size;
+
+    if (!first || !size_text_parse(first, MIB, &size) ||
+        (g_ascii_isdigit(comma[-1]) && g_ascii_isdigit(comma[1])))
+        return text;
+    draft_warn(draft, "%s: only the first size counts; jobs are not retried with more yet",
+               draft->command);
+    return first;
+}
+
+void step_memory(struct draft *draft)
+{
+    const char *text = draft_text(draft, NAMES("request_memory", "RequestMemory"));
+
+    set_size(draft, "RequestMemory", text ? first_size(draft, text) : "128", MIB);
+}
+
+void step_disk(struct draft *draft)
+{
+    const char *text = draft_text(draft, NAMES("disk_usage", "DiskUsage"));
+
+    if (text)
+        set_size(draft, "DiskUsage", text, KIB);
+    else
+        draft_set_int(draft, "DiskUsage", draft_int_or(draft, "ExecutableSize", 0));
+    text = draft_text(draft, NAMES("request_disk", "RequestDisk"));
+    set_size(draft, "RequestDisk", text ? text : "DiskUsage", KIB);
+}
+
+/* CUDA writes 11.2 as 11020. */
+static void set_version(struct draft *draft, const char *attribute, const char *text)
+{
+    char *end;
+    int64_t major = g_ascii_strtoll(text, &end, 10);
+    int64_t minor = *end == '.' ? g_ascii_strtoll(end + 1, &end, 10) : 0;
+
+    if (*end || major < 0 || major >= 1000 || minor < 0 || minor >= 100)
+        draft_set_expr(draft, attribute, text);
+    else
+        draft_set_int(draft, attribute, major * 1000 + minor * 10);
+}
+
+static bool set_gpu_bound(struct draft *draft, const struct gpu_bound *bound)
+{
+    const char *text = draft_text(draft, bound->names);
+
+    if (text && bound->kind == BOUND_SIZE)
+        set_size(draft, bound->names[1], text, MIB);
+    else if (text && bound->kind == BOUND_VERSION)
+        set_version(draft, bound->names[1], text);
+    else
+        draft_set_expr(draft, bound->names[1], text);
+    return text;
+}
+
+/* A bound adds its test, unless the user's own expression looks at that property. */
+void step_gpus(struct draft *draft)
+{
+    const char *count = draft_text(draft, NAMES("request_gpus", "RequestGPUs"));
+    bool asked = set_request(draft, "RequestGPUs", count) || draft_lookup(draft, "RequestGPUs");
+    const char *wanted = draft_text(draft, NAMES("require_gpus", "RequireGPUs"));
+    g_autoptr(GHashTable) named = draft_names_in(draft, wanted);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(gpu_bounds); i++) {
+        const struct gpu_bound *bound = &gpu_bounds[i];
+
+        if (set_gpu_bound(draft, bound) && !g_hash_table_contains(named, bound->property))
+            wanted =
+                draft_format(draft, "%s%s%s %s", wanted ? draft_operand(draft, wanted, true) : "",
+                             wanted ? " && " : "", bound->test, bound->names[1]);
+    }
+    if (asked)
+        draft_set_expr(draft, "RequireGPUs", wanted);
+    else if (wanted)
+        draft_warn(draft, "%s has no effect without request_gpus", draft->command);
+}
+
+/* The resource that a macro asks for, or NULL. */
+static const char *resource_after(const char *prefix, const char *macro_name)
+{
+    const char *resource;
+
+    if (g_ascii_strncasecmp(macro_name, prefix, strlen(prefix)) != 0)
+        return NULL;
+    resource = macro_name + strlen(prefix);
+    for (const char *const *reserved = reserved_resources; *reserved; reserved++) {
+        if (g_ascii_strcasecmp(resource, *reserved) == 0)
+            return NULL;
+    }
+    return g_ascii_isalpha(resource[0]) && resource[1] ? resource : NULL;
+}
+
+void step_custom_resources(struct draft *draft)
+{
+    for (guint i = 0; i < draft->macros->names->len; i++) {
+        const char *name = draft->macros->names->pdata[i];
+        const char *resource = resource_after(COMMAND_PREFIX, name);
+        struct macro *macro = resource ? macros_find(draft->macros, name) : NULL;
+
+        if (macro)
+            draft_set_expr(draft, draft_format(draft, ATTRIBUTE_PREFIX "%s", resource),
+                           draft_macro_text(draft, macro));
+    }
+}
+
+GPtrArray *draft_special_resources(const struct draft *draft)
+{
+    GPtrArray *resources = g_ptr_array_new();
+
+    g_ptr_array_add(resources, "GPUs");
+    for (guint i = 0; i < draft->macros->names->len; i++) {
+        const char *name = draft->macros->names->pdata[i];
+        const char *resource = resource_after(COMMAND_PREFIX, name);
+
+        if (resource || (resource = resource_after(ATTRIBUTE_MACRO_PREFIX ATTRIBUTE_PREFIX, name)))
+            g_ptr_array_add(resources, (char *)resource);
+    }
+    value_text_sort((char **)resources->pdata, resources->len, true);
+    return resources;
+}

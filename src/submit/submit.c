@@ -1,0 +1,317 @@
+/* submit.c - reads the statements, and carries out each `queue` with the macros as they then are.
+ */
+#include "submit/submit.h"
+
+#include <string.h>
+
+#include "config/host.h"
+#include "config/statements.h"
+#include "submit/job_builder.h"
+#include "submit/queue_items.h"
+
+struct submit {
+    const struct submit_options *options;
+    const struct submit_sink *sink;
+    struct macros *macros;
+    struct job_builder *builder;
+    bool met_queue;
+    bool made_jobs;
+    char *executable;        /* as it was written for the open cluster */
+    struct classad *cluster; /* NULL until a cluster is open */
+    struct classad *changes; /* from it to the first job of this statement; NULL before that job */
+    int64_t cluster_id;
+    int64_t process;
+    int64_t step;
+    int64_t row;
+};
+
+static const struct place built_in = { 0 };
+
+/* Macros that are given */
+
+static struct macro *define_number(struct macros *macros, const char *name, const int64_t *number)
+{
+    struct macro *macro = macros_push(macros, name, "", built_in);
+
+    macro->number = number;
+    macro->traits = MACRO_VARIES;
+    return macro;
+}
+
+static void define_dates(struct macros *macros)
+{
+    static const char *const formats[][2] = {
+        { "Year", "%Y" }, { "Month", "%m" }, { "Day", "%d" }, { "SUBMIT_TIME", "%s" }
+    };
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_autofree char *text = g_date_time_format(now, formats[i][1]);
+
+        macros_define(macros, formats[i][0], text, built_in);
+    }
+}
+
+static void define_built_ins(struct submit *submit, const char *path)
+{
+    const char *const texts[][2] = {
+        { "JobId", "$(ClusterId).$(ProcId)" },
+        { "SUBMIT_FILE", path },
+        { "ARCH", host_arch() },
+        { "OPSYS", HOST_OPSYS },
+        { "IsLinux", "1" },
+        { "IsWindows", "0" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        macros_define(submit->macros, texts[i][0], texts[i][1], built_in);
+    define_dates(submit->macros);
+    define_number(submit->macros, "Process", &submit->process);
+    define_number(submit->macros, "ProcId", &submit->process);
+    define_number(submit->macros, "Step", &submit->step);
+    define_number(submit->macros, "Row", &submit->row);
+    define_number(submit->macros, "ItemIndex", &submit->row);
+}
+
+/* The cluster's id is the same for all of its jobs, but is not known while the first is tried. */
+static void mark_cluster_id(struct submit *submit, unsigned traits)
+{
+    static const char *const names[] = { "Cluster", "ClusterId" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        struct macro *macro = macros_find(submit->macros, names[i]);
+
+        if (!macro)
+            macro = define_number(submit->macros, names[i], &submit->cluster_id);
+        for (; macro; macro = macro->hidden)
+            macro->traits = macro->number ? traits : macro->traits;
+    }
+}
+
+static int define_all(struct submit *submit, char *const *assignments, const char *origin,
+                      struct xp_error *err)
+{
+    struct place place = { .file = origin };
+
+    for (; assignments && *assignments; assignments++) {
+        g_autofree char *name = NULL;
+        g_autofree char *value = NULL;
+
+        if (statements_split_assignment(*assignments, &name, &value, err) < 0)
+            return place_wrap(place, err);
+        macros_define(submit->macros, name, value, place);
+    }
+    return 0;
+}
+
+/* Jobs */
+
+/* The job is tried before an id is asked for, so that a mistake uses none and starts no pool. */
+static int open_cluster(struct submit *submit, struct xp_error *err)
+{
+    const struct submit_sink *sink = submit->sink;
+    struct classad *trial;
+
+    mark_cluster_id(submit, MACRO_PROVISIONAL);
+    trial = job_builder_first(submit->builder, err);
+    mark_cluster_id(submit, 0);
+    if (!trial)
+        return -1;
+    classad_unref(trial);
+    if ((submit->cluster_id = sink->reserve(sink->context, err)) < 0 ||
+        !(submit->cluster = job_builder_first(submit->builder, err)))
+        return -1;
+    submit->changes = classad_new();
+    return sink->set_cluster(sink->context, submit->cluster, err);
+}
+
+/* Returns the next job's differences from the cluster, or NULL. */
+static struct classad *build_job(struct submit *submit, struct xp_error *err)
+{
+    struct classad *job;
+    struct classad *merged;
+
+    if (!submit->cluster)
+        return open_cluster(submit, err) < 0 ? NULL : classad_new();
+    if (!submit->changes) {
+        if (!(job = job_builder_first(submit->builder, err)))
+            return NULL;
+        submit->changes = job_builder_difference(submit->cluster, job);
+        classad_unref(job);
+        return classad_ref(submit->changes);
+    }
+    job = job_builder_next(submit->builder, err);
+    if (!job || classad_count(submit->changes) == 0)
+        return job;
+    merged = classad_copy(submit->changes);
+    classad_update(merged, job);
+    classad_unref(job);
+    return merged;
+}
+
+static int queue_steps(struct submit *submit, const struct queue_statement *statement,
+                       struct xp_error *err)
+{
+    if (statement->count > SUBMIT_MAX_JOBS - submit->process)
+        return place_fail(statement->place, err, "a cluster holds at most %d jobs; split the work",
+                          SUBMIT_MAX_JOBS);
+    for (submit->step = 0; submit->step < statement->count; submit->step++, submit->process++) {
+        struct classad *job = build_job(submit, err);
+        int rc = job ? submit->sink->add_job(submit->sink->context, job, err) : -1;
+
+        classad_unref(job);
+        if (rc < 0)
+            return -1;
+        submit->made_jobs = true;
+    }
+    return 0;
+}
+
+static void set_variables(struct submit *submit, char **variables, const struct queue_item *item)
+{
+    const char *rest = item->text;
+
+    submit->row = item->row;
+    for (char **name = variables; *name; name++) {
+        struct macro *macro = macros_find(submit->macros, *name);
+
+        if (!rest && strchr(item->text, ';'))
+            job_builder_warn(submit->builder, (struct place){ .file = item->place.file },
+                             "line %d has no field for $(%s): fields are separated by commas or "
+                             "blanks, not by semicolons",
+                             item->place.line, *name);
+        g_free(macro->value);
+        macro->value = queue_item_field(&rest, !name[1]);
+        macro->place = item->place;
+    }
+}
+
+static int queue_each_item(struct submit *submit, const struct queue_statement *statement,
+                           struct queue_items *items, struct xp_error *err)
+{
+    struct queue_item item;
+    int rc;
+
+    while ((rc = queue_items_next(items, &item, err)) > 0) {
+        set_variables(submit, statement->variables, &item);
+        if (queue_steps(submit, statement, err) < 0)
+            return -1;
+    }
+    return rc;
+}
+
+/* Another executable starts another cluster. It is the text that counts, not what it expands to. */
+static void begin_statement(struct submit *submit)
+{
+    const struct macro *macro = macros_find(submit->macros, "executable");
+    const char *executable = macro ? macro->value : NULL;
+
+    g_clear_pointer(&submit->changes, classad_unref);
+    if (g_strcmp0(executable, submit->executable) == 0)
+        return;
+    g_clear_pointer(&submit->cluster, classad_unref);
+    g_free(submit->executable);
+    submit->executable = g_strdup(executable);
+    submit->process = 0;
+}
+
+static int run_statement(struct submit *submit, const struct queue_statement *statement,
+                         struct xp_error *err)
+{
+    struct queue_items *items = queue_items_open(statement, submit->macros, err);
+    int rc;
+
+    if (!items)
+        return -1;
+    begin_statement(submit);
+    job_builder_begin(submit->builder, statement->place);
+    for (char **name = statement->variables; *name; name++)
+        macros_push(submit->macros, *name, "", built_in)->traits = MACRO_VARIES;
+    rc = queue_each_item(submit, statement, items, err);
+    for (char **name = statement->variables; *name; name++)
+        macros_pop(submit->macros, *name);
+    queue_items_close(items);
+    return rc;
+}
+
+/* lines is NULL for a statement that is not in a file. */
+static int queue(struct submit *submit, const char *text, struct place place, struct lines *lines,
+                 struct xp_error *err)
+{
+    struct queue_statement statement = { .place = place };
+    g_autofree char *expanded = NULL;
+    int rc = -1;
+
+    submit->met_queue = true;
+    if (define_all(submit, submit->options->appendices, "-append", err) == 0 &&
+        (expanded = macros_expanded(submit->macros, text, place, err)) &&
+        queue_statement_parse(&statement, expanded, lines, err) == 0)
+        rc = run_statement(submit, &statement, err);
+    queue_statement_clear(&statement);
+    return rc;
+}
+
+/* The file */
+
+static int on_queue(void *context, const char *rest, struct lines *lines, struct xp_error *err)
+{
+    struct submit *submit = context;
+
+    if (submit->options->queue)
+        return place_fail(lines_place(lines), err,
+                          "the file has a queue statement, so -queue cannot give another");
+    return queue(submit, rest, lines_place(lines), lines, err);
+}
+
+static void on_warning(void *context, const char *text)
+{
+    const struct submit_sink *sink = ((struct submit *)context)->sink;
+
+    sink->warn(sink->context, text);
+}
+
+static int read_file(struct submit *submit, struct lines *lines, struct xp_error *err)
+{
+    const struct submit_options *options = submit->options;
+    struct place file = { .file = lines_place(lines).file };
+    struct statement_hooks hooks = {
+        .keyword = "queue", .statement = on_queue, .warn = on_warning, .context = submit
+    };
+
+    if (define_all(submit, options->definitions, "the command line", err) < 0 ||
+        statements_read(submit->macros, lines, &hooks, err) < 0)
+        return -1;
+    if (options->queue &&
+        queue(submit, options->queue, (struct place){ .file = "-queue" }, NULL, err) < 0)
+        return -1;
+    if (!submit->met_queue)
+        return place_fail(file, err, "there is no queue statement; add a last line `queue`");
+    if (submit->made_jobs)
+        job_builder_warn_of_unused(submit->builder);
+    else
+        job_builder_warn(submit->builder, file, "it makes no jobs: there are no items to queue");
+    return 0;
+}
+
+int submit_file(const char *path, const struct submit_options *options,
+                const struct submit_sink *sink, struct xp_error *err)
+{
+    struct lines *lines = lines_open(path, &options->around, err);
+    struct submit submit = { .options = options, .sink = sink, .cluster_id = 1 };
+    int rc;
+
+    if (!lines)
+        return -1;
+    submit.macros = macros_new(&options->around);
+    define_built_ins(&submit, path);
+    mark_cluster_id(&submit, 0);
+    submit.builder = job_builder_new(submit.macros, path, options, sink);
+    rc = read_file(&submit, lines, err);
+    classad_unref(submit.changes);
+    classad_unref(submit.cluster);
+    g_free(submit.executable);
+    job_builder_free(submit.builder);
+    macros_free(submit.macros);
+    lines_close(lines);
+    return rc;
+}

@@ -1,0 +1,41 @@
+/* submit.h - turns a submit file into clusters of job ads, as a stream.
+ *
+ * Memory does not grow with the number of jobs. A mistake may be found after some jobs were handed
+ * on, so a sink must hold them back until submit_file() has succeeded. */
+#ifndef XP_SUBMIT_SUBMIT_H
+#define XP_SUBMIT_SUBMIT_H
+
+#include "classad/classad.h"
+#include "config/config.h"
+
+enum { SUBMIT_MAX_JOBS = 10000000 }; /* in one cluster */
+
+/* All is borrowed. The last four may be NULL. */
+struct submit_options {
+    struct surroundings around;
+    const struct config *config;
+    const char *user;
+    char *const *definitions; /* "NAME=VALUE", read before the file */
+    char *const *appendices;  /* the same, read before each queue statement */
+    const char *queue;        /* what follows `queue`, for a file that has no such statement */
+    const char *batch_name;
+};
+
+/* Ads are borrowed. ClusterId, ProcId, Owner and the times are the sink's to set. */
+struct submit_sink {
+    /* Starts a cluster and returns its id, or -1. Not called until its first job looks right. */
+    int (*reserve)(void *context, struct xp_error *err);
+    /* What that cluster's jobs share; once, before them. */
+    int (*set_cluster)(void *context, const struct classad *shared, struct xp_error *err);
+    /* The next job, as the attributes in which it differs; one that it lacks is undefined. */
+    int (*add_job)(void *context, const struct classad *job, struct xp_error *err);
+    /* A sentence that starts with its place. */
+    void (*warn)(void *context, const char *text);
+    void *context;
+};
+
+/* "-" is the standard input. A mistake reads "FILE:LINE: cause". */
+int submit_file(const char *path, const struct submit_options *options,
+                const struct submit_sink *sink, struct xp_error *err);
+
+#endif

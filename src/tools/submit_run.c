@@ -1,0 +1,139 @@
+#include "tools/submit_run.h"
+
+#include <stdlib.h>
+
+#include "client/submission.h"
+#include "tools/progress.h"
+
+/* HTCondor prints a dot for each job; past this they would only fill the screen. */
+enum { MOST_DOTS = 60 };
+
+struct destination {
+    const struct submit_run *run;
+    struct submission *submission; /* NULL in a dry run */
+    struct classad *cluster;       /* in a dry run, the latest */
+    GArray *ranges;                /* a struct job_range for each cluster */
+    job_id next;
+};
+
+static int reserve(void *context, struct xp_error *err)
+{
+    struct destination *to = context;
+    int id = to->submission ? submission_reserve(to->submission, err) : (int)to->ranges->len + 1;
+    struct job_range range = { .first = job_id_make(MAX(id, 0), 0) };
+
+    g_array_append_val(to->ranges, range);
+    to->next = range.first;
+    return id;
+}
+
+static int set_cluster(void *context, const struct classad *shared, struct xp_error *err)
+{
+    struct destination *to = context;
+
+    if (to->submission)
+        return submission_set_cluster(to->submission, shared, err);
+    classad_unref(to->cluster);
+    to->cluster = classad_ref(shared);
+    return 0;
+}
+
+static void print_job(const struct destination *to, const struct classad *changes, job_id id)
+{
+    struct classad *job = classad_copy(changes);
+
+    classad_chain(job, to->cluster);
+    classad_set_int(job, "ClusterId", job_id_cluster(id));
+    classad_set_int(job, "ProcId", job_id_proc(id));
+    classad_set_string(job, "Owner", to->run->options.user);
+    ad_output_print(to->run->dry_output, job);
+    classad_unref(job);
+}
+
+static int add_job(void *context, const struct classad *job, struct xp_error *err)
+{
+    struct destination *to = context;
+    job_id id = to->next++;
+
+    g_array_index(to->ranges, struct job_range, to->ranges->len - 1).last = id;
+    if (to->submission)
+        return submission_add_job(to->submission, job, err);
+    print_job(to, job, id);
+    return 0;
+}
+
+static void warn(void *context G_GNUC_UNUSED, const char *text)
+{
+    cli_note("warning: %s", text);
+}
+
+static int read_files(struct destination *to, struct xp_error *err)
+{
+    const struct submit_sink sink = { reserve, set_cluster, add_job, warn, to };
+
+    for (char **file = to->run->files; *file; file++) {
+        if (submit_file(*file, &to->run->options, &sink, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int publish(struct destination *to, struct xp_error *err)
+{
+    struct xp_error warning = { "" };
+
+    if (!to->submission)
+        ad_output_finish(to->run->dry_output);
+    else if (to->ranges->len > 0 && submission_publish(to->submission, &warning, err) < 0)
+        return -1;
+    if (*warning.text)
+        warn(to, warning.text);
+    return 0;
+}
+
+static void report(const struct destination *to, struct job_range range)
+{
+    int count = job_id_proc(range.last) + 1;
+
+    if (to->run->terse) {
+        printf(JOB_ID_FORMAT " - " JOB_ID_FORMAT "\n", JOB_ID_PARTS(range.first),
+               JOB_ID_PARTS(range.last));
+    } else if (to->submission) {
+        g_autofree char *dots = g_strnfill(MIN(count, MOST_DOTS), '.');
+
+        printf("Submitting job(s)%s\n%d job(s) submitted to cluster %d.\n", dots, count,
+               job_id_cluster(range.first));
+    }
+}
+
+static int wait_for_jobs(struct client *client, const GArray *ranges)
+{
+    struct job_counts counts;
+    struct xp_error err;
+
+    fflush(stdout);
+    if (progress_wait(client, (const struct job_range *)ranges->data, ranges->len, -1, &counts,
+                      &err) < 0)
+        return cli_fail(&err);
+    return counts.failed + counts.removed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int submit_run(const struct submit_run *run)
+{
+    struct client *client = run->dry_output ? NULL : client_new(CLIENT_START_ALWAYS);
+    struct destination to = { .run = run,
+                              .submission = client ? submission_new(client) : NULL,
+                              .ranges = g_array_new(FALSE, FALSE, sizeof(struct job_range)) };
+    struct xp_error err;
+    int status = read_files(&to, &err) < 0 || publish(&to, &err) < 0 ? cli_fail(&err) : 0;
+
+    submission_free(to.submission);
+    for (guint i = 0; i < to.ranges->len && status == 0; i++)
+        report(&to, g_array_index(to.ranges, struct job_range, i));
+    if (status == 0 && run->wait && to.ranges->len > 0)
+        status = wait_for_jobs(client, to.ranges);
+    classad_unref(to.cluster);
+    g_array_unref(to.ranges);
+    client_free(client);
+    return status;
+}

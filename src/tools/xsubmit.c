@@ -1,0 +1,150 @@
+/* xsubmit - queues the jobs that submit files describe. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/pool_dir.h"
+#include "config/value_text.h"
+#include "tools/submit_run.h"
+
+enum { OPTION_APPEND = 1, OPTION_QUEUE, OPTION_BATCH_NAME, OPTION_TERSE, OPTION_WAIT, OPTION_DRY };
+
+static const struct cli_option options[] = {
+    { OPTION_APPEND, "append", "NAME=VALUE", "set this just before each queue statement" },
+    { OPTION_QUEUE, "queue", "TEXT", "the queue statement, for a file that has none" },
+    { OPTION_BATCH_NAME, "batch-name", "NAME", "the name under which xqueue shows the jobs" },
+    { OPTION_TERSE, "terse", NULL, "print only each cluster's first and last id" },
+    { OPTION_WAIT, "wait", NULL, "wait for the jobs; exit with 0 only if all of them did" },
+    { OPTION_DRY, "dry-run", NULL, "print the jobs' ads and queue nothing; the rest need it" },
+    AD_OUTPUT_OPTIONS,
+    { 0 },
+};
+
+static const struct cli_command command = {
+    .usage = "[OPTION]... [NAME=VALUE]... FILE...",
+    .summary = "Queues the jobs of HTCondor submit files: all of them or, after a mistake, none.\n"
+               "NAME=VALUE defines a macro before each file is read. A FILE of - is stdin.",
+    .options = options,
+    .examples = "xsubmit sweep.sub\n"
+                "xsubmit -wait size=64 sweep.sub      # with $(size), and a progress bar\n"
+                "xsubmit -append request_memory=4GB -queue 'f matching *.csv' one.sub\n"
+                "xsubmit -dry-run sweep.sub -af Args  # what each job would be given\n",
+};
+
+struct request {
+    GPtrArray *files; /* these three borrow their words */
+    GPtrArray *definitions;
+    GPtrArray *appendices;
+    GString *queue;
+    const char *batch_name;
+    struct ad_output *output;
+    bool terse;
+    bool wait;
+    bool dry;
+};
+
+static void take_operand(struct request *request, const char *word)
+{
+    const char *name = word + (*word == '+');
+    size_t length = macros_name_length(name);
+    bool is_definition = length > 0 && name[length + strspn(name + length, " ")] == '=' &&
+                         !g_file_test(word, G_FILE_TEST_IS_REGULAR);
+
+    g_ptr_array_add(is_definition ? request->definitions : request->files, (char *)word);
+}
+
+/* After the file's name the statement may be several words, as when the shell expands a pattern. */
+static void take_queue(struct request *request, struct cli *cli, const char *text)
+{
+    const char *word;
+
+    if (request->queue)
+        cli_usage_error("give only one queue statement");
+    request->queue = g_string_new(text);
+    while (cli && request->files->len > 0 && (word = cli_next_word(cli))) {
+        if (strchr(word, '='))
+            take_operand(request, word);
+        else
+            g_string_append_printf(request->queue, " %s", word);
+    }
+}
+
+static void take_option(struct request *request, struct cli *cli, int option)
+{
+    if (option == CLI_OPERAND)
+        take_operand(request, cli->value);
+    else if (option == OPTION_APPEND && value_text_after_word(cli->value, "queue"))
+        take_queue(request, NULL, value_text_after_word(cli->value, "queue"));
+    else if (option == OPTION_APPEND)
+        g_ptr_array_add(request->appendices, (char *)cli->value);
+    else if (option == OPTION_QUEUE)
+        take_queue(request, cli, cli->value);
+    else if (option == OPTION_BATCH_NAME)
+        request->batch_name = cli->value;
+    request->terse |= option == OPTION_TERSE;
+    request->wait |= option == OPTION_WAIT;
+    request->dry |= option == OPTION_DRY;
+    ad_output_take_option(request->output, cli, option);
+}
+
+static void read_arguments(struct request *request, char **argv)
+{
+    struct cli cli = cli_begin(&command, argv);
+
+    for (int option; (option = cli_next(&cli)) != CLI_END;)
+        take_option(request, &cli, option);
+    if (request->files->len == 0)
+        cli_usage_error("name a submit file, or - for the standard input");
+    if (request->dry && request->wait)
+        cli_usage_error("a dry run has no jobs to wait for");
+    if (!request->dry && ad_output_format(request->output) != AD_FORMAT_NONE)
+        cli_usage_error("ads are printed only with -dry-run");
+    if (ad_output_format(request->output) == AD_FORMAT_NONE && !request->terse)
+        ad_output_take_option(request->output, &cli, AD_OPTION_LONG);
+    g_ptr_array_add(request->files, NULL);
+    g_ptr_array_add(request->definitions, NULL);
+    g_ptr_array_add(request->appendices, NULL);
+}
+
+static int run(const struct request *request, const struct config *config)
+{
+    g_autofree char *directory = g_get_current_dir();
+    struct submit_run run = {
+        .files = (char **)request->files->pdata,
+        .options = { .around = { directory, environ },
+                     .config = config,
+                     .user = g_get_user_name(),
+                     .definitions = (char **)request->definitions->pdata,
+                     .appendices = (char **)request->appendices->pdata,
+                     .queue = request->queue ? request->queue->str : NULL,
+                     .batch_name = request->batch_name },
+        .dry_output = request->dry ? request->output : NULL,
+        .terse = request->terse,
+        .wait = request->wait,
+    };
+
+    return submit_run(&run);
+}
+
+int main(int argc, char **argv)
+{
+    struct request request = { .files = g_ptr_array_sized_new(argc),
+                               .definitions = g_ptr_array_new(),
+                               .appendices = g_ptr_array_new(),
+                               .output = ad_output_new(stdout, AD_FORMAT_NONE) };
+    g_autofree char *pool_dir = pool_dir_find();
+    struct config *config;
+    struct xp_error err;
+    int status;
+
+    read_arguments(&request, argv);
+    config = config_load(pool_dir, &err);
+    status = config ? run(&request, config) : cli_fail(&err);
+    config_free(config);
+    ad_output_free(request.output);
+    if (request.queue)
+        g_string_free(request.queue, TRUE);
+    g_ptr_array_unref(request.appendices);
+    g_ptr_array_unref(request.definitions);
+    g_ptr_array_unref(request.files);
+    return cli_finish(status);
+}
