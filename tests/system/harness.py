@@ -6,6 +6,7 @@ The programs come from XP_BUILD_DIR, by default ./build.
 import contextlib
 import json
 import os
+import pwd
 import re
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from pathlib import Path
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("XP_BUILD_DIR", "build")).resolve()
+USER = pwd.getpwuid(os.getuid()).pw_name
 
 # Only a hang reaches this, so it can be generous to a busy machine.
 TIMEOUT = 120
@@ -47,6 +49,12 @@ def is_alive(pid):
 
 def job_id(ad):
     return f"{ad['ClusterId']}.{ad['ProcId']}"
+
+
+def table(text, *headings):
+    """These columns of each row of a table whose columns are two spaces apart."""
+    heading, *rows = (re.split("  +", line) for line in text.split("\n\n")[0].splitlines())
+    return [tuple(row[heading.index(name)] for name in headings) for row in rows]
 
 
 @dataclass

@@ -1,0 +1,33 @@
+"""Each example works as its comments say, and so does the benchmark."""
+
+import shutil
+import sys
+
+import pytest
+
+from harness import BUILD_DIR, SOURCE_DIR
+
+EXAMPLES = SOURCE_DIR / "share/examples"
+RESULTS = {
+    "hello": {"hello.out": "Hello from job 1.0\n"},
+    "list": {"house.out": "300000 at 4.5% over 30 years: 1520.06 a month\n",
+             "car.out": "25000 at 7% over 5 years: 495.03 a month\n"},
+    "sweep": {"out.0": "There are 22044 primes from 1 to 250000.\n",
+              "out.3": "There are 18260 primes from 750001 to 1000000.\n"},
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.iterdir()))
+def test_example(pool, name):
+    for path in (EXAMPLES / name).iterdir():
+        shutil.copy(path, pool.work)
+    done = pool.run("xsubmit", "-wait", f"{name}.sub")
+    assert f"{name}.sub:" not in done.stderr
+    assert {file: pool.read(file) for file in RESULTS[name]} == RESULTS[name]
+
+
+def test_the_benchmark_runs_at_a_small_scale(pool):
+    report = pool.run(sys.executable, SOURCE_DIR / "bench/run.py", "--build", BUILD_DIR,
+                      "--folder", pool.work, "--scale", "0.001")
+    assert "10 jobs of /bin/true" in report.stdout and "xpool / xargs: " in report.stdout
+    assert list(pool.work.iterdir()) == []
