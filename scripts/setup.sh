@@ -59,15 +59,15 @@ install_missing() {
     [ ${#packages[@]} -gt 0 ] || return 0
     command -v apt-get >/dev/null ||
         die "install your system's equivalents of these Debian packages: ${packages[*]}"
-    [ "$(id -u)" -eq 0 ] || command -v sudo >/dev/null ||
-        die "there is no sudo here; have root run: apt-get install ${packages[*]}"
 
     say "Installing ${packages[*]}"
+    [ "$(id -u)" -eq 0 ] || { command -v sudo >/dev/null && sudo true; } ||
+        die "that needs root or sudo; have root run: apt-get install ${packages[*]}"
     install=(install -y --no-install-recommends "${packages[@]}")
     # The first try fails where the package lists are absent or stale.
-    apt_get "${install[@]}" 2>/dev/null || {
+    apt_get "${install[@]}" >/dev/null 2>&1 || {
         apt_get update || echo "Not all package lists could be updated; trying those that were." >&2
-        apt_get "${install[@]}"
+        quietly apt_get "${install[@]}"
     } || die "the packages were not installed; have root run: apt-get install ${packages[*]}"
 }
 
