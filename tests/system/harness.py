@@ -14,6 +14,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("XP_BUILD_DIR", "build")).resolve()
 USER = pwd.getpwuid(os.getuid()).pw_name
@@ -25,6 +27,8 @@ IDLE, RUNNING, REMOVED, COMPLETED, HELD = range(1, 6)
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 EVENT = re.compile(r"(\d{3}) \((\d+)\.(\d+)\.000\) \d{4}-\d\d-\d\d \d\d:\d\d:\d\d (.*)", re.DOTALL)
+
+needs_ordinary_user = pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
 
 
 def wait_until(condition, what="the condition to hold", timeout=TIMEOUT):
@@ -186,6 +190,14 @@ class Pool:
                     found[int(entry.name)] = (entry / "cmdline").read_bytes().replace(b"\0", b" ")
         return found
 
+    def signal_all(self, number):
+        """Signal each of processes(), and return them."""
+        found = self.processes()
+        for pid in found:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+        return found
+
     def logs(self):
         """The text of each daemon's log, by its file's name."""
         return {path.name: path.read_text(errors="replace")
@@ -217,8 +229,5 @@ class Pool:
     def kill_leftovers(self, patience=10):
         with contextlib.suppress(TimeoutError):
             wait_until(lambda: not self.processes(), timeout=patience)
-        left = self.processes()
-        for pid in left:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        left = self.signal_all(signal.SIGKILL)
         return [f"process {pid} was left behind: {command}" for pid, command in left.items()]
