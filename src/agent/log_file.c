@@ -101,8 +101,9 @@ static int write_rest(int fd, struct batch *batch)
     return 0;
 }
 
-static enum log_result append(int fd, int64_t *offset, struct batch *batch)
+static enum log_result append(int fd, struct log_append *request, struct batch *batch)
 {
+    int64_t *offset = &request->offset;
     struct stat status;
 
     /* Keeps out an agent that is being replaced. Some file systems have no locks. */
@@ -115,7 +116,7 @@ static enum log_result append(int fd, int64_t *offset, struct batch *batch)
         *offset = status.st_size;
         return LOG_REWOUND;
     }
-    if (status.st_size > *offset && skip_present(fd, offset, batch) < 0)
+    if (request->repeated && skip_present(fd, offset, batch) < 0)
         return LOG_FAILED;
     if (batch->present < batch->text->len &&
         (write_rest(fd, batch) < 0 || (*offset = lseek(fd, 0, SEEK_CUR)) < 0))
@@ -123,18 +124,17 @@ static enum log_result append(int fd, int64_t *offset, struct batch *batch)
     return fdatasync(fd) < 0 && errno != EINVAL ? LOG_FAILED : LOG_WRITTEN;
 }
 
-enum log_result log_file_append(const char *path, int64_t *offset, const struct log_entry *entries,
-                                size_t count, struct xp_error *err)
+enum log_result log_file_append(struct log_append *request, struct xp_error *err)
 {
-    int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+    int fd = open(request->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
     enum log_result result = LOG_FAILED;
     struct batch batch;
 
-    compose(&batch, entries, count);
+    compose(&batch, request->entries, request->count);
     if (fd >= 0)
-        result = append(fd, offset, &batch);
+        result = append(fd, request, &batch);
     if (result == LOG_FAILED)
-        xp_fail_errno(err, "cannot write the event log %s", path);
+        xp_fail_errno(err, "cannot write the event log %s", request->path);
     if (fd >= 0)
         close(fd);
     g_string_free(batch.text, TRUE);

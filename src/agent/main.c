@@ -24,8 +24,7 @@ struct append {
     struct agent *agent;
     GStringChunk *strings;
     int64_t log;
-    const char *path;
-    int64_t offset;
+    struct log_append request;
     GArray *entries;
     enum log_result result;
     struct xp_error error;
@@ -42,9 +41,9 @@ static void write_log(void *context)
 {
     struct append *append = context;
 
-    append->result =
-        log_file_append(append->path, &append->offset, (struct log_entry *)append->entries->data,
-                        append->entries->len, &append->error);
+    append->request.entries = (struct log_entry *)append->entries->data;
+    append->request.count = append->entries->len;
+    append->result = log_file_append(&append->request, &append->error);
 }
 
 static void answer(void *context)
@@ -56,7 +55,7 @@ static void answer(void *context)
 
         frame_put_int(out, append->log);
         frame_put_int(out, append->result);
-        frame_put_int(out, append->offset);
+        frame_put_int(out, append->request.offset);
         frame_put_string(out, append->error.text);
     }
     append_free(append);
@@ -70,8 +69,9 @@ static int on_append(struct frame *in, void *context)
     append->strings = g_string_chunk_new(4096);
     append->entries = g_array_new(FALSE, FALSE, sizeof(struct log_entry));
     append->log = frame_get_int(in);
-    append->path = g_string_chunk_insert(append->strings, frame_get_string(in));
-    append->offset = frame_get_range(in, 0, INT64_MAX);
+    append->request.path = g_string_chunk_insert(append->strings, frame_get_string(in));
+    append->request.offset = frame_get_range(in, 0, INT64_MAX);
+    append->request.repeated = frame_get_int(in);
     for (size_t left = frame_get_count(in); left > 0 && !in->bad; left--) {
         struct log_entry entry = log_entry_get(in);
 

@@ -252,10 +252,10 @@ int client_wait_jobs(struct client *client, const struct job_range *ranges, size
     job_selection_clear(&selection);
     result = wait_out(client, &wait, err);
     frame_buffer_clear(&wait.request);
+    if (result == LINE_DOWN && line_empty_or_fail(client, err) == 0)
+        xp_fail(err, "there is no cluster %d: nothing was ever submitted to the pool in %s",
+                job_id_cluster(ranges->first), client->pool_dir);
     if (result == LINE_DOWN)
-        return line_empty_or_fail(client, err) < 0
-                   ? -1
-                   : xp_fail(err, "there is no such job: none was ever submitted to the pool in %s",
-                             client->pool_dir);
+        return -1;
     return result == LINE_FAILED ? -1 : result == LINE_TIMEOUT;
 }

@@ -42,6 +42,7 @@ struct log {
     char *path;
     int64_t confirmed;
     int64_t last_sent;
+    bool in_doubt; /* its first events may have been written */
     GQueue *queue;
     GList link;
 
@@ -186,6 +187,8 @@ static void send_batch(struct schedd *schedd, struct log *log)
     frame_put_int(out, log->id);
     frame_put_string(out, log->path);
     frame_put_int(out, log->confirmed);
+    frame_put_int(out, log->in_doubt);
+    log->in_doubt = true;
     frame_put_int(out, read_batch(schedd->db, log, entries, texts));
     for (guint i = 0; i < entries->len; i++)
         log_entry_put(out, &g_array_index(entries, struct log_entry, i));
@@ -287,6 +290,7 @@ static int on_result(struct frame *in, void *context)
     }
     g_free(g_steal_pointer(&log->failure));
     log->confirmed = offset;
+    log->in_doubt = false;
     db_write(schedd->db, "UPDATE logs SET confirmed = ? WHERE id = ?",
              DB_VALUES(DB_INT(offset), DB_INT(id)));
     if (result == LOG_WRITTEN)
@@ -374,7 +378,7 @@ struct outbox *outbox_load(struct schedd *schedd)
     rows = db_read(schedd->db, "SELECT uid, path FROM logs WHERE id IN (SELECT log FROM outbox)",
                    NULL);
     while (db_next(schedd->db, rows))
-        log_of(outbox, sqlite3_column_int64(rows, 0), db_text(rows, 1));
+        log_of(outbox, sqlite3_column_int64(rows, 0), db_text(rows, 1))->in_doubt = true;
     return outbox;
 }
 

@@ -78,7 +78,7 @@ enum message {
     MSG_RELEASE = 114,  /* claim */
 
     /* A schedd and an agent */
-    MSG_LOG_APPEND = 120, /* log, path, confirmed offset, count, log_entries */
+    MSG_LOG_APPEND = 120, /* log, path, confirmed offset, whether repeated, count, log_entries */
     MSG_LOG_RESULT = 121, /* log, log_result, offset, error text */
 };
 

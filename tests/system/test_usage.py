@@ -9,7 +9,7 @@ COMMANDS = sorted(path.name for path in (BUILD_DIR / "bin").glob("x*"))
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_version_and_an_unknown_option(pool, command):
-    assert f"Examples:\n  {command} " in pool.run(command, "-help").stdout
+    assert pool.run(command, "-help").stdout.partition("Examples:\n")[2].split()[0] == command
     assert pool.run(command, "--version").stdout.startswith(f"{command} (xpool ")
     refusal = pool.run(command, "-frobnicate", status=2)
     assert refusal.stderr == f"{command}: there is no option -frobnicate; see {command} -help\n"
