@@ -5,6 +5,16 @@ dist_man_MANS += %D%/man/xclassad.1
 dist_doc_DATA += %D%/classad.md
 
 # Submitting and settings
+dist_doc_DATA += %D%/submit.md
+dist_man_MANS += %D%/man/xconfig.1 %D%/man/xsubmit.1
+
+# The page of settings gets its entries from the table that the programs use.
+nodist_man_MANS = %D%/xpool.conf.5
+CLEANFILES += %D%/xpool.conf.5
+EXTRA_DIST += %D%/man/xpool.conf.5.in
+%D%/xpool.conf.5: $(srcdir)/%D%/man/xpool.conf.5.in src/config/settings_manual$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) %D% && \
+		src/config/settings_manual$(EXEEXT) <$(srcdir)/%D%/man/xpool.conf.5.in >$@.new && mv $@.new $@
 
 # Jobs and machines
 dist_man_MANS += %D%/man/xhistory.1 %D%/man/xhold.1 %D%/man/xpool.1 %D%/man/xqueue.1 \

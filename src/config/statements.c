@@ -344,6 +344,24 @@ static int do_statement(struct reader *reader, char *line)
     return is_active(reader) ? refuse_line(reader, line) : 0;
 }
 
+/* Text copied from a web page has no-break spaces for blanks. Within a value they are its own. */
+static char *with_plain_blanks(char *line)
+{
+    static const char no_break[] = "\xc2\xa0";
+    bool in_value = false;
+
+    for (char *at = line; *at; at++) {
+        if (g_str_has_prefix(at, no_break))
+            memset(at, ' ', strlen(no_break));
+        else if (in_value && !g_ascii_isspace(*at))
+            break;
+        in_value |= *at == '=';
+    }
+    while (g_str_has_suffix(g_strstrip(line), no_break))
+        line[strlen(line) - strlen(no_break)] = '\0';
+    return line;
+}
+
 /* HTCondor takes a submit file that ends inside a branch that counts, so such files exist. */
 static int meet_open_branch(const struct reader *reader)
 {
@@ -362,7 +380,7 @@ static int read_all(struct reader *reader)
 
     while ((rc = lines_read_joined(reader->lines, &line, reader->err)) > 0) {
         reader->place = lines_place(reader->lines);
-        if (do_statement(reader, line) < 0)
+        if (*with_plain_blanks(line) && *line != '#' && do_statement(reader, line) < 0)
             return -1;
     }
     return rc == 0 && reader->branch_count > 0 ? meet_open_branch(reader) : rc;

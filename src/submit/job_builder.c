@@ -85,8 +85,10 @@ static void run_step(struct job_builder *builder, const struct step *step)
 
 static struct classad *finish_job(struct draft *draft, struct xp_error *err)
 {
-    if (!draft->failed)
+    if (!draft->failed) {
+        draft->macros->traits = 0;
         return g_steal_pointer(&draft->ad);
+    }
     xp_fail(err, "%s", draft->error.text);
     g_clear_pointer(&draft->ad, classad_unref);
     return NULL;
@@ -118,29 +120,34 @@ static void add_steps(struct job_builder *builder, void (*const *steps)(struct d
         add_step(builder, (struct step){ .run = steps[i] });
 }
 
+/* The attribute that a macro gives, or NULL. */
+static char *attribute_of(const char *name)
+{
+    const size_t length = strlen(ATTRIBUTE_MACRO_PREFIX);
+    bool gives_one = g_ascii_strncasecmp(name, ATTRIBUTE_MACRO_PREFIX, length) == 0 && name[length];
+
+    return gives_one ? (char *)name + length : NULL;
+}
+
 static void step_attribute(struct draft *draft, const void *name)
 {
-    const char *attribute = (const char *)name + strlen(ATTRIBUTE_MACRO_PREFIX);
-
-    draft_override(draft, attribute, draft_macro_text(draft, macros_find(draft->macros, name)));
+    draft_override(draft, attribute_of(name),
+                   draft_macro_text(draft, macros_find(draft->macros, name)));
 }
 
 static void add_attribute_steps(struct job_builder *builder)
 {
-    const size_t length = strlen(ATTRIBUTE_MACRO_PREFIX);
     struct draft *draft = &builder->draft;
 
     for (guint i = 0; i < draft->macros->names->len; i++) {
-        char *name = draft->macros->names->pdata[i];
-        struct macro *macro = macros_find(draft->macros, name);
+        const char *name = draft->macros->names->pdata[i];
+        char *attribute = attribute_of(name);
 
-        if (!macro || g_ascii_strncasecmp(name, ATTRIBUTE_MACRO_PREFIX, length) != 0 ||
-            !name[length])
+        if (!attribute || !macros_find(draft->macros, name))
             continue;
-        macro->used = true;
-        if (draft->options->batch_name && g_ascii_strcasecmp(name + length, "JobBatchName") == 0)
+        if (draft->options->batch_name && g_ascii_strcasecmp(attribute, "JobBatchName") == 0)
             continue; /* the option beats even this */
-        g_hash_table_add(draft->overridden, name + length);
+        g_hash_table_add(draft->overridden, attribute);
         add_step(builder, (struct step){ .run_with = step_attribute, .argument = name });
     }
 }
@@ -249,10 +256,8 @@ static void warn_of_unused(struct draft *draft, const struct macro *macro)
         xp_nearest_offer(&nearest, each->data);
     draft->place = macro->place;
     draft->command = macro->name;
-    if (g_hash_table_contains(draft->commands, macro->name))
-        draft_warn(draft,
-                   "%s has no effect: it follows the last queue statement, or is given "
-                   "under another name too",
+    if (g_hash_table_contains(draft->commands, macro->name) || attribute_of(macro->name))
+        draft_warn(draft, "%s has no effect: it is overridden, or follows the last queue statement",
                    macro->name);
     else if (nearest.best)
         draft_warn(draft, "%s is not a command (did you mean %s?)", macro->name, nearest.best);

@@ -17,7 +17,8 @@ void job_builder_free(struct job_builder *builder);
 
 /* Starts a statement, whose place stands in errors that have no better one. */
 void job_builder_begin(struct job_builder *builder, struct place place);
-/* These return an ad for the caller to unref, or NULL. */
+/* These return an ad for the caller to unref, or NULL. The macros' traits are then those of the
+ * step that failed. */
 struct classad *job_builder_first(struct job_builder *builder, struct xp_error *err);
 /* Only what differs from the first. Macros that do not vary must be as they were. */
 struct classad *job_builder_next(struct job_builder *builder, struct xp_error *err);

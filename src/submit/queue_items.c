@@ -15,7 +15,8 @@ struct queue_items {
     struct queue_slice slice; /* with no negative bound */
     struct lines *stream;     /* NULL if all are in list */
     GArray *list;
-    int64_t row; /* of the next one */
+    int64_t total; /* before the slice; 0 if it is not known */
+    int64_t row;   /* of the next one */
 };
 
 /* Patterns */
@@ -146,6 +147,20 @@ static int read_stream(struct queue_items *items, struct queue_item *item, struc
     return rc < 0 ? place_wrap(items->statement->place, err) : rc;
 }
 
+/* A pass of its own costs little beside the jobs, and lets too many be refused before the first. */
+static int64_t count_items(const char *source, const struct surroundings *around)
+{
+    g_autofree char *path = path_from(around->directory, source);
+    struct lines *lines =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? lines_open(path, around, NULL) : NULL;
+    int64_t count = 0;
+
+    for (char *line; lines && lines_read(lines, &line, NULL) > 0;)
+        count += !is_blank(line);
+    lines_close(lines);
+    return count;
+}
+
 static int open_stream(struct queue_items *items, const struct surroundings *around,
                        struct xp_error *err)
 {
@@ -188,9 +203,18 @@ struct queue_items *queue_items_open(const struct queue_statement *statement, st
         queue_items_close(items);
         return NULL;
     }
+    items->total =
+        items->stream ? count_items(statement->source, &macros->around) : items->list->len;
     items->slice.start = from_start(items->slice.start, items->list->len);
     items->slice.end = from_start(items->slice.end, items->list->len);
     return items;
+}
+
+int64_t queue_items_known(const struct queue_items *items)
+{
+    int64_t span = MIN(items->slice.end, items->total) - items->slice.start;
+
+    return span > 0 ? (span - 1) / items->slice.step + 1 : 0;
 }
 
 static int read_item(struct queue_items *items, struct queue_item *item, struct xp_error *err)

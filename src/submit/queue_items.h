@@ -16,6 +16,8 @@ struct queue_item {
 /* Borrows statement. One without items has a single, empty one. */
 struct queue_items *queue_items_open(const struct queue_statement *statement, struct macros *macros,
                                      struct xp_error *err);
+/* How many there will be; 0 if that cannot be told in advance, as for a pipe. */
+int64_t queue_items_known(const struct queue_items *items);
 /* Returns 1, 0 at the end, or -1. */
 int queue_items_next(struct queue_items *items, struct queue_item *item, struct xp_error *err);
 void queue_items_close(struct queue_items *items);

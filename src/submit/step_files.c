@@ -27,7 +27,7 @@ void step_directory(struct draft *draft)
     if ((name = draft_text(draft, NAMES("initialdir", "initial_dir", "job_iwd", "Iwd")))) {
         directory = draft_submit_path(draft, name);
         if (draft_is_final(draft, directory) && !g_file_test(directory, G_FILE_TEST_IS_DIR))
-            draft_fail(draft, "the directory %s does not exist; make it first", name);
+            draft_fail(draft, "there is no directory %s; make it first", name);
     }
     draft_set_directory(draft, directory);
     draft_set_string(draft, "Iwd", directory);

@@ -149,13 +149,18 @@ static struct classad *build_job(struct submit *submit, struct xp_error *err)
     return merged;
 }
 
-static int queue_steps(struct submit *submit, const struct queue_statement *statement,
-                       struct xp_error *err)
+static int check_room(const struct submit *submit, const struct queue_statement *statement,
+                      int64_t items, struct xp_error *err)
 {
-    if (statement->count > SUBMIT_MAX_JOBS - submit->process)
-        return place_fail(statement->place, err, "a cluster holds at most %d jobs; split the work",
-                          SUBMIT_MAX_JOBS);
-    for (submit->step = 0; submit->step < statement->count; submit->step++, submit->process++) {
+    if (items == 0 || statement->count <= (SUBMIT_MAX_JOBS - submit->process) / items)
+        return 0;
+    return place_fail(statement->place, err, "a cluster holds at most %d jobs; split the work",
+                      SUBMIT_MAX_JOBS);
+}
+
+static int queue_steps(struct submit *submit, int64_t count, struct xp_error *err)
+{
+    for (submit->step = 0; submit->step < count; submit->step++, submit->process++) {
         struct classad *job = build_job(submit, err);
         int rc = job ? submit->sink->add_job(submit->sink->context, job, err) : -1;
 
@@ -167,6 +172,30 @@ static int queue_steps(struct submit *submit, const struct queue_statement *stat
     return 0;
 }
 
+static size_t count_commas(const char *text)
+{
+    size_t count = 0;
+
+    for (; *text; text++)
+        count += *text == ',';
+    return count;
+}
+
+/* Warns of the ways in which a table that a spreadsheet saved is read otherwise than it looks. */
+static void check_last_field(struct submit *submit, const struct queue_item *item, const char *rest,
+                             const char *name, size_t fields_before)
+{
+    if (!rest && strchr(item->text, ';'))
+        job_builder_warn(submit->builder, item->place,
+                         "$(%s) is empty: commas or blanks separate fields, not semicolons", name);
+    else if (!rest)
+        job_builder_warn(submit->builder, item->place,
+                         "$(%s) is empty: the item has too few fields", name);
+    else if (strchr(rest, ',') && count_commas(item->text) == fields_before)
+        job_builder_warn(submit->builder, item->place,
+                         "$(%s) is '%.80s': a blank ends a field, as a comma does", name, rest);
+}
+
 static void set_variables(struct submit *submit, char **variables, const struct queue_item *item)
 {
     const char *rest = item->text;
@@ -175,15 +204,21 @@ static void set_variables(struct submit *submit, char **variables, const struct 
     for (char **name = variables; *name; name++) {
         struct macro *macro = macros_find(submit->macros, *name);
 
-        if (!rest && strchr(item->text, ';'))
-            job_builder_warn(submit->builder, (struct place){ .file = item->place.file },
-                             "line %d has no field for $(%s): fields are separated by commas or "
-                             "blanks, not by semicolons",
-                             item->place.line, *name);
+        if (!name[1])
+            check_last_field(submit, item, rest, *name, name - variables);
         g_free(macro->value);
         macro->value = queue_item_field(&rest, !name[1]);
         macro->place = item->place;
     }
+}
+
+/* A command may be wrong for only one item of thousands. */
+static int blame_item(const struct queue_item *item, struct xp_error *err)
+{
+    struct xp_error where;
+
+    place_fail(item->place, &where, "%.80s", item->text);
+    return err ? xp_fail(err, "%.800s (for the item at %.200s)", err->text, where.text) : -1;
 }
 
 static int queue_each_item(struct submit *submit, const struct queue_statement *statement,
@@ -194,8 +229,11 @@ static int queue_each_item(struct submit *submit, const struct queue_statement *
 
     while ((rc = queue_items_next(items, &item, err)) > 0) {
         set_variables(submit, statement->variables, &item);
-        if (queue_steps(submit, statement, err) < 0)
+        if (check_room(submit, statement, 1, err) < 0)
             return -1;
+        if (queue_steps(submit, statement->count, err) < 0)
+            return *item.text && submit->macros->traits & MACRO_VARIES ? blame_item(&item, err)
+                                                                       : -1;
     }
     return rc;
 }
@@ -227,7 +265,9 @@ static int run_statement(struct submit *submit, const struct queue_statement *st
     job_builder_begin(submit->builder, statement->place);
     for (char **name = statement->variables; *name; name++)
         macros_push(submit->macros, *name, "", built_in)->traits = MACRO_VARIES;
-    rc = queue_each_item(submit, statement, items, err);
+    rc = check_room(submit, statement, queue_items_known(items), err);
+    if (rc == 0)
+        rc = queue_each_item(submit, statement, items, err);
     for (char **name = statement->variables; *name; name++)
         macros_pop(submit->macros, *name);
     queue_items_close(items);

@@ -1,0 +1,343 @@
+/* What the conformance cases cannot show: messages, the shape of the stream, and the inputs on
+ * which xpool differs from HTCondor. */
+#include <string.h>
+
+#include "config/value_text.h"
+#include "unit/scratch.h"
+#include "unit/submit/collect.h"
+#include "unit/unit.h"
+
+/* Line 1 of the file names the executable, and text follows it. */
+static struct collection *prepared(const char *text, const char *rows)
+{
+    struct collection *collection = collection_new();
+    g_autofree char *whole = g_strconcat("executable = run.sh\n", text, "\n", NULL);
+
+    scratch_write(collection->directory, "run.sh", "#!/bin/sh\n");
+    scratch_write(collection->directory, "job.sub", whole);
+    scratch_write(collection->directory, "rows", rows);
+    return collection;
+}
+
+static struct collection *submitted(const char *text, const char *rows)
+{
+    struct collection *collection = prepared(text, rows);
+
+    collection_submit(collection);
+    return collection;
+}
+
+/* `expected` is the value of the expression in each job, with a bar after each. */
+static void assert_values(const struct collection *collection, const char *text,
+                          const char *expected)
+{
+    struct classad_expr *expr = classad_expr_parse(text, CLASSAD_NEW, NULL);
+    g_autoptr(GString) values = g_string_new(collection->error.text);
+
+    for (guint i = 0; i < collection->jobs->len; i++) {
+        struct classad_expr *value = classad_eval(expr, collection->jobs->pdata[i], NULL);
+
+        classad_literal_print(values, value);
+        g_string_append_c(values, '|');
+        classad_expr_unref(value);
+    }
+    UNIT_ASSERT_TEXT(values->str, expected);
+    classad_expr_unref(expr);
+}
+
+static void assert_jobs(const char *text, const char *rows, const char *expr, const char *expected)
+{
+    struct collection *collection = submitted(text, rows);
+
+    assert_values(collection, expr, expected);
+    collection_free(collection);
+}
+
+static void assert_error(const char *text, const char *rows, const char *expected)
+{
+    struct collection *collection = prepared(text, rows);
+
+    CU_ASSERT_EQUAL(collection_submit(collection), -1);
+    UNIT_ASSERT_CONTAINS(collection->error.text, expected);
+    collection_free(collection);
+}
+
+/* It must be the only warning; NULL stands for none. */
+static void assert_warning(const char *text, const char *rows, const char *expected)
+{
+    struct collection *collection = submitted(text, rows);
+    const char *warnings = collection->warnings->str;
+
+    UNIT_ASSERT_TEXT(collection->error.text, "");
+    UNIT_ASSERT_CONTAINS(warnings, expected ? expected : "");
+    UNIT_ASSERT_TEXT(expected && *warnings ? strchr(warnings, '\n') + 1 : warnings, "");
+    collection_free(collection);
+}
+
+static void test_a_job_holds_only_what_differs_from_its_cluster(void)
+{
+    struct collection *collection = submitted("getenv = true\nlog = $(Cluster).log\n"
+                                              "output = $(Process)\nerror = $(Row)\nqueue 3",
+                                              "");
+    struct classad *last = collection->jobs->pdata[2];
+    g_autofree char *text = classad_to_text(last);
+
+    CU_ASSERT_EQUAL(classad_count(last), 3); /* with the two ids */
+    UNIT_ASSERT_CONTAINS(text, "Out = \"2\"");
+    collection_free(collection);
+}
+
+static char *whole_ad_text(const struct classad *job)
+{
+    struct classad *flat = classad_flatten(job);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < classad_count(flat); i++) {
+        GString *line = g_string_new(classad_name_at(flat, i));
+
+        classad_expr_print(g_string_append_c(line, '='), classad_expr_at(flat, i), CLASSAD_NEW);
+        g_ptr_array_add(lines, g_string_free(line, FALSE));
+        if (g_str_has_suffix(lines->pdata[lines->len - 1], "=undefined") ||
+            strcmp(classad_name_at(flat, i), "ProcId") == 0)
+            g_ptr_array_remove_index(lines, lines->len - 1);
+    }
+    value_text_sort((char **)lines->pdata, lines->len, false);
+    g_ptr_array_add(lines, NULL);
+    classad_unref(flat);
+    return g_strjoinv("; ", (char **)lines->pdata);
+}
+
+/* Later jobs are built from the few steps that vary; a statement's first is built whole. */
+static void assert_same_as_when_built_whole(const char *command, const char *one, const char *other)
+{
+    g_autofree char *rows = g_strdup_printf("%s\n%s\n%s\n%s\n", one, other, other, one);
+    g_autofree char *text = g_strdup_printf(
+        "nothing =\nlog = l\nmachine_count = 1\n+Fixed = \"$Ff(log) $(Node)\"\n%s = $(v)\n"
+        "queue v from rows\nqueue v from [1:2] rows\nqueue v from [1:] rows",
+        command);
+    static const guint same_as[] = { 0, 4, 4, 0, 4, 4, 4, 0 };
+    struct collection *collection = submitted(text, rows);
+
+    UNIT_ASSERT_TEXT(collection->error.text, "");
+    UNIT_REQUIRE(collection->jobs->len == G_N_ELEMENTS(same_as));
+    for (guint i = 0; i < collection->jobs->len; i++) {
+        g_autofree char *built = whole_ad_text(collection->jobs->pdata[i]);
+        g_autofree char *whole = whole_ad_text(collection->jobs->pdata[same_as[i]]);
+        g_autofree char *unlike = whole_ad_text(collection->jobs->pdata[4 - same_as[i]]);
+
+        UNIT_ASSERT_TEXT(built, whole);
+        CU_ASSERT_STRING_NOT_EQUAL(built, unlike);
+    }
+    collection_free(collection);
+}
+
+static void test_later_jobs_are_the_same_as_if_built_whole(void)
+{
+    static const char *const cases[][3] = {
+        { "arguments", "a b", "\"'a b'\"" },
+        { "request_cpus", "1", "4" },
+        { "request_gpus", "undefined", "1" },
+        { "request_licences", "0", "2" },
+        { "+RequestCpus", "$(nothing)", "3" },
+        { "+Args", "\"x\"", "$(nothing)" },
+        { "hold", "true", "false" },
+        { "output", "$(nothing)", "o" },
+        { "initialdir", ".", "/" },
+        { "universe", "vanilla", "parallel" },
+        { "should_transfer_files", "NO", "YES" },
+        { "transfer_input_files", "a", "https://host.example/a" },
+        { "container_image", "a.sif", "$(nothing)" },
+        { "max_retries", "$(nothing)", "2" },
+        { "deferral_time", "5", "$(nothing)" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        assert_same_as_when_built_whole(cases[i][0], cases[i][1], cases[i][2]);
+        assert_same_as_when_built_whole(cases[i][0], cases[i][2], cases[i][1]);
+    }
+}
+
+static void test_an_attribute_line_beats_a_command_that_varies(void)
+{
+    assert_jobs("+Out = \"mine\"\noutput = $(Process)\nqueue 2", "", "Out", "mine|mine|");
+    assert_jobs("+Iwd = \"/x\"\nqueue initialdir in (. /)", "", "Iwd", "/x|/x|");
+    assert_jobs("+Iwd = \"/$(Row)\"\nqueue initialdir in (. / .)", "", "Iwd", "/0|/1|/2|");
+    assert_jobs("+Iwd = \"/$(Step)\"\nqueue initialdir in (. /)", "", "Iwd", "/0|/0|");
+}
+
+static void test_random_macros_are_drawn_for_each_job(void)
+{
+    struct collection *collection =
+        submitted("+Seed = $RANDOM_INTEGER(0,4000000000000000000)\nqueue 2", "");
+
+    CU_ASSERT_NOT_EQUAL(classad_int_or(collection->jobs->pdata[0], "Seed", 0),
+                        classad_int_or(collection->jobs->pdata[1], "Seed", 0));
+    collection_free(collection);
+}
+
+static void test_a_mistake_in_the_first_job_reserves_no_cluster(void)
+{
+    struct collection *collection = submitted("log = $(Cluster)\nrank = (\nqueue", "");
+
+    UNIT_ASSERT_CONTAINS(collection->error.text, "job.sub:3: the value of rank");
+    CU_ASSERT_EQUAL(collection->clusters, 0);
+    collection_free(collection);
+}
+
+static void test_a_path_with_the_cluster_is_checked_once_that_is_known(void)
+{
+    struct collection *collection = prepared("initialdir = d$(Cluster)\ninput = in\nqueue", "");
+
+    scratch_write(collection->directory, "d8/in", "");
+    collection->clusters = 7;
+    CU_ASSERT_EQUAL(collection_submit(collection), 0);
+    UNIT_ASSERT_TEXT(collection->warnings->str, "");
+    CU_ASSERT_EQUAL(collection_submit(collection), -1);
+    UNIT_ASSERT_CONTAINS(collection->error.text, "there is no directory d9");
+    collection_free(collection);
+}
+
+static void test_mistakes_name_their_line_and_cause(void)
+{
+    assert_error("", "", "job.sub: there is no queue statement");
+    assert_error("\nqeuue", "", "job.sub:3: there is no statement 'qeuue' (did you mean queue?)");
+    assert_error("executable = gone\n\nqueue", "", "job.sub:2: cannot find the executable gone");
+    assert_error("executable = .\nqueue", "", "job.sub:2: the executable . is not a file");
+    assert_error("executable = rows\nqueue", "#!/bin/sh\r\n", "job.sub:2: the script rows has");
+    assert_error("request_memory = 1,5GB\nqueue", "", "job.sub:2: request_memory must be a size");
+    assert_error("priority = 1 # low\nqueue", "", "a comment needs a line of its own");
+    assert_error("n = $INT(x)\noutput = $(n)\nqueue", "", "job.sub:2: $INT() needs a number");
+    assert_error("include : rows\nqueue", "\nhold = 2 2\n", "rows:2: hold must be true or false");
+    assert_error("queue x from false |", "", "job.sub:2: 'false' failed with status 1");
+    assert_error("queue x in [::0] (a)", "", "job.sub:2: the step of a slice");
+}
+
+static void test_a_mistake_that_an_item_causes_names_the_item(void)
+{
+    struct collection *collection = submitted("rank = (\nqueue x from rows", "a\n");
+
+    CU_ASSERT_PTR_NULL(strstr(collection->error.text, "item"));
+    assert_error("priority = $(p)\nqueue p from rows", "1\n\nhigh\n",
+                 "job.sub:2: priority must be a whole number, not 'high' (for the item at rows:3");
+    collection_free(collection);
+}
+
+static void test_too_many_jobs_are_refused_before_the_first(void)
+{
+    static const char *const statements[] = {
+        "queue 10000001",
+        "queue 9223372036854775807 in (a b)",
+        "queue 4000000 from rows",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
+        struct collection *collection = submitted(statements[i], "a\nb\nc\n");
+
+        UNIT_ASSERT_CONTAINS(collection->error.text, "job.sub:2: a cluster holds at most 10000000");
+        CU_ASSERT_EQUAL(collection->clusters, 0);
+        collection_free(collection);
+    }
+}
+
+static void test_what_is_not_honoured_is_warned_of_once(void)
+{
+    assert_warning("max_retries = $(Process) + 1\nqueue 3\nqueue", "", "job.sub:2: max_retries = ");
+    assert_warning("+PeriodicRemove = x\nqueue", "", "is not honoured yet: it will remove no job");
+    assert_warning("universe = $(u)\nqueue u in (vanilla local)", "", "job.sub:2: universe = ");
+    assert_warning("transfer_input_files = d/$(Process)\nqueue 2", "", "d/0 is not copied");
+    assert_warning("arguments = $$(Name)\nqueue 2", "", "job.sub:2: $$() is not filled in");
+}
+
+static void test_what_happens_anyway_earns_no_warning(void)
+{
+    assert_warning("universe = vanilla\nnotification = never\nperiodic_remove = FALSE\n"
+                   "should_transfer_files = YES\ntransfer_input_files = rows, ./rows\n"
+                   "machine_count = 1\nrequest_gpus = 0\nn = 2\nqueue $(n)",
+                   "", NULL);
+}
+
+static void test_likely_slips_are_warned_of(void)
+{
+    assert_warning("outptu = o\nqueue", "",
+                   "job.sub:2: outptu is not a command (did you mean output?)");
+    assert_warning("queue\noutput = o", "", "job.sub:3: output has no effect");
+    assert_warning("queue\n+Late = 1", "", "job.sub:3: MY.Late has no effect");
+    assert_warning("input = in.$(Process)\nqueue 2", "", "job.sub:2: cannot read the input in.0");
+    assert_warning("output = d/o\nqueue", "", "job.sub:2: cannot reach the folder of d/o");
+    assert_warning("executable = rows\nqueue", "", "run chmod +x");
+    assert_warning("queue matching *.none", "", "job.sub: it makes no jobs");
+    assert_warning("if true\nqueue", "", "job.sub:2: this if has no endif");
+}
+
+static void test_tables_that_read_otherwise_than_they_look_are_warned_of(void)
+{
+    assert_warning("queue a, b from rows", "1,2\n3;4\n5;6\n", "rows:2: $(b) is empty: commas or");
+    assert_warning("queue a, b from rows", "Title\n1,2\n",
+                   "rows:1: $(b) is empty: the item has too");
+    assert_warning("queue a, b from rows", "red oak,2\n", "rows:1: $(b) is 'oak,2'");
+    assert_warning("queue a, b from rows", "1, 2, 3\n4 5 6\n7,\n", NULL);
+}
+
+static void test_files_as_people_save_them_give_the_same_jobs(void)
+{
+    static const char *const rows[] = {
+        "a,1\nb,2\n",
+        "\xef\xbb\xbf"
+        "a,1\r\nb,2",
+        "\n a , 1\n\n,\nb\t2 \n\n",
+        "a\x1f"
+        "1\rb\x1f"
+        "2\r",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        assert_jobs("output = $(x)$(y)$(Row)\nqueue x,y from rows", rows[i], "Out", "a10|b21|");
+    assert_jobs("\u00a0output\u00a0=\u00a0a\u00a0b\u00a0\n\u00a0\nqueue\u00a02", "", "Out",
+                "a\u00a0b|a\u00a0b|");
+}
+
+static void test_defects_of_htcondor_are_not_copied(void)
+{
+    assert_jobs("queue 0", "", "ProcId", "");
+    assert_jobs("output = o\nqueue\noutput =\nqueue", "", "Out", "o|/dev/null|");
+    assert_jobs("environment = A=1\nqueue\nenvironment = B=1\nqueue", "", "Environment",
+                "A=1|B=1|");
+    assert_jobs("universe = parallel\nmachine_count = 3 * 2\nqueue", "", "MinHosts", "6|");
+    assert_jobs("arguments = $(opts:-n 3)\nqueue", "", "Args", "-n 3|");
+    assert_jobs("if true\nqueue 2\nelse\nqueue\nendif", "", "ProcId", "0|1|");
+    assert_jobs("arguments = $(Item)\nqueue from [-9:-1] rows", "a\nb\nc\n", "Args", "a|b|");
+    assert_jobs("arguments = $(Item)\nqueue matching [q-r]ows", "", "Args", "rows|");
+    assert_jobs("k = z\narguments = $(k)\nqueue k in (a)\nqueue", "", "Args", "a|z|");
+}
+
+static void test_the_submit_directory_is_not_a_pattern(void)
+{
+    struct collection *collection = collection_new();
+    g_autofree char *directory = g_strconcat(collection->directory, "/a[1]*", NULL);
+
+    scratch_write(directory, "job.sub", "shell = true\noutput = $(Item)\nqueue matching j*\n");
+    collection->options.around.directory = directory;
+    collection_submit(collection);
+    assert_values(collection, "Out", "job.sub|");
+    collection_free(collection);
+}
+
+UNIT_SUITE(submit)
+{
+    CU_ADD_TEST(suite, test_a_job_holds_only_what_differs_from_its_cluster);
+    CU_ADD_TEST(suite, test_later_jobs_are_the_same_as_if_built_whole);
+    CU_ADD_TEST(suite, test_an_attribute_line_beats_a_command_that_varies);
+    CU_ADD_TEST(suite, test_random_macros_are_drawn_for_each_job);
+    CU_ADD_TEST(suite, test_a_mistake_in_the_first_job_reserves_no_cluster);
+    CU_ADD_TEST(suite, test_a_path_with_the_cluster_is_checked_once_that_is_known);
+    CU_ADD_TEST(suite, test_mistakes_name_their_line_and_cause);
+    CU_ADD_TEST(suite, test_a_mistake_that_an_item_causes_names_the_item);
+    CU_ADD_TEST(suite, test_too_many_jobs_are_refused_before_the_first);
+    CU_ADD_TEST(suite, test_what_is_not_honoured_is_warned_of_once);
+    CU_ADD_TEST(suite, test_what_happens_anyway_earns_no_warning);
+    CU_ADD_TEST(suite, test_likely_slips_are_warned_of);
+    CU_ADD_TEST(suite, test_tables_that_read_otherwise_than_they_look_are_warned_of);
+    CU_ADD_TEST(suite, test_files_as_people_save_them_give_the_same_jobs);
+    CU_ADD_TEST(suite, test_defects_of_htcondor_are_not_copied);
+    CU_ADD_TEST(suite, test_the_submit_directory_is_not_a_pattern);
+}
