@@ -7,7 +7,7 @@
 #include "submit/steps.h"
 
 struct step {
-    void (*run)(struct draft *draft);
+    void (*run)(struct draft *draft); /* it has this or the next */
     void (*run_with)(struct draft *draft, const void *argument);
     const void *argument;
     /* What it did for the first job */
@@ -78,7 +78,7 @@ static void run_step(struct job_builder *builder, const struct step *step)
     draft->macros->traits = 0;
     if (step->run)
         step->run(draft);
-    else
+    if (step->run_with)
         step->run_with(draft, step->argument);
     g_ptr_array_set_size(draft->scratch, 0);
 }

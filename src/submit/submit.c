@@ -204,7 +204,7 @@ static void set_variables(struct submit *submit, char **variables, const struct 
     for (char **name = variables; *name; name++) {
         struct macro *macro = macros_find(submit->macros, *name);
 
-        if (!name[1])
+        if (!name[1] && name > variables)
             check_last_field(submit, item, rest, *name, name - variables);
         g_free(macro->value);
         macro->value = queue_item_field(&rest, !name[1]);
