@@ -169,6 +169,7 @@ void dispatch_expire_leases(struct dispatch *dispatch)
             xp_log("the lease of job " JOB_ID_FORMAT " on the host %s ran out",
                    JOB_ID_PARTS(attempt->job->id), attempt->host->name);
             dispatch_kill(dispatch, attempt->job);
+            claims_release(attempt->host, attempt->claim);
             attempt_give_up(attempt);
         }
         g_list_free(attempts);

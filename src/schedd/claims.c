@@ -80,6 +80,12 @@ int claims_on_closed(struct frame *in, void *context)
     return in->bad ? -1 : 0;
 }
 
+void claims_release(struct host *host, int64_t id)
+{
+    if (g_hash_table_remove(host->claims, &id))
+        frame_put_int(host_begin(host, MSG_RELEASE), id);
+}
+
 /* One long run counts in full at once, and fades slowly. */
 static void measure(struct job_class *class, const struct outcome *outcome)
 {
@@ -195,8 +201,7 @@ void dispatch_feed_claims(struct dispatch *dispatch)
             send_job(claim, class);
             set_hungry(claim, true);
         } else if (claim->in_hand == 0) {
-            frame_put_int(host_begin(claim->host, MSG_RELEASE), claim->id);
-            g_hash_table_remove(claim->host->claims, &claim->id);
+            claims_release(claim->host, claim->id);
         }
     }
 }

@@ -49,6 +49,8 @@ struct run_id attempt_run_id(const struct attempt *attempt);
 void claim_free(void *claim);
 int claims_on_offer(struct frame *in, void *host);
 int claims_on_closed(struct frame *in, void *host);
+/* Gives the claim back, if the host still has it. */
+void claims_release(struct host *host, int64_t id);
 /* The attempt's claim has room again, and its class a new measure. */
 void claims_note_end(const struct attempt *attempt, const struct outcome *outcome);
 

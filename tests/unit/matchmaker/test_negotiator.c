@@ -1,0 +1,166 @@
+#include <inttypes.h>
+
+#include "matchmaker/negotiator.h"
+#include "unit/ads.h"
+#include "unit/unit.h"
+
+#define ANY "[ Requirements = true ]"
+
+enum { FIRST_CLAIM = 100 };
+
+struct market {
+    struct negotiator *negotiator;
+    GString *news;
+};
+
+static void note_grant(const char *host, const struct grant *grant, void *context)
+{
+    g_string_append_printf(context, "%" PRId64 "@%s ", grant->class_id, host);
+}
+
+static void note_reads(void *context)
+{
+    g_string_append(context, "reads ");
+}
+
+static struct market market_open(void)
+{
+    static const struct negotiator_actions actions = { note_grant, note_reads };
+    GString *news = g_string_new(NULL);
+
+    return (struct market){ negotiator_new(&actions, news, FIRST_CLAIM), news };
+}
+
+static void market_close(struct market market)
+{
+    negotiator_free(market.negotiator);
+    g_string_free(market.news, TRUE);
+}
+
+/* The machine reports that it has no claims. */
+static void offer(struct market market, const char *host, int cpus, int answered, const char *ad)
+{
+    struct machine_report report = { answered, .total.of = { cpus, 1000, 1000 },
+                                     g_array_new(FALSE, FALSE, sizeof(struct claim_report)),
+                                     unit_ad(ad) };
+
+    CU_ASSERT_EQUAL(negotiator_set_machine(market.negotiator, host, &report), 0);
+    g_array_unref(report.claims);
+}
+
+static void ask(struct market market, int class, int count, int priority, const char *ad)
+{
+    struct demand demand = { class, count, priority, job_id_make(class, 0), "ann", unit_ad(ad) };
+
+    CU_ASSERT_EQUAL(negotiator_set_demand(market.negotiator, "schedd", &demand), 0);
+}
+
+static void expect(struct market market, const char *news)
+{
+    negotiator_run(market.negotiator);
+    UNIT_ASSERT_TEXT(g_strchomp(market.news->str), news);
+    g_string_truncate(market.news, 0);
+}
+
+static void test_the_best_ranked_machine_fills_first_and_the_excluded_never(void)
+{
+    struct market market = market_open();
+
+    offer(market, "slow", 1, 0, "[ Requirements = true; KFlops = 1 ]");
+    offer(market, "fast", 2, 0, "[ Requirements = true; KFlops = 5 ]");
+    offer(market, "server", 8, 0, "[ Requirements = true; KFlops = 9; Busy = true ]");
+    ask(market, 1, 10, 0, "[ Requirements = Busy =!= true; Rank = KFlops ]");
+    expect(market, "1@fast 1@fast 1@slow");
+    market_close(market);
+}
+
+static void test_a_rank_that_reads_what_is_left_spreads_the_jobs(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 4, 0, ANY);
+    offer(market, "b", 4, 0, ANY);
+    ask(market, 1, 4, 0, "[ Requirements = true; Rank = Cpus ]");
+    expect(market, "1@a 1@b 1@a 1@b");
+    market_close(market);
+}
+
+static void test_classes_are_served_by_priority_and_then_by_age(void)
+{
+    struct market market = market_open();
+
+    ask(market, 2, 1, 0, ANY);
+    ask(market, 1, 1, 0, ANY);
+    ask(market, 3, 1, 5, ANY);
+    expect(market, "");
+    offer(market, "a", 2, 0, ANY);
+    expect(market, "3@a 1@a");
+    market_close(market);
+}
+
+static void test_a_grant_counts_against_the_demand_until_the_schedd_has_seen_it(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 8, 0, ANY);
+    ask(market, 1, 1, 0, ANY);
+    expect(market, "1@a");
+    ask(market, 1, 1, 0, ANY);
+    expect(market, "");
+    negotiator_claim_offered(market.negotiator, "schedd", FIRST_CLAIM);
+    expect(market, "1@a");
+    market_close(market);
+}
+
+static void test_a_grant_that_is_refused_or_lost_is_made_again(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 1, 0, ANY);
+    ask(market, 1, 1, 0, ANY);
+    expect(market, "1@a");
+    offer(market, "a", 1, 0, ANY); /* sent before the grant arrived */
+    expect(market, "");
+    offer(market, "a", 1, 1, ANY);
+    expect(market, "1@a");
+    offer(market, "b", 1, 0, ANY);
+    expect(market, "");
+    negotiator_drop_machine(market.negotiator, "a");
+    expect(market, "1@b");
+    market_close(market);
+}
+
+static void test_demands_are_dropped_when_a_machine_reads_more_of_them(void)
+{
+    struct market market = market_open();
+
+    ask(market, 1, 1, 0, ANY);
+    offer(market, "a", 1, 0, "[ Requirements = TARGET.Group =!= \"b\" ]");
+    expect(market, "reads");
+    ask(market, 1, 1, 0, ANY);
+    expect(market, "1@a");
+    market_close(market);
+}
+
+static void test_the_clock_is_watched_only_for_those_who_read_it(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 1, 0, ANY);
+    ask(market, 1, 1, 0, "[ Requirements = false ]");
+    CU_ASSERT_FALSE(negotiator_watches_clock(market.negotiator));
+    ask(market, 2, 1, 0, "[ Requirements = time() < 0 ]");
+    CU_ASSERT_TRUE(negotiator_watches_clock(market.negotiator));
+    market_close(market);
+}
+
+UNIT_SUITE(negotiator)
+{
+    CU_ADD_TEST(suite, test_the_best_ranked_machine_fills_first_and_the_excluded_never);
+    CU_ADD_TEST(suite, test_a_rank_that_reads_what_is_left_spreads_the_jobs);
+    CU_ADD_TEST(suite, test_classes_are_served_by_priority_and_then_by_age);
+    CU_ADD_TEST(suite, test_a_grant_counts_against_the_demand_until_the_schedd_has_seen_it);
+    CU_ADD_TEST(suite, test_a_grant_that_is_refused_or_lost_is_made_again);
+    CU_ADD_TEST(suite, test_demands_are_dropped_when_a_machine_reads_more_of_them);
+    CU_ADD_TEST(suite, test_the_clock_is_watched_only_for_those_who_read_it);
+}

@@ -1,0 +1,120 @@
+#include "unit/frames.h"
+#include "unit/schedd/rig.h"
+#include "unit/unit.h"
+
+enum { CLAIM = 7, SHORT_US = 5000, LONG_US = 5000000 };
+
+/* Claim 7 then has the first of them. */
+static void open_with_jobs(struct rig *rig, int count)
+{
+    int64_t class;
+
+    rig_open(rig);
+    class = rig_submit(rig, "", count);
+    rig_connect_startd(rig);
+    rig_offer(rig, CLAIM, class);
+}
+
+static int heard(const struct rig *rig, int type)
+{
+    return unit_count_frames(&rig->startd.heard, type);
+}
+
+static void test_a_claim_is_reused_and_given_back_after_the_last_job(void)
+{
+    struct rig rig;
+
+    open_with_jobs(&rig, 5);
+    for (int proc = 0; proc < 5; proc++) {
+        CU_ASSERT_EQUAL(heard(&rig, MSG_RUN), 1);
+        CU_ASSERT_EQUAL(heard(&rig, MSG_RELEASE), 0);
+        CU_ASSERT_EQUAL(rig_run(&rig, 0).job, job_id_make(1, proc));
+        rig_finish(&rig, rig_run(&rig, 0), LONG_US);
+    }
+    CU_ASSERT_EQUAL(heard(&rig, MSG_RELEASE), 1);
+    rig_close(&rig);
+}
+
+static void test_short_jobs_go_ahead_once_measured_and_for_a_bounded_time(void)
+{
+    struct rig rig;
+
+    open_with_jobs(&rig, 100);
+    for (int sample = 0; sample < 3; sample++) {
+        CU_ASSERT_EQUAL(heard(&rig, MSG_RUN), 1);
+        rig_finish(&rig, rig_run(&rig, 0), SHORT_US);
+    }
+    CU_ASSERT_EQUAL(heard(&rig, MSG_RUN), 10);
+    rig_finish(&rig, rig_run(&rig, 0), LONG_US);
+    CU_ASSERT_EQUAL(heard(&rig, MSG_RUN), 0);
+    rig_close(&rig);
+}
+
+/* Whether, after its first job, the claim goes to a later cluster (2), stays (1) or ends (0). */
+static int next_cluster_when_offered(const char *attributes)
+{
+    struct rig rig;
+    struct run_id first;
+    int cluster;
+
+    open_with_jobs(&rig, 2);
+    first = rig_run(&rig, 0);
+    rig_submit(&rig, attributes, 1);
+    rig_finish(&rig, first, LONG_US);
+    cluster = heard(&rig, MSG_RELEASE) ? 0 : job_id_cluster(rig_run(&rig, 0).job);
+    rig_close(&rig);
+    return cluster;
+}
+
+static void test_a_claim_takes_the_best_job_that_suits_it(void)
+{
+    CU_ASSERT_EQUAL(next_cluster_when_offered("RequestMemory = 80"), 1);
+    CU_ASSERT_EQUAL(next_cluster_when_offered("JobPrio = 1; RequestMemory = 80"), 2);
+    CU_ASSERT_EQUAL(next_cluster_when_offered("JobPrio = 1; Requirements = false"), 1);
+}
+
+static void test_a_claim_goes_back_for_a_better_job_that_needs_another_share(void)
+{
+    CU_ASSERT_EQUAL(next_cluster_when_offered("JobPrio = 1; RequestCpus = 2"), 0);
+    CU_ASSERT_EQUAL(next_cluster_when_offered("JobPrio = 1; RequestMemory = 10"), 0);
+}
+
+static void test_an_attempt_is_given_up_only_a_margin_after_its_last_renewal(void)
+{
+    struct rig rig;
+
+    open_with_jobs(&rig, 1);
+    frame_put_int(rig_say(&rig.startd, MSG_RENEW), 0);
+    rig_turn(&rig, RIG_LEASE_MS / 2);
+    rig_turn(&rig, RIG_LEASE_MS + 1000);
+    CU_ASSERT_EQUAL(heard(&rig, MSG_KILL), 0);
+    rig_turn(&rig, RIG_LEASE_MS / 10);
+    CU_ASSERT_EQUAL(heard(&rig, MSG_KILL), 1);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(1, 0)), JOB_IDLE);
+    rig_close(&rig);
+}
+
+static void test_a_restarted_schedd_summons_the_host_and_waits_a_whole_lease(void)
+{
+    struct rig rig;
+
+    open_with_jobs(&rig, 1);
+    rig_turn(&rig, RIG_LEASE_MS);
+    rig_restart(&rig);
+    rig_turn(&rig, RIG_LEASE_MS);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(1, 0)), JOB_SENT);
+    rig_turn(&rig, RIG_LEASE_MS / 10);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(1, 0)), JOB_IDLE);
+    CU_ASSERT_EQUAL(unit_count_frames(&rig.matchmaker.heard, MSG_SUMMON), 1);
+    rig_close(&rig);
+}
+
+UNIT_SUITE(dispatch)
+{
+    CU_ADD_TEST(suite, test_a_claim_is_reused_and_given_back_after_the_last_job);
+    CU_ADD_TEST(suite, test_short_jobs_go_ahead_once_measured_and_for_a_bounded_time);
+    CU_ADD_TEST(suite, test_a_claim_takes_the_best_job_that_suits_it);
+    CU_ADD_TEST(suite, test_a_claim_goes_back_for_a_better_job_that_needs_another_share);
+    CU_ADD_TEST(suite, test_an_attempt_is_given_up_only_a_margin_after_its_last_renewal);
+    CU_ADD_TEST(suite, test_a_restarted_schedd_summons_the_host_and_waits_a_whole_lease);
+}

@@ -1,0 +1,208 @@
+#include "base/launch.h"
+#include "startd/slots.h"
+#include "unit/ads.h"
+#include "unit/frames.h"
+#include "unit/unit.h"
+#include "wire/messages.h"
+
+#define SCHEDD "schedd"
+#define JOB "[ Cmd = \"/bin/true\"; Iwd = \"/\"; Requirements = true ]"
+
+enum { NOW_MS = 1000000, LEASE_MS = 60000 };
+
+struct startd {
+    struct slots *slots;
+    struct frame_buffer schedd;
+    struct frame_buffer launcher;
+};
+
+static struct frame_buffer *to_schedd(const char *name XP_UNUSED, int type, bool urgent XP_UNUSED,
+                                      void *context)
+{
+    frame_begin(&((struct startd *)context)->schedd, type);
+    return &((struct startd *)context)->schedd;
+}
+
+static struct frame_buffer *to_launcher(int type, void *context)
+{
+    frame_begin(&((struct startd *)context)->launcher, type);
+    return &((struct startd *)context)->launcher;
+}
+
+static bool reach(const char *name XP_UNUSED, void *context XP_UNUSED)
+{
+    return true;
+}
+
+static void wake(int64_t at_ms XP_UNUSED, void *context XP_UNUSED)
+{
+}
+
+static void startd_begin(struct startd *startd)
+{
+    static const struct slots_actions actions = { to_schedd, to_launcher, reach, wake };
+    struct machine_offer offer = { unit_ad("[ Requirements = TARGET.Banned =!= true ]"),
+                                   .total.of = { 2, 1000, 1000 }, .pool_dir = "/pool" };
+
+    *startd = (struct startd){ .slots = slots_new(&actions, startd) };
+    slots_set_machine(startd->slots, &offer);
+}
+
+static void startd_end(struct startd *startd)
+{
+    slots_free(startd->slots);
+    frame_buffer_clear(&startd->schedd);
+    frame_buffer_clear(&startd->launcher);
+}
+
+static void grant(struct startd *startd, int claim, int cpus)
+{
+    struct grant grant = { claim, SCHEDD, 1, "ann", .share.of = { cpus, 10, 10 }, unit_ad(JOB) };
+
+    slots_grant(startd->slots, &grant, NOW_MS, 0);
+}
+
+static struct run_id run_of(int proc)
+{
+    return (struct run_id){ job_id_make(1, proc), 1, 0 };
+}
+
+static void send_job(struct startd *startd, int proc, const char *ad, int64_t now_ms)
+{
+    struct run_order order = { 1, run_of(proc), LEASE_MS, unit_ad(JOB), unit_ad(ad) };
+
+    slots_run(startd->slots, SCHEDD, &order, now_ms);
+}
+
+/* Claim 1 then runs the first job, and the others wait behind it. */
+static void startd_begin_with_jobs(struct startd *startd, int count)
+{
+    startd_begin(startd);
+    slots_schedd_connected(startd->slots, SCHEDD, NOW_MS);
+    slots_renewed(startd->slots, SCHEDD, NOW_MS, NOW_MS);
+    grant(startd, 1, 1);
+    for (int proc = 0; proc < count; proc++)
+        send_job(startd, proc, "[]", NOW_MS);
+}
+
+static void end_run(struct startd *startd, int token)
+{
+    slots_ended(startd->slots, token, &(struct outcome){ .kind = OUTCOME_EXITED }, NOW_MS);
+}
+
+static void test_a_grant_beyond_what_is_left_is_refused(void)
+{
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 0);
+    grant(&startd, 2, 2);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_OFFER), 1);
+    slots_release(startd.slots, SCHEDD, 1);
+    grant(&startd, 3, 2);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_OFFER), 2);
+    startd_end(&startd);
+}
+
+static void test_a_claim_runs_one_job_at_a_time_and_each_once(void)
+{
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 2);
+    send_job(&startd, 0, "[]", NOW_MS);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_SPAWN), 1);
+    end_run(&startd, 1);
+    end_run(&startd, 2);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_SPAWN), 2);
+    startd_end(&startd);
+}
+
+static void test_start_is_checked_for_each_job(void)
+{
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 0);
+    send_job(&startd, 0, "[ Banned = true ]", NOW_MS);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_SPAWN), 0);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_CLAIM_CLOSED), 1);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_ENDED), 1);
+    startd_end(&startd);
+}
+
+static void test_jobs_behind_a_long_one_go_back(void)
+{
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 3);
+    slots_tick(startd.slots, NOW_MS + 10);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_ENDED), 0);
+    slots_tick(startd.slots, NOW_MS + 1000);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_ENDED), 2);
+    startd_end(&startd);
+}
+
+static void test_no_job_starts_on_a_stale_renewal(void)
+{
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 0);
+    send_job(&startd, 0, "[]", NOW_MS + LEASE_MS);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_SPAWN), 0);
+    slots_renewed(startd.slots, SCHEDD, NOW_MS + LEASE_MS, NOW_MS + LEASE_MS + 1);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_SPAWN), 1);
+    startd_end(&startd);
+}
+
+static void test_an_outcome_is_repeated_until_it_is_recorded(void)
+{
+    struct startd startd;
+    struct frame list;
+
+    startd_begin_with_jobs(&startd, 3);
+    slots_schedd_lost(startd.slots, SCHEDD);
+    end_run(&startd, 1);
+    frame_buffer_clear(&startd.schedd);
+    slots_schedd_connected(startd.slots, SCHEDD, NOW_MS);
+    list = unit_frame(&startd.schedd, MSG_RUNS, 0);
+    CU_ASSERT_EQUAL(frame_get_int(&list), 1);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_ENDED), 1);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_FORGET), 0);
+    slots_recorded(startd.slots, SCHEDD, run_of(0));
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_FORGET), 1);
+    CU_ASSERT_FALSE(slots_busy(startd.slots));
+    startd_end(&startd);
+}
+
+static void test_the_next_startd_learns_a_run_and_its_share_from_the_launcher(void)
+{
+    struct startd first;
+    struct startd next;
+    struct launch_request request;
+    struct frame frame;
+
+    startd_begin_with_jobs(&first, 1);
+    frame = unit_frame(&first.launcher, LAUNCH_SPAWN, 0);
+    launch_request_get(&frame, &request);
+    startd_begin(&next);
+    CU_ASSERT_EQUAL(slots_adopt(next.slots, request.token, request.note, request.note_size), 0);
+    slots_schedd_connected(next.slots, SCHEDD, NOW_MS);
+    frame = unit_frame(&next.schedd, MSG_RUNS, 0);
+    CU_ASSERT_EQUAL(frame_get_int(&frame), 1);
+    CU_ASSERT_EQUAL(run_id_get(&frame).job, run_of(0).job);
+    grant(&next, 2, 2);
+    CU_ASSERT_EQUAL(unit_count_frames(&next.schedd, MSG_OFFER), 0);
+    free(request.arguments);
+    free(request.environment);
+    startd_end(&next);
+    startd_end(&first);
+}
+
+UNIT_SUITE(slots)
+{
+    CU_ADD_TEST(suite, test_a_grant_beyond_what_is_left_is_refused);
+    CU_ADD_TEST(suite, test_a_claim_runs_one_job_at_a_time_and_each_once);
+    CU_ADD_TEST(suite, test_start_is_checked_for_each_job);
+    CU_ADD_TEST(suite, test_jobs_behind_a_long_one_go_back);
+    CU_ADD_TEST(suite, test_no_job_starts_on_a_stale_renewal);
+    CU_ADD_TEST(suite, test_an_outcome_is_repeated_until_it_is_recorded);
+    CU_ADD_TEST(suite, test_the_next_startd_learns_a_run_and_its_share_from_the_launcher);
+}
