@@ -12,6 +12,7 @@ daemondir = $(bindir)/../libexec/xpool
 
 bin_PROGRAMS =
 daemon_PROGRAMS =
+noinst_PROGRAMS =
 check_PROGRAMS =
 check_LIBRARIES =
 noinst_LIBRARIES =

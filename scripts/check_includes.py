@@ -11,7 +11,7 @@ LIBRARIES = ["base", "classad", "config", "job", "match", "wire", "plan",
 # These may include any library, but not each other.
 PROGRAMS = ["tools", "web", "supervisor", "matchmaker", "schedd", "startd", "launcher", "agent",
             "mpiexec", "mpirank"]
-# These link libc alone.
+# These link libc alone, but for the launcher's event loop.
 BARE = ["base", "launcher", "mpirank"]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
@@ -20,6 +20,8 @@ OTHER_LIBRARIES = re.compile(r"glib|event2/|sqlite3|jansson|pcre2|openssl/|curl/
 
 def may_include(folder: str, header: str) -> bool:
     other = header.partition("/")[0]
+    if (folder, other) == ("launcher", "event2"):
+        return True
     if other not in LIBRARIES + PROGRAMS:
         return other != ".." and not (folder in BARE and OTHER_LIBRARIES.match(header))
     if folder in BARE:

@@ -1,7 +1,9 @@
 #include "base/log.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,4 +25,18 @@ void xp_log(const char *format, ...)
     strftime(date, sizeof date, "%F %T", localtime_r(&now, &local));
     dprintf(STDERR_FILENO, "%s.%03d [%d] %s\n", date, (int)(now_ms % 1000), (int)getpid(),
             xp_one_line(text));
+}
+
+void xp_note(const char *format, ...)
+{
+    va_list args;
+    char *text;
+
+    va_start(args, format);
+    if (vasprintf(&text, format, args) < 0)
+        abort();
+    va_end(args);
+    fflush(stdout);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, xp_one_line(text));
+    free(text);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char children_path[] = "/proc/thread-self/children";
@@ -24,10 +25,12 @@ char *process_path_beside(const char *relative, struct xp_error *err)
 
 void process_reset_signals(void)
 {
+    static const struct sigaction by_default;
     sigset_t none;
 
+    /* glibc would refuse two signals, though its own posix_spawn() leaves them ignored. */
     for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
+        syscall(SYS_rt_sigaction, number, &by_default, NULL, NSIG / 8);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 }

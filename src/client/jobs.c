@@ -210,7 +210,7 @@ static enum line_result await_pool(struct client *client, int64_t deadline_ms, s
     enum line_result result = line_dial(client, ROLE_SCHEDD, err);
 
     if (result == LINE_DOWN)
-        client_note("the pool has stopped; still waiting, and 'xpool start' starts it");
+        xp_note("the pool has stopped; still waiting, and 'xpool start' starts it");
     while (result == LINE_DOWN) {
         if (deadline_ms >= 0 && xp_boot_ms() >= deadline_ms)
             return LINE_TIMEOUT;

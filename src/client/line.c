@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <glib.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,7 +10,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "client/pool.h"
 #include "config/pool_dir.h"
 #include "wire/local_socket.h"
@@ -40,18 +38,6 @@ void client_free(struct client *client)
 const char *client_pool_dir(const struct client *client)
 {
     return client->pool_dir;
-}
-
-void client_note(const char *format, ...)
-{
-    va_list arguments;
-    char *text;
-
-    va_start(arguments, format);
-    text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "%s: %s\n", program_invocation_short_name, xp_one_line(text));
-    g_free(text);
 }
 
 enum line_result line_dial(struct client *client, enum role server, struct xp_error *err)
@@ -89,7 +75,7 @@ enum line_result line_open(struct client *client, enum role server, struct xp_er
     if ((started = client_start_pool(client, err)) < 0)
         return LINE_FAILED;
     if (started)
-        client_note("started the personal pool in %s", client->pool_dir);
+        xp_note("started the personal pool in %s", client->pool_dir);
     return line_dial(client, server, err);
 }
 

@@ -3,6 +3,7 @@
 #define XP_CLIENT_LINE_H
 
 #include "base/channel.h"
+#include "base/log.h"
 #include "client/client.h"
 #include "wire/messages.h"
 
@@ -53,8 +54,5 @@ int line_fail_dropped(const struct client *client, enum role server, struct xp_e
 int line_fail_garbled(enum role server, struct xp_error *err);
 /* What LINE_DOWN means to a query: 0 for a pool that was never used and so is empty, else -1. */
 int line_empty_or_fail(const struct client *client, struct xp_error *err);
-
-/* One line on stderr, after the command's name. */
-void client_note(const char *format, ...) XP_PRINTF(1, 2);
 
 #endif

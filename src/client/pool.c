@@ -42,8 +42,8 @@ static enum line_result find_supervisor(struct client *client, struct xp_error *
                         is_locked(client->pool_dir);
          looks++) {
         if (looks == LOOKS_BEFORE_NOTE)
-            client_note("waiting for the processes that hold %s/%s, perhaps on another host",
-                        client->pool_dir, POOL_LOCK_FILE);
+            xp_note("waiting for the processes that hold %s/%s, perhaps on another host",
+                    client->pool_dir, POOL_LOCK_FILE);
         g_usleep(LOOK_AGAIN_MS * 1000UL);
     }
     return result;
@@ -118,7 +118,7 @@ int client_start_pool(struct client *client, struct xp_error *err)
         if (result == LINE_FAILED)
             return xp_wrap(err, "cannot start the pool");
         if (result == LINE_OK && is_new && geteuid() == 0)
-            client_note("warning: this is root's personal pool, and its jobs run as root");
+            xp_note("warning: this is root's personal pool, and its jobs run as root");
         if (result == LINE_OK)
             return is_new;
     }

@@ -11,5 +11,5 @@ noinst_LIBRARIES += %D%/libconfig.a
 	%D%/statements.c %D%/statements.h \
 	%D%/value_text.c %D%/value_text.h
 
-noinst_PROGRAMS = %D%/settings_manual
+noinst_PROGRAMS += %D%/settings_manual
 %C%_settings_manual_SOURCES = %D%/settings_manual.c

@@ -13,7 +13,7 @@ struct dispatch *dispatch_load(struct schedd *schedd);
 void dispatch_free(struct dispatch *dispatch);
 
 /* Returns the context for dispatch_startd_handler. An earlier connection of that host is closed. */
-void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, const char *host);
+void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, const char *name);
 extern const struct conn_handler dispatch_startd_handler;
 
 void dispatch_expire_leases(struct dispatch *dispatch);

@@ -46,9 +46,10 @@ struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job)
 struct run_id attempt_run_id(const struct attempt *attempt);
 
 /* claims.c */
-void claim_free(void *claim);
-int claims_on_offer(struct frame *in, void *host);
-int claims_on_closed(struct frame *in, void *host);
+void claim_free(void *data);
+/* The context of these two is the host. */
+int claims_on_offer(struct frame *in, void *context);
+int claims_on_closed(struct frame *in, void *context);
 /* Gives the claim back, if the host still has it. */
 void claims_release(struct host *host, int64_t id);
 /* The attempt's claim has room again, and its class a new measure. */

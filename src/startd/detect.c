@@ -6,15 +6,16 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "config/host.h"
 #include "match/share.h"
 
-/* HTCondor's spellings, where they are not the kernel's or the distribution's own. */
+/* HTCondor's spellings, where they are not the distribution's own. */
 static const char *const spellings[][2] = {
-    { "x86_64", "X86_64" },       { "i686", "INTEL" },  { "i386", "INTEL" },
-    { "almalinux", "AlmaLinux" }, { "rhel", "RedHat" }, { "centos", "CentOS" },
+    { "almalinux", "AlmaLinux" },
+    { "rhel", "RedHat" },
+    { "centos", "CentOS" },
 };
 
 static const char *respell(const char *name)
@@ -47,11 +48,8 @@ static void detect_distribution(struct classad *ad)
 
 void detect_platform(struct classad *ad)
 {
-    struct utsname kernel = { 0 };
-
-    uname(&kernel);
-    classad_set_string(ad, "Arch", respell(kernel.machine));
-    classad_set_string(ad, "OpSys", "LINUX");
+    classad_set_string(ad, "Arch", host_arch());
+    classad_set_string(ad, "OpSys", HOST_OPSYS);
     detect_distribution(ad);
 }
 

@@ -70,7 +70,7 @@ void claim_close(struct claim *claim);
 void claim_watch(struct claim *claim, int64_t now_ms);
 
 /* runs.c */
-void run_free(void *run);
+void run_free(void *data);
 /* Starts the next run if the claim is vacant, and watches it. May free the claim. */
 void claim_advance(struct claim *claim, int64_t now_ms);
 void claim_return_waiting(struct claim *claim);

@@ -164,22 +164,9 @@ int64_t cli_int(const struct cli *cli, int64_t min, int64_t max)
     return number;
 }
 
-void cli_note(const char *format, ...)
-{
-    va_list args;
-    char *text;
-
-    va_start(args, format);
-    text = g_strdup_vprintf(format, args);
-    va_end(args);
-    fflush(stdout);
-    fprintf(stderr, "%s: %s\n", program_invocation_short_name, xp_one_line(text));
-    g_free(text);
-}
-
 int cli_fail(const struct xp_error *err)
 {
-    cli_note("%s", err->text);
+    xp_note("%s", err->text);
     return EXIT_FAILURE;
 }
 
@@ -191,7 +178,7 @@ void cli_usage_error(const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    cli_note("%s; see %s -help", text, program_invocation_short_name);
+    xp_note("%s; see %s -help", text, program_invocation_short_name);
     exit(EXIT_USAGE);
 }
 
@@ -199,7 +186,7 @@ int cli_finish(int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    cli_note("cannot write the output: %s", strerror(errno));
+    xp_note("cannot write the output: %s", strerror(errno));
     return EXIT_FAILURE;
 }
 

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdnoreturn.h>
 
-#include "base/error.h"
+#include "base/log.h"
 
 enum { EXIT_USAGE = 2 };
 enum { CLI_END = -1, CLI_OPERAND = 0 };
@@ -46,7 +46,6 @@ const char *cli_next_word(struct cli *cli);
 int64_t cli_int(const struct cli *cli, int64_t min, int64_t max);
 
 /* These write one line on stderr, after the command's name. */
-void cli_note(const char *format, ...) XP_PRINTF(1, 2);
 /* Returns EXIT_FAILURE. */
 int cli_fail(const struct xp_error *err);
 noreturn void cli_usage_error(const char *format, ...) XP_PRINTF(1, 2);

@@ -58,10 +58,10 @@ static void report_job(const struct request *request, job_id id,
     if (result->changed)
         printf("Job " JOB_ID_FORMAT " %s\n", JOB_ID_PARTS(id), request->action->done);
     else if (result->unchanged)
-        cli_note("Job " JOB_ID_FORMAT " %s", JOB_ID_PARTS(id), request->action->refused);
+        xp_note("Job " JOB_ID_FORMAT " %s", JOB_ID_PARTS(id), request->action->refused);
     else
-        cli_note("Job " JOB_ID_FORMAT " not found%s", JOB_ID_PARTS(id),
-                 request->named.constraint ? " among those matching the constraint" : "");
+        xp_note("Job " JOB_ID_FORMAT " not found%s", JOB_ID_PARTS(id),
+                request->named.constraint ? " among those matching the constraint" : "");
 }
 
 static void report_group(const struct request *request, const struct job_range *range,
@@ -78,10 +78,10 @@ static void report_group(const struct request *request, const struct job_range *
     if (result->changed)
         printf("All jobs%s have been %s\n", xp_one_line(which->str), request->action->done);
     else if (request->all)
-        cli_note("There are no jobs to %s", request->action->verb);
+        xp_note("There are no jobs to %s", request->action->verb);
     else
-        cli_note("Couldn't find/%s all jobs%s: %s", request->action->verb, which->str,
-                 result->unchanged ? "none is in a state for that" : "the queue has none");
+        xp_note("Couldn't find/%s all jobs%s: %s", request->action->verb, which->str,
+                result->unchanged ? "none is in a state for that" : "the queue has none");
     g_string_free(which, TRUE);
 }
 

@@ -190,7 +190,7 @@ static void finish_batches(const struct listing *listing)
         putchar('\n');
     print_totals(listing);
     if (listing->source == JOB_SOURCE_QUEUE && listing->totals.held > 0)
-        cli_note("'xqueue -hold' shows why jobs are held");
+        xp_note("'xqueue -hold' shows why jobs are held");
 }
 
 static void finish_jobs(const struct listing *listing)

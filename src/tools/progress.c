@@ -92,7 +92,7 @@ static void sum_up(const struct progress *progress, bool timed_out)
 {
     char *summary = progress_text_summary(&progress->sample);
 
-    cli_note("%s%s", timed_out ? "time expired; " : "", summary);
+    xp_note("%s%s", timed_out ? "time expired; " : "", summary);
     g_free(summary);
 }
 
@@ -120,8 +120,8 @@ int progress_wait(struct client *client, const struct job_range *ranges, size_t 
 
 void progress_note_hold(job_id id, const char *reason)
 {
-    cli_note("job " JOB_ID_FORMAT " is held: %s", JOB_ID_PARTS(id), reason);
-    cli_note("still waiting: 'xrelease %d' lets held jobs run once the cause is mended, and "
-             "'xrm %d' gives up",
-             job_id_cluster(id), job_id_cluster(id));
+    xp_note("job " JOB_ID_FORMAT " is held: %s", JOB_ID_PARTS(id), reason);
+    xp_note("still waiting: 'xrelease %d' lets held jobs run once the cause is mended, and "
+            "'xrm %d' gives up",
+            job_id_cluster(id), job_id_cluster(id));
 }

@@ -64,7 +64,7 @@ static int add_job(void *context, const struct classad *job, struct xp_error *er
 
 static void warn(void *context G_GNUC_UNUSED, const char *text)
 {
-    cli_note("warning: %s", text);
+    xp_note("warning: %s", text);
 }
 
 static int read_files(struct destination *to, struct xp_error *err)

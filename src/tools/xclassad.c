@@ -153,7 +153,7 @@ static int evaluate(const struct request *request, struct xp_error *err)
     classad_unref(target);
     if (rc != BAD_SYNTAX || !request->typed)
         return rc;
-    cli_note("%s", err->text);
+    xp_note("%s", err->text);
     puts("{\"syntax_error\":true}");
     return 0;
 }

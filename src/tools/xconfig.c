@@ -111,9 +111,9 @@ static int show_one(const struct request *request, const struct config *config, 
     const char *value = config_string(config, name);
 
     if (!value && setting_nearest(name))
-        cli_note("there is no setting %s (did you mean %s?)", name, setting_nearest(name));
+        xp_note("there is no setting %s (did you mean %s?)", name, setting_nearest(name));
     else if (!value)
-        cli_note("there is no setting %s; xconfig -dump lists them", name);
+        xp_note("there is no setting %s; xconfig -dump lists them", name);
     else if (request->verbose)
         print_assignment(request, config, name);
     else
@@ -168,7 +168,7 @@ static int report_warnings(const struct request *request, const struct config *c
     const GPtrArray *warnings = config_warnings(config);
 
     for (guint i = 0; i < warnings->len; i++)
-        cli_note("%s%s", request->checked ? "" : "warning: ", (char *)warnings->pdata[i]);
+        xp_note("%s%s", request->checked ? "" : "warning: ", (char *)warnings->pdata[i]);
     return request->checked && warnings->len > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -101,9 +101,9 @@ static void print_slots(const struct request *request, const GPtrArray *slots)
         putchar('\n');
         slot_table_print_totals(stdout, slots);
     } else if (request->constraint || request->names->len > 0) {
-        cli_note("no slot matches");
+        xp_note("no slot matches");
     } else {
-        cli_note("the pool has no machines; 'xpool status' tells whether it runs");
+        xp_note("the pool has no machines; 'xpool status' tells whether it runs");
     }
 }
 

@@ -98,7 +98,8 @@ def start_family(pool, extra=""):
                 "echo $$ >> pids\n"
                 "until [ -e gate ]; do sleep 0.05; done")
     pool.write("pids", "")
-    pool.wait_for_status(pool.submit(f"executable = family.sh\nlog = log\n{extra}\nqueue\n"), RUNNING)
+    pool.submit(f"executable = family.sh\nlog = log\n{extra}\nqueue\n")
+    pool.wait_for_status(1, RUNNING)
     return wait_until(lambda: len(pids := pool.read("pids").split()) == 3 and pids)
 
 

@@ -119,7 +119,8 @@ def test_a_host_cannot_report_on_the_job_of_another(empty):
 @pytest.mark.parametrize("daemon", ["supervisor", "matchmaker", "schedd", "launcher"])
 @pytest.mark.parametrize("nonsense", [
     b"GET / HTTP/1.0\r\n\r\n", b"\x02\x20\0\0\0\0", b"\x01\x20\xff\xff\xff\xff",
-    wire.frame(wire.HELLO, 99, ""), wire.frame(wire.HELLO, wire.CLIENT, "") + wire.frame(wire.ENDED),
+    wire.frame(wire.HELLO, 99, ""),
+    wire.frame(wire.HELLO, wire.CLIENT, "") + wire.frame(wire.ENDED),
 ], ids=["http", "version", "size", "role", "forbidden"])
 def test_nonsense_gets_only_its_sender_dropped(empty, daemon, nonsense):
     before = empty.daemons()

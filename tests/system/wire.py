@@ -145,7 +145,8 @@ class Machine:
     def report(self, ad=""):
         claims = [[claim, number, "someone", share_fields(share), 0]
                   for number, (claim, share) in enumerate(self.claims.items(), 1)]
-        self.matchmaker.send(MACHINE, self.grants, share_fields(self.total), len(claims), claims, ad)
+        self.matchmaker.send(MACHINE, self.grants, share_fields(self.total),
+                             len(claims), claims, ad)
 
     def dial(self, *runs):
         self.schedd = Peer(self.pool, "schedd", STARTD, self.name)
