@@ -6,8 +6,11 @@
 
 #include "classad/classad.h"
 #include "config/config_text.h"
+#include "config/setting_guess.h"
 #include "config/settings.h"
 #include "config/value_text.h"
+
+enum { MOST_MISTAKES = 100 };
 
 struct config {
     char *directory;
@@ -15,12 +18,14 @@ struct config {
     struct macros *macros;
     GHashTable *values; /* by name, expanded; a number is in digits */
     GPtrArray *warnings;
+    GPtrArray *mistakes; /* borrowed; NULL unless loading goes on after one */
+    int forgiven;        /* with the repeats that a file which includes itself makes */
 };
 
 /* The defaults, for the file at path. */
 static struct config *config_new(const char *path)
 {
-    struct config *config = g_new(struct config, 1);
+    struct config *config = g_new0(struct config, 1);
     char *whole = g_canonicalize_filename(path, NULL);
 
     config->directory = g_path_get_dirname(whole);
@@ -50,6 +55,20 @@ void config_free(struct config *config)
     g_free(config);
 }
 
+/* Notes a mistake, and tells whether to look for more. */
+static bool forgive(void *context, const struct xp_error *err)
+{
+    struct config *config = context;
+    GPtrArray *mistakes = config->mistakes;
+
+    if (!mistakes || ++config->forgiven > MOST_MISTAKES)
+        return false;
+    if (!g_ptr_array_find_with_equal_func(mistakes, err->text, g_str_equal, NULL))
+        g_ptr_array_add(mistakes, g_strdup(err->text));
+    return true;
+}
+
+/* A macro that does not expand gets no value, and no further check. */
 static int expand_all(struct config *config, struct xp_error *err)
 {
     for (guint i = 0; i < config->macros->names->len; i++) {
@@ -57,8 +76,9 @@ static int expand_all(struct config *config, struct xp_error *err)
         GString *value = g_string_new(NULL);
         int rc = macros_value(config->macros, macros_find(config->macros, name), value, err);
 
-        g_hash_table_insert(config->values, name, g_strstrip(g_string_free(value, FALSE)));
-        if (rc < 0)
+        g_strstrip(value->str);
+        g_hash_table_insert(config->values, name, g_string_free(value, rc < 0));
+        if (rc < 0 && !forgive(config, err))
             return -1;
     }
     return 0;
@@ -99,25 +119,30 @@ static int check_expr(const struct config *config, const char *name, struct xp_e
     return 0;
 }
 
-/* A fault in a listed macro moves *place to that macro. */
-static int check_attributes(const struct config *config, const char *list, struct place *place,
-                            struct xp_error *err)
+static int check_attribute(const struct config *config, const struct macro *list, const char *name,
+                           struct xp_error *err)
 {
-    char **names = config_list(config, list);
-    int rc = 0;
+    struct macro *macro = macros_find(config->macros, name);
 
-    for (char **name = names; *name && rc == 0; name++) {
-        struct macro *macro = macros_find(config->macros, *name);
+    if (!macro)
+        return place_fail(list->place, err, "%s lists %.200s, which is not defined", list->name,
+                          name);
+    macro->used = true;
+    if (config_string(config, name) && check_expr(config, name, err) < 0)
+        return place_wrap(macro->place.file ? macro->place : list->place, err);
+    return 0;
+}
 
-        if (!macro)
-            rc = xp_fail(err, "%s lists %.200s, which is not defined", list, *name);
-        else if ((rc = check_expr(config, *name, err)) < 0 && macro->place.file)
-            *place = macro->place;
-        else
-            macro->used = true;
+static int check_attributes(struct config *config, const char *list, struct xp_error *err)
+{
+    g_auto(GStrv) names = config_list(config, list);
+
+    for (char **name = names; *name; name++) {
+        if (check_attribute(config, macros_find(config->macros, list), *name, err) < 0 &&
+            !forgive(config, err))
+            return -1;
     }
-    g_strfreev(names);
-    return rc;
+    return 0;
 }
 
 static int check_setting(struct config *config, const struct setting *setting, struct xp_error *err)
@@ -136,8 +161,7 @@ static int check_setting(struct config *config, const struct setting *setting, s
         rc = check_expr(config, setting->name, err);
         break;
     case SETTING_ATTRIBUTES:
-        rc = check_attributes(config, setting->name, &place, err);
-        break;
+        return check_attributes(config, setting->name, err);
     }
     return rc < 0 ? place_wrap(place, err) : 0;
 }
@@ -149,7 +173,7 @@ static void add_warning(void *config, const char *text)
 
 static void warn_of_unused(struct config *config, const struct macro *macro)
 {
-    const char *nearest = setting_nearest(macro->name);
+    const char *nearest = setting_guess(macro->name);
     struct xp_error warning;
 
     if (nearest)
@@ -166,7 +190,8 @@ static int check_all(struct config *config, struct xp_error *err)
     if (expand_all(config, err) < 0)
         return -1;
     for (const struct setting *setting = settings; setting->name; setting++) {
-        if (check_setting(config, setting, err) < 0)
+        if (config_string(config, setting->name) && check_setting(config, setting, err) < 0 &&
+            !forgive(config, err))
             return -1;
     }
     for (guint i = 0; i < config->macros->names->len; i++) {
@@ -179,43 +204,52 @@ static int check_all(struct config *config, struct xp_error *err)
 }
 
 /* Closes lines. */
-static struct config *load(const char *path, struct lines *lines, struct xp_error *err)
+static struct config *load(const char *path, struct lines *lines, GPtrArray *mistakes,
+                           struct xp_error *err)
 {
     struct config *config = config_new(path);
-    struct statement_hooks hooks = { .warn = add_warning, .context = config };
+    struct statement_hooks hooks = { .warn = add_warning, .forgive = forgive, .context = config };
 
+    config->mistakes = mistakes;
     if (statements_read(config->macros, lines, &hooks, err) < 0 || check_all(config, err) < 0)
         g_clear_pointer(&config, config_free);
     lines_close(lines);
     return config;
 }
 
-static struct config *load_path(const char *path, bool may_be_absent, struct xp_error *err)
+static struct lines *open_file(const char *path, struct xp_error *err)
 {
-    struct lines *lines = lines_open(path, &(struct surroundings){ .directory = "." }, err);
-
-    if (!lines && may_be_absent && errno == ENOENT)
-        lines = lines_of_text("", 0, path);
-    return lines ? load(path, lines, err) : NULL;
+    return lines_open(path, &(struct surroundings){ .directory = "." }, err);
 }
 
 struct config *config_load(const char *pool_dir, struct xp_error *err)
 {
-    char *path = g_build_filename(pool_dir, CONFIG_FILE_NAME, NULL);
-    struct config *config = load_path(path, true, err);
+    g_autofree char *path = g_build_filename(pool_dir, CONFIG_FILE_NAME, NULL);
+    struct lines *lines = open_file(path, err);
 
-    g_free(path);
-    return config;
+    if (!lines && errno == ENOENT)
+        lines = lines_of_text("", 0, path);
+    return lines ? load(path, lines, NULL, err) : NULL;
 }
 
-struct config *config_load_file(const char *path, struct xp_error *err)
+GPtrArray *config_check_file(const char *path)
 {
-    return load_path(path, false, err);
+    GPtrArray *mistakes = g_ptr_array_new_with_free_func(g_free);
+    struct xp_error err;
+    struct lines *lines = open_file(path, &err);
+    struct config *config = lines ? load(path, lines, mistakes, &err) : NULL;
+
+    if (!config && !g_ptr_array_find_with_equal_func(mistakes, err.text, g_str_equal, NULL))
+        g_ptr_array_add(mistakes, g_strdup(err.text));
+    for (guint i = 0; config && i < config->warnings->len; i++)
+        g_ptr_array_add(mistakes, g_strdup(config->warnings->pdata[i]));
+    config_free(config);
+    return mistakes;
 }
 
 struct config *config_load_text(const char *path, const GString *text, struct xp_error *err)
 {
-    return load(path, lines_of_text(text->str, text->len, path), err);
+    return load(path, lines_of_text(text->str, text->len, path), NULL, err);
 }
 
 int config_scan_text(const char *path, const GString *text, const struct statement_hooks *hooks,

@@ -16,8 +16,9 @@ struct config;
 
 /* A missing file is an empty one. An error reads "FILE:LINE: cause". */
 struct config *config_load(const char *pool_dir, struct xp_error *err);
-/* The same for any file, which must exist. What it includes is relative to its folder. */
-struct config *config_load_file(const char *path, struct xp_error *err);
+/* The errors and warnings of any file, up to a hundred errors, as sentences that the array frees.
+ * What the file includes is relative to its folder. */
+GPtrArray *config_check_file(const char *path);
 /* Accepts NULL. */
 void config_free(struct config *config);
 

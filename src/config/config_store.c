@@ -9,7 +9,7 @@
 
 #include "config/config_text.h"
 #include "config/pool_dir.h"
-#include "config/settings.h"
+#include "config/setting_guess.h"
 
 struct change {
     char *name;
@@ -92,15 +92,22 @@ static int apply_change(const char *path, GString *text, struct change *change,
     return 0;
 }
 
+/* A macro may be defined before anything refers to it, so only a name that is written as settings
+ * are, in capitals, can be taken for a misspelt one. */
 static int check_change(const struct config *config, const struct change *change,
                         struct xp_error *err)
 {
     const struct macro *macro = macros_find(config_macros(config), change->name);
-    const char *nearest = setting_nearest(change->name);
-    bool is_stray = change->value ? macro && !macro->used : !macro && change->spans->len == 0;
+    const char *guess = setting_guess(change->name);
+    bool is_new = change->spans->len == 0;
 
-    if (is_stray && nearest)
-        return xp_fail(err, "there is no setting %s (did you mean %s?)", change->name, nearest);
+    if (guess && is_new && !macro)
+        return xp_fail(err, "there is no setting %s (did you mean %s?)", change->name, guess);
+    if (guess && is_new && change->value && !macro->used && !strpbrk(change->name, G_CSET_a_2_z))
+        return xp_fail(err,
+                       "there is no setting %s (did you mean %s?); for a macro of your own, write "
+                       "the name with small letters",
+                       change->name, guess);
     if (!change->value && macro && macro->place.file)
         return place_fail(macro->place, err,
                           "%s is set in a conditional or an included file; remove it there",

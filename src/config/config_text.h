@@ -5,7 +5,7 @@
 #include "config/config.h"
 #include "config/statements.h"
 
-/* config_load_file() as if the file at path held text. */
+/* Loads the settings as if the file at path held text. */
 struct config *config_load_text(const char *path, const GString *text, struct xp_error *err);
 /* Carries out the statements for the hooks to see, without checking any value. */
 int config_scan_text(const char *path, const GString *text, const struct statement_hooks *hooks,

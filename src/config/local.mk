@@ -7,6 +7,7 @@ noinst_LIBRARIES += %D%/libconfig.a
 	%D%/lines.c %D%/lines.h \
 	%D%/macros.c %D%/macros.h \
 	%D%/pool_dir.c %D%/pool_dir.h \
+	%D%/setting_guess.c %D%/setting_guess.h \
 	%D%/settings.c %D%/settings.h \
 	%D%/statements.c %D%/statements.h \
 	%D%/value_text.c %D%/value_text.h

@@ -375,12 +375,14 @@ static int meet_open_branch(const struct reader *reader)
 
 static int read_all(struct reader *reader)
 {
+    const struct statement_hooks *hooks = reader->hooks;
     char *line;
     int rc;
 
     while ((rc = lines_read_joined(reader->lines, &line, reader->err)) > 0) {
         reader->place = lines_place(reader->lines);
-        if (*with_plain_blanks(line) && *line != '#' && do_statement(reader, line) < 0)
+        if (*with_plain_blanks(line) && *line != '#' && do_statement(reader, line) < 0 &&
+            !(hooks->forgive && hooks->forgive(hooks->context, reader->err)))
             return -1;
     }
     return rc == 0 && reader->branch_count > 0 ? meet_open_branch(reader) : rc;

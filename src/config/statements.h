@@ -19,6 +19,8 @@ struct statement_hooks {
     /* Told of each assignment; `outermost` if it is in no include and no conditional. */
     void (*assigned)(void *context, const struct macro *macro, struct span span, bool outermost);
     void (*warn)(void *context, const char *text);
+    /* Told of a statement's mistake. If it returns true, reading goes on with the next. */
+    bool (*forgive)(void *context, const struct xp_error *err);
     void *context;
 };
 

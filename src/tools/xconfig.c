@@ -6,6 +6,7 @@
 #include "client/pool.h"
 #include "config/config.h"
 #include "config/pool_dir.h"
+#include "config/setting_guess.h"
 #include "config/settings.h"
 #include "tools/cli.h"
 
@@ -110,8 +111,8 @@ static int show_one(const struct request *request, const struct config *config, 
 {
     const char *value = config_string(config, name);
 
-    if (!value && setting_nearest(name))
-        xp_note("there is no setting %s (did you mean %s?)", name, setting_nearest(name));
+    if (!value && setting_guess(name))
+        xp_note("there is no setting %s (did you mean %s?)", name, setting_guess(name));
     else if (!value)
         xp_note("there is no setting %s; xconfig -dump lists them", name);
     else if (request->verbose)
@@ -162,31 +163,44 @@ static int store(GPtrArray *changes, const char *pool_dir, struct xp_error *err)
     return rc < 0 ? xp_wrap(err, "the settings are stored, but the pool did not take them") : 0;
 }
 
-/* A check fails on warnings too: a misspelt name is the most common mistake. */
-static int report_warnings(const struct request *request, const struct config *config)
+/* It fails on warnings too: a misspelt name is the most common mistake. */
+static int check(const char *path)
 {
-    const GPtrArray *warnings = config_warnings(config);
+    g_autoptr(GPtrArray) mistakes = config_check_file(path);
 
-    for (guint i = 0; i < warnings->len; i++)
-        xp_note("%s%s", request->checked ? "" : "warning: ", (char *)warnings->pdata[i]);
-    return request->checked && warnings->len > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    for (guint i = 0; i < mistakes->len; i++)
+        xp_note("%s", (char *)mistakes->pdata[i]);
+    return mistakes->len > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static void warn_if_unused(const struct config *config, const char *change)
+{
+    g_autofree char *name = g_strstrip(g_strndup(change, strcspn(change, "=")));
+    const struct macro *macro = macros_find(config_macros(config), name);
+    const char *guess = setting_guess(name);
+    g_autofree char *hint = guess ? g_strdup_printf(" (did you mean %s?)", guess) : g_strdup("");
+
+    if (macro && !macro->used)
+        xp_note("warning: %s is not a setting%s; it is stored as a macro, which does nothing until "
+                "a setting refers to it",
+                name, hint);
 }
 
 static int run(const struct request *request)
 {
     g_autofree char *pool_dir = pool_dir_find();
-    bool shows = request->changes->len == 0 && !request->checked;
+    guint changes = request->changes->len;
     struct config *config;
     struct xp_error err;
     int status;
 
-    if (request->changes->len > 0 && store(request->changes, pool_dir, &err) < 0)
+    if (changes > 0 && store(request->changes, pool_dir, &err) < 0)
         return cli_fail(&err);
-    config =
-        request->checked ? config_load_file(request->checked, &err) : config_load(pool_dir, &err);
-    if (!config)
+    if (!(config = config_load(pool_dir, &err)))
         return cli_fail(&err);
-    status = shows ? show(request, config) : report_warnings(request, config);
+    for (guint i = 0; i < changes; i++)
+        warn_if_unused(config, request->changes->pdata[i]);
+    status = show(request, config);
     config_free(config);
     return status;
 }
@@ -198,5 +212,5 @@ int main(int argc, char **argv)
     struct request request = { .names = names, .changes = changes };
 
     read_arguments(&request, argv);
-    return cli_finish(run(&request));
+    return cli_finish(request.checked ? check(request.checked) : run(&request));
 }

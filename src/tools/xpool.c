@@ -54,6 +54,16 @@ static int store_settings(struct request *request, struct xp_error *err)
     return config_store(pool_dir, (char **)request->settings->pdata, err);
 }
 
+/* An error in the settings is left for the daemons to report. */
+static void warn_of_settings(const struct request *request)
+{
+    struct config *config = config_load(client_pool_dir(request->client), NULL);
+
+    for (guint i = 0; config && i < config_warnings(config)->len; i++)
+        xp_note("warning: %s", (char *)config_warnings(config)->pdata[i]);
+    config_free(config);
+}
+
 static int start(struct request *request, struct xp_error *err)
 {
     bool has_settings = request->options & OPTION_SET;
@@ -61,6 +71,7 @@ static int start(struct request *request, struct xp_error *err)
 
     if (has_settings && store_settings(request, err) < 0)
         return -1;
+    warn_of_settings(request);
     if ((started = client_start_pool(request->client, err)) < 0)
         return -1;
     if (started || !has_settings)
@@ -83,7 +94,10 @@ static int restart(struct request *request, struct xp_error *err)
 
     if (restarted == 0)
         return start(request, err);
-    return restarted < 0 ? -1 : report(request, "has restarted");
+    if (restarted < 0)
+        return -1;
+    warn_of_settings(request);
+    return report(request, "has restarted");
 }
 
 static int status(struct request *request, struct xp_error *err)

@@ -17,6 +17,26 @@ def test_a_misspelt_name_gets_a_suggestion(pool):
         assert (done.stdout, "did you mean NUM_CPUS?" in done.stderr) == ("", True)
 
 
+def test_only_what_is_written_like_a_setting_is_refused(pool):
+    refusal = pool.run("xconfig", "-set", "NUMBER_OF_CPUS=1", status=1)
+    assert "did you mean NUM_CPUS?" in refusal.stderr
+    for name in "Rack", "HAS_MATLAB":
+        warning, = pool.run("xconfig", "-set", f"{name}=7").stderr.splitlines()
+        assert f"warning: {name} is not a setting" in warning
+    assert pool.run("xconfig", "-set", "SITE=north").stderr == ""
+    assert pool.run("xconfig", "-set", "STARTD_ATTRS=Rack HAS_MATLAB").stderr == ""
+    assert pool.start().run("xstatus", "-af", "Rack", "HAS_MATLAB").stdout == "7 7\n"
+
+
+def test_check_reports_every_mistake_once(pool):
+    pool.write("new.conf", "NUM_CPUS = two\nno sign\nSTART = (\nSITE = $INT(x)\n"
+                           "STARTD_ATTRS = Gone Room\nRoom = a b\nMEMROY = 1\n")
+    lines = pool.run("xconfig", "-check", "new.conf", status=1).stderr.splitlines()
+    assert sorted(int(line.split(":")[2]) for line in lines) == [1, 2, 3, 4, 5, 6, 7]
+    pool.write("loop.conf", "include : loop.conf\n" * 3)
+    assert "include itself" in pool.run("xconfig", "-check", "loop.conf", status=1).stderr
+
+
 def test_verbose_gives_origin_default_and_meaning(pool):
     pool.run("xconfig", "-set", "MEMORY = 2 * 512")
     assert pool.run("xconfig", "-v", "memory").stdout.splitlines() == [

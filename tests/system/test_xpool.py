@@ -72,3 +72,8 @@ def test_a_peaceful_stop_lets_jobs_finish(pool):
     assert stop.wait(TIMEOUT) == 0
     assert pool.processes() == {}
     assert [job["JobStatus"] for job in pool.start(NUM_CPUS=0).history()] == [COMPLETED]
+
+
+def test_starting_and_restarting_warn_of_a_misspelt_setting(pool):
+    for words in ["start", "-set", "memroy=5"], ["restart"], ["start"]:
+        assert "memroy is not a setting (did you mean MEMORY?)" in pool.run("xpool", *words).stderr
