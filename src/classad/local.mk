@@ -15,6 +15,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/fn_time.c \
 	%D%/fn_type.c \
 	%D%/function.c %D%/function.h \
+	%D%/inspect.c %D%/inspect.h \
 	%D%/json.c %D%/json.h \
 	%D%/name.c %D%/name.h \
 	%D%/operator.c %D%/operator.h \

@@ -72,6 +72,7 @@ int expansion_append_macro(struct expansion *expansion, const char *name, GStrin
 /* NAME or NAME:DEFAULT, either of which may hold references. */
 static int expand_name(struct expansion *expansion, const char *at, const char *end, GString *out)
 {
+    const struct macros *macros = expansion->macros;
     const char *colon = find_outer(at, end, ':');
     size_t start = out->len;
     struct macro *macro;
@@ -85,6 +86,9 @@ static int expand_name(struct expansion *expansion, const char *at, const char *
         g_string_append_c(g_string_truncate(out, start), '$');
         return 0;
     }
+    if (is_name && !macro && colon == end && macros->on_undefined)
+        macros->on_undefined(macros->context, out->str + start, expansion->current,
+                             expansion->place);
     g_string_truncate(out, start);
     if (!is_name)
         return NOT_A_REFERENCE;

@@ -41,6 +41,11 @@ struct macros {
     /* What $Ff() puts before a relative path, if not around.directory. Borrowed. */
     const char *base_directory;
     unsigned base_traits;
+    /* If set, told of each $(NAME) that has neither a definition nor a default. `within` is the
+     * macro whose value has it, or NULL. */
+    void (*on_undefined)(void *context, const char *name, const struct macro *within,
+                         struct place place);
+    void *context;
 };
 
 struct macros *macros_new(const struct surroundings *around);

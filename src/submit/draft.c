@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "classad/inspect.h"
 #include "config/value_text.h"
 
 enum { MOST_PARSED = 256 };
@@ -125,6 +126,32 @@ const char *draft_unquoted(struct draft *draft, command_names names)
     return draft_keep(draft, g_strndup(text + 1, length - 2));
 }
 
+const char *draft_path_text(struct draft *draft, command_names names)
+{
+    const char *text = draft_text(draft, names);
+
+    if (!text)
+        return NULL;
+    if (strstr(text, " #") || strstr(text, "\t#"))
+        draft_warn(draft, "the path in %s is all of '%.200s'; a comment needs a line of its own",
+                   draft->command, text);
+    else if (strchr("\"'", *text) && strrchr(text + 1, *text))
+        draft_warn(draft, "the quotes in %s = %.200s are part of the path; leave them out",
+                   draft->command, text);
+    return text;
+}
+
+const char *draft_expr_text(struct draft *draft, command_names names)
+{
+    const char *text = draft_text(draft, names);
+    const struct classad_expr *expr = text ? draft_parse(draft, text) : NULL;
+
+    if (expr && classad_as_string(expr))
+        draft_warn(draft, "%s is in quotes, so it is a string and is not evaluated; leave them out",
+                   draft->command);
+    return text;
+}
+
 static bool refuse(struct draft *draft, const char *text, const char *wanted)
 {
     draft_fail(draft, "%s must be %s, not '%.200s'%s", draft->command, wanted, text,
@@ -220,6 +247,8 @@ const struct classad_expr *draft_parse(struct draft *draft, const char *text)
                    text, cause.text);
         return NULL;
     }
+    if (classad_check_calls(expr, &cause) < 0)
+        draft_warn(draft, "in %s, %s; the call gives error", draft->command, cause.text);
     if (g_hash_table_size(draft->parsed) == MOST_PARSED)
         g_hash_table_remove_all(draft->parsed);
     g_hash_table_insert(draft->parsed, g_strdup(text), expr);

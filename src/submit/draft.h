@@ -45,6 +45,10 @@ void draft_clear(struct draft *draft);
 const char *draft_text(struct draft *draft, command_names names);
 /* Without any double quotes around it, so that "" is given, and empty. */
 const char *draft_unquoted(struct draft *draft, command_names names);
+/* The same as draft_text(), with a warning if a comment or quotes have become part of the path. */
+const char *draft_path_text(struct draft *draft, command_names names);
+/* The same for an expression, with a warning if quotes make a string of all of it. */
+const char *draft_expr_text(struct draft *draft, command_names names);
 bool draft_int(struct draft *draft, command_names names, int64_t *value);
 bool draft_bool(struct draft *draft, command_names names, bool *value);
 /* Whether it is given and true. */

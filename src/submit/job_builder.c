@@ -35,7 +35,8 @@ static void (*const main_steps[])(struct draft *) = {
     step_accounting,       step_limits,        step_notification, step_batch_name, step_lease,
 };
 
-static void (*const late_steps[])(struct draft *) = { step_requirements, step_unhonoured };
+static void (*const late_steps[])(struct draft *) = { step_overwrites, step_requirements,
+                                                      step_unhonoured };
 
 static void clear_step(void *step)
 {

@@ -1,9 +1,11 @@
 /* step_files.c - the job's directory, its standard streams and its event log.
  *
  * A stream that cannot be opened now only earns a warning: its file may appear before the job
- * starts, and if not, the job is held. */
+ * starts, and if not, the job is held. Nothing would tell of a log that cannot be written, so
+ * that is refused, as is a file that the job would overwrite while it needs it. */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "submit/steps.h"
@@ -24,13 +26,18 @@ void step_directory(struct draft *draft)
     const char *name;
 
     draft_set_directory(draft, NULL);
-    if ((name = draft_text(draft, NAMES("initialdir", "initial_dir", "job_iwd", "Iwd")))) {
+    if ((name = draft_path_text(draft, NAMES("initialdir", "initial_dir", "job_iwd", "Iwd")))) {
         directory = draft_submit_path(draft, name);
         if (draft_is_final(draft, directory) && !g_file_test(directory, G_FILE_TEST_IS_DIR))
             draft_fail(draft, "there is no directory %s; make it first", name);
     }
     draft_set_directory(draft, directory);
     draft_set_string(draft, "Iwd", directory);
+}
+
+static bool checks_files(struct draft *draft)
+{
+    return !draft_flag(draft, NAMES("skip_filechecks")) && !draft->options->skips_file_checks;
 }
 
 static void check_readable(struct draft *draft, const char *name, char *path)
@@ -58,11 +65,11 @@ static void set_stream(struct draft *draft, const struct stream *stream)
 {
     bool transferred = true;
     bool streamed = draft_flag(draft, stream->stream_names);
-    bool is_checked = !draft_flag(draft, NAMES("skip_filechecks"));
+    bool is_checked = checks_files(draft);
     const char *name;
 
     draft_bool(draft, stream->transfer_names, &transferred);
-    name = draft_text(draft, stream->names);
+    name = draft_path_text(draft, stream->names);
     draft_set_string(draft, stream->attribute, name ? name : NO_FILE);
     if (!name || strcmp(name, NO_FILE) == 0 || !transferred) {
         draft_set_bool(draft, stream->transfer_names[1], false);
@@ -116,10 +123,107 @@ void step_error(struct draft *draft)
     set_stream(draft, &error);
 }
 
+static void check_log(struct draft *draft, const char *name, const char *path)
+{
+    const char *folder = draft_keep(draft, g_path_get_dirname(path));
+
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        draft_fail(draft, "the log %s is a folder; name a file", name);
+    else if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        draft_fail(draft, "there is no folder %s for the log; make it first",
+                   draft_keep(draft, g_path_get_dirname(name)));
+}
+
 void step_log(struct draft *draft)
 {
-    const char *name = draft_text(draft, NAMES("log", "UserLog"));
+    bool is_checked = checks_files(draft) && draft->options->checks_log;
+    const char *name = draft_path_text(draft, NAMES("log", "UserLog"));
+    const char *path = name ? draft_job_path(draft, name) : NULL;
 
-    if (name)
-        draft_set_string(draft, "UserLog", draft_job_path(draft, name));
+    if (path && is_checked && draft_is_final(draft, path))
+        check_log(draft, name, path);
+    draft_set_string(draft, "UserLog", path);
+}
+
+/* Overwrites */
+
+/* Each from LOG on is written to, and must be none of those before it; but output and error may be
+ * one file. */
+enum role { EXECUTABLE, INPUT, LOG, OUTPUT, ERROR, ROLE_COUNT };
+
+struct job_file {
+    const char *command;
+    struct place place;
+    const char *name;
+    const char *path;   /* NULL if the job has no such file */
+    struct stat status; /* zeroed if it does not exist, or was not looked for */
+};
+
+static struct job_file find_file(struct draft *draft, enum role role)
+{
+    static const char *const names[ROLE_COUNT][3] = {
+        { "executable", "Cmd" }, { "input", "stdin" },  { "log", "UserLog" },
+        { "output", "stdout" },  { "error", "stderr" },
+    };
+    struct job_file file = { .name = draft_text(draft, names[role]) };
+    const char *path;
+
+    if (!file.name || g_str_has_prefix(file.name, "/dev/"))
+        return file;
+    file.command = draft->command;
+    file.place = draft->place;
+    path =
+        role == EXECUTABLE ? draft_submit_path(draft, file.name) : draft_job_path(draft, file.name);
+    file.path = strstr(path, "/.") ? draft_keep(draft, g_canonicalize_filename(path, NULL)) : path;
+    return file;
+}
+
+/* Only a file that exists can have a second name, so most jobs need few looks at the disk. */
+static bool is_same_file(const struct job_file *written, const struct job_file *other)
+{
+    struct stat status;
+
+    if (!other->path)
+        return false;
+    if (!written->status.st_mode)
+        return strcmp(written->path, other->path) == 0;
+    return S_ISREG(written->status.st_mode) && stat(other->path, &status) == 0 &&
+           status.st_dev == written->status.st_dev && status.st_ino == written->status.st_ino;
+}
+
+static void check_written(struct draft *draft, const struct job_file *files, enum role role)
+{
+    const struct job_file *file = &files[role];
+
+    draft->command = file->command;
+    draft->place = file->place;
+    if (role != LOG && S_ISDIR(file->status.st_mode))
+        draft_warn(draft, "the %s %s is a folder; the job will be held unless that changes",
+                   file->command, file->name);
+    for (enum role other = EXECUTABLE; other < MIN(role, OUTPUT); other++) {
+        if (is_same_file(file, &files[other]))
+            draft_fail(draft,
+                       "%s and %s both name %s, which would be %s; give each a file of its own",
+                       files[other].command, file->command, file->name,
+                       role == LOG ? "spoilt" : "overwritten");
+    }
+}
+
+/* It reads the commands again: looking at the attributes would make other steps run for each job.
+ */
+void step_overwrites(struct draft *draft)
+{
+    bool is_checked = checks_files(draft);
+    struct job_file files[ROLE_COUNT];
+
+    for (enum role role = EXECUTABLE; role < ROLE_COUNT; role++) {
+        struct job_file *file = &files[role];
+
+        *file = find_file(draft, role);
+        if (role < LOG || !file->path || !draft_is_final(draft, file->path))
+            continue;
+        if (is_checked && (role != LOG || draft->written) && stat(file->path, &file->status) < 0)
+            file->status.st_mode = 0;
+        check_written(draft, files, role);
+    }
 }

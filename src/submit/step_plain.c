@@ -14,12 +14,12 @@ const struct plain_command plain_commands[] = {
 
     { "leave_in_queue", "LeaveJobInQueue", PLAIN_EXPR, .fallback = "false" },
     { "periodic_hold", "PeriodicHold", .kind = PLAIN_EXPR },
-    { "periodic_hold_reason", "PeriodicHoldReason", .kind = PLAIN_EXPR },
+    { "periodic_hold_reason", "PeriodicHoldReason", .kind = PLAIN_STRING_EXPR },
     { "periodic_hold_subcode", "PeriodicHoldSubCode", .kind = PLAIN_EXPR },
     { "periodic_release", "PeriodicRelease", .kind = PLAIN_EXPR },
     { "periodic_remove", "PeriodicRemove", .kind = PLAIN_EXPR },
     { "periodic_vacate", "PeriodicVacate", .kind = PLAIN_EXPR },
-    { "on_exit_hold_reason", "OnExitHoldReason", .kind = PLAIN_EXPR },
+    { "on_exit_hold_reason", "OnExitHoldReason", .kind = PLAIN_STRING_EXPR },
     { "on_exit_hold_subcode", "OnExitHoldSubCode", .kind = PLAIN_EXPR },
     { "allowed_execute_duration", "AllowedExecuteDuration", .kind = PLAIN_EXPR },
     { "allowed_job_duration", "AllowedJobDuration", .kind = PLAIN_EXPR },
@@ -90,6 +90,8 @@ void step_plain(struct draft *draft, const void *row)
 
     draft_set_expr(draft, attribute, plain->fallback);
     if (plain->kind == PLAIN_EXPR)
+        draft_set_expr(draft, attribute, draft_expr_text(draft, names));
+    else if (plain->kind == PLAIN_STRING_EXPR)
         draft_set_expr(draft, attribute, draft_text(draft, names));
     else if (plain->kind == PLAIN_STRING)
         draft_set_string(draft, attribute, draft_text(draft, names));
@@ -113,7 +115,10 @@ void step_constants(struct draft *draft)
 void step_lease(struct draft *draft)
 {
     const char *text = draft_text(draft, NAMES("job_lease_duration", "JobLeaseDuration"));
+    double seconds;
 
+    if (text && value_text_real(text, &seconds) && seconds < 0)
+        draft_fail(draft, "%s cannot be negative", draft->command);
     draft_set_expr(draft, "JobLeaseDuration",
                    text ? text
                         : config_string(draft->options->config, "JOB_DEFAULT_LEASE_DURATION"));

@@ -13,18 +13,22 @@
 
 #define SHELL_NAMES NAMES("shell")
 
-/* The kernel would look for an interpreter whose name ends in a carriage return. */
-static bool is_windows_script(const char *path)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* What an editor on Windows did that keeps the kernel from finding the interpreter, or NULL. */
+static const char *script_flaw(const char *path)
 {
     char head[256] = "";
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool was_read;
+    bool was_read = file >= 0 && read(file, head, sizeof head - 1) > 0;
 
-    if (file < 0)
-        return false;
-    was_read = read(file, head, sizeof head - 1) > 0;
-    close(file);
-    return was_read && g_str_has_prefix(head, "#!") && head[strcspn(head, "\r\n")] == '\r';
+    if (file >= 0)
+        close(file);
+    if (was_read && g_str_has_prefix(head, BYTE_ORDER_MARK "#!"))
+        return "a byte-order mark before its #!";
+    if (was_read && g_str_has_prefix(head, "#!") && head[strcspn(head, "\r\n")] == '\r')
+        return "Windows line ends (CRLF)";
+    return NULL;
 }
 
 static void refuse_missing(struct draft *draft, const char *name)
@@ -40,13 +44,14 @@ static void refuse_missing(struct draft *draft, const char *name)
 static void check_executable(struct draft *draft, const char *name, const char *path,
                              struct stat *status)
 {
+    const char *flaw;
+
     if (stat(path, status) < 0)
         refuse_missing(draft, name);
     else if (!S_ISREG(status->st_mode))
         draft_fail(draft, "the executable %s is not a file", name);
-    else if (is_windows_script(path))
-        draft_fail(draft, "the script %s has Windows line ends (CRLF); convert it with dos2unix",
-                   name);
+    else if ((flaw = script_flaw(path)))
+        draft_fail(draft, "the script %s has %s; convert it with dos2unix", name, flaw);
     else if (access(path, X_OK) < 0)
         draft_warn(draft, "%s may not be executed, so the job will be held; run chmod +x on it",
                    name);
@@ -92,7 +97,7 @@ void step_executable(struct draft *draft)
 {
     bool transferred = is_transferred(draft);
     const char *shell = draft_text(draft, SHELL_NAMES);
-    const char *name = draft_text(draft, NAMES("executable", "Cmd"));
+    const char *name = draft_path_text(draft, NAMES("executable", "Cmd"));
     struct stat status = { 0 };
 
     if (name && shell)

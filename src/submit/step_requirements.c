@@ -132,7 +132,7 @@ static void add_files(struct clauses *clauses)
 
 void step_requirements(struct draft *draft)
 {
-    const char *own = draft_text(draft, NAMES("requirements"));
+    const char *own = draft_expr_text(draft, NAMES("requirements"));
     struct clauses clauses = { draft, g_string_new(NULL), draft_names_in(draft, own) };
     bool is_remote =
         !draft_in_universe(draft, UNIVERSE_LOCAL) && !draft_in_universe(draft, UNIVERSE_SCHEDULER);

@@ -1,8 +1,10 @@
 /* step_resources.c - what the job asks of its machine. */
 #include <string.h>
 
+#include "base/text.h"
 #include "config/statements.h"
 #include "config/value_text.h"
+#include "match/share.h"
 #include "submit/size_text.h"
 #include "submit/steps.h"
 
@@ -12,6 +14,13 @@
 /* Those with steps of their own, and the misspellings that would otherwise never match. */
 static command_names reserved_resources = {
     "cpus", "cpu", "memory", "disk", "gpus", "gpu", "gpus_memory", "gpu_memory", NULL,
+};
+
+/* What other batch systems call the standard ones, and those themselves. */
+static const char *const resource_synonyms[][2] = {
+    { "cpus", "cpus" },       { "cores", "cpus" },   { "ncpus", "cpus" },
+    { "processors", "cpus" }, { "threads", "cpus" }, { "memory", "memory" },
+    { "ram", "memory" },      { "disk", "disk" },    { "storage", "disk" },
 };
 
 static const struct gpu_bound {
@@ -38,11 +47,24 @@ static const struct gpu_bound {
       BOUND_VERSION },
 };
 
+static void check_amount(struct draft *draft, const char *text, double amount)
+{
+    if (amount > (double)SHARE_LARGEST_AMOUNT)
+        draft_fail(draft, "%s = %.200s is more than any machine can have", draft->command, text);
+    else if (amount < 0) /* HTCondor runs such a job */
+        draft_warn(draft, "%s = %.200s is negative, so the job gets the least that a job can",
+                   draft->command, text);
+}
+
 /* `undefined` asks for none of it, and is not the same as leaving the command out. */
 static bool set_request(struct draft *draft, const char *attribute, const char *text)
 {
+    double amount;
+
     if (!text || g_ascii_strcasecmp(text, "undefined") == 0)
         return false;
+    if (value_text_real(text, &amount))
+        check_amount(draft, text, amount);
     if (*text == '"')
         draft_warn(draft, "%s is in quotes, so it is no number and no machine will match",
                    draft->command);
@@ -55,15 +77,17 @@ static void set_size(struct draft *draft, const char *attribute, const char *tex
     struct classad_expr *expr = NULL;
     int64_t size;
 
-    if (size_text_parse(text, unit, &size))
+    if (size_text_parse(text, unit, &size)) {
+        check_amount(draft, text, (double)size);
         draft_set_int(draft, attribute, size);
-    else if (*text == '-' || !(expr = classad_expr_parse(text, CLASSAD_OLD, NULL)))
+    } else if (*text == '-' || !(expr = classad_expr_parse(text, CLASSAD_OLD, NULL))) {
         draft_fail(draft,
                    "%s must be a size such as 512 MB or 1.5 GB, or an expression, not "
                    "'%.200s'",
                    draft->command, text);
-    else
+    } else {
         set_request(draft, attribute, text);
+    }
     classad_expr_unref(expr);
 }
 
@@ -172,16 +196,38 @@ static const char *resource_after(const char *prefix, const char *macro_name)
     return g_ascii_isalpha(resource[0]) && resource[1] ? resource : NULL;
 }
 
+/* Any name is legal, and a slip makes a job that waits for ever. */
+static void warn_if_standard(struct draft *draft, const char *resource)
+{
+    enum { SHORTEST_PREFIX = 3 };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(resource_synonyms); i++) {
+        const char *known = resource_synonyms[i][0];
+        size_t shared = MIN(strlen(resource), strlen(known));
+        struct xp_nearest nearest = { .word = resource };
+
+        xp_nearest_offer(&nearest, known);
+        if (nearest.best ||
+            (shared >= SHORTEST_PREFIX && g_ascii_strncasecmp(resource, known, shared) == 0)) {
+            draft_warn(draft, "%s asks for a custom resource called %s (did you mean request_%s?)",
+                       draft->command, resource, resource_synonyms[i][1]);
+            return;
+        }
+    }
+}
+
 void step_custom_resources(struct draft *draft)
 {
     for (guint i = 0; i < draft->macros->names->len; i++) {
         const char *name = draft->macros->names->pdata[i];
         const char *resource = resource_after(COMMAND_PREFIX, name);
         struct macro *macro = resource ? macros_find(draft->macros, name) : NULL;
+        const char *text = macro ? draft_macro_text(draft, macro) : NULL;
 
-        if (macro)
-            draft_set_expr(draft, draft_format(draft, ATTRIBUTE_PREFIX "%s", resource),
-                           draft_macro_text(draft, macro));
+        if (text && draft->written)
+            warn_if_standard(draft, resource);
+        if (text)
+            draft_set_expr(draft, draft_format(draft, ATTRIBUTE_PREFIX "%s", resource), text);
     }
 }
 

@@ -32,6 +32,7 @@ void step_input(struct draft *draft);
 void step_output(struct draft *draft);
 void step_error(struct draft *draft);
 void step_log(struct draft *draft);
+void step_overwrites(struct draft *draft);
 
 /* step_transfer.c */
 void step_transfer(struct draft *draft);
@@ -59,7 +60,7 @@ void step_notification(struct draft *draft);
 struct plain_command {
     const char *command;
     const char *attribute;
-    enum { PLAIN_EXPR, PLAIN_STRING, PLAIN_LIST, PLAIN_INT, PLAIN_BOOL } kind;
+    enum { PLAIN_EXPR, PLAIN_STRING_EXPR, PLAIN_STRING, PLAIN_LIST, PLAIN_INT, PLAIN_BOOL } kind;
     const char *fallback; /* an expression, or NULL */
     const char *old_name; /* or NULL */
 };

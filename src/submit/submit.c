@@ -8,14 +8,18 @@
 #include "config/statements.h"
 #include "submit/job_builder.h"
 #include "submit/queue_items.h"
+#include "submit/slips.h"
+
+#define COMMAND_LINE "the command line"
 
 struct submit {
     const struct submit_options *options;
     const struct submit_sink *sink;
     struct macros *macros;
     struct job_builder *builder;
+    struct slips *slips;
     bool met_queue;
-    bool made_jobs;
+    int64_t jobs_made;
     char *executable;        /* as it was written for the open cluster */
     struct classad *cluster; /* NULL until a cluster is open */
     struct classad *changes; /* from it to the first job of this statement; NULL before that job */
@@ -164,10 +168,12 @@ static int queue_steps(struct submit *submit, int64_t count, struct xp_error *er
         struct classad *job = build_job(submit, err);
         int rc = job ? submit->sink->add_job(submit->sink->context, job, err) : -1;
 
+        if (rc == 0)
+            slips_check_job(submit->slips, submit->cluster, job);
         classad_unref(job);
         if (rc < 0)
             return -1;
-        submit->made_jobs = true;
+        submit->jobs_made++;
     }
     return 0;
 }
@@ -257,6 +263,7 @@ static int run_statement(struct submit *submit, const struct queue_statement *st
                          struct xp_error *err)
 {
     struct queue_items *items = queue_items_open(statement, submit->macros, err);
+    int64_t made_before = submit->jobs_made;
     int rc;
 
     if (!items)
@@ -268,6 +275,8 @@ static int run_statement(struct submit *submit, const struct queue_statement *st
     rc = check_room(submit, statement, queue_items_known(items), err);
     if (rc == 0)
         rc = queue_each_item(submit, statement, items, err);
+    if (rc == 0 && submit->jobs_made == made_before)
+        slips_note_no_jobs(submit->slips, statement);
     for (char **name = statement->variables; *name; name++)
         macros_pop(submit->macros, *name);
     queue_items_close(items);
@@ -310,26 +319,36 @@ static void on_warning(void *context, const char *text)
     sink->warn(sink->context, text);
 }
 
+static void on_assignment(void *context, const struct macro *macro, struct span span G_GNUC_UNUSED,
+                          bool outermost G_GNUC_UNUSED)
+{
+    slips_check_assignment(((struct submit *)context)->slips, macro);
+}
+
 static int read_file(struct submit *submit, struct lines *lines, struct xp_error *err)
 {
     const struct submit_options *options = submit->options;
     struct place file = { .file = lines_place(lines).file };
     struct statement_hooks hooks = {
-        .keyword = "queue", .statement = on_queue, .warn = on_warning, .context = submit
+        .keyword = "queue",
+        .statement = on_queue,
+        .assigned = on_assignment,
+        .warn = on_warning,
+        .context = submit,
     };
 
-    if (define_all(submit, options->definitions, "the command line", err) < 0 ||
-        statements_read(submit->macros, lines, &hooks, err) < 0)
+    if (define_all(submit, options->definitions, COMMAND_LINE, err) < 0)
+        return -1;
+    slips_note_given(submit->slips, COMMAND_LINE);
+    if (statements_read(submit->macros, lines, &hooks, err) < 0)
         return -1;
     if (options->queue &&
         queue(submit, options->queue, (struct place){ .file = "-queue" }, NULL, err) < 0)
         return -1;
     if (!submit->met_queue)
         return place_fail(file, err, "there is no queue statement; add a last line `queue`");
-    if (submit->made_jobs)
+    if (submit->jobs_made > 0)
         job_builder_warn_of_unused(submit->builder);
-    else
-        job_builder_warn(submit->builder, file, "it makes no jobs: there are no items to queue");
     return 0;
 }
 
@@ -346,7 +365,9 @@ int submit_file(const char *path, const struct submit_options *options,
     define_built_ins(&submit, path);
     mark_cluster_id(&submit, 0);
     submit.builder = job_builder_new(submit.macros, path, options, sink);
+    submit.slips = slips_new(submit.macros, sink);
     rc = read_file(&submit, lines, err);
+    slips_free(submit.slips);
     classad_unref(submit.changes);
     classad_unref(submit.cluster);
     g_free(submit.executable);

@@ -10,7 +10,7 @@
 
 enum { SUBMIT_MAX_JOBS = 10000000 }; /* in one cluster */
 
-/* All is borrowed. The last four may be NULL. */
+/* All is borrowed. The last four pointers may be NULL. */
 struct submit_options {
     struct surroundings around;
     const struct config *config;
@@ -19,6 +19,8 @@ struct submit_options {
     char *const *appendices;  /* the same, read before each queue statement */
     const char *queue;        /* what follows `queue`, for a file that has no such statement */
     const char *batch_name;
+    bool skips_file_checks; /* as if the file said skip_filechecks = true */
+    bool checks_log; /* refuse an event log that could not be written, as a dry run does not */
 };
 
 /* Ads are borrowed. ClusterId, ProcId, Owner and the times are the sink's to set. */

@@ -1,6 +1,7 @@
 #include "tools/cli.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -78,7 +79,10 @@ static const struct cli_option *find_option(const struct cli_option *options, co
         found = &common_options[0];
     if (!found)
         found = find_in(options, word, length, false);
-    return found ? found : find_in(common_options, word, length, false);
+    if (found || !(found = find_in(common_options, word, length, false)))
+        return found;
+    /* Whoever types -v means verbose, and would take the exit status 0 for work done. */
+    return found->id == OPTION_VERSION && length < (int)strlen("vers") ? NULL : found;
 }
 
 static noreturn void refuse_option(const struct cli_option *options, const char *word)
@@ -123,8 +127,19 @@ static int take_option(struct cli *cli, const char *word)
     return option->id;
 }
 
+/* Else a connection would take a closed stream's number, and get what is printed. Each is opened
+ * the wrong way round, so that using it still fails. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
 struct cli cli_begin(const struct cli_command *command, char **argv)
 {
+    occupy_closed_streams();
     return (struct cli){ .command = command, .rest = argv[0] ? argv + 1 : argv };
 }
 
@@ -184,9 +199,12 @@ void cli_usage_error(const char *format, ...)
 
 int cli_finish(int status)
 {
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if (fflush(stdout) != 0)
+        xp_note("cannot write the output: %s", strerror(errno));
+    else if (ferror(stdout)) /* errno is no longer that of the write */
+        xp_note("cannot write the output");
+    else
         return status;
-    xp_note("cannot write the output: %s", strerror(errno));
     return EXIT_FAILURE;
 }
 

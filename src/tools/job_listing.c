@@ -20,6 +20,7 @@ struct listing {
     int64_t limit;
     enum layout layout;
     enum job_view view;
+    enum job_status status; /* the only one to show, or 0 */
     struct ad_output *ads;
     /* While listing */
     struct client *client;
@@ -35,8 +36,9 @@ static void choose_status(struct listing *listing, enum job_status status, enum 
 {
     char *constraint;
 
-    if (listing->view != JOB_VIEW_QUEUE && listing->view != view)
-        cli_usage_error("-hold cannot go with -run");
+    if (listing->status && listing->status != status)
+        cli_usage_error("one of -hold, -idle and -run cannot go with another");
+    listing->status = status;
     constraint = g_strdup_printf("JobStatus == %d", status);
     selection_option_constraint(&listing->selection.constraint, constraint);
     listing->view = view;
@@ -77,6 +79,9 @@ static void take_option(struct listing *listing, struct cli *cli, int option)
         break;
     case LISTING_OPTION_RUN:
         choose_status(listing, JOB_STATUS_RUNNING, JOB_VIEW_RUNNING);
+        break;
+    case LISTING_OPTION_IDLE:
+        choose_status(listing, JOB_STATUS_IDLE, JOB_VIEW_QUEUE);
         break;
     default:
         ad_output_take_option(listing->ads, cli, option);

@@ -11,8 +11,11 @@ enum {
     LISTING_OPTION_BATCH,
     LISTING_OPTION_NOBATCH,
     LISTING_OPTION_TOTALS,
-    LISTING_OPTION_HOLD, /* this and the next are for the queue alone */
+    LISTING_OPTION_IGNORED, /* HTCondor needs it for what is done here anyway */
+    /* For the queue alone */
+    LISTING_OPTION_HOLD,
     LISTING_OPTION_RUN,
+    LISTING_OPTION_IDLE,
 };
 
 // clang-format off
@@ -22,7 +25,8 @@ enum {
     { LISTING_OPTION_TOTALS, "totals", NULL, "print only the totals" },                            \
     AD_OUTPUT_OPTIONS,                                                                             \
     { LISTING_OPTION_CONSTRAINT, "constraint", "EXPR", "only jobs for which it holds" },           \
-    { LISTING_OPTION_LIMIT, "limit", "N", "at most N jobs, or N clusters in a summary" }
+    { LISTING_OPTION_LIMIT, "limit", "N", "at most N jobs, or N clusters in a summary" },      \
+    { LISTING_OPTION_IGNORED, "wide:", NULL, NULL }
 // clang-format on
 
 /* The whole command; returns its exit status. */

@@ -6,6 +6,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/cli.c %D%/cli.h \
 	%D%/daemon_table.c %D%/daemon_table.h \
 	%D%/job_action.c %D%/job_action.h \
+	%D%/job_failure.c %D%/job_failure.h \
 	%D%/job_listing.c %D%/job_listing.h \
 	%D%/job_table.c %D%/job_table.h \
 	%D%/log_wait.c %D%/log_wait.h \

@@ -152,6 +152,18 @@ static void sleep_until_change(int inotify, int64_t most_ms)
     }
 }
 
+static int fail_expired(const struct follower *follower, struct xp_error *err)
+{
+    int64_t named = follower->ended + g_hash_table_size(follower->pending);
+    int64_t awaited = follower->wait->enough > 0 ? follower->wait->enough : named;
+
+    xp_fail(err, "time expired; %" PRId64 " of %s ended", follower->ended,
+            phrase_jobs(awaited).text);
+    if (err && awaited > named)
+        xp_fail(err, "%s, and the log names only %" PRId64, err->text, named);
+    return -1;
+}
+
 static int follow(struct follower *follower, int inotify, struct xp_error *err)
 {
     const struct log_wait *wait = follower->wait;
@@ -169,9 +181,7 @@ static int follow(struct follower *follower, int inotify, struct xp_error *err)
         if (follower->newly_held && !follower->hold_reported)
             report_hold(follower);
         if ((left_ms = deadline_ms - xp_boot_ms()) <= 0)
-            return xp_fail(
-                err, "time expired; %" PRId64 " of %s ended", follower->ended,
-                phrase_jobs(follower->ended + g_hash_table_size(follower->pending)).text);
+            return fail_expired(follower, err);
         sleep_until_change(inotify, MIN(left_ms, REREAD_MS));
     }
 }

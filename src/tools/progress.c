@@ -1,10 +1,13 @@
 #include "tools/progress.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "tools/cli.h"
+#include "tools/job_failure.h"
 #include "tools/progress_text.h"
 
 enum { USUAL_WIDTH = 80 };
@@ -47,24 +50,34 @@ static void report_held_job(const struct classad *job, void *context)
     char *reason = classad_eval_string(job, "HoldReason", NULL);
 
     draw(progress, "");
-    progress_note_hold(job_id_make((int)classad_int_or(job, "ClusterId", 0),
-                                   (int)classad_int_or(job, "ProcId", 0)),
-                       reason ? reason : "");
+    progress_note_hold(job_id_of(job), reason ? reason : "");
     progress->hold_reported = true;
     g_free(reason);
 }
 
-/* If this finds no job, or fails, the next change of the counts tries again. */
-static void report_hold(struct progress *progress)
+static void report_failed_job(const struct classad *job, void *context G_GNUC_UNUSED)
+{
+    g_autofree char *cause = job_failure_cause(job);
+    g_autofree char *path = job_failure_stderr(job);
+    job_id id = job_id_of(job);
+
+    xp_note("job " JOB_ID_FORMAT " %s; its stderr is %s", JOB_ID_PARTS(id), cause,
+            path ? path : "not kept (add `error = FILE`)");
+    xp_note("'xhistory -failures %d' groups the failures by cause", job_id_cluster(id));
+}
+
+/* Reports one of the awaited jobs that satisfy the constraint. It is an extra, and may fail. */
+static void report_one(struct progress *progress, enum job_source source, const char *constraint,
+                       client_job_fn *report)
 {
     struct client *client = client_new(CLIENT_START_NEVER); /* the caller's is busy waiting */
-    struct job_selection held;
+    struct job_selection selection;
 
-    job_selection_init(&held);
-    g_array_append_vals(held.ranges, progress->ranges, progress->range_count);
-    held.constraint = g_strdup_printf("JobStatus == %d", JOB_STATUS_HELD);
-    client_list_jobs(client, JOB_SOURCE_QUEUE, &held, 1, report_held_job, progress, NULL);
-    job_selection_clear(&held);
+    job_selection_init(&selection);
+    g_array_append_vals(selection.ranges, progress->ranges, progress->range_count);
+    selection.constraint = g_strdup(constraint);
+    client_list_jobs(client, source, &selection, 1, report, progress, NULL);
+    job_selection_clear(&selection);
     client_free(client);
 }
 
@@ -83,7 +96,7 @@ static void on_progress(const struct job_counts *counts, void *context)
 
     take_sample(progress, counts);
     if (counts->held > 0 && !progress->hold_reported)
-        report_hold(progress);
+        report_one(progress, JOB_SOURCE_QUEUE, "JobStatus == 5", report_held_job);
     if (progress->has_bar)
         draw_bar(progress);
 }
@@ -96,6 +109,32 @@ static void sum_up(const struct progress *progress, bool timed_out)
     g_free(summary);
 }
 
+/* Made beforehand, because a signal handler cannot format. */
+static char farewell[256];
+
+/* The command still dies of the signal, so that a shell's loop ends too. */
+static void on_interrupt(int number)
+{
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, farewell, strlen(farewell));
+
+    raise(number);
+}
+
+/* Returns what to restore. */
+static struct sigaction catch_interrupt(const struct progress *progress)
+{
+    struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESETHAND };
+    struct sigaction before;
+
+    g_snprintf(farewell, sizeof farewell,
+               "%s%s: no longer waiting, but the jobs go on; xqueue shows them and xrm ends them\n",
+               progress->has_bar ? "\r\033[K" : "", program_invocation_short_name);
+    sigaction(SIGINT, NULL, &before);
+    if (before.sa_handler != SIG_IGN)
+        sigaction(SIGINT, &action, NULL);
+    return before;
+}
+
 int progress_wait(struct client *client, const struct job_range *ranges, size_t range_count,
                   int64_t timeout_ms, struct job_counts *counts, struct xp_error *err)
 {
@@ -105,16 +144,20 @@ int progress_wait(struct client *client, const struct job_range *ranges, size_t 
         .began_ms = xp_boot_ms(),
         .has_bar = cli_terminal(stderr),
     };
+    struct sigaction before = catch_interrupt(&progress);
     int rc;
 
     fflush(stdout); /* whoever reads it may need the ids before the jobs end */
     rc = client_wait_jobs(client, ranges, range_count, timeout_ms, on_progress, &progress, counts,
                           err);
+    sigaction(SIGINT, &before, NULL);
     draw(&progress, "");
     if (rc >= 0) {
         take_sample(&progress, counts);
         sum_up(&progress, rc > 0);
     }
+    if (rc >= 0 && counts->failed > 0)
+        report_one(&progress, JOB_SOURCE_HISTORY, JOB_FAILURE_CONSTRAINT, report_failed_job);
     return rc;
 }
 

@@ -5,7 +5,8 @@
 #include "client/jobs.h"
 
 /* Waits and returns as client_wait_jobs() does. On stderr it draws a progress bar if that is a
- * terminal, says once why jobs are held and, unless it fails, ends with a line that sums up. */
+ * terminal, says once why jobs are held and, unless it fails, sums up and names a job that
+ * failed. If it is interrupted, it says that the jobs go on. */
 int progress_wait(struct client *client, const struct job_range *ranges, size_t range_count,
                   int64_t timeout_ms, struct job_counts *counts, struct xp_error *err);
 /* Tells someone who waits that a job is held, and what they can do. */

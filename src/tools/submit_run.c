@@ -11,7 +11,7 @@ enum { MOST_DOTS = 60 };
 struct destination {
     const struct submit_run *run;
     struct submission *submission; /* NULL in a dry run */
-    struct classad *cluster;       /* in a dry run, the latest */
+    struct classad *cluster;       /* the latest */
     GArray *ranges;                /* a struct job_range for each cluster */
     job_id next;
 };
@@ -31,11 +31,9 @@ static int set_cluster(void *context, const struct classad *shared, struct xp_er
 {
     struct destination *to = context;
 
-    if (to->submission)
-        return submission_set_cluster(to->submission, shared, err);
     classad_unref(to->cluster);
     to->cluster = classad_ref(shared);
-    return 0;
+    return to->submission ? submission_set_cluster(to->submission, shared, err) : 0;
 }
 
 static void print_job(const struct destination *to, const struct classad *changes, job_id id)
@@ -46,7 +44,7 @@ static void print_job(const struct destination *to, const struct classad *change
     classad_set_int(job, "ClusterId", job_id_cluster(id));
     classad_set_int(job, "ProcId", job_id_proc(id));
     classad_set_string(job, "Owner", to->run->options.user);
-    ad_output_print(to->run->dry_output, job);
+    ad_output_print(to->run->ads, job);
     classad_unref(job);
 }
 
@@ -56,10 +54,9 @@ static int add_job(void *context, const struct classad *job, struct xp_error *er
     job_id id = to->next++;
 
     g_array_index(to->ranges, struct job_range, to->ranges->len - 1).last = id;
-    if (to->submission)
-        return submission_add_job(to->submission, job, err);
-    print_job(to, job, id);
-    return 0;
+    if (to->run->ads)
+        print_job(to, job, id);
+    return to->submission ? submission_add_job(to->submission, job, err) : 0;
 }
 
 static void warn(void *context G_GNUC_UNUSED, const char *text)
@@ -82,10 +79,13 @@ static int publish(struct destination *to, struct xp_error *err)
 {
     struct xp_error warning = { "" };
 
-    if (!to->submission)
-        ad_output_finish(to->run->dry_output);
-    else if (to->ranges->len > 0 && submission_publish(to->submission, &warning, err) < 0)
+    if (to->run->wait && to->ranges->len == 0)
+        return xp_fail(err, "there are no jobs to wait for");
+    if (to->submission && to->ranges->len > 0 &&
+        submission_publish(to->submission, &warning, err) < 0)
         return -1;
+    if (to->run->ads)
+        ad_output_finish(to->run->ads);
     if (*warning.text)
         warn(to, warning.text);
     return 0;
@@ -120,7 +120,7 @@ static int wait_for_jobs(struct client *client, const GArray *ranges)
 
 int submit_run(const struct submit_run *run)
 {
-    struct client *client = run->dry_output ? NULL : client_new(CLIENT_START_ALWAYS);
+    struct client *client = run->dry ? NULL : client_new(CLIENT_START_ALWAYS);
     struct destination to = { .run = run,
                               .submission = client ? submission_new(client) : NULL,
                               .ranges = g_array_new(FALSE, FALSE, sizeof(struct job_range)) };
@@ -130,7 +130,7 @@ int submit_run(const struct submit_run *run)
     submission_free(to.submission);
     for (guint i = 0; i < to.ranges->len && status == 0; i++)
         report(&to, g_array_index(to.ranges, struct job_range, i));
-    if (status == 0 && run->wait && to.ranges->len > 0)
+    if (status == 0 && run->wait)
         status = wait_for_jobs(client, to.ranges);
     classad_unref(to.cluster);
     g_array_unref(to.ranges);

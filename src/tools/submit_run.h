@@ -8,7 +8,8 @@
 struct submit_run {
     char **files; /* NULL-ended; they are one submission, queued whole or not at all */
     struct submit_options options;
-    struct ad_output *dry_output; /* if set, it gets the ads and no pool is used */
+    struct ad_output *ads; /* gets each job's, unless it is NULL */
+    bool dry;              /* nothing is queued, and no pool is needed */
     bool terse;
     bool wait;
 };

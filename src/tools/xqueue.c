@@ -6,6 +6,8 @@ static const struct cli_option options[] = {
     { LISTING_OPTION_HOLD, "hold", NULL, "only held jobs, each with its reason" },
     { LISTING_OPTION_HOLD, "held", NULL, NULL },
     { LISTING_OPTION_RUN, "run", NULL, "only running jobs, each with its slot" },
+    { LISTING_OPTION_IDLE, "idle", NULL, "only idle jobs" },
+    { LISTING_OPTION_IGNORED, "allusers", NULL, NULL },
     { 0 },
 };
 

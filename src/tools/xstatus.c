@@ -9,7 +9,7 @@
 #include "tools/selection_option.h"
 #include "tools/slot_table.h"
 
-enum { OPTION_CONSTRAINT = 1, OPTION_TOTAL, OPTION_DAEMONS };
+enum { OPTION_CONSTRAINT = 1, OPTION_TOTAL, OPTION_DAEMONS, OPTION_AVAILABLE };
 
 static const struct cli_option options[] = {
     { OPTION_CONSTRAINT, "constraint", "EXPR", "only slots for which it holds" },
@@ -17,6 +17,7 @@ static const struct cli_option options[] = {
     { OPTION_TOTAL, "totals", NULL, NULL },
     AD_OUTPUT_OPTIONS,
     { OPTION_DAEMONS, "daemons", NULL, "show this host's daemons instead" },
+    { OPTION_AVAILABLE, "available", NULL, "only slots with a CPU free for jobs" },
     { 0 },
 };
 
@@ -57,6 +58,8 @@ static void read_arguments(struct request *request, char **argv)
             g_ptr_array_add(request->names, (char *)cli.value);
         else if (option == OPTION_CONSTRAINT)
             selection_option_constraint(&request->constraint, cli.value);
+        else if (option == OPTION_AVAILABLE)
+            selection_option_constraint(&request->constraint, "State == \"Unclaimed\" && Cpus > 0");
         else if (option == OPTION_TOTAL)
             request->totals_only = true;
         else if (option == OPTION_DAEMONS)

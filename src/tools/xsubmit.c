@@ -6,15 +6,26 @@
 #include "config/value_text.h"
 #include "tools/submit_run.h"
 
-enum { OPTION_APPEND = 1, OPTION_QUEUE, OPTION_BATCH_NAME, OPTION_TERSE, OPTION_WAIT, OPTION_DRY };
+enum {
+    OPTION_APPEND = 1,
+    OPTION_QUEUE,
+    OPTION_BATCH_NAME,
+    OPTION_TERSE,
+    OPTION_VERBOSE,
+    OPTION_WAIT,
+    OPTION_DISABLE,
+    OPTION_DRY,
+};
 
 static const struct cli_option options[] = {
     { OPTION_APPEND, "append", "NAME=VALUE", "set this just before each queue statement" },
     { OPTION_QUEUE, "queue", "TEXT", "the queue statement, for a file that has none" },
     { OPTION_BATCH_NAME, "batch-name", "NAME", "the name under which xqueue shows the jobs" },
     { OPTION_TERSE, "terse", NULL, "print only each cluster's first and last id" },
+    { OPTION_VERBOSE, "verbose", NULL, "print each job's ad as well" },
     { OPTION_WAIT, "wait", NULL, "wait for the jobs; exit with 0 only if all of them did" },
-    { OPTION_DRY, "dry-run", NULL, "print the jobs' ads and queue nothing; the rest need it" },
+    { OPTION_DISABLE, "disable", NULL, "do not look for the input, output and log files" },
+    { OPTION_DRY, "dry-run", NULL, "queue nothing, and print the ads as the next options say" },
     AD_OUTPUT_OPTIONS,
     { 0 },
 };
@@ -38,7 +49,9 @@ struct request {
     const char *batch_name;
     struct ad_output *output;
     bool terse;
+    bool verbose;
     bool wait;
+    bool unchecked;
     bool dry;
 };
 
@@ -52,6 +65,15 @@ static void take_operand(struct request *request, const char *word)
     g_ptr_array_add(is_definition ? request->definitions : request->files, (char *)word);
 }
 
+/* NAME=VALUE is a macro, unless the statement cannot end here or its items look the same. */
+static bool continues_statement(const char *statement, const char *word)
+{
+    return !strchr(word, '=') ||
+           g_regex_match_simple("(^|\\s)(in|from|matching( files| dirs)?)( \\[.*\\])?$"
+                                "|\\([^)]*$|=[^\\s)]*$",
+                                statement, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 /* After the file's name the statement may be several words, as when the shell expands a pattern. */
 static void take_queue(struct request *request, struct cli *cli, const char *text)
 {
@@ -61,10 +83,10 @@ static void take_queue(struct request *request, struct cli *cli, const char *tex
         cli_usage_error("give only one queue statement");
     request->queue = g_string_new(text);
     while (cli && request->files->len > 0 && (word = cli_next_word(cli))) {
-        if (strchr(word, '='))
-            take_operand(request, word);
-        else
+        if (continues_statement(request->queue->str, word))
             g_string_append_printf(request->queue, " %s", word);
+        else
+            take_operand(request, word);
     }
 }
 
@@ -81,6 +103,8 @@ static void take_option(struct request *request, struct cli *cli, int option)
     else if (option == OPTION_BATCH_NAME)
         request->batch_name = cli->value;
     request->terse |= option == OPTION_TERSE;
+    request->verbose |= option == OPTION_VERBOSE;
+    request->unchecked |= option == OPTION_DISABLE;
     request->wait |= option == OPTION_WAIT;
     request->dry |= option == OPTION_DRY;
     ad_output_take_option(request->output, cli, option);
@@ -97,8 +121,9 @@ static void read_arguments(struct request *request, char **argv)
     if (request->dry && request->wait)
         cli_usage_error("a dry run has no jobs to wait for");
     if (!request->dry && ad_output_format(request->output) != AD_FORMAT_NONE)
-        cli_usage_error("ads are printed only with -dry-run");
-    if (ad_output_format(request->output) == AD_FORMAT_NONE && !request->terse)
+        cli_usage_error("-af, -attributes, -json and -long go only with -dry-run");
+    if (ad_output_format(request->output) == AD_FORMAT_NONE &&
+        (request->verbose || !request->terse))
         ad_output_take_option(request->output, &cli, AD_OPTION_LONG);
     g_ptr_array_add(request->files, NULL);
     g_ptr_array_add(request->definitions, NULL);
@@ -116,8 +141,11 @@ static int run(const struct request *request, const struct config *config)
                      .definitions = (char **)request->definitions->pdata,
                      .appendices = (char **)request->appendices->pdata,
                      .queue = request->queue ? request->queue->str : NULL,
-                     .batch_name = request->batch_name },
-        .dry_output = request->dry ? request->output : NULL,
+                     .batch_name = request->batch_name,
+                     .skips_file_checks = request->unchecked,
+                     .checks_log = !request->dry },
+        .ads = request->dry || request->verbose ? request->output : NULL,
+        .dry = request->dry,
         .terse = request->terse,
         .wait = request->wait,
     };

@@ -38,6 +38,8 @@ def test_help_version_and_an_unknown_option(pool, command):
     ("xrm 12.0-5", "not a job id"),
     ("xhold -all 12", "-all cannot go with"),
     ("xstatus -daemons -long", "-json alone"),
+    ("xwait -v 12", "there is no option -v"),
+    ("xqueue -ver", "there is no option -ver"),
     ("xwait", "name a job event log"),
     ("xwait a.log b.log", "not a job id"),
     ("xwait -num 2 12", "-num needs a job event log"),

@@ -79,6 +79,7 @@ def test_ids_owners_constraints_and_a_limit_choose_jobs(busy):
 
     assert ids("3", "1.2", "77") == "1.2 3.0"
     assert ids(USER, "-limit", "2") == "1.0 1.1"
+    assert ids("1", "-idle", "-all", "-allusers", "-wide", "-wide:200") == "1.2"
     assert ids("-limit", "0") == ""
     assert ids("someone-else") == ""
     assert ids("1", "-const", "ProcId == 0 || ProcId == 2", "-const", "JobStatus == 1") == "1.2"

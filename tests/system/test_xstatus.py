@@ -41,3 +41,10 @@ def test_names_and_constraints_choose_slots(claimed):
 
 def test_daemons_are_those_of_xpool_status(pool):
     assert pool.start().json("xstatus", "-daemons") == pool.json("xpool", "status")
+
+
+def test_avail_leaves_out_what_is_in_use(pool):
+    pool.start(NUM_CPUS=1)
+    assert pool.run("xstatus", "-avail", "-af", "Cpus").stdout == "1\n"
+    pool.submit_gated()
+    wait_until(lambda: pool.run("xstatus", "-avail", "-af", "Cpus").stdout == "")

@@ -1,6 +1,7 @@
 """xsubmit, from a file to the jobs that run. The language itself has conformance cases."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -78,7 +79,9 @@ def test_a_late_mistake_queues_nothing_from_any_file(pool):
 
 @pytest.mark.parametrize("text, status, message", [
     ("executable = gone\nqueue", 1, "job.sub:1: cannot find the executable gone"),
-    (TRUE + "queue matching *.none", 0, "warning: job.sub: it makes no jobs"),
+    (TRUE + "queue matching *.none", 1, "job.sub:2: this makes no jobs: nothing matches *.none"),
+    (TRUE + "log = gone/log\nqueue", 1, "job.sub:2: there is no folder gone for the log"),
+    (TRUE + "log = .\nqueue", 1, "job.sub:2: the log . is a folder"),
 ])
 def test_a_file_without_jobs_starts_no_pool(pool, text, status, message):
     pool.write("job.sub", text)
@@ -86,6 +89,52 @@ def test_a_file_without_jobs_starts_no_pool(pool, text, status, message):
     assert message in done.stderr
     assert done.stdout == ""
     assert not pool.dir.exists()
+
+
+def test_no_jobs_is_a_failure_only_when_waiting(pool):
+    pool.write("job.sub", TRUE + "queue 0")
+    assert "its count is 0" in pool.run("xsubmit", "job.sub").stderr
+
+
+def test_short_options_of_condor_submit_queue_the_jobs(pool):
+    pool.write("job.sub", TRUE + "hold = true\ninput = gone\nqueue")
+    verbose = pool.run("xsubmit", "-v", "job.sub")
+    assert 'Cmd = "/bin/true"\n' in verbose.stdout and "gone" in verbose.stderr
+    assert pool.run("xsubmit", "-d", "job.sub").stderr == ""
+    assert len(pool.queue()) == 2
+
+
+def test_a_dry_run_does_not_check_the_log(pool):
+    pool.write("job.sub", TRUE + "log = gone/log\nqueue")
+    assert pool.run("xsubmit", "-dry-run", "job.sub").stderr == ""
+
+
+def test_an_output_that_is_a_link_to_the_input_is_refused(pool):
+    (pool.work / "out").symlink_to(pool.write("in", "precious"))
+    pool.write("job.sub", TRUE + "input = in\noutput = out\nqueue")
+    assert "input and output both name" in pool.run("xsubmit", "job.sub", status=1).stderr
+
+
+@pytest.mark.parametrize("line, warns", [
+    ("N = 2", True), ("n = 1", False), ("n = $(n)0", False), ("if !defined n\nn = 2\nendif", False),
+])
+def test_a_definition_that_the_file_replaces_is_warned_of(pool, line, warns):
+    pool.write("job.sub", f"{TRUE}{line}\narguments = $(n)\nqueue")
+    stderr = pool.run("xsubmit", "-dry-run", "n=1", "job.sub").stderr
+    assert bool(stderr) == bool(re.search(":2: this replaces N=1 .* -append", stderr)) == warns
+
+
+def test_a_wait_names_a_job_that_failed(pool):
+    pool.write("job.sub", "shell = exit $(Item)\nerror = er.$(Process)\nqueue in (0 3 0)")
+    stderr = pool.run("xsubmit", "-wait", "job.sub", status=1).stderr
+    assert "job 1.1 exited with 3; its stderr is er.1\n" in stderr
+    assert "'xhistory -failures 1'" in stderr
+
+
+def test_a_closed_stdout_is_reported_without_a_made_up_cause(pool):
+    pool.start().write("job.sub", TRUE + "queue")
+    done = pool.run("xsubmit", "-wait", "job.sub", status=1, preexec_fn=lambda: os.close(1))
+    assert done.stderr.endswith("1 succeeded\nxsubmit: cannot write the output\n")
 
 
 def test_a_dry_run_prints_whole_ads_and_needs_no_pool(pool):
@@ -103,6 +152,8 @@ def test_a_dry_run_prints_whole_ads_and_needs_no_pool(pool):
     (["x=1", "y=2", "job.sub", "-queue", "2"], ["1 file", "1 file"]),
     (["-q", "x in (a b)", "job.sub", "-a", "y=late"], ["a late", "b late"]),
     (["job.sub", "-queue", "x", "in", "a", "b", "y=2"], ["a file", "b file"]),
+    (["job.sub", "-queue", "x", "in", "a=1", "b=2"], ["a=1 file", "b=2 file"]),
+    (["job.sub", "-queue", "x", "in", "(a", "b=2)", "y=2"], ["a file", "b=2 file"]),
     (["-append", "queue x in c", "job.sub"], ["c file"]),
 ])
 def test_options_add_to_the_file(pool, words, arguments):

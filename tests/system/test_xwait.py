@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 
 import pytest
 
@@ -33,6 +34,7 @@ def log(pool):
     ("-num 2", 0, "Specified number of jobs (2) done.\n"),
     ("", 1, "xwait: time expired; 2 of 3 jobs ended\n"),
     ("-num 1 8", 1, "xwait: time expired; 0 of 1 job ended\n"),
+    ("-num 9999", 1, "xwait: time expired; 2 of 9999 jobs ended, and the log names only 3\n"),
     ("7 9", 1, "xwait: a.log has no event of cluster 9\n"),
     ("7.2", 1, "xwait: a.log has no event of job 7.2\n"),
 ])
@@ -65,7 +67,7 @@ def test_a_real_log_and_ids_agree_that_failed_jobs_have_ended(pool):
     cluster = pool.submit("executable = /bin/false\nlog = job.log\nqueue 3")
     assert pool.run("xwait", "job.log", cluster).stdout == "All jobs done.\n"
     done = pool.run("xwait", cluster)
-    assert re.fullmatch(r"xwait: 3 jobs ended after \S+: 3 failed\n", done.stderr)
+    assert re.match(r"xwait: 3 jobs ended after \S+: 3 failed\n.* stderr is not kept", done.stderr)
 
 
 def test_time_runs_out_and_the_jobs_go_on(pool):
@@ -74,6 +76,18 @@ def test_time_runs_out_and_the_jobs_go_on(pool):
     done = pool.run("xwait", "-wait", "1", cluster, status=1)
     assert re.fullmatch(r"xwait: time expired; 0 of 1 job ended after \S+: 1 running\n",
                         done.stderr)
+    assert len(pool.queue()) == 1
+
+
+def test_an_interrupt_clears_the_bar_and_says_that_the_jobs_go_on(pool):
+    cluster = pool.submit_gated()
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # it may have been ignored
+    terminal = Terminal(pool, "xwait", cluster)
+    signal.signal(signal.SIGINT, before)
+    terminal.expect("1 running")
+    terminal.process.send_signal(signal.SIGINT)
+    last = terminal.finish(-signal.SIGINT).rpartition("\r\033[K")[2]
+    assert last.startswith("xwait: no longer waiting, but the jobs go on")
     assert len(pool.queue()) == 1
 
 

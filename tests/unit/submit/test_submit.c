@@ -265,8 +265,91 @@ static void test_likely_slips_are_warned_of(void)
     assert_warning("input = in.$(Process)\nqueue 2", "", "job.sub:2: cannot read the input in.0");
     assert_warning("output = d/o\nqueue", "", "job.sub:2: cannot reach the folder of d/o");
     assert_warning("executable = rows\nqueue", "", "run chmod +x");
-    assert_warning("queue matching *.none", "", "job.sub: it makes no jobs");
     assert_warning("if true\nqueue", "", "job.sub:2: this if has no endif");
+}
+
+static void test_a_custom_resource_that_looks_standard_is_questioned(void)
+{
+    struct collection *collection = submitted("request_mem = 2 GB\nqueue", "");
+
+    UNIT_ASSERT_CONTAINS(collection->warnings->str, "(did you mean request_memory?)");
+    UNIT_ASSERT_CONTAINS(collection->error.text, "job.sub:2: the value of request_mem");
+    collection_free(collection);
+    assert_warning("request_cores = 4\nqueue 2", "", "(did you mean request_cpus?)");
+    assert_warning("request_dsik = 4\nqueue", "", "(did you mean request_disk?)");
+    assert_warning("request_memory_mb = 4\nqueue", "", "(did you mean request_memory?)");
+    assert_warning("request_licences = 4\nqueue", "", NULL);
+}
+
+static void test_expressions_that_cannot_work_are_warned_of(void)
+{
+    assert_warning(
+        "requirements = regex(\"a\", Name)\nqueue", "",
+        "job.sub:2: in requirements, there is no function regex() (did you mean regexp?)");
+    assert_warning("+A = [ b = { frob() } ]\nqueue", "", "there is no function frob();");
+    assert_warning("rank = size(1, 2)\nqueue", "", "size() does not take 2 arguments");
+    assert_warning("requirements = \"Memory > 1\"\nqueue", "", "requirements is in quotes");
+    assert_warning("rank = (\"KFlops\")\nqueue", "", "job.sub:2: rank is in quotes");
+    assert_warning("requirements = \"a\" == Site\non_exit_hold_reason = \"r\"\nqueue", "", NULL);
+}
+
+static void test_an_undefined_macro_is_warned_of_if_it_is_near_another(void)
+{
+    assert_warning(
+        "arguments = $(Proces)\nqueue 3", "",
+        "job.sub:2: $(Proces) is not defined, so it is empty (did you mean $(Process)?)");
+    assert_warning("arguments = $(Clust)\nqueue", "", "(did you mean $(Cluster)?)");
+    assert_warning("arguments = $(smaple)\nqueue sample in (a)", "", "(did you mean $(sample)?)");
+    assert_warning("arguments = $(arguments) $(argument) $(Proces:0) $(extra)\nqueue", "", NULL);
+}
+
+static void test_jobs_that_share_a_stream_are_warned_of_once(void)
+{
+    assert_warning("output = o\nerror = e\nqueue 3", "",
+                   "job.sub:2: several jobs have the output o");
+    assert_warning("error = e.$(Step)\nqueue 2 in (a b)", "", "several jobs have the error e.0");
+    assert_warning("output = $(Item)\nqueue in (a b b)", "", "several jobs have the output b");
+    assert_warning("output = o\nerror = /dev/null\nlog = l\nqueue initialdir in (. /)", "", NULL);
+}
+
+static void test_a_statement_without_jobs_says_why(void)
+{
+    assert_warning("queue\nqueue matching *.a *.b", "",
+                   "job.sub:3: this makes no jobs: nothing matches *.a *.b");
+    assert_warning("queue matching dirs r*", "", "no folder matches r*");
+    assert_warning("queue from rows", "\n", "job.sub:2: this makes no jobs: rows has no items\n");
+    assert_warning("queue in [2:] (a b)", "", "the list has no items within the slice");
+    assert_warning("queue 0", "", "job.sub:2: this makes no jobs, because its count is 0");
+}
+
+static void test_a_file_that_the_job_would_overwrite_is_refused(void)
+{
+    assert_error("input = rows\noutput = ./rows\nqueue", "",
+                 "job.sub:3: input and output both name");
+    assert_error("log = l\nerror = d/../l\nqueue", "", "job.sub:3: log and error both name");
+    assert_error("output = run.sh\nqueue", "", "executable and output both name run.sh");
+    assert_error("input = rows\nlog = rows\nqueue", "", "input and log both name rows");
+    assert_error("log = l\noutput = $(Item)\nqueue in (k l)", "", "(for the item at job.sub:4: l)");
+    assert_warning("input = /dev/null\nlog = /dev/null\noutput = o\nerror = o\nqueue", "", NULL);
+    assert_warning("error = .\nqueue", "", "job.sub:2: the error . is a folder");
+}
+
+static void test_impossible_amounts_are_refused(void)
+{
+    assert_error("request_memory = 1e30\nqueue", "",
+                 "job.sub:2: request_memory = 1e30 is more than");
+    assert_error("request_disk = 99999999 T\nqueue", "", "is more than any machine can have");
+    assert_error("job_lease_duration = -5\nqueue", "", "job_lease_duration cannot be negative");
+    assert_warning("request_cpus = -3\nqueue", "", "job.sub:2: request_cpus = -3 is negative");
+}
+
+static void test_what_became_part_of_a_path_is_named(void)
+{
+    assert_warning("output = o # why\nqueue", "",
+                   "job.sub:2: the path in output is all of 'o # why'");
+    assert_warning("log = \"a b\"\nqueue", "", "job.sub:2: the quotes in log = \"a b\" are part");
+    assert_warning("output = it's#1\nqueue", "", NULL);
+    assert_error("executable = rows\nqueue", "\xef\xbb\xbf#!/bin/sh\n", "has a byte-order mark");
 }
 
 static void test_tables_that_read_otherwise_than_they_look_are_warned_of(void)
@@ -336,6 +419,14 @@ UNIT_SUITE(submit)
     CU_ADD_TEST(suite, test_what_is_not_honoured_is_warned_of_once);
     CU_ADD_TEST(suite, test_what_happens_anyway_earns_no_warning);
     CU_ADD_TEST(suite, test_likely_slips_are_warned_of);
+    CU_ADD_TEST(suite, test_a_custom_resource_that_looks_standard_is_questioned);
+    CU_ADD_TEST(suite, test_expressions_that_cannot_work_are_warned_of);
+    CU_ADD_TEST(suite, test_an_undefined_macro_is_warned_of_if_it_is_near_another);
+    CU_ADD_TEST(suite, test_jobs_that_share_a_stream_are_warned_of_once);
+    CU_ADD_TEST(suite, test_a_statement_without_jobs_says_why);
+    CU_ADD_TEST(suite, test_a_file_that_the_job_would_overwrite_is_refused);
+    CU_ADD_TEST(suite, test_impossible_amounts_are_refused);
+    CU_ADD_TEST(suite, test_what_became_part_of_a_path_is_named);
     CU_ADD_TEST(suite, test_tables_that_read_otherwise_than_they_look_are_warned_of);
     CU_ADD_TEST(suite, test_files_as_people_save_them_give_the_same_jobs);
     CU_ADD_TEST(suite, test_defects_of_htcondor_are_not_copied);
