@@ -5,7 +5,7 @@ dist_hello_example_DATA = %D%/examples/hello/hello.sub
 
 sweep_exampledir = $(examplesdir)/sweep
 dist_sweep_example_SCRIPTS = %D%/examples/sweep/count-primes.sh
-dist_sweep_example_DATA = %D%/examples/sweep/sweep.sub \
+dist_sweep_example_DATA = %D%/examples/sweep/sweep.jdl %D%/examples/sweep/sweep.sub \
 	%D%/examples/sweep/in.0 %D%/examples/sweep/in.1 \
 	%D%/examples/sweep/in.2 %D%/examples/sweep/in.3
 

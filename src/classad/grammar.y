@@ -50,6 +50,23 @@ static struct classad_expr *add(struct classad_expr *expr, struct classad_expr *
     return ca_expr_append(expr, CA_OP_NONE, operand);
 }
 
+static struct classad_expr *noted(struct ca_parser *parser, struct classad_expr *member,
+                                  struct ca_span span)
+{
+    if (parser->note)
+        parser->note(parser->context, member, span, NULL);
+    return member;
+}
+
+static struct classad *put(struct ca_parser *parser, struct classad *ad, const struct ca_name *name,
+                           struct classad_expr *value, struct ca_span span)
+{
+    if (parser->note)
+        parser->note(parser->context, value, span, ca_ad_find(ad, name->key));
+    ca_ad_put(ad, name, value);
+    return ad;
+}
+
 static struct classad_expr *unary(enum ca_op op, struct classad_expr *operand)
 {
     return ca_expr_append(ca_expr_new(CA_UNARY), op, operand);
@@ -63,14 +80,14 @@ static struct classad_expr *unary(enum ca_op op, struct classad_expr *operand)
     enum ca_op op;
 }
 
-%token GOAL_EXPRESSION GOAL_PREFIX GOAL_OLD_LINE GOAL_AD GOAL_ADS FAULT
+%token GOAL_EXPRESSION GOAL_PREFIX GOAL_OLD_LINE GOAL_AD GOAL_ADS GOAL_JDL FAULT
 %token OR AND ELVIS
 %token <op> EQUALITY ORDER SHIFT PRODUCT
 %token <expr> LITERAL
 %token <name> NAME
 
 %type <expr> expr operation primary members arguments optional_arguments
-%type <ad> ad attributes
+%type <ad> ad attributes jdl
 
 %destructor { classad_expr_unref($$); } <expr>
 %destructor { classad_unref($$); } <ad>
@@ -100,6 +117,14 @@ goal:
   | GOAL_AD ad                  { parser->ad = $2; }
   | GOAL_ADS ads
   | GOAL_ADS '{' ads '}'
+  | GOAL_JDL jdl                { parser->ad = $2; }
+  ;
+
+jdl:
+    ad
+  | ad semicolons         { $$ = $1; }
+  | attributes
+  | attributes semicolons { $$ = $1; }
   ;
 
 ads:
@@ -115,9 +140,9 @@ ad:
   ;
 
 attributes:
-    NAME '=' expr                       { ca_ad_put($$ = classad_new(), $1, $3); }
-  | semicolons NAME '=' expr            { ca_ad_put($$ = classad_new(), $2, $4); }
-  | attributes semicolons NAME '=' expr { ca_ad_put($$ = $1, $3, $5); }
+    NAME '=' expr                       { $$ = put(parser, classad_new(), $1, $3, @3); }
+  | semicolons NAME '=' expr            { $$ = put(parser, classad_new(), $2, $4, @4); }
+  | attributes semicolons NAME '=' expr { $$ = put(parser, $1, $3, $5, @5); }
   ;
 
 semicolons: ';' | semicolons ';' ;
@@ -175,8 +200,8 @@ primary:
   ;
 
 members:
-    expr             { $$ = add(ca_expr_new(CA_LIST), $1); }
-  | members ',' expr { $$ = add($1, $3); }
+    expr             { $$ = add(ca_expr_new(CA_LIST), noted(parser, $1, @1)); }
+  | members ',' expr { $$ = add($1, noted(parser, $3, @3)); }
   ;
 
 arguments:
@@ -201,6 +226,7 @@ static const char *likeliest_missing(const yypcontext_t *context)
     } choices[] = {
         { LITERAL, "a value" }, { ')', "')'" },     { '}', "'}'" }, { ']', "']'" },
         { ':', "':'" },         { NAME, "a name" }, { '=', "'='" }, { '[', "'['" },
+        { CA_EOF, "the end" },
     };
     yysymbol_kind_t expected[YYNTOKENS];
     int count = yypcontext_expected_tokens(context, expected, YYNTOKENS);

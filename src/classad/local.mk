@@ -25,6 +25,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/query.c \
 	%D%/quote.c %D%/quote.h \
 	%D%/reads.c \
+	%D%/source.c %D%/source.h \
 	%D%/time_text.c %D%/time_text.h \
 	%D%/value.h \
 	$(CLASSAD_GENERATED)

@@ -10,6 +10,7 @@ enum ca_goal {
     CA_GOAL_OLD_LINE,   /* NAME = and the expression that follows, into ad */
     CA_GOAL_AD,         /* into ad */
     CA_GOAL_ADS,        /* onto ads */
+    CA_GOAL_JDL,        /* one ad, with or without its brackets, into ad */
 };
 
 /* Offsets into the text. */
@@ -25,6 +26,11 @@ struct ca_parser {
     size_t length;
     bool old_strings;
     bool computed; /* by an evaluation, which may not make up names without end */
+    /* If set, it is told of each list member, and of each attribute's value along with the earlier
+     * value that it replaces. */
+    void (*note)(void *context, const struct classad_expr *value, struct ca_span span,
+                 const struct classad_expr *replaced);
+    void *context;
 
     /* Results, which are the caller's even after a failure. */
     struct classad_expr *expr;
@@ -38,7 +44,8 @@ struct ca_parser {
     int token; /* the latest */
     struct ca_span span;
     struct ca_span previous_span;
-    const char *token_fault; /* what is wrong with a token that is no token */
+    struct ca_span long_string; /* in JDL, the latest string of several lines */
+    const char *token_fault;    /* what is wrong with a token that is no token */
 };
 
 /* Runs the scanner and the grammar. */

@@ -1,5 +1,5 @@
-/* The tokens of both syntaxes, which differ only in their strings. Text that is no token is
- * returned as FAULT, since the reader of old ads may never get that far.
+/* The tokens of both syntaxes, which differ only in their strings, and of JDL. Text that is no
+ * token is returned as FAULT, since the reader of old ads may never get that far.
  *
  * Flex scans a copy of the text, so actions may decode a token in place. */
 %top{
@@ -57,10 +57,11 @@ static size_t old_string_end(const char *text, size_t length)
 }
 %}
 
-%s NEW OLD
+%s NEW OLD JDL
 %x OLD_NAME
 
 SPACE    [ \t\r\n\f\v]
+BLOCK    "/*"([^*]|\*+[^*/])*\*+"/"
 DIGITS   [0-9]+
 EXPONENT e[-+]?{DIGITS}
 INTEGER  -?(0|[1-9][0-9]*)|-0[0-7]+
@@ -86,8 +87,21 @@ REAL     -?([0-9]*\.{DIGITS}{EXPONENT}?|{DIGITS}{EXPONENT})
 
 {SPACE}+ |
 "//".* |
-"/*"([^*]|\*+[^*/])*\*+"/" ;
+{BLOCK}     ;
 "/*"        return BAD("unclosed comment");
+
+ /* JDL has one more kind of comment, allows a comma after a list's last member, and does not join
+  * strings, which would hide a missing comma. */
+<JDL>"#".* ;
+<JDL>","/({SPACE}|("#"|"//").*\n|{BLOCK})*"}" ;
+<JDL>{STRING} {
+    gssize length;
+
+    if (strchr(yytext, '\n'))
+        yyextra->long_string = *yylloc;
+    length = ca_unquote_new(yytext);
+    return length < 0 ? BAD(nul_escape) : CONSTANT(ca_string(yytext, length));
+}
 
 true        return CONSTANT(ca_bool(true));
 false       return CONSTANT(ca_bool(false));
@@ -184,7 +198,7 @@ int ca_lex(CA_STYPE *value, CA_LTYPE *span, void *scanner)
     static const int first_tokens[] = {
         [CA_GOAL_EXPRESSION] = GOAL_EXPRESSION, [CA_GOAL_PREFIX] = GOAL_PREFIX,
         [CA_GOAL_OLD_LINE] = GOAL_OLD_LINE,     [CA_GOAL_AD] = GOAL_AD,
-        [CA_GOAL_ADS] = GOAL_ADS,
+        [CA_GOAL_ADS] = GOAL_ADS,               [CA_GOAL_JDL] = GOAL_JDL,
     };
     struct ca_parser *parser = ca_get_extra(scanner);
 
@@ -209,7 +223,10 @@ bool ca_parser_run(struct ca_parser *parser)
     }
     ca_lex_init_extra(parser, &scanner);
     yyg = scanner;
-    BEGIN(parser->goal == CA_GOAL_OLD_LINE ? OLD_NAME : parser->old_strings ? OLD : NEW);
+    BEGIN(parser->goal == CA_GOAL_OLD_LINE ? OLD_NAME
+          : parser->goal == CA_GOAL_JDL    ? JDL
+          : parser->old_strings            ? OLD
+                                           : NEW);
     ca__scan_bytes(parser->text, (int)parser->length, scanner);
     parser->token = CA_EMPTY;
     parsed = ca_parse(parser, scanner) == 0;

@@ -54,6 +54,9 @@ const struct setting settings[] = {
     { "STARTD_ATTRS", SETTING_ATTRIBUTES, "",
       .meaning = "Macros to publish as attributes of this host's ad, separated by commas or "
                  "blanks." },
+    { "SOFTWARE_TAGS", SETTING_WORD, "xpool",
+      .meaning = "What JDL finds in GlueHostApplicationSoftwareRunTimeEnvironment: names with "
+                 "commas, and no blanks, between them." },
 
     { "JOB_DEFAULT_LEASE_DURATION", SETTING_INT, "2400", .min = 2, .max = YEAR_S,
       .meaning = "Seconds of silence after which a running job is given up and run again." },

@@ -3,6 +3,7 @@ noinst_LIBRARIES += %D%/libstartd.a
 	%D%/claims.c \
 	%D%/command.c %D%/command.h \
 	%D%/detect.c %D%/detect.h \
+	%D%/glue.c %D%/glue.h \
 	%D%/machine_ad.c %D%/machine_ad.h \
 	%D%/runs.c \
 	%D%/slots.h %D%/slots_internal.h \

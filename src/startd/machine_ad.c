@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "startd/detect.h"
+#include "startd/glue.h"
 #include "startd/speed.h"
 
 struct classad *machine_facts(const char *pool_dir)
@@ -65,6 +66,7 @@ struct machine_offer machine_sample(const struct classad *facts, const struct co
     share_publish_totals(&offer.total, offer.ad);
     detect_activity(offer.ad);
     add_settings(offer.ad, config);
+    glue_publish(offer.ad, config);
     classad_eval_bool(offer.ad, "Start", NULL, &would_start);
     classad_set_string(offer.ad, "State", would_start ? "Unclaimed" : "Owner");
     return offer;

@@ -6,6 +6,8 @@
 
 #include "config/host.h"
 #include "config/statements.h"
+#include "submit/jdl.h"
+#include "submit/jdl_text.h"
 #include "submit/job_builder.h"
 #include "submit/queue_items.h"
 #include "submit/slips.h"
@@ -168,7 +170,7 @@ static int queue_steps(struct submit *submit, int64_t count, struct xp_error *er
         struct classad *job = build_job(submit, err);
         int rc = job ? submit->sink->add_job(submit->sink->context, job, err) : -1;
 
-        if (rc == 0)
+        if (rc == 0 && submit->met_queue) /* JDL has its own check, and no $(Process) to advise */
             slips_check_job(submit->slips, submit->cluster, job);
         classad_unref(job);
         if (rc < 0)
@@ -352,27 +354,73 @@ static int read_file(struct submit *submit, struct lines *lines, struct xp_error
     return 0;
 }
 
+/* JDL */
+
+static int on_jdl_job(void *context, struct place place, struct xp_error *err)
+{
+    struct submit *submit = context;
+
+    g_clear_pointer(&submit->changes, classad_unref);
+    job_builder_begin(submit->builder, place);
+    return queue_steps(submit, 1, err);
+}
+
+static int read_jdl(struct submit *submit, const char *text, const char *name, struct xp_error *err)
+{
+    const struct submit_options *options = submit->options;
+    const struct jdl_target target = {
+        .options = options,
+        .sink = submit->sink,
+        .macros = submit->macros,
+        .is_dry_run = !options->checks_log,
+        .queue = on_jdl_job,
+        .context = submit,
+    };
+
+    if (options->queue)
+        return xp_fail(err, "%s is JDL, which takes no -queue; give it Parameters", name);
+    if (define_all(submit, options->definitions, COMMAND_LINE, err) < 0 ||
+        define_all(submit, options->appendices, "-append", err) < 0 ||
+        jdl_submit(text, name, &target, err) < 0)
+        return -1;
+    job_builder_warn_of_unused(submit->builder);
+    return 0;
+}
+
+static int read_text(struct submit *submit, const char *text, const char *name,
+                     struct xp_error *err)
+{
+    struct lines *lines;
+    int rc;
+
+    if (jdl_text_is_jdl(text))
+        return read_jdl(submit, text, name, err);
+    lines = lines_of_text(text, strlen(text), name);
+    rc = read_file(submit, lines, err);
+    lines_close(lines);
+    return rc;
+}
+
 int submit_file(const char *path, const struct submit_options *options,
                 const struct submit_sink *sink, struct xp_error *err)
 {
-    struct lines *lines = lines_open(path, &options->around, err);
+    g_autofree char *text = jdl_text_read(path, &options->around, err);
     struct submit submit = { .options = options, .sink = sink, .cluster_id = 1 };
     int rc;
 
-    if (!lines)
+    if (!text)
         return -1;
     submit.macros = macros_new(&options->around);
     define_built_ins(&submit, path);
     mark_cluster_id(&submit, 0);
     submit.builder = job_builder_new(submit.macros, path, options, sink);
     submit.slips = slips_new(submit.macros, sink);
-    rc = read_file(&submit, lines, err);
+    rc = read_text(&submit, text, jdl_text_name(path), err);
     slips_free(submit.slips);
     classad_unref(submit.changes);
     classad_unref(submit.cluster);
     g_free(submit.executable);
     job_builder_free(submit.builder);
     macros_free(submit.macros);
-    lines_close(lines);
     return rc;
 }

@@ -11,3 +11,6 @@ check_PROGRAMS += %D%/test_submit
 	tests/unit/submit/collect.h
 %C%_test_submit_LDADD = $(UNIT_LIBS)
 EXTRA_DIST += %D%/README-submit.md %D%/submit.jsonl %D%/submit-corners.jsonl
+
+# JDL, whose cases tests/system/test_jdl.py runs
+EXTRA_DIST += %D%/README-jdl.md %D%/jdl.jsonl %D%/jdl-corners.jsonl

@@ -1,0 +1,240 @@
+#include "submit/jdl_ad.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "classad/inspect.h"
+
+#define PARAMETER_MARK "_PARAM_"
+
+enum { SHOWN_LENGTH = 80 };
+
+struct jdl_ad jdl_ad_of(struct jdl *jdl, const struct classad *ad, struct place place)
+{
+    return (struct jdl_ad){
+        .jdl = jdl,
+        .ad = ad,
+        .place = place,
+        .commands = g_ptr_array_new_with_free_func(g_free),
+        .texts = g_ptr_array_new_with_free_func(g_free),
+        .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+    };
+}
+
+void jdl_ad_clear(struct jdl_ad *ad)
+{
+    for (guint i = 0; i < ad->commands->len; i++)
+        macros_pop(ad->jdl->target->macros, ad->commands->pdata[i]);
+    g_ptr_array_unref(ad->commands);
+    g_ptr_array_unref(ad->texts);
+    g_ptr_array_unref(ad->arrays);
+}
+
+char *jdl_keep(struct jdl_ad *ad, char *text)
+{
+    g_ptr_array_add(ad->texts, text);
+    return text;
+}
+
+static GPtrArray *new_array(struct jdl_ad *ad)
+{
+    GPtrArray *array = g_ptr_array_new();
+
+    g_ptr_array_add(ad->arrays, array);
+    return array;
+}
+
+static char *replaced(struct jdl_ad *ad, const char *text, const char *part, const char *with)
+{
+    g_auto(GStrv) pieces = g_strsplit(text, part, -1);
+
+    return jdl_keep(ad, g_strjoinv(with, pieces));
+}
+
+/* Messages */
+
+struct place jdl_place_of(const struct jdl_ad *ad, const struct classad_expr *value)
+{
+    const struct classad_origin *origin =
+        value ? classad_sources_find(ad->jdl->sources, value) : NULL;
+
+    return origin ? (struct place){ origin->file, origin->line } : ad->place;
+}
+
+struct place jdl_place(const struct jdl_ad *ad, const char *name)
+{
+    return jdl_place_of(ad, classad_lookup(ad->ad, name));
+}
+
+static void word_message(struct place place, struct xp_error *message, const char *format,
+                         va_list args)
+{
+    g_autofree char *text = g_strdup_vprintf(format, args);
+
+    place_fail(place, message, "%s", xp_one_line(text));
+}
+
+void jdl_fail(struct jdl *jdl, struct place place, const char *format, ...)
+{
+    va_list args;
+
+    if (jdl->failed)
+        return;
+    va_start(args, format);
+    word_message(place, &jdl->error, format, args);
+    va_end(args);
+    jdl->failed = true;
+}
+
+void jdl_warn(struct jdl_ad *ad, const char *name, const char *format, ...)
+{
+    const struct submit_sink *sink = ad->jdl->target->sink;
+    struct xp_error warning;
+    va_list args;
+
+    if (ad->jdl->failed ||
+        !g_hash_table_add(ad->jdl->warned, g_strconcat(classad_fold_name(name), " ", format, NULL)))
+        return;
+    va_start(args, format);
+    word_message(jdl_place(ad, name), &warning, format, args);
+    va_end(args);
+    sink->warn(sink->context, warning.text);
+}
+
+static void refuse(struct jdl_ad *ad, const char *name, const char *wanted)
+{
+    const struct classad_origin *origin =
+        classad_sources_find(ad->jdl->sources, classad_lookup(ad->ad, name));
+
+    jdl_fail(ad->jdl, jdl_place(ad, name), "%s must be %s, not %.*s", name, wanted,
+             (int)MIN(origin->length, SHOWN_LENGTH), origin->text);
+}
+
+/* Attributes */
+
+bool jdl_has(const struct jdl_ad *ad, const char *name)
+{
+    return classad_lookup(ad->ad, name);
+}
+
+static struct classad_expr *evaluate(const struct jdl_ad *ad, const char *name)
+{
+    return jdl_has(ad, name) ? classad_eval_nested(ad->ad, name, ad->jdl->root) : NULL;
+}
+
+static char *with_parameter(struct jdl_ad *ad, const char *text)
+{
+    return replaced(ad, text, PARAMETER_MARK, ad->parameter ? ad->parameter : PARAMETER_MARK);
+}
+
+const char *jdl_string(struct jdl_ad *ad, const char *name)
+{
+    struct classad_expr *value = evaluate(ad, name);
+    const char *text = value ? classad_as_string(value) : NULL;
+
+    if (text)
+        text = with_parameter(ad, text);
+    else if (value)
+        refuse(ad, name, "a string in double quotes");
+    classad_expr_unref(value);
+    return text && *text ? text : NULL;
+}
+
+static bool add_strings(struct jdl_ad *ad, const struct classad_expr *value, GPtrArray *strings)
+{
+    const char *text = classad_as_string(value);
+    const struct classad_expr *member;
+
+    if (text && *text)
+        g_ptr_array_add(strings, with_parameter(ad, text));
+    for (size_t i = 0; (member = classad_expr_member(value, i)); i++) {
+        if (!add_strings(ad, member, strings))
+            return false;
+    }
+    return text || classad_literal_type(value) == CLASSAD_LIST;
+}
+
+GPtrArray *jdl_strings(struct jdl_ad *ad, const char *name)
+{
+    struct classad_expr *value = evaluate(ad, name);
+    GPtrArray *strings = new_array(ad);
+
+    if (value && !add_strings(ad, value, strings)) {
+        refuse(ad, name, "a string in double quotes or a list of them");
+        g_ptr_array_set_size(strings, 0);
+    }
+    classad_expr_unref(value);
+    return strings;
+}
+
+bool jdl_int(struct jdl_ad *ad, const char *name, int64_t least, int64_t *value)
+{
+    struct classad_expr *literal = evaluate(ad, name);
+    g_autoptr(GString) digits = NULL;
+    bool fits;
+
+    if (!literal)
+        return false;
+    classad_expr_print(digits = g_string_new(NULL), literal, CLASSAD_NEW);
+    classad_expr_unref(literal);
+    fits = g_ascii_string_to_signed(digits->str, 10, least, INT32_MAX, value, NULL);
+    if (!fits)
+        refuse(ad, name,
+               jdl_keep(
+                   ad, g_strdup_printf("a whole number from %" PRId64 " to %d", least, INT32_MAX)));
+    return fits;
+}
+
+const char *jdl_expression(struct jdl_ad *ad, const char *name)
+{
+    static GRegex *other; /* outside strings */
+    const struct classad_expr *expr = classad_lookup(ad->ad, name);
+    g_autoptr(GString) printed = NULL;
+    const char *text;
+
+    if (!expr)
+        return NULL;
+    if (!other)
+        other = g_regex_new("\"(\\\\\"|[^\"])*+\"(*SKIP)(*FAIL)|(?<![\\w.])other(?=[.[])",
+                            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    classad_expr_print(printed = g_string_new(NULL), expr, CLASSAD_OLD);
+    text = jdl_keep(ad, g_regex_replace_literal(other, printed->str, -1, 0, "TARGET", 0, NULL));
+    if (ad->parameter)
+        text = replaced(ad, text, PARAMETER_MARK, replaced(ad, ad->parameter, "\"", "\\\""));
+    return text;
+}
+
+static void add_words(struct jdl_ad *ad, const struct classad_expr *value, GPtrArray *words)
+{
+    const struct classad_origin *origin = classad_sources_find(ad->jdl->sources, value);
+    const char *text = classad_as_string(value);
+    const struct classad_expr *member;
+
+    if (classad_literal_type(value) != CLASSAD_LIST)
+        g_ptr_array_add(
+            words, jdl_keep(ad, text ? g_strdup(text) : g_strndup(origin->text, origin->length)));
+    for (size_t i = 0; (member = classad_expr_member(value, i)); i++)
+        add_words(ad, member, words);
+}
+
+GPtrArray *jdl_words(struct jdl_ad *ad, const struct classad_expr *value)
+{
+    GPtrArray *words = new_array(ad);
+
+    if (value)
+        add_words(ad, value, words);
+    return words;
+}
+
+/* Commands */
+
+void jdl_command(struct jdl_ad *ad, const char *name, const char *command, const char *value)
+{
+    struct macros *macros = ad->jdl->target->macros;
+
+    if (!value || macros_find(macros, command))
+        return;
+    macros_push(macros, command, replaced(ad, value, "$", "$(DOLLAR)"), jdl_place(ad, name));
+    g_ptr_array_add(ad->commands, g_strdup(command));
+}
