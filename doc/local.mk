@@ -21,4 +21,5 @@ dist_man_MANS += %D%/man/xhistory.1 %D%/man/xhold.1 %D%/man/xpool.1 %D%/man/xque
 	%D%/man/xrelease.1 %D%/man/xrm.1 %D%/man/xstatus.1 %D%/man/xwait.1
 
 # The pool
-dist_doc_DATA += README.md %D%/architecture.md %D%/jobs.md %D%/performance.md
+dist_doc_DATA += %D%/architecture.md %D%/jobs.md %D%/performance.md
+EXTRA_DIST += README.md

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 
+#include <sys/timerfd.h>
 #include <time.h>
 
 static int64_t read_us(clockid_t clock)
@@ -30,4 +31,13 @@ struct timeval xp_timeval(int64_t delay_ms)
     if (delay_ms < 0)
         delay_ms = 0;
     return (struct timeval){ .tv_sec = delay_ms / 1000, .tv_usec = delay_ms % 1000 * 1000 };
+}
+
+void xp_set_alarm(int fd, int64_t at_ms)
+{
+    struct itimerspec when = { .it_value.tv_nsec = 1 }; /* zero would disarm it */
+
+    if (at_ms > 0)
+        when.it_value = (struct timespec){ at_ms / 1000, at_ms % 1000 * 1000000 };
+    timerfd_settime(fd, TFD_TIMER_ABSTIME, &when, NULL);
 }

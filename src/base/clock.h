@@ -11,6 +11,8 @@ int64_t xp_wall_ms(void);
  * processes. */
 int64_t xp_boot_ms(void);
 int64_t xp_boot_us(void);
+/* Sets a timerfd of CLOCK_BOOTTIME to go off at this boot time, or at once if that has passed. */
+void xp_set_alarm(int fd, int64_t at_ms);
 /* A delay for libevent; a negative one is none. */
 struct timeval xp_timeval(int64_t delay_ms);
 

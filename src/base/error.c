@@ -3,20 +3,44 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+static const char *character_start(const char *at)
+{
+    for (int i = 0; i < 3 && (*at & 0xc0) == 0x80; i++)
+        at--;
+    return at;
+}
+
+/* The place is at the start and the cause at the end, so a long text loses its middle. */
+static void keep_ends(struct xp_error *err, const char *text)
+{
+    size_t length = strlen(text);
+    size_t half = sizeof err->text / 2 - 8;
+
+    if (length < sizeof err->text)
+        memcpy(err->text, text, length + 1);
+    else
+        snprintf(err->text, sizeof err->text, "%.*s...%s",
+                 (int)(character_start(text + half) - text), text,
+                 character_start(text + length - half));
+}
+
+/* The arguments may point into err. */
 static void compose(struct xp_error *err, const char *cause, const char *format, va_list args)
 {
-    struct xp_error result; /* the arguments may point into err */
-    size_t used;
+    char *context;
+    char *whole;
 
     if (!err)
         return;
-    vsnprintf(result.text, sizeof result.text, format, args);
-    used = strlen(result.text);
-    if (cause && snprintf(result.text + used, sizeof result.text - used, ": %s", cause) < 0)
-        result.text[used] = '\0';
-    *err = result;
+    if (vasprintf(&context, format, args) < 0 ||
+        asprintf(&whole, "%s%s%s", context, cause ? ": " : "", cause ? cause : "") < 0)
+        abort();
+    keep_ends(err, whole);
+    free(context);
+    free(whole);
 }
 
 int xp_fail(struct xp_error *err, const char *format, ...)

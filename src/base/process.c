@@ -4,7 +4,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,6 +45,39 @@ int process_adopt_orphans(struct xp_error *err)
         return xp_fail_errno(err, "xpool needs a kernel with CONFIG_PROC_CHILDREN: %s",
                              children_path);
     return 0;
+}
+
+/* The mark is the soft limit on file locks. Linux ignores that limit, yet hands it down through
+ * fork, exec and setsid, and shows it to everyone. */
+static const unsigned long first_mark = 1UL << 30;
+
+void process_mark_family(pid_t pid)
+{
+    struct rlimit locks;
+
+    if (prlimit(pid, RLIMIT_LOCKS, NULL, &locks) == 0) {
+        locks.rlim_cur = first_mark + pid;
+        prlimit(pid, RLIMIT_LOCKS, &locks, NULL);
+    }
+}
+
+/* prlimit() would be refused for a process that has changed its user. */
+pid_t process_family(pid_t pid)
+{
+    static const char label[] = "Max file locks";
+    unsigned long mark = 0;
+    char line[128];
+    FILE *limits;
+
+    snprintf(line, sizeof line, "/proc/%d/limits", (int)pid);
+    if (!(limits = fopen(line, "re")))
+        return 0;
+    while (fgets(line, sizeof line, limits)) {
+        if (strncmp(line, label, strlen(label)) == 0)
+            mark = strtoul(line + strlen(label), NULL, 10);
+    }
+    fclose(limits);
+    return mark > first_mark && mark < 2 * first_mark ? (pid_t)(mark - first_mark) : 0;
 }
 
 /* Its whole group goes too, since one that forks without pause would outrun single kills. */

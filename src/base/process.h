@@ -14,6 +14,10 @@ void process_reset_signals(void);
 
 /* Makes this process the parent of all of its descendants that lose theirs. */
 int process_adopt_orphans(struct xp_error *err);
+/* Marks a process, and all that it starts from now on, as the family of that pid. */
+void process_mark_family(pid_t pid);
+/* The pid that it is marked with, or 0. */
+pid_t process_family(pid_t pid);
 /* Kills each child of this thread that `is_known` disowns, and returns how many there are. Their
  * children are adopted in turn, so call it again after each SIGCHLD until it returns 0. Only
  * unreaped children are signalled, and their pids cannot have been reused. */

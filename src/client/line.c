@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "client/pool.h"
+#include "config/config.h"
 #include "config/pool_dir.h"
 #include "wire/local_socket.h"
 
@@ -64,6 +65,16 @@ static bool was_used(const struct client *client)
     return exists;
 }
 
+static void report_start(const struct client *client)
+{
+    struct config *config = config_load(client->pool_dir, NULL);
+
+    xp_note("started the personal pool in %s", client->pool_dir);
+    for (guint i = 0; config && i < config_warnings(config)->len; i++)
+        xp_note("warning: %s", (char *)config_warnings(config)->pdata[i]);
+    config_free(config);
+}
+
 enum line_result line_open(struct client *client, enum role server, struct xp_error *err)
 {
     enum line_result result = line_dial(client, server, err);
@@ -75,7 +86,7 @@ enum line_result line_open(struct client *client, enum role server, struct xp_er
     if ((started = client_start_pool(client, err)) < 0)
         return LINE_FAILED;
     if (started)
-        xp_note("started the personal pool in %s", client->pool_dir);
+        report_start(client);
     return line_dial(client, server, err);
 }
 

@@ -8,6 +8,7 @@
 #include "base/control.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/process.h"
 
 struct agent {
     LIST_ENTRY(agent) link;
@@ -61,10 +62,12 @@ void agents_start(struct agents *agents, uid_t uid)
         return;
     }
     code = posix_spawn(&pid, agents->program, NULL, NULL, arguments, environ);
-    if (code != 0)
+    if (code != 0) {
         xp_log("cannot start %s: %s", agents->program, strerror(code));
-    else
-        set_pid(agents, agent_of_user(agents, uid), pid);
+        return;
+    }
+    process_mark_family(pid);
+    set_pid(agents, agent_of_user(agents, uid), pid);
 }
 
 bool agents_own(const struct agents *agents, pid_t pid)

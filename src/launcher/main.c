@@ -1,8 +1,8 @@
 /* The launcher: the parent of every job and agent on a host, so that they outlive the daemons.
  *
- * It is kept small, since it forks for each job. Any child that it does not know was left behind
- * by a job, and is killed. When told to stop, it serves on until the startd and the schedd have
- * hung up, because they need it to record how the jobs ended. */
+ * It is kept small, since it forks for each job. It adopts the orphans of both, and kills
+ * them when their job or agent has ended. When told to stop, it serves on until the startd and the
+ * schedd have hung up, because they need it to record how the jobs ended. */
 #include <event2/listener.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -39,12 +39,16 @@ static bool is_winding_down(const struct launcher *launcher)
     return launcher->stopping && launcher->client_count == 0;
 }
 
+static bool is_head(const struct launcher *launcher, pid_t pid)
+{
+    return pid > 0 && (runs_own(launcher->runs, pid) ||
+                       (agents_own(&launcher->agents, pid) && !is_winding_down(launcher)));
+}
+
 static bool is_known(pid_t pid, void *context)
 {
-    struct launcher *launcher = context;
-
-    return runs_own(launcher->runs, pid) ||
-           (agents_own(&launcher->agents, pid) && !is_winding_down(launcher));
+    return is_head(context, pid) || is_head(context, getsid(pid)) ||
+           is_head(context, process_family(pid));
 }
 
 static void settle(struct launcher *launcher)

@@ -15,7 +15,9 @@
 #include "base/memory.h"
 #include "launcher/spawn.h"
 
-enum phase { ALIVE, SETTLING, REPORTED, PHASE_COUNT };
+enum { FORK_PAUSE_MS = 1000 };
+
+enum phase { POSTPONED, ALIVE, SETTLING, REPORTED, PHASE_COUNT };
 
 struct run {
     struct runs *runs;
@@ -137,12 +139,11 @@ static int64_t deadline_ms(const struct run *run)
 static void watch_deadline(const struct run *run)
 {
     int64_t at_ms = deadline_ms(run);
-    struct itimerspec when = { .it_value = { at_ms / 1000, at_ms % 1000 * 1000000 + 1 } };
 
     if (run->killed || at_ms >= run->runs->alarm_ms)
         return;
     run->runs->alarm_ms = at_ms;
-    timerfd_settime(event_get_fd(run->runs->alarm), TFD_TIMER_ABSTIME, &when, NULL);
+    xp_set_alarm(event_get_fd(run->runs->alarm), at_ms);
 }
 
 /* A job that has already exited keeps its own outcome. */
@@ -242,6 +243,7 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
 
     *run = (struct run){
         .runs = runs,
+        .phase = ALIVE,
         .token = request->token,
         .note = memcpy(xp_alloc(request->note_size), request->note, request->note_size),
         .note_size = request->note_size,
@@ -258,14 +260,21 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
     return run;
 }
 
+static void on_pause_over(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *context)
+{
+    enter_phase(context, REPORTED);
+    report_end(context);
+}
+
+/* It is no fault of the job, which goes back after a pause that keeps the claim from spinning. */
 static void fail_to_fork(struct run *run)
 {
-    struct spawn_failure failure = { .obstacle = OBSTACLE_PROGRAM, .code = errno };
+    struct timeval pause = xp_timeval(FORK_PAUSE_MS);
 
-    xp_fail_errno(&failure.error, "the machine cannot start another process");
-    note_failure(run, &failure);
-    enter_phase(run, REPORTED);
-    report_end(run);
+    xp_log("cannot start another process: %s", strerror(errno));
+    run->outcome.kind = OUTCOME_INTERRUPTED;
+    enter_phase(run, POSTPONED);
+    event_base_once(run->runs->base, -1, EV_TIMEOUT, on_pause_over, run, &pause);
 }
 
 int runs_spawn(struct runs *runs, const struct launch_request *request)

@@ -19,15 +19,13 @@ static noreturn void give_up(enum obstacle obstacle, const char *what, const cha
     _exit(write(REPORT_FD, &failure, sizeof failure) < 0 ? 126 : 127);
 }
 
-/* As a subreaper, the job keeps every process that it starts below itself, even one that
- * daemonises. They reach the launcher only when the job ends, and are killed there. */
 static void isolate(pid_t launcher, int report_fd)
 {
     process_reset_signals();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != launcher)
         _exit(127);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    process_mark_family(getpid());
     setsid();
     dup3(report_fd, REPORT_FD, O_CLOEXEC);
     closefrom(REPORT_FD + 1);

@@ -11,7 +11,8 @@ enum {
     SAMPLES_TO_TRUST = 3,
     AHEAD_US = 50 * 1000, /* of work on a claim */
     MOST_IN_HAND = 64,
-    MOST_MISFITS = 4096,
+    MOST_PASSED_OVER = 32,
+    PASS_OVER_MS = 2000,
 };
 
 struct claim {
@@ -23,7 +24,7 @@ struct claim {
     int64_t class_id;        /* of its last job, or of its grant */
     int cluster;             /* the last whose ad was sent on it; 0 while it is unused */
     int in_hand;
-    GHashTable *misfits; /* the ids of classes that do not match the machine */
+    int64_t offered_ms;
     GList link;
     bool hungry;
 };
@@ -45,7 +46,6 @@ void claim_free(void *data)
 
     set_hungry(claim, false);
     classad_unref(claim->machine);
-    g_hash_table_unref(claim->misfits);
     g_free(claim);
 }
 
@@ -63,7 +63,7 @@ int claims_on_offer(struct frame *in, void *context)
         classad_unref(claim.machine);
         return -1;
     }
-    claim.misfits = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    claim.offered_ms = schedd_now_ms(host->dispatch->schedd);
     kept = g_memdup2(&claim, sizeof claim);
     kept->link.data = kept;
     g_hash_table_insert(host->claims, &kept->id, kept);
@@ -126,25 +126,25 @@ static bool suits(const struct share *share, const struct share *request)
 }
 
 /* The owner's best class that the machine could run, or NULL if that needs another share: the
- * claim must then go back, or jobs that suit it would keep better ones waiting for ever. */
-static struct job_class *best_class(struct claim *claim, const struct classes *classes)
+ * claim must then go back, or jobs that suit it would keep better ones waiting for ever.
+ *
+ * Better classes are passed over on an old picture of the machine, or unseen if they are many. So
+ * that is done only briefly, and then the matchmaker is left to choose again. */
+static struct job_class *best_class(const struct claim *claim, const struct schedd *schedd)
 {
-    for (struct job_class *class = classes_first(classes, claim->owner); class;
-         class = job_class_next(class)) {
-        struct share request;
+    struct job_class *class = classes_first(schedd->classes, claim->owner);
+    struct share request;
 
-        if (class->id == claim->class_id)
-            return class;
-        if (g_hash_table_contains(claim->misfits, &class->id))
-            continue;
+    for (int passed = 0; class && class->id != claim->class_id; class = job_class_next(class)) {
         if (classad_match(class->ad, claim->machine) &&
             share_requested(class->ad, claim->machine, &request))
             return suits(&claim->share, &request) ? class : NULL;
-        if (g_hash_table_size(claim->misfits) >= MOST_MISFITS)
+        if (schedd_now_ms(schedd) - claim->offered_ms > PASS_OVER_MS)
             return NULL;
-        g_hash_table_add(claim->misfits, g_memdup2(&class->id, sizeof class->id));
+        if (++passed == MOST_PASSED_OVER)
+            return classes_find(schedd->classes, claim->class_id);
     }
-    return NULL;
+    return class;
 }
 
 static int most_in_hand(const struct job_class *class)
@@ -164,7 +164,7 @@ static struct job_class *next_class(struct claim *claim)
         return NULL;
     if (claim->cluster == 0)
         return classes_find(dispatch->schedd->classes, claim->class_id);
-    class = best_class(claim, dispatch->schedd->classes);
+    class = best_class(claim, dispatch->schedd);
     if (class && claim->in_hand > 0 &&
         (class->id != claim->class_id || claim->in_hand >= most_in_hand(class)))
         return NULL;
@@ -191,15 +191,20 @@ static void send_job(struct claim *claim, struct job_class *class)
 /* A job at a time to each claim in turn, so that the last few are shared out. */
 void dispatch_feed_claims(struct dispatch *dispatch)
 {
-    struct claim *claim;
+    guint waiting_for_room = 0;
 
-    while ((claim = g_queue_peek_head(&dispatch->hungry))) {
-        struct job_class *class = next_class(claim);
+    while (dispatch->hungry.length > waiting_for_room) {
+        struct claim *claim = g_queue_peek_head(&dispatch->hungry);
+        struct job_class *class;
 
         set_hungry(claim, false);
-        if (class) {
+        if (!dispatch->schedd->world->has_room(claim->host->conn)) {
+            set_hungry(claim, true);
+            waiting_for_room++;
+        } else if ((class = next_class(claim))) {
             send_job(claim, class);
             set_hungry(claim, true);
+            waiting_for_room = 0;
         } else if (claim->in_hand == 0) {
             claims_release(claim->host, claim->id);
         }

@@ -13,7 +13,7 @@ struct classes {
     GHashTable *by_id;
     GHashTable *by_key;
     GHashTable *by_owner; /* a GSequence of classes for each */
-    GPtrArray *changed;
+    GQueue changed;
     job_id unfiled_from;
 };
 
@@ -56,7 +56,7 @@ static void class_free(void *data)
 static void note_change(struct classes *classes, struct job_class *class)
 {
     if (!class->changed)
-        g_ptr_array_add(classes->changed, class);
+        g_queue_push_tail(&classes->changed, class);
     class->changed = true;
 }
 
@@ -189,6 +189,11 @@ void classes_file_slice(struct classes *classes)
     classad_reads_clear(&plain.reads);
 }
 
+bool classes_are_filed(const struct classes *classes)
+{
+    return classes->unfiled_from == ALL_FILED;
+}
+
 void classes_add_from(struct classes *classes, job_id first)
 {
     classes->unfiled_from = MIN(classes->unfiled_from, first);
@@ -217,7 +222,7 @@ void classes_set_reads(struct classes *classes, const char *const *names, bool a
     if (!grew)
         return;
     g_hash_table_foreach(classes->by_id, unfile_class, NULL);
-    g_ptr_array_set_size(classes->changed, 0);
+    g_queue_clear(&classes->changed);
     g_hash_table_remove_all(classes->by_owner);
     g_hash_table_remove_all(classes->by_key);
     g_hash_table_remove_all(classes->by_id);
@@ -250,27 +255,31 @@ struct job_class *job_class_next(const struct job_class *class)
     return class_at(g_sequence_iter_next(class->place));
 }
 
-static void mark_changed(void *id XP_UNUSED, void *class, void *classes)
+static void mark_untold(void *id XP_UNUSED, void *class, void *classes)
 {
+    ((struct job_class *)class)->told_count = 0;
     note_change(classes, class);
 }
 
-void classes_take_changes(struct classes *classes, bool all,
-                          void (*each)(struct job_class *class, void *context), void *context)
+void classes_change_all(struct classes *classes)
 {
-    if (all)
-        g_hash_table_foreach(classes->by_id, mark_changed, classes);
-    for (guint i = 0; i < classes->changed->len; i++) {
-        struct job_class *class = classes->changed->pdata[i];
+    g_hash_table_foreach(classes->by_id, mark_untold, classes);
+}
 
-        class->changed = false;
-        each(class, context);
-        if (class->count == 0) {
-            g_hash_table_remove(classes->by_key, class->key);
-            g_hash_table_remove(classes->by_id, &class->id);
-        }
+struct job_class *classes_next_change(struct classes *classes)
+{
+    return g_queue_peek_head(&classes->changed);
+}
+
+void classes_end_change(struct classes *classes)
+{
+    struct job_class *class = g_queue_pop_head(&classes->changed);
+
+    class->changed = false;
+    if (class->count == 0) {
+        g_hash_table_remove(classes->by_key, class->key);
+        g_hash_table_remove(classes->by_id, &class->id);
     }
-    g_ptr_array_set_size(classes->changed, 0);
 }
 
 struct classes *classes_new(struct schedd *schedd)
@@ -282,7 +291,6 @@ struct classes *classes_new(struct schedd *schedd)
         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, class_free),
         .by_key = g_hash_table_new(g_str_hash, g_str_equal),
         .by_owner = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_sequence_free),
-        .changed = g_ptr_array_new(),
     };
     machine_reads_init(&classes->reads);
     return classes;
@@ -291,7 +299,7 @@ struct classes *classes_new(struct schedd *schedd)
 void classes_free(struct classes *classes)
 {
     machine_reads_clear(&classes->reads);
-    g_ptr_array_unref(classes->changed);
+    g_queue_clear(&classes->changed);
     g_hash_table_unref(classes->by_owner);
     g_hash_table_unref(classes->by_key);
     g_hash_table_unref(classes->by_id);

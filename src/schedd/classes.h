@@ -38,6 +38,7 @@ void classes_remove(struct classes *classes, struct job *job);
 /* Has the idle jobs from this id on filed by the slices to come. */
 void classes_add_from(struct classes *classes, job_id first);
 void classes_file_slice(struct classes *classes);
+bool classes_are_filed(const struct classes *classes);
 /* Files all jobs anew if machines now read more of them. `names` is NULL-ended. */
 void classes_set_reads(struct classes *classes, const char *const *names, bool anything);
 
@@ -48,9 +49,11 @@ struct job_class *classes_first(const struct classes *classes, const char *owner
 struct job_class *job_class_next(const struct job_class *class);
 struct job *job_class_first_job(const struct job_class *class);
 
-/* Calls `each` for the classes that changed since the last call, or for all, and frees those that
- * are empty. So a class that was found is valid until then. */
-void classes_take_changes(struct classes *classes, bool all,
-                          void (*each)(struct job_class *class, void *context), void *context);
+/* The classes that have changed, in turn. One that is empty is freed when it is dealt with, so a
+ * class that was found is valid until then. */
+struct job_class *classes_next_change(struct classes *classes);
+void classes_end_change(struct classes *classes);
+/* Marks all classes as changed, and as unknown to the matchmaker. */
+void classes_change_all(struct classes *classes);
 
 #endif

@@ -1,11 +1,16 @@
 #include "schedd/db.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 struct db {
     sqlite3 *handle;
     char *path;
+    int folder_fd;
     db_fail_fn *fail;
     GHashTable *statements;
 };
@@ -14,11 +19,13 @@ void db_fail(struct db *db, const char *format, ...)
 {
     struct xp_error err;
     va_list arguments;
+    char *cause;
 
     va_start(arguments, format);
-    g_vsnprintf(err.text, sizeof err.text, format, arguments);
+    cause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    xp_wrap(&err, "%s", db->path);
+    xp_fail(&err, "%s: %s", db->path, cause);
+    g_free(cause);
     db->fail(&err);
     abort();
 }
@@ -35,18 +42,45 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
-struct db *db_open(const char *path, db_fail_fn *fail)
+static int keep_path(sqlite3_vfs *vfs XP_UNUSED, const char *path, int size, char *full_path)
+{
+    g_strlcpy(full_path, path, size);
+    return SQLITE_OK;
+}
+
+/* SQLite takes no path over 512 bytes. So it gets a short one through a descriptor of the folder,
+ * and is kept from resolving it. */
+static void open_file(struct db *db, const char *folder, const char *name)
+{
+    static sqlite3_vfs vfs;
+    char path[128] = ":memory:";
+
+    if (!vfs.zName) {
+        vfs = *sqlite3_vfs_find(NULL);
+        vfs.zName = "short-paths";
+        vfs.xFullPathname = keep_path;
+        sqlite3_vfs_register(&vfs, false);
+    }
+    if (folder && (db->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+        db_fail(db, "%s", strerror(errno));
+    if (folder)
+        g_snprintf(path, sizeof path, "/proc/self/fd/%d/./%s", db->folder_fd, name);
+    check(db, sqlite3_open_v2(path, &db->handle,
+                              SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                              vfs.zName));
+}
+
+struct db *db_open(const char *folder, const char *name, db_fail_fn *fail)
 {
     struct db *db = g_new(struct db, 1);
 
     *db = (struct db){
-        .path = g_strdup(path),
+        .path = g_build_filename(folder ? folder : "", name, NULL),
+        .folder_fd = -1,
         .fail = fail,
         .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize),
     };
-    check(db,
-          sqlite3_open_v2(path, &db->handle,
-                          SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL));
+    open_file(db, folder, name);
     /* Exclusive locking keeps the WAL's index in this process, which makes it safe on NFS. */
     db_script(db, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
                   "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
@@ -58,6 +92,8 @@ void db_close(struct db *db)
 {
     g_hash_table_unref(db->statements);
     sqlite3_close(db->handle);
+    if (db->folder_fd >= 0)
+        close(db->folder_fd);
     g_free(db->path);
     g_free(db);
 }

@@ -15,7 +15,8 @@ struct db;
 /* Must not return. */
 typedef void db_fail_fn(const struct xp_error *err);
 
-struct db *db_open(const char *path, db_fail_fn *fail);
+/* With no folder, it is kept in memory. */
+struct db *db_open(const char *folder, const char *name, db_fail_fn *fail);
 /* Drops what is not committed. */
 void db_close(struct db *db);
 void db_fail(struct db *db, const char *format, ...) XP_PRINTF(2, 3) __attribute__((noreturn));

@@ -11,8 +11,7 @@ enum { LARGEST_DEMAND = 1000 };
 struct demands {
     struct schedd *schedd;
     struct conn *conn;
-    int64_t epoch;  /* negative until the matchmaker has said what machines read */
-    bool forgotten; /* it has dropped all that it was told */
+    int64_t epoch; /* negative until the matchmaker has said what machines read */
     GArray *offered;
     GHashTable *summoned;
 };
@@ -60,8 +59,8 @@ int demands_take_reads(struct demands *demands, struct frame *in)
 
     if (!in->bad) {
         demands->epoch = epoch;
-        demands->forgotten = true;
         classes_set_reads(demands->schedd->classes, names, anything);
+        classes_change_all(demands->schedd->classes);
     }
     free(names);
     return in->bad ? -1 : 0;
@@ -72,15 +71,12 @@ void demands_note_offer(struct demands *demands, int64_t claim)
     g_array_append_val(demands->offered, claim);
 }
 
-static void send_demand(struct job_class *class, void *context)
+static void send_demand(const struct demands *demands, struct job_class *class)
 {
-    struct demands *demands = context;
     const struct job *first = class->count > 0 ? job_class_first_job(class) : &(struct job){ 0 };
     int64_t count = MIN(class->count, LARGEST_DEMAND);
     struct frame_buffer *out;
 
-    if (demands->forgotten)
-        class->told_count = 0;
     if (demands->epoch < 0 || (count == class->told_count &&
                                (count == 0 || (first->priority == class->told_priority &&
                                                job_id_cluster(first->id) == class->told_cluster))))
@@ -94,11 +90,19 @@ static void send_demand(struct job_class *class, void *context)
     class->told_cluster = job_id_cluster(first->id);
 }
 
-/* The lowered demands go first, or the matchmaker would grant again for jobs that have a claim. */
+/* Nothing goes while jobs are being filed, since the best of them may come last. Lowered demands go
+ * before offers, or the matchmaker would grant again for jobs that have a claim. */
 void demands_send(struct demands *demands)
 {
-    classes_take_changes(demands->schedd->classes, demands->forgotten, send_demand, demands);
-    demands->forgotten = false;
+    struct classes *classes = demands->schedd->classes;
+
+    for (struct job_class *class; (class = classes_next_change(classes));
+         classes_end_change(classes)) {
+        if (!classes_are_filed(classes) ||
+            (demands->conn && !demands->schedd->world->has_room(demands->conn)))
+            return;
+        send_demand(demands, class);
+    }
     for (guint i = 0; demands->conn && i < demands->offered->len; i++)
         frame_put_int(begin(demands, MSG_OFFERED), g_array_index(demands->offered, int64_t, i));
     g_array_set_size(demands->offered, 0);

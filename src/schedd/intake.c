@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "job/job_attributes.h"
 #include "schedd/classes.h"
 #include "schedd/outbox.h"
 
@@ -11,12 +12,6 @@ enum {
     MOST_JOBS = 10 * 1000 * 1000,
     LOG_PATIENCE_MS = 10 * 1000,
     RESERVATION_S = 24 * 60 * 60,
-};
-
-/* The schedd alone sets these. */
-static const char *const protected_names[] = {
-    "Owner", "User",        "ClusterId",  "ProcId",
-    "QDate", "GlobalJobId", "RemoteHost", "EnteredCurrentStatus",
 };
 
 /* Jobs in a row that share an event log. */
@@ -179,8 +174,10 @@ static struct classad *parse_ad(const char *text, struct xp_error *err)
         xp_wrap(err, "the schedd cannot read a job's ad");
         return NULL;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(protected_names); i++)
-        classad_remove(ad, protected_names[i]);
+    for (size_t i = classad_count(ad); i-- > 0;) {
+        if (job_attribute_is_protected(classad_name_at(ad, i)))
+            classad_remove(ad, classad_name_at(ad, i));
+    }
     /* A job may ask to start out held, and for nothing else. */
     if (classad_lookup(ad, "JobStatus")) {
         bool held = classad_int_or(ad, "JobStatus", 0) == JOB_STATUS_HELD;
@@ -196,7 +193,10 @@ static void add_schedd_attributes(struct classad *ad, const struct session *sess
         { "JobStatus", "1" },
         { "JobPrio", "0" },
         { "NumJobStarts", "0" },
+        { "NumJobCompletions", "0" },
         { "RemoteWallClockTime", "0.0" },
+        { "RemoteUserCpu", "0.0" },
+        { "RemoteSysCpu", "0.0" },
     };
     char *user = g_strconcat(session->owner, "@", session->schedd->host_name, NULL);
     int64_t now = schedd_wall_s(session->schedd);

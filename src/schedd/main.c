@@ -169,14 +169,12 @@ int main(void)
 {
     static const struct daemon_hooks hooks = { reload, stop };
     static const struct schedd_world world = {
-        xp_boot_ms, xp_wall_ms, conn_begin, conn_close, start_agent, wake,
+        xp_boot_ms, xp_wall_ms, conn_begin, conn_has_room, conn_close, start_agent, wake,
     };
     static struct program program;
     struct daemon *daemon = &program.daemon;
-    char *path;
 
     daemon_init(daemon, ROLE_SCHEDD, &hooks, &program);
-    path = g_build_filename(daemon->pool_dir, "queue.db", NULL);
     program.alarm = task_new(daemon->loop, on_alarm, &program);
     program.committer = workers_new(daemon->loop, 1);
     program.schedd = (struct schedd){
@@ -184,9 +182,8 @@ int main(void)
         .context = &program,
         .host_name = g_get_host_name(),
         .next_class_id = daemon_first_serial(),
-        .db = db_open(path, daemon_fail),
+        .db = db_open(daemon->pool_dir, "queue.db", daemon_fail),
     };
-    g_free(path);
     schedd_open(&program.schedd);
     connect_peers(&program);
     reload(&program);

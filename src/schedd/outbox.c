@@ -202,7 +202,8 @@ static void serve_user(void *uid XP_UNUSED, void *data, void *context)
     struct user *user = data;
     struct schedd *schedd = context;
 
-    while (user->agent && user->ready.length > 0 && user->writing.length < LOG_BATCHES_AT_ONCE)
+    while (user->agent && user->ready.length > 0 && user->writing.length < LOG_BATCHES_AT_ONCE &&
+           schedd->world->has_room(user->agent))
         send_batch(schedd, g_queue_peek_head(&user->ready));
     while (!user->agent && user->ready.length > 0 && schedd_is_due(schedd, user->ask_ms)) {
         schedd->world->start_agent(user->uid, schedd->context);

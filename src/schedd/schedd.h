@@ -16,6 +16,7 @@ struct schedd_world {
     int64_t (*boot_ms)(void);
     int64_t (*wall_ms)(void);
     struct frame_buffer *(*begin)(struct conn *conn, int type);
+    bool (*has_room)(struct conn *conn); /* as conn_has_room() */
     void (*close)(struct conn *conn);
     /* The request may be lost; it is repeated until the agent connects. */
     void (*start_agent)(uid_t uid, void *context);

@@ -109,7 +109,7 @@ static void on_schedd_closed(void *context)
     struct startd *startd = context;
 
     slots_schedd_lost(startd->slots, LOCAL_HOST);
-    if (startd->vacating) /* the pool is going down, so no schedd will come to listen */
+    if (!startd->daemon.supervisor) /* nobody will start another */
         loop_quit(startd->daemon.loop);
 }
 
@@ -276,8 +276,10 @@ static void stop(enum stop_mode mode, void *context)
     startd->vacating |= mode == STOP_VACATE;
     if (startd->listed)
         slots_stop(startd->slots, startd->vacating);
-    if (startd->vacating) /* a launcher that has not answered yet may have stopped already */
-        task_by(startd->give_up, xp_boot_ms() + (startd->listed ? patience_ms : STOP_GLANCE_MS));
+    if (!startd->listed && !startd->daemon.supervisor) /* the launcher may have gone already */
+        patience_ms = STOP_GLANCE_MS;
+    if (startd->vacating)
+        task_by(startd->give_up, xp_boot_ms() + patience_ms);
 }
 
 static void give_up(void *context)

@@ -65,7 +65,7 @@ static int on_await(struct frame *in XP_UNUSED, void *context)
 {
     struct caller *caller = context;
 
-    return caller->requests->supervisor->phase == PHASE_STOPPING ? 0 : await_ready(caller);
+    return caller->requests->supervisor->phase >= PHASE_VACATING ? 0 : await_ready(caller);
 }
 
 static int refresh(struct caller *caller, int (*how)(struct supervisor *, struct xp_error *))

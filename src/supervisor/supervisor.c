@@ -44,6 +44,20 @@ static bool strays_are_gone(struct supervisor *supervisor, int64_t now_ms)
     return false;
 }
 
+static bool is_emptying(const struct supervisor *supervisor)
+{
+    return supervisor->phase == PHASE_DRAINING || supervisor->phase == PHASE_VACATING;
+}
+
+static void stop_all(struct supervisor *supervisor)
+{
+    supervisor->phase = PHASE_STOPPING;
+    for (int i = 0; i < CHILD_COUNT; i++)
+        child_stop(&supervisor->children[i], STOP_VACATE);
+    task_after(supervisor->force, supervisor->stop_patience_ms + FORCE_MARGIN_MS);
+    task_after(supervisor->review, 0);
+}
+
 static void start_if_due(struct supervisor *supervisor, int index, int64_t now_ms)
 {
     struct child *child = &supervisor->children[index];
@@ -54,8 +68,8 @@ static void start_if_due(struct supervisor *supervisor, int index, int64_t now_m
     }
     supervisor->started_ms[index] = now_ms;
     child_start(child);
-    if (supervisor->phase == PHASE_DRAINING && index == CHILD_STARTD)
-        child_stop(child, STOP_PEACEFUL);
+    if (is_emptying(supervisor) && index == CHILD_STARTD)
+        child_stop(child, supervisor->phase == PHASE_DRAINING ? STOP_PEACEFUL : STOP_VACATE);
 }
 
 static void review(void *context)
@@ -75,14 +89,15 @@ static void review(void *context)
         loop_quit(supervisor->loop);
 }
 
-static void schedule_restart(struct supervisor *supervisor, int index, bool cleanly)
+static void schedule_restart(struct supervisor *supervisor, int index)
 {
     int64_t now_ms = xp_boot_ms();
     int64_t *pause_ms = &supervisor->pause_ms[index];
 
     if (supervisor->children[index].failure)
         *pause_ms = CLAMP(2 * *pause_ms, FAILURE_PAUSE_MS, LONGEST_PAUSE_MS);
-    else if (!cleanly && now_ms - supervisor->started_ms[index] < YOUNG_MS)
+    else if (supervisor->children[index].stop_ordered != STOP_DETACH &&
+             now_ms - supervisor->started_ms[index] < YOUNG_MS)
         *pause_ms = CLAMP(2 * *pause_ms, SHORTEST_PAUSE_MS, FAILURE_PAUSE_MS);
     else
         *pause_ms = 0;
@@ -96,17 +111,18 @@ static void on_child_ended(struct child *child, bool cleanly, void *context)
 
     for (guint i = 0; index == CHILD_LAUNCHER && i < supervisor->agents->len; i++)
         g_array_index(supervisor->agents, struct agent_process, i).pid = 0;
-    schedule_restart(supervisor, index, cleanly);
+    schedule_restart(supervisor, index);
     if (supervisor->phase == PHASE_STARTING && !cleanly) {
         supervisor->start_failure =
             child->failure ? g_strdup(child->failure)
                            : g_strdup_printf("the %s died as it started; see the logs in %s/log",
                                              role_name(child->role), supervisor->pool_dir);
-        supervisor_stop(supervisor, false);
+        stop_all(supervisor);
     }
-    if (supervisor->phase == PHASE_DRAINING && index == CHILD_STARTD && cleanly &&
-        child->stop_ordered == STOP_PEACEFUL)
-        supervisor_stop(supervisor, false);
+    if (is_emptying(supervisor) && index == CHILD_STARTD &&
+        (cleanly ? child->stop_ordered == STOP_PEACEFUL || child->stop_ordered == STOP_VACATE
+                 : child->failure && supervisor->phase == PHASE_VACATING))
+        stop_all(supervisor);
     task_after(supervisor->review, 0);
 }
 
@@ -151,6 +167,10 @@ static void force(void *context)
 {
     struct supervisor *supervisor = context;
 
+    if (supervisor->phase != PHASE_STOPPING) {
+        stop_all(supervisor);
+        return;
+    }
     for (int i = 0; i < CHILD_COUNT; i++) {
         if (supervisor->children[i].pid) {
             xp_log("the %s did not stop in time", role_name(supervisor->children[i].role));
@@ -159,21 +179,16 @@ static void force(void *context)
     }
 }
 
+/* The startd goes first, and only once the end of each of its jobs is committed. */
 void supervisor_stop(struct supervisor *supervisor, bool peaceful)
 {
-    if (supervisor->phase == PHASE_STOPPING)
+    if (supervisor->phase >= PHASE_VACATING)
         return;
     xp_log("stopping%s", peaceful ? " when the running jobs have finished" : "");
-    if (peaceful) {
-        supervisor->phase = PHASE_DRAINING;
-        child_stop(&supervisor->children[CHILD_STARTD], STOP_PEACEFUL);
-        return;
-    }
-    supervisor->phase = PHASE_STOPPING;
-    for (int i = 0; i < CHILD_COUNT; i++)
-        child_stop(&supervisor->children[i], STOP_VACATE);
-    task_after(supervisor->force, supervisor->stop_patience_ms + FORCE_MARGIN_MS);
-    task_after(supervisor->review, 0);
+    supervisor->phase = peaceful ? PHASE_DRAINING : PHASE_VACATING;
+    child_stop(&supervisor->children[CHILD_STARTD], peaceful ? STOP_PEACEFUL : STOP_VACATE);
+    if (!peaceful)
+        task_after(supervisor->force, supervisor->stop_patience_ms);
 }
 
 static int check_settings(struct supervisor *supervisor, struct xp_error *err)

@@ -12,6 +12,7 @@ enum phase {
     PHASE_STARTING, /* a daemon that fails now brings the pool down again */
     PHASE_RUNNING,
     PHASE_DRAINING, /* the startd lets its jobs finish; the others serve on */
+    PHASE_VACATING, /* it ends them; the others serve on, and are restarted, to record that */
     PHASE_STOPPING,
 };
 

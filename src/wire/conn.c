@@ -8,7 +8,9 @@
 
 enum {
     READ_AHEAD = 256 << 10, /* and so the most of a peer's input that one turn handles */
-    MAX_BACKLOG = 4 * FRAME_MAX_BODY,
+    ROOM = 1 << 20,
+    MAX_BACKLOG = 2 * FRAME_MAX_BODY,
+    CLOG_PATIENCE_S = 60,
     UNHURRIED_MS = 20,
 };
 
@@ -23,6 +25,8 @@ struct conn {
     struct task *receive;
     struct task *send;
     struct task *hurry;
+    bool wants_room;
+    bool stalled;   /* it has read nothing of a full backlog for too long */
     bool ended;     /* the peer sends no more */
     bool receiving; /* a handler is running, so freeing must wait */
     bool closed;
@@ -53,6 +57,23 @@ static int route(struct conn *conn, struct frame *in, struct xp_error *err)
     return 0;
 }
 
+static size_t backlog(const struct conn *conn)
+{
+    return conn->out.size + evbuffer_get_length(bufferevent_get_output(conn->stream));
+}
+
+bool conn_has_room(struct conn *conn)
+{
+    conn->wants_room |= backlog(conn) >= ROOM;
+    return backlog(conn) < ROOM;
+}
+
+/* Such a peer's requests wait until it has read the answers to the earlier ones. */
+static bool is_clogged(const struct conn *conn)
+{
+    return backlog(conn) > MAX_BACKLOG;
+}
+
 static int handle_frames(struct conn *conn, struct xp_error *err)
 {
     struct evbuffer *input = bufferevent_get_input(conn->stream);
@@ -61,6 +82,8 @@ static int handle_frames(struct conn *conn, struct xp_error *err)
     while (!conn->closed && evbuffer_get_length(input) >= FRAME_HEADER_SIZE) {
         struct frame in;
 
+        if (is_clogged(conn))
+            return 0;
         size = frame_measure(evbuffer_pullup(input, FRAME_HEADER_SIZE), err);
         if (size < 0)
             return -1;
@@ -77,11 +100,6 @@ static int handle_frames(struct conn *conn, struct xp_error *err)
     return 0;
 }
 
-static bool is_clogged(const struct conn *conn)
-{
-    return evbuffer_get_length(bufferevent_get_output(conn->stream)) > MAX_BACKLOG;
-}
-
 static void receive(void *context)
 {
     struct conn *conn = context;
@@ -89,7 +107,7 @@ static void receive(void *context)
     int rc;
 
     conn->receiving = true;
-    rc = is_clogged(conn) ? xp_fail(&err, "it has stopped reading") : handle_frames(conn, &err);
+    rc = conn->stalled ? xp_fail(&err, "it has stopped reading") : handle_frames(conn, &err);
     if (rc < 0)
         xp_log("dropped the connection with a %s: %s", role_name(conn->peer), err.text);
     if (!conn->closed && (rc < 0 || conn->ended)) {
@@ -110,8 +128,21 @@ static void send_frames(void *context)
     conn->out.size = 0;
     if (conn->out.capacity > READ_AHEAD)
         frame_buffer_clear(&conn->out);
-    if (is_clogged(conn))
-        task_after(conn->receive, 0);
+    if (is_clogged(conn)) {
+        conn->wants_room = true;
+        bufferevent_set_timeouts(conn->stream, NULL, &(struct timeval){ CLOG_PATIENCE_S, 0 });
+    }
+}
+
+static void on_drained(struct bufferevent *stream, void *context)
+{
+    struct conn *conn = context;
+
+    if (!conn->wants_room)
+        return;
+    conn->wants_room = false;
+    bufferevent_set_timeouts(stream, NULL, NULL);
+    task_run(conn->receive);
 }
 
 static void hurry(void *context)
@@ -134,8 +165,9 @@ static void on_trouble(struct bufferevent *stream XP_UNUSED, short what, void *c
 {
     struct conn *conn = context;
 
-    if (what & BEV_EVENT_WRITING)
+    if (what & BEV_EVENT_WRITING && !(what & BEV_EVENT_TIMEOUT) && !is_clogged(conn))
         return;
+    conn->stalled = what & BEV_EVENT_WRITING;
     conn->ended = true;
     task_run(conn->receive);
 }
@@ -151,7 +183,7 @@ struct conn *conn_new(struct loop *loop, int fd, enum role peer, const struct co
     conn->send = task_new(loop, send_frames, conn);
     conn->hurry = task_new(loop, hurry, conn);
     conn_hand_over(conn, peer, handler, context);
-    bufferevent_setcb(conn->stream, on_read, NULL, on_trouble, conn);
+    bufferevent_setcb(conn->stream, on_read, on_drained, on_trouble, conn);
     conn->read_limit = READ_AHEAD;
     bufferevent_set_max_single_write(conn->stream, READ_AHEAD);
     bufferevent_enable(conn->stream, EV_READ);

@@ -1,7 +1,7 @@
 /* conn.h - a connection that carries frames, on a daemon's loop.
  *
  * Input is read only a bounded way ahead of its handler. A peer that sends a malformed frame or
- * one that its role may not send, or that lets too much output pile up, is dropped with one line
+ * one that its role may not send, or that stops reading much output, is dropped with one line
  * in the log. */
 #ifndef XP_WIRE_CONN_H
 #define XP_WIRE_CONN_H
@@ -36,6 +36,8 @@ void conn_tell_owner(struct conn *conn, void *owner);
  * any handler. */
 void conn_close(struct conn *conn);
 
+/* For output that can wait. After a no, there will be a turn when the peer has caught up. */
+bool conn_has_room(struct conn *conn);
 /* Starts a frame, to be sent at the end of the turn. */
 struct frame_buffer *conn_begin(struct conn *conn, int type);
 /* The same for one that can wait a moment for others to join it, which spares the peer work. */

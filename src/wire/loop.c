@@ -1,6 +1,8 @@
 #include "wire/loop.h"
 
 #include <glib.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -13,6 +15,10 @@ struct loop {
     bool paused;
     bool ending_turn;
     bool quitting;
+    /* Unlike libevent's timers, this one counts the time that the host was asleep, as leases do. */
+    struct event *alarm;
+    int64_t alarm_ms;
+    GSequence *timed;  /* tasks, by when they are due */
     GQueue deferred;   /* tasks that fell due during a pause */
     GQueue after_turn; /* tasks that send */
 };
@@ -21,9 +27,9 @@ struct task {
     struct loop *loop;
     loop_fn *run;
     void *context;
-    struct event *timer;
-    int64_t due_ms; /* INT64_MAX if the timer is not set */
-    GQueue *queue;  /* the loop's queue that it is in, or NULL */
+    GSequenceIter *place; /* among the timed ones */
+    int64_t due_ms;       /* INT64_MAX if it has no place there */
+    GQueue *queue;        /* the loop's queue that it is in, or NULL */
     GList link;
 };
 
@@ -76,22 +82,66 @@ static void on_turn_end(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void
     loop->ending_turn = false;
 }
 
+static void unset_time(struct task *task)
+{
+    if (task->place)
+        g_sequence_remove(g_steal_pointer(&task->place));
+    task->due_ms = INT64_MAX;
+}
+
+static struct task *first_timed(const struct loop *loop)
+{
+    return g_sequence_is_empty(loop->timed)
+               ? NULL
+               : g_sequence_get(g_sequence_get_begin_iter(loop->timed));
+}
+
+static void set_alarm_by(struct loop *loop, int64_t at_ms)
+{
+    if (at_ms < loop->alarm_ms) {
+        loop->alarm_ms = at_ms;
+        xp_set_alarm(event_get_fd(loop->alarm), at_ms);
+    }
+}
+
+/* A task that is set again while these run waits for the next turn. */
+static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
+{
+    struct loop *loop = context;
+    int64_t now_ms = xp_boot_ms();
+    GQueue due = G_QUEUE_INIT;
+    uint64_t expirations;
+    struct task *task;
+
+    if (read(fd, &expirations, sizeof expirations) < 0)
+        return;
+    loop->alarm_ms = INT64_MAX;
+    while ((task = first_timed(loop)) && task->due_ms <= now_ms) {
+        unset_time(task);
+        enqueue(task, &due);
+    }
+    if (task)
+        set_alarm_by(loop, task->due_ms);
+    while ((task = g_queue_peek_head(&due))) {
+        dequeue(task);
+        task_run(task);
+    }
+}
+
 struct loop *loop_new(void)
 {
     struct loop *loop = g_new0(struct loop, 1);
+    int alarm_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK);
 
     loop->base = event_base_new();
-    if (!loop->base)
+    if (!loop->base || alarm_fd < 0)
         g_error("cannot make an event loop");
     loop->turn_end = event_new(loop->base, -1, 0, on_turn_end, loop);
+    loop->alarm = event_new(loop->base, alarm_fd, EV_READ | EV_PERSIST, on_alarm, loop);
+    loop->alarm_ms = INT64_MAX;
+    loop->timed = g_sequence_new(NULL);
+    event_add(loop->alarm, NULL);
     return loop;
-}
-
-void loop_free(struct loop *loop)
-{
-    event_free(loop->turn_end);
-    event_base_free(loop->base);
-    g_free(loop);
 }
 
 struct event_base *loop_base(const struct loop *loop)
@@ -130,14 +180,6 @@ void loop_resume(struct loop *loop)
     need_turn_end(loop);
 }
 
-static void on_timer(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *context)
-{
-    struct task *task = context;
-
-    task->due_ms = INT64_MAX;
-    task_run(task);
-}
-
 struct task *task_new(struct loop *loop, loop_fn *run, void *context)
 {
     struct task *task = g_new(struct task, 1);
@@ -146,7 +188,6 @@ struct task *task_new(struct loop *loop, loop_fn *run, void *context)
         .loop = loop,
         .run = run,
         .context = context,
-        .timer = evtimer_new(loop->base, on_timer, task),
         .due_ms = INT64_MAX,
         .link = { .data = task },
     };
@@ -157,8 +198,7 @@ void task_free(struct task *task)
 {
     if (!task)
         return;
-    dequeue(task);
-    event_free(task->timer);
+    task_cancel(task);
     g_free(task);
 }
 
@@ -172,26 +212,34 @@ void task_run(struct task *task)
     task->run(task->context);
 }
 
+static int compare_due(const void *a, const void *b, void *context XP_UNUSED)
+{
+    int64_t left = ((const struct task *)a)->due_ms;
+    int64_t right = ((const struct task *)b)->due_ms;
+
+    return (left > right) - (left < right);
+}
+
 void task_after(struct task *task, int64_t delay_ms)
 {
-    struct timeval delay = xp_timeval(delay_ms);
-
-    dequeue(task);
-    task->due_ms = xp_boot_ms() + delay_ms;
-    evtimer_add(task->timer, &delay);
+    task_cancel(task);
+    task_by(task, xp_boot_ms() + delay_ms);
 }
 
 void task_by(struct task *task, int64_t at_ms)
 {
-    if (at_ms < task->due_ms && !task->queue)
-        task_after(task, at_ms - xp_boot_ms());
+    if (at_ms >= task->due_ms || task->queue)
+        return;
+    unset_time(task);
+    task->due_ms = at_ms;
+    task->place = g_sequence_insert_sorted(task->loop->timed, task, compare_due, NULL);
+    set_alarm_by(task->loop, at_ms);
 }
 
 void task_cancel(struct task *task)
 {
     dequeue(task);
-    task->due_ms = INT64_MAX;
-    evtimer_del(task->timer);
+    unset_time(task);
 }
 
 void task_after_turn(struct task *task)

@@ -15,8 +15,8 @@ struct loop;
 struct task;
 typedef void loop_fn(void *context);
 
+/* It lasts as long as the process. */
 struct loop *loop_new(void);
-void loop_free(struct loop *loop);
 struct event_base *loop_base(const struct loop *loop);
 void loop_on_turn_end(struct loop *loop, loop_fn *end_turn, void *context);
 /* Begins with a turn, and returns after loop_quit(). */

@@ -21,7 +21,7 @@ BUILD_DIR = Path(os.environ.get("XP_BUILD_DIR", "build")).resolve()
 USER = pwd.getpwuid(os.getuid()).pw_name
 
 # Only a hang reaches this, so it can be generous to a busy machine.
-TIMEOUT = 120
+TIMEOUT = int(os.environ.get("XP_TEST_TIMEOUT", 120))
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = range(1, 6)
 

@@ -86,6 +86,8 @@ def test_each_job_ends_once_when_its_parents_are_killed_during_a_sweep(pool, nam
 
     assert_each_ended_once(pool, cluster, SWEEP)
     assert set(ledger(pool)) == set(map(str, range(SWEEP)))
+    # Each time, only what the four slots had in hand can run again.
+    assert sum(ledger(pool).values()) <= SWEEP + 3 * 4 * 64
     pool.stop()
     assert pool.processes() == {}
 
@@ -123,6 +125,20 @@ def test_a_job_that_ends_while_a_daemon_is_away_keeps_its_outcome(pool, name):
     wait_until(lambda: not any(map(is_alive, pids)))
     os.kill(daemon, signal.SIGKILL)
     pool.wait(1)
+    assert [event.code for event in pool.events("log")] == [SUBMITTED, EXECUTING, TERMINATED]
+
+
+@pytest.mark.parametrize("name", ["schedd", "startd"])
+def test_a_finished_job_stays_finished_when_a_daemon_dies_as_the_pool_stops(pool, name):
+    pids = start_family(pool)
+    daemon = pool.daemons()[name]
+    os.kill(daemon, signal.SIGSTOP)
+    pool.open_gate()
+    wait_until(lambda: not any(map(is_alive, pids)))
+    stop = pool.spawn("xpool", "stop")
+    wait_until(lambda: "stopping" in pool.logs()["supervisor.log"])
+    os.kill(daemon, signal.SIGKILL)
+    assert stop.wait() == 0
     assert [event.code for event in pool.events("log")] == [SUBMITTED, EXECUTING, TERMINATED]
 
 
@@ -194,3 +210,11 @@ def test_a_damaged_queue_is_named_and_left_as_it_is(pool):
     (pool.dir / "queue.db").write_text("not a database " * 100)
     assert "queue.db: file is not a database" in pool.run("xpool", "start", status=1).stderr
     assert (pool.dir / "queue.db").read_text() == "not a database " * 100
+
+
+def test_the_pools_path_may_be_long(make_pool):
+    pool = make_pool("/".join(["long" * 50] * 8))
+    pool.wait(pool.submit("executable = /bin/true\nqueue\n"))
+    pool.stop()
+    pool.write(pool.dir / "xpool.conf", "NUM_CPUS = many\n")
+    assert "xpool.conf:1: NUM_CPUS" in pool.run("xpool", "start", status=1).stderr

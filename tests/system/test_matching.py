@@ -104,3 +104,9 @@ def test_short_jobs_are_not_left_waiting_behind_a_long_one(pool):
     assert {job["NumJobStarts"] for job in pool.history()} == {1}
     pool.open_gate()
     pool.wait(1)
+
+
+def test_the_best_job_starts_first_even_when_it_comes_last_in_a_long_queue(pool):
+    pool.start(NUM_CPUS=1)
+    pool.submit_gated(50_000, "priority = $(Process)")
+    assert job_id(pool.wait_for_status(1, RUNNING)[0]) == "1.49999"

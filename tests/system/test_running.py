@@ -189,3 +189,22 @@ def test_a_job_that_was_stopped_by_a_signal_can_be_removed(pool):
     pool.run("xrm", 1)
     pool.wait(1)
     assert not is_alive(int(pool.read("pid")))
+
+
+def test_a_jobs_orphans_live_while_it_does_and_are_not_its_children(pool):
+    pool.start(NUM_CPUS=2)
+    pool.script("parent.sh", "(env -i setsid sleep 1000 & echo $! > pid.tmp); mv pid.tmp pid\n"
+                "until [ -e gate ]; do sleep 0.05; done\n"
+                'grep -qx "PPid:.$PPID" "/proc/$(cat pid)/status"')
+    pool.submit("executable = parent.sh\nqueue\n")
+    wait_until((pool.work / "pid").exists)
+    pool.wait(pool.submit("executable = /bin/true\nqueue 20\n"))
+    pool.open_gate()
+    pool.wait(1)
+    assert pool.history(1)[0]["ExitCode"] == 0 and not is_alive(int(pool.read("pid")))
+
+
+def test_large_ads_on_many_slots_are_sent_as_fast_as_they_are_taken(pool):
+    pool.start(NUM_CPUS=100, MEMORY=100_000)
+    pool.wait(pool.submit(f'executable = /bin/true\n+Big = "{"x" * 1_000_000}"\nqueue 100\n'))
+    assert "dropped" not in "".join(pool.logs().values())

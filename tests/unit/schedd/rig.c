@@ -21,6 +21,11 @@ static struct frame_buffer *begin(struct conn *conn, int type)
     return &conn->heard;
 }
 
+static bool has_room(struct conn *conn)
+{
+    return !conn->is_full;
+}
+
 static void close_conn(struct conn *conn)
 {
     if (conn)
@@ -96,11 +101,11 @@ static void hang_up(struct conn *conn)
 void rig_open(struct rig *rig)
 {
     static const struct schedd_world world = {
-        read_clock, read_clock, begin, close_conn, start_agent, wake,
+        read_clock, read_clock, begin, has_room, close_conn, start_agent, wake,
     };
 
     *rig = (struct rig){
-        .schedd = { &world, rig, "here", RIG_LEASE_MS, 1, .db = db_open(":memory:", fail) },
+        .schedd = { &world, rig, "here", RIG_LEASE_MS, 1, .db = db_open(NULL, "queue", fail) },
     };
     start(rig);
 }

@@ -79,6 +79,38 @@ static void test_a_claim_goes_back_for_a_better_job_that_needs_another_share(voi
     CU_ASSERT_EQUAL(next_cluster_when_offered("JobPrio = 1; RequestMemory = 10"), 0);
 }
 
+static void test_a_better_job_is_passed_over_only_briefly(void)
+{
+    struct rig rig;
+    struct run_id first;
+
+    open_with_jobs(&rig, 2);
+    first = rig_run(&rig, 0);
+    rig_submit(&rig, "JobPrio = 1; Requirements = LoadAvg < 1", 1);
+    rig_turn(&rig, 5000);
+    rig_finish(&rig, first, LONG_US);
+    CU_ASSERT_EQUAL(heard(&rig, MSG_RELEASE), 1);
+    rig_close(&rig);
+}
+
+static void test_jobs_and_demands_wait_for_a_peer_that_is_behind(void)
+{
+    struct rig rig;
+
+    open_with_jobs(&rig, 2);
+    rig.startd.is_full = rig.matchmaker.is_full = true;
+    rig_finish(&rig, rig_run(&rig, 0), LONG_US);
+    CU_ASSERT_EQUAL(heard(&rig, MSG_RUN) + heard(&rig, MSG_RELEASE), 0);
+    rig.startd.is_full = false;
+    rig_turn(&rig, 0);
+    CU_ASSERT_EQUAL(heard(&rig, MSG_RUN), 1);
+    CU_ASSERT_EQUAL(unit_count_frames(&rig.matchmaker.heard, MSG_DEMAND), 0);
+    rig.matchmaker.is_full = false;
+    rig_turn(&rig, 0);
+    CU_ASSERT_EQUAL(unit_count_frames(&rig.matchmaker.heard, MSG_DEMAND), 1);
+    rig_close(&rig);
+}
+
 static void test_an_attempt_is_given_up_only_a_margin_after_its_last_renewal(void)
 {
     struct rig rig;
@@ -115,6 +147,8 @@ UNIT_SUITE(dispatch)
     CU_ADD_TEST(suite, test_short_jobs_go_ahead_once_measured_and_for_a_bounded_time);
     CU_ADD_TEST(suite, test_a_claim_takes_the_best_job_that_suits_it);
     CU_ADD_TEST(suite, test_a_claim_goes_back_for_a_better_job_that_needs_another_share);
+    CU_ADD_TEST(suite, test_a_better_job_is_passed_over_only_briefly);
+    CU_ADD_TEST(suite, test_jobs_and_demands_wait_for_a_peer_that_is_behind);
     CU_ADD_TEST(suite, test_an_attempt_is_given_up_only_a_margin_after_its_last_renewal);
     CU_ADD_TEST(suite, test_a_restarted_schedd_summons_the_host_and_waits_a_whole_lease);
 }
