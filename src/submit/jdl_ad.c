@@ -186,20 +186,47 @@ bool jdl_int(struct jdl_ad *ad, const char *name, int64_t least, int64_t *value)
     return fits;
 }
 
+/* Starts a pattern that matches only at the start of a name, and never within a string. */
+#define OUTSIDE_STRINGS "\"(\\\\\"|[^\"])*+\"(*SKIP)(*FAIL)|(?<![\\w.])"
+
+static char *printed(struct jdl_ad *ad, const struct classad_expr *expr)
+{
+    GString *text = g_string_new(NULL);
+
+    classad_expr_print(text, expr, CLASSAD_OLD);
+    return jdl_keep(ad, g_string_free(text, FALSE));
+}
+
+/* A node's root.Rank is its collection's, but in the job's ad it would be the node's own. */
+static const char *with_root_value(struct jdl_ad *ad, const char *name, const char *text)
+{
+    const struct classad_expr *shared = classad_lookup(ad->jdl->root, name);
+    g_autoptr(GRegex) reference = NULL;
+    const char *pattern;
+
+    if (!shared || !strcasestr(text, "root.") || !macros_is_name(name))
+        return text;
+    pattern = jdl_keep(ad, g_strconcat(OUTSIDE_STRINGS "root\\.", name, "\\b", NULL));
+    reference = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    return jdl_keep(
+        ad, g_regex_replace_literal(reference, text, -1, 0,
+                                    jdl_keep(ad, g_strconcat("(", printed(ad, shared), ")", NULL)),
+                                    0, NULL));
+}
+
 const char *jdl_expression(struct jdl_ad *ad, const char *name)
 {
-    static GRegex *other; /* outside strings */
+    static GRegex *other;
     const struct classad_expr *expr = classad_lookup(ad->ad, name);
-    g_autoptr(GString) printed = NULL;
     const char *text;
 
     if (!expr)
         return NULL;
     if (!other)
-        other = g_regex_new("\"(\\\\\"|[^\"])*+\"(*SKIP)(*FAIL)|(?<![\\w.])other(?=[.[])",
-                            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    classad_expr_print(printed = g_string_new(NULL), expr, CLASSAD_OLD);
-    text = jdl_keep(ad, g_regex_replace_literal(other, printed->str, -1, 0, "TARGET", 0, NULL));
+        other =
+            g_regex_new(OUTSIDE_STRINGS "other(?=[.[])", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    text = with_root_value(ad, name, printed(ad, expr));
+    text = jdl_keep(ad, g_regex_replace_literal(other, text, -1, 0, "TARGET", 0, NULL));
     if (ad->parameter)
         text = replaced(ad, text, PARAMETER_MARK, replaced(ad, ad->parameter, "\"", "\\\""));
     return text;

@@ -22,7 +22,7 @@ def cases():
 def words(text):
     """Split Arguments or Environment, where only single quotes group and '' within is one."""
     return [QUOTED.sub(lambda match: match[0][1:-1].replace("''", "'"), word)
-            for word in re.findall(rf"(?:{QUOTED.pattern}|\S)+", text)]
+            for word in re.findall(rf"(?:{QUOTED.pattern}|[^ ])+", text)]
 
 
 def tokens(expression):
