@@ -20,6 +20,8 @@ EXTRA_DIST += %D%/man/xpool.conf.5.in
 dist_man_MANS += %D%/man/xhistory.1 %D%/man/xhold.1 %D%/man/xpool.1 %D%/man/xqueue.1 \
 	%D%/man/xrelease.1 %D%/man/xrm.1 %D%/man/xstatus.1 %D%/man/xwait.1
 
+dist_doc_DATA += %D%/why.md
+
 # The pool
 dist_doc_DATA += %D%/architecture.md %D%/jobs.md %D%/performance.md
 EXTRA_DIST += README.md

@@ -10,4 +10,33 @@ int classad_check_calls(const struct classad_expr *expr, struct xp_error *err);
 /* The text of a string literal, in any parentheses; else NULL. */
 const char *classad_as_string(const struct classad_expr *expr);
 
+/* What follows borrows from expr, and looks through parentheses too. */
+
+/* The operands of its && operators, or expr itself. The caller unrefs the array. */
+GPtrArray *classad_clauses(const struct classad_expr *expr);
+
+enum classad_side { CLASSAD_BARE, CLASSAD_MY, CLASSAD_TARGET };
+/* The name in NAME, MY.NAME or TARGET.NAME, with *side set; else NULL. */
+const char *classad_as_reference(const struct classad_expr *expr, enum classad_side *side);
+
+struct classad_bound {
+    const struct classad_expr *low;
+    const struct classad_expr *high;
+};
+/* Whether expr is one comparison by <, <=, > or >=. It holds if `low` is the lower. */
+bool classad_as_bound(const struct classad_expr *expr, struct classad_bound *bound);
+
+/* One place where an attribute is named. */
+struct classad_use {
+    const char *name;
+    enum classad_side side;
+    /* If it is an operand of ==, != or their kin: that operand, as in a.b.c, and the other. */
+    const struct classad_expr *operand;
+    const struct classad_expr *equated;
+    bool guarded; /* the expression allows for its being undefined */
+};
+/* A struct classad_use for each, but not those that a nested ad may define. The caller unrefs it.
+ */
+GArray *classad_uses(const struct classad_expr *expr);
+
 #endif

@@ -1,5 +1,9 @@
 noinst_LIBRARIES += %D%/libmatch.a
 %C%_libmatch_a_SOURCES = \
 	%D%/class_ad.c %D%/class_ad.h \
+	%D%/explain.c %D%/explain.h \
+	%D%/explain_clause.c %D%/explain_clause.h \
+	%D%/explain_names.c %D%/explain_names.h \
+	%D%/explain_pool.c %D%/explain_pool.h \
 	%D%/market.c %D%/market.h \
 	%D%/share.c %D%/share.h

@@ -13,6 +13,7 @@ struct batch {
     int64_t last_ended;
     struct job_range ids;
     struct job_counts counts;
+    struct batch_wait wait; /* zeroed if no job waits */
 };
 
 struct batch_table {
@@ -28,6 +29,7 @@ static void free_batch(void *element)
 
     g_free(batch->owner);
     g_free(batch->label);
+    g_free(batch->wait.why);
     g_free(batch);
 }
 
@@ -75,11 +77,17 @@ static struct batch *batch_of(struct batch_table *batches, const struct job_batc
 void batch_table_add_cluster(struct batch_table *batches, const struct job_batch *cluster)
 {
     struct batch *batch = batch_of(batches, cluster);
+    struct job_range ids = { job_id_make(cluster->cluster, cluster->first_proc),
+                             job_id_make(cluster->cluster, cluster->last_proc) };
 
+    if (cluster->counts.idle > 0 && batch->wait.status != JOB_STATUS_IDLE)
+        batch->wait = (struct batch_wait){ JOB_STATUS_IDLE, ids, NULL };
+    else if (cluster->counts.held > 0 && !batch->wait.status)
+        batch->wait = (struct batch_wait){ JOB_STATUS_HELD, ids, NULL };
     batch->submitted = MIN(batch->submitted, cluster->submitted);
     batch->last_ended = MAX(batch->last_ended, cluster->last_ended);
-    batch->ids.first = MIN(batch->ids.first, job_id_make(cluster->cluster, cluster->first_proc));
-    batch->ids.last = MAX(batch->ids.last, job_id_make(cluster->cluster, cluster->last_proc));
+    batch->ids.first = MIN(batch->ids.first, ids.first);
+    batch->ids.last = MAX(batch->ids.last, ids.last);
     job_counts_add(&batch->counts, &cluster->counts);
     job_counts_add(&batches->sum, &cluster->counts);
 }
@@ -123,6 +131,19 @@ void batch_table_add_job(struct batch_table *batches, const struct classad *job)
     g_free(owner);
     g_free(name);
     g_free(command);
+}
+
+GPtrArray *batch_table_waits(struct batch_table *batches)
+{
+    GPtrArray *waits = g_ptr_array_new();
+
+    for (guint i = 0; i < batches->rows->len; i++) {
+        struct batch *batch = batches->rows->pdata[i];
+
+        if (batch->wait.status)
+            g_ptr_array_add(waits, &batch->wait);
+    }
+    return waits;
 }
 
 /* Printing */
@@ -170,6 +191,15 @@ static int64_t count_of(const struct job_counts *counts, enum count count)
 static bool is_shown(const struct batch_table *batches, const struct count_column *column)
 {
     return column->always || count_of(&batches->sum, column->count) > 0;
+}
+
+static bool shows_why(const struct batch_table *batches)
+{
+    for (guint i = 0; i < batches->rows->len; i++) {
+        if (((const struct batch *)batches->rows->pdata[i])->wait.why)
+            return true;
+    }
+    return false;
 }
 
 static void add_columns(const struct batch_table *batches, struct table *table)
@@ -222,14 +252,22 @@ static void add_row(const struct batch_table *batches, struct table *table,
 
 void batch_table_print(const struct batch_table *batches, FILE *stream)
 {
+    bool has_why = shows_why(batches);
     struct table *table;
 
     if (batches->rows->len == 0)
         return;
     table = table_new(stream, 2);
     add_columns(batches, table);
-    for (guint i = 0; i < batches->rows->len; i++)
-        add_row(batches, table, batches->rows->pdata[i]);
+    if (has_why)
+        table_add_column(table, "WHY", TABLE_LEFT, 0);
+    for (guint i = 0; i < batches->rows->len; i++) {
+        const struct batch *batch = batches->rows->pdata[i];
+
+        add_row(batches, table, batch);
+        if (has_why)
+            table_add_cell(table, "%s", batch->wait.why ? batch->wait.why : "");
+    }
     table_flush(table);
     table_free(table);
 }

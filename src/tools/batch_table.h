@@ -11,11 +11,20 @@
 
 struct batch_table;
 
+/* Where a batch's waiting jobs are. */
+struct batch_wait {
+    enum job_status status; /* idle if any is, else held */
+    struct job_range ids;   /* within one cluster */
+    char *why;              /* for the caller to set, and for the table to print and g_free() */
+};
+
 struct batch_table *batch_table_new(enum job_source source);
 /* Accepts NULL. */
 void batch_table_free(struct batch_table *batches);
 void batch_table_add_cluster(struct batch_table *batches, const struct job_batch *cluster);
 void batch_table_add_job(struct batch_table *batches, const struct classad *job);
+/* A struct batch_wait for each row that has one. The caller unrefs the array. */
+GPtrArray *batch_table_waits(struct batch_table *batches);
 /* Prints nothing if there is no batch. */
 void batch_table_print(const struct batch_table *batches, FILE *stream);
 

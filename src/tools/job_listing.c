@@ -8,10 +8,14 @@
 #include "base/text.h"
 #include "client/jobs.h"
 #include "tools/batch_table.h"
+#include "tools/failure_report.h"
+#include "tools/job_failure.h"
 #include "tools/job_table.h"
 #include "tools/selection_option.h"
+#include "tools/watch.h"
+#include "tools/why.h"
 
-enum layout { LAYOUT_BATCHES, LAYOUT_JOBS, LAYOUT_TOTALS, LAYOUT_ADS };
+enum layout { LAYOUT_BATCHES, LAYOUT_JOBS, LAYOUT_TOTALS, LAYOUT_ADS, LAYOUT_WHY, LAYOUT_FAILURES };
 
 struct listing {
     /* What was asked for */
@@ -22,11 +26,16 @@ struct listing {
     enum job_view view;
     enum job_status status; /* the only one to show, or 0 */
     struct ad_output *ads;
+    bool why;
+    bool failures;
+    bool watch;
     /* While listing */
+    FILE *out;
     struct client *client;
     time_t now;
     struct table *jobs;
     struct batch_table *batches;
+    struct failure_report *report;
     struct job_counts totals;
 };
 
@@ -84,6 +93,9 @@ static void take_option(struct listing *listing, struct cli *cli, int option)
         choose_status(listing, JOB_STATUS_IDLE, JOB_VIEW_QUEUE);
         break;
     default:
+        listing->why |= option == LISTING_OPTION_WHY;
+        listing->watch |= option == LISTING_OPTION_WATCH;
+        listing->failures |= option == LISTING_OPTION_FAILURES;
         ad_output_take_option(listing->ads, cli, option);
     }
 }
@@ -91,14 +103,23 @@ static void take_option(struct listing *listing, struct cli *cli, int option)
 static void read_arguments(struct listing *listing, const struct cli_command *command, char **argv)
 {
     struct cli cli = cli_begin(command, argv);
+    bool prints_ads;
 
     for (int option; (option = cli_next(&cli)) != CLI_END;)
         take_option(listing, &cli, option);
-    if (ad_output_format(listing->ads) == AD_FORMAT_NONE)
-        return;
-    if (listing->layout == LAYOUT_TOTALS)
-        cli_usage_error("-totals cannot go with -af, -long or -json");
-    listing->layout = LAYOUT_ADS;
+    prints_ads = ad_output_format(listing->ads) != AD_FORMAT_NONE;
+    if (prints_ads && (listing->layout == LAYOUT_TOTALS || listing->why || listing->watch))
+        cli_usage_error("-%s cannot go with -af, -long or -json", listing->why     ? "why"
+                                                                  : listing->watch ? "watch"
+                                                                                   : "totals");
+    if (listing->failures)
+        selection_option_constraint(&listing->selection.constraint, JOB_FAILURE_CONSTRAINT);
+    if (prints_ads)
+        listing->layout = LAYOUT_ADS;
+    else if (listing->why)
+        listing->layout = LAYOUT_WHY;
+    else if (listing->failures && listing->layout == LAYOUT_BATCHES)
+        listing->layout = LAYOUT_FAILURES;
 }
 
 /* Asking */
@@ -115,6 +136,8 @@ static void on_job(const struct classad *job, void *context)
         job_table_add(listing->jobs, listing->view, job, listing->now);
     else if (listing->layout == LAYOUT_BATCHES)
         batch_table_add_job(listing->batches, job);
+    else if (listing->layout == LAYOUT_FAILURES)
+        failure_report_add(listing->report, job);
 }
 
 static void on_cluster(const struct job_batch *cluster, void *context)
@@ -163,7 +186,8 @@ static void print_banner(const struct listing *listing)
 
     if (localtime_r(&listing->now, &local))
         strftime(date, sizeof date, "%m/%d/%y %T", &local);
-    printf("-- Schedd: %s : <%s> @ %s\n", g_get_host_name(), xp_one_line(pool_dir), date);
+    fprintf(listing->out, "-- Schedd: %s : <%s> @ %s\n", g_get_host_name(), xp_one_line(pool_dir),
+            date);
     g_free(pool_dir);
 }
 
@@ -177,24 +201,27 @@ static void print_totals(const struct listing *listing)
 {
     const struct job_counts *totals = &listing->totals;
 
-    printf("Total for query: %" PRId64 " jobs; ", jobs_listed(listing));
+    fprintf(listing->out, "Total for query: %" PRId64 " jobs; ", jobs_listed(listing));
     if (listing->source == JOB_SOURCE_HISTORY)
-        printf("%" PRId64 " succeeded, %" PRId64 " failed, %" PRId64 " removed\n",
-               totals->succeeded, totals->failed, totals->removed);
+        fprintf(listing->out, "%" PRId64 " succeeded, %" PRId64 " failed, %" PRId64 " removed\n",
+                totals->succeeded, totals->failed, totals->removed);
     else
-        printf("%" PRId64 " completed, %" PRId64 " removed, %" PRId64 " idle, %" PRId64
-               " running, %" PRId64 " held, 0 suspended\n",
-               totals->succeeded + totals->failed, totals->removing, totals->idle, totals->running,
-               totals->held);
+        fprintf(listing->out,
+                "%" PRId64 " completed, %" PRId64 " removed, %" PRId64 " idle, %" PRId64
+                " running, %" PRId64 " held, 0 suspended\n",
+                totals->succeeded + totals->failed, totals->removing, totals->idle, totals->running,
+                totals->held);
 }
 
 static void finish_batches(const struct listing *listing)
 {
-    batch_table_print(listing->batches, stdout);
+    if (listing->source == JOB_SOURCE_QUEUE)
+        why_annotate(listing->client, listing->batches, listing->now);
+    batch_table_print(listing->batches, listing->out);
     if (jobs_listed(listing) > 0)
-        putchar('\n');
+        fputc('\n', listing->out);
     print_totals(listing);
-    if (listing->source == JOB_SOURCE_QUEUE && listing->totals.held > 0)
+    if (listing->source == JOB_SOURCE_QUEUE && listing->totals.held > 0 && !listing->watch)
         xp_note("'xqueue -hold' shows why jobs are held");
 }
 
@@ -202,7 +229,7 @@ static void finish_jobs(const struct listing *listing)
 {
     table_flush(listing->jobs);
     if (listing->view == JOB_VIEW_QUEUE || listing->view == JOB_VIEW_HELD) {
-        putchar('\n');
+        fputc('\n', listing->out);
         print_totals(listing);
     }
 }
@@ -219,9 +246,45 @@ static int list(struct listing *listing, struct xp_error *err)
         finish_jobs(listing);
     else if (listing->layout == LAYOUT_TOTALS)
         print_totals(listing);
+    else if (listing->layout == LAYOUT_FAILURES)
+        failure_report_print(listing->report, listing->out);
     else
         ad_output_finish(listing->ads);
     return 0;
+}
+
+/* Returns how many jobs there were, or -1. */
+static int64_t list_once(struct listing *listing, FILE *out, struct xp_error *err)
+{
+    int rc;
+
+    listing->now = xp_wall_ms() / 1000;
+    if (listing->layout == LAYOUT_WHY)
+        return why_print(listing->client, &listing->selection, listing->limit, listing->now, out,
+                         err);
+    listing->out = out;
+    listing->totals = (struct job_counts){ 0 };
+    listing->jobs = job_table_new(out, listing->view);
+    listing->batches = batch_table_new(listing->source);
+    listing->report = failure_report_new();
+    rc = list(listing, err);
+    failure_report_free(listing->report);
+    batch_table_free(listing->batches);
+    table_free(listing->jobs);
+    return rc < 0 ? -1 : jobs_listed(listing);
+}
+
+/* Jobs that are named by id can end; a constraint or an owner may fit new ones at any time. */
+static int take_picture(void *context, FILE *out, struct xp_error *err)
+{
+    struct listing *listing = context;
+    const struct job_selection *selection = &listing->selection;
+    int64_t jobs = list_once(listing, out, err);
+
+    if (jobs < 0)
+        return -1;
+    return jobs > 0 || selection->ranges->len == 0 || selection->owners->len > 0 ||
+           selection->constraint;
 }
 
 int job_listing_main(const struct cli_command *command, enum job_source source, char **argv)
@@ -231,21 +294,17 @@ int job_listing_main(const struct cli_command *command, enum job_source source, 
         .limit = -1,
         .view = source == JOB_SOURCE_QUEUE ? JOB_VIEW_QUEUE : JOB_VIEW_HISTORY,
         .ads = ad_output_new(stdout, AD_FORMAT_NONE),
-        .now = xp_wall_ms() / 1000,
     };
     struct xp_error err;
-    int status;
+    int64_t rc;
 
     job_selection_init(&listing.selection);
     read_arguments(&listing, command, argv);
     listing.client = client_new(CLIENT_START_IF_USED);
-    listing.jobs = job_table_new(stdout, listing.view);
-    listing.batches = batch_table_new(source);
-    status = list(&listing, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
-    batch_table_free(listing.batches);
-    table_free(listing.jobs);
+    rc =
+        listing.watch ? watch_run(take_picture, &listing, &err) : list_once(&listing, stdout, &err);
     client_free(listing.client);
     ad_output_free(listing.ads);
     job_selection_clear(&listing.selection);
-    return cli_finish(status);
+    return cli_finish(rc < 0 ? cli_fail(&err) : EXIT_SUCCESS);
 }

@@ -16,6 +16,10 @@ enum {
     LISTING_OPTION_HOLD,
     LISTING_OPTION_RUN,
     LISTING_OPTION_IDLE,
+    LISTING_OPTION_WHY,
+    LISTING_OPTION_WATCH,
+    /* For the history alone */
+    LISTING_OPTION_FAILURES,
 };
 
 // clang-format off

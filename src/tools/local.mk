@@ -5,17 +5,21 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/batch_table.c %D%/batch_table.h \
 	%D%/cli.c %D%/cli.h \
 	%D%/daemon_table.c %D%/daemon_table.h \
+	%D%/failure_report.c %D%/failure_report.h \
 	%D%/job_action.c %D%/job_action.h \
 	%D%/job_failure.c %D%/job_failure.h \
 	%D%/job_listing.c %D%/job_listing.h \
 	%D%/job_table.c %D%/job_table.h \
 	%D%/log_wait.c %D%/log_wait.h \
+	%D%/lookup.c %D%/lookup.h \
 	%D%/phrase.c %D%/phrase.h \
 	%D%/progress.c %D%/progress.h \
 	%D%/progress_text.c %D%/progress_text.h \
 	%D%/selection_option.c %D%/selection_option.h \
 	%D%/slot_table.c %D%/slot_table.h \
-	%D%/table.c %D%/table.h
+	%D%/table.c %D%/table.h \
+	%D%/watch.c %D%/watch.h \
+	%D%/why.c %D%/why.h
 TOOL_LIBS = %D%/libtools.a $(LDADD)
 
 # Ads
@@ -27,7 +31,8 @@ bin_xclassad_LDADD = $(TOOL_LIBS)
 bin_PROGRAMS += bin/xconfig bin/xsubmit
 bin_xconfig_SOURCES = %D%/xconfig.c
 bin_xconfig_LDADD = $(TOOL_LIBS)
-bin_xsubmit_SOURCES = %D%/xsubmit.c %D%/submit_run.c %D%/submit_run.h
+bin_xsubmit_SOURCES = %D%/xsubmit.c %D%/submit_check.c %D%/submit_check.h \
+	%D%/submit_run.c %D%/submit_run.h
 bin_xsubmit_LDADD = $(TOOL_LIBS)
 
 # Jobs and machines

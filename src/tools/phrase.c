@@ -1,11 +1,13 @@
 #include "tools/phrase.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 
@@ -57,4 +59,14 @@ struct phrase phrase_duration(int64_t ms)
 struct phrase phrase_jobs(int64_t count)
 {
     return compose("%" PRId64 " job%s", count, count == 1 ? "" : "s");
+}
+
+char *phrase_shown(const char *text, int most)
+{
+    g_autofree char *line = xp_one_line(g_utf8_make_valid(text, -1));
+
+    if (g_utf8_strlen(line, -1) <= most)
+        return g_steal_pointer(&line);
+    *g_utf8_offset_to_pointer(line, MAX(most - 3, 0)) = '\0';
+    return g_strconcat(line, "...", NULL);
 }

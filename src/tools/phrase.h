@@ -18,4 +18,8 @@ struct phrase phrase_duration(int64_t ms);
 /* "1 job" or "2 jobs". */
 struct phrase phrase_jobs(int64_t count);
 
+/* Anyone's text as one line of valid UTF-8 that cannot steer a terminal, cut to `most` characters.
+ * This one the caller frees with g_free(). */
+char *phrase_shown(const char *text, int most);
+
 #endif

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "tools/cli.h"
 #include "tools/job_failure.h"
+#include "tools/lookup.h"
 #include "tools/progress_text.h"
 
 enum { USUAL_WIDTH = 80 };
@@ -71,13 +72,12 @@ static void report_one(struct progress *progress, enum job_source source, const 
                        client_job_fn *report)
 {
     struct client *client = client_new(CLIENT_START_NEVER); /* the caller's is busy waiting */
-    struct job_selection selection;
+    struct classad *job =
+        lookup_job(client, source, progress->ranges, progress->range_count, constraint);
 
-    job_selection_init(&selection);
-    g_array_append_vals(selection.ranges, progress->ranges, progress->range_count);
-    selection.constraint = g_strdup(constraint);
-    client_list_jobs(client, source, &selection, 1, report, progress, NULL);
-    job_selection_clear(&selection);
+    if (job)
+        report(job, progress);
+    classad_unref(job);
     client_free(client);
 }
 

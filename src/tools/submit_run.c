@@ -4,6 +4,7 @@
 
 #include "client/submission.h"
 #include "tools/progress.h"
+#include "tools/submit_check.h"
 
 /* HTCondor prints a dot for each job; past this they would only fill the screen. */
 enum { MOST_DOTS = 60 };
@@ -13,6 +14,7 @@ struct destination {
     struct submission *submission; /* NULL in a dry run */
     struct classad *cluster;       /* the latest */
     GArray *ranges;                /* a struct job_range for each cluster */
+    struct submit_check *check;
     job_id next;
 };
 
@@ -36,7 +38,8 @@ static int set_cluster(void *context, const struct classad *shared, struct xp_er
     return to->submission ? submission_set_cluster(to->submission, shared, err) : 0;
 }
 
-static void print_job(const struct destination *to, const struct classad *changes, job_id id)
+static struct classad *whole_job(const struct destination *to, const struct classad *changes,
+                                 job_id id)
 {
     struct classad *job = classad_copy(changes);
 
@@ -44,18 +47,22 @@ static void print_job(const struct destination *to, const struct classad *change
     classad_set_int(job, "ClusterId", job_id_cluster(id));
     classad_set_int(job, "ProcId", job_id_proc(id));
     classad_set_string(job, "Owner", to->run->options.user);
-    ad_output_print(to->run->ads, job);
-    classad_unref(job);
+    return job;
 }
 
 static int add_job(void *context, const struct classad *job, struct xp_error *err)
 {
     struct destination *to = context;
     job_id id = to->next++;
+    bool is_sample = submit_check_wants(to->check, to->cluster, job, id);
+    struct classad *whole = is_sample || to->run->ads ? whole_job(to, job, id) : NULL;
 
     g_array_index(to->ranges, struct job_range, to->ranges->len - 1).last = id;
     if (to->run->ads)
-        print_job(to, job, id);
+        ad_output_print(to->run->ads, whole);
+    if (is_sample)
+        submit_check_add(to->check, whole);
+    classad_unref(whole);
     return to->submission ? submission_add_job(to->submission, job, err) : 0;
 }
 
@@ -123,13 +130,17 @@ int submit_run(const struct submit_run *run)
     struct client *client = run->dry ? NULL : client_new(CLIENT_START_ALWAYS);
     struct destination to = { .run = run,
                               .submission = client ? submission_new(client) : NULL,
-                              .ranges = g_array_new(FALSE, FALSE, sizeof(struct job_range)) };
+                              .ranges = g_array_new(FALSE, FALSE, sizeof(struct job_range)),
+                              .check = submit_check_new() };
     struct xp_error err;
     int status = read_files(&to, &err) < 0 || publish(&to, &err) < 0 ? cli_fail(&err) : 0;
 
     submission_free(to.submission);
     for (guint i = 0; i < to.ranges->len && status == 0; i++)
         report(&to, g_array_index(to.ranges, struct job_range, i));
+    if (status == 0)
+        submit_check_report(to.check, !run->dry);
+    submit_check_free(to.check);
     if (status == 0 && run->wait)
         status = wait_for_jobs(client, to.ranges);
     classad_unref(to.cluster);

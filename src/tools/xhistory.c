@@ -4,6 +4,8 @@
 static const struct cli_option options[] = {
     LISTING_OPTIONS,
     { LISTING_OPTION_LIMIT, "match", "N", NULL },
+    { LISTING_OPTION_FAILURES, "failures", NULL,
+      "group failed jobs by cause, with the end of a stderr" },
     { 0 },
 };
 
@@ -13,6 +15,7 @@ static const struct cli_command command = {
     .options = options,
     .examples = "xhistory -limit 10        # the latest ten clusters\n"
                 "xhistory -nobatch 12      # a row for each job of cluster 12\n"
+                "xhistory -failures 12     # what went wrong in it\n"
                 "xhistory 12 -constraint 'ExitCode =!= 0' -af:jh ExitCode ExitSignal Err\n",
 };
 

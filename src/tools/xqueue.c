@@ -8,6 +8,10 @@ static const struct cli_option options[] = {
     { LISTING_OPTION_RUN, "run", NULL, "only running jobs, each with its slot" },
     { LISTING_OPTION_IDLE, "idle", NULL, "only idle jobs" },
     { LISTING_OPTION_IGNORED, "allusers", NULL, NULL },
+    { LISTING_OPTION_WHY, "why", NULL, "tell why jobs wait, and what would let them run" },
+    { LISTING_OPTION_WHY, "analyze", NULL, NULL },
+    { LISTING_OPTION_WHY, "better-analyze", NULL, NULL },
+    { LISTING_OPTION_WATCH, "watch", NULL, "keep the listing up to date" },
     { 0 },
 };
 
@@ -17,6 +21,7 @@ static const struct cli_command command = {
     .options = options,
     .examples = "xqueue                    # a row for each batch\n"
                 "xqueue -nobatch 12        # a row for each job of cluster 12\n"
+                "xqueue -why 12.3          # why job 12.3 does not start\n"
                 "xqueue -hold              # why jobs are held\n"
                 "xqueue -constraint 'RequestMemory > 1024' -af:jh Cmd RequestMemory\n",
 };

@@ -1,0 +1,50 @@
+/* explain.h - why a job waits, and what would let it run. No I/O, and no clock but that of the
+ * expressions.
+ *
+ * Machines are judged as they would be with no job on them, so that a job that must only wait its
+ * turn is told apart from one that can never run. */
+#ifndef XP_MATCH_EXPLAIN_H
+#define XP_MATCH_EXPLAIN_H
+
+#include "match/explain_pool.h"
+
+enum explain_verdict {
+    EXPLAIN_STARTING, /* a machine has room for it */
+    EXPLAIN_BUSY,     /* those that would take it are in use */
+    EXPLAIN_NOT_NOW,  /* all that is in the way may change by itself, as the clock does */
+    EXPLAIN_NEVER,
+    EXPLAIN_NO_MACHINES,
+    EXPLAIN_DEFERRED,
+    EXPLAIN_SUBMIT_HOST, /* it is not matched to machines */
+    EXPLAIN_HELD,
+};
+
+struct explain_clause {
+    char *text;
+    int rejected; /* machines */
+};
+
+struct explanation {
+    enum explain_verdict verdict;
+    char *brief; /* a few words */
+    /* The smallest set of things that stand between the job and some machine, a sentence each. */
+    GPtrArray *causes;
+    GArray *clauses; /* a struct explain_clause for each of the job's */
+    /* Each machine is counted in the first of these that fits. */
+    int unsuited; /* the job's clauses reject it */
+    int refusing; /* its START rejects the job */
+    int busy;
+    int free;
+};
+
+/* For a job that is idle or held; `now` is in seconds since the epoch. */
+struct explanation *explain_job(const struct explain_pool *pool, const struct classad *job,
+                                int64_t now);
+/* The same as if it were idle and due. */
+struct explanation *explain_match(const struct explain_pool *pool, const struct classad *job);
+void explanation_free(struct explanation *explanation);
+
+/* Whether it is of the local or the scheduler universe. */
+bool explain_stays_on_submit_host(const struct classad *job);
+
+#endif

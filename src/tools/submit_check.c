@@ -1,0 +1,147 @@
+#include "tools/submit_check.h"
+
+#include "base/log.h"
+#include "match/class_ad.h"
+#include "match/explain.h"
+#include "match/explain_names.h"
+#include "tools/job_failure.h"
+#include "tools/lookup.h"
+
+enum { MOST_SAMPLES = 200, MOST_HOPELESS = 3 };
+
+struct submit_check {
+    GPtrArray *samples;
+    /* Of the latest cluster */
+    struct classad_reads reads;
+    GHashTable *seen; /* the changes to what is read, as text */
+};
+
+struct submit_check *submit_check_new(void)
+{
+    struct submit_check *check = g_new(struct submit_check, 1);
+
+    check->samples = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
+    check->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    classad_reads_init(&check->reads);
+    return check;
+}
+
+void submit_check_free(struct submit_check *check)
+{
+    classad_reads_clear(&check->reads);
+    g_hash_table_unref(check->seen);
+    g_ptr_array_unref(check->samples);
+    g_free(check);
+}
+
+bool submit_check_wants(struct submit_check *check, const struct classad *cluster,
+                        const struct classad *changes, job_id id)
+{
+    GString *key = NULL;
+
+    if (check->samples->len == MOST_SAMPLES)
+        return false;
+    if (job_id_proc(id) == 0) {
+        classad_reads_clear(&check->reads);
+        classad_reads_init(&check->reads);
+        class_ad_add_reads(&check->reads, cluster);
+        g_hash_table_remove_all(check->seen);
+        return true;
+    }
+    for (size_t i = 0; i < classad_count(changes); i++) {
+        const char *name = classad_name_at(changes, i);
+
+        if (!g_hash_table_contains(check->reads.my, classad_fold_name(name)))
+            continue;
+        key = key ? key : g_string_new(NULL);
+        g_string_append_printf(key, ";%s=", name);
+        classad_expr_print(key, classad_expr_at(changes, i), CLASSAD_NEW);
+    }
+    return key && g_hash_table_add(check->seen, g_string_free(key, FALSE));
+}
+
+void submit_check_add(struct submit_check *check, const struct classad *job)
+{
+    g_ptr_array_add(check->samples, classad_ref(job));
+}
+
+/* Returns why no machine could run it, or NULL. */
+static GPtrArray *lasting_causes(const struct explain_pool *pool, const struct classad *job)
+{
+    struct explanation *explanation = explain_match(pool, job);
+    GPtrArray *causes =
+        explanation->verdict == EXPLAIN_NEVER ? g_ptr_array_ref(explanation->causes) : NULL;
+
+    explanation_free(explanation);
+    return causes;
+}
+
+/* The schedd adds attributes that machines may read, so its ad has the last word. */
+static GPtrArray *confirmed_causes(struct client *client, const struct explain_pool *pool,
+                                   const struct classad *sample)
+{
+    struct job_range range = { job_id_of(sample), job_id_of(sample) };
+    g_autoptr(GPtrArray) suspected = lasting_causes(pool, sample);
+    struct classad *job = suspected ? lookup_job(client, JOB_SOURCE_QUEUE, &range, 1, NULL) : NULL;
+    GPtrArray *causes = job ? lasting_causes(pool, job) : NULL;
+
+    classad_unref(job);
+    return causes;
+}
+
+static bool was_said(GPtrArray *said, const char *sentence)
+{
+    return g_ptr_array_find_with_equal_func(said, sentence, g_str_equal, NULL);
+}
+
+/* Adds the causes to `said`. */
+static void report_hopeless(const struct submit_check *check, struct client *client,
+                            const struct explain_pool *pool, GPtrArray *said)
+{
+    guint count = MIN(check->samples->len, lookup_budget(pool));
+
+    for (guint i = 0, hopeless = 0; i < count && hopeless < MOST_HOPELESS; i++) {
+        g_autoptr(GPtrArray) causes = confirmed_causes(client, pool, check->samples->pdata[i]);
+        job_id id = job_id_of(check->samples->pdata[i]);
+
+        hopeless += causes != NULL;
+        for (guint each = 0; causes && each < causes->len; each++) {
+            if (was_said(said, causes->pdata[each]))
+                continue;
+            xp_note("warning: no machine in the pool can run job " JOB_ID_FORMAT ": %s",
+                    JOB_ID_PARTS(id), (char *)causes->pdata[each]);
+            g_ptr_array_add(said, g_strdup(causes->pdata[each]));
+        }
+    }
+}
+
+static void report_names(const struct submit_check *check, const struct explain_pool *pool,
+                         GPtrArray *said)
+{
+    g_autoptr(GPtrArray) hints = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < check->samples->len; i++) {
+        if (!explain_stays_on_submit_host(check->samples->pdata[i]))
+            explain_names_of_job(pool, check->samples->pdata[i], hints);
+    }
+    for (guint i = 0; i < hints->len; i++) {
+        if (!was_said(said, hints->pdata[i]))
+            xp_note("warning: in Requirements or Rank, %s", (char *)hints->pdata[i]);
+    }
+}
+
+void submit_check_report(const struct submit_check *check, bool were_queued)
+{
+    struct client *client = client_new(CLIENT_START_NEVER);
+    struct explain_pool *pool = check->samples->len > 0 ? lookup_machines(client, NULL) : NULL;
+    g_autoptr(GPtrArray) no_slots = g_ptr_array_new();
+    g_autoptr(GPtrArray) said = g_ptr_array_new_with_free_func(g_free);
+
+    if (!pool)
+        pool = explain_pool_new(no_slots);
+    if (were_queued)
+        report_hopeless(check, client, pool, said);
+    report_names(check, pool, said);
+    explain_pool_free(pool);
+    client_free(client);
+}

@@ -1,0 +1,153 @@
+"""The answers to why jobs wait and why they failed. The reasoning itself has unit tests."""
+
+import os
+import re
+
+import pytest
+
+from harness import RUNNING, TIMEOUT, table, wait_until
+from terminal import Terminal
+
+TRUE = "executable = /bin/true\n"
+TOO_BIG = "request_memory is 64 GB; the largest machine has 23 GB"
+
+
+@pytest.fixture
+def small(pool):
+    return pool.start(NUM_CPUS=1, MEMORY=24000, MACHINE_NAME="node7")
+
+
+def occupy(pool, count=1):
+    cluster = pool.submit_gated(count)
+    pool.wait_for_status(cluster, RUNNING)
+    return cluster
+
+
+def warnings(pool, text, *options):
+    pool.write("job.sub", TRUE + text)
+    lines = pool.run("xsubmit", *options, "job.sub").stderr.splitlines()
+    return [line.removeprefix("xsubmit: warning: ") for line in lines]
+
+
+def test_the_summary_says_why_each_batch_waits(small):
+    occupy(small, 2)
+    for line in "request_memory = 64 GB", "hold = true", "requirements = Cpus < 0":
+        small.submit(f"{TRUE}{line}\nqueue 100")
+    assert table(small.run("xqueue").stdout, "WHY") == [
+        ("machines are busy",), ("no machine has 64 GB memory",),
+        ("held: submitted on hold at user's request",), ("no machine meets its requirements",)]
+
+
+def test_of_very_many_batches_the_newest_get_a_reason(small):
+    small.write("job.sub", TRUE + "request_cpus = 2\nqueue")
+    small.run("xsubmit", *["job.sub"] * 250)
+    rows = small.run("xqueue").stdout.splitlines()[1:251]
+    assert [row.endswith("no machine has 2 cpus") for row in rows] == [False] * 50 + [True] * 200
+
+
+def test_why_names_the_edit_and_what_each_clause_rejects(small):
+    small.submit(TRUE + "request_memory = 64 GB\nrank = KFlop\nqueue 2")
+    headline, *lines = small.run("xqueue", "-why", "1.1").stdout.splitlines()
+    assert headline == "Job 1.1 is idle: no machine has 64 GB memory"
+    assert lines[:2] == [f"  - {TOO_BIG}", "  - no ad defines KFlop (did you mean KFlops?)"]
+    assert "Of 1 machine: 1 rejected by the job, 0 refusing it by START, 0 busy, 0 free" in lines
+    assert "      1  TARGET.Memory >= RequestMemory" in lines
+    assert "      0  TARGET.Disk >= RequestDisk" in lines
+
+
+def test_why_takes_together_the_jobs_that_wait_alike(small):
+    small.script("gated.sh", "until [ -e gate ]; do sleep 0.05; done")
+    small.submit("executable = gated.sh\nqueue 3 request_cpus in (1 2)")
+    small.wait_for_status("1.0", RUNNING)
+    small.run("xhold", "1.5", "-reason", "ask \033[2JAnn")
+    text = small.run("xqueue", "-why", "1").stdout
+    running, busy, wide, held = re.findall("^Job .*", text, re.MULTILINE)
+    assert re.fullmatch(r"Job 1\.0 is running in slot1_\d+@node7", running)
+    assert busy == "Job 1.1 (and 1 more) is idle: machines are busy"
+    assert wide == "Job 1.3 (and 1 more) is idle: no machine has 2 cpus"
+    assert held.startswith("Job 1.5 is held: ") and "ask  [2JAnn" in held
+
+
+def test_why_quotes_a_machines_start(small):
+    small.run("xconfig", "-set", 'START = Owner == "ann"')
+    small.submit(TRUE + "queue")
+    assert 'the START of node7 requires Owner == "ann"' in small.run("xqueue", "-why").stdout
+
+
+def test_why_knows_jobs_that_are_not_in_the_queue(small):
+    small.wait(small.submit("executable = /bin/false\nqueue"))
+    assert small.run("xqueue", "-why", "1.0").stdout == "Job 1.0 exited with 1\n"
+    assert "have ended" in small.run("xqueue", "-why", "1").stdout
+    assert "there is no job 1.1" in small.run("xqueue", "-why", "1.1", status=1).stderr
+
+
+def test_a_submit_warns_of_a_job_that_can_never_run(small):
+    assert warnings(small, "queue 2 request_memory in (1GB 64GB)") == [
+        f"no machine in the pool can run job 1.2: {TOO_BIG}"]
+    assert warnings(small, "requirements = OpSys == linux\nqueue") == [
+        "no machine in the pool can run job 2.0: "
+        'no ad defines linux; if it is meant as text, quote it: "linux"']
+
+
+def test_a_submit_is_silent_about_a_job_that_must_only_wait(small):
+    small.run("xconfig", "-set", "START = QDate > 0")
+    occupy(small)
+    for line in "request_memory = 24000", "requirements = time() < 0":
+        assert warnings(small, f"{line}\nqueue") == []
+    assert "no machine" not in str(warnings(small, "universe = local\nrequest_cpus = 9\nqueue"))
+
+
+def test_a_dry_run_gives_hints_without_a_pool(pool):
+    assert warnings(pool, "rank = Memroy + Bonus\nqueue 3", "-dry-run") == [
+        "in Requirements or Rank, no ad defines Memroy (did you mean Memory?)"]
+    assert not pool.dir.exists()
+
+
+def test_failures_are_grouped_by_cause_with_the_end_of_a_stderr(small):
+    assert small.run("xhistory", "-failures").stdout == "No job has failed\n"
+    small.script("f.sh", r"""
+        case $1 in 0) exit;; 1) kill -9 $$;; esac
+        seq 5000 >&2; printf 'bad\033[2J\0\377\r\n\nlast' >&2; exit 3""")
+    small.wait(small.submit("executable = f.sh\narguments = $(Process)\nerror = e.$(Process)\n"
+                            "queue 8"))
+    assert small.run("xhistory", "-failures", "1").stdout.splitlines() == [
+        "6 jobs of f.sh exited with 3: 1.7 1.6 1.5 1.4 1.3 ...",
+        "  The stderr of 1.7, e.7, ends with:",
+        "  | 4998", "  | 4999", "  | 5000", "  | bad [2J \ufffd", "  | last",
+        "",
+        "1 job of f.sh died of signal 9 (SIGKILL): 1.1",
+        "  The stderr of 1.1, e.1, is empty"]
+    assert small.run("xhistory", "-failures", "-limit", "2", "-af", "ProcId").stdout == "7\n6\n"
+
+
+def test_a_stderr_that_cannot_be_shown_is_named(small):
+    small.wait(small.submit("shell = exit $(Item)\nerror = e.$(Item)\nqueue in (1 2)"))
+    for name in "e.1", "e.2":
+        (small.work / name).unlink()
+    os.mkfifo(small.work / "e.1")
+    text = small.run("xhistory", "-failures").stdout
+    assert "e.1, cannot be read: it is not a regular file" in text
+    assert "e.2, cannot be read: No such file" in text
+
+
+def test_watch_prints_changes_until_the_named_jobs_have_ended(small):
+    cluster = occupy(small)
+    with (small.work / "seen").open("w") as seen:
+        watcher = small.spawn("xqueue", "-watch", "-totals", cluster, stdout=seen)
+    wait_until(lambda: "1 running" in small.read("seen"))
+    small.open_gate()
+    assert watcher.wait(TIMEOUT) == 0
+    assert re.findall(r"query: (\d) jobs", small.read("seen")) == ["1", "0"]
+
+
+def test_watch_redraws_a_terminal_within_its_size(small):
+    small.write("job.sub", TRUE + "hold = true\nqueue")
+    small.run("xsubmit", *["job.sub"] * 40)
+    terminal = Terminal(small, "xqueue", "-watch", columns=60)
+    terminal.expect("\033[J")
+    lines = terminal.text.partition("\033[J")[0].removeprefix("\033[H").split("\033[K\r\n")[:-1]
+    assert len(lines) == 23 and max(map(len, lines)) < 60
+    assert lines[0].startswith("OWNER") and lines[1] == "(21 more lines)"
+    small.run("xrm", "-all")
+    terminal.expect("Total for query: 0 jobs")
+    assert terminal.process.poll() is None
