@@ -136,7 +136,7 @@ static void check_log(struct draft *draft, const char *name, const char *path)
 
 void step_log(struct draft *draft)
 {
-    bool is_checked = checks_files(draft) && draft->options->checks_log;
+    bool is_checked = checks_files(draft) && draft->options->is_for_real;
     const char *name = draft_path_text(draft, NAMES("log", "UserLog"));
     const char *path = name ? draft_job_path(draft, name) : NULL;
 
@@ -213,7 +213,9 @@ static void check_written(struct draft *draft, const struct job_file *files, enu
  */
 void step_overwrites(struct draft *draft)
 {
-    bool is_checked = checks_files(draft);
+    /* Jobs after a statement's first are judged by names alone: a stat() would triple their cost.
+     */
+    bool is_checked = checks_files(draft) && draft->written;
     struct job_file files[ROLE_COUNT];
 
     for (enum role role = EXECUTABLE; role < ROLE_COUNT; role++) {
@@ -222,7 +224,7 @@ void step_overwrites(struct draft *draft)
         *file = find_file(draft, role);
         if (role < LOG || !file->path || !draft_is_final(draft, file->path))
             continue;
-        if (is_checked && (role != LOG || draft->written) && stat(file->path, &file->status) < 0)
+        if (is_checked && stat(file->path, &file->status) < 0)
             file->status.st_mode = 0;
         check_written(draft, files, role);
     }

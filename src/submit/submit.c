@@ -372,7 +372,7 @@ static int read_jdl(struct submit *submit, const char *text, const char *name, s
         .options = options,
         .sink = submit->sink,
         .macros = submit->macros,
-        .is_dry_run = !options->checks_log,
+        .is_dry_run = !options->is_for_real,
         .queue = on_jdl_job,
         .context = submit,
     };

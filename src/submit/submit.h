@@ -20,7 +20,7 @@ struct submit_options {
     const char *queue;        /* what follows `queue`, for a file that has no such statement */
     const char *batch_name;
     bool skips_file_checks; /* as if the file said skip_filechecks = true */
-    bool checks_log; /* refuse an event log that could not be written, as a dry run does not */
+    bool is_for_real;       /* no dry run: what could not be logged or run is refused */
 };
 
 /* Ads are borrowed. ClusterId, ProcId, Owner and the times are the sink's to set. */

@@ -143,7 +143,7 @@ static int run(const struct request *request, const struct config *config)
                      .queue = request->queue ? request->queue->str : NULL,
                      .batch_name = request->batch_name,
                      .skips_file_checks = request->unchecked,
-                     .checks_log = !request->dry },
+                     .is_for_real = !request->dry },
         .ads = request->dry || request->verbose ? request->output : NULL,
         .dry = request->dry,
         .terse = request->terse,

@@ -97,6 +97,13 @@ def test_a_submit_is_silent_about_a_job_that_must_only_wait(small):
     assert "no machine" not in str(warnings(small, "universe = local\nrequest_cpus = 9\nqueue"))
 
 
+def test_jdl_gets_the_same_hints(small):
+    small.write("a.jdl", '[ Executable = "/bin/true"; Rank = other.GlueHostBenchmarkSI0;\n'
+                         "Requirements = other.GlueHostOperatingSystemName == linux; ]")
+    stderr = small.run("xsubmit", "a.jdl").stderr
+    assert 'quote it: "linux"' in stderr and "(did you mean GlueHostBenchmarkSI00?)" in stderr
+
+
 def test_a_dry_run_gives_hints_without_a_pool(pool):
     assert warnings(pool, "rank = Memroy + Bonus\nqueue 3", "-dry-run") == [
         "in Requirements or Rank, no ad defines Memroy (did you mean Memory?)"]
