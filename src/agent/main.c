@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/log_file.h"
+#include "agent/mail.h"
 #include "base/log.h"
 #include "config/pool_dir.h"
 #include "wire/conn.h"
@@ -26,6 +27,8 @@ struct append {
     int64_t log;
     struct log_append request;
     GArray *entries;
+    const char *mail_command; /* for a mail, the path is the addresses */
+    const char *mail_text;
     enum log_result result;
     struct xp_error error;
 };
@@ -46,6 +49,14 @@ static void write_log(void *context)
     append->result = log_file_append(&append->request, &append->error);
 }
 
+static void send_mail(void *context)
+{
+    struct append *mail = context;
+
+    if (mail_send(mail->mail_command, mail->request.path, mail->mail_text, &mail->error) < 0)
+        mail->result = LOG_FAILED;
+}
+
 static void answer(void *context)
 {
     struct append *append = context;
@@ -61,15 +72,41 @@ static void answer(void *context)
     append_free(append);
 }
 
-static int on_append(struct frame *in, void *context)
+static struct append *append_begin(struct agent *agent, struct frame *in)
 {
     struct append *append = g_new0(struct append, 1);
 
-    append->agent = context;
+    append->agent = agent;
     append->strings = g_string_chunk_new(4096);
     append->entries = g_array_new(FALSE, FALSE, sizeof(struct log_entry));
     append->log = frame_get_int(in);
     append->request.path = g_string_chunk_insert(append->strings, frame_get_string(in));
+    return append;
+}
+
+static int append_start(struct append *append, const struct frame *in, loop_fn *work)
+{
+    if (in->bad) {
+        append_free(append);
+        return -1;
+    }
+    workers_run(append->agent->workers, work, answer, append);
+    return 0;
+}
+
+static int on_mail(struct frame *in, void *context)
+{
+    struct append *mail = append_begin(context, in);
+
+    mail->mail_command = g_string_chunk_insert(mail->strings, frame_get_string(in));
+    mail->mail_text = g_string_chunk_insert(mail->strings, frame_get_string(in));
+    return append_start(mail, in, send_mail);
+}
+
+static int on_append(struct frame *in, void *context)
+{
+    struct append *append = append_begin(context, in);
+
     append->request.offset = frame_get_range(in, 0, INT64_MAX);
     append->request.repeated = frame_get_int(in);
     for (size_t left = frame_get_count(in); left > 0 && !in->bad; left--) {
@@ -78,12 +115,7 @@ static int on_append(struct frame *in, void *context)
         entry.text = g_string_chunk_insert(append->strings, entry.text);
         g_array_append_val(append->entries, entry);
     }
-    if (in->bad) {
-        append_free(append);
-        return -1;
-    }
-    workers_run(append->agent->workers, write_log, answer, append);
-    return 0;
+    return append_start(append, in, write_log);
 }
 
 static void on_schedd_gone(void *context)
@@ -96,7 +128,9 @@ static void on_schedd_gone(void *context)
 
 int main(void)
 {
-    static const struct conn_route routes[] = { { MSG_LOG_APPEND, on_append }, { 0 } };
+    static const struct conn_route routes[] = { { MSG_LOG_APPEND, on_append },
+                                                { MSG_MAIL, on_mail },
+                                                { 0 } };
     static const struct conn_handler handler = { routes, on_schedd_gone };
     static struct agent agent;
     char *pool_dir = pool_dir_find();

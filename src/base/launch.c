@@ -19,6 +19,9 @@ void launch_request_put(struct frame_buffer *out, const struct launch_request *r
     frame_put_string(out, request->program);
     frame_put_strings(out, request->arguments);
     frame_put_strings(out, request->environment);
+    frame_put_string(out, request->scratch);
+    frame_put_string(out, request->job_ad);
+    frame_put_string(out, request->machine_ad);
 }
 
 void launch_request_get(struct frame *in, struct launch_request *request)
@@ -36,4 +39,7 @@ void launch_request_get(struct frame *in, struct launch_request *request)
     request->program = frame_get_string(in);
     request->arguments = (char **)frame_get_strings(in);
     request->environment = (char **)frame_get_strings(in);
+    request->scratch = frame_get_string(in);
+    request->job_ad = frame_get_string(in);
+    request->machine_ad = frame_get_string(in);
 }

@@ -12,7 +12,7 @@ enum {
     /* From the startd */
     LAUNCH_ATTACH = 10, /* cuts off an earlier startd; answered with every run, then LISTED */
     LAUNCH_SPAWN = 11,  /* launch_request */
-    LAUNCH_END = 12,    /* token */
+    LAUNCH_END = 12, /* token, signal or 0, grace in ms or -1; those two stand for the request's */
     LAUNCH_RENEW = 13,  /* holder, and the boot time in ms from which its leases now count */
     LAUNCH_FORGET = 14, /* token of a run that has ended */
     /* From the schedd */
@@ -23,6 +23,12 @@ enum {
     LAUNCH_STARTED = 18, /* token, wall time in ms */
     LAUNCH_ENDED = 19,   /* token, outcome */
 };
+
+/* A run's scratch folder is POOL/execute/job_NAME, and starts with these two files. */
+#define SCRATCH_FOLDER "execute"
+#define SCRATCH_PREFIX "job_"
+#define SCRATCH_JOB_AD ".job.ad"
+#define SCRATCH_MACHINE_AD ".machine.ad"
 
 /* All pointers are borrowed. */
 struct launch_request {
@@ -39,6 +45,9 @@ struct launch_request {
     const char *program;
     char **arguments;
     char **environment;
+    const char *scratch;
+    const char *job_ad; /* as text, which the launcher only copies */
+    const char *machine_ad;
 };
 
 void launch_request_put(struct frame_buffer *out, const struct launch_request *request);

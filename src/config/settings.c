@@ -62,6 +62,18 @@ const struct setting settings[] = {
       .meaning = "Seconds of silence after which a running job is given up and run again." },
     { "KILLING_TIMEOUT", SETTING_INT, "10", .max = YEAR_S,
       .meaning = "Seconds between asking a job to end and killing it." },
+    { "MACHINE_MAX_VACATE_TIME", SETTING_INT, "600", .max = YEAR_S,
+      .meaning = "The most seconds that job_max_vacate_time may put in place of KILLING_TIMEOUT." },
+    { "PERIODIC_EXPR_INTERVAL", SETTING_INT, "2", .min = 1, .max = YEAR_S,
+      .meaning = "Seconds between looks at periodic_release, and at the policy expressions that "
+                 "read the clock." },
+    { "START_LOCAL_UNIVERSE", SETTING_EXPR, "TotalLocalJobsRunning < 200",
+      .meaning = "Whether another job of the local universe may start." },
+    { "START_SCHEDULER_UNIVERSE", SETTING_EXPR, "TotalSchedulerJobsRunning < 500",
+      .meaning = "Whether another job of the scheduler universe may start." },
+    { "MAIL", SETTING_WORD, "/usr/bin/mail",
+      .meaning = "The command for notification, which is given -s, a subject and the addresses, "
+                 "and reads the text." },
     { "UPDATE_INTERVAL", SETTING_INT, "30", .min = 1, .max = YEAR_S,
       .meaning = "Seconds between samples of this host's load, idle time and free disk." },
     { 0 },

@@ -131,16 +131,32 @@ char *event_text_evicted(time_t when, const struct outcome *run)
     return g_string_free(g_string_append(text, NO_BYTES("Run")), FALSE);
 }
 
-char *event_text_terminated(time_t when, const struct outcome *run, double total_user_cpu_s,
-                            double total_system_cpu_s)
+static void add_ending(GString *text, const struct outcome *run)
 {
-    GString *text = begin(when, "Job terminated.\n");
-
     if (run->kind == OUTCOME_EXITED)
         g_string_append_printf(text, "\t(1) Normal termination (return value %d)\n", run->code);
     else
         g_string_append_printf(text, "\t(0) Abnormal termination (signal %d)\n\t(0) No core file\n",
                                run->code);
+}
+
+char *event_text_requeued(time_t when, const struct outcome *run, const char *reason)
+{
+    GString *text = begin(when, "Job was evicted.\n\t(0) Job terminated and was requeued\n");
+
+    add_run_usage(text, run);
+    g_string_append(text, NO_BYTES("Run"));
+    add_ending(text, run);
+    add_free_text(g_string_append_c(text, '\t'), reason);
+    return g_string_free(g_string_append_c(text, '\n'), FALSE);
+}
+
+char *event_text_terminated(time_t when, const struct outcome *run, double total_user_cpu_s,
+                            double total_system_cpu_s)
+{
+    GString *text = begin(when, "Job terminated.\n");
+
+    add_ending(text, run);
     add_run_usage(text, run);
     add_usage(text, "Total", (int64_t)total_user_cpu_s, (int64_t)total_system_cpu_s);
     return g_string_free(g_string_append(text, NO_BYTES("Run") NO_BYTES("Total")), FALSE);

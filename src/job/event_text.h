@@ -20,6 +20,7 @@ enum log_code {
     LOG_ABORTED = 9,
     LOG_HELD = 12,
     LOG_RELEASED = 13,
+    LOG_MAIL = 999, /* no event: its text is a subject line and a body */
 };
 
 enum {
@@ -51,6 +52,8 @@ void log_entry_print(GString *out, const struct log_entry *entry, int index);
 char *event_text_submitted(time_t when, const char *host);
 char *event_text_executing(time_t when, const char *slot);
 char *event_text_evicted(time_t when, const struct outcome *run);
+/* An exit after which the job runs again. */
+char *event_text_requeued(time_t when, const struct outcome *run, const char *reason);
 char *event_text_terminated(time_t when, const struct outcome *run, double total_user_cpu_s,
                             double total_system_cpu_s);
 char *event_text_aborted(time_t when, const char *reason);

@@ -1,6 +1,7 @@
 #include "job/job_attributes.h"
 
-#include <glib.h>
+#include <signal.h>
+#include <string.h>
 
 static const char *const protected_names[] = {
     "ClusterId",
@@ -30,4 +31,49 @@ bool job_attribute_is_protected(const char *name)
             return true;
     }
     return false;
+}
+
+bool job_succeeded(const struct classad *job)
+{
+    return !classad_int_or(job, "ExitBySignal", 0) &&
+           classad_int_or(job, "ExitCode", 0) == classad_int_or(job, "JobSuccessExitCode", 0);
+}
+
+bool job_is_local(const struct classad *job)
+{
+    int64_t universe = classad_int_or(job, "JobUniverse", 0);
+
+    return universe == JOB_UNIVERSE_LOCAL || universe == JOB_UNIVERSE_SCHEDULER;
+}
+
+int job_signal(const struct classad *job, const char *name)
+{
+    g_autofree char *text = classad_eval_string(job, name, NULL);
+    int64_t number = classad_int_or(job, name, 0);
+
+    for (int each = 1; text && each < NSIG; each++) {
+        const char *known = sigabbrev_np(each);
+
+        if (known && g_ascii_strncasecmp(text, "SIG", 3) == 0 &&
+            g_ascii_strcasecmp(text + 3, known) == 0)
+            number = each;
+    }
+    return number > 0 && number < NSIG ? (int)number : 0;
+}
+
+char **job_mail_addresses(const char *text, struct xp_error *err)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, ",; \t", -1);
+    g_autoptr(GStrvBuilder) addresses = g_strv_builder_new();
+
+    for (char **word = words; *word; word++) {
+        if (!**word)
+            continue;
+        if (strchr("-+.", **word) || strpbrk(*word, "/|<>\r\n")) {
+            xp_fail(err, "'%.200s' is not a mail address", *word);
+            return NULL;
+        }
+        g_strv_builder_add(addresses, *word);
+    }
+    return g_strv_builder_end(addresses);
 }

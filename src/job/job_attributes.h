@@ -1,10 +1,23 @@
-/* job_attributes.h - which of a job's attributes are the schedd's alone to set. */
+/* job_attributes.h - what some of a job's attributes mean. */
 #ifndef XP_JOB_JOB_ATTRIBUTES_H
 #define XP_JOB_JOB_ATTRIBUTES_H
 
-#include <stdbool.h>
+#include "classad/classad.h"
 
-/* In any letter case. JobStatus is not among them, since a submit may ask for a hold. */
+enum { JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_LOCAL = 12 };
+enum { JOB_HELD_BY_USER = 1 }; /* a HoldReasonCode */
+enum { JOB_LONGEST_REASON = 1000 };
+
+/* Whether only the schedd may set it. JobStatus is not, since a submit may ask for a hold. */
 bool job_attribute_is_protected(const char *name);
+/* For a job that has exited. */
+bool job_succeeded(const struct classad *job);
+/* Whether it runs on the submit host, without a match. */
+bool job_is_local(const struct classad *job);
+/* The signal that an attribute such as KillSig names, or 0. */
+int job_signal(const struct classad *job, const char *name);
+/* Splits a NotifyUser. It fails on what a mail command could take for an option, a file or a pipe.
+ * Free it with g_strfreev(). */
+char **job_mail_addresses(const char *text, struct xp_error *err);
 
 #endif

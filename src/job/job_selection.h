@@ -9,7 +9,15 @@
 
 /* The numbers of both enums are on the wire. */
 enum job_source { JOB_SOURCE_QUEUE = 0, JOB_SOURCE_HISTORY = 1 };
-enum job_change { JOB_CHANGE_REMOVE = 0, JOB_CHANGE_HOLD = 1, JOB_CHANGE_RELEASE = 2 };
+enum job_change {
+    JOB_CHANGE_REMOVE = 0,
+    JOB_CHANGE_HOLD = 1,
+    JOB_CHANGE_RELEASE = 2,
+    JOB_CHANGE_VACATE = 3,
+    JOB_CHANGE_VACATE_FAST = 4,
+    JOB_CHANGE_FORGET = 5, /* takes a removed or ended job out of the queue at once */
+    JOB_CHANGE_EDIT = 6,   /* in place of a reason, it has an ad of the new attributes */
+};
 
 /* A job is selected if it is in a range or belongs to an owner (any job, if neither is given),
  * and satisfies the constraint. */

@@ -15,9 +15,20 @@ static const struct job_move moves[] = {
     { JOB_SENT,      ON_REMOVE,     JOB_REMOVING,  DO_KILL },
 
     { JOB_RUNNING,   ON_EXIT,       JOB_COMPLETED, DO_LOG_TERMINATED },
+    { JOB_RUNNING,   ON_EXIT_RETRY, JOB_IDLE,      DO_LOG_EVICTED },
+    { JOB_RUNNING,   ON_EXIT_HOLD,  JOB_HELD,      DO_LOG_HELD },
     { JOB_RUNNING,   ON_INTERRUPT,  JOB_IDLE,      DO_LOG_EVICTED },
+    { JOB_RUNNING,   ON_VACATE,     JOB_VACATING,  DO_KILL },
     { JOB_RUNNING,   ON_HOLD,       JOB_HOLDING,   DO_KILL | DO_LOG_HELD },
     { JOB_RUNNING,   ON_REMOVE,     JOB_REMOVING,  DO_KILL },
+
+    { JOB_VACATING,  ON_EXIT,       JOB_COMPLETED, DO_LOG_TERMINATED },
+    { JOB_VACATING,  ON_EXIT_RETRY, JOB_IDLE,      DO_LOG_EVICTED },
+    { JOB_VACATING,  ON_EXIT_HOLD,  JOB_HELD,      DO_LOG_HELD },
+    { JOB_VACATING,  ON_INTERRUPT,  JOB_IDLE,      DO_LOG_EVICTED },
+    { JOB_VACATING,  ON_VACATE,     JOB_VACATING,  DO_KILL },
+    { JOB_VACATING,  ON_HOLD,       JOB_HOLDING,   DO_LOG_HELD },
+    { JOB_VACATING,  ON_REMOVE,     JOB_REMOVING,  0 },
 
     { JOB_HELD,      ON_RELEASE,    JOB_IDLE,      DO_LOG_RELEASED },
     { JOB_HELD,      ON_REMOVE,     JOB_REMOVED,   DO_LOG_ABORTED },
@@ -29,11 +40,15 @@ static const struct job_move moves[] = {
 
     /* A job that finished before the hold reached it is done, and must not run again. */
     { JOB_HOLDING,   ON_EXIT,       JOB_COMPLETED, DO_LOG_TERMINATED },
+    { JOB_HOLDING,   ON_EXIT_RETRY, JOB_HELD,      0 },
+    { JOB_HOLDING,   ON_EXIT_HOLD,  JOB_HELD,      0 },
     { JOB_HOLDING,   ON_INTERRUPT,  JOB_HELD,      0 },
     { JOB_HOLDING,   ON_RELEASE,    JOB_RETURNING, DO_LOG_RELEASED },
     { JOB_HOLDING,   ON_REMOVE,     JOB_REMOVING,  0 },
 
     { JOB_RETURNING, ON_EXIT,       JOB_COMPLETED, DO_LOG_TERMINATED },
+    { JOB_RETURNING, ON_EXIT_RETRY, JOB_IDLE,      0 },
+    { JOB_RETURNING, ON_EXIT_HOLD,  JOB_HELD,      DO_LOG_HELD },
     { JOB_RETURNING, ON_INTERRUPT,  JOB_IDLE,      0 },
     { JOB_RETURNING, ON_HOLD,       JOB_HOLDING,   DO_LOG_HELD },
     { JOB_RETURNING, ON_REMOVE,     JOB_REMOVING,  0 },
@@ -42,6 +57,11 @@ static const struct job_move moves[] = {
     { JOB_REMOVING,  ON_EXIT,       JOB_REMOVED,   DO_LOG_ABORTED },
     { JOB_REMOVING,  ON_UNRUNNABLE, JOB_REMOVED,   DO_LOG_ABORTED },
     { JOB_REMOVING,  ON_INTERRUPT,  JOB_REMOVED,   DO_LOG_ABORTED },
+
+    /* Its one final event is written already. */
+    { JOB_COMPLETED, ON_REMOVE,     JOB_REMOVED,   0 },
+    { JOB_COMPLETED, ON_FORGET,     JOB_GONE,      0 },
+    { JOB_REMOVED,   ON_FORGET,     JOB_GONE,      0 },
 };
 
 static const struct {
@@ -56,8 +76,10 @@ static const struct {
     [JOB_HOLDING]   = { JOB_STATUS_HELD,      true },
     [JOB_RETURNING] = { JOB_STATUS_IDLE,      true },
     [JOB_REMOVING]  = { JOB_STATUS_REMOVED,   true },
+    [JOB_VACATING]  = { JOB_STATUS_RUNNING,   true },
     [JOB_COMPLETED] = { JOB_STATUS_COMPLETED, false },
     [JOB_REMOVED]   = { JOB_STATUS_REMOVED,   false },
+    [JOB_GONE]      = { JOB_STATUS_REMOVED,   false },
 };
 /* clang-format on */
 
@@ -82,5 +104,5 @@ bool job_state_has_attempt(enum job_state state)
 
 bool job_state_is_final(enum job_state state)
 {
-    return state == JOB_COMPLETED || state == JOB_REMOVED;
+    return state >= JOB_COMPLETED;
 }

@@ -14,8 +14,12 @@ enum job_state {
     JOB_HOLDING = 5,   /* held, while its processes are being ended */
     JOB_RETURNING = 6, /* released again before they were gone */
     JOB_REMOVING = 7,  /* removed, while its attempt is being ended */
-    JOB_COMPLETED = 8,
-    JOB_REMOVED = 9,
+    JOB_VACATING = 8,  /* running, while its processes are being ended */
+    /* A job in one of these is in the history. It is in the queue too while LeaveJobInQueue holds.
+     */
+    JOB_COMPLETED = 9,
+    JOB_REMOVED = 10,
+    JOB_GONE = 11, /* never stored */
 };
 
 enum job_trigger {
@@ -23,12 +27,16 @@ enum job_trigger {
     /* From the attempt, each at most once */
     ON_START,
     ON_EXIT,
+    ON_EXIT_RETRY, /* these two are exits after which its policy keeps it */
+    ON_EXIT_HOLD,
     ON_UNRUNNABLE,
     ON_INTERRUPT,
-    /* From a user */
+    /* From a user, or its policy */
     ON_HOLD,
     ON_RELEASE,
+    ON_VACATE,
     ON_REMOVE,
+    ON_FORGET,
 };
 
 /* What a move calls for. The events are written in this order. */

@@ -19,6 +19,8 @@ void job_counts_add(struct job_counts *sum, const struct job_counts *counts)
     sum->succeeded += counts->succeeded;
     sum->failed += counts->failed;
     sum->removed += counts->removed;
+    sum->left_completed += counts->left_completed;
+    sum->left_removed += counts->left_removed;
 }
 
 void job_counts_put(struct frame_buffer *out, const struct job_counts *counts)
@@ -30,6 +32,8 @@ void job_counts_put(struct frame_buffer *out, const struct job_counts *counts)
     frame_put_int(out, counts->succeeded);
     frame_put_int(out, counts->failed);
     frame_put_int(out, counts->removed);
+    frame_put_int(out, counts->left_completed);
+    frame_put_int(out, counts->left_removed);
 }
 
 void job_counts_get(struct frame *in, struct job_counts *counts)
@@ -41,6 +45,8 @@ void job_counts_get(struct frame *in, struct job_counts *counts)
     counts->succeeded = frame_get_int(in);
     counts->failed = frame_get_int(in);
     counts->removed = frame_get_int(in);
+    counts->left_completed = frame_get_int(in);
+    counts->left_removed = frame_get_int(in);
 }
 
 void job_batch_put(struct frame_buffer *out, const struct job_batch *batch)

@@ -20,9 +20,12 @@ struct job_counts {
     int64_t held;
     int64_t removing; /* removed, while its processes are being ended */
     /* In the history */
-    int64_t succeeded; /* exit code 0 */
+    int64_t succeeded; /* exit code 0, or its JobSuccessExitCode */
     int64_t failed;    /* another exit code, or a signal */
     int64_t removed;
+    /* Those of the history that are left in the queue too, by the status that they have there */
+    int64_t left_completed;
+    int64_t left_removed;
 };
 
 /* One cluster. Strings are borrowed. */

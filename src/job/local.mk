@@ -8,4 +8,5 @@ noinst_LIBRARIES += %D%/libjob.a
 	%D%/job_selection.c %D%/job_selection.h \
 	%D%/job_state.c %D%/job_state.h \
 	%D%/job_summary.c %D%/job_summary.h \
+	%D%/match_macros.c %D%/match_macros.h \
 	%D%/run_id.c %D%/run_id.h

@@ -4,5 +4,6 @@ libexec_xpool_xpool_launcher_SOURCES = \
 	%D%/main.c \
 	%D%/peer.c %D%/peer.h \
 	%D%/runs.c %D%/runs.h \
+	%D%/scratch.c %D%/scratch.h \
 	%D%/spawn.c %D%/spawn.h
 libexec_xpool_xpool_launcher_LDADD = src/base/libbase.a $(EVENT_LIBS)

@@ -18,6 +18,7 @@
 #include "base/process.h"
 #include "launcher/agents.h"
 #include "launcher/runs.h"
+#include "launcher/scratch.h"
 
 /* A stray that is stuck in the kernel cannot die, and must not keep back outcomes for ever. */
 enum { STRAY_PATIENCE_MS = 1000 };
@@ -140,13 +141,25 @@ static int renew(struct runs *runs, struct frame *in)
     return 0;
 }
 
-static int act_on_token(struct runs *runs, struct frame *in, void (*act)(struct runs *, int64_t))
+static int end(struct runs *runs, struct frame *in)
+{
+    int64_t token = frame_get_int(in);
+    int signal = (int)frame_get_range(in, 0, NSIG - 1);
+    int64_t grace_ms = frame_get_range(in, -1, INT64_MAX / 4);
+
+    if (in->bad)
+        return -1;
+    runs_end(runs, token, signal, grace_ms);
+    return 0;
+}
+
+static int forget(struct runs *runs, struct frame *in)
 {
     int64_t token = frame_get_int(in);
 
     if (in->bad)
         return -1;
-    act(runs, token);
+    runs_forget(runs, token);
     return 0;
 }
 
@@ -175,9 +188,9 @@ static int on_request(struct peer *peer, struct frame *in, void *context)
     case LAUNCH_RENEW:
         return renew(launcher->runs, in);
     case LAUNCH_END:
-        return act_on_token(launcher->runs, in, runs_end);
+        return end(launcher->runs, in);
     case LAUNCH_FORGET:
-        return act_on_token(launcher->runs, in, runs_forget);
+        return forget(launcher->runs, in);
     default:
         return -1;
     }
@@ -226,11 +239,13 @@ static void on_supervisor_gone(struct peer *peer, void *context)
 static int set_up(struct launcher *launcher, struct xp_error *err)
 {
     static const struct peer_handler handler = { on_order, on_supervisor_gone };
+    const char *pool_dir = getenv("XPOOL_DIR");
 
     for (int fd = CONTROL_FD; fd <= LISTEN_FD; fd++) {
-        if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+        if (!pool_dir || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
             return xp_fail(err, "the launcher is started by xpool start, not by hand");
     }
+    scratch_remove_all(pool_dir);
     if (!(launcher->base = event_base_new()))
         return xp_fail_errno(err, "cannot make an event loop");
     if (process_adopt_orphans(err) < 0 || !(launcher->runs = runs_new(launcher->base, err)) ||

@@ -13,11 +13,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "launcher/scratch.h"
 #include "launcher/spawn.h"
 
 enum { FORK_PAUSE_MS = 1000 };
 
-enum phase { POSTPONED, ALIVE, SETTLING, REPORTED, PHASE_COUNT };
+enum phase { POSTPONED, ALIVE, SETTLING, CLEANING, REPORTED, PHASE_COUNT };
 
 struct run {
     struct runs *runs;
@@ -27,7 +28,8 @@ struct run {
     void *note;
     size_t note_size;
 
-    pid_t pid;
+    pid_t pid; /* of the job, and then of what deletes its files */
+    char *scratch;
     struct event *report; /* until it is known whether the program started */
     int64_t spawned_us;
     int64_t started_wall_ms; /* 0 until it has */
@@ -178,27 +180,31 @@ static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
     }
 }
 
-static void ask_to_end(struct run *run)
+static void ask_to_end(struct run *run, int signal, int64_t grace_ms)
 {
-    if (run->phase != ALIVE || run->grace_ends_ms)
+    int64_t ends_ms = xp_boot_ms() + (grace_ms < 0 ? run->grace_ms : grace_ms);
+
+    if (run->phase != ALIVE)
         return;
-    run->grace_ends_ms = xp_boot_ms() + run->grace_ms;
-    interrupt(run, run->end_signal);
+    if (!run->grace_ends_ms)
+        interrupt(run, signal ? signal : run->end_signal);
+    if (!run->grace_ends_ms || ends_ms < run->grace_ends_ms)
+        run->grace_ends_ms = ends_ms;
     watch_deadline(run);
 }
 
-void runs_end(struct runs *runs, int64_t token)
+void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms)
 {
     struct run *run = find_token(runs, token);
 
     if (run)
-        ask_to_end(run);
+        ask_to_end(run, signal, grace_ms);
 }
 
 void runs_end_all(struct runs *runs)
 {
     for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link))
-        ask_to_end(run);
+        ask_to_end(run, 0, -1);
 }
 
 void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms)
@@ -248,6 +254,7 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
         .note = memcpy(xp_alloc(request->note_size), request->note, request->note_size),
         .note_size = request->note_size,
         .spawned_us = xp_boot_us(),
+        .scratch = xp_strdup(request->scratch),
         .holder = xp_strdup(request->holder),
         .renewed_ms = request->renewed_ms,
         .lease_ms = request->lease_ms,
@@ -310,6 +317,12 @@ void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *
 
     if (!run)
         return;
+    tdelete(run, &runs->by_pid, compare_pids);
+    if (run->phase == CLEANING) {
+        enter_phase(run, REPORTED);
+        report_end(run);
+        return;
+    }
     if (run->report)
         on_spawn_report(event_get_fd(run->report), EV_READ, run);
     outcome = &run->outcome;
@@ -322,7 +335,6 @@ void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *
     outcome->user_cpu_us = microseconds(usage->ru_utime);
     outcome->system_cpu_us = microseconds(usage->ru_stime);
     outcome->peak_memory_kib = usage->ru_maxrss;
-    tdelete(run, &runs->by_pid, compare_pids);
     enter_phase(run, SETTLING);
 }
 
@@ -331,7 +343,10 @@ void runs_settle(struct runs *runs)
     struct run *run;
 
     while ((run = TAILQ_FIRST(&runs->in_phase[SETTLING]))) {
-        enter_phase(run, REPORTED);
+        run->pid = scratch_remove(run->scratch);
+        if (run->pid && !tsearch(run, &runs->by_pid, compare_pids))
+            abort();
+        enter_phase(run, run->pid ? CLEANING : REPORTED);
         report_end(run);
     }
 }
@@ -346,6 +361,7 @@ void runs_forget(struct runs *runs, int64_t token)
     tdelete(run, &runs->by_token, compare_tokens);
     free(run->note);
     free(run->failure);
+    free(run->scratch);
     free(run->holder);
     free(run);
 }
@@ -357,7 +373,8 @@ bool runs_own(const struct runs *runs, pid_t pid)
 
 bool runs_any_alive(const struct runs *runs)
 {
-    return !TAILQ_EMPTY(&runs->in_phase[ALIVE]) || !TAILQ_EMPTY(&runs->in_phase[SETTLING]);
+    return !TAILQ_EMPTY(&runs->in_phase[ALIVE]) || !TAILQ_EMPTY(&runs->in_phase[SETTLING]) ||
+           !TAILQ_EMPTY(&runs->in_phase[CLEANING]);
 }
 
 struct runs *runs_new(struct event_base *base, struct xp_error *err)

@@ -15,7 +15,8 @@ void runs_report_to(struct runs *runs, struct peer *startd);
 
 /* Fails only if the token is in use. */
 int runs_spawn(struct runs *runs, const struct launch_request *request);
-void runs_end(struct runs *runs, int64_t token);
+/* As LAUNCH_END. A second call can only make the end harder or sooner. */
+void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms);
 void runs_end_all(struct runs *runs);
 void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms);
 void runs_forget(struct runs *runs, int64_t token);

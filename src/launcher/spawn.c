@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "launcher/scratch.h"
 
 enum { REPORT_FD = 3 };
 
@@ -82,6 +83,8 @@ pid_t spawn_job(const struct launch_request *request, int *report_fd)
     pid = fork();
     if (pid == 0) {
         isolate(launcher, report[1]);
+        if (scratch_make(request) < 0)
+            give_up(OBSTACLE_DIRECTORY, "cannot make the scratch directory", request->scratch);
         if (chdir(request->directory) < 0)
             give_up(OBSTACLE_DIRECTORY, "cannot enter the directory", request->directory);
         open_streams(request->streams);

@@ -57,19 +57,24 @@ static int compare_names(const void *a, const void *b)
 struct classad *class_ad_make(const struct classad *job, const struct machine_reads *machines,
                               struct classad_reads *reads)
 {
-    struct classad *ad;
     GHashTableIter published;
     void *name;
-    GList *names;
 
     class_ad_add_reads(reads, job);
     g_hash_table_iter_init(&published, machines->names);
     while (g_hash_table_iter_next(&published, &name, NULL))
         classad_reads_add_attribute(reads, name, job);
     reads->unknown |= machines->anything;
+    return class_ad_project(job, reads);
+}
+
+struct classad *class_ad_project(const struct classad *job, const struct classad_reads *reads)
+{
+    struct classad *ad;
+    GList *names;
+
     if (reads->unknown)
         return classad_flatten(job);
-
     ad = classad_new();
     names = g_list_sort(g_hash_table_get_keys(reads->my), compare_names);
     for (GList *each = names; each; each = each->next) {

@@ -24,5 +24,7 @@ void class_ad_add_reads(struct classad_reads *reads, const struct classad *job);
  * the caller has initialised, gets all that was looked for. */
 struct classad *class_ad_make(const struct classad *job, const struct machine_reads *machines,
                               struct classad_reads *reads);
+/* The same for any reads. */
+struct classad *class_ad_project(const struct classad *job, const struct classad_reads *reads);
 
 #endif

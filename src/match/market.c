@@ -104,8 +104,27 @@ struct grant grant_get(struct frame *in)
 char *dynamic_slot_name(const struct classad *machine, int64_t slot)
 {
     char *host = classad_eval_string(machine, "Machine", NULL);
-    char *name = g_strdup_printf("slot1_%" PRId64 "@%s", slot, host ? host : "");
+    char *name = slot ? g_strdup_printf("slot1_%" PRId64 "@%s", slot, host ? host : "")
+                      : g_strconcat("local@", host, NULL);
 
     g_free(host);
     return name;
+}
+
+struct classad *dynamic_slot_ad(const struct classad *machine, const struct claim_report *claim)
+{
+    struct classad *slot = classad_copy(machine);
+    char *name = dynamic_slot_name(machine, claim->slot);
+
+    classad_set_string(slot, "Name", name);
+    classad_set_string(slot, "SlotType", "Dynamic");
+    classad_remove(slot, "PartitionableSlot");
+    classad_set_bool(slot, "DynamicSlot", true);
+    classad_set_string(slot, "State", "Claimed");
+    classad_set_string(slot, "Activity", "Busy");
+    classad_set_int(slot, "EnteredCurrentActivity", claim->since);
+    classad_set_string(slot, "RemoteOwner", claim->owner);
+    share_publish(&claim->share, slot);
+    g_free(name);
+    return slot;
 }

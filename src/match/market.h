@@ -52,7 +52,8 @@ struct grant grant_get(struct frame *in);
 void frame_put_ad(struct frame_buffer *out, const struct classad *ad);
 struct classad *frame_get_ad(struct frame *in);
 
-/* "slot1_N@MACHINE", to be freed with g_free(). */
+/* "slot1_N@MACHINE", or "local@MACHINE" for slot 0, to be freed with g_free(). */
 char *dynamic_slot_name(const struct classad *machine, int64_t slot);
+struct classad *dynamic_slot_ad(const struct classad *machine, const struct claim_report *claim);
 
 #endif

@@ -70,28 +70,11 @@ bool machine_may_hold(const struct machine *machine, int64_t grant_number, int64
     return false;
 }
 
-static struct classad *dynamic_slot(const struct machine *machine, const struct claim_report *claim)
-{
-    struct classad *slot = classad_copy(machine->ad);
-    char *name = dynamic_slot_name(machine->ad, claim->slot);
-
-    classad_set_string(slot, "Name", name);
-    classad_set_string(slot, "SlotType", "Dynamic");
-    classad_remove(slot, "PartitionableSlot");
-    classad_set_bool(slot, "DynamicSlot", true);
-    classad_set_string(slot, "State", "Claimed");
-    classad_set_string(slot, "Activity", "Busy");
-    classad_set_int(slot, "EnteredCurrentActivity", claim->since);
-    classad_set_string(slot, "RemoteOwner", claim->owner);
-    share_publish(&claim->share, slot);
-    g_free(name);
-    return slot;
-}
-
 void machine_list_slots(const struct machine *machine, GPtrArray *slots)
 {
     g_ptr_array_add(slots, classad_ref(machine->ad));
     for (guint i = 0; i < machine->claims->len; i++)
         g_ptr_array_add(
-            slots, dynamic_slot(machine, &g_array_index(machine->claims, struct claim_report, i)));
+            slots,
+            dynamic_slot_ad(machine->ad, &g_array_index(machine->claims, struct claim_report, i)));
 }

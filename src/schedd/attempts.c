@@ -1,5 +1,5 @@
-/* attempts.c - the half of dispatch.h that knows the hosts, and what runs on each. */
-#include <inttypes.h>
+/* attempts.c - the part of dispatch.h that knows the hosts, and what runs on each. */
+#include <signal.h>
 
 #include "base/log.h"
 #include "schedd/classes.h"
@@ -45,6 +45,14 @@ static void update_summons(const struct host *host)
                    !host->conn && host->attempts.length > 0);
 }
 
+struct host *host_summon(struct dispatch *dispatch, const char *name)
+{
+    struct host *host = host_of(dispatch, name);
+
+    demands_summon(dispatch->schedd->demands, name, !host->conn);
+    return host;
+}
+
 /* Attempts */
 
 static int64_t expiry_ms(const struct attempt *attempt)
@@ -67,6 +75,8 @@ static struct attempt *attempt_add(struct host *host, int64_t claim, struct job 
         .lease_ms = lease_ms,
         .link.data = attempt,
     };
+    if (claim < 0)
+        local_count(dispatch, job, 1);
     g_hash_table_insert(dispatch->attempts, job, attempt);
     g_queue_push_tail_link(&host->attempts, &attempt->link);
     dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
@@ -84,7 +94,7 @@ struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job)
     lease_s = classad_int_or(job->ad, "JobLeaseDuration", 0);
     attempt = attempt_add(host, claim, job,
                           lease_s > 0 ? CLAMP(lease_s, SHORTEST_LEASE_S, LONGEST_LEASE_S) * 1000
-                                      : schedd->default_lease_ms);
+                                      : schedd->settings.default_lease_ms);
     attempt->class_id = class_id;
     schedd_is_due(schedd, host->dispatch->first_expiry_ms);
     db_write(
@@ -127,6 +137,10 @@ static int attempt_end(struct attempt *attempt, const struct outcome *outcome)
         return -1;
     db_write(schedd->db, "DELETE FROM runs WHERE job = ?", DB_VALUES(DB_INT(job->id)));
     claims_note_end(attempt, outcome);
+    if (attempt->claim < 0)
+        local_count(host->dispatch, job, -1);
+    if (attempt->claim < 0 && job->state == JOB_SENT && news.trigger == ON_INTERRUPT)
+        local_pause(host->dispatch);
     g_queue_unlink(&host->attempts, &attempt->link);
     g_hash_table_remove(host->dispatch->attempts, job);
     lifecycle_move(schedd, job, &news);
@@ -139,17 +153,52 @@ static void attempt_give_up(struct attempt *attempt)
     attempt_end(attempt, &(struct outcome){ .kind = OUTCOME_INTERRUPTED });
 }
 
-static void send_kill(const struct host *host, struct run_id id)
+static void send_kill(const struct host *host, struct run_id id, int signal, int64_t grace_ms)
 {
-    if (host->listed)
-        run_id_put(host_begin(host, MSG_KILL), id);
+    struct frame_buffer *out;
+
+    if (!host->listed)
+        return;
+    out = host_begin(host, MSG_KILL);
+    run_id_put(out, id);
+    frame_put_int(out, signal);
+    frame_put_int(out, grace_ms);
 }
 
-void dispatch_kill(struct dispatch *dispatch, const struct job *job)
+void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once)
+{
+    const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+    struct classad *ad = queue_job_ad(dispatch->schedd->queue, job);
+    int64_t grace_s =
+        classad_int_or(ad, "JobMaxVacateTime", classad_int_or(ad, "KillSigTimeout", -1));
+    int signal = 0;
+
+    if (job->state == JOB_REMOVING)
+        signal = job_signal(ad, "RemoveKillSig");
+    else if (job->state == JOB_HOLDING || job->state == JOB_RECALLING)
+        signal = job_signal(ad, "HoldKillSig");
+    if (at_once)
+        send_kill(attempt->host, attempt_run_id(attempt), SIGKILL, 0);
+    else
+        send_kill(attempt->host, attempt_run_id(attempt), signal,
+                  grace_s < 0 || dispatch->stopping ? -1 : MIN(grace_s, LONGEST_LEASE_S) * 1000);
+    classad_unref(ad);
+}
+
+void dispatch_recall(struct dispatch *dispatch, const struct job *job)
 {
     const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
 
-    send_kill(attempt->host, attempt_run_id(attempt));
+    if (attempt->host->listed)
+        run_id_put(host_begin(attempt->host, MSG_RECALL), attempt_run_id(attempt));
+}
+
+void dispatch_abandon(struct dispatch *dispatch, const struct job *job)
+{
+    struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+
+    claims_release(attempt->host, attempt->claim);
+    attempt_give_up(attempt);
 }
 
 void dispatch_expire_leases(struct dispatch *dispatch)
@@ -168,9 +217,8 @@ void dispatch_expire_leases(struct dispatch *dispatch)
             }
             xp_log("the lease of job " JOB_ID_FORMAT " on the host %s ran out",
                    JOB_ID_PARTS(attempt->job->id), attempt->host->name);
-            dispatch_kill(dispatch, attempt->job);
-            claims_release(attempt->host, attempt->claim);
-            attempt_give_up(attempt);
+            dispatch_kill(dispatch, attempt->job, true);
+            dispatch_abandon(dispatch, attempt->job);
         }
         g_list_free(attempts);
     }
@@ -180,7 +228,7 @@ void dispatch_expire_leases(struct dispatch *dispatch)
 
 static bool should_run(const struct attempt *attempt)
 {
-    return attempt && !attempt->host->dispatch->stopping &&
+    return !attempt->host->dispatch->stopping &&
            (attempt->job->state == JOB_SENT || attempt->job->state == JOB_RUNNING);
 }
 
@@ -209,8 +257,10 @@ static int on_runs(struct frame *in, void *context)
         struct attempt *attempt = attempt_find(host, id);
 
         g_hash_table_add(listed, attempt);
-        if (!should_run(attempt))
-            send_kill(host, id);
+        if (!attempt)
+            send_kill(host, id, 0, -1);
+        else if (!should_run(attempt))
+            dispatch_kill(host->dispatch, attempt->job, false);
     }
     if (!in->bad)
         give_up_unlisted(host, listed);
@@ -295,7 +345,7 @@ void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, cons
 
 static void kill_job(void *job, void *attempt XP_UNUSED, void *dispatch)
 {
-    dispatch_kill(dispatch, job);
+    dispatch_kill(dispatch, job, false);
 }
 
 void dispatch_stop(struct dispatch *dispatch)

@@ -3,28 +3,23 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "job/job_attributes.h"
+#include "job/run_id.h"
 #include "schedd/dispatch.h"
 #include "schedd/lifecycle.h"
 #include "schedd/scope.h"
 
-enum { LONGEST_REASON = 1000, RECALL_PATIENCE_MS = 2000 };
-
-static const struct {
-    enum job_trigger trigger;
-    const char *usual_reason;
-} kinds[] = {
-    [JOB_CHANGE_REMOVE] = { ON_REMOVE, "via xrm" },
-    [JOB_CHANGE_HOLD] = { ON_HOLD, "via xhold" },
-    [JOB_CHANGE_RELEASE] = { ON_RELEASE, "via xrelease" },
-};
+enum { RECALL_PATIENCE_MS = 2000 };
 
 struct change {
     struct session *session;
+    enum job_change kind;
     struct job_news news;
+    struct classad *edits;
     int64_t cursor;
     int64_t changed;
     int64_t unchanged;
-    GArray *recalled; /* job_id */
+    GArray *recalled; /* struct run_id */
     int64_t deadline_ms;
 };
 
@@ -33,26 +28,80 @@ static void change_free(void *state)
     struct change *change = state;
 
     g_free((char *)change->news.reason);
+    classad_unref(change->edits);
     g_array_unref(change->recalled);
     g_free(change);
 }
 
-static bool change_job(struct job *job, const struct classad *ad XP_UNUSED, void *context)
+static void note_recall(struct change *change, const struct job *job)
 {
-    struct change *change = context;
+    g_array_append_vals(change->recalled, &(struct run_id){ job->id, job->attempt, 0 }, 1);
+}
+
+static bool move_job(struct change *change, struct job *job)
+{
     struct schedd *schedd = change->session->schedd;
     const struct job_move *move = lifecycle_move(schedd, job, &change->news);
 
-    ++*(move ? &change->changed : &change->unchanged);
     if (move && move->actions & DO_KILL)
-        dispatch_kill(schedd->dispatch, job);
+        dispatch_kill(schedd->dispatch, job, change->kind == JOB_CHANGE_VACATE_FAST);
     if (move && move->to == JOB_RECALLING)
-        g_array_append_val(change->recalled, job->id);
+        note_recall(change, job);
+    return move;
+}
+
+/* The processes of a job that is still being removed get their grace all the same. */
+static bool forget_job(struct change *change, struct job *job)
+{
+    struct schedd *schedd = change->session->schedd;
+    job_id id = job->id;
+
+    if (job->state != JOB_REMOVING)
+        return move_job(change, job);
+    dispatch_abandon(schedd->dispatch, job);
+    job = queue_job(schedd->queue, id);
+    return !job || move_job(change, job);
+}
+
+/* A job that was sent ahead comes back, to be matched and sent with its new ad. */
+static bool edit_job(struct change *change, struct job *job)
+{
+    struct schedd *schedd = change->session->schedd;
+    g_autofree char *name = classad_eval_string(change->edits, "JobBatchName", NULL);
+
+    if (name && job_id_proc(job->id) == job->cluster->first_proc)
+        queue_name_batch(schedd->queue, job->cluster->id, name);
+    if (job->state == JOB_SENT) {
+        dispatch_recall(schedd->dispatch, job);
+        note_recall(change, job);
+    }
+    return lifecycle_edit(schedd, job, change->edits);
+}
+
+static const struct {
+    bool (*apply)(struct change *change, struct job *job);
+    enum job_trigger trigger;
+    const char *usual_reason;
+} kinds[] = {
+    [JOB_CHANGE_REMOVE] = { move_job, ON_REMOVE, "via xrm" },
+    [JOB_CHANGE_HOLD] = { move_job, ON_HOLD, "via xhold" },
+    [JOB_CHANGE_RELEASE] = { move_job, ON_RELEASE, "via xrelease" },
+    [JOB_CHANGE_VACATE] = { move_job, ON_VACATE, "via xvacate" },
+    [JOB_CHANGE_VACATE_FAST] = { move_job, ON_VACATE, "via xvacate" },
+    [JOB_CHANGE_FORGET] = { forget_job, ON_FORGET, "via xrm" },
+    [JOB_CHANGE_EDIT] = { .apply = edit_job },
+};
+
+static bool change_job(struct job *job, const struct classad *ad XP_UNUSED, void *context)
+{
+    struct change *change = context;
+
+    ++*(kinds[change->kind].apply(change, job) ? &change->changed : &change->unchanged);
     return true;
 }
 
-/* A job that was sent ahead is held only when its startd has answered, which is worth a moment:
- * the user's next command may be to release it. */
+/* The change reaches a job that was sent ahead only when its startd has answered. That is worth a
+ * moment, since the user's next command may count on it. */
 static bool answer_once_recalled(void *state)
 {
     struct change *change = state;
@@ -60,10 +109,12 @@ static bool answer_once_recalled(void *state)
     struct frame_buffer *out;
 
     for (guint i = 0; i < change->recalled->len; i++) {
-        const struct job *job =
-            queue_job(schedd->queue, g_array_index(change->recalled, job_id, i));
+        struct run_id run = g_array_index(change->recalled, struct run_id, i);
+        const struct job *job = queue_job(schedd->queue, run.job);
 
-        if (job && job->state == JOB_RECALLING && !schedd_is_due(schedd, change->deadline_ms))
+        if (job && job->attempt == run.attempt &&
+            (job->state == JOB_RECALLING || job->state == JOB_SENT) &&
+            !schedd_is_due(schedd, change->deadline_ms))
             return false;
     }
     out = session_begin(change->session, MSG_DONE);
@@ -73,38 +124,64 @@ static bool answer_once_recalled(void *state)
     return true;
 }
 
-static void change_page(struct session *session, struct scope *scope, enum job_change kind,
-                        int64_t cursor, const char *reason)
+static int take_edits(struct change *change, const char *text, struct xp_error *err)
 {
-    struct change *change = g_new(struct change, 1);
+    if (strlen(text) > JOB_AD_MAX_SIZE)
+        return xp_fail(err, "the values are over the limit of %d MiB", JOB_AD_MAX_SIZE >> 20);
+    if (!(change->edits = classad_parse(text, CLASSAD_NEW, err)))
+        return -1;
+    for (size_t i = 0; i < classad_count(change->edits); i++) {
+        const char *name = classad_name_at(change->edits, i);
 
-    *change = (struct change){
-        .session = session,
-        .news.trigger = kinds[kind].trigger,
-        .news.reason = xp_one_line(g_strdup_printf(
-            "%s (by user %s)", *reason ? reason : kinds[kind].usual_reason, session->owner)),
-        .recalled = g_array_new(FALSE, FALSE, sizeof(job_id)),
-        .deadline_ms = schedd_now_ms(session->schedd) + RECALL_PATIENCE_MS,
+        if (g_ascii_strcasecmp(name, "JobStatus") == 0)
+            return xp_fail(err, "%s cannot be edited; use xhold, xrelease or xrm", name);
+        if (job_attribute_is_protected(name) || g_ascii_strcasecmp(name, "JobUniverse") == 0)
+            return xp_fail(err, "%s cannot be edited", name);
+    }
+    return 0;
+}
+
+static int take_reason(struct change *change, const char *reason, struct xp_error *err)
+{
+    if (strlen(reason) > JOB_LONGEST_REASON)
+        return xp_fail(err, "the reason is over the limit of %d bytes", JOB_LONGEST_REASON);
+    change->news = (struct job_news){
+        .trigger = kinds[change->kind].trigger,
+        .reason = xp_one_line(g_strdup_printf("%s (by user %s)",
+                                              *reason ? reason : kinds[change->kind].usual_reason,
+                                              change->session->owner)),
+        .hold_code = JOB_HELD_BY_USER,
     };
-    change->cursor = scope_walk_queue(scope, cursor, change_job, change);
-    session_answer_later(session, (struct later){ answer_once_recalled, change_free, change });
+    return 0;
 }
 
 int changes_serve(struct session *session, struct frame *in)
 {
-    enum job_change kind = frame_get_range(in, JOB_CHANGE_REMOVE, JOB_CHANGE_RELEASE);
+    struct change *change = g_new(struct change, 1);
     struct scope scope;
     struct xp_error err;
-    int rc = scope_get(&scope, session->schedd, in, &err);
-    int64_t cursor = frame_get_range(in, 0, INT64_MAX);
-    const char *reason = frame_get_string(in);
+    const char *text;
+    int rc;
 
-    if (strlen(reason) > LONGEST_REASON)
-        rc = xp_fail(&err, "the reason is over the limit of %d bytes", LONGEST_REASON);
-    if (!in->bad && rc < 0)
+    *change = (struct change){
+        .session = session,
+        .kind = frame_get_range(in, 0, G_N_ELEMENTS(kinds) - 1),
+        .recalled = g_array_new(FALSE, FALSE, sizeof(struct run_id)),
+        .deadline_ms = schedd_now_ms(session->schedd) + RECALL_PATIENCE_MS,
+    };
+    rc = scope_get(&scope, session->schedd, in, &err);
+    change->cursor = frame_get_range(in, 0, INT64_MAX);
+    text = frame_get_string(in);
+    if (rc == 0)
+        rc = (change->kind == JOB_CHANGE_EDIT ? take_edits : take_reason)(change, text, &err);
+    if (rc < 0)
         session_refuse(session, &err);
-    else if (!in->bad)
-        change_page(session, &scope, kind, cursor, reason);
+    if (rc < 0 || in->bad) {
+        change_free(change);
+    } else {
+        change->cursor = scope_walk_queue(&scope, change->cursor, change_job, change);
+        session_answer_later(session, (struct later){ answer_once_recalled, change_free, change });
+    }
     scope_clear(&scope);
     return in->bad ? -1 : 0;
 }

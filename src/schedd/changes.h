@@ -1,4 +1,4 @@
-/* changes.h - removes, holds or releases one page of the selected jobs. */
+/* changes.h - does what a user asks to one page of the selected jobs. */
 #ifndef XP_SCHEDD_CHANGES_H
 #define XP_SCHEDD_CHANGES_H
 

@@ -1,4 +1,4 @@
-/* claims.c - the half of dispatch.h that chooses the jobs for each claim.
+/* claims.c - the part of dispatch.h that chooses the jobs for each claim.
  *
  * A claim runs a job of the class that it was granted for, and then its owner's best jobs for as
  * long as they suit it. Short jobs are sent ahead, so that the slot does not wait for a commit. */
@@ -49,25 +49,30 @@ void claim_free(void *data)
     g_free(claim);
 }
 
+static struct claim *claim_add(const struct claim *filled)
+{
+    struct claim *claim = g_memdup2(filled, sizeof *filled);
+
+    claim->link.data = claim;
+    claim->offered_ms = schedd_now_ms(claim->host->dispatch->schedd);
+    g_hash_table_insert(claim->host->claims, &claim->id, claim);
+    return claim;
+}
+
 int claims_on_offer(struct frame *in, void *context)
 {
     struct host *host = context;
     struct claim claim = { .id = frame_get_int(in), .host = host };
-    struct claim *kept;
 
     claim.class_id = frame_get_int(in);
     claim.share = share_get(in);
     claim.machine = frame_get_ad(in);
-    if (in->bad || !claim.machine || !host->listed ||
+    if (in->bad || claim.id < 0 || !claim.machine || !host->listed ||
         g_hash_table_contains(host->claims, &claim.id)) {
         classad_unref(claim.machine);
         return -1;
     }
-    claim.offered_ms = schedd_now_ms(host->dispatch->schedd);
-    kept = g_memdup2(&claim, sizeof claim);
-    kept->link.data = kept;
-    g_hash_table_insert(host->claims, &kept->id, kept);
-    set_hungry(kept, true);
+    set_hungry(claim_add(&claim), true);
     demands_note_offer(host->dispatch->schedd->demands, claim.id);
     return 0;
 }
@@ -160,7 +165,7 @@ static struct job_class *next_class(struct claim *claim)
     const struct dispatch *dispatch = claim->host->dispatch;
     struct job_class *class;
 
-    if (dispatch->stopping)
+    if (dispatch->stopping || claim->id < 0)
         return NULL;
     if (claim->cluster == 0)
         return classes_find(dispatch->schedd->classes, claim->class_id);
@@ -186,6 +191,11 @@ static void send_job(struct claim *claim, struct job_class *class)
     claim->class_id = class->id;
     claim->cluster = job->cluster->id;
     claim->in_hand++;
+}
+
+void claims_run_alone(struct host *host, int64_t id, struct job_class *class)
+{
+    send_job(claim_add(&(struct claim){ .id = id, .host = host }), class);
 }
 
 /* A job at a time to each claim in turn, so that the last few are shared out. */

@@ -1,6 +1,8 @@
 #include "schedd/classes.h"
 
+#include "job/job_attributes.h"
 #include "match/class_ad.h"
+#include "schedd/policy.h"
 
 enum { SLICE_JOBS = 2000, SLICE_MS = 20 };
 
@@ -63,16 +65,19 @@ static void note_change(struct classes *classes, struct job_class *class)
 static struct job_class *class_of(struct classes *classes, const char *owner,
                                   const struct classad *job, struct classad_reads *reads)
 {
-    struct classad *ad = class_ad_make(job, &classes->reads, reads);
     GString *key = g_string_new(owner);
     struct job_class *class;
+    struct classad *ad;
 
+    classad_reads_add_attribute(reads, "JobUniverse", job);
+    ad = class_ad_make(job, &classes->reads, reads);
     classad_print(key, ad, CLASSAD_NEW);
     if (!(class = g_hash_table_lookup(classes->by_key, key->str))) {
         class = g_new(struct job_class, 1);
         *class = (struct job_class){
-            .id = classes->schedd->next_class_id++,
+            .id = classes->schedd->next_serial++,
             .owner = owner,
+            .is_local = job_is_local(job),
             .ad = classad_ref(ad),
             .key = g_strdup(key->str),
             .jobs = g_sequence_new(NULL),
@@ -88,11 +93,12 @@ static struct job_class *class_of(struct classes *classes, const char *owner,
 /* Call it when the class's first job has changed. */
 static void take_place(struct classes *classes, struct job_class *class)
 {
-    GSequence *owners = g_hash_table_lookup(classes->by_owner, class->owner);
+    const char *owner = class->is_local ? NULL : class->owner;
+    GSequence *owners = g_hash_table_lookup(classes->by_owner, owner);
 
     if (!owners) {
         owners = g_sequence_new(NULL);
-        g_hash_table_insert(classes->by_owner, (void *)class->owner, owners);
+        g_hash_table_insert(classes->by_owner, (void *)owner, owners);
     }
     if (class->count == 0)
         g_sequence_remove(g_steal_pointer(&class->place));
@@ -151,10 +157,9 @@ static bool is_plain(const struct classad *ad, const struct classad_reads *reads
     return !reads->unknown;
 }
 
-static void file_with_shortcut(struct classes *classes, struct job *job, struct plain_class *plain)
+static void file_with_shortcut(struct classes *classes, struct job *job, const struct classad *ad,
+                               struct plain_class *plain)
 {
-    struct classad *ad = queue_job_ad(classes->schedd->queue, job);
-
     if (plain->cluster != job->cluster->id || !is_plain(ad, &plain->reads)) {
         classad_reads_clear(&plain->reads);
         classad_reads_init(&plain->reads);
@@ -162,6 +167,15 @@ static void file_with_shortcut(struct classes *classes, struct job *job, struct 
         plain->cluster = is_plain(ad, &plain->reads) ? job->cluster->id : 0;
     }
     file(classes, plain->class, job, ad);
+}
+
+static void take_in(struct classes *classes, struct job *job, struct plain_class *plain)
+{
+    struct classad *ad = queue_job_ad(classes->schedd->queue, job);
+
+    if (job->state == JOB_IDLE)
+        file_with_shortcut(classes, job, ad, plain);
+    policy_watch(classes->schedd->policy, job, ad);
     classad_unref(ad);
 }
 
@@ -183,8 +197,8 @@ void classes_file_slice(struct classes *classes)
             break;
         }
         classes->unfiled_from = job ? job->id + 1 : ALL_FILED;
-        if (job && job->state == JOB_IDLE && !job->class)
-            file_with_shortcut(classes, job, &plain);
+        if (job && !job->class)
+            take_in(classes, job, &plain);
     }
     classad_reads_clear(&plain.reads);
 }

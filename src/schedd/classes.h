@@ -11,6 +11,7 @@
 struct job_class {
     int64_t id;
     const char *owner; /* interned */
+    bool is_local;     /* its jobs run on the submit host, without a match */
     struct classad *ad;
     int64_t count;
 
@@ -35,7 +36,7 @@ void classes_free(struct classes *classes);
 void classes_add(struct classes *classes, struct job *job, const struct classad *ad);
 /* Accepts a job that is not filed. */
 void classes_remove(struct classes *classes, struct job *job);
-/* Has the idle jobs from this id on filed by the slices to come. */
+/* Has the slices to come file the idle jobs from this id on, and show all of them to policy.h. */
 void classes_add_from(struct classes *classes, job_id first);
 void classes_file_slice(struct classes *classes);
 bool classes_are_filed(const struct classes *classes);
@@ -44,7 +45,8 @@ void classes_set_reads(struct classes *classes, const char *const *names, bool a
 
 /* NULL unless that class has jobs. */
 struct job_class *classes_find(const struct classes *classes, int64_t id);
-/* The owner's classes that have jobs, in the order of their first jobs. NULL after the last. */
+/* The owner's classes that have jobs, in the order of their first jobs. NULL after the last.
+ * Local classes are not among them: they are all found under the owner NULL. */
 struct job_class *classes_first(const struct classes *classes, const char *owner);
 struct job_class *job_class_next(const struct job_class *class);
 struct job *job_class_first_job(const struct job_class *class);

@@ -77,9 +77,10 @@ static void send_demand(const struct demands *demands, struct job_class *class)
     int64_t count = MIN(class->count, LARGEST_DEMAND);
     struct frame_buffer *out;
 
-    if (demands->epoch < 0 || (count == class->told_count &&
-                               (count == 0 || (first->priority == class->told_priority &&
-                                               job_id_cluster(first->id) == class->told_cluster))))
+    if (demands->epoch < 0 || class->is_local ||
+        (count == class->told_count &&
+         (count == 0 || (first->priority == class->told_priority &&
+                         job_id_cluster(first->id) == class->told_cluster))))
         return;
     out = begin(demands, MSG_DEMAND);
     frame_put_int(out, demands->epoch);

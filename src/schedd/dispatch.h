@@ -19,8 +19,15 @@ extern const struct conn_handler dispatch_startd_handler;
 void dispatch_expire_leases(struct dispatch *dispatch);
 /* Sends jobs to the claims that have room, and gives back those that no job fits. */
 void dispatch_feed_claims(struct dispatch *dispatch);
-/* Asks for the end of the job's attempt. */
-void dispatch_kill(struct dispatch *dispatch, const struct job *job);
+void dispatch_start_local_jobs(struct dispatch *dispatch);
+
+/* These are for a job that has an attempt. */
+/* Asks for its end, with the signal that the job wants for its new state unless `at_once`. */
+void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once);
+/* Asks for it back, unless it has begun. */
+void dispatch_recall(struct dispatch *dispatch, const struct job *job);
+/* Stops waiting for its end. It may free the job. */
+void dispatch_abandon(struct dispatch *dispatch, const struct job *job);
 
 /* Asks for the end of all attempts, and starts no more. */
 void dispatch_stop(struct dispatch *dispatch);

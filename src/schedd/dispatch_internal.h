@@ -1,9 +1,11 @@
-/* dispatch_internal.h - what attempts.c and claims.c, the two halves of dispatch.h, share. */
+/* dispatch_internal.h - what attempts.c, claims.c and local.c, the parts of dispatch.h, share. */
 #ifndef XP_SCHEDD_DISPATCH_INTERNAL_H
 #define XP_SCHEDD_DISPATCH_INTERNAL_H
 
 #include "base/outcome.h"
+#include "job/job_attributes.h"
 #include "job/run_id.h"
+#include "schedd/classes.h"
 #include "schedd/dispatch.h"
 
 struct dispatch {
@@ -13,6 +15,8 @@ struct dispatch {
     GQueue hungry;        /* claims that may have room */
     int64_t first_expiry_ms;
     bool stopping;
+    int local_running[2]; /* by whether they are of the scheduler universe */
+    int64_t local_resumes_ms;
 };
 
 struct host {
@@ -41,6 +45,8 @@ static inline struct frame_buffer *host_begin(const struct host *host, int type)
 }
 
 /* attempts.c */
+/* Has its startd dial the schedd, unless it is connected. */
+struct host *host_summon(struct dispatch *dispatch, const char *name);
 /* Stores a new attempt of an idle job. */
 struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job);
 struct run_id attempt_run_id(const struct attempt *attempt);
@@ -50,9 +56,15 @@ void claim_free(void *data);
 /* The context of these two is the host. */
 int claims_on_offer(struct frame *in, void *context);
 int claims_on_closed(struct frame *in, void *context);
+/* Makes up a claim for the class's first job, and no other. */
+void claims_run_alone(struct host *host, int64_t id, struct job_class *class);
 /* Gives the claim back, if the host still has it. */
 void claims_release(struct host *host, int64_t id);
 /* The attempt's claim has room again, and its class a new measure. */
 void claims_note_end(const struct attempt *attempt, const struct outcome *outcome);
+
+/* local.c */
+void local_count(struct dispatch *dispatch, struct job *job, int change);
+void local_pause(struct dispatch *dispatch);
 
 #endif

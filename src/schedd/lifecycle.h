@@ -10,16 +10,20 @@
 /* A trigger, and what is known of it. All is borrowed. */
 struct job_news {
     enum job_trigger trigger;
-    const char *reason; /* from a user */
-    const char *slot;   /* these two for ON_START */
+    const char *reason; /* from a user, or a rule */
+    int hold_code;
+    int hold_subcode;
+    const char *slot; /* these two for ON_START */
     int64_t started_wall_ms;
     const struct outcome *outcome; /* at the end of an attempt */
 };
 
 /* Returns the move, or NULL if the job's state allows none. The caller sees to DO_KILL. A move to
- * a final state frees the job. */
+ * a final state may free the job. */
 const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
                                       const struct job_news *news);
+/* Sets attributes, and leaves the state as it is. False if the ad would grow too large. */
+bool lifecycle_edit(struct schedd *schedd, struct job *job, const struct classad *edits);
 /* Whether a move has recorded the start of the job's attempt. */
 bool lifecycle_has_started(struct schedd *schedd, struct job *job);
 

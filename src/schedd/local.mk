@@ -1,6 +1,6 @@
 noinst_LIBRARIES += %D%/libschedd.a
 %C%_libschedd_a_SOURCES = \
-	%D%/attempts.c %D%/claims.c %D%/dispatch.h %D%/dispatch_internal.h \
+	%D%/attempts.c %D%/claims.c %D%/local.c %D%/dispatch.h %D%/dispatch_internal.h \
 	%D%/changes.c %D%/changes.h \
 	%D%/classes.c %D%/classes.h \
 	%D%/db.c %D%/db.h \
@@ -8,8 +8,11 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/intake.c %D%/intake.h \
 	%D%/lifecycle.c %D%/lifecycle.h \
 	%D%/listing.c %D%/listing.h \
+	%D%/notices.c %D%/notices.h \
 	%D%/outbox.c %D%/outbox.h \
+	%D%/policy.c %D%/policy.h \
 	%D%/queue.c %D%/queue.h \
+	%D%/rules.c %D%/rules.h \
 	%D%/schedd.c %D%/schedd.h \
 	%D%/schema.c %D%/schema.h \
 	%D%/scope.c %D%/scope.h \

@@ -150,9 +150,18 @@ static void end_turn(void *context)
 static void reload(void *context)
 {
     struct program *program = context;
+    struct schedd_settings *settings = &program->schedd.settings;
+    const struct config *config = program->daemon.config;
 
-    program->schedd.default_lease_ms =
-        config_int(program->daemon.config, "JOB_DEFAULT_LEASE_DURATION") * 1000;
+    classad_expr_unref(settings->start_local);
+    classad_expr_unref(settings->start_scheduler);
+    *settings = (struct schedd_settings){
+        .default_lease_ms = config_int(config, "JOB_DEFAULT_LEASE_DURATION") * 1000,
+        .policy_interval_ms = config_int(config, "PERIODIC_EXPR_INTERVAL") * 1000,
+        .mail_command = config_string(config, "MAIL"),
+        .start_local = config_expr(config, "START_LOCAL_UNIVERSE"),
+        .start_scheduler = config_expr(config, "START_SCHEDULER_UNIVERSE"),
+    };
     daemon_ready(&program->daemon);
 }
 
@@ -181,7 +190,7 @@ int main(void)
         .world = &world,
         .context = &program,
         .host_name = g_get_host_name(),
-        .next_class_id = daemon_first_serial(),
+        .next_serial = daemon_first_serial(),
         .db = db_open(daemon->pool_dir, "queue.db", daemon_fail),
     };
     schedd_open(&program.schedd);

@@ -197,6 +197,32 @@ static void send_batch(struct schedd *schedd, struct log *log)
     g_array_unref(entries);
 }
 
+/* One at a time, since a mail that was sent cannot be recognised. A crash may thus repeat one. */
+static void send_mail(struct schedd *schedd, struct log *log)
+{
+    sqlite3_stmt *row =
+        db_read(schedd->db, "SELECT seq, text FROM outbox WHERE log = ? ORDER BY seq",
+                DB_VALUES(DB_INT(log->id)));
+    struct frame_buffer *out = schedd->world->begin(log->user->agent, MSG_MAIL);
+
+    db_next(schedd->db, row);
+    log->last_sent = sqlite3_column_int64(row, 0);
+    frame_put_int(out, log->id);
+    frame_put_string(out, log->path + strlen(OUTBOX_MAIL_PREFIX));
+    frame_put_string(out, schedd->settings.mail_command);
+    frame_put_string(out, db_text(row, 1));
+    db_done(row);
+    log_move(log, &log->user->writing);
+}
+
+static void send_next(struct schedd *schedd, struct log *log)
+{
+    if (g_str_has_prefix(log->path, OUTBOX_MAIL_PREFIX))
+        send_mail(schedd, log);
+    else
+        send_batch(schedd, log);
+}
+
 static void serve_user(void *uid XP_UNUSED, void *data, void *context)
 {
     struct user *user = data;
@@ -204,7 +230,7 @@ static void serve_user(void *uid XP_UNUSED, void *data, void *context)
 
     while (user->agent && user->ready.length > 0 && user->writing.length < LOG_BATCHES_AT_ONCE &&
            schedd->world->has_room(user->agent))
-        send_batch(schedd, g_queue_peek_head(&user->ready));
+        send_next(schedd, g_queue_peek_head(&user->ready));
     while (!user->agent && user->ready.length > 0 && schedd_is_due(schedd, user->ask_ms)) {
         schedd->world->start_agent(user->uid, schedd->context);
         user->ask_ms = schedd_now_ms(schedd) + AGENT_PATIENCE_MS;

@@ -9,6 +9,9 @@
 #include "job/event_text.h"
 #include "schedd/schedd.h"
 
+/* A log with a path that starts so is no file, but the addresses that its entries are mailed to. */
+#define OUTBOX_MAIL_PREFIX "mailto:"
+
 struct outbox *outbox_load(struct schedd *schedd);
 void outbox_free(struct outbox *outbox);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "job/job_attributes.h"
+
 /* When the cached ads come from more text than this, they are all dropped. */
 enum { CLUSTER_AD_CACHE_BYTES = 2 << 20 };
 
@@ -14,6 +16,8 @@ struct queue {
 
 static int64_t *status_counter(struct job_counts *counts, enum job_state state)
 {
+    if (job_state_is_final(state))
+        return state == JOB_COMPLETED ? &counts->left_completed : &counts->left_removed;
     switch (job_state_status(state)) {
     case JOB_STATUS_IDLE:
         return &counts->idle;
@@ -116,7 +120,7 @@ struct queue *queue_load(struct db *db)
         job_id id = sqlite3_column_int64(rows, 0);
         int state = sqlite3_column_int(rows, 1);
 
-        if (state < JOB_IDLE || state >= JOB_COMPLETED)
+        if (state < JOB_IDLE || state > JOB_REMOVED)
             db_fail(db, "the queue is damaged: job " JOB_ID_FORMAT " has the unknown state %d",
                     JOB_ID_PARTS(id), state);
         if (!cluster || cluster->id != job_id_cluster(id))
@@ -139,6 +143,12 @@ void queue_add_cluster(struct queue *queue, int id, const GByteArray *states)
 
     for (guint proc = 0; proc < states->len; proc++)
         add_job(cluster, (int)proc, states->data[proc], 0);
+}
+
+void queue_name_batch(struct queue *queue, int id, const char *name)
+{
+    db_write(queue->db, "UPDATE clusters SET batch_name = substr(?, 1, 4096) WHERE id = ?",
+             DB_VALUES(DB_TEXT(name), DB_INT(id)));
 }
 
 /* Finding */
@@ -243,9 +253,7 @@ static enum job_result result_of(enum job_state state, const struct classad *ad)
 {
     if (state == JOB_REMOVED)
         return JOB_RESULT_REMOVED;
-    return classad_int_or(ad, "ExitBySignal", 0) || classad_int_or(ad, "ExitCode", 0)
-               ? JOB_RESULT_FAILED
-               : JOB_RESULT_SUCCEEDED;
+    return job_succeeded(ad) ? JOB_RESULT_SUCCEEDED : JOB_RESULT_FAILED;
 }
 
 static void forget(struct queue *queue, struct job *job)
@@ -253,6 +261,7 @@ static void forget(struct queue *queue, struct job *job)
     struct cluster *cluster = job->cluster;
     void **jobs = cluster->jobs->pdata;
 
+    db_write(queue->db, "DELETE FROM jobs WHERE id = ?", DB_VALUES(DB_INT(job->id)));
     jobs[job_id_proc(job->id)] = NULL;
     job_free(job);
     while (cluster->first_proc <= cluster->last_proc && !jobs[cluster->first_proc])
@@ -263,13 +272,12 @@ static void forget(struct queue *queue, struct job *job)
         g_tree_remove(queue->clusters, GINT_TO_POINTER(cluster->id));
 }
 
-static void retire(struct queue *queue, struct job *job, enum job_result result, const char *ad,
+static void record(struct queue *queue, struct job *job, enum job_result result, const char *ad,
                    int64_t wall_s)
 {
     struct job_counts *counts = &job->cluster->counts;
 
     ++*result_counter(counts, result);
-    db_write(queue->db, "DELETE FROM jobs WHERE id = ?", DB_VALUES(DB_INT(job->id)));
     db_write(queue->db, "INSERT INTO history (id, result, ad) VALUES (?, ?, ?)",
              DB_VALUES(DB_INT(job->id), DB_INT(result), DB_TEXT(ad)));
     db_write(queue->db,
@@ -277,12 +285,12 @@ static void retire(struct queue *queue, struct job *job, enum job_result result,
              " WHERE id = ?",
              DB_VALUES(DB_INT(counts->succeeded), DB_INT(counts->failed), DB_INT(counts->removed),
                        DB_INT(wall_s), DB_INT(job->cluster->id)));
-    forget(queue, job);
 }
 
-void queue_move(struct queue *queue, struct job *job, enum job_state state, struct classad *ad,
+bool queue_move(struct queue *queue, struct job *job, enum job_state state, struct classad *ad,
                 int64_t wall_s)
 {
+    bool stays = !job_state_is_final(state);
     char *text;
 
     if (job_state_status(state) != job_state_status(job->state)) {
@@ -292,8 +300,12 @@ void queue_move(struct queue *queue, struct job *job, enum job_state state, stru
     }
     text = classad_to_text(ad);
     --*status_counter(&job->cluster->counts, job->state);
-    if (job_state_is_final(state)) {
-        retire(queue, job, result_of(state, ad), text, wall_s);
+    if (!stays && !job_state_is_final(job->state))
+        record(queue, job, result_of(state, ad), text, wall_s);
+    if (!stays && state != JOB_GONE)
+        classad_eval_bool(ad, "LeaveJobInQueue", NULL, &stays);
+    if (!stays) {
+        forget(queue, job);
     } else {
         ++*status_counter(&job->cluster->counts, state);
         job->state = state;
@@ -303,6 +315,7 @@ void queue_move(struct queue *queue, struct job *job, enum job_state state, stru
                  DB_VALUES(DB_INT(state), DB_INT(job->attempt), DB_TEXT(text), DB_INT(job->id)));
     }
     g_free(text);
+    return stays;
 }
 
 /* Counting */

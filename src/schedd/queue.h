@@ -1,4 +1,5 @@
-/* queue.h - the jobs that have not ended, in memory and in the database alike.
+/* queue.h - the jobs that have not ended or were left in the queue, in memory and in the database
+ * alike.
  *
  * Memory has only what it takes to order and count them. Their attributes stay in the database,
  * but for those of jobs that have an attempt. */
@@ -36,12 +37,17 @@ struct job {
     struct job_class *class;
     GSequenceIter *place;
     int priority;
+    /* Kept by policy.c */
+    guint group_index;
+    struct policy_group *group;
 };
 
 struct queue *queue_load(struct db *db);
 void queue_free(struct queue *queue);
 /* Takes in a cluster that has just been published, with a job_state for each of its jobs. */
 void queue_add_cluster(struct queue *queue, int id, const GByteArray *states);
+/* Sets the name that summaries show. */
+void queue_name_batch(struct queue *queue, int id, const char *name);
 
 /* Each returns NULL if there is none. */
 struct cluster *queue_cluster(const struct queue *queue, int id);
@@ -55,8 +61,9 @@ const struct classad *queue_cluster_ad(struct queue *queue, int id);
 struct classad *queue_parse_ad(struct queue *queue, job_id id, const char *text);
 /* The job's whole ad, which the caller unrefs, and may change and pass to queue_move(). */
 struct classad *queue_job_ad(struct queue *queue, struct job *job);
-/* Stores the job's new state and ad. A final state moves it to the history, and frees it. */
-void queue_move(struct queue *queue, struct job *job, enum job_state state, struct classad *ad,
+/* Stores the job's new state and ad; its first final state also goes in the history. Returns false
+ * if it has left the queue, and is freed. */
+bool queue_move(struct queue *queue, struct job *job, enum job_state state, struct classad *ad,
                 int64_t wall_s);
 
 /* Adds a range of one cluster's jobs, ended or not, to counts. False if it never held any. */

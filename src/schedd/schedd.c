@@ -5,6 +5,7 @@
 #include "schedd/dispatch.h"
 #include "schedd/intake.h"
 #include "schedd/outbox.h"
+#include "schedd/policy.h"
 #include "schedd/schema.h"
 
 void schedd_open(struct schedd *schedd)
@@ -13,6 +14,7 @@ void schedd_open(struct schedd *schedd)
     intake_recover(schedd);
     schedd->queue = queue_load(schedd->db);
     schedd->classes = classes_new(schedd);
+    schedd->policy = policy_new(schedd);
     schedd->demands = demands_new(schedd);
     schedd->dispatch = dispatch_load(schedd);
     schedd->outbox = outbox_load(schedd);
@@ -25,6 +27,7 @@ void schedd_close(struct schedd *schedd)
     outbox_free(schedd->outbox);
     dispatch_free(schedd->dispatch);
     demands_free(schedd->demands);
+    policy_free(schedd->policy);
     classes_free(schedd->classes);
     queue_free(schedd->queue);
 }
@@ -34,7 +37,9 @@ void schedd_end_turn(struct schedd *schedd)
 {
     dispatch_expire_leases(schedd->dispatch);
     classes_file_slice(schedd->classes);
+    policy_apply(schedd->policy);
     dispatch_feed_claims(schedd->dispatch);
+    dispatch_start_local_jobs(schedd->dispatch);
     demands_send(schedd->demands);
     outbox_send(schedd->outbox);
     sessions_answer(schedd->sessions);

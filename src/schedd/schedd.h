@@ -9,6 +9,7 @@
 #include <glib.h>
 #include <sys/types.h>
 
+#include "classad/classad.h"
 #include "schedd/db.h"
 #include "wire/conn.h"
 
@@ -24,16 +25,26 @@ struct schedd_world {
     void (*wake)(int64_t at_ms, void *context);
 };
 
+/* Borrowed from whoever drives it, who may replace them between any two calls. */
+struct schedd_settings {
+    int64_t default_lease_ms;
+    int64_t policy_interval_ms;
+    const char *mail_command;
+    struct classad_expr *start_local;
+    struct classad_expr *start_scheduler;
+};
+
 struct schedd {
     const struct schedd_world *world;
     void *context;
     const char *host_name;
-    int64_t default_lease_ms;
-    int64_t next_class_id;
+    struct schedd_settings settings;
+    int64_t next_serial; /* for the ids of classes and of local claims */
     struct db *db;
 
     struct queue *queue;       /* the jobs that have not ended */
     struct classes *classes;   /* the idle ones, by what matching sees of them */
+    struct policy *policy;     /* those with periodic expressions, by what these read */
     struct demands *demands;   /* what the matchmaker is told */
     struct dispatch *dispatch; /* claims, and the attempts on them */
     struct outbox *outbox;     /* events on their way to users' logs */

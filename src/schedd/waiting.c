@@ -1,6 +1,5 @@
 #include "schedd/waiting.h"
 
-#include <limits.h>
 #include <string.h>
 
 #include "schedd/outbox.h"
@@ -31,9 +30,13 @@ static struct job_range range_at(const struct wait *wait, guint index)
 static bool is_done(struct schedd *schedd, struct job_range range)
 {
     const struct job *job = queue_job_from(schedd->queue, range.first);
+    struct job_counts counts = { 0 };
 
-    return (!job || job->id > range.last) &&
-           outbox_delivery(schedd->outbox, range, INT_MAX, NULL) != DELIVERY_UNDER_WAY;
+    if (job && job->id <= range.last &&
+        (!job_state_is_final(job->state) ||
+         (queue_count(schedd->queue, range, &counts) && job_counts_queued(&counts) > 0)))
+        return false;
+    return outbox_delivery(schedd->outbox, range, LOG_MAIL - 1, NULL) != DELIVERY_UNDER_WAY;
 }
 
 static void tell_progress(struct wait *wait)

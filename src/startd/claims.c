@@ -51,6 +51,8 @@ static void claim_free(void *data)
 
     g_queue_clear(&claim->waiting);
     classad_unref(claim->view);
+    classad_unref(claim->slot_ad);
+    g_free(claim->slot_ad_text);
     classad_unref(claim->cluster);
     g_free((char *)claim->report.owner);
     g_free(claim->slot_name);
@@ -70,6 +72,23 @@ struct claim *claim_add(struct holder *holder, const struct claim_report *report
     g_hash_table_add(slots->slot_numbers, GINT_TO_POINTER(report->slot));
     share_add(&slots->claimed, &report->share);
     slots->report_is_due = true;
+    return claim;
+}
+
+static void describe_slot(struct claim *claim)
+{
+    GString *text = g_string_new(NULL);
+
+    claim->slot_ad = dynamic_slot_ad(claim->holder->slots->machine.ad, &claim->report);
+    classad_print(text, claim->slot_ad, CLASSAD_OLD);
+    claim->slot_ad_text = g_string_free(text, FALSE);
+}
+
+struct claim *claim_add_local(struct holder *holder, int64_t id)
+{
+    struct claim *claim = claim_add(holder, &(struct claim_report){ .id = id, .owner = "" });
+
+    describe_slot(claim);
     return claim;
 }
 
@@ -164,6 +183,7 @@ void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms,
     claim = claim_add(holder_of(slots, grant->schedd), &report);
     claim->class_id = grant->class_id;
     claim->view = view;
+    describe_slot(claim);
     offer(claim, now_ms);
 }
 
@@ -276,8 +296,10 @@ bool slots_take_report(struct slots *slots, struct machine_report *report)
         .ad = slots->ad_is_due ? slots->machine.ad : NULL,
     };
     g_hash_table_iter_init(&claims, slots->claims);
-    while (g_hash_table_iter_next(&claims, NULL, &claim))
-        g_array_append_val(report->claims, ((struct claim *)claim)->report);
+    while (g_hash_table_iter_next(&claims, NULL, &claim)) {
+        if (((struct claim *)claim)->report.id >= 0)
+            g_array_append_val(report->claims, ((struct claim *)claim)->report);
+    }
     g_array_sort(report->claims, compare_slot_numbers);
     slots->report_is_due = slots->ad_is_due = false;
     return true;
@@ -290,7 +312,7 @@ void slots_close_claims(struct slots *slots)
 
 static void vacate_now(struct claim *claim, int64_t now_ms XP_UNUSED)
 {
-    slots_kill(claim->holder->slots, claim->holder->name, claim->current->id);
+    slots_kill(claim->holder->slots, claim->holder->name, claim->current->id, 0, -1);
 }
 
 void slots_stop(struct slots *slots, bool vacate)

@@ -1,14 +1,22 @@
-/* command.h - what a job's ad says to run, in the launcher's terms. */
+/* command.h - what the launcher must run for a job, and in what surroundings. */
 #ifndef XP_STARTD_COMMAND_H
 #define XP_STARTD_COMMAND_H
 
 #include "base/launch.h"
 #include "classad/classad.h"
 
-/* Fills in the program, its arguments, environment, directory and streams, and the signal that
- * asks it to end. Whether it fails or not, the caller then calls command_clear(). */
-int command_of_job(const struct classad *job, const char *pool_dir, struct launch_request *request,
-                   struct xp_error *err);
+/* Where it runs. */
+struct command_slot {
+    const char *pool_dir;
+    const struct classad *ad;
+    const char *ad_text;
+};
+
+/* Fills in all that comes from the job. Call command_clear() afterwards, even if it fails. */
+int command_of_job(const struct classad *job, const struct command_slot *slot,
+                   struct launch_request *request, struct xp_error *err);
 void command_clear(struct launch_request *request);
+/* How long the job must wait on its slot before it starts. */
+int64_t command_delay_ms(const struct classad *job, int64_t wall_ms);
 
 #endif

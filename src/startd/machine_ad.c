@@ -16,6 +16,7 @@ struct classad *machine_facts(const char *pool_dir)
     classad_set_string(ad, "Activity", "Idle");
     classad_set_int(ad, "EnteredCurrentActivity", xp_wall_ms() / 1000);
     classad_set_bool(ad, "HasFileTransfer", true);
+    classad_set_bool(ad, "HasJobDeferral", true);
     classad_set_text(ad, "Requirements", "Start", CLASSAD_NEW, NULL);
     detect_platform(ad);
     speed_publish(ad, pool_dir);
@@ -58,6 +59,7 @@ struct machine_offer machine_sample(const struct classad *facts, const struct co
             [RESOURCE_DISK] = detect_free_disk_kib(pool_dir),
         },
         .grace_ms = config_int(config, "KILLING_TIMEOUT") * 1000,
+        .longest_grace_ms = config_int(config, "MACHINE_MAX_VACATE_TIME") * 1000,
         .pool_dir = pool_dir,
     };
     bool would_start = true;

@@ -1,6 +1,7 @@
 /* The startd: connects a machine's slots to the launcher, the matchmaker and the schedds.
  *
  * It stores nothing. The launcher has its runs, and hands them to the next startd. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,7 +54,7 @@ static void wake(int64_t at_ms, void *context)
 
 static int on_run(struct frame *in, void *context)
 {
-    struct run_order order = { .claim = frame_get_int(in) };
+    struct run_order order = { .claim = frame_get_int(in), .wall_ms = xp_wall_ms() };
     struct classad *cluster;
 
     order.id = run_id_get(in);
@@ -68,14 +69,26 @@ static int on_run(struct frame *in, void *context)
     return in->bad ? -1 : 0;
 }
 
-static int on_kill_or_recorded(struct frame *in, void *context)
+static int on_kill(struct frame *in, void *context)
+{
+    struct run_id id = run_id_get(in);
+    int signal = (int)frame_get_range(in, 0, NSIG - 1);
+    int64_t grace_ms = frame_get_range(in, -1, INT64_MAX);
+
+    if (in->bad)
+        return -1;
+    slots_kill(((struct startd *)context)->slots, LOCAL_HOST, id, signal, grace_ms);
+    return 0;
+}
+
+static int on_recall_or_recorded(struct frame *in, void *context)
 {
     struct slots *slots = ((struct startd *)context)->slots;
     struct run_id id = run_id_get(in);
 
     if (in->bad)
         return -1;
-    (in->type == MSG_KILL ? slots_kill : slots_recorded)(slots, LOCAL_HOST, id);
+    (in->type == MSG_RECALL ? slots_recall : slots_recorded)(slots, LOCAL_HOST, id);
     return 0;
 }
 
@@ -117,8 +130,9 @@ static bool reach(const char *name, void *context)
 {
     static const struct conn_route routes[] = {
         { MSG_RUN, on_run },
-        { MSG_RECORDED, on_kill_or_recorded },
-        { MSG_KILL, on_kill_or_recorded },
+        { MSG_RECORDED, on_recall_or_recorded },
+        { MSG_RECALL, on_recall_or_recorded },
+        { MSG_KILL, on_kill },
         { MSG_RELEASE, on_release },
         { MSG_RENEWED, on_renewed },
         { 0 },

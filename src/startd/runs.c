@@ -32,11 +32,13 @@ static struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_
     return run;
 }
 
-static void tell_launcher(const struct run *run, int type)
+static struct frame_buffer *tell_launcher(const struct run *run, int type)
 {
     const struct slots *slots = run->holder->slots;
+    struct frame_buffer *out = slots->actions->to_launcher(type, slots->context);
 
-    frame_put_int(slots->actions->to_launcher(type, slots->context), run->token);
+    frame_put_int(out, run->token);
+    return out;
 }
 
 /* Reports to the schedd */
@@ -151,11 +153,12 @@ static void hand_to_launcher(struct run *run, struct launch_request *request)
 
 static void launch(struct run *run)
 {
+    struct command_slot slot = { run->holder->slots->machine.pool_dir, run->claim->slot_ad,
+                                 run->claim->slot_ad_text };
     struct launch_request request;
     struct xp_error err;
 
-    run->claim->current = run;
-    if (command_of_job(run->job, run->holder->slots->machine.pool_dir, &request, &err) == 0)
+    if (command_of_job(run->job, &slot, &request, &err) == 0)
         hand_to_launcher(run, &request);
     else
         finish(run, &(struct outcome){ .kind = OUTCOME_UNRUNNABLE,
@@ -167,20 +170,34 @@ static void launch(struct run *run)
     run->job = NULL;
 }
 
+static bool is_ready(struct run *run, int64_t now_ms)
+{
+    const struct slots *slots = run->holder->slots;
+
+    if (now_ms < run->due_ms) {
+        slots->actions->wake(run->due_ms, slots->context);
+        return false;
+    }
+    if (now_ms < run->holder->renewed_ms + run->lease_ms / 2)
+        return true;
+    holder_ask_renewal(run->holder, now_ms);
+    return false;
+}
+
+/* A job is judged when its turn comes. It may then hold the claim for a while before it starts. */
 void claim_advance(struct claim *claim, int64_t now_ms)
 {
-    struct run *next;
-
-    while (!claim->current && (next = g_queue_peek_head(&claim->waiting))) {
-        if (now_ms >= claim->holder->renewed_ms + next->lease_ms / 2) {
-            holder_ask_renewal(claim->holder, now_ms);
-            return;
-        }
-        if (!classad_match(next->job, claim->view)) {
+    while (claim->current ? claim->current->job && is_ready(claim->current, now_ms)
+                          : claim->waiting.length > 0) {
+        if (claim->current) {
+            launch(claim->current);
+        } else if (!claim->view ||
+                   classad_match(((struct run *)claim->waiting.head->data)->job, claim->view)) {
+            claim->current = g_queue_pop_head(&claim->waiting);
+        } else {
             claim_close(claim);
             return;
         }
-        launch(g_queue_pop_head(&claim->waiting));
     }
     if (claim->current)
         claim_watch(claim, now_ms);
@@ -199,6 +216,8 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
 
     if (g_hash_table_contains(holder->runs, &order->id))
         return;
+    if (!claim && order->claim < 0 && !slots->stopping)
+        claim = claim_add_local(holder, order->claim);
     if (!claim || claim->closed) {
         refuse(holder, order->id);
         return;
@@ -211,20 +230,41 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
     run = run_add(claim, order->id, order->lease_ms);
     run->job = classad_ref(order->job);
     run->arrived_ms = now_ms;
+    run->due_ms = now_ms + command_delay_ms(order->job, order->wall_ms);
     g_queue_push_tail(&claim->waiting, run);
     claim_advance(claim, now_ms);
 }
 
-void slots_kill(struct slots *slots, const char *schedd, struct run_id id)
+void slots_recall(struct slots *slots, const char *schedd, struct run_id id)
 {
     struct run *run = g_hash_table_lookup(holder_of(slots, schedd)->runs, &id);
+    struct claim *claim = run && !run->token ? run->claim : NULL;
 
-    if (!run || !run->claim)
+    if (!claim)
         return;
-    if (g_queue_remove(&run->claim->waiting, run))
+    if (claim->current != run) {
+        g_queue_remove(&claim->waiting, run);
         give_back(run);
-    else
-        tell_launcher(run, LAUNCH_END);
+        return;
+    }
+    claim->current = NULL;
+    give_back(run);
+    claim_close(claim);
+}
+
+void slots_kill(struct slots *slots, const char *schedd, struct run_id id, int signal,
+                int64_t grace_ms)
+{
+    struct run *run = g_hash_table_lookup(holder_of(slots, schedd)->runs, &id);
+    struct frame_buffer *out;
+
+    if (!run || !run->claim || !run->token) {
+        slots_recall(slots, schedd, id);
+        return;
+    }
+    out = tell_launcher(run, LAUNCH_END);
+    frame_put_int(out, signal);
+    frame_put_int(out, MIN(grace_ms, slots->machine.longest_grace_ms));
 }
 
 void slots_recorded(struct slots *slots, const char *schedd, struct run_id id)

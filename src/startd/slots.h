@@ -26,8 +26,9 @@ struct slots_actions {
 struct machine_offer {
     struct classad *ad;
     struct share total;
-    int64_t grace_ms;     /* between asking a job to end and killing it */
-    const char *pool_dir; /* given to jobs, so that commands in them find this pool */
+    int64_t grace_ms;         /* between asking a job to end and killing it */
+    int64_t longest_grace_ms; /* that a job may ask for instead */
+    const char *pool_dir;     /* given to jobs, so that commands in them find this pool */
 };
 
 struct slots *slots_new(const struct slots_actions *actions, void *context);
@@ -55,6 +56,7 @@ struct run_order {
     int64_t claim;
     struct run_id id;
     int64_t lease_ms;
+    int64_t wall_ms;               /* now */
     const struct classad *cluster; /* NULL for the same as the claim's last run */
     struct classad *job;           /* gets chained to it */
 };
@@ -64,7 +66,10 @@ void slots_schedd_lost(struct slots *slots, const char *schedd);
 void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, int64_t now_ms);
 void slots_run(struct slots *slots, const char *schedd, const struct run_order *order,
                int64_t now_ms);
-void slots_kill(struct slots *slots, const char *schedd, struct run_id id);
+/* As MSG_KILL and MSG_RECALL. */
+void slots_kill(struct slots *slots, const char *schedd, struct run_id id, int signal,
+                int64_t grace_ms);
+void slots_recall(struct slots *slots, const char *schedd, struct run_id id);
 void slots_recorded(struct slots *slots, const char *schedd, struct run_id id);
 void slots_release(struct slots *slots, const char *schedd, int64_t claim);
 

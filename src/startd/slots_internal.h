@@ -38,7 +38,9 @@ struct claim {
     struct claim_report report;
     int64_t class_id;
     char *slot_name;
-    struct classad *view; /* the machine as it was before this share was carved from it */
+    struct classad *view;    /* the machine as it was before this share was carved from it */
+    struct classad *slot_ad; /* the share itself, as its jobs see it */
+    char *slot_ad_text;
     struct classad *cluster;
     struct run *current;
     GQueue waiting; /* the runs that were sent ahead */
@@ -53,6 +55,7 @@ struct run {
     int64_t lease_ms;
     struct classad *job; /* while it waits */
     int64_t arrived_ms;
+    int64_t due_ms;          /* it holds its claim until then, unlaunched */
     int64_t token;           /* 0 unless the launcher has it */
     int64_t started_wall_ms; /* 0 until it has */
     struct outcome outcome;
@@ -63,6 +66,8 @@ struct holder *holder_of(struct slots *slots, const char *name);
 struct frame_buffer *holder_begin(const struct holder *holder, int type, bool urgent);
 void holder_ask_renewal(struct holder *holder, int64_t now_ms);
 struct claim *claim_add(struct holder *holder, const struct claim_report *report);
+/* For a job of the local or scheduler universe. It takes nothing from the machine. */
+struct claim *claim_add_local(struct holder *holder, int64_t id);
 struct claim *claim_find(const struct holder *holder, int64_t id);
 /* May free the claim. */
 void claim_close(struct claim *claim);

@@ -7,14 +7,7 @@
 #include "tools/cli.h"
 #include "tools/selection_option.h"
 
-enum { OPTION_ALL = 1, OPTION_CONSTRAINT, OPTION_REASON };
-
-static const struct cli_option options[] = {
-    { OPTION_ALL, "all", NULL, "every job in the queue" },
-    { OPTION_CONSTRAINT, "constraint", "EXPR", "only jobs for which the expression holds" },
-    { OPTION_REASON, "reason", "TEXT", "say why, in the job's ad and its event log" },
-    { 0 },
-};
+enum { OPTION_ALL = 1, OPTION_CONSTRAINT, OPTION_REASON, OPTION_HARDER };
 
 struct request {
     const struct job_action *action;
@@ -27,12 +20,20 @@ struct request {
 
 static void read_arguments(struct request *request, char **argv)
 {
+    const struct job_action *action = request->action;
+    const struct cli_option options[] = {
+        { OPTION_ALL, "all", NULL, "every job in the queue" },
+        { OPTION_CONSTRAINT, "constraint", "EXPR", "only jobs for which the expression holds" },
+        { OPTION_REASON, "reason", "TEXT", "say why, in the job's ad and its event log" },
+        { action->harder ? OPTION_HARDER : 0, action->harder_option, NULL, action->harder_help },
+        { 0 },
+    };
     const struct cli_command command = {
         .usage = "[OPTION]... CLUSTER[.PROC]|OWNER...\n[OPTION]... -constraint EXPR\n"
                  "[OPTION]... -all",
-        .summary = request->action->summary,
+        .summary = action->summary,
         .options = options,
-        .examples = request->action->examples,
+        .examples = action->examples,
     };
     struct cli cli = cli_begin(&command, argv);
     struct job_selection *named = &request->named;
@@ -44,6 +45,8 @@ static void read_arguments(struct request *request, char **argv)
             selection_option_constraint(&named->constraint, cli.value);
         else if (option == OPTION_REASON)
             request->reason = cli.value;
+        else if (option == OPTION_HARDER)
+            request->action = action->harder;
         else
             request->all = true;
     }

@@ -1,4 +1,4 @@
-/* job_action.h - xrm, xhold and xrelease, which differ only in their words. */
+/* job_action.h - xrm, xhold, xrelease and xvacate, which differ only in their words. */
 #ifndef XP_TOOLS_JOB_ACTION_H
 #define XP_TOOLS_JOB_ACTION_H
 
@@ -11,6 +11,10 @@ struct job_action {
     const char *verb;    /* "Couldn't find/remove all jobs" */
     const char *done;    /* "Job 12.0 marked for removal" */
     const char *refused; /* "Job 12.0 already marked for removal" */
+    /* What an option of its own makes it do instead, or NULL */
+    const struct job_action *harder;
+    const char *harder_option;
+    const char *harder_help;
 };
 
 /* The whole command; returns its exit status. */

@@ -66,8 +66,10 @@ static const unsigned char senders[] = {
     [MSG_KILL] = SCHEDD,
     [MSG_RECORDED] = SCHEDD,
     [MSG_RELEASE] = SCHEDD,
+    [MSG_RECALL] = SCHEDD,
 
     [MSG_LOG_APPEND] = SCHEDD,
+    [MSG_MAIL] = SCHEDD,
     [MSG_LOG_RESULT] = AGENT,
 };
 

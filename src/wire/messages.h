@@ -70,16 +70,19 @@ enum message {
     MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
     MSG_STARTED = 104,      /* run, wall time in ms, slot's name */
     MSG_ENDED = 105,        /* run, outcome */
-    /* A schedd to a startd */
+    /* A schedd to a startd. A negative claim is one that the host's own schedd makes up for a job
+     * of the local or scheduler universe. */
     MSG_RENEWED = 110,  /* the time from a RENEW */
     MSG_RUN = 111,      /* claim, run, lease in ms, cluster ad or "" for the claim's last, job ad */
-    MSG_KILL = 112,     /* run */
+    MSG_KILL = 112,     /* run, signal or 0 for its usual one, grace in ms or -1 */
     MSG_RECORDED = 113, /* run: its end is committed */
     MSG_RELEASE = 114,  /* claim */
+    MSG_RECALL = 115,   /* run: given back, unless it has begun */
 
     /* A schedd and an agent */
     MSG_LOG_APPEND = 120, /* log, path, confirmed offset, whether repeated, count, log_entries */
     MSG_LOG_RESULT = 121, /* log, log_result, offset, error text */
+    MSG_MAIL = 122,       /* log, addresses, command, text; answered with LOG_RESULT */
 };
 
 /* "schedd", and so on. */

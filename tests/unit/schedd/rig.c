@@ -105,7 +105,8 @@ void rig_open(struct rig *rig)
     };
 
     *rig = (struct rig){
-        .schedd = { &world, rig, "here", RIG_LEASE_MS, 1, .db = db_open(NULL, "queue", fail) },
+        .schedd = { &world, rig, "here", .settings = { RIG_LEASE_MS, RIG_INTERVAL_MS },
+                    .next_serial = 1, .db = db_open(NULL, "queue", fail) },
     };
     start(rig);
 }

@@ -6,7 +6,7 @@
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
 
-enum { RIG_LEASE_MS = 100000 };
+enum { RIG_LEASE_MS = 100000, RIG_INTERVAL_MS = 2000 };
 
 /* The rig's own idea of a connection. */
 struct conn {

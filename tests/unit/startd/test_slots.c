@@ -69,7 +69,7 @@ static struct run_id run_of(int proc)
 
 static void send_job(struct startd *startd, int proc, const char *ad, int64_t now_ms)
 {
-    struct run_order order = { 1, run_of(proc), LEASE_MS, unit_ad(JOB), unit_ad(ad) };
+    struct run_order order = { 1, run_of(proc), LEASE_MS, 0, unit_ad(JOB), unit_ad(ad) };
 
     slots_run(startd->slots, SCHEDD, &order, now_ms);
 }

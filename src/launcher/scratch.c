@@ -1,0 +1,100 @@
+#include "launcher/scratch.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+
+static int write_file(int folder_fd, const char *name, const char *text)
+{
+    int fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    size_t left = strlen(text);
+    ssize_t written = 0;
+
+    while (fd >= 0 && left > 0 && (written = write(fd, text, left)) > 0) {
+        text += written;
+        left -= written;
+    }
+    return fd < 0 || written < 0 ? -1 : close(fd);
+}
+
+static int make_folder(const char *path)
+{
+    char *parent;
+
+    if (mkdir(path, 0700) == 0)
+        return 0;
+    parent = xp_strdup(path);
+    mkdir(dirname(parent), 0700);
+    free(parent);
+    return mkdir(path, 0700);
+}
+
+int scratch_make(const struct launch_request *request)
+{
+    int fd = make_folder(request->scratch) < 0 ? -1 : open(request->scratch, O_PATH | O_CLOEXEC);
+
+    if (fd < 0 || write_file(fd, SCRATCH_JOB_AD, request->job_ad) < 0 ||
+        write_file(fd, SCRATCH_MACHINE_AD, request->machine_ad) < 0)
+        return -1;
+    return close(fd);
+}
+
+/* Jobs do leave folders that they may not write in. */
+static pid_t start_deleting(const char *path)
+{
+    static char script[] = "rm -rf -- \"$0\" 2>/dev/null || "
+                           "{ chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
+    pid_t pid;
+    int code = posix_spawn(&pid, "/bin/sh", NULL, NULL,
+                           (char *[]){ "sh", "-c", script, (char *)path, NULL },
+                           (char *[]){ "PATH=/usr/bin:/bin", NULL });
+
+    if (code != 0)
+        xp_log("cannot delete %s: %s", path, strerror(code));
+    return code == 0 ? pid : 0;
+}
+
+pid_t scratch_remove(const char *path)
+{
+    int fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd >= 0) {
+        unlinkat(fd, SCRATCH_JOB_AD, 0);
+        unlinkat(fd, SCRATCH_MACHINE_AD, 0);
+        close(fd);
+    }
+    return rmdir(path) == 0 || errno == ENOENT ? 0 : start_deleting(path);
+}
+
+void scratch_remove_all(const char *pool_dir)
+{
+    char path[PATH_MAX];
+    struct dirent *entry;
+    DIR *folder;
+
+    snprintf(path, sizeof path, "%s/" SCRATCH_FOLDER, pool_dir);
+    if (!(folder = opendir(path)))
+        return;
+    while ((entry = readdir(folder))) {
+        pid_t pid = 0;
+
+        snprintf(path, sizeof path, "%s/" SCRATCH_FOLDER "/%s", pool_dir, entry->d_name);
+        if (strncmp(entry->d_name, SCRATCH_PREFIX, strlen(SCRATCH_PREFIX)) == 0)
+            pid = scratch_remove(path);
+        if (pid > 0)
+            waitpid(pid, NULL, 0);
+    }
+    closedir(folder);
+}

@@ -1,0 +1,14 @@
+/* scratch.h - the folder that each run gets, with its job's ad and its slot's. */
+#ifndef XP_LAUNCHER_SCRATCH_H
+#define XP_LAUNCHER_SCRATCH_H
+
+#include "base/launch.h"
+
+/* In the job's own process. Returns -1 with errno. */
+int scratch_make(const struct launch_request *request);
+/* Returns 0 if it is gone. If the job left files, returns the pid of a child that deletes them. */
+pid_t scratch_remove(const char *path);
+/* Deletes those that an earlier launcher left, before it returns. */
+void scratch_remove_all(const char *pool_dir);
+
+#endif

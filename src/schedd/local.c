@@ -1,0 +1,84 @@
+/* local.c - the part of dispatch.h that runs jobs of the local and scheduler universes.
+ *
+ * They need no match. Each goes to this host's startd on a claim that takes nothing from the
+ * machine, while its universe's START expression allows. */
+#include "config/host.h"
+#include "match/share.h"
+#include "schedd/dispatch_internal.h"
+#include "wire/server.h"
+
+/* For expressions that read the clock, and after the startd has turned a job away. */
+enum { LOOK_AGAIN_MS = 1000 };
+
+void local_count(struct dispatch *dispatch, struct job *job, int change)
+{
+    struct classad *ad = queue_job_ad(dispatch->schedd->queue, job);
+
+    dispatch->local_running[classad_int_or(ad, "JobUniverse", 0) == JOB_UNIVERSE_SCHEDULER] +=
+        change;
+    classad_unref(ad);
+}
+
+void local_pause(struct dispatch *dispatch)
+{
+    dispatch->local_resumes_ms = schedd_now_ms(dispatch->schedd) + LOOK_AGAIN_MS;
+}
+
+/* Requests do not count here, so it has all that a job may ask for. */
+static struct classad *submit_host_ad(const struct schedd *schedd)
+{
+    struct classad *ad = classad_new();
+    struct share plenty;
+
+    for (int i = 0; i < RESOURCE_COUNT; i++)
+        plenty.of[i] = SHARE_LARGEST_AMOUNT;
+    share_publish(&plenty, ad);
+    classad_set_string(ad, "Name", schedd->host_name);
+    classad_set_string(ad, "Machine", schedd->host_name);
+    classad_set_string(ad, "Arch", host_arch());
+    classad_set_string(ad, "OpSys", HOST_OPSYS);
+    classad_set_bool(ad, "HasJobDeferral", true);
+    return ad;
+}
+
+static bool may_start(const struct dispatch *dispatch, const struct job_class *class,
+                      struct classad *host_ad)
+{
+    bool is_scheduler = classad_int_or(class->ad, "JobUniverse", 0) == JOB_UNIVERSE_SCHEDULER;
+    const struct schedd_settings *settings = &dispatch->schedd->settings;
+
+    classad_set_int(host_ad, "TotalLocalJobsRunning", dispatch->local_running[false]);
+    classad_set_int(host_ad, "TotalSchedulerJobsRunning", dispatch->local_running[true]);
+    classad_set(host_ad, "Requirements",
+                is_scheduler ? settings->start_scheduler : settings->start_local);
+    return classad_match(class->ad, host_ad);
+}
+
+static struct job_class *next_class(const struct dispatch *dispatch, struct classad *host_ad)
+{
+    struct job_class *class = classes_first(dispatch->schedd->classes, NULL);
+
+    while (class && !may_start(dispatch, class, host_ad))
+        class = job_class_next(class);
+    return class;
+}
+
+void dispatch_start_local_jobs(struct dispatch *dispatch)
+{
+    struct schedd *schedd = dispatch->schedd;
+    struct classad *host_ad;
+    struct job_class *class;
+    struct host *host;
+
+    if (dispatch->stopping || !classes_first(schedd->classes, NULL) ||
+        !schedd_is_due(schedd, dispatch->local_resumes_ms))
+        return;
+    host = host_summon(dispatch, LOCAL_HOST);
+    if (!host->listed)
+        return;
+    host_ad = submit_host_ad(schedd);
+    while (schedd->world->has_room(host->conn) && (class = next_class(dispatch, host_ad)))
+        claims_run_alone(host, -schedd->next_serial++, class);
+    classad_unref(host_ad);
+    schedd->world->wake(schedd_now_ms(schedd) + LOOK_AGAIN_MS, schedd->context);
+}

@@ -1,0 +1,141 @@
+#include "schedd/notices.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "job/job_attributes.h"
+#include "schedd/outbox.h"
+
+/* The values of JobNotification. */
+enum { MAIL_NEVER, MAIL_ALWAYS, MAIL_AT_END, MAIL_ON_ERROR, MAIL_AT_START };
+enum { LONGEST_ADDRESS = 256, LONGEST_DETAIL = 1000 };
+
+static const struct notice {
+    enum job_action action;
+    enum log_code code;
+    const char *headline;
+} notices[] = {
+    { DO_LOG_EXECUTING, LOG_EXECUTING, "has started" },
+    { DO_LOG_EVICTED, LOG_EVICTED, "was evicted" },
+    { DO_LOG_TERMINATED, LOG_TERMINATED, "has ended" },
+    { DO_LOG_HELD, LOG_HELD, "is held" },
+    { DO_LOG_RELEASED, LOG_RELEASED, "was released" },
+    { DO_LOG_ABORTED, LOG_ABORTED, "was removed" },
+};
+
+static double real_or_zero(const struct classad *ad, const char *name)
+{
+    double value = 0;
+
+    classad_eval_real(ad, name, NULL, &value);
+    return value;
+}
+
+/* A reason comes from the ad, since the event may wait for the end of the attempt. */
+static char *reason_text(enum log_code code, const struct classad *ad, time_t now)
+{
+    char *reason = classad_eval_string(ad, code == LOG_HELD ? "HoldReason" : "RemoveReason", NULL);
+    char *text = code == LOG_HELD
+                     ? event_text_held(now, reason, (int)classad_int_or(ad, "HoldReasonCode", 0),
+                                       (int)classad_int_or(ad, "HoldReasonSubCode", 0))
+                     : event_text_aborted(now, reason);
+
+    g_free(reason);
+    return text;
+}
+
+static char *event_text(enum log_code code, const struct classad *ad, const struct job_news *news,
+                        time_t now)
+{
+    switch (code) {
+    case LOG_EXECUTING:
+        return event_text_executing(news->started_wall_ms / 1000, news->slot);
+    case LOG_EVICTED:
+        return news->trigger == ON_INTERRUPT
+                   ? event_text_evicted(now, news->outcome)
+                   : event_text_requeued(now, news->outcome, news->reason);
+    case LOG_TERMINATED:
+        return event_text_terminated(classad_int_or(ad, "CompletionDate", now), news->outcome,
+                                     real_or_zero(ad, "RemoteUserCpu"),
+                                     real_or_zero(ad, "RemoteSysCpu"));
+    case LOG_RELEASED:
+        return event_text_released(now, news->reason);
+    default:
+        return reason_text(code, ad, now);
+    }
+}
+
+/* Mail */
+
+static bool wants_mail(const struct classad *ad, enum log_code code)
+{
+    bool is_stuck = code == LOG_HELD && classad_int_or(ad, "HoldReasonCode", 0) != JOB_HELD_BY_USER;
+
+    switch (classad_int_or(ad, "JobNotification", MAIL_NEVER)) {
+    case MAIL_ALWAYS:
+        return code != LOG_EXECUTING && code != LOG_RELEASED;
+    case MAIL_AT_END:
+        return code == LOG_TERMINATED;
+    case MAIL_ON_ERROR:
+        return is_stuck || (code == LOG_TERMINATED && !job_succeeded(ad));
+    case MAIL_AT_START:
+        return code == LOG_EXECUTING && classad_int_or(ad, "NumJobStarts", 0) == 1;
+    default:
+        return false;
+    }
+}
+
+static void add_details(GString *body, const struct classad *ad, const char *names)
+{
+    g_auto(GStrv) list = g_strsplit_set(names ? names : "", ", ", 100);
+
+    for (char **name = list; *name; name++) {
+        const struct classad_expr *expr = classad_lookup(ad, *name);
+        g_autoptr(GString) value = g_string_new(NULL);
+
+        if (!expr)
+            continue;
+        classad_expr_print(value, expr, CLASSAD_OLD);
+        g_string_append_printf(body, "    %s = %.*s\n", *name, LONGEST_DETAIL,
+                               xp_one_line(value->str));
+    }
+}
+
+/* Every line of users' text is indented: some mail commands obey one that starts with a tilde. */
+static void mail(struct schedd *schedd, const struct job *job, const struct classad *ad,
+                 const struct notice *notice, const char *event)
+{
+    g_autofree char *chosen = classad_eval_string(ad, "NotifyUser", NULL);
+    g_autofree char *extras = classad_eval_string(ad, "EmailAttributes", NULL);
+    g_autofree char *path = g_strdup_printf(OUTBOX_MAIL_PREFIX "%.*s", LONGEST_ADDRESS,
+                                            chosen && *chosen ? chosen : job->cluster->owner);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "[xpool] Job " JOB_ID_FORMAT " %s\n%s\n", JOB_ID_PARTS(job->id),
+                    notice->headline, event);
+    add_details(text, ad, "JobBatchName Cmd Arguments Args Iwd Out Err");
+    add_details(text, ad, extras);
+    outbox_add(schedd->outbox, job->cluster->uid, path,
+               &(struct log_entry){ LOG_MAIL, job->id, 1, text->str });
+}
+
+void notices_add(struct schedd *schedd, const struct job *job, const struct classad *ad,
+                 const struct job_move *move, const struct job_news *news)
+{
+    g_autofree char *path = move->actions & ~DO_KILL ? outbox_log_path(ad) : NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(notices); i++) {
+        bool is_due = move->actions & notices[i].action;
+        bool by_mail = is_due && wants_mail(ad, notices[i].code);
+        g_autofree char *text = NULL;
+
+        if (!by_mail && !(is_due && path))
+            continue;
+        text = event_text(notices[i].code, ad, news, schedd_wall_s(schedd));
+        if (path)
+            outbox_add(schedd->outbox, job->cluster->uid, path,
+                       &(struct log_entry){ notices[i].code, job->id, 1, text });
+        if (by_mail)
+            mail(schedd, job, ad, &notices[i], text);
+    }
+}

@@ -1,0 +1,22 @@
+/* policy.h - applies the rules of rules.h to the queue.
+ *
+ * Jobs are grouped by all that their rules read, and a group is judged as one: when it is formed,
+ * and at each interval only if time can change its verdict. A job without rules costs nothing. */
+#ifndef XP_SCHEDD_POLICY_H
+#define XP_SCHEDD_POLICY_H
+
+#include "schedd/queue.h"
+#include "schedd/schedd.h"
+
+struct policy *policy_new(struct schedd *schedd);
+void policy_free(struct policy *policy);
+
+/* Both are due whenever a job's state or ad changes. Neither changes the job. */
+void policy_watch(struct policy *policy, struct job *job, const struct classad *ad);
+void policy_unwatch(struct policy *policy, struct job *job);
+/* Judges the groups that are due, and acts on a slice of the jobs. */
+void policy_apply(struct policy *policy);
+/* How many times a group has been judged. */
+int64_t policy_judgements(const struct policy *policy);
+
+#endif
