@@ -22,6 +22,8 @@ dist_man_MANS += %D%/man/xhistory.1 %D%/man/xhold.1 %D%/man/xpool.1 %D%/man/xque
 
 dist_doc_DATA += %D%/why.md
 
+dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
+
 # The pool
-dist_doc_DATA += %D%/architecture.md %D%/jobs.md %D%/performance.md
+dist_doc_DATA += %D%/architecture.md %D%/jobs.md %D%/performance.md %D%/policy.md
 EXTRA_DIST += README.md

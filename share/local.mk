@@ -12,3 +12,7 @@ dist_sweep_example_DATA = %D%/examples/sweep/sweep.jdl %D%/examples/sweep/sweep.
 list_exampledir = $(examplesdir)/list
 dist_list_example_SCRIPTS = %D%/examples/list/payment.sh
 dist_list_example_DATA = %D%/examples/list/list.sub %D%/examples/list/loans.txt
+
+retry_exampledir = $(examplesdir)/retry
+dist_retry_example_SCRIPTS = %D%/examples/retry/flaky.sh
+dist_retry_example_DATA = %D%/examples/retry/retry.sub

@@ -98,8 +98,6 @@ const char *draft_macro_text(struct draft *draft, struct macro *macro)
     if (!draft->failed && macros_value(draft->macros, macro, value, &draft->error) < 0)
         draft->failed = true;
     text = g_strstrip(draft_keep(draft, g_string_free(value, FALSE)));
-    if (strstr(text, "$$("))
-        draft_warn(draft, "$$() is not filled in from the machine yet; the job gets it as written");
     return *text && !draft->failed ? text : NULL;
 }
 

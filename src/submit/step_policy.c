@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "config/value_text.h"
+#include "job/job_attributes.h"
 #include "job/job_summary.h"
 #include "submit/steps.h"
 
@@ -170,6 +171,19 @@ void step_notification(struct draft *draft)
 {
     int when = draft_choice(draft, NAMES("notification", "JobNotification"),
                             NAMES("Never", "Always", "Complete", "Error", "Start"));
+    const char *command = config_string(draft->options->config, "MAIL");
+    g_autofree char *program = when > 0 ? g_find_program_in_path(command) : NULL;
+    const char *addresses;
+    struct xp_error err;
+    char **list;
 
     draft_set_int(draft, "JobNotification", MAX(when, 0));
+    if (when > 0 && !program)
+        draft_warn(draft, "no mail can be sent: there is no %.200s; set MAIL with xconfig",
+                   command);
+    if (when <= 0 || !(addresses = draft_text(draft, NAMES("notify_user", "NotifyUser"))))
+        return;
+    if (!(list = job_mail_addresses(addresses, &err)))
+        draft_warn(draft, "no mail can be sent: %s", err.text);
+    g_strfreev(list);
 }

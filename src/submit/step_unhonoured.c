@@ -3,57 +3,49 @@
 #include "config/statements.h"
 #include "submit/steps.h"
 
-#define NOT_RETRIED "each job runs once, whatever its exit code"
 #define NO_CONTAINERS "no machine offers containers, so the job will stay idle"
-#define NO_DEFERRAL "no machine starts jobs at a set time, so the job will stay idle"
+#define NO_CRON "the job will stay idle; use deferral_time"
 
 static const struct unhonoured {
     const char *command;
     const char *attribute;
-    const char *harmless; /* the value that asks for what happens anyway, or NULL */
+    const char *harmless; /* holds if it asks for what happens anyway; or NULL */
     const char *effect;
 } unhonoured[] = {
-    { "universe", "JobUniverse", "5", "the job is treated as a vanilla one, on one machine" },
+    { "universe", "JobUniverse", "JobUniverse == 5 || JobUniverse == 7 || JobUniverse == 12",
+      "the job is treated as a vanilla one, on one machine" },
     { "container_image", "ContainerImage", NULL, NO_CONTAINERS },
     { "docker_image", "DockerImage", NULL, NO_CONTAINERS },
-    { "request_gpus", "RequestGPUs", "0", "no machine offers GPUs, so the job will stay idle" },
-    { "deferral_time", "DeferralTime", NULL, NO_DEFERRAL },
-    { "cron_minute", "CronMinute", NULL, NO_DEFERRAL },
-    { "cron_hour", "CronHour", NULL, NO_DEFERRAL },
-    { "cron_day_of_month", "CronDayOfMonth", NULL, NO_DEFERRAL },
-    { "cron_month", "CronMonth", NULL, NO_DEFERRAL },
-    { "cron_day_of_week", "CronDayOfWeek", NULL, NO_DEFERRAL },
-    { "max_retries", "JobMaxRetries", "0", NOT_RETRIED },
-    { "retry_until", "JobMaxRetries", "0", NOT_RETRIED },
-    { "success_exit_code", "JobMaxRetries", "0", NOT_RETRIED },
-    { "on_exit_remove", "OnExitRemove", "true", NOT_RETRIED },
-    { "on_exit_hold", "OnExitHold", "false", "a job that ends is never held" },
-    { "periodic_hold", "PeriodicHold", "false", "it will hold no job" },
-    { "periodic_release", "PeriodicRelease", "false", "held jobs wait for xrelease" },
-    { "periodic_remove", "PeriodicRemove", "false", "it will remove no job" },
-    { "periodic_vacate", "PeriodicVacate", "false", "it will stop no job" },
-    { "allowed_execute_duration", "AllowedExecuteDuration", NULL, "the job has no time limit" },
-    { "allowed_job_duration", "AllowedJobDuration", NULL, "the job has no time limit" },
-    { "leave_in_queue", "LeaveJobInQueue", "false", "a job that ends goes to the history" },
-    { "noop_job", "IsNoopJob", "false", "the job will run" },
-    { "skip_if_dataflow", "SkipIfDataflow", "false", "the job will run" },
+    { "request_gpus", "RequestGPUs", "RequestGPUs == 0",
+      "no machine offers GPUs, so the job will stay idle" },
+    { "cron_minute", "CronMinute", NULL, NO_CRON },
+    { "cron_hour", "CronHour", NULL, NO_CRON },
+    { "cron_day_of_month", "CronDayOfMonth", NULL, NO_CRON },
+    { "cron_month", "CronMonth", NULL, NO_CRON },
+    { "cron_day_of_week", "CronDayOfWeek", NULL, NO_CRON },
+    { "noop_job", "IsNoopJob", "!IsNoopJob", "the job will run" },
+    { "skip_if_dataflow", "SkipIfDataflow", "!SkipIfDataflow", "the job will run" },
     { "checkpoint_exit_code", "SuccessCheckpointExitCode", NULL, "that exit ends the job" },
-    { "remove_kill_sig", "RemoveKillSig", NULL, "the job gets its kill_sig" },
-    { "hold_kill_sig", "HoldKillSig", NULL, "the job gets its kill_sig" },
-    { "kill_sig_timeout", "KillSigTimeout", NULL, "the setting KILLING_TIMEOUT counts" },
-    { "job_max_vacate_time", "JobMaxVacateTime", NULL, "the setting KILLING_TIMEOUT counts" },
-    { "next_job_start_delay", "NextJobStartDelay", "0", "jobs start without a pause" },
+    { "next_job_start_delay", "NextJobStartDelay", "NextJobStartDelay == 0",
+      "jobs start without a pause" },
     { "max_materialize", "JobMaterializeLimit", NULL, "any number of the jobs may run at once" },
     { "concurrency_limits", "ConcurrencyLimits", NULL, "any number of the jobs may run at once" },
     { "accounting_group", "AccountingGroup", NULL, "the job is charged to its owner" },
     { "nice_user", "AccountingGroup", NULL, "the job is charged to its owner" },
-    { "notification", "JobNotification", "0", "no mail is sent" },
     { "output_destination", "OutputDestination", NULL, "outputs stay in the job's initialdir" },
     { "output_directory", "OutputDirectory", NULL, "outputs stay in the job's initialdir" },
     { "remote_initialdir", "RemoteIwd", NULL, "the job runs in its initialdir" },
     { "core_size", "CoreSize", NULL, "the job gets the pool's limit" },
     { "stack_size", "StackSize", NULL, "the job gets the pool's limit" },
-    { "log_xml", "UserLogUseXML", "false", "the log is in the usual form" },
+    { "max_idle", "JobMaterializeMaxIdle", NULL, "all of the jobs are queued at once" },
+    { "want_io_proxy", "WantIOProxy", "!WantIOProxy", "condor_chirp will not work" },
+    { "run_as_owner", "RunAsOwner", "RunAsOwner", "the job runs as its owner" },
+    { "submit_event_notes", "SubmitEventNotes", NULL, "the log will not have them" },
+    { "job_ad_information_attrs", "JobAdInformationAttrs", NULL, "the log will not have them" },
+    { "job_machine_attrs", "JobMachineAttrs", NULL, "the job's ad will not have them" },
+    { "checkpoint_destination", "CheckpointDestination", NULL, "no checkpoint is taken" },
+    { "transfer_checkpoint_files", "TransferCheckpoint", NULL, "no checkpoint is taken" },
+    { "log_xml", "UserLogUseXML", "!UserLogUseXML", "the log is in the usual form" },
 };
 
 /* The line that asked for it, under any of its spellings. NULL if another command set it. */
@@ -69,15 +61,35 @@ static const struct macro *line_of(struct draft *draft, const struct unhonoured 
     return macro;
 }
 
+static void warn_of_live_usage(struct draft *draft, const char *attribute)
+{
+    static const char *const measures[] = { "MemoryUsage", "ResidentSetSize", "RemoteUserCpu",
+                                            "RemoteSysCpu" };
+    struct classad_reads reads;
+
+    if (!draft_lookup(draft, attribute))
+        return;
+    classad_reads_init(&reads);
+    classad_reads_add_attribute(&reads, attribute, draft->ad);
+    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {
+        if (g_hash_table_contains(reads.my, classad_fold_name(measures[i])))
+            draft_warn(draft, "%s reads %s, which is measured only when a run has ended", attribute,
+                       measures[i]);
+    }
+    classad_reads_clear(&reads);
+}
+
 void step_unhonoured(struct draft *draft)
 {
+    warn_of_live_usage(draft, "PeriodicHold");
+    warn_of_live_usage(draft, "PeriodicRemove");
     for (size_t i = 0; i < G_N_ELEMENTS(unhonoured); i++) {
         const struct unhonoured *row = &unhonoured[i];
         const struct classad_expr *value = draft_lookup(draft, row->attribute);
         const struct macro *line;
 
-        if (!value ||
-            (row->harmless && classad_expr_equal(value, draft_parse(draft, row->harmless))))
+        if (!value || (row->harmless &&
+                       classad_expr_holds(draft_parse(draft, row->harmless), draft->ad, NULL)))
             continue;
         if (!(line = line_of(draft, row)))
             continue;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stddef.h>
 
+#include "job/job_attributes.h"
 #include "tools/phrase.h"
 #include "tools/table.h"
 
@@ -95,8 +96,7 @@ void batch_table_add_cluster(struct batch_table *batches, const struct job_batch
 struct job_counts batch_table_count_job(const struct classad *job, enum job_source source)
 {
     int64_t status = classad_int_or(job, "JobStatus", 0);
-    bool succeeded =
-        !classad_int_or(job, "ExitBySignal", 0) && classad_int_or(job, "ExitCode", 0) == 0;
+    bool succeeded = job_succeeded(job);
 
     return (struct job_counts){
         .idle = status == JOB_STATUS_IDLE,

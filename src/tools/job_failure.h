@@ -6,7 +6,8 @@
 #include "job/job_id.h"
 
 /* Selects the jobs that listings count as failed. */
-#define JOB_FAILURE_CONSTRAINT "JobStatus == 4 && (ExitBySignal =?= true || ExitCode =!= 0)"
+#define JOB_FAILURE_CONSTRAINT                                                                     \
+    "JobStatus == 4 && (ExitBySignal =?= true || ExitCode =!= (JobSuccessExitCode ?: 0))"
 
 job_id job_id_of(const struct classad *job);
 

@@ -145,8 +145,11 @@ static void on_cluster(const struct job_batch *cluster, void *context)
     struct listing *listing = context;
     struct job_counts counts = cluster->counts;
 
-    if (listing->source == JOB_SOURCE_QUEUE)
-        counts.succeeded = counts.failed = counts.removed = 0;
+    if (listing->source == JOB_SOURCE_QUEUE) { /* of the ended jobs, only those left in it count */
+        counts.succeeded = counts.left_completed;
+        counts.removing += counts.left_removed;
+        counts.failed = counts.removed = 0;
+    }
     job_counts_add(&listing->totals, &counts);
     if (listing->layout == LAYOUT_BATCHES)
         batch_table_add_cluster(listing->batches, cluster);

@@ -4,12 +4,13 @@
 static void test_a_final_event_is_written_exactly_when_a_job_ends(void)
 {
     for (enum job_state state = JOB_IDLE; state <= JOB_REMOVED; state++) {
-        for (enum job_trigger trigger = ON_DISPATCH; trigger <= ON_REMOVE; trigger++) {
+        for (enum job_trigger trigger = ON_DISPATCH; trigger <= ON_FORGET; trigger++) {
             const struct job_move *move = job_state_move(state, trigger);
 
-            if (!move)
+            if (move && job_state_is_final(state))
+                CU_ASSERT(job_state_is_final(move->to) && move->actions == 0);
+            if (!move || job_state_is_final(state))
                 continue;
-            CU_ASSERT_FALSE(job_state_is_final(state));
             CU_ASSERT_EQUAL(!!(move->actions & DO_LOG_TERMINATED), move->to == JOB_COMPLETED);
             CU_ASSERT_EQUAL(!!(move->actions & DO_LOG_ABORTED), move->to == JOB_REMOVED);
         }
@@ -22,7 +23,7 @@ static void test_only_its_startd_or_its_lease_ends_an_attempt(void)
         const struct job_move *lost = job_state_move(state, ON_INTERRUPT);
 
         CU_ASSERT_EQUAL(lost && !job_state_has_attempt(lost->to), job_state_has_attempt(state));
-        for (enum job_trigger trigger = ON_HOLD; trigger <= ON_REMOVE; trigger++) {
+        for (enum job_trigger trigger = ON_HOLD; trigger <= ON_FORGET; trigger++) {
             const struct job_move *move = job_state_move(state, trigger);
 
             CU_ASSERT(!move || job_state_has_attempt(move->to) == job_state_has_attempt(state));
@@ -42,15 +43,17 @@ static void test_a_job_that_has_exited_never_runs_again(void)
         const struct job_move *move = job_state_move(state, ON_EXIT);
 
         CU_ASSERT(!move || job_state_is_final(move->to));
+        if (move && move->to == JOB_COMPLETED) /* unless its policy says so */
+            CU_ASSERT(job_state_move(state, ON_EXIT_RETRY) && job_state_move(state, ON_EXIT_HOLD));
     }
 }
 
 static void test_every_queued_job_can_be_removed(void)
 {
-    for (enum job_state state = JOB_IDLE; state < JOB_REMOVING; state++) {
+    for (enum job_state state = JOB_IDLE; state <= JOB_COMPLETED; state++) {
         const struct job_move *move = job_state_move(state, ON_REMOVE);
 
-        CU_ASSERT(move && job_state_status(move->to) == JOB_STATUS_REMOVED);
+        CU_ASSERT_EQUAL(job_state_status(move ? move->to : state), JOB_STATUS_REMOVED);
     }
 }
 

@@ -241,11 +241,12 @@ static void test_too_many_jobs_are_refused_before_the_first(void)
 
 static void test_what_is_not_honoured_is_warned_of_once(void)
 {
-    assert_warning("max_retries = $(Process) + 1\nqueue 3\nqueue", "", "job.sub:2: max_retries = ");
-    assert_warning("+PeriodicRemove = x\nqueue", "", "is not honoured yet: it will remove no job");
-    assert_warning("universe = $(u)\nqueue u in (vanilla local)", "", "job.sub:2: universe = ");
+    assert_warning("core_size = $(Process) + 1\nqueue 3\nqueue", "", "job.sub:2: core_size = ");
+    assert_warning("+IsNoopJob = x\nqueue", "", "is not honoured yet: the job will run");
+    assert_warning("universe = $(u)\nqueue u in (vanilla local java)", "",
+                   "job.sub:2: universe = ");
     assert_warning("transfer_input_files = d/$(Process)\nqueue 2", "", "d/0 is not copied");
-    assert_warning("arguments = $$(Name)\nqueue 2", "", "job.sub:2: $$() is not filled in");
+    assert_warning("periodic_hold = MemoryUsage > 9\nqueue 2", "", "only when a run has ended");
 }
 
 static void test_what_happens_anyway_earns_no_warning(void)
