@@ -24,6 +24,10 @@ dist_doc_DATA += %D%/why.md
 
 dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
 
+# HTCondor's names
+dist_man_MANS += %D%/man/xpool-compat.7
+dist_doc_DATA += %D%/htcondor.md
+
 # The pool
 dist_doc_DATA += %D%/architecture.md %D%/jobs.md %D%/performance.md %D%/policy.md
 EXTRA_DIST += README.md

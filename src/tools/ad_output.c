@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "tools/table.h"
+#include "tools/value_format.h"
 
 static const char known_letters[] = "jlhVr,tng";
 
@@ -17,8 +18,10 @@ struct ad_output {
     FILE *stream;
     enum ad_format format;
     bool begun;
+    bool titles_jobs;
     GHashTable *attributes; /* the folded names to print; all, if it is empty */
     GArray *fields;
+    GPtrArray *formats; /* struct value_format, in place of fields */
     GString *letters;
     struct table *table; /* for -af:h */
     GString *text;       /* what is about to be printed */
@@ -41,6 +44,7 @@ struct ad_output *ad_output_new(FILE *stream, enum ad_format format)
     output->attributes = g_hash_table_new(NULL, NULL);
     output->fields = g_array_new(FALSE, FALSE, sizeof(struct field));
     g_array_set_clear_func(output->fields, clear_field);
+    output->formats = g_ptr_array_new_with_free_func((GDestroyNotify)value_format_free);
     output->letters = g_string_new(NULL);
     output->text = g_string_new(NULL);
     return output;
@@ -52,6 +56,7 @@ void ad_output_free(struct ad_output *output)
         return;
     g_hash_table_unref(output->attributes);
     g_array_unref(output->fields);
+    g_ptr_array_unref(output->formats);
     g_string_free(output->letters, TRUE);
     g_string_free(output->text, TRUE);
     table_free(output->table);
@@ -61,6 +66,16 @@ void ad_output_free(struct ad_output *output)
 enum ad_format ad_output_format(const struct ad_output *output)
 {
     return output->format;
+}
+
+void ad_output_redirect(struct ad_output *output, FILE *stream)
+{
+    output->stream = stream;
+}
+
+void ad_output_title_jobs(struct ad_output *output)
+{
+    output->titles_jobs = true;
 }
 
 /* Whole ads */
@@ -94,6 +109,9 @@ static void print_long(struct ad_output *output, const struct classad *ad)
 {
     if (output->begun)
         fputc('\n', output->stream);
+    if (output->titles_jobs)
+        fprintf(output->stream, "** Proc %d.%d:\n", (int)classad_int_or(ad, "ClusterId", 0),
+                (int)classad_int_or(ad, "ProcId", 0));
     for (size_t i = 0; i < classad_count(ad); i++) {
         g_string_printf(output->text, "%s = ", classad_name_at(ad, i));
         classad_expr_print(output->text, classad_expr_at(ad, i), CLASSAD_OLD);
@@ -219,6 +237,8 @@ static void print_heading(struct ad_output *output)
 
 static void print_values(struct ad_output *output, const struct classad *ad)
 {
+    for (guint i = 0; i < output->formats->len; i++)
+        value_format_print(output->formats->pdata[i], ad, output->stream);
     if (!output->begun && has_letter(output, 'h'))
         print_heading(output);
     if (output->begun && has_letter(output, 'g'))
@@ -266,6 +286,19 @@ static void take_fields(struct ad_output *output, struct cli *cli)
     }
 }
 
+static void take_format(struct ad_output *output, struct cli *cli)
+{
+    const char *expression = cli_next_word(cli);
+    struct value_format *format;
+    struct xp_error err;
+
+    if (!expression)
+        cli_usage_error("-format needs FORMAT EXPR");
+    if (!(format = value_format_new(cli->value, expression, &err)))
+        cli_usage_error("-format %s", err.text);
+    g_ptr_array_add(output->formats, format);
+}
+
 static void take_attributes(struct ad_output *output, const char *list)
 {
     char **names = g_strsplit_set(list, ", ", -1);
@@ -299,4 +332,10 @@ void ad_output_take_option(struct ad_output *output, struct cli *cli, int option
         choose_format(output, AD_FORMAT_AUTO);
         take_fields(output, cli);
     }
+    if (option == AD_OPTION_FORMAT) {
+        choose_format(output, AD_FORMAT_AUTO);
+        take_format(output, cli);
+    }
+    if (output->fields->len > 0 && output->formats->len > 0)
+        cli_usage_error("-format cannot go with -af");
 }

@@ -9,14 +9,36 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "tools/compat.h"
 
-enum { OPTION_HELP = -2, OPTION_VERSION = -3 };
+enum { OPTION_HELP = -4, OPTION_VERSION = -5 };
 
 static const struct cli_option common_options[] = {
     { OPTION_HELP, "help", NULL, "show this text" },
     { OPTION_VERSION, "version", NULL, "show the version" },
     { 0 },
 };
+
+static const struct cli_option common_compat_options[] = {
+    { CLI_IGNORED, "debug:", NULL, NULL },
+    { 0 },
+};
+
+/* All but the common ones, in the order in which they are tried. */
+static GArray *gather_options(const struct cli_command *command)
+{
+    const struct cli_option *tables[] = { command->compat_options, command->options,
+                                          common_compat_options };
+    GArray *options = g_array_new(TRUE, FALSE, sizeof(struct cli_option));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (!tables[i] || (tables[i] != command->options && !compat_is_caller()))
+            continue;
+        for (const struct cli_option *option = tables[i]; option->id; option++)
+            g_array_append_vals(options, option, 1);
+    }
+    return options;
+}
 
 static int name_length(const struct cli_option *option)
 {
@@ -32,33 +54,6 @@ static void print_lines(const char *lines, const char *first_prefix, const char 
     g_strfreev(each);
 }
 
-static void print_options(const struct cli_option *options)
-{
-    for (const struct cli_option *option = options; option->id; option++) {
-        char form[64];
-
-        snprintf(form, sizeof form, "-%.*s%s %s", name_length(option), option->name,
-                 strchr(option->name, ':') ? "[:LETTERS]" : "", option->value ? option->value : "");
-        if (option->help)
-            printf("  %-24s %s\n", form, option->help);
-    }
-}
-
-static void print_help(const struct cli_command *command)
-{
-    char *first = g_strdup_printf("Usage: %s ", program_invocation_short_name);
-    char *other = g_strdup_printf("       %s ", program_invocation_short_name);
-
-    print_lines(command->usage, first, other);
-    printf("\n%s\n\nOptions:\n", command->summary);
-    print_options(command->options);
-    print_options(common_options);
-    printf("\nExamples:\n");
-    print_lines(command->examples, "  ", "  ");
-    g_free(first);
-    g_free(other);
-}
-
 static const struct cli_option *find_in(const struct cli_option *options, const char *word,
                                         int length, bool whole)
 {
@@ -68,6 +63,34 @@ static const struct cli_option *find_in(const struct cli_option *options, const 
             return option;
     }
     return NULL;
+}
+
+/* A row that an earlier one hides is left out. */
+static void print_options(const struct cli_option *options)
+{
+    for (const struct cli_option *option = options; option->id; option++) {
+        char form[64];
+
+        snprintf(form, sizeof form, "-%.*s%s %s", name_length(option), option->name,
+                 strchr(option->name, ':') ? "[:LETTERS]" : "", option->value ? option->value : "");
+        if (option->help && option == find_in(options, option->name, name_length(option), true))
+            printf("  %-24s %s\n", form, option->help);
+    }
+}
+
+static void print_help(const struct cli_command *command, const struct cli_option *options)
+{
+    char *first = g_strdup_printf("Usage: %s ", program_invocation_short_name);
+    char *other = g_strdup_printf("       %s ", program_invocation_short_name);
+
+    print_lines(command->usage, first, other);
+    printf("\n%s\n\nOptions:\n", command->summary);
+    print_options(options);
+    print_options(common_options);
+    printf("\nExamples:\n");
+    print_lines(command->examples, "  ", "  ");
+    g_free(first);
+    g_free(other);
 }
 
 static const struct cli_option *find_option(const struct cli_option *options, const char *word,
@@ -91,6 +114,8 @@ static noreturn void refuse_option(const struct cli_option *options, const char 
 
     for (const struct cli_option *option = options; option->id; option++)
         xp_nearest_offer(&nearest, option->name);
+    if (compat_is_caller()) /* it may well be one of HTCondor's, and no slip */
+        cli_usage_error("this is xpool, which has no option -%s", word);
     if (nearest.best)
         cli_usage_error("there is no option -%s (did you mean -%.*s?)", word,
                         (int)strcspn(nearest.best, ":"), nearest.best);
@@ -104,26 +129,37 @@ static const char *take_value(struct cli *cli, const struct cli_option *option)
     return *cli->rest ? *cli->rest++ : NULL;
 }
 
-static int take_option(struct cli *cli, const char *word)
+static void print_version(void)
+{
+    if (compat_is_caller())
+        compat_print_version();
+    else
+        printf("%s (%s)\n", program_invocation_short_name, PACKAGE_STRING);
+}
+
+static int take_option(struct cli *cli, const struct cli_option *options, const char *word)
 {
     int length = (int)strcspn(word, ":=");
-    const struct cli_option *option = find_option(cli->command->options, word, length);
+    const struct cli_option *option = find_option(options, word, length);
+    struct xp_error err;
 
     if (!option || (word[length] == ':' && !strchr(option->name, ':')))
-        refuse_option(cli->command->options, word);
+        refuse_option(options, word);
     if (word[length] == '=' && !option->value)
         cli_usage_error("-%.*s takes no value", name_length(option), option->name);
     if (option->id == OPTION_HELP)
-        print_help(cli->command);
+        print_help(cli->command, options);
     if (option->id == OPTION_VERSION)
-        printf("%s (%s)\n", program_invocation_short_name, PACKAGE_STRING);
-    if (option->id < 0)
+        print_version();
+    if (option->id == OPTION_HELP || option->id == OPTION_VERSION)
         exit(cli_finish(EXIT_SUCCESS));
 
     cli->letters = word[length] == ':' ? word + length + 1 : "";
     cli->value = word[length] == '=' ? word + length + 1 : NULL;
     if (option->value && !cli->value && !(cli->value = take_value(cli, option)))
         cli_usage_error("-%.*s needs %s", name_length(option), option->name, option->value);
+    if (option->id == CLI_THIS_HOST && compat_check_host(cli->value, &err) < 0)
+        exit(cli_fail(&err));
     return option->id;
 }
 
@@ -153,7 +189,7 @@ const char *cli_next_word(struct cli *cli)
     return word;
 }
 
-int cli_next(struct cli *cli)
+static int take_next(struct cli *cli, const struct cli_option *options)
 {
     const char *word;
 
@@ -166,7 +202,18 @@ int cli_next(struct cli *cli)
     if ((cli->value = cli_next_word(cli)))
         return CLI_OPERAND;
     word = *cli->rest++;
-    return take_option(cli, word + (word[1] == '-' ? 2 : 1));
+    return take_option(cli, options, word + (word[1] == '-' ? 2 : 1));
+}
+
+int cli_next(struct cli *cli)
+{
+    g_autoptr(GArray) options = gather_options(cli->command);
+    int id;
+
+    do
+        id = take_next(cli, (const struct cli_option *)options->data);
+    while (id == CLI_IGNORED || id == CLI_THIS_HOST);
+    return id;
 }
 
 int64_t cli_int(const struct cli *cli, int64_t min, int64_t max)

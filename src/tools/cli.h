@@ -14,9 +14,14 @@
 
 enum { EXIT_USAGE = 2 };
 enum { CLI_END = -1, CLI_OPERAND = 0 };
+/* The ids of options that cli_next() deals with itself. */
+enum {
+    CLI_IGNORED = -2,   /* HTCondor needs it for what is done here anyway */
+    CLI_THIS_HOST = -3, /* the command fails unless the value names this host */
+};
 
 struct cli_option {
-    int id;            /* above 0 */
+    int id;            /* above 0, or one of those two */
     const char *name;  /* ending in ':' if it takes letters, as in -af:jr */
     const char *value; /* what the help calls its value, ending in "..." for several; or NULL */
     const char *help;  /* NULL for another spelling of an option, which the help leaves out */
@@ -27,7 +32,15 @@ struct cli_command {
     const char *summary;
     const struct cli_option *options; /* ended by a zeroed row */
     const char *examples;             /* a line for each */
+    /* More options, or NULL, which it has under HTCondor's name for it. They come first. */
+    const struct cli_option *compat_options;
 };
+
+// clang-format off
+#define CLI_HOST_OPTIONS                                                                           \
+    { CLI_THIS_HOST, "name", "HOST", "fail unless this is the schedd's host" },                    \
+    { CLI_THIS_HOST, "pool", "HOST", "fail unless this is the pool's host" }
+// clang-format on
 
 struct cli {
     const struct cli_command *command;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "client/jobs.h"
 #include "tools/cli.h"
+#include "tools/lookup.h"
 #include "tools/selection_option.h"
 
 enum { OPTION_ALL = 1, OPTION_CONSTRAINT, OPTION_REASON, OPTION_HARDER };
@@ -17,6 +18,8 @@ struct request {
     bool all;
     bool missed; /* some id, owner or constraint changed no job */
 };
+
+static const struct cli_option compat_options[] = { CLI_HOST_OPTIONS, { 0 } };
 
 static void read_arguments(struct request *request, char **argv)
 {
@@ -33,6 +36,7 @@ static void read_arguments(struct request *request, char **argv)
                  "[OPTION]... -all",
         .summary = action->summary,
         .options = options,
+        .compat_options = compat_options,
         .examples = action->examples,
     };
     struct cli cli = cli_begin(&command, argv);
@@ -88,6 +92,19 @@ static void report_group(const struct request *request, const struct job_range *
     g_string_free(which, TRUE);
 }
 
+/* A removed job may leave by itself just before -forcex comes, which then has what it wanted. */
+static bool has_left_already(const struct request *request, const struct job_range *range)
+{
+    struct classad *job =
+        range && request->action->change == JOB_CHANGE_FORGET
+            ? lookup_job(request->client, JOB_SOURCE_HISTORY, range, 1, request->named.constraint)
+            : NULL;
+    bool found = job != NULL;
+
+    classad_unref(job);
+    return found;
+}
+
 /* Each id and owner is a request of its own, so that each gets its own answer. */
 static int change_part(struct request *request, const struct job_range *range, const char *owner,
                        struct xp_error *err)
@@ -107,6 +124,8 @@ static int change_part(struct request *request, const struct job_range *range, c
     job_selection_clear(&part);
     if (rc < 0)
         return -1;
+    if (!result.changed && !result.unchanged)
+        result.changed = has_left_already(request, range);
     if (range && range->first == range->last)
         report_job(request, range->first, &result);
     else

@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "client/jobs.h"
 #include "tools/batch_table.h"
+#include "tools/compat.h"
 #include "tools/failure_report.h"
 #include "tools/job_failure.h"
 #include "tools/job_table.h"
@@ -62,6 +64,13 @@ static void choose_layout(struct listing *listing, enum layout layout)
         listing->layout = layout;
 }
 
+static void choose_completed_since(struct listing *listing, int64_t when)
+{
+    g_autofree char *constraint = g_strdup_printf("CompletionDate >= %" PRId64, when);
+
+    selection_option_constraint(&listing->selection.constraint, constraint);
+}
+
 static void take_option(struct listing *listing, struct cli *cli, int option)
 {
     switch (option) {
@@ -70,6 +79,12 @@ static void take_option(struct listing *listing, struct cli *cli, int option)
         break;
     case LISTING_OPTION_CONSTRAINT:
         selection_option_constraint(&listing->selection.constraint, cli->value);
+        break;
+    case LISTING_OPTION_SUBMITTER: /* perhaps USER@DOMAIN */
+        g_ptr_array_add(listing->selection.owners, g_strndup(cli->value, strcspn(cli->value, "@")));
+        break;
+    case LISTING_OPTION_COMPLETED_SINCE:
+        choose_completed_since(listing, cli_int(cli, 0, INT64_MAX));
         break;
     case LISTING_OPTION_LIMIT:
         listing->limit = cli_int(cli, 0, INT32_MAX);
@@ -105,6 +120,8 @@ static void read_arguments(struct listing *listing, const struct cli_command *co
     struct cli cli = cli_begin(command, argv);
     bool prints_ads;
 
+    if (listing->source == JOB_SOURCE_HISTORY && compat_is_caller())
+        listing->layout = LAYOUT_JOBS;
     for (int option; (option = cli_next(&cli)) != CLI_END;)
         take_option(listing, &cli, option);
     prints_ads = ad_output_format(listing->ads) != AD_FORMAT_NONE;
@@ -239,7 +256,10 @@ static void finish_jobs(const struct listing *listing)
 
 static int list(struct listing *listing, struct xp_error *err)
 {
-    if (listing->layout == LAYOUT_JOBS && listing->source == JOB_SOURCE_QUEUE)
+    bool is_summary = listing->layout == LAYOUT_BATCHES || listing->layout == LAYOUT_TOTALS;
+
+    if (listing->source == JOB_SOURCE_QUEUE &&
+        (listing->layout == LAYOUT_JOBS || (is_summary && compat_is_caller())))
         print_banner(listing);
     if (gather(listing, err) < 0)
         return -1;

@@ -11,26 +11,27 @@ enum {
     LISTING_OPTION_BATCH,
     LISTING_OPTION_NOBATCH,
     LISTING_OPTION_TOTALS,
-    LISTING_OPTION_IGNORED, /* HTCondor needs it for what is done here anyway */
     /* For the queue alone */
     LISTING_OPTION_HOLD,
     LISTING_OPTION_RUN,
     LISTING_OPTION_IDLE,
     LISTING_OPTION_WHY,
     LISTING_OPTION_WATCH,
+    LISTING_OPTION_SUBMITTER,
     /* For the history alone */
     LISTING_OPTION_FAILURES,
+    LISTING_OPTION_COMPLETED_SINCE,
 };
 
 // clang-format off
 #define LISTING_OPTIONS                                                                            \
     { LISTING_OPTION_NOBATCH, "nobatch", NULL, "print a row for each job" },                       \
-    { LISTING_OPTION_BATCH, "batch", NULL, "print a row for each batch (the default)" },           \
+    { LISTING_OPTION_BATCH, "batch", NULL, "print a row for each batch" },                         \
     { LISTING_OPTION_TOTALS, "totals", NULL, "print only the totals" },                            \
     AD_OUTPUT_OPTIONS,                                                                             \
     { LISTING_OPTION_CONSTRAINT, "constraint", "EXPR", "only jobs for which it holds" },           \
     { LISTING_OPTION_LIMIT, "limit", "N", "at most N jobs, or N clusters in a summary" },      \
-    { LISTING_OPTION_IGNORED, "wide:", NULL, NULL }
+    { CLI_IGNORED, "wide:", NULL, NULL }
 // clang-format on
 
 /* The whole command; returns its exit status. */

@@ -4,6 +4,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/ad_output.c %D%/ad_output.h \
 	%D%/batch_table.c %D%/batch_table.h \
 	%D%/cli.c %D%/cli.h \
+	%D%/compat.c %D%/compat.h \
 	%D%/daemon_table.c %D%/daemon_table.h \
 	%D%/failure_report.c %D%/failure_report.h \
 	%D%/job_action.c %D%/job_action.h \
@@ -15,9 +16,11 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/phrase.c %D%/phrase.h \
 	%D%/progress.c %D%/progress.h \
 	%D%/progress_text.c %D%/progress_text.h \
+	%D%/schedd_table.c %D%/schedd_table.h \
 	%D%/selection_option.c %D%/selection_option.h \
 	%D%/slot_table.c %D%/slot_table.h \
 	%D%/table.c %D%/table.h \
+	%D%/value_format.c %D%/value_format.h \
 	%D%/watch.c %D%/watch.h \
 	%D%/why.c %D%/why.h
 TOOL_LIBS = %D%/libtools.a $(LDADD)
@@ -59,3 +62,32 @@ bin_xqedit_SOURCES = %D%/xqedit.c
 bin_xqedit_LDADD = $(TOOL_LIBS)
 bin_xvacate_SOURCES = %D%/xvacate.c
 bin_xvacate_LDADD = $(TOOL_LIBS)
+
+# HTCondor's names for the commands, as LINK:COMMAND. compat.h says what a link changes.
+COMPAT_LINKS = \
+	condor_config_val:xconfig \
+	condor_history:xhistory \
+	condor_hold:xhold \
+	condor_q:xqueue \
+	condor_qedit:xqedit \
+	condor_release:xrelease \
+	condor_rm:xrm \
+	condor_status:xstatus \
+	condor_submit:xsubmit \
+	condor_vacate_job:xvacate \
+	condor_version:xpool \
+	condor_wait:xwait
+compatdir = $(daemondir)/compat
+
+# $(call link_commands,FOLDER OF LINKS,FOLDER OF COMMANDS). Relative, so that the tree may be moved.
+link_commands = $(MKDIR_P) "$1" && for row in $(COMPAT_LINKS); do \
+	ln -sfr "$2/$$(echo $$row | cut -d: -f2)" "$1/$${row%:*}" || exit; done
+
+all-local:
+	$(AM_V_at)$(call link_commands,libexec/xpool/compat,bin)
+clean-local:
+	rm -rf libexec/xpool/compat
+install-exec-local:
+	$(call link_commands,$(DESTDIR)$(compatdir),$(DESTDIR)$(bindir))
+uninstall-local:
+	for row in $(COMPAT_LINKS); do rm -f "$(DESTDIR)$(compatdir)/$${row%:*}"; done

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -81,14 +82,31 @@ static void take_event(struct follower *follower, const struct logged_event *eve
     }
 }
 
+static void narrate(const struct logged_event *event)
+{
+    static const char *const words[] = {
+        [LOGGED_SUBMITTED] = "submitted",
+        [LOGGED_EXECUTING] = "executing",
+        [LOGGED_TERMINATED] = "completed",
+        [LOGGED_ABORTED] = "aborted",
+    };
+
+    if ((size_t)event->code < G_N_ELEMENTS(words) && words[event->code])
+        printf(JOB_ID_FORMAT ".0 %s\n", JOB_ID_PARTS(event->job), words[event->code]);
+    fflush(stdout);
+}
+
 static int catch_up(struct follower *follower, struct xp_error *err)
 {
     struct logged_event event;
     int rc;
 
     while ((rc = event_reader_next(follower->reader, &event, err)) > 0) {
-        if (is_awaited(follower, event.job))
-            take_event(follower, &event);
+        if (!is_awaited(follower, event.job))
+            continue;
+        take_event(follower, &event);
+        if (follower->wait->narrates)
+            narrate(&event);
     }
     return rc;
 }

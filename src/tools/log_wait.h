@@ -3,6 +3,7 @@
 #define XP_TOOLS_LOG_WAIT_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "base/error.h"
 
@@ -11,6 +12,7 @@ struct log_wait {
     const GArray *ranges; /* struct job_range; empty for all jobs of the log */
     int64_t enough;       /* return once so many have ended; 0 for all */
     int64_t timeout_ms;   /* negative for none */
+    bool narrates;        /* prints a line as each job is submitted, starts and ends */
 };
 
 /* Returns 0 once the jobs have ended, however they did. Running out of time is a failure, and so

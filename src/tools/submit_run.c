@@ -1,12 +1,14 @@
 #include "tools/submit_run.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "client/submission.h"
+#include "tools/compat.h"
 #include "tools/progress.h"
 #include "tools/submit_check.h"
 
-/* HTCondor prints a dot for each job; past this they would only fill the screen. */
+/* condor_submit prints a dot for each job; past this xsubmit's would only fill the screen. */
 enum { MOST_DOTS = 60 };
 
 struct destination {
@@ -16,14 +18,19 @@ struct destination {
     GArray *ranges;                /* a struct job_range for each cluster */
     struct submit_check *check;
     job_id next;
+    int64_t jobs;
 };
 
 static int reserve(void *context, struct xp_error *err)
 {
     struct destination *to = context;
-    int id = to->submission ? submission_reserve(to->submission, err) : (int)to->ranges->len + 1;
-    struct job_range range = { .first = job_id_make(MAX(id, 0), 0) };
+    struct job_range range = { 0 };
+    int id;
 
+    if (to->run->single_cluster && to->ranges->len > 0)
+        return xp_fail(err, "the jobs need a second cluster, which -single-cluster forbids");
+    id = to->submission ? submission_reserve(to->submission, err) : (int)to->ranges->len + 1;
+    range.first = job_id_make(MAX(id, 0), 0);
     g_array_append_val(to->ranges, range);
     to->next = range.first;
     return id;
@@ -63,6 +70,9 @@ static int add_job(void *context, const struct classad *job, struct xp_error *er
     if (is_sample)
         submit_check_add(to->check, whole);
     classad_unref(whole);
+    if (++to->jobs > to->run->max_jobs && to->run->max_jobs > 0)
+        return xp_fail(err, "there are more jobs than -maxjobs %" PRId64 " allows",
+                       to->run->max_jobs);
     return to->submission ? submission_add_job(to->submission, job, err) : 0;
 }
 
@@ -98,18 +108,29 @@ static int publish(struct destination *to, struct xp_error *err)
     return 0;
 }
 
-static void report(const struct destination *to, struct job_range range)
+static void print_dots(const struct destination *to)
 {
-    int count = job_id_proc(range.last) + 1;
+    fputs(to->run->dry ? "Dry-Run job(s)" : "Submitting job(s)", stdout);
+    for (int64_t dots = compat_is_caller() ? to->jobs : MIN(to->jobs, MOST_DOTS); dots > 0; dots--)
+        putchar('.');
+    putchar('\n');
+}
 
-    if (to->run->terse) {
-        printf(JOB_ID_FORMAT " - " JOB_ID_FORMAT "\n", JOB_ID_PARTS(range.first),
-               JOB_ID_PARTS(range.last));
-    } else if (to->submission) {
-        g_autofree char *dots = g_strnfill(MIN(count, MOST_DOTS), '.');
+static void report(const struct destination *to)
+{
+    bool in_words = !to->run->terse && (!to->run->dry || compat_is_caller());
 
-        printf("Submitting job(s)%s\n%d job(s) submitted to cluster %d.\n", dots, count,
-               job_id_cluster(range.first));
+    if (in_words && to->jobs > 0)
+        print_dots(to);
+    for (guint i = 0; i < to->ranges->len; i++) {
+        struct job_range range = g_array_index(to->ranges, struct job_range, i);
+
+        if (to->run->terse)
+            printf(JOB_ID_FORMAT " - " JOB_ID_FORMAT "\n", JOB_ID_PARTS(range.first),
+                   JOB_ID_PARTS(range.last));
+        else if (in_words)
+            printf("%d job(s) %s to cluster %d.\n", job_id_proc(range.last) + 1,
+                   to->run->dry ? "dry-run" : "submitted", job_id_cluster(range.first));
     }
 }
 
@@ -136,10 +157,10 @@ int submit_run(const struct submit_run *run)
     int status = read_files(&to, &err) < 0 || publish(&to, &err) < 0 ? cli_fail(&err) : 0;
 
     submission_free(to.submission);
-    for (guint i = 0; i < to.ranges->len && status == 0; i++)
-        report(&to, g_array_index(to.ranges, struct job_range, i));
-    if (status == 0)
+    if (status == 0) {
+        report(&to);
         submit_check_report(to.check, !run->dry);
+    }
     submit_check_free(to.check);
     if (status == 0 && run->wait)
         status = wait_for_jobs(client, to.ranges);

@@ -21,10 +21,22 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static const struct cli_option compat_options[] = {
+    CLI_HOST_OPTIONS,
+    { CLI_IGNORED, "expanded", NULL, NULL },
+    { CLI_IGNORED, "master", NULL, NULL },
+    { CLI_IGNORED, "collector", NULL, NULL },
+    { CLI_IGNORED, "negotiator", NULL, NULL },
+    { CLI_IGNORED, "schedd", NULL, NULL },
+    { CLI_IGNORED, "startd", NULL, NULL },
+    { 0 },
+};
+
 static const struct cli_command command = {
     .usage = "[-v] NAME...\n[-v] -dump [NAME]...\n{-set NAME=VALUE | -unset NAME}...\n-check FILE",
     .summary = "Shows and changes this host's settings, which xpool.conf(5) describes.",
     .options = options,
+    .compat_options = compat_options,
     .examples = "xconfig NUM_CPUS\n"
                 "xconfig -v MEMORY                 # where it comes from, and what it means\n"
                 "xconfig -set NUM_CPUS=4 -set 'START = KeyboardIdle > 600'\n",

@@ -7,6 +7,7 @@
 #include "config/config.h"
 #include "config/pool_dir.h"
 #include "tools/cli.h"
+#include "tools/compat.h"
 #include "tools/daemon_table.h"
 
 /* Bits, so that an action can list those that it takes. */
@@ -20,13 +21,15 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_command command = {
-    .usage = "start [-set NAME=VALUE]...\nstop [-peaceful]\nrestart\nstatus [-json]",
+    .usage = "start [-set NAME=VALUE]...\nstop [-peaceful]\nrestart\nstatus [-json]\ncompat",
     .summary = "Starts, stops or shows the pool in XPOOL_DIR, by default your personal pool.\n"
-               "Stopping puts running jobs back to idle; restarting leaves them running.",
+               "Stopping puts running jobs back to idle; restarting leaves them running.\n"
+               "compat prints the folder that has condor_submit and HTCondor's other commands.",
     .options = options,
     .examples = "xpool start -set NUM_CPUS=4    # offer four CPUs, now and from now on\n"
                 "xpool status\n"
-                "xpool stop -peaceful\n",
+                "xpool stop -peaceful\n"
+                "export PATH=\"$(xpool compat):$PATH\"\n",
 };
 
 struct request {
@@ -105,15 +108,24 @@ static int status(struct request *request, struct xp_error *err)
     return daemon_table_print(request->client, request->options & OPTION_JSON, err);
 }
 
+static int compat(struct request *request G_GNUC_UNUSED, struct xp_error *err)
+{
+    char *folder = compat_folder(err);
+
+    if (!folder)
+        return -1;
+    puts(folder);
+    free(folder);
+    return 0;
+}
+
 static const struct action {
     const char *name;
     int (*run)(struct request *request, struct xp_error *err);
     int options;
 } actions[] = {
-    { "start", start, OPTION_SET },
-    { "stop", stop, OPTION_PEACEFUL },
-    { "restart", restart, 0 },
-    { "status", status, OPTION_JSON },
+    { "start", start, OPTION_SET },    { "stop", stop, OPTION_PEACEFUL }, { "restart", restart, 0 },
+    { "status", status, OPTION_JSON }, { "compat", compat, 0 },
 };
 
 static const struct action *find_action(const char *word)
@@ -155,12 +167,29 @@ static const struct action *read_arguments(struct request *request, char **argv)
         request->options |= option;
     }
     if (!action)
-        cli_usage_error("say what to do: start, stop, restart or status");
+        cli_usage_error("say what to do: start, stop, restart, status or compat");
     check_options(action, request->options);
     return action;
 }
 
-int main(int argc, char **argv)
+static int condor_version(char **argv)
+{
+    static const struct cli_option none[] = { { 0 } };
+    static const struct cli_command version = {
+        .usage = "[OPTION]",
+        .summary = "Shows the release of HTCondor that xpool follows, and xpool's own.",
+        .options = none,
+        .examples = "condor_version\n",
+    };
+    struct cli cli = cli_begin(&version, argv);
+
+    if (cli_next(&cli) != CLI_END)
+        cli_usage_error("'%s' is one word too many", cli.value);
+    compat_print_version();
+    return cli_finish(EXIT_SUCCESS);
+}
+
+static int run(int argc, char **argv)
 {
     struct request request = { .settings = g_ptr_array_sized_new(argc) };
     const struct action *action = read_arguments(&request, argv);
@@ -172,4 +201,9 @@ int main(int argc, char **argv)
     client_free(request.client);
     g_ptr_array_unref(request.settings);
     return cli_finish(exit_status);
+}
+
+int main(int argc, char **argv)
+{
+    return compat_is_caller() ? condor_version(argv) : run(argc, argv);
 }

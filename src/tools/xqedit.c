@@ -16,12 +16,18 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static const struct cli_option compat_options[] = {
+    CLI_HOST_OPTIONS,
+    { 0 },
+};
+
 static const struct cli_command command = {
     .usage = "CLUSTER[.PROC]...|OWNER NAME VALUE [NAME VALUE]...\n"
              "-constraint EXPR|-all NAME=VALUE...",
     .summary = "Sets attributes of queued jobs. A value is a ClassAd expression, so a string\n"
                "needs double quotes of its own.",
     .options = options,
+    .compat_options = compat_options,
     .examples = "xqedit 12 RequestMemory 4096             # in MiB\n"
                 "xqedit 12.3 JobPrio=10\n"
                 "xqedit 12 Out '\"second.out\"'\n",

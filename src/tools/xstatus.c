@@ -6,10 +6,19 @@
 #include "client/pool.h"
 #include "tools/ad_output.h"
 #include "tools/daemon_table.h"
+#include "tools/schedd_table.h"
 #include "tools/selection_option.h"
 #include "tools/slot_table.h"
 
-enum { OPTION_CONSTRAINT = 1, OPTION_TOTAL, OPTION_DAEMONS, OPTION_AVAILABLE };
+enum {
+    OPTION_CONSTRAINT = 1,
+    OPTION_TOTAL,
+    OPTION_DAEMONS,
+    OPTION_AVAILABLE,
+    OPTION_COMPACT,
+    OPTION_CLAIMED,
+    OPTION_SCHEDD
+};
 
 static const struct cli_option options[] = {
     { OPTION_CONSTRAINT, "constraint", "EXPR", "only slots for which it holds" },
@@ -21,10 +30,25 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static const struct cli_option compat_options[] = {
+    CLI_HOST_OPTIONS,
+    AD_OUTPUT_COMPAT_OPTIONS,
+    { OPTION_CONSTRAINT, "constraint", "EXPR", "only slots for which it holds" },
+    { OPTION_COMPACT, "compact", NULL, "only the partitionable slot of each machine" },
+    { OPTION_CLAIMED, "claimed", NULL, "only claimed slots" },
+    { OPTION_CLAIMED, "run", NULL, NULL },
+    { OPTION_SCHEDD, "schedd", NULL, "show the schedd instead" },
+    { CLI_IGNORED, "startd", NULL, NULL },
+    { CLI_IGNORED, "slot", NULL, NULL },
+    { CLI_IGNORED, "wide:", NULL, NULL },
+    { 0 },
+};
+
 static const struct cli_command command = {
     .usage = "[OPTION]... [MACHINE|SLOT]...\n-daemons [-json]",
     .summary = "Shows each machine's slot1, with what is still free, and a slot for each claim.",
     .options = options,
+    .compat_options = compat_options,
     .examples = "xstatus\n"
                 "xstatus -long node7       # all that requirements and rank can ask of node7\n"
                 "xstatus -constraint 'Memory > 4096' -af:h Machine Cpus Memory KFlops\n",
@@ -35,6 +59,8 @@ struct request {
     char *constraint;
     bool totals_only;
     bool daemons;
+    bool compact;
+    bool schedd;
     struct ad_output *ads;
 };
 
@@ -60,6 +86,12 @@ static void read_arguments(struct request *request, char **argv)
             selection_option_constraint(&request->constraint, cli.value);
         else if (option == OPTION_AVAILABLE)
             selection_option_constraint(&request->constraint, "State == \"Unclaimed\" && Cpus > 0");
+        else if (option == OPTION_CLAIMED)
+            selection_option_constraint(&request->constraint, "State == \"Claimed\"");
+        else if (option == OPTION_COMPACT)
+            request->compact = true;
+        else if (option == OPTION_SCHEDD)
+            request->schedd = true;
         else if (option == OPTION_TOTAL)
             request->totals_only = true;
         else if (option == OPTION_DAEMONS)
@@ -91,16 +123,32 @@ static bool is_named(const struct classad *slot, const GPtrArray *names)
     return names->len == 0;
 }
 
+/* The totals count the dynamic slots all the same. */
+static GPtrArray *rows_of(const struct request *request, const GPtrArray *slots)
+{
+    GPtrArray *rows = g_ptr_array_new();
+
+    for (guint i = 0; i < slots->len; i++) {
+        if (!request->compact || !classad_int_or(slots->pdata[i], "DynamicSlot", false))
+            g_ptr_array_add(rows, slots->pdata[i]);
+    }
+    return rows;
+}
+
 static void print_slots(const struct request *request, const GPtrArray *slots)
 {
+    g_autoptr(GPtrArray) rows = rows_of(request, slots);
+
     if (ad_output_format(request->ads) != AD_FORMAT_NONE) {
-        for (guint i = 0; i < slots->len; i++)
-            ad_output_print(request->ads, slots->pdata[i]);
+        for (guint i = 0; i < rows->len; i++)
+            ad_output_print(request->ads, rows->pdata[i]);
         ad_output_finish(request->ads);
+    } else if (request->schedd) {
+        schedd_table_print(stdout, rows);
     } else if (request->totals_only) {
         slot_table_print_totals(stdout, slots);
     } else if (slots->len > 0) {
-        slot_table_print(stdout, slots, xp_wall_ms() / 1000);
+        slot_table_print(stdout, rows, xp_wall_ms() / 1000);
         putchar('\n');
         slot_table_print_totals(stdout, slots);
     } else if (request->constraint || request->names->len > 0) {
@@ -110,9 +158,27 @@ static void print_slots(const struct request *request, const GPtrArray *slots)
     }
 }
 
+static GPtrArray *list_schedds(struct client *client, const char *constraint, struct xp_error *err)
+{
+    struct classad *schedd = schedd_table_ad(client, err);
+    struct classad_expr *test;
+    GPtrArray *schedds;
+
+    if (!schedd)
+        return NULL;
+    schedds = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
+    test = classad_expr_parse(constraint ? constraint : "true", CLASSAD_NEW, NULL);
+    if (test && classad_expr_holds(test, schedd, NULL))
+        g_ptr_array_add(schedds, classad_ref(schedd));
+    classad_expr_unref(test);
+    classad_unref(schedd);
+    return schedds;
+}
+
 static int show_slots(struct client *client, const struct request *request, struct xp_error *err)
 {
-    GPtrArray *slots = client_list_slots(client, request->constraint, err);
+    GPtrArray *slots = request->schedd ? list_schedds(client, request->constraint, err)
+                                       : client_list_slots(client, request->constraint, err);
     GPtrArray *named;
 
     if (!slots)

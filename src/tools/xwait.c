@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "tools/cli.h"
+#include "tools/compat.h"
 #include "tools/log_wait.h"
 #include "tools/progress.h"
 
-enum { OPTION_WAIT = 1, OPTION_NUM };
+enum { OPTION_WAIT = 1, OPTION_NUM, OPTION_STATUS };
 
 static const struct cli_option options[] = {
     { OPTION_WAIT, "wait", "SECONDS", "give up after this long, with exit status 1" },
@@ -15,11 +16,17 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static const struct cli_option compat_options[] = {
+    { OPTION_STATUS, "status", NULL, "print a line as each job is submitted, starts and ends" },
+    { 0 },
+};
+
 static const struct cli_command command = {
     .usage = "[-wait SECONDS] CLUSTER[.PROC]...\n[-wait SECONDS] [-num N] LOG [CLUSTER[.PROC]]...",
     .summary = "Waits until jobs have ended, whether they succeeded, failed or were removed.\n"
                "It asks the pool, or follows a job event log, which needs no pool.",
     .options = options,
+    .compat_options = compat_options,
     .examples = "xwait 12                  # a cluster, with a progress bar\n"
                 "xwait sweep.log           # every job in the log\n"
                 "xwait -wait 3600 sweep.log 12.3\n",
@@ -27,9 +34,10 @@ static const struct cli_command command = {
 
 static void take_operand(struct log_wait *wait, GArray *ranges, const char *word)
 {
+    bool must_be_log = !wait->path && compat_is_caller();
     struct job_range range;
 
-    if (job_range_parse(word, &range))
+    if (!must_be_log && job_range_parse(word, &range))
         g_array_append_val(ranges, range);
     else if (!wait->path && ranges->len == 0)
         wait->path = word;
@@ -47,6 +55,8 @@ static struct log_wait read_arguments(GArray *ranges, char **argv)
             take_operand(&wait, ranges, cli.value);
         else if (option == OPTION_WAIT)
             wait.timeout_ms = cli_int(&cli, 0, INT32_MAX) * 1000;
+        else if (option == OPTION_STATUS)
+            wait.narrates = true;
         else
             wait.enough = cli_int(&cli, 1, INT32_MAX);
     }

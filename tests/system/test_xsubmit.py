@@ -45,8 +45,8 @@ def test_each_queue_statement_has_its_own_values(pool):
 def test_each_cluster_is_reported_as_clients_expect(pool):
     pool.write("a.sub", TRUE + "queue 3\nexecutable = /bin/false\nqueue")
     assert pool.run("xsubmit", "a.sub").stdout == (
-        "Submitting job(s)...\n3 job(s) submitted to cluster 1.\n"
-        "Submitting job(s).\n1 job(s) submitted to cluster 2.\n")
+        "Submitting job(s)....\n3 job(s) submitted to cluster 1.\n"
+        "1 job(s) submitted to cluster 2.\n")
     assert pool.run("xsubmit", "--terse", "-", input=TRUE + "queue 2").stdout == "3.0 - 3.1\n"
 
 
