@@ -31,7 +31,8 @@ def skip_without(name):
 
 def python_with(pool, module):
     for python in (CLIENTS_BIN / "python", Path(sys.executable)):
-        if python.exists() and not pool.run(python, "-c", f"import {module}", status=None).returncode:
+        probe = python, "-c", f"import {module}"
+        if python.exists() and pool.run(*probe, status=None).returncode == 0:
             return python
     skip_without(module)
 
@@ -50,12 +51,15 @@ def result_of(pool, python, source):
 
 
 DASK = f"""
-import json, os
+import json, os, psutil
 from dask_jobqueue import HTCondorCluster
 from distributed import Client
 
 def slot():
     return os.environ["_CONDOR_SLOT"]
+
+def listening():
+    return [each.laddr.ip for each in psutil.Process().net_connections() if each.status == "LISTEN"]
 
 if __name__ == "__main__":
     with HTCondorCluster(
@@ -68,14 +72,15 @@ if __name__ == "__main__":
         client.wait_for_workers(2, timeout={TIMEOUT})
         total = client.submit(sum, client.map(pow, range(100), [2] * 100)).result()
         slots = sorted(client.run(slot).values())
-    print(json.dumps([total, slots]))
+        addresses = sorted(set(listening()).union(*client.run(listening).values()))
+    print(json.dumps([total, slots, addresses]))
 """
 
 
 def test_dask_computes_on_workers_and_removes_them(pool):
     python = python_with(pool, "dask_jobqueue")
     pool.start(NUM_CPUS=2, MEMORY=1024)
-    assert result_of(pool, python, DASK) == [328350, ["slot1_1", "slot1_2"]]
+    assert result_of(pool, python, DASK) == [328350, ["slot1_1", "slot1_2"], ["127.0.0.1"]]
     pool.wait(1, 2)
     assert [job["JobStatus"] for job in pool.history()] == [REMOVED, REMOVED]
     assert "Registered to" in pool.read("logs/worker-1.0.err")
