@@ -112,6 +112,16 @@ def test_retry_count_is_max_retries_and_a_node_may_inherit_it(pool):
     assert len({ad["OnExitRemove"] for ad in ads}) == 1
 
 
+@pytest.mark.parametrize("good_run, runs, exit_code", [(1, 1, 0), (2, 2, 0), (9, 3, 1)])
+def test_a_job_that_fails_runs_again_up_to_retry_count_times(pool, good_run, runs, exit_code):
+    pool.script("try.sh", f'echo >> runs; [ "$(wc -l < runs)" -eq {good_run} ]')
+    pool.write("job.jdl", 'Executable = "try.sh"; InputSandbox = "try.sh"; RetryCount = 2;')
+    pool.run("xsubmit", "job.jdl")
+    pool.wait(1)
+    assert pool.read("runs") == "\n" * runs
+    assert [(ad["NumJobStarts"], ad["ExitCode"]) for ad in pool.history()] == [(runs, exit_code)]
+
+
 def test_glue_names_choose_the_machine(pool):
     pool.start(NUM_CPUS=3, MEMORY=2048, SOFTWARE_TAGS="SOLVER-2,R-4.3")
     for tag in ("SOLVER-1", "SOLVER-2"):
