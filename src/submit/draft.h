@@ -19,6 +19,7 @@ struct draft {
     const char *command; /* the latest one that was given, as it was spelt */
     struct place place;  /* of that command, or else of the queue statement */
     struct macros *macros;
+    bool is_only_shown; /* a real submit would refuse the job, as the user has been told */
 
     /* For job_builder.c */
     const struct submit_sink *sink;

@@ -42,14 +42,16 @@ static void refuse_to_run(struct jdl_ad *ad, const char *name, const char *what)
 static void queue_job(struct jdl_ad *job, unsigned types)
 {
     struct jdl *jdl = job->jdl;
+    const struct jdl_target *target = jdl->target;
+    bool cannot_run = types & (JDL_MPICH | JDL_INTERACTIVE);
 
     jdl_job_translate(job, types);
     if (!jdl->is_dag)
         jdl_sandbox_note_outputs(job);
-    if (types & (JDL_MPICH | JDL_INTERACTIVE))
+    if (cannot_run)
         refuse_to_run(job, "JobType", types & JDL_MPICH ? "MPICH jobs" : "Interactive jobs");
     if (!jdl->failed)
-        jdl->failed = jdl->target->queue(jdl->target->context, job->place, &jdl->error) < 0;
+        jdl->failed = target->queue(target->context, job->place, cannot_run, &jdl->error) < 0;
 }
 
 static void queue_with_parameter(const struct jdl_ad *root, unsigned types, const char *parameter)

@@ -11,7 +11,7 @@ struct jdl_target {
     struct macros *macros;          /* a command that is there already beats the description's */
     bool is_dry_run;                /* so the jobs may be of kinds that cannot run */
     /* Makes one job from the macros as they are. */
-    int (*queue)(void *context, struct place place, struct xp_error *err);
+    int (*queue)(void *context, struct place place, bool is_only_shown, struct xp_error *err);
     void *context;
 };
 

@@ -64,9 +64,10 @@ void job_builder_free(struct job_builder *builder)
     g_free(builder);
 }
 
-void job_builder_begin(struct job_builder *builder, struct place place)
+void job_builder_begin(struct job_builder *builder, struct place place, bool is_only_shown)
 {
     builder->statement = place;
+    builder->draft.is_only_shown = is_only_shown;
 }
 
 static void run_step(struct job_builder *builder, const struct step *step)

@@ -15,8 +15,9 @@ struct job_builder *job_builder_new(struct macros *macros, const char *path,
                                     const struct submit_sink *sink);
 void job_builder_free(struct job_builder *builder);
 
-/* Starts a statement, whose place stands in errors that have no better one. */
-void job_builder_begin(struct job_builder *builder, struct place place);
+/* Starts a statement, whose place stands in errors that have no better one. Jobs that are only
+ * shown, and can never be queued, get no warnings about how they would run. */
+void job_builder_begin(struct job_builder *builder, struct place place, bool is_only_shown);
 /* These return an ad for the caller to unref, or NULL. The macros' traits are then those of the
  * step that failed. */
 struct classad *job_builder_first(struct job_builder *builder, struct xp_error *err);

@@ -81,6 +81,8 @@ static void warn_of_live_usage(struct draft *draft, const char *attribute)
 
 void step_unhonoured(struct draft *draft)
 {
+    if (draft->is_only_shown)
+        return;
     warn_of_live_usage(draft, "PeriodicHold");
     warn_of_live_usage(draft, "PeriodicRemove");
     for (size_t i = 0; i < G_N_ELEMENTS(unhonoured); i++) {

@@ -271,7 +271,7 @@ static int run_statement(struct submit *submit, const struct queue_statement *st
     if (!items)
         return -1;
     begin_statement(submit);
-    job_builder_begin(submit->builder, statement->place);
+    job_builder_begin(submit->builder, statement->place, false);
     for (char **name = statement->variables; *name; name++)
         macros_push(submit->macros, *name, "", built_in)->traits = MACRO_VARIES;
     rc = check_room(submit, statement, queue_items_known(items), err);
@@ -356,12 +356,12 @@ static int read_file(struct submit *submit, struct lines *lines, struct xp_error
 
 /* JDL */
 
-static int on_jdl_job(void *context, struct place place, struct xp_error *err)
+static int on_jdl_job(void *context, struct place place, bool is_only_shown, struct xp_error *err)
 {
     struct submit *submit = context;
 
     g_clear_pointer(&submit->changes, classad_unref);
-    job_builder_begin(submit->builder, place);
+    job_builder_begin(submit->builder, place, is_only_shown);
     return queue_steps(submit, 1, err);
 }
 
