@@ -1,7 +1,8 @@
 # One Makefile; each folder adds to these lists in its local.mk.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include autoconf.h -I$(srcdir)/src -I$(builddir)/src \
-	$(GLIB_CFLAGS) $(EVENT_CFLAGS) $(SQLITE_CFLAGS) $(PCRE2_CFLAGS) $(JANSSON_CFLAGS)
+	$(GLIB_CFLAGS) $(EVENT_CFLAGS) $(SQLITE_CFLAGS) $(PCRE2_CFLAGS) $(JANSSON_CFLAGS) \
+	$(OPENSSL_CFLAGS) $(CURL_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
@@ -24,8 +25,8 @@ EXTRA_DIST =
 TESTS = $(check_PROGRAMS)
 
 # Every program links the shared folders, upper rows first; the linker keeps what it uses.
-SHARED_LIBS = src/submit/libsubmit.a src/client/libclient.a src/wire/libwire.a \
-	src/match/libmatch.a src/job/libjob.a src/config/libconfig.a src/classad/libclassad.a \
+SHARED_LIBS = src/transfer/libtransfer.a src/submit/libsubmit.a src/client/libclient.a \
+	src/wire/libwire.a src/match/libmatch.a src/job/libjob.a src/config/libconfig.a src/classad/libclassad.a \
 	src/base/libbase.a
 LDADD = $(SHARED_LIBS) $(GLIB_LIBS) $(EVENT_LIBS) $(PCRE2_LIBS) $(JANSSON_LIBS) -lm
 
@@ -35,8 +36,10 @@ include src/config/local.mk
 include src/job/local.mk
 include src/match/local.mk
 include src/wire/local.mk
+include src/store/local.mk
 include src/client/local.mk
 include src/submit/local.mk
+include src/transfer/local.mk
 include src/tools/local.mk
 include src/supervisor/local.mk
 include src/matchmaker/local.mk

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Each may include those before it.
-LIBRARIES = ["base", "classad", "config", "job", "match", "wire", "plan",
+LIBRARIES = ["base", "classad", "config", "job", "match", "wire", "store", "plan",
              "client", "submit", "workflow", "transfer"]
 # These may include any library, but not each other.
 PROGRAMS = ["tools", "web", "supervisor", "matchmaker", "schedd", "startd", "launcher", "agent",
-            "mpiexec", "mpirank"]
+            "relay", "fetch", "mpiexec", "mpirank"]
 # These link libc alone, but for the launcher's event loop.
 BARE = ["base", "launcher", "mpirank"]
 

@@ -19,6 +19,8 @@ libevent-dev    pkg-config libevent_core
 libsqlite3-dev  pkg-config sqlite3
 libpcre2-dev    pkg-config libpcre2-8
 libjansson-dev  pkg-config jansson
+libssl-dev      pkg-config openssl
+libcurl4-openssl-dev  pkg-config libcurl
 '
 
 say() {

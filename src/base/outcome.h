@@ -5,9 +5,10 @@
 #include "base/frame.h"
 
 enum outcome_kind {
-    OUTCOME_EXITED = 0,      /* code is the exit code */
-    OUTCOME_SIGNALLED = 1,   /* code is the signal, which xpool did not send */
-    OUTCOME_UNRUNNABLE = 2,  /* it could not be started; code is an errno */
+    OUTCOME_EXITED = 0,    /* code is the exit code */
+    OUTCOME_SIGNALLED = 1, /* code is the signal, which xpool did not send */
+    OUTCOME_UNRUNNABLE =
+        2, /* it could not be started, or its outputs not be delivered; code is an errno */
     OUTCOME_INTERRUPTED = 3, /* xpool ended it, lost it or never began it: not the job's doing */
 };
 
@@ -16,6 +17,8 @@ enum obstacle {
     OBSTACLE_PROGRAM = 6,
     OBSTACLE_OUTPUT = 7,
     OBSTACLE_INPUT = 8,
+    OBSTACLE_SENDING_OUTPUT = 12,
+    OBSTACLE_FETCHING_INPUT = 13,
     OBSTACLE_DIRECTORY = 14,
 };
 

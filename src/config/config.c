@@ -33,10 +33,12 @@ static struct config *config_new(const char *path)
     config->macros = macros_new(&(struct surroundings){ config->directory, config->environment });
     config->values = macros_name_table(g_free);
     config->warnings = g_ptr_array_new_with_free_func(g_free);
-    for (const struct setting *setting = settings; setting->name; setting++) {
+    for (size_t i = 0; setting_at(i); i++) {
+        const struct setting *setting = setting_at(i);
         char *value = setting->detect ? setting->detect() : g_strdup(setting->fallback);
 
-        macros_define(config->macros, setting->name, value, (struct place){ 0 })->used = true;
+        if (value)
+            macros_define(config->macros, setting->name, value, (struct place){ 0 });
         g_free(value);
     }
     g_free(whole);
@@ -84,17 +86,43 @@ static int expand_all(struct config *config, struct xp_error *err)
     return 0;
 }
 
-static int check_int(struct config *config, const struct setting *setting, struct xp_error *err)
+static int check_int(struct config *config, char *name, const struct setting *setting,
+                     struct xp_error *err)
 {
-    const char *text = config_string(config, setting->name);
+    const char *text = config_string(config, name);
     int64_t number;
 
     if (g_ascii_strcasecmp(text, "true") == 0 || g_ascii_strcasecmp(text, "false") == 0 ||
         !value_text_int(text, &number) || number < setting->min || number > setting->max)
         return xp_fail(err,
                        "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%.200s'",
-                       setting->name, setting->min, setting->max, text);
-    g_hash_table_insert(config->values, (char *)setting->name, g_strdup_printf("%" PRId64, number));
+                       name, setting->min, setting->max, text);
+    g_hash_table_insert(config->values, name, g_strdup_printf("%" PRId64, number));
+    return 0;
+}
+
+static int check_real(struct config *config, char *name, const struct setting *setting,
+                      struct xp_error *err)
+{
+    const char *text = config_string(config, name);
+    double number;
+
+    if (!value_text_real(text, &number) ||
+        !(number >= (double)setting->min && number <= (double)setting->max))
+        return xp_fail(err, "%s must be a number from %" PRId64 " to %" PRId64 ", not '%.200s'",
+                       name, setting->min, setting->max, text);
+    g_hash_table_insert(config->values, name, g_strdup_printf("%.15g", number));
+    return 0;
+}
+
+static int check_bool(struct config *config, char *name, struct xp_error *err)
+{
+    const char *text = config_string(config, name);
+    bool value;
+
+    if (!value_text_bool(text, &value))
+        return xp_fail(err, "%s must be true or false, not '%.200s'", name, text);
+    g_hash_table_insert(config->values, name, g_strdup(value ? "true" : "false"));
     return 0;
 }
 
@@ -145,25 +173,33 @@ static int check_attributes(struct config *config, const char *list, struct xp_e
     return 0;
 }
 
-static int check_setting(struct config *config, const struct setting *setting, struct xp_error *err)
+static int check_setting(struct config *config, char *name, const struct setting *setting,
+                         struct xp_error *err)
 {
-    struct place place = macros_find(config->macros, setting->name)->place;
     int rc = 0;
 
     switch (setting->type) {
     case SETTING_INT:
-        rc = check_int(config, setting, err);
+        rc = check_int(config, name, setting, err);
+        break;
+    case SETTING_REAL:
+        rc = check_real(config, name, setting, err);
+        break;
+    case SETTING_BOOL:
+        rc = check_bool(config, name, err);
+        break;
+    case SETTING_TEXT:
         break;
     case SETTING_WORD:
-        rc = check_word(config, setting->name, err);
+        rc = check_word(config, name, err);
         break;
     case SETTING_EXPR:
-        rc = check_expr(config, setting->name, err);
+        rc = check_expr(config, name, err);
         break;
     case SETTING_ATTRIBUTES:
-        return check_attributes(config, setting->name, err);
+        return check_attributes(config, name, err);
     }
-    return rc < 0 ? place_wrap(place, err) : 0;
+    return rc < 0 ? place_wrap(macros_find(config->macros, name)->place, err) : 0;
 }
 
 static void add_warning(void *config, const char *text)
@@ -189,8 +225,14 @@ static int check_all(struct config *config, struct xp_error *err)
 {
     if (expand_all(config, err) < 0)
         return -1;
-    for (const struct setting *setting = settings; setting->name; setting++) {
-        if (config_string(config, setting->name) && check_setting(config, setting, err) < 0 &&
+    for (guint i = 0; i < config->macros->names->len; i++) {
+        char *name = config->macros->names->pdata[i];
+        const struct setting *setting = setting_find(name);
+
+        if (!setting)
+            continue;
+        macros_find(config->macros, name)->used = true;
+        if (config_string(config, name) && check_setting(config, name, setting, err) < 0 &&
             !forgive(config, err))
             return -1;
     }
@@ -273,6 +315,32 @@ int64_t config_int(const struct config *config, const char *name)
 {
     g_assert(setting_find(name) && setting_find(name)->type == SETTING_INT);
     return g_ascii_strtoll(config_string(config, name), NULL, 10);
+}
+
+double config_real(const struct config *config, const char *name)
+{
+    g_assert(setting_find(name) && setting_find(name)->type == SETTING_REAL);
+    return g_ascii_strtod(config_string(config, name), NULL);
+}
+
+bool config_bool(const struct config *config, const char *name)
+{
+    g_assert(setting_find(name) && setting_find(name)->type == SETTING_BOOL);
+    return strcmp(config_string(config, name), "true") == 0;
+}
+
+char **config_members(const struct config *config, const char *family)
+{
+    g_autoptr(GStrvBuilder) members = g_strv_builder_new();
+
+    for (guint i = 0; i < config->macros->names->len; i++) {
+        const char *name = config->macros->names->pdata[i];
+        g_autofree char *member = setting_member(family, name);
+
+        if (member && setting_find(name) == setting_find(family))
+            g_strv_builder_add(members, member);
+    }
+    return g_strv_builder_end(members);
 }
 
 char **config_list(const struct config *config, const char *name)

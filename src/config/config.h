@@ -4,6 +4,7 @@
 #ifndef XP_CONFIG_CONFIG_H
 #define XP_CONFIG_CONFIG_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -27,7 +28,10 @@ void config_free(struct config *config);
 const char *config_string(const struct config *config, const char *name);
 /* These take only names that the table of settings gives that type. */
 int64_t config_int(const struct config *config, const char *name);
-/* Free it with g_strfreev(). */
+double config_real(const struct config *config, const char *name);
+bool config_bool(const struct config *config, const char *name);
+/* What stands for the * in each defined member of a family. Free both with g_strfreev(). */
+char **config_members(const struct config *config, const char *family);
 char **config_list(const struct config *config, const char *name);
 /* Also takes the names that STARTD_ATTRS lists. The caller unrefs it. */
 struct classad_expr *config_expr(const struct config *config, const char *name);

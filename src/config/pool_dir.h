@@ -2,12 +2,26 @@
 #ifndef XP_CONFIG_POOL_DIR_H
 #define XP_CONFIG_POOL_DIR_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
-/* XPOOL_DIR, else the personal pool's place, as an absolute path. It need not exist. The caller
- * frees it with g_free(). */
+#define SYSTEM_POOL_DIR "/var/lib/xpool"
+#define SYSTEM_POOL_USER "xpool"
+/* Root makes this file, in a directory of root's, to say that it is a system pool's. */
+#define SYSTEM_POOL_MARK "system"
+/* The daemons' own folder, which holds the databases and the host's key. Root never enters it. */
+#define SPOOL_FOLDER "spool"
+
+/* Inputs that later jobs may want again. Anyone may pass through it, and only the daemons list it.
+ */
+#define CACHE_FOLDER "cache"
+
+/* XPOOL_DIR, else the system pool's place if there is one, else the personal pool's, as an
+ * absolute path. It need not exist. The caller frees it with g_free(). */
 char *pool_dir_find(void);
 /* Makes it, for its owner alone, unless it exists. */
 int pool_dir_create(const char *pool_dir, struct xp_error *err);
+bool pool_dir_is_system(const char *pool_dir);
 
 #endif

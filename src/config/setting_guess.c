@@ -20,8 +20,9 @@ const char *setting_guess(const char *name)
 {
     const char *guess = setting_nearest(name);
     const char *last = strrchr(name, '_');
+    const struct setting *setting;
 
-    for (const struct setting *setting = settings; setting->name && last && !guess; setting++) {
+    for (size_t i = 0; last && !guess && (setting = setting_at(i)); i++) {
         const char *its_last = strrchr(setting->name, '_');
 
         if (its_last && same_word(name, setting->name) && same_word(last + 1, its_last + 1))

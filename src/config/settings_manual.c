@@ -20,15 +20,14 @@ static void print_escaped(const char *before, const char *text, const char *afte
 static void print_entry(const struct setting *setting)
 {
     static const char *const type_names[] = {
-        [SETTING_INT] = "NUMBER",
-        [SETTING_WORD] = "WORD",
-        [SETTING_EXPR] = "EXPRESSION",
+        [SETTING_INT] = "NUMBER",       [SETTING_REAL] = "REAL", [SETTING_BOOL] = "BOOLEAN",
+        [SETTING_TEXT] = "TEXT",        [SETTING_WORD] = "WORD", [SETTING_EXPR] = "EXPRESSION",
         [SETTING_ATTRIBUTES] = "NAMES",
     };
 
     printf(".TP\n.BI \"%s = \" %s\n", setting->name, type_names[setting->type]);
     print_escaped("\\&", setting->meaning, "\n");
-    if (setting->type == SETTING_INT)
+    if (setting->type == SETTING_INT || setting->type == SETTING_REAL)
         printf("From %" PRId64 " to %" PRId64 ".\n", setting->min, setting->max);
     print_escaped("Default: ", setting_default_text(setting), ".\n");
 }
@@ -40,8 +39,8 @@ int main(void)
     while (fgets(line, sizeof line, stdin)) {
         bool is_mark = strcmp(line, "@SETTINGS@\n") == 0;
 
-        for (const struct setting *setting = settings; is_mark && setting->name; setting++)
-            print_entry(setting);
+        for (size_t i = 0; is_mark && setting_at(i); i++)
+            print_entry(setting_at(i));
         if (!is_mark)
             fputs(line, stdout);
     }

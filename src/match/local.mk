@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libmatch.a
 %C%_libmatch_a_SOURCES = \
+	%D%/claim_report.c %D%/claim_report.h \
 	%D%/class_ad.c %D%/class_ad.h \
 	%D%/explain.c %D%/explain.h \
 	%D%/explain_clause.c %D%/explain_clause.h \

@@ -46,15 +46,8 @@ void machine_report_put(struct frame_buffer *out, const struct machine_report *r
     frame_put_int(out, report->grants_answered);
     share_put(out, &report->total);
     frame_put_int(out, report->claims->len);
-    for (guint i = 0; i < report->claims->len; i++) {
-        const struct claim_report *claim = &g_array_index(report->claims, struct claim_report, i);
-
-        frame_put_int(out, claim->id);
-        frame_put_int(out, claim->slot);
-        frame_put_string(out, claim->owner);
-        share_put(out, &claim->share);
-        frame_put_int(out, claim->since);
-    }
+    for (guint i = 0; i < report->claims->len; i++)
+        claim_report_put(out, &g_array_index(report->claims, struct claim_report, i));
     frame_put_ad(out, report->ad);
 }
 
@@ -66,12 +59,8 @@ struct machine_report machine_report_get(struct frame *in)
     report.total = share_get(in);
     report.claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report));
     for (int64_t left = frame_get_range(in, 0, MAX_CLAIMS); left > 0 && !in->bad; left--) {
-        struct claim_report claim = { .id = frame_get_int(in) };
+        struct claim_report claim = claim_report_get(in);
 
-        claim.slot = frame_get_int(in);
-        claim.owner = frame_get_string(in);
-        claim.share = share_get(in);
-        claim.since = frame_get_int(in);
         g_array_append_val(report.claims, claim);
     }
     report.ad = frame_get_ad(in);
@@ -86,6 +75,7 @@ void grant_put(struct frame_buffer *out, const struct grant *grant)
     frame_put_string(out, grant->owner);
     share_put(out, &grant->share);
     frame_put_ad(out, grant->class_ad);
+    frame_put_string(out, grant->terms);
 }
 
 struct grant grant_get(struct frame *in)
@@ -97,34 +87,7 @@ struct grant grant_get(struct frame *in)
     grant.owner = frame_get_string(in);
     grant.share = share_get(in);
     grant.class_ad = frame_get_ad(in);
+    grant.terms = frame_get_string(in);
     in->bad |= !grant.class_ad;
     return grant;
-}
-
-char *dynamic_slot_name(const struct classad *machine, int64_t slot)
-{
-    char *host = classad_eval_string(machine, "Machine", NULL);
-    char *name = slot ? g_strdup_printf("slot1_%" PRId64 "@%s", slot, host ? host : "")
-                      : g_strconcat("local@", host, NULL);
-
-    g_free(host);
-    return name;
-}
-
-struct classad *dynamic_slot_ad(const struct classad *machine, const struct claim_report *claim)
-{
-    struct classad *slot = classad_copy(machine);
-    char *name = dynamic_slot_name(machine, claim->slot);
-
-    classad_set_string(slot, "Name", name);
-    classad_set_string(slot, "SlotType", "Dynamic");
-    classad_remove(slot, "PartitionableSlot");
-    classad_set_bool(slot, "DynamicSlot", true);
-    classad_set_string(slot, "State", "Claimed");
-    classad_set_string(slot, "Activity", "Busy");
-    classad_set_int(slot, "EnteredCurrentActivity", claim->since);
-    classad_set_string(slot, "RemoteOwner", claim->owner);
-    share_publish(&claim->share, slot);
-    g_free(name);
-    return slot;
 }

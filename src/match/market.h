@@ -5,7 +5,7 @@
 #define XP_MATCH_MARKET_H
 
 #include "job/job_id.h"
-#include "match/share.h"
+#include "match/claim_report.h"
 
 /* A schedd's idle jobs of one class. */
 struct demand {
@@ -15,14 +15,6 @@ struct demand {
     job_id first;     /* which is this one */
     const char *owner;
     struct classad *ad; /* NULL if it was sent before */
-};
-
-struct claim_report {
-    int64_t id;
-    int64_t slot; /* N in slot1_N */
-    const char *owner;
-    struct share share;
-    int64_t since; /* seconds since the epoch */
 };
 
 struct machine_report {
@@ -36,9 +28,10 @@ struct grant {
     int64_t claim;
     const char *schedd;
     int64_t class_id;
-    const char *owner;
+    const char *owner; /* name@domain */
     struct share share;
     struct classad *class_ad;
+    const char *terms; /* which the claim's reports repeat */
 };
 
 void demand_put(struct frame_buffer *out, const struct demand *demand);
@@ -51,9 +44,5 @@ struct grant grant_get(struct frame *in);
 /* An ad's own attributes as a field. NULL travels as the empty string. */
 void frame_put_ad(struct frame_buffer *out, const struct classad *ad);
 struct classad *frame_get_ad(struct frame *in);
-
-/* "slot1_N@MACHINE", or "local@MACHINE" for slot 0, to be freed with g_free(). */
-char *dynamic_slot_name(const struct classad *machine, int64_t slot);
-struct classad *dynamic_slot_ad(const struct classad *machine, const struct claim_report *claim);
 
 #endif

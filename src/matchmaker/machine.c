@@ -1,17 +1,12 @@
 #include "matchmaker/machine.h"
 
-static void clear_claim(void *claim)
-{
-    g_free((char *)((struct claim_report *)claim)->owner);
-}
-
 struct machine *machine_new(const char *host)
 {
     struct machine *machine = g_new0(struct machine, 1);
 
     machine->host = g_strdup(host);
     machine->claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report));
-    g_array_set_clear_func(machine->claims, clear_claim);
+    g_array_set_clear_func(machine->claims, claim_report_clear);
     return machine;
 }
 
@@ -38,9 +33,9 @@ void machine_update(struct machine *machine, const struct machine_report *report
     machine->free = report->total;
     g_array_set_size(machine->claims, 0);
     for (guint i = 0; i < report->claims->len; i++) {
-        struct claim_report claim = g_array_index(report->claims, struct claim_report, i);
+        struct claim_report claim =
+            claim_report_copy(&g_array_index(report->claims, struct claim_report, i));
 
-        claim.owner = g_strdup(claim.owner);
         g_array_append_val(machine->claims, claim);
         share_subtract(&machine->free, &claim.share);
     }

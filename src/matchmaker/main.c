@@ -244,7 +244,7 @@ static void welcome_client(struct conn *conn, const struct identity *who, void *
     static const struct conn_route routes[] = { { MSG_LIST_SLOTS, on_list_slots }, { 0 } };
     static const struct conn_handler handler = { routes, peer_free };
 
-    conn_hand_over(conn, ROLE_CLIENT, &handler, peer_new(context, conn, who->host));
+    conn_hand_over(conn, who->role, &handler, peer_new(context, conn, who->host));
 }
 
 static void watch_clock(void *context)
@@ -279,7 +279,7 @@ int main(void)
     matchmaker.clock_watch = task_new(daemon->loop, watch_clock, &matchmaker);
     matchmaker.startds = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, peer_free);
     matchmaker.schedds = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, peer_free);
-    matchmaker.server = server_new(daemon->loop, LISTEN_FD, doors, &matchmaker);
+    matchmaker.server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, &matchmaker);
     loop_on_turn_end(daemon->loop, end_turn, &matchmaker);
     daemon_ready(daemon);
     loop_run(daemon->loop);

@@ -198,7 +198,7 @@ static void add_schedd_attributes(struct classad *ad, const struct session *sess
         { "RemoteUserCpu", "0.0" },
         { "RemoteSysCpu", "0.0" },
     };
-    char *user = g_strconcat(session->owner, "@", session->schedd->host_name, NULL);
+    char *user = g_strconcat(session->owner, "@", session->schedd->settings.uid_domain, NULL);
     int64_t now = schedd_wall_s(session->schedd);
 
     classad_set_int(ad, "ClusterId", cluster);

@@ -5,7 +5,6 @@
 #include "config/host.h"
 #include "match/share.h"
 #include "schedd/dispatch_internal.h"
-#include "wire/server.h"
 
 /* For expressions that read the clock, and after the startd has turned a job away. */
 enum { LOOK_AGAIN_MS = 1000 };
@@ -73,7 +72,7 @@ void dispatch_start_local_jobs(struct dispatch *dispatch)
     if (dispatch->stopping || !classes_first(schedd->classes, NULL) ||
         !schedd_is_due(schedd, dispatch->local_resumes_ms))
         return;
-    host = host_summon(dispatch, LOCAL_HOST);
+    host = host_summon(dispatch, schedd->settings.pool_host);
     if (!host->listed)
         return;
     host_ad = submit_host_ad(schedd);

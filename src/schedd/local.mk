@@ -3,7 +3,6 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/attempts.c %D%/claims.c %D%/local.c %D%/dispatch.h %D%/dispatch_internal.h \
 	%D%/changes.c %D%/changes.h \
 	%D%/classes.c %D%/classes.h \
-	%D%/db.c %D%/db.h \
 	%D%/demands.c %D%/demands.h \
 	%D%/intake.c %D%/intake.h \
 	%D%/lifecycle.c %D%/lifecycle.h \
@@ -21,4 +20,4 @@ noinst_LIBRARIES += %D%/libschedd.a
 
 daemon_PROGRAMS += libexec/xpool/xpool-schedd
 libexec_xpool_xpool_schedd_SOURCES = %D%/main.c
-libexec_xpool_xpool_schedd_LDADD = %D%/libschedd.a $(LDADD) $(SQLITE_LIBS)
+libexec_xpool_xpool_schedd_LDADD = %D%/libschedd.a $(STORE_LIBS)

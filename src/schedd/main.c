@@ -54,7 +54,7 @@ static void welcome_client(struct conn *conn, const struct identity *who, void *
     const struct passwd *account = getpwuid(who->uid);
     char *owner = account ? g_strdup(account->pw_name) : g_strdup_printf("uid%u", who->uid);
 
-    conn_hand_over(conn, ROLE_CLIENT, &sessions_client_handler,
+    conn_hand_over(conn, who->role, &sessions_client_handler,
                    sessions_welcome(context, conn, who->uid, owner));
     g_free(owner);
 }
@@ -103,7 +103,7 @@ static void connect_peers(struct program *program)
     static const struct link_handler launcher = { no_routes, on_launcher_opened, NULL };
     struct daemon *daemon = &program->daemon;
 
-    program->server = server_new(daemon->loop, LISTEN_FD, doors, &program->schedd);
+    program->server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, &program->schedd);
     link_start(&program->matchmaker, daemon, ROLE_MATCHMAKER, &matchmaker, program);
     link_start(&program->launcher, daemon, ROLE_LAUNCHER, &launcher, program);
 }
@@ -158,6 +158,8 @@ static void reload(void *context)
     *settings = (struct schedd_settings){
         .default_lease_ms = config_int(config, "JOB_DEFAULT_LEASE_DURATION") * 1000,
         .policy_interval_ms = config_int(config, "PERIODIC_EXPR_INTERVAL") * 1000,
+        .pool_host = program->daemon.trust.membership.name,
+        .uid_domain = program->daemon.trust.domain,
         .mail_command = config_string(config, "MAIL"),
         .start_local = config_expr(config, "START_LOCAL_UNIVERSE"),
         .start_scheduler = config_expr(config, "START_SCHEDULER_UNIVERSE"),
@@ -191,7 +193,7 @@ int main(void)
         .context = &program,
         .host_name = g_get_host_name(),
         .next_serial = daemon_first_serial(),
-        .db = db_open(daemon->pool_dir, "queue.db", daemon_fail),
+        .db = db_open(daemon->spool_dir, "queue.db", daemon_fail),
     };
     schedd_open(&program.schedd);
     connect_peers(&program);

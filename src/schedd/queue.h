@@ -11,7 +11,7 @@
 #include "classad/classad.h"
 #include "job/job_id.h"
 #include "job/job_state.h"
-#include "schedd/db.h"
+#include "store/db.h"
 
 /* How a job in the history ended. The numbers are stored. */
 enum job_result { JOB_RESULT_SUCCEEDED = 0, JOB_RESULT_FAILED = 1, JOB_RESULT_REMOVED = 2 };

@@ -10,7 +10,7 @@
 #include <sys/types.h>
 
 #include "classad/classad.h"
-#include "schedd/db.h"
+#include "store/db.h"
 #include "wire/conn.h"
 
 struct schedd_world {
@@ -29,6 +29,8 @@ struct schedd_world {
 struct schedd_settings {
     int64_t default_lease_ms;
     int64_t policy_interval_ms;
+    const char *pool_host; /* what the pool calls this host */
+    const char *uid_domain;
     const char *mail_command;
     struct classad_expr *start_local;
     struct classad_expr *start_scheduler;

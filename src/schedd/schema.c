@@ -5,7 +5,6 @@
 /* "xpoQ" */
 enum { APPLICATION_ID = 0x78706f51 };
 
-/* Step N makes version N. A step that was released is never edited. */
 static const char *const steps[] = {
     /* A cluster is reserved under its submitter's key, and nobody sees its jobs until it is
      * published. AUTOINCREMENT keeps an id from being given twice. */
@@ -48,20 +47,5 @@ static const char *const steps[] = {
 
 void schema_migrate(struct db *db)
 {
-    int version = (int)db_read_int(db, "PRAGMA user_version", NULL, 0);
-
-    if (db_read_int(db, "PRAGMA application_id", NULL, 0) != APPLICATION_ID &&
-        db_read_int(db, "SELECT count(*) FROM sqlite_schema", NULL, 0) > 0)
-        db_fail(db, "this database is not an xpool queue; move it away");
-    if (version < 0 || version > (int)G_N_ELEMENTS(steps))
-        db_fail(db, "a later release of xpool wrote this queue (version %d); use that release",
-                version);
-    for (; version < (int)G_N_ELEMENTS(steps); version++) {
-        char *script = g_strdup_printf(
-            "BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-            steps[version], APPLICATION_ID, version + 1);
-
-        db_script(db, script);
-        g_free(script);
-    }
+    db_migrate(db, &(struct db_schema){ "queue", APPLICATION_ID, steps, G_N_ELEMENTS(steps) });
 }

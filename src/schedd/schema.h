@@ -2,10 +2,8 @@
 #ifndef XP_SCHEDD_SCHEMA_H
 #define XP_SCHEDD_SCHEMA_H
 
-#include "schedd/db.h"
+#include "store/db.h"
 
-/* Takes a database of any earlier version, or an empty one, to this one. It fails, changing
- * nothing, on a later version or on a file that another program made. */
 void schema_migrate(struct db *db);
 
 #endif

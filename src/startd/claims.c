@@ -54,7 +54,7 @@ static void claim_free(void *data)
     classad_unref(claim->slot_ad);
     g_free(claim->slot_ad_text);
     classad_unref(claim->cluster);
-    g_free((char *)claim->report.owner);
+    claim_report_clear(&claim->report);
     g_free(claim->slot_name);
     g_free(claim);
 }
@@ -65,8 +65,7 @@ struct claim *claim_add(struct holder *holder, const struct claim_report *report
     struct claim *claim = g_new0(struct claim, 1);
 
     claim->holder = holder;
-    claim->report = *report;
-    claim->report.owner = g_strdup(report->owner);
+    claim->report = claim_report_copy(report);
     claim->slot_name = dynamic_slot_name(slots->machine.ad, report->slot);
     g_hash_table_insert(slots->claims, &claim->report.id, claim);
     g_hash_table_add(slots->slot_numbers, GINT_TO_POINTER(report->slot));
@@ -168,7 +167,14 @@ static struct classad *view_if_granted(const struct slots *slots, const struct g
 
 void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms, int64_t wall_ms)
 {
-    struct claim_report report = { grant->claim, 1, grant->owner, grant->share, wall_ms / 1000 };
+    struct claim_report report = {
+        .id = grant->claim,
+        .slot = 1,
+        .owner = grant->owner,
+        .share = grant->share,
+        .since = wall_ms / 1000,
+        .terms = grant->terms,
+    };
     struct classad *view = view_if_granted(slots, grant);
     struct claim *claim;
 
@@ -195,6 +201,22 @@ void slots_release(struct slots *slots, const char *schedd, int64_t claim_id)
         claim->closed = true; /* the schedd needs no telling */
         claim_close(claim);
     }
+}
+
+void slots_retire(struct slots *slots, int64_t claim_id, int64_t run_time_ms, int64_t now_ms)
+{
+    struct claim *claim = g_hash_table_lookup(slots->claims, &claim_id);
+
+    if (!claim)
+        return;
+    slots->report_is_due |= !claim->report.retiring;
+    claim->report.retiring = true;
+    if (claim->current && run_time_ms >= 0)
+        claim->current->retires_ms =
+            MIN(claim->current->retires_ms, claim->current->arrived_ms + run_time_ms);
+    if (claim->current)
+        slots->actions->wake(now_ms, slots->context);
+    claim_close(claim);
 }
 
 /* Connections and time */
@@ -228,6 +250,8 @@ void claim_watch(struct claim *claim, int64_t now_ms)
     else if (next)
         slots->actions->wake(next->arrived_ms + LONGEST_WAIT_MS, slots->context);
 
+    if (now_ms < claim->current->retires_ms && claim->current->retires_ms < INT64_MAX)
+        slots->actions->wake(claim->current->retires_ms, slots->context);
     renew_at_ms = claim->holder->renewed_ms + claim->current->lease_ms / 3;
     if (now_ms >= renew_at_ms)
         holder_ask_renewal(claim->holder, now_ms);

@@ -5,7 +5,7 @@
 #include "startd/glue.h"
 #include "startd/speed.h"
 
-struct classad *machine_facts(const char *pool_dir)
+struct classad *machine_facts(const char *spool_dir)
 {
     struct classad *ad = classad_new();
 
@@ -19,7 +19,7 @@ struct classad *machine_facts(const char *pool_dir)
     classad_set_bool(ad, "HasJobDeferral", true);
     classad_set_text(ad, "Requirements", "Start", CLASSAD_NEW, NULL);
     detect_platform(ad);
-    speed_publish(ad, pool_dir);
+    speed_publish(ad, spool_dir);
     return ad;
 }
 

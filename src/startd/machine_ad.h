@@ -6,7 +6,7 @@
 #include "startd/slots.h"
 
 /* The attributes that last as long as the startd does. */
-struct classad *machine_facts(const char *pool_dir);
+struct classad *machine_facts(const char *spool_dir);
 /* Takes a sample. The caller unrefs the ad, which is that of the partitionable slot. */
 struct machine_offer machine_sample(const struct classad *facts, const struct config *config,
                                     const char *pool_dir);

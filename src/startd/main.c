@@ -63,7 +63,7 @@ static int on_run(struct frame *in, void *context)
     order.job = frame_get_ad(in);
     in->bad |= !order.job;
     if (!in->bad)
-        slots_run(((struct startd *)context)->slots, LOCAL_HOST, &order, xp_boot_ms());
+        slots_run(((struct startd *)context)->slots, HEAD_HOST, &order, xp_boot_ms());
     classad_unref(cluster);
     classad_unref(order.job);
     return in->bad ? -1 : 0;
@@ -77,7 +77,7 @@ static int on_kill(struct frame *in, void *context)
 
     if (in->bad)
         return -1;
-    slots_kill(((struct startd *)context)->slots, LOCAL_HOST, id, signal, grace_ms);
+    slots_kill(((struct startd *)context)->slots, HEAD_HOST, id, signal, grace_ms);
     return 0;
 }
 
@@ -88,7 +88,7 @@ static int on_recall_or_recorded(struct frame *in, void *context)
 
     if (in->bad)
         return -1;
-    (in->type == MSG_RECALL ? slots_recall : slots_recorded)(slots, LOCAL_HOST, id);
+    (in->type == MSG_RECALL ? slots_recall : slots_recorded)(slots, HEAD_HOST, id);
     return 0;
 }
 
@@ -98,7 +98,7 @@ static int on_release(struct frame *in, void *context)
 
     if (in->bad)
         return -1;
-    slots_release(((struct startd *)context)->slots, LOCAL_HOST, claim);
+    slots_release(((struct startd *)context)->slots, HEAD_HOST, claim);
     return 0;
 }
 
@@ -108,20 +108,20 @@ static int on_renewed(struct frame *in, void *context)
 
     if (in->bad)
         return -1;
-    slots_renewed(((struct startd *)context)->slots, LOCAL_HOST, asked_ms, xp_boot_ms());
+    slots_renewed(((struct startd *)context)->slots, HEAD_HOST, asked_ms, xp_boot_ms());
     return 0;
 }
 
 static void on_schedd_opened(void *context)
 {
-    slots_schedd_connected(((struct startd *)context)->slots, LOCAL_HOST, xp_boot_ms());
+    slots_schedd_connected(((struct startd *)context)->slots, HEAD_HOST, xp_boot_ms());
 }
 
 static void on_schedd_closed(void *context)
 {
     struct startd *startd = context;
 
-    slots_schedd_lost(startd->slots, LOCAL_HOST);
+    slots_schedd_lost(startd->slots, HEAD_HOST);
     if (!startd->daemon.supervisor) /* nobody will start another */
         loop_quit(startd->daemon.loop);
 }
@@ -140,7 +140,7 @@ static bool reach(const char *name, void *context)
     static const struct link_handler handler = { routes, on_schedd_opened, on_schedd_closed };
     struct startd *startd = context;
 
-    if (strcmp(name, LOCAL_HOST) != 0)
+    if (strcmp(name, HEAD_HOST) != 0)
         return false;
     if (!startd->schedd.handler)
         link_start(&startd->schedd, &startd->daemon, ROLE_SCHEDD, &handler, startd);
@@ -157,6 +157,17 @@ static int on_grant(struct frame *in, void *context)
         slots_grant(((struct startd *)context)->slots, &grant, xp_boot_ms(), xp_wall_ms());
     classad_unref(grant.class_ad);
     return in->bad ? -1 : 0;
+}
+
+static int on_retire(struct frame *in, void *context)
+{
+    int64_t claim = frame_get_int(in);
+    int64_t run_time_s = frame_get_range(in, -1, INT32_MAX);
+
+    if (in->bad)
+        return -1;
+    slots_retire(((struct startd *)context)->slots, claim, run_time_s * 1000, xp_boot_ms());
+    return 0;
 }
 
 static int on_summon(struct frame *in, void *context)
@@ -209,6 +220,7 @@ static int on_listed(struct frame *in XP_UNUSED, void *context)
 {
     static const struct conn_route routes[] = {
         { MSG_GRANT, on_grant },
+        { MSG_RETIRE, on_retire },
         { MSG_SUMMON, on_summon },
         { MSG_MACHINE_KNOWN, on_machine_known },
         { 0 },
@@ -332,7 +344,7 @@ int main(void)
     struct daemon *daemon = &startd.daemon;
 
     daemon_init(daemon, ROLE_STARTD, &hooks, &startd);
-    startd.facts = machine_facts(daemon->pool_dir);
+    startd.facts = machine_facts(daemon->spool_dir);
     startd.slots = slots_new(&actions, &startd);
     startd.tick = task_new(daemon->loop, tick, &startd);
     startd.sample = task_new(daemon->loop, sample, &startd);

@@ -28,6 +28,7 @@ static struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_
     run->claim = claim;
     run->slot_name = g_strdup(claim->slot_name);
     run->lease_ms = lease_ms;
+    run->retires_ms = INT64_MAX;
     g_hash_table_insert(claim->holder->runs, &run->id, run);
     return run;
 }
@@ -120,17 +121,11 @@ static void finish(struct run *run, const struct outcome *outcome)
 
 static void write_note(struct frame_buffer *note, const struct run *run)
 {
-    const struct claim_report *claim = &run->claim->report;
-
     frame_begin(note, NOTE_TYPE);
     frame_put_string(note, run->holder->name);
     run_id_put(note, run->id);
     frame_put_int(note, run->lease_ms);
-    frame_put_int(note, claim->id);
-    frame_put_int(note, claim->slot);
-    frame_put_string(note, claim->owner);
-    share_put(note, &claim->share);
-    frame_put_int(note, claim->since);
+    claim_report_put(note, &run->claim->report);
 }
 
 static void hand_to_launcher(struct run *run, struct launch_request *request)
@@ -199,7 +194,11 @@ void claim_advance(struct claim *claim, int64_t now_ms)
             return;
         }
     }
-    if (claim->current)
+    if (claim->current && now_ms >= claim->current->retires_ms) {
+        claim->current->retires_ms = INT64_MAX;
+        claim->holder->slots->actions->wake(now_ms, claim->holder->slots->context);
+        slots_kill(claim->holder->slots, claim->holder->name, claim->current->id, 0, -1);
+    } else if (claim->current)
         claim_watch(claim, now_ms);
     else if (claim->closed)
         claim_close(claim);
@@ -296,11 +295,7 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
     holder = holder_of(slots, frame_get_string(&in));
     id = run_id_get(&in);
     lease_ms = frame_get_int(&in);
-    report.id = frame_get_int(&in);
-    report.slot = frame_get_int(&in);
-    report.owner = frame_get_string(&in);
-    report.share = share_get(&in);
-    report.since = frame_get_int(&in);
+    report = claim_report_get(&in);
     if (in.bad || in.type != NOTE_TYPE || g_hash_table_contains(slots->claims, &report.id) ||
         g_hash_table_contains(holder->runs, &id))
         return -1;

@@ -47,6 +47,10 @@ void slots_tick(struct slots *slots, int64_t now_ms);
 
 void slots_matchmaker_connected(struct slots *slots);
 void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms, int64_t wall_ms);
+/* As MSG_RETIRE: the claim takes no more jobs, and unless run_time_ms is negative, its job is
+ * evicted once it has had that long. */
+void slots_retire(struct slots *slots, int64_t claim, int64_t run_time_ms, int64_t now_ms);
+
 /* False if nothing has changed. The caller unrefs report->claims; the rest is borrowed. */
 bool slots_take_report(struct slots *slots, struct machine_report *report);
 

@@ -55,6 +55,7 @@ struct run {
     int64_t lease_ms;
     struct classad *job; /* while it waits */
     int64_t arrived_ms;
+    int64_t retires_ms;      /* when it is to be evicted */
     int64_t due_ms;          /* it holds its claim until then, unlaunched */
     int64_t token;           /* 0 unless the launcher has it */
     int64_t started_wall_ms; /* 0 until it has */

@@ -100,9 +100,9 @@ static struct classad *measure(const char *path)
     return speed;
 }
 
-void speed_publish(struct classad *ad, const char *pool_dir)
+void speed_publish(struct classad *ad, const char *spool_dir)
 {
-    char *path = g_build_filename(pool_dir, "speed.ad", NULL);
+    char *path = g_build_filename(spool_dir, "speed.ad", NULL);
     struct classad *speed = recall(path);
 
     if (!speed)

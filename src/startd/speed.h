@@ -4,8 +4,8 @@
 
 #include "classad/classad.h"
 
-/* Sets both from speed.ad in the pool's directory. Without that file it measures them, in about
+/* Sets both from speed.ad in that folder. Without that file it measures them, in about
  * 40 ms, and writes it. */
-void speed_publish(struct classad *ad, const char *pool_dir);
+void speed_publish(struct classad *ad, const char *spool_dir);
 
 #endif

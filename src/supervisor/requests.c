@@ -96,7 +96,7 @@ static void on_closed(void *context)
     g_free(caller);
 }
 
-static void welcome(struct conn *conn, const struct identity *who XP_UNUSED, void *context)
+static void welcome(struct conn *conn, const struct identity *who, void *context)
 {
     static const struct conn_route routes[] = {
         { MSG_STATUS, on_status }, { MSG_STOP, on_stop },   { MSG_RESTART, on_restart },
@@ -105,7 +105,7 @@ static void welcome(struct conn *conn, const struct identity *who XP_UNUSED, voi
     static const struct conn_handler handler = { routes, on_closed };
     struct caller caller = { context, conn };
 
-    conn_hand_over(conn, ROLE_CLIENT, &handler, g_memdup2(&caller, sizeof caller));
+    conn_hand_over(conn, who->role, &handler, g_memdup2(&caller, sizeof caller));
 }
 
 int requests_listen(struct requests *requests, struct supervisor *supervisor, struct xp_error *err)
@@ -116,7 +116,7 @@ int requests_listen(struct requests *requests, struct supervisor *supervisor, st
     if (fd < 0)
         return -1;
     requests->supervisor = supervisor;
-    requests->server = server_new(supervisor->loop, fd, doors, requests);
+    requests->server = server_new(supervisor->loop, fd, &supervisor->trust, doors, requests);
     return 0;
 }
 

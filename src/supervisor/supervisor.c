@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "supervisor/folders.h"
 #include "wire/daemon.h"
 
 enum {
@@ -194,14 +195,16 @@ void supervisor_stop(struct supervisor *supervisor, bool peaceful)
 static int check_settings(struct supervisor *supervisor, struct xp_error *err)
 {
     struct config *config;
+    int rc;
 
     if (supervisor->phase >= PHASE_DRAINING)
         return xp_fail(err, "the pool is stopping");
     if (!(config = config_load(supervisor->pool_dir, err)))
         return -1;
     supervisor->stop_patience_ms = daemon_stop_patience_ms(config);
+    rc = trust_load(&supervisor->trust, supervisor->pool_dir, config, err);
     config_free(config);
-    return 0;
+    return rc;
 }
 
 /* The launcher has no settings, and replacing it would end the jobs. A daemon that had failed is
@@ -257,7 +260,8 @@ int supervisor_start(struct supervisor *supervisor, struct xp_error *err)
         [CHILD_STARTD] = ROLE_STARTD,
     };
 
-    if (check_settings(supervisor, err) < 0 || process_adopt_orphans(err) < 0)
+    if (check_settings(supervisor, err) < 0 || process_adopt_orphans(err) < 0 ||
+        folders_make(supervisor->pool_dir, &supervisor->trust, err) < 0)
         return -1;
     for (int i = 0; i < CHILD_COUNT; i++) {
         supervisor->children[i] = (struct child){

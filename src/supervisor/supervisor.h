@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "supervisor/child.h"
+#include "wire/trust.h"
 
 enum { CHILD_LAUNCHER, CHILD_MATCHMAKER, CHILD_SCHEDD, CHILD_STARTD, CHILD_COUNT };
 
@@ -27,6 +28,7 @@ struct supervisor {
     struct loop *loop;
     char *pool_dir;
     int lock_fd;
+    struct trust trust;
     int64_t started;
     enum phase phase;
     char *start_failure;

@@ -114,7 +114,8 @@ static void print_assignment(const struct request *request, const struct config 
     const struct setting *setting = setting_find(name);
     const struct macro *macro = macros_find(config_macros(config), name);
 
-    print_line(setting ? setting->name : macro->name, " = ", config_string(config, name));
+    print_line(setting && !setting_is_family(setting) ? setting->name : macro->name, " = ",
+               config_string(config, name));
     if (request->verbose)
         print_details(macro, config_string(config, name));
 }

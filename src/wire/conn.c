@@ -2,6 +2,7 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <fcntl.h>
 #include <glib.h>
 
 #include "base/log.h"
@@ -50,6 +51,12 @@ static int route(struct conn *conn, struct frame *in, struct xp_error *err)
         return xp_fail(err, "%s", frame_get_string(in));
     while (route->type && route->type != in->type)
         route++;
+    if (route->type && conn->peer == ROLE_CLIENT && !role_may_send(ROLE_CLIENT, in->type) &&
+        role_may_send(ROLE_ADMINISTRATOR, in->type)) {
+        frame_put_string(conn_begin(conn, MSG_ERROR),
+                         "only root, or a user whom ADMINISTRATORS names, may do that");
+        return 0;
+    }
     if (!route->type || !role_may_send(conn->peer, in->type))
         return xp_fail(err, "it may not send a message of type %d", in->type);
     if (route->handle(in, conn->context) < 0)
@@ -225,6 +232,23 @@ struct frame_buffer *conn_begin_unhurried(struct conn *conn, int type)
         task_after(conn->hurry, UNHURRIED_MS);
     frame_begin(&conn->out, type);
     return &conn->out;
+}
+
+int conn_take_socket(struct conn *conn, const struct frame *current, GByteArray *unread)
+{
+    struct evbuffer *input = bufferevent_get_input(conn->stream);
+    size_t handled = current->end - evbuffer_pullup(input, FRAME_HEADER_SIZE);
+    size_t size = evbuffer_get_length(input) - handled;
+    int fd = fcntl(bufferevent_getfd(conn->stream), F_DUPFD_CLOEXEC, 0);
+    struct evbuffer_ptr rest;
+
+    if (unread && size > 0) {
+        g_byte_array_set_size(unread, size);
+        evbuffer_ptr_set(input, &rest, handled, EVBUFFER_PTR_SET);
+        evbuffer_copyout_from(input, &rest, unread->data, size);
+    }
+    conn_close(conn);
+    return fd;
 }
 
 void conn_send_error(struct conn *conn, const struct xp_error *err)

@@ -6,6 +6,8 @@
 #ifndef XP_WIRE_CONN_H
 #define XP_WIRE_CONN_H
 
+#include <glib.h>
+
 #include "base/frame.h"
 #include "wire/loop.h"
 #include "wire/messages.h"
@@ -35,6 +37,10 @@ void conn_tell_owner(struct conn *conn, void *owner);
 /* Frees it without calling `closed`. Unread input is never handled. Accepts NULL, and is safe in
  * any handler. */
 void conn_close(struct conn *conn);
+
+/* In the handler of `current`: closes it as conn_close() does, but for its socket, which is
+ * returned, or -1. What was read beyond that frame goes in `unread`, unless that is NULL. */
+int conn_take_socket(struct conn *conn, const struct frame *current, GByteArray *unread);
 
 /* For output that can wait. After a no, there will be a turn when the peer has caught up. */
 bool conn_has_room(struct conn *conn);

@@ -37,6 +37,8 @@ static int on_reload(struct frame *in, void *context)
     struct config *config = config_load(daemon->pool_dir, &err);
 
     daemon->reload_serial = frame_get_int(in);
+    if (config && trust_load(&daemon->trust, daemon->pool_dir, config, &err) < 0)
+        config_free(g_steal_pointer(&config));
     if (config) {
         config_free(daemon->config);
         daemon->config = config;
@@ -88,8 +90,9 @@ void daemon_init(struct daemon *daemon, enum role role, const struct daemon_hook
     allow_many_connections();
     *daemon = (struct daemon){ .role = role, .hooks = hooks, .context = context };
     daemon->pool_dir = pool_dir_find();
+    daemon->spool_dir = g_build_filename(daemon->pool_dir, SPOOL_FOLDER, NULL);
     daemon->config = config_load(daemon->pool_dir, &err);
-    if (!daemon->config)
+    if (!daemon->config || trust_load(&daemon->trust, daemon->pool_dir, daemon->config, &err) < 0)
         daemon_fail(&err);
     daemon->loop = loop_new();
     daemon->supervisor = conn_new(daemon->loop, CONTROL_FD, ROLE_SUPERVISOR, &handler, daemon);

@@ -7,6 +7,7 @@
 #include "base/control.h"
 #include "config/config.h"
 #include "wire/conn.h"
+#include "wire/trust.h"
 
 /* How long a daemon that is stopping waits for one that it is not connected with. */
 enum { STOP_GLANCE_MS = 1000 };
@@ -22,7 +23,9 @@ struct daemon {
     enum role role;
     struct loop *loop;
     char *pool_dir;
+    char *spool_dir;
     struct config *config;
+    struct trust trust;
 
     const struct daemon_hooks *hooks;
     void *context;

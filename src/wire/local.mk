@@ -2,9 +2,11 @@ noinst_LIBRARIES += %D%/libwire.a
 %C%_libwire_a_SOURCES = \
 	%D%/conn.c %D%/conn.h \
 	%D%/daemon.c %D%/daemon.h \
+	%D%/handoff.c %D%/handoff.h \
 	%D%/link.c %D%/link.h \
 	%D%/local_socket.c %D%/local_socket.h \
 	%D%/loop.c %D%/loop.h \
 	%D%/messages.c %D%/messages.h \
 	%D%/server.c %D%/server.h \
+	%D%/trust.c %D%/trust.h \
 	%D%/workers.c %D%/workers.h

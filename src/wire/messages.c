@@ -7,21 +7,25 @@
 
 enum {
     STRANGER = 1 << ROLE_UNKNOWN,
-    CLIENT = 1 << ROLE_CLIENT,
+    ADMINISTRATOR = 1 << ROLE_ADMINISTRATOR,
+    CLIENT = 1 << ROLE_CLIENT | ADMINISTRATOR,
     SUPERVISOR = 1 << ROLE_SUPERVISOR,
     MATCHMAKER = 1 << ROLE_MATCHMAKER,
     SCHEDD = 1 << ROLE_SCHEDD,
     STARTD = 1 << ROLE_STARTD,
     LAUNCHER = 1 << ROLE_LAUNCHER,
     AGENT = 1 << ROLE_AGENT,
+    RELAY = 1 << ROLE_RELAY,
+    TUNNEL = 1 << ROLE_TUNNEL,
+    COURIER = 1 << ROLE_COURIER,
 };
 
 /* Who may send what to a daemon. A message that is not here is refused from everyone. */
-static const unsigned char senders[] = {
+static const unsigned short senders[] = {
     [CONTROL_RELOAD] = SUPERVISOR,
     [CONTROL_STOP] = SUPERVISOR,
-    [CONTROL_READY] = MATCHMAKER | SCHEDD | STARTD | LAUNCHER,
-    [CONTROL_FAILED] = MATCHMAKER | SCHEDD | STARTD | LAUNCHER,
+    [CONTROL_READY] = MATCHMAKER | SCHEDD | STARTD | LAUNCHER | RELAY,
+    [CONTROL_FAILED] = MATCHMAKER | SCHEDD | STARTD | LAUNCHER | RELAY,
     [CONTROL_AGENT] = LAUNCHER,
 
     [LAUNCH_KNOWN] = LAUNCHER,
@@ -30,12 +34,14 @@ static const unsigned char senders[] = {
     [LAUNCH_ENDED] = LAUNCHER,
 
     [MSG_HELLO] = STRANGER,
+    [MSG_INTRODUCE] = STRANGER,
 
     [MSG_STATUS] = CLIENT,
-    [MSG_STOP] = CLIENT,
-    [MSG_RESTART] = CLIENT,
-    [MSG_RELOAD] = CLIENT,
+    [MSG_STOP] = ADMINISTRATOR,
+    [MSG_RESTART] = ADMINISTRATOR,
+    [MSG_RELOAD] = ADMINISTRATOR,
     [MSG_AWAIT] = CLIENT,
+    [MSG_DRAIN] = ADMINISTRATOR | MATCHMAKER,
     [MSG_SUBMIT] = CLIENT,
     [MSG_RESERVE] = CLIENT,
     [MSG_CLUSTER_AD] = CLIENT,
@@ -46,6 +52,9 @@ static const unsigned char senders[] = {
     [MSG_CHANGE] = CLIENT,
     [MSG_WAIT] = CLIENT,
     [MSG_LIST_SLOTS] = CLIENT,
+    [MSG_LIST_USERS] = CLIENT,
+    [MSG_SET_USER] = ADMINISTRATOR,
+    [MSG_EXPLAIN] = CLIENT,
 
     [MSG_READS] = MATCHMAKER,
     [MSG_DEMAND] = SCHEDD,
@@ -54,6 +63,7 @@ static const unsigned char senders[] = {
     [MSG_MACHINE] = STARTD,
     [MSG_MACHINE_KNOWN] = MATCHMAKER,
     [MSG_GRANT] = MATCHMAKER,
+    [MSG_RETIRE] = MATCHMAKER,
 
     [MSG_RUNS] = STARTD,
     [MSG_RENEW] = STARTD,
@@ -61,25 +71,44 @@ static const unsigned char senders[] = {
     [MSG_CLAIM_CLOSED] = STARTD,
     [MSG_STARTED] = STARTD,
     [MSG_ENDED] = STARTD,
+    [MSG_USAGE] = STARTD,
+    [MSG_SUSPENDED] = STARTD,
     [MSG_RENEWED] = SCHEDD,
     [MSG_RUN] = SCHEDD,
     [MSG_KILL] = SCHEDD,
     [MSG_RECORDED] = SCHEDD,
     [MSG_RELEASE] = SCHEDD,
     [MSG_RECALL] = SCHEDD,
+    [MSG_SUSPECT] = SCHEDD,
 
     [MSG_LOG_APPEND] = SCHEDD,
     [MSG_MAIL] = SCHEDD,
     [MSG_LOG_RESULT] = AGENT,
+    [MSG_TUNNEL_WAITS] = SCHEDD,
+    [MSG_VOUCH] = AGENT,
+    [MSG_VOUCHED] = SCHEDD,
+    [MSG_TUNNEL] = TUNNEL,
+    [MSG_PICK_UP] = COURIER,
+    [MSG_STAGE] = STARTD,
+    [MSG_STAGED] = AGENT,
+    [MSG_UNSTAGE] = STARTD,
 };
 
 const char *role_name(enum role role)
 {
     static const char *const names[] = {
-        [ROLE_UNKNOWN] = "stranger",      [ROLE_CLIENT] = "client",
-        [ROLE_SUPERVISOR] = "supervisor", [ROLE_MATCHMAKER] = "matchmaker",
-        [ROLE_SCHEDD] = "schedd",         [ROLE_STARTD] = "startd",
-        [ROLE_LAUNCHER] = "launcher",     [ROLE_AGENT] = "agent",
+        [ROLE_UNKNOWN] = "stranger",
+        [ROLE_CLIENT] = "client",
+        [ROLE_SUPERVISOR] = "supervisor",
+        [ROLE_MATCHMAKER] = "matchmaker",
+        [ROLE_SCHEDD] = "schedd",
+        [ROLE_STARTD] = "startd",
+        [ROLE_LAUNCHER] = "launcher",
+        [ROLE_AGENT] = "agent",
+        [ROLE_ADMINISTRATOR] = "administrator",
+        [ROLE_RELAY] = "relay",
+        [ROLE_TUNNEL] = "tunnel",
+        [ROLE_COURIER] = "courier",
     };
 
     return names[role];

@@ -16,16 +16,22 @@ enum role {
     ROLE_STARTD = 5,
     ROLE_LAUNCHER = 6,
     ROLE_AGENT = 7,
-    ROLE_LAST = ROLE_AGENT,
+    ROLE_ADMINISTRATOR = 8, /* a client whom the host trusts; nobody can ask for this role */
+    ROLE_RELAY = 9,
+    ROLE_TUNNEL = 10,  /* a startd's connection that is to join two agents */
+    ROLE_COURIER = 11, /* an agent's connection on which it picks up its end of one */
+    ROLE_LAST = ROLE_COURIER,
 };
 
 /* For a cluster's ad and for a job's own, so that both fit in any frame. */
 enum { JOB_AD_MAX_SIZE = 4 << 20 };
 
 enum message {
-    MSG_HELLO = 32, /* role, and a name that tells several startds of one host apart */
+    MSG_HELLO = 32, /* role, a name that tells several startds of one host apart; to a relay also
+                     * the host and the role of the daemon that is meant */
     MSG_ERROR = 33, /* text: the answer to any request that is refused */
     MSG_DONE = 34,  /* the answer that ends any other; its fields follow "->" below */
+    MSG_INTRODUCE = 35, /* from the relay, in place of HELLO: role, host, its domain */
 
     /* A client to the supervisor */
     MSG_STATUS = 40,  /* -> count, and for each process: name, pid, restarts, start time */
@@ -33,6 +39,9 @@ enum message {
     MSG_RESTART = 42, /* -> */
     MSG_RELOAD = 43,  /* -> */
     MSG_AWAIT = 44,   /* -> when every daemon is at work */
+
+    /* An administrator to the startd, or to the matchmaker, which passes it on */
+    MSG_DRAIN = 45, /* machine, drain_mode -> */
 
     /* A client to the schedd. Listings and changes go a page at a time: the cursor is 0 at first,
      * then what the last page gave, which is 0 after the end. */
@@ -51,6 +60,10 @@ enum message {
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after -> SLOT_ADs, then that host or "" */
     MSG_SLOT_AD = 71,    /* ad */
+    MSG_LIST_USERS = 72, /* period -> USER_ADs */
+    MSG_USER_AD = 73,    /* ad */
+    MSG_SET_USER = 74,   /* user, change -> */
+    MSG_EXPLAIN = 75,    /* job's ad -> what shares and limits keep it waiting */
 
     /* A schedd and the matchmaker */
     MSG_READS = 80,   /* epoch, whether machines may read anything, job attributes that they read */
@@ -62,6 +75,7 @@ enum message {
     MSG_MACHINE = 90,       /* machine_report */
     MSG_MACHINE_KNOWN = 91, /* the answer to a report that has an ad */
     MSG_GRANT = 92,         /* grant */
+    MSG_RETIRE = 93,        /* claim, seconds that its job may run in all or -1: it takes no more */
 
     /* A startd to a schedd */
     MSG_RUNS = 100,         /* count, runs: all that it has of this schedd's. Always first */
@@ -70,6 +84,8 @@ enum message {
     MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
     MSG_STARTED = 104,      /* run, wall time in ms, slot's name */
     MSG_ENDED = 105,        /* run, outcome */
+    MSG_USAGE = 106,        /* run, what it has used so far */
+    MSG_SUSPENDED = 107,    /* run, whether it is */
     /* A schedd to a startd. A negative claim is one that the host's own schedd makes up for a job
      * of the local or scheduler universe. */
     MSG_RENEWED = 110,  /* the time from a RENEW */
@@ -78,15 +94,31 @@ enum message {
     MSG_RECORDED = 113, /* run: its end is committed */
     MSG_RELEASE = 114,  /* claim */
     MSG_RECALL = 115,   /* run: given back, unless it has begun */
+    MSG_SUSPECT = 116,  /* run: it failed there, and has since succeeded elsewhere */
 
     /* A schedd and an agent */
-    MSG_LOG_APPEND = 120, /* log, path, confirmed offset, whether repeated, count, log_entries */
-    MSG_LOG_RESULT = 121, /* log, log_result, offset, error text */
-    MSG_MAIL = 122,       /* log, addresses, command, text; answered with LOG_RESULT */
+    MSG_LOG_APPEND = 120,   /* log, path, confirmed offset, whether repeated, count, log_entries */
+    MSG_LOG_RESULT = 121,   /* log, log_result, offset, error text */
+    MSG_MAIL = 122,         /* log, addresses, command, text; answered with LOG_RESULT */
+    MSG_TUNNEL_WAITS = 123, /* ticket, the host at its other end */
+    MSG_VOUCH = 124,        /* serial, run, host: is this my user's job, and running there now? */
+    MSG_VOUCHED = 125,      /* serial, the job's whole ad, or "" for no */
+
+    /* A tunnel's way. The startd dials, and both daemons hand their ends to their agents. */
+    MSG_TUNNEL = 126,  /* run, whose owner's agent is wanted; nothing follows until that speaks */
+    MSG_PICK_UP = 127, /* ticket -> a socket, as handoff.h passes it */
+
+    /* A startd and an agent */
+    MSG_STAGE = 130,   /* stage_order */
+    MSG_STAGED = 131,  /* stage_result */
+    MSG_UNSTAGE = 132, /* token: drop all work on it; not answered */
+
+    /* 140 to 159 pass between two agents (transfer/), and 160 to 179 between relays (relay/). */
 };
 
 /* "schedd", and so on. */
 const char *role_name(enum role role);
+/* An administrator may send all that a client may. */
 bool role_may_send(enum role role, int type);
 
 #endif

@@ -16,6 +16,7 @@ struct server {
     struct loop *loop;
     struct evconnlistener *listener;
     struct task *accept_again;
+    const struct trust *trust;
     const struct server_door *doors;
     void *context;
 };
@@ -42,37 +43,58 @@ static void drop_silent_stranger(void *context)
     forget_stranger(context);
 }
 
+static int let_in(struct stranger *stranger, const struct identity *who)
+{
+    enum role wanted = who->role == ROLE_ADMINISTRATOR ? ROLE_CLIENT : who->role;
+    const struct server_door *door = stranger->server->doors;
+
+    while (door->role && door->role != wanted)
+        door++;
+    if (who->rest->bad || !door->role)
+        return -1;
+    door->welcome(stranger->conn, who, stranger->server->context);
+    forget_stranger(stranger);
+    return 0;
+}
+
 static int on_hello(struct frame *in, void *context)
 {
     struct stranger *stranger = context;
-    enum role role = frame_get_range(in, ROLE_CLIENT, ROLE_LAST);
+    const struct trust *trust = stranger->server->trust;
+    enum role role = trust_role(trust, stranger->uid, frame_get_range(in, ROLE_CLIENT, ROLE_LAST));
     const char *instance = frame_get_string(in);
-    const struct server_door *door = stranger->server->doors;
-    char *host;
+    g_autofree char *host =
+        g_strconcat(trust->membership.name, *instance ? "/" : "", instance, NULL);
 
-    while (door->role && door->role != role)
-        door++;
-    if (in->bad || !door->role)
+    return let_in(stranger, &(struct identity){ role, stranger->uid, host, trust->domain, in });
+}
+
+static int on_introduce(struct frame *in, void *context)
+{
+    struct stranger *stranger = context;
+    struct identity who = { frame_get_range(in, ROLE_CLIENT, ROLE_LAST), REMOTE_UID, .rest = in };
+
+    who.host = frame_get_string(in);
+    who.domain = frame_get_string(in);
+    if (!trust_role(stranger->server->trust, stranger->uid, ROLE_RELAY))
         return -1;
-    host = g_strconcat(LOCAL_HOST, *instance ? "/" : "", instance, NULL);
-    door->welcome(stranger->conn, &(struct identity){ stranger->uid, host },
-                  stranger->server->context);
-    g_free(host);
-    forget_stranger(stranger);
-    return 0;
+    return let_in(stranger, &who);
 }
 
 static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t fd,
                       struct sockaddr *address XP_UNUSED, int length XP_UNUSED, void *context)
 {
-    static const struct conn_route routes[] = { { MSG_HELLO, on_hello }, { 0 } };
+    static const struct conn_route routes[] = { { MSG_HELLO, on_hello },
+                                                { MSG_INTRODUCE, on_introduce },
+                                                { 0 } };
     static const struct conn_handler handler = { routes, forget_stranger };
     struct server *server = context;
     struct stranger *stranger;
     struct ucred who;
     socklen_t size = sizeof who;
 
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size) < 0 || who.uid != geteuid()) {
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size) < 0 ||
+        !trust_admits(server->trust, who.uid)) {
         xp_log("refused a connection from another user");
         local_socket_refuse(fd,
                             "that is another user's personal pool; point XPOOL_DIR at your own");
@@ -101,7 +123,8 @@ static void accept_again(void *context)
     evconnlistener_enable(((struct server *)context)->listener);
 }
 
-struct server *server_new(struct loop *loop, int fd, const struct server_door *doors, void *context)
+struct server *server_new(struct loop *loop, int fd, const struct trust *trust,
+                          const struct server_door *doors, void *context)
 {
     struct server *server = g_new(struct server, 1);
 
@@ -110,6 +133,7 @@ struct server *server_new(struct loop *loop, int fd, const struct server_door *d
         .listener =
             evconnlistener_new(loop_base(loop), on_accept, server, LEV_OPT_CLOSE_ON_EXEC, 0, fd),
         .accept_again = task_new(loop, accept_again, server),
+        .trust = trust,
         .doors = doors,
         .context = context,
     };

@@ -199,7 +199,7 @@ def test_a_submit_outlasts_the_schedd_and_is_queued_once(pool):
     pool.start(NUM_CPUS=0)
     pool.write("big.sub", "executable = /bin/true\narguments = $(Process)\nqueue 200000\n")
     submit = pool.spawn("xsubmit", "-terse", "big.sub")
-    wait_until(lambda: (pool.dir / "queue.db-wal").stat().st_size > 1 << 20, "jobs to arrive")
+    wait_until(lambda: (pool.dir / "spool/queue.db-wal").stat().st_size > 1 << 20, "jobs to arrive")
     kill(pool, "schedd")
     assert submit.communicate()[0] == "1.0 - 1.199999\n"
     assert "200000 jobs; 0 completed, 0 removed, 200000 idle" in pool.run("xqueue").stdout
@@ -207,9 +207,10 @@ def test_a_submit_outlasts_the_schedd_and_is_queued_once(pool):
 
 def test_a_damaged_queue_is_named_and_left_as_it_is(pool):
     pool.start().stop()
-    (pool.dir / "queue.db").write_text("not a database " * 100)
+    (pool.dir / "spool").mkdir(parents=True, exist_ok=True)
+    (pool.dir / "spool/queue.db").write_text("not a database " * 100)
     assert "queue.db: file is not a database" in pool.run("xpool", "start", status=1).stderr
-    assert (pool.dir / "queue.db").read_text() == "not a database " * 100
+    assert (pool.dir / "spool/queue.db").read_text() == "not a database " * 100
 
 
 def test_the_pools_path_may_be_long(make_pool):

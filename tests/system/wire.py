@@ -143,7 +143,7 @@ class Machine:
         return self.pool.json("xstatus", "-constraint", "KeyboardIdle >= 0")[0][name]
 
     def report(self, ad=""):
-        claims = [[claim, number, "someone", share_fields(share), 0]
+        claims = [[claim, number, "someone", share_fields(share), 0, "", 0]
                   for number, (claim, share) in enumerate(self.claims.items(), 1)]
         self.matchmaker.send(MACHINE, self.grants, share_fields(self.total),
                              len(claims), claims, ad)

@@ -45,8 +45,9 @@ static void test_without_a_file_every_setting_has_its_default(void)
     struct config *config = config_load("/no/such/pool", NULL);
 
     UNIT_REQUIRE(config);
-    for (const struct setting *setting = settings; setting->name; setting++)
-        CU_ASSERT_PTR_NOT_NULL(config_string(config, setting->name));
+    for (size_t i = 0; setting_at(i); i++)
+        CU_ASSERT_EQUAL(!config_string(config, setting_at(i)->name),
+                        setting_is_family(setting_at(i)));
     CU_ASSERT_EQUAL(config_int(config, "NUM_CPUS"), config_int(config, "DETECTED_CPUS"));
     CU_ASSERT_EQUAL(config_warnings(config)->len, 0);
     config_free(config);

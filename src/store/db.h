@@ -2,8 +2,8 @@
  *
  * The first write begins a transaction. A failure leaves memory ahead of the disk, so it ends the
  * process through `fail`, and the next one starts from what was committed. One thread at a time. */
-#ifndef XP_SCHEDD_DB_H
-#define XP_SCHEDD_DB_H
+#ifndef XP_STORE_DB_H
+#define XP_STORE_DB_H
 
 #include <sqlite3.h>
 #include <stdbool.h>
@@ -20,6 +20,17 @@ struct db *db_open(const char *folder, const char *name, db_fail_fn *fail);
 /* Drops what is not committed. */
 void db_close(struct db *db);
 void db_fail(struct db *db, const char *format, ...) XP_PRINTF(2, 3) __attribute__((noreturn));
+
+struct db_schema {
+    const char *content; /* "queue", for messages */
+    int application_id;
+    const char *const *steps; /* step N makes version N; one that was released is never edited */
+    int step_count;
+};
+
+/* Takes a database of any earlier version, or an empty one, to the last. It fails, changing
+ * nothing, on a later version or on a file that another program made. */
+void db_migrate(struct db *db, const struct db_schema *schema);
 /* Runs any number of statements, once. */
 void db_script(struct db *db, const char *sql);
 bool db_has_changes(const struct db *db);

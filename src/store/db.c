@@ -1,4 +1,4 @@
-#include "schedd/db.h"
+#include "store/db.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -167,4 +167,24 @@ void db_commit(struct db *db)
 {
     if (db_has_changes(db))
         db_next(db, db_read(db, "COMMIT", NULL));
+}
+
+void db_migrate(struct db *db, const struct db_schema *schema)
+{
+    int version = (int)db_read_int(db, "PRAGMA user_version", NULL, 0);
+
+    if (db_read_int(db, "PRAGMA application_id", NULL, 0) != schema->application_id &&
+        db_read_int(db, "SELECT count(*) FROM sqlite_schema", NULL, 0) > 0)
+        db_fail(db, "this database is not an xpool %s; move it away", schema->content);
+    if (version < 0 || version > schema->step_count)
+        db_fail(db, "a later release of xpool wrote this %s (version %d); use that release",
+                schema->content, version);
+    for (; version < schema->step_count; version++) {
+        char *script = g_strdup_printf(
+            "BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+            schema->steps[version], schema->application_id, version + 1);
+
+        db_script(db, script);
+        g_free(script);
+    }
 }
