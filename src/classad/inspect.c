@@ -69,8 +69,7 @@ bool classad_as_bound(const struct classad_expr *expr, struct classad_bound *bou
 
 static bool guards_operands(const struct classad_expr *expr)
 {
-    return is_chain_of(expr, CA_OP_OR, CA_OP_OR) || is_chain_of(expr, CA_OP_IS, CA_OP_ISNT) ||
-           is_chain_of(expr, CA_OP_ELVIS, CA_OP_ELVIS) ||
+    return is_chain_of(expr, CA_OP_IS, CA_OP_ISNT) || is_chain_of(expr, CA_OP_ELVIS, CA_OP_ELVIS) ||
            (expr->kind == CA_CONDITIONAL && expr->count == 2) ||
            (expr->kind == CA_CALL && g_str_has_prefix(expr->name->key->text, "is"));
 }
@@ -87,6 +86,7 @@ static void add_uses(GArray *uses, const struct classad_expr *expr, struct class
         return;
     }
     around.guarded |= guards_operands(expr);
+    around.has_alternative |= is_chain_of(expr, CA_OP_OR, CA_OP_OR);
     for (size_t i = displaces; i < expr->count; i++) {
         if (expr->kind != CA_SELECT) {
             around.operand = equates ? unwrapped(ca_operand(expr, i)) : NULL;

@@ -33,7 +33,8 @@ struct classad_use {
     /* If it is an operand of ==, != or their kin: that operand, as in a.b.c, and the other. */
     const struct classad_expr *operand;
     const struct classad_expr *equated;
-    bool guarded; /* the expression allows for its being undefined */
+    bool guarded;         /* the expression tests whether it is undefined */
+    bool has_alternative; /* it is within an operand of || */
 };
 /* A struct classad_use for each, but not those that a nested ad may define. The caller unrefs it.
  */

@@ -10,10 +10,15 @@ static const struct {
     const char *text;
     enum ca_role role;
 } roles[] = {
-    { "my", CA_ROLE_MY },         { "self", CA_ROLE_MY },
-    { "target", CA_ROLE_TARGET }, { "other", CA_ROLE_TARGET },
-    { "root", CA_ROLE_ROOT },     { "toplevel", CA_ROLE_ROOT },
-    { "parent", CA_ROLE_PARENT }, { "currenttime", CA_ROLE_CURRENT_TIME },
+    { "my", CA_ROLE_MY },
+    { "self", CA_ROLE_MY },
+    { "target", CA_ROLE_TARGET },
+    { "other", CA_ROLE_TARGET },
+    { "root", CA_ROLE_ROOT },
+    { "toplevel", CA_ROLE_ROOT },
+    { "parent", CA_ROLE_PARENT },
+    { "currenttime", CA_ROLE_CURRENT_TIME },
+    { "servertime", CA_ROLE_CURRENT_TIME },
 };
 
 static const char *const keywords[] = { "true", "false", "undefined", "error", "is", "isnt", NULL };

@@ -24,6 +24,43 @@ static const char *const protected_names[] = {
     "RemoteSysCpu",
 };
 
+/* clang-format off */
+static const char *const later_names[] = {
+    "ClusterId", "ProcId", "GlobalJobId", "Owner", "User", "QDate",
+    "EnteredCurrentStatus", "LastJobStatus",
+    "JobRunCount", "NumShadowStarts", "NumJobMatches", "NumVacates", "NumHolds",
+    "JobStartDate", "JobLastStartDate", "JobCurrentStartDate", "JobCurrentStartExecutingDate",
+    "LastMatchTime", "ShadowBday", "CompletionDate",
+    "RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime",
+    "MemoryUsage", "ResidentSetSize",
+    "ExitCode", "ExitSignal",
+    "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
+    "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode",
+    "ReleaseReason", "RemoveReason", "VacateReason",
+    "CurrentTime", "ServerTime",
+    NULL,
+};
+
+static const char *const policy_names[] = {
+    "OnExitRemove", "OnExitHold", "OnExitHoldReason", "OnExitHoldSubCode",
+    "PeriodicHold", "PeriodicHoldReason", "PeriodicHoldSubCode",
+    "PeriodicRelease", "PeriodicRemove", "PeriodicVacate", "TimerRemove", "LeaveJobInQueue",
+    "AllowedJobDuration", "AllowedExecuteDuration", "JobMaxVacateTime", "JobLeaseDuration",
+    "DeferralTime", "DeferralWindow", "DeferralPrepTime",
+    NULL,
+};
+/* clang-format on */
+
+const char *const *job_later_attributes(void)
+{
+    return later_names;
+}
+
+const char *const *job_policy_attributes(void)
+{
+    return policy_names;
+}
+
 bool job_attribute_is_protected(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(protected_names); i++) {

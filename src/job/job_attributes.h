@@ -8,6 +8,13 @@ enum { JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_LOCAL = 12 };
 enum { JOB_HELD_BY_USER = 1 }; /* a HoldReasonCode */
 enum { JOB_LONGEST_REASON = 1000 };
 
+/* These lists end with NULL. */
+
+/* What a job's expressions can read once it is queued or has run, though a submit file lacks it. */
+const char *const *job_later_attributes(void);
+/* The expressions that are evaluated in the job's ad alone, with no machine's. */
+const char *const *job_policy_attributes(void);
+
 /* Whether only the schedd may set it. JobStatus is not, since a submit may ask for a hold. */
 bool job_attribute_is_protected(const char *name);
 /* For a job that has exited. */

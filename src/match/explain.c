@@ -7,8 +7,6 @@
 #include "match/explain_clause.h"
 #include "match/explain_names.h"
 
-enum { UNIVERSE_SCHEDULER = 7, UNIVERSE_LOCAL = 12 };
-
 /* What a false clause adds to the distance between a job and a machine. Users can edit their job
  * but not the machine, and what may change needs no edit. */
 #define COST_OF_CHANGING 1.0
@@ -249,24 +247,50 @@ void explanation_free(struct explanation *explanation)
     g_free(explanation);
 }
 
-bool explain_stays_on_submit_host(const struct classad *job)
+/* What counts the jobs that run there is all that can keep back a job that it would take alone. */
+static void find_caps(struct survey *survey)
 {
-    int64_t universe = classad_int_or(job, "JobUniverse", 0);
+    const struct explain_machine *host = survey->pair.machine;
+    g_autofree char *cap = explain_expr_text(classad_lookup(host->whole, "Requirements"));
 
-    return universe == UNIVERSE_LOCAL || universe == UNIVERSE_SCHEDULER;
+    for (guint i = 0; i < survey->written; i++) {
+        g_autofree char *clause = explain_expr_text(survey->clauses->pdata[i]);
+
+        if (explain_clause_may_change(survey->clauses->pdata[i], survey->pair.job, host->whole))
+            g_ptr_array_add(survey->result->causes, g_strconcat("the job requires ", clause, NULL));
+    }
+    g_ptr_array_add(survey->result->causes,
+                    g_strdup_printf("%s requires %s", host->policy_name, cap));
+    conclude(survey->result, EXPLAIN_SUBMIT_HOST, g_strdup("waits its turn on the submit host"));
+}
+
+static void survey_submit_host(struct survey *survey)
+{
+    struct explanation *result = survey->result;
+
+    survey_machines(survey);
+    if (result->verdict == EXPLAIN_STARTING)
+        find_caps(survey);
+    else if (result->refusing > 0)
+        conclude(result, result->verdict,
+                 g_strconcat("refused by ", survey->pair.machine->policy_name, NULL));
+    else if (result->verdict == EXPLAIN_NEVER)
+        conclude(result, result->verdict, g_strdup("the submit host fails its requirements"));
+    g_array_set_size(result->clauses, 0); /* a table of one machine adds nothing to the causes */
 }
 
 struct explanation *explain_match(const struct explain_pool *pool, const struct classad *job)
 {
-    struct survey survey = { .pair = { pool, job }, .result = explanation_new() };
+    struct survey survey = { .pair = { explain_pool_for(pool, job), job },
+                             .result = explanation_new() };
 
-    if (explain_stays_on_submit_host(job)) {
-        conclude(survey.result, EXPLAIN_SUBMIT_HOST, g_strdup("waits for the submit host"));
-        return survey.result;
-    }
     find_clauses(&survey);
-    survey_machines(&survey);
-    name_clauses(&survey);
+    if (survey.pair.pool->is_submit_host) {
+        survey_submit_host(&survey);
+    } else {
+        survey_machines(&survey);
+        name_clauses(&survey);
+    }
     g_ptr_array_unref(survey.clauses);
     return survey.result;
 }

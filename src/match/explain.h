@@ -15,7 +15,7 @@ enum explain_verdict {
     EXPLAIN_NEVER,
     EXPLAIN_NO_MACHINES,
     EXPLAIN_DEFERRED,
-    EXPLAIN_SUBMIT_HOST, /* it is not matched to machines */
+    EXPLAIN_SUBMIT_HOST, /* it waits for other jobs there to end */
     EXPLAIN_HELD,
 };
 
@@ -43,8 +43,5 @@ struct explanation *explain_job(const struct explain_pool *pool, const struct cl
 /* The same as if it were idle and due. */
 struct explanation *explain_match(const struct explain_pool *pool, const struct classad *job);
 void explanation_free(struct explanation *explanation);
-
-/* Whether it is of the local or the scheduler universe. */
-bool explain_stays_on_submit_host(const struct classad *job);
 
 #endif

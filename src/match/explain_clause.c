@@ -12,8 +12,13 @@ enum { MOST_VALUES = 4 };
 
 static bool reads_activity(GHashTable *names)
 {
-    static const char *const changing[] = { "activity", "enteredcurrentactivity", "keyboardidle",
-                                            "loadavg", "state" };
+    static const char *const changing[] = { "activity",
+                                            "enteredcurrentactivity",
+                                            "keyboardidle",
+                                            "loadavg",
+                                            "state",
+                                            "totallocaljobsrunning",
+                                            "totalschedulerjobsrunning" };
 
     for (size_t i = 0; i < G_N_ELEMENTS(changing); i++) {
         if (g_hash_table_contains(names, changing[i]))
@@ -225,7 +230,7 @@ void explain_clause_of_machine(const struct explain_pair *pair, const struct cla
 {
     GString *cause = g_string_new(NULL);
 
-    g_string_printf(cause, "the START of %s requires ", pair->machine->name);
+    g_string_printf(cause, "%s requires ", pair->machine->policy_name);
     classad_expr_print(cause, clause, CLASSAD_OLD);
     append_holder(cause, "it", clause, pair->machine->whole, pair->job, false);
     append_holder(cause, "the job", clause, pair->machine->whole, pair->job, true);

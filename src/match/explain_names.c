@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 #include "classad/inspect.h"
+#include "job/job_attributes.h"
+
+enum { MOST_HINTS = 10 };
 
 /* What stands in for machines' ads while there are none. */
 static const char *const usual_machine_names[] = {
@@ -11,15 +14,6 @@ static const char *const usual_machine_names[] = {
     "KeyboardIdle", "KFlops", "LoadAvg",     "Machine",       "Memory",           "Mips",
     "Name",         "OpSys",  "OpSysAndVer", "OpSysMajorVer", "OpSysName",        "Site",
     "SlotID",       "State",  "TotalCpus",   "TotalDisk",     "TotalMemory",      NULL,
-};
-
-/* A job gets these when it is queued or has run. */
-static const char *const later_job_names[] = {
-    "EnteredCurrentStatus", "ExitCode",       "ExitSignal",
-    "GlobalJobId",          "HoldReasonCode", "HoldReasonSubCode",
-    "JobCurrentStartDate",  "JobStartDate",   "LastJobStatus",
-    "LastRemoteHost",       "MemoryUsage",    "QDate",
-    "ResidentSetSize",      "User",           NULL,
 };
 
 void explain_add_once(GPtrArray *sentences, char *sentence)
@@ -73,7 +67,7 @@ static void offer_job(struct xp_nearest *nearest, const struct classad *job)
         for (size_t i = 0; i < classad_count(job); i++)
             offer(nearest, classad_name_at(job, i));
     }
-    offer_all(nearest, later_job_names);
+    offer_all(nearest, job_later_attributes());
 }
 
 static bool is_defined(const struct explain_pool *pool, const struct classad *job,
@@ -118,12 +112,13 @@ static bool is_requested(const struct classad *job, const char *name)
     return classad_lookup(job, request);
 }
 
-static bool is_guarded_anywhere(const GArray *uses, const char *name)
+static bool is_guarded_anywhere(const GArray *uses, const char *name, bool by_alternative)
 {
     for (guint i = 0; i < uses->len; i++) {
         const struct classad_use *use = &g_array_index(uses, struct classad_use, i);
 
-        if (use->guarded && g_ascii_strcasecmp(use->name, name) == 0)
+        if ((use->guarded || (by_alternative && use->has_alternative)) &&
+            g_ascii_strcasecmp(use->name, name) == 0)
             return true;
     }
     return false;
@@ -147,10 +142,12 @@ static char *hint_for(const struct explain_pool *pool, const struct classad *job
         return g_strdup_printf("no ad defines %s; if it is meant as text, quote it: \"%s\"", word,
                                word);
     }
-    if (!knows_machines(pool) || is_guarded_anywhere(uses, use->name))
+    if (!knows_machines(pool) || is_guarded_anywhere(uses, use->name, true))
         return NULL;
     if (use->side == CLASSAD_MY)
         return g_strdup_printf("the job does not define %s", use->name);
+    if (pool->is_submit_host)
+        return g_strdup_printf("the submit host does not define %s", use->name);
     return g_strdup_printf("no machine defines %s; 'xstatus -long' shows what they have",
                            use->name);
 }
@@ -158,7 +155,6 @@ static char *hint_for(const struct explain_pool *pool, const struct classad *job
 void explain_names(const struct explain_pool *pool, const struct classad *job,
                    const struct classad_expr *expr, GPtrArray *hints)
 {
-    enum { MOST_HINTS = 10 };
     g_autoptr(GArray) uses = classad_uses(expr);
 
     for (guint i = 0; i < uses->len && hints->len < MOST_HINTS; i++) {
@@ -169,13 +165,64 @@ void explain_names(const struct explain_pool *pool, const struct classad *job,
     }
 }
 
-void explain_names_of_job(const struct explain_pool *pool, const struct classad *job,
-                          GPtrArray *hints)
+/* A job's name does not come and go as a machine's does, so || is no excuse here. */
+static char *policy_hint_for(const struct classad *job, const GArray *uses,
+                             const struct classad_use *use)
 {
-    static const char *const attributes[] = { "Requirements", "Rank" };
+    struct xp_nearest nearest = { .word = use->name };
 
-    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
-        if (classad_lookup(job, attributes[i]))
-            explain_names(pool, job, classad_lookup(job, attributes[i]), hints);
+    if (use->side == CLASSAD_TARGET)
+        return g_strdup_printf("TARGET.%s is undefined: only the job's own ad is read", use->name);
+    if (classad_lookup(job, use->name))
+        return NULL;
+    offer_job(&nearest, job);
+    if (nearest.best && nearest.distance > 0)
+        return g_strdup_printf("the job does not define %s (did you mean %s?)", use->name,
+                               nearest.best);
+    if (nearest.best || is_guarded_anywhere(uses, use->name, false))
+        return NULL;
+    return g_strdup_printf("the job does not define %s", use->name);
+}
+
+static void explain_policy_names(const struct classad *job, const struct classad_expr *expr,
+                                 GPtrArray *hints)
+{
+    g_autoptr(GArray) uses = classad_uses(expr);
+
+    for (guint i = 0; i < uses->len && hints->len < MOST_HINTS; i++) {
+        char *hint = policy_hint_for(job, uses, &g_array_index(uses, struct classad_use, i));
+
+        if (hint)
+            explain_add_once(hints, hint);
     }
+}
+
+/* pool is NULL for a policy expression. */
+static void explain_attribute(const struct explain_pool *pool, const struct classad *job,
+                              const char *attribute, GPtrArray *said, GPtrArray *hints)
+{
+    const struct classad_expr *expr = classad_lookup(job, attribute);
+    g_autoptr(GPtrArray) found = expr ? g_ptr_array_new_with_free_func(g_free) : NULL;
+
+    if (!expr)
+        return;
+    if (pool)
+        explain_names(pool, job, expr, found);
+    else
+        explain_policy_names(job, expr, found);
+    for (guint i = 0; i < found->len && hints->len < MOST_HINTS; i++) {
+        if (!said || !g_ptr_array_find_with_equal_func(said, found->pdata[i], g_str_equal, NULL))
+            explain_add_once(hints,
+                             g_strdup_printf("in %s, %s", attribute, (char *)found->pdata[i]));
+    }
+}
+
+void explain_names_of_job(const struct explain_pool *pool, const struct classad *job,
+                          GPtrArray *said, GPtrArray *hints)
+{
+    explain_attribute(explain_pool_for(pool, job), job, "Requirements", said, hints);
+    if (!job_is_local(job))
+        explain_attribute(pool, job, "Rank", said, hints);
+    for (const char *const *policy = job_policy_attributes(); *policy; policy++)
+        explain_attribute(NULL, job, *policy, said, hints);
 }

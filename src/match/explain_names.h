@@ -8,9 +8,10 @@
  * Of a pool without slots only the usual attributes are known, so only likely slips are told. */
 void explain_names(const struct explain_pool *pool, const struct classad *job,
                    const struct classad_expr *expr, GPtrArray *hints);
-/* The same for the job's Requirements and Rank. */
+/* The same for the job's Requirements, Rank and policy expressions, as "in ATTRIBUTE, ...". What is
+ * in `said`, which may be NULL, is left out. */
 void explain_names_of_job(const struct explain_pool *pool, const struct classad *job,
-                          GPtrArray *hints);
+                          GPtrArray *said, GPtrArray *hints);
 
 /* Adds a sentence that the array lacks, or else frees it. */
 void explain_add_once(GPtrArray *sentences, char *sentence);

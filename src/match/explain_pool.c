@@ -2,11 +2,17 @@
 
 #include <string.h>
 
+#include "job/job_attributes.h"
+#include "match/submit_host.h"
+
+static const char *const cap_names[] = { "START_LOCAL_UNIVERSE", "START_SCHEDULER_UNIVERSE" };
+
 static void clear_machine(void *element)
 {
     struct explain_machine *machine = element;
 
     g_free(machine->name);
+    g_free(machine->policy_name);
     classad_unref(machine->now);
     classad_unref(machine->whole);
 }
@@ -26,6 +32,7 @@ static void add_machine(struct explain_pool *pool, const struct classad *slot)
     if (machine.total.of[RESOURCE_CPUS] < 1)
         return;
     machine.name = g_strdup(name ? name : "a machine");
+    machine.policy_name = g_strconcat("the START of ", machine.name, NULL);
     machine.now = classad_ref(slot);
     machine.whole = classad_new();
     classad_chain(machine.whole, slot);
@@ -33,9 +40,9 @@ static void add_machine(struct explain_pool *pool, const struct classad *slot)
     g_array_append_val(pool->machines, machine);
 }
 
-struct explain_pool *explain_pool_new(const GPtrArray *slots)
+static struct explain_pool *pool_of_slots(const GPtrArray *slots)
 {
-    struct explain_pool *pool = g_new(struct explain_pool, 1);
+    struct explain_pool *pool = g_new0(struct explain_pool, 1);
     g_autoptr(GHashTable) spellings = g_hash_table_new(NULL, NULL);
 
     pool->machines = g_array_new(FALSE, FALSE, sizeof(struct explain_machine));
@@ -55,10 +62,48 @@ struct explain_pool *explain_pool_new(const GPtrArray *slots)
     return pool;
 }
 
+static struct explain_pool *submit_host_new(const struct config *config, const char *cap_name)
+{
+    g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
+    struct classad_expr *cap =
+        config ? config_expr(config, cap_name) : classad_expr_parse("true", CLASSAD_NEW, NULL);
+    struct explain_machine *machine;
+    struct explain_pool *pool;
+
+    g_ptr_array_add(slots, submit_host_ad(g_get_host_name()));
+    classad_set(slots->pdata[0], "Requirements", cap);
+    classad_expr_unref(cap);
+    pool = pool_of_slots(slots);
+    pool->is_submit_host = true;
+    machine = &g_array_index(pool->machines, struct explain_machine, 0);
+    g_free(machine->policy_name);
+    machine->policy_name = g_strdup(cap_name);
+    return pool;
+}
+
+struct explain_pool *explain_pool_new(const GPtrArray *slots, const struct config *config)
+{
+    struct explain_pool *pool = pool_of_slots(slots);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cap_names); i++)
+        pool->submit_hosts[i] = submit_host_new(config, cap_names[i]);
+    return pool;
+}
+
+const struct explain_pool *explain_pool_for(const struct explain_pool *pool,
+                                            const struct classad *job)
+{
+    bool is_scheduler = classad_int_or(job, "JobUniverse", 0) == JOB_UNIVERSE_SCHEDULER;
+
+    return job_is_local(job) ? pool->submit_hosts[is_scheduler] : pool;
+}
+
 void explain_pool_free(struct explain_pool *pool)
 {
     if (!pool)
         return;
+    for (size_t i = 0; i < G_N_ELEMENTS(pool->submit_hosts); i++)
+        explain_pool_free(pool->submit_hosts[i]);
     g_array_unref(pool->machines);
     g_hash_table_unref(pool->names);
     g_free(pool);

@@ -40,18 +40,34 @@ static void rename_attribute(struct classad *ad, const char *from, const char *t
     }
 }
 
+/* These count a start that failed too, so a policy that releases by them comes to an end. */
+static void note_try(struct classad *ad)
+{
+    count(ad, "JobRunCount");
+    count(ad, "NumShadowStarts");
+    count(ad, "NumJobMatches");
+}
+
 static void note_start(struct classad *ad, const struct job_news *news)
 {
+    static const char *const dates[] = { "JobCurrentStartDate", "JobCurrentStartExecutingDate",
+                                         "LastMatchTime", "ShadowBday" };
+
+    note_try(ad);
     count(ad, "NumJobStarts");
     if (!classad_lookup(ad, "JobStartDate"))
         classad_set_int(ad, "JobStartDate", news->started_wall_ms / 1000);
-    classad_set_int(ad, "JobCurrentStartDate", news->started_wall_ms / 1000);
+    rename_attribute(ad, "JobCurrentStartDate", "JobLastStartDate");
+    for (size_t i = 0; i < G_N_ELEMENTS(dates); i++)
+        classad_set_int(ad, dates[i], news->started_wall_ms / 1000);
     classad_set_string(ad, "RemoteHost", news->slot);
 }
 
 static void note_usage(struct classad *ad, const struct outcome *run)
 {
     rename_attribute(ad, "RemoteHost", "LastRemoteHost");
+    unset(ad, "ShadowBday");
+    classad_set_real(ad, "LastRemoteWallClockTime", (double)run->run_us / G_USEC_PER_SEC);
     add_seconds(ad, "RemoteWallClockTime", run->run_us);
     add_seconds(ad, "RemoteUserCpu", run->user_cpu_us);
     add_seconds(ad, "RemoteSysCpu", run->system_cpu_us);
@@ -78,6 +94,8 @@ static void note_hold(struct classad *ad, const char *reason, int code, int subc
 
     classad_set_string(ad, "HoldReason", line);
     count(ad, "NumHolds");
+    if (code != JOB_HELD_BY_USER)
+        count(ad, "NumSystemHolds");
     classad_set_int(ad, "HoldReasonCode", code);
     classad_set_int(ad, "HoldReasonSubCode", subcode);
     g_free(line);
@@ -94,6 +112,10 @@ static void note_news(struct classad *ad, const struct job_move *move, const str
 {
     if (news->trigger == ON_START)
         note_start(ad, news);
+    if (news->trigger == ON_UNRUNNABLE)
+        note_try(ad);
+    if (news->trigger == ON_INTERRUPT && move->actions & DO_LOG_EVICTED)
+        count(ad, "NumVacates");
     if (news->outcome && move->to == JOB_COMPLETED)
         classad_set_int(ad, "CompletionDate", news->outcome->ended_wall_ms / 1000);
     if (news->outcome && news->trigger == ON_UNRUNNABLE && move->to == JOB_HELD)

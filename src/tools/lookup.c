@@ -27,8 +27,11 @@ struct classad *lookup_job(struct client *client, enum job_source source,
 struct explain_pool *lookup_machines(struct client *client, struct xp_error *err)
 {
     g_autoptr(GPtrArray) slots = client_list_slots(client, EXPLAIN_POOL_CONSTRAINT, err);
+    struct config *config = slots ? config_load(client_pool_dir(client), NULL) : NULL;
+    struct explain_pool *pool = slots ? explain_pool_new(slots, config) : NULL;
 
-    return slots ? explain_pool_new(slots) : NULL;
+    config_free(config);
+    return pool;
 }
 
 guint lookup_budget(const struct explain_pool *pool)

@@ -1,6 +1,7 @@
 #include "tools/submit_check.h"
 
 #include "base/log.h"
+#include "job/job_attributes.h"
 #include "match/class_ad.h"
 #include "match/explain.h"
 #include "match/explain_names.h"
@@ -108,7 +109,9 @@ static void report_hopeless(const struct submit_check *check, struct client *cli
         for (guint each = 0; causes && each < causes->len; each++) {
             if (was_said(said, causes->pdata[each]))
                 continue;
-            xp_note("warning: no machine in the pool can run job " JOB_ID_FORMAT ": %s",
+            xp_note("warning: %s run job " JOB_ID_FORMAT ": %s",
+                    job_is_local(check->samples->pdata[i]) ? "the submit host cannot"
+                                                           : "no machine in the pool can",
                     JOB_ID_PARTS(id), (char *)causes->pdata[each]);
             g_ptr_array_add(said, g_strdup(causes->pdata[each]));
         }
@@ -120,14 +123,10 @@ static void report_names(const struct submit_check *check, const struct explain_
 {
     g_autoptr(GPtrArray) hints = g_ptr_array_new_with_free_func(g_free);
 
-    for (guint i = 0; i < check->samples->len; i++) {
-        if (!explain_stays_on_submit_host(check->samples->pdata[i]))
-            explain_names_of_job(pool, check->samples->pdata[i], hints);
-    }
-    for (guint i = 0; i < hints->len; i++) {
-        if (!was_said(said, hints->pdata[i]))
-            xp_note("warning: in Requirements or Rank, %s", (char *)hints->pdata[i]);
-    }
+    for (guint i = 0; i < check->samples->len; i++)
+        explain_names_of_job(pool, check->samples->pdata[i], said, hints);
+    for (guint i = 0; i < hints->len; i++)
+        xp_note("warning: %s", (char *)hints->pdata[i]);
 }
 
 void submit_check_report(const struct submit_check *check, bool were_queued)
@@ -138,7 +137,7 @@ void submit_check_report(const struct submit_check *check, bool were_queued)
     g_autoptr(GPtrArray) said = g_ptr_array_new_with_free_func(g_free);
 
     if (!pool)
-        pool = explain_pool_new(no_slots);
+        pool = explain_pool_new(no_slots, NULL);
     if (were_queued)
         report_hopeless(check, client, pool, said);
     report_names(check, pool, said);

@@ -206,6 +206,18 @@ static void print_machines(FILE *out, const struct explanation *explanation, gui
     table_free(table);
 }
 
+/* Slips that are not what keeps the job waiting. */
+static void print_notes(FILE *out, const struct explain_pool *pool, const struct group *group)
+{
+    g_autoptr(GPtrArray) hints = g_ptr_array_new_with_free_func(g_free);
+
+    explain_names_of_job(pool, group->job, group->explanation ? group->explanation->causes : NULL,
+                         hints);
+    fputs(hints->len > 0 ? "\n" : "", out);
+    for (guint i = 0; i < hints->len; i++)
+        print_line(out, "Note: %s", (char *)hints->pdata[i]);
+}
+
 static void print_group(FILE *out, const struct explain_pool *pool, const struct group *group)
 {
     const struct explanation *explanation = group->explanation;
@@ -214,8 +226,6 @@ static void print_group(FILE *out, const struct explain_pool *pool, const struct
     print_headline(out, group);
     if (!explanation)
         return;
-    if (explanation->clauses->len > 0)
-        explain_names_of_job(pool, group->job, explanation->causes);
     for (guint i = 0; i < explanation->causes->len; i++)
         print_line(out, "  - %s", (char *)explanation->causes->pdata[i]);
     if (explanation->verdict == EXPLAIN_HELD)
@@ -231,6 +241,7 @@ static void print_groups(FILE *out, const struct inquiry *inquiry, int64_t limit
     for (guint i = 0; i < inquiry->groups->len; i++) {
         fputs(i > 0 ? "\n" : "", out);
         print_group(out, inquiry->pool, inquiry->groups->pdata[i]);
+        print_notes(out, inquiry->pool, inquiry->groups->pdata[i]);
     }
     if (inquiry->left_out > 0)
         fprintf(out, "\nNot shown: %s; name a cluster or a job to see it.\n",

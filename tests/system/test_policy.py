@@ -27,7 +27,10 @@ def codes(pool):
     ("max_retries = 9\nretry_until = ExitCode > 2", "1 2 3 0", 3, 1),
     ("max_retries = 9\nsuccess_exit_code = 3", "0 3 0", 2, 0),
     ("on_exit_remove = ExitCode != 4", "4 4 0", 3, 0),
-    ("on_exit_remove = NoSuchAttribute", "4 0", 1, 1),
+    ("on_exit_remove = ExitCode == 0 || JobRunCount >= 3", "1 1 1 0", 3, 1),
+    ("on_exit_remove = NumShadowStarts == 2 && NumJobMatches == 2", "1 1 0", 2, 1),
+    ("on_exit_remove = (JobLastStartDate ?: 0) > 0 && LastRemoteWallClockTime > 0", "0 0", 2, 0),
+    ("on_exit_remove = ExitSignal > 0", "4 0", 1, 1),
 ])
 def test_a_job_runs_until_its_exit_rules_let_it_go(pool, lines, exits, runs, status):
     pool.write("job.sub", f"executable = tries.sh\narguments = {exits}\nlog = log\n{lines}\nqueue")
@@ -35,6 +38,23 @@ def test_a_job_runs_until_its_exit_rules_let_it_go(pool, lines, exits, runs, sta
     [job] = pool.history()
     assert (job["NumJobCompletions"], job["ExitCode"]) == (runs, int(exits.split()[runs - 1]))
     assert codes(pool) == [0] + [1, 4] * (runs - 1) + [1, 5]
+
+
+@pytest.mark.parametrize("date", ["JobCurrentStartExecutingDate", "ShadowBday", "LastMatchTime"])
+def test_a_policy_can_time_the_current_run(pool, date):
+    pool.wait(pool.submit_gated(extra=f"periodic_remove = ServerTime - {date} > 0"))
+    [job] = pool.history()
+    assert job["JobStatus"] == REMOVED and "ShadowBday" not in job
+
+
+def test_a_start_that_fails_counts_as_a_try(pool):
+    pool.wait(pool.submit("""
+        executable = /no/such/program
+        transfer_executable = false
+        periodic_release = JobRunCount < 2
+        periodic_remove = JobStatus == 5 && NumSystemHolds == 2
+        queue"""))
+    assert [(job["JobRunCount"], job["NumJobStarts"]) for job in pool.history()] == [(2, 0)]
 
 
 def test_a_retry_after_a_signal_leaves_no_trace_of_it(pool):
@@ -51,6 +71,7 @@ def test_a_vacated_job_starts_over_without_using_a_try(pool):
     pool.open_gate()
     pool.wait(1)
     assert [(job["NumJobStarts"], job["NumJobCompletions"]) for job in pool.history()] == [(2, 1)]
+    assert pool.history()[0]["NumVacates"] == 1
 
 
 def test_on_exit_hold_and_periodic_release_make_a_retry(pool):

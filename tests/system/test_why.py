@@ -49,7 +49,8 @@ def test_why_names_the_edit_and_what_each_clause_rejects(small):
     small.submit(TRUE + "request_memory = 64 GB\nrank = KFlop\nqueue 2")
     headline, *lines = small.run("xqueue", "-why", "1.1").stdout.splitlines()
     assert headline == "Job 1.1 is idle: no machine has 64 GB memory"
-    assert lines[:2] == [f"  - {TOO_BIG}", "  - no ad defines KFlop (did you mean KFlops?)"]
+    assert lines[:2] == [f"  - {TOO_BIG}", ""]
+    assert lines[-1] == "Note: in Rank, no ad defines KFlop (did you mean KFlops?)"
     assert "Of 1 machine: 1 rejected by the job, 0 refusing it by START, 0 busy, 0 free" in lines
     assert "      1  TARGET.Memory >= RequestMemory" in lines
     assert "      0  TARGET.Disk >= RequestDisk" in lines
@@ -97,6 +98,30 @@ def test_a_submit_is_silent_about_a_job_that_must_only_wait(small):
     assert "no machine" not in str(warnings(small, "universe = local\nrequest_cpus = 9\nqueue"))
 
 
+@pytest.mark.parametrize("universe", ["local", "scheduler"])
+def test_a_job_of_the_submit_host_is_explained_too(small, universe):
+    cap = f"START_{universe.upper()}_UNIVERSE"
+    room = f"Total{universe.title()}JobsRunning < 1"
+    small.run("xconfig", "-set", f"{cap} = {room}")
+    assert warnings(small, f"universe = {universe}\nrequirements = false\nqueue") == [
+        "the submit host cannot run job 1.0: the job requires false"]
+    assert "is idle: the submit host fails its requirements" in small.run("xqueue", "-why").stdout
+    small.submit_gated(2, extra=f"universe = {universe}")
+    small.wait_for_status("2.0", RUNNING)
+    assert small.run("xqueue", "-why", "2.1").stdout.splitlines() == [
+        "Job 2.1 is idle: waits its turn on the submit host", f"  - {cap} requires {room}"]
+    small.run("xconfig", "-set", f"{cap} = false")
+    assert f"is idle: refused by {cap}" in small.run("xqueue", "-why", "2.1").stdout
+
+
+def test_a_slip_in_a_policy_gets_a_hint(small):
+    hint = "in PeriodicRemove, the job does not define JobStatsu (did you mean JobStatus?)"
+    assert warnings(small, "hold = true\nperiodic_remove = JobStatsu == 2\nqueue") == [hint]
+    assert f"Note: {hint}" in small.run("xqueue", "-why").stdout
+    assert warnings(small, "deferral_time = tomorrow\nqueue") == [
+        "in DeferralTime, the job does not define tomorrow"]
+
+
 def test_jdl_gets_the_same_hints(small):
     small.write("a.jdl", '[ Executable = "/bin/true"; Rank = other.GlueHostBenchmarkSI0;\n'
                          "Requirements = other.GlueHostOperatingSystemName == linux; ]")
@@ -106,7 +131,7 @@ def test_jdl_gets_the_same_hints(small):
 
 def test_a_dry_run_gives_hints_without_a_pool(pool):
     assert warnings(pool, "rank = Memroy + Bonus\nqueue 3", "-dry-run") == [
-        "in Requirements or Rank, no ad defines Memroy (did you mean Memory?)"]
+        "in Rank, no ad defines Memroy (did you mean Memory?)"]
     assert not pool.dir.exists()
 
 

@@ -23,7 +23,7 @@ static struct explain_pool *pool_of(const char *changes)
 
         g_ptr_array_add(slots, unit_ad(text));
     }
-    return explain_pool_new(slots);
+    return explain_pool_new(slots, NULL);
 }
 
 static struct classad *job_with(const char *changes)
@@ -77,7 +77,7 @@ static void assert_hints(const char *machines, const char *job, const char *expe
     struct explain_pool *pool = pool_of(machines);
     g_autoptr(GPtrArray) hints = g_ptr_array_new_with_free_func(g_free);
 
-    explain_names_of_job(pool, job_with(job), hints);
+    explain_names_of_job(pool, job_with(job), NULL, hints);
     assert_sentences(hints, expected);
     explain_pool_free(pool);
 }
@@ -161,20 +161,47 @@ static void test_some_jobs_do_not_wait_for_machines(void)
     assert_brief(SMALL, "DeferralTime = 1800000000; RequestCpus = 8", "no machine has");
     assert_brief(SMALL, "DeferralTime = 5; Requirements = time() < DeferralTime",
                  "missed its start");
-    assert_answer(SMALL, "JobUniverse = 12; RequestCpus = 8", EXPLAIN_SUBMIT_HOST, "");
+}
+
+static void test_a_local_job_is_set_against_the_submit_host(void)
+{
+    assert_answer(SMALL, "JobUniverse = 12; RequestCpus = 8", EXPLAIN_SUBMIT_HOST,
+                  "START_LOCAL_UNIVERSE requires true");
+    assert_answer("", "JobUniverse = 7; Requirements = TotalSchedulerJobsRunning < 1",
+                  EXPLAIN_SUBMIT_HOST,
+                  "the job requires TotalSchedulerJobsRunning < 1\n"
+                  "START_SCHEDULER_UNIVERSE requires true");
+    assert_answer(SMALL, "JobUniverse = 12; Requirements = Room", EXPLAIN_NEVER,
+                  "the submit host does not define Room");
+    assert_brief(SMALL, "JobUniverse = 12; Requirements = TotalLocalJobsRunning > 0",
+                 "not met yet");
+}
+
+static void test_a_policy_can_read_only_what_the_job_will_have(void)
+{
+    assert_hints("", "PeriodicRemove = JobStatsu == 2",
+                 "in PeriodicRemove, the job does not define JobStatsu (did you mean JobStatus?)");
+    assert_hints(SMALL, "OnExitRemove = ExitCode == 0 || Tries > 3",
+                 "in OnExitRemove, the job does not define Tries");
+    assert_hints(SMALL, "PeriodicHold = MemoryUsage > Memory",
+                 "in PeriodicHold, the job does not define Memory");
+    assert_hints(SMALL, "PeriodicHold = TARGET.Cpus > 1",
+                 "in PeriodicHold, TARGET.Cpus is undefined: only the job's own ad is read");
+    assert_hints(SMALL, "PeriodicRelease = NumHolds < 3 && ServerTime > QDate && Done =!= true",
+                 "");
 }
 
 static void test_an_undefined_name_gets_a_hint(void)
 {
     assert_hints(SMALL, "Rank = Memroy + other.Memroy",
-                 "no ad defines Memroy (did you mean Memory?)");
+                 "in Rank, no ad defines Memroy (did you mean Memory?)");
     assert_hints(SMALL, "Requirements = MY.Ownre =?= 1",
-                 "no ad defines Ownre (did you mean Owner?)");
-    assert_hints(
-        SMALL, "Requirements = Machine != a.example.org",
-        "no ad defines a.example.org; if it is meant as text, quote it: \"a.example.org\"");
+                 "in Requirements, no ad defines Ownre (did you mean Owner?)");
+    assert_hints(SMALL, "Requirements = Machine != a.example.org",
+                 "in Requirements, no ad defines a.example.org; if it is meant as text, quote it: "
+                 "\"a.example.org\"");
     assert_hints(SMALL, "Requirements = Rack == 7",
-                 "no machine defines Rack; 'xstatus -long' shows what they have");
+                 "in Requirements, no machine defines Rack; 'xstatus -long' shows what they have");
 }
 
 static void test_a_name_that_may_be_undefined_gets_none(void)
@@ -188,9 +215,10 @@ static void test_a_name_that_may_be_undefined_gets_none(void)
 static void test_without_machines_only_likely_slips_get_a_hint(void)
 {
     assert_hints("", "Requirements = HasMatlab && Room == attic && KFlops > 1", "");
-    assert_hints("", "Rank = KFlop", "no ad defines KFlop (did you mean KFlops?)");
-    assert_hints("", "Requirements = other.GlueHostOperatingSystemName == linux",
-                 "no ad defines linux; if it is meant as text, quote it: \"linux\"");
+    assert_hints("", "Rank = KFlop", "in Rank, no ad defines KFlop (did you mean KFlops?)");
+    assert_hints(
+        "", "Requirements = other.GlueHostOperatingSystemName == linux",
+        "in Requirements, no ad defines linux; if it is meant as text, quote it: \"linux\"");
 }
 
 UNIT_SUITE(explain)
@@ -203,6 +231,8 @@ UNIT_SUITE(explain)
     CU_ADD_TEST(suite, test_what_reads_the_clock_is_not_for_ever);
     CU_ADD_TEST(suite, test_each_machine_and_clause_is_counted);
     CU_ADD_TEST(suite, test_some_jobs_do_not_wait_for_machines);
+    CU_ADD_TEST(suite, test_a_local_job_is_set_against_the_submit_host);
+    CU_ADD_TEST(suite, test_a_policy_can_read_only_what_the_job_will_have);
     CU_ADD_TEST(suite, test_an_undefined_name_gets_a_hint);
     CU_ADD_TEST(suite, test_a_name_that_may_be_undefined_gets_none);
     CU_ADD_TEST(suite, test_without_machines_only_likely_slips_get_a_hint);
