@@ -1,0 +1,23 @@
+/* names.h - paths and URLs as text. No I/O. The caller frees each string that is returned. */
+#ifndef XP_TRANSFER_NAMES_H
+#define XP_TRANSFER_NAMES_H
+
+#include <stdbool.h>
+
+bool name_is_url(const char *name);
+/* Whether it is a relative path that only goes down: no part is empty, "." or "..". */
+bool name_stays_inside(const char *name);
+/* The last part of a path, or of a URL's path. */
+char *name_last(const char *name);
+/* Joins two paths, either of which may be empty. */
+char *name_join(const char *folder, const char *name);
+/* As seen from directory. A URL and an absolute path stay as they are. */
+char *name_resolve(const char *directory, const char *name);
+/* The URL of a path within the folder that url names. */
+char *name_in_url(const char *url, const char *path);
+/* For people: a URL without its user, password and query, which may be secret. */
+char *name_shown(const char *name);
+/* 32 hexadecimal digits that stand for the pair. */
+char *name_digest(const char *scope, const char *text);
+
+#endif
