@@ -19,7 +19,6 @@ static const struct {
     { "=", "; write == to compare" },
     { "and", "; write &&" },
     { "or", "; write ||" },
-    { "#", "; a comment starts with //" },
 };
 
 static char *show_token(const struct ca_parser *parser, struct ca_span span)
@@ -33,6 +32,9 @@ static const char *advice_for(const struct ca_parser *parser, const char *token)
 {
     size_t start = parser->place.start;
 
+    if (strcmp(token, "#") == 0) /* the old syntax is that of submit files and settings */
+        return parser->old_strings ? "; a comment needs a line of its own"
+                                   : "; a comment starts with //";
     for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
         if (g_ascii_strcasecmp(slips[i].token, token) == 0)
             return slips[i].advice;

@@ -86,6 +86,16 @@ static void note_origin(void *context, const struct classad_expr *value, struct 
                         g_memdup2(&origin, sizeof origin));
 }
 
+/* As in Parameters = {01, 2b}: a word that starts like a number, and is none. */
+static bool is_at_false_number(const struct ca_parser *parser)
+{
+    const char *at = parser->text + parser->place.start;
+
+    if (parser->cause)
+        return g_ascii_isdigit(*at);
+    return at > parser->text && g_ascii_isdigit(at[-1]) && g_ascii_isalpha(*at);
+}
+
 /* A closing quote or a separator that is left out is only noticed further on. Returns the line. */
 static int explain(const struct reading *reading, const struct ca_parser *parser,
                    struct xp_error *err)
@@ -99,6 +109,8 @@ static int explain(const struct reading *reading, const struct ca_parser *parser
         xp_fail(err, "the string is not closed; add a double quote");
         return line_at(reading, string.start);
     }
+    if (err && is_at_false_number(parser))
+        xp_fail(err, "%.900s; if it is meant as text, put it in double quotes", err->text);
     if (starts_item && parser->previous_span.end > 0) {
         int before = line_at(reading, parser->previous_span.end - 1);
         bool in_ad = strcmp(parser->missing, "']'") == 0 || strcmp(parser->missing, "the end") == 0;

@@ -20,6 +20,51 @@ const char *host_arch(void)
     return g_pattern_match_simple("i?86", names.machine) ? "INTEL" : g_intern_string(names.machine);
 }
 
+/* HTCondor's spellings, where they are not the distribution's own. */
+static const char *respell(const char *name)
+{
+    static const char *const spellings[][2] = {
+        { "almalinux", "AlmaLinux" },
+        { "rhel", "RedHat" },
+        { "centos", "CentOS" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        if (strcmp(name, spellings[i][0]) == 0)
+            return spellings[i][1];
+    }
+    return name;
+}
+
+static struct host_distribution read_distribution(void)
+{
+    g_autofree char *id = g_get_os_info(G_OS_INFO_KEY_ID);
+    g_autofree char *written = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
+    g_autofree char *code_name = g_get_os_info(G_OS_INFO_KEY_VERSION_CODENAME);
+    const char *version = written ? written : "0";
+    char *name = g_strdup(id ? respell(id) : "Linux");
+    char *end;
+    int major = (int)g_ascii_strtoll(version, &end, 10);
+
+    name[0] = g_ascii_toupper(name[0]);
+    return (struct host_distribution){
+        .name = name,
+        .name_and_major = g_strdup_printf("%s%d", name, major),
+        .code_name = g_strdup(code_name && *code_name ? code_name : version),
+        .major = major,
+        .minor = *end == '.' ? (int)g_ascii_strtoll(end + 1, NULL, 10) : 0,
+    };
+}
+
+const struct host_distribution *host_distribution(void)
+{
+    static struct host_distribution distribution;
+
+    if (!distribution.name)
+        distribution = read_distribution();
+    return &distribution;
+}
+
 /* The first or second number in a file; 0 if it is absent or a word, such as "max". */
 static double read_number(const char *folder, const char *name, bool second)
 {
@@ -103,4 +148,20 @@ int64_t host_memory_mib(const char *root)
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 
     return (int64_t)least_limit(root, memory_limit, bytes) >> 20;
+}
+
+int64_t host_clock_mhz(const char *root)
+{
+    g_autofree char *folder = g_strconcat(root, "/sys/devices/system/cpu/cpu0/cpufreq", NULL);
+    g_autofree char *path = g_strconcat(root, "/proc/cpuinfo", NULL);
+    g_autofree char *text = NULL;
+    double top_khz = read_number(folder, "cpuinfo_max_freq", false);
+    const char *at;
+
+    if (top_khz > 0)
+        return (int64_t)(top_khz / 1000);
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !(at = strstr(text, "\ncpu MHz")) ||
+        !(at = strchr(at, ':')))
+        return 0;
+    return g_ascii_strtoll(at + 1, NULL, 10);
 }

@@ -38,6 +38,7 @@ static const char *const later_names[] = {
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode",
     "ReleaseReason", "RemoveReason", "VacateReason",
     "CurrentTime", "ServerTime",
+    "DeferralTime", /* which the Requirements of a cron_* job read */
     NULL,
 };
 

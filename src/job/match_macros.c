@@ -102,3 +102,20 @@ int match_macros_fill(struct classad *job, const struct classad *machine, struct
     classad_unref(filled);
     return rc;
 }
+
+char *match_macros_pattern(const char *text)
+{
+    GString *pattern = g_string_new(NULL);
+
+    for (; *text; text++) {
+        const char *end = g_str_has_prefix(text, MATCH_MACRO_START)
+                              ? find_end(text + strlen(MATCH_MACRO_START))
+                              : NULL;
+
+        if (!end && strchr("*?[\\", *text))
+            g_string_append_c(pattern, '\\');
+        g_string_append_c(pattern, end ? '*' : *text);
+        text = end ? strchr(end, ')') : text;
+    }
+    return g_string_free(pattern, FALSE);
+}

@@ -9,5 +9,7 @@
 
 /* Replaces them in each of the job's own strings. What replaces one is not searched again. */
 int match_macros_fill(struct classad *job, const struct classad *machine, struct xp_error *err);
+/* A pattern for glob() that fits all that text could be filled in to. Free it with g_free(). */
+char *match_macros_pattern(const char *text);
 
 #endif

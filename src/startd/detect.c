@@ -3,7 +3,6 @@
 #include <glob.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -11,46 +10,13 @@
 #include "config/host.h"
 #include "match/share.h"
 
-/* HTCondor's spellings, where they are not the distribution's own. */
-static const char *const spellings[][2] = {
-    { "almalinux", "AlmaLinux" },
-    { "rhel", "RedHat" },
-    { "centos", "CentOS" },
-};
-
-static const char *respell(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        if (strcmp(name, spellings[i][0]) == 0)
-            return spellings[i][1];
-    }
-    return name;
-}
-
-static void detect_distribution(struct classad *ad)
-{
-    char *id = g_get_os_info(G_OS_INFO_KEY_ID);
-    char *version = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
-    char *name = g_strdup(id ? respell(id) : "Linux");
-    long major = version ? strtol(version, NULL, 10) : 0;
-    char *name_and_version;
-
-    name[0] = g_ascii_toupper(name[0]);
-    name_and_version = g_strdup_printf("%s%ld", name, major);
-    classad_set_string(ad, "OpSysName", name);
-    classad_set_int(ad, "OpSysMajorVer", major);
-    classad_set_string(ad, "OpSysAndVer", name_and_version);
-    g_free(name_and_version);
-    g_free(name);
-    g_free(version);
-    g_free(id);
-}
-
 void detect_platform(struct classad *ad)
 {
     classad_set_string(ad, "Arch", host_arch());
     classad_set_string(ad, "OpSys", HOST_OPSYS);
-    detect_distribution(ad);
+    classad_set_string(ad, "OpSysName", host_distribution()->name);
+    classad_set_int(ad, "OpSysMajorVer", host_distribution()->major);
+    classad_set_string(ad, "OpSysAndVer", host_distribution()->name_and_major);
 }
 
 /* Typing reads from a terminal, which sets its access time. With none, nobody has since boot. */

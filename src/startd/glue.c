@@ -1,5 +1,7 @@
 #include "startd/glue.h"
 
+#include "config/host.h"
+
 #define NO_LIMIT "999999999" /* by the schema's convention */
 
 /* A machine is a computing element of its own, in which no job ever waits. */
@@ -12,6 +14,7 @@ static const struct {
     { "GlueCEName", .value = "Site" },
     { "GlueCEInfoHostName", .value = "Machine" },
     { "GlueCEInfoLRMSType", .value = "\"xpool\"" },
+    { "GlueCEImplementationName", .value = "\"xpool\"" },
     { "GlueCEInfoTotalCPUs", .value = "TotalCpus" },
     { "GlueCEStateStatus", .value = "\"Production\"" },
     { "GlueCEStateFreeCPUs", "Cpus", true },
@@ -34,6 +37,7 @@ static const struct {
     { "GlueHostBenchmarkSI00", .value = "Mips" },
     { "GlueHostBenchmarkSF00", .value = "KFlops / 1000" },
     { "GlueHostNetworkAdapterOutboundIP", .value = "true" },
+    { "GlueHostNetworkAdapterInboundIP", .value = "false" },
 };
 
 static void set_unless_present(struct classad *ad, const char *name, struct classad_expr *expr)
@@ -63,6 +67,19 @@ static struct classad_expr *software_tags(const struct config *config)
     return tags;
 }
 
+/* The clock is read once, so that the ad does not change with it. */
+static void publish_detected(struct classad *ad)
+{
+    static int64_t clock_mhz = -1;
+
+    if (clock_mhz < 0)
+        clock_mhz = host_clock_mhz("");
+    if (!classad_lookup(ad, "GlueHostProcessorClockSpeed"))
+        classad_set_int(ad, "GlueHostProcessorClockSpeed", clock_mhz);
+    if (!classad_lookup(ad, "GlueHostOperatingSystemVersion"))
+        classad_set_string(ad, "GlueHostOperatingSystemVersion", host_distribution()->code_name);
+}
+
 void glue_publish(struct classad *ad, const struct config *config)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(glue); i++)
@@ -71,4 +88,5 @@ void glue_publish(struct classad *ad, const struct config *config)
                                ? classad_expr_parse(glue[i].value, CLASSAD_NEW, NULL)
                                : value_of(glue[i].value, ad));
     set_unless_present(ad, "GlueHostApplicationSoftwareRunTimeEnvironment", software_tags(config));
+    publish_detected(ad);
 }

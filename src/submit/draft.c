@@ -52,6 +52,17 @@ const char *draft_format(struct draft *draft, const char *format, ...)
     return draft_keep(draft, text);
 }
 
+/* A macro that came to nothing is the likely cause of whatever is wrong with a value. */
+static void word_message(struct draft *draft, struct xp_error *message, const char *format,
+                         va_list args)
+{
+    const char *text = draft_keep(draft, g_strdup_vprintf(format, args));
+
+    if (draft->undefined && draft->undefined_in == draft->command)
+        text = draft_format(draft, "%s ($(%s) is not defined)", text, draft->undefined);
+    place_fail(draft->place, message, "%s", text);
+}
+
 void draft_fail(struct draft *draft, const char *format, ...)
 {
     va_list args;
@@ -59,8 +70,7 @@ void draft_fail(struct draft *draft, const char *format, ...)
     if (draft->failed)
         return;
     va_start(args, format);
-    place_fail(draft->place, &draft->error, "%s",
-               draft_keep(draft, g_strdup_vprintf(format, args)));
+    word_message(draft, &draft->error, format, args);
     va_end(args);
     draft->failed = true;
 }
@@ -72,7 +82,7 @@ void draft_vwarn(struct draft *draft, const char *format, va_list args)
     if (draft->failed ||
         !g_hash_table_add(draft->warned, g_strconcat(draft->command, " ", format, NULL)))
         return;
-    place_fail(draft->place, &warning, "%s", draft_keep(draft, g_strdup_vprintf(format, args)));
+    word_message(draft, &warning, format, args);
     draft->sink->warn(draft->sink->context, warning.text);
 }
 
@@ -93,6 +103,7 @@ const char *draft_macro_text(struct draft *draft, struct macro *macro)
     const char *text;
 
     macro->used = true;
+    draft->undefined = NULL;
     draft->command = macro->name;
     draft->place = macro->place;
     if (!draft->failed && macros_value(draft->macros, macro, value, &draft->error) < 0)

@@ -34,6 +34,8 @@ struct draft {
     GHashTable *parsed;     /* recent expressions by their text */
     GHashTable *warned;
     GPtrArray *scratch;
+    const char *undefined;    /* a macro that is not defined, interned */
+    const char *undefined_in; /* the command whose value names it */
     bool failed;
     struct xp_error error;
 };

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 
 #include "config/statements.h"
+#include "submit/file_text.h"
 #include "submit/jdl_graph.h"
 #include "submit/jdl_job.h"
 #include "submit/jdl_sandbox.h"
-#include "submit/jdl_text.h"
 
 enum type { TYPE_JOB, TYPE_COLLECTION, TYPE_DAG };
 
@@ -125,7 +125,7 @@ static const struct classad *read_node_file(struct jdl_ad *node, const char *pat
 {
     struct jdl *jdl = node->jdl;
     struct xp_error cause;
-    g_autofree char *text = jdl_text_read(path, &jdl->target->options->around, &cause);
+    g_autofree char *text = file_text_read(path, &jdl->target->options->around, &cause);
     const struct classad *ad =
         text ? classad_sources_parse(jdl->sources, text, path, &cause) : NULL;
 

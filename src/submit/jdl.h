@@ -15,7 +15,7 @@ struct jdl_target {
     void *context;
 };
 
-/* text is as jdl_text_read() gives it. A mistake reads "FILE:LINE: cause". */
+/* text is as file_text_read() gives it. A mistake reads "FILE:LINE: cause". */
 int jdl_submit(const char *text, const char *file, const struct jdl_target *target,
                struct xp_error *err);
 

@@ -7,6 +7,7 @@
 #include "classad/inspect.h"
 #include "config/statements.h"
 #include "job/job_command.h"
+#include "job/match_macros.h"
 #include "submit/jdl_sandbox.h"
 
 #define NO_CATALOGUE "no data is looked up in a catalogue"
@@ -41,6 +42,7 @@ static const struct attribute {
     { "StdError", .scope = OWN },
     { "NodeNumber", .scope = OWN },
     { "CpuNumber", .scope = OWN },
+    { "GPUNumber", .scope = OWN },
     { "Parameters", .scope = OWN },
     { "ParameterStart", .scope = OWN },
     { "ParameterStep", .scope = OWN },
@@ -58,6 +60,14 @@ static const struct attribute {
     { "InputData", OWN, NO_CATALOGUE },
     { "DataRequirements", OWN, NO_CATALOGUE },
     { "OutputData", OWN, OUTPUTS_STAY },
+    { "StorageIndex", OWN, NO_CATALOGUE },
+    { "DataCatalog", OWN, NO_CATALOGUE },
+    { "DataAccessProtocol", OWN, NO_CATALOGUE },
+    { "OutputSE", SHARED, OUTPUTS_STAY },
+    { "PerusalFileEnable", SHARED, "no file is sent while the job runs" },
+    { "GPUModel", OWN, "any GPU will do" },
+    { "SMPGranularity", OWN, ONE_MACHINE },
+    { "FuzzyRank", SHARED, "the machine of highest Rank is always chosen" },
     { "OutputSandboxDestURI", SHARED, OUTPUTS_STAY },
     { "OutputSandboxBaseDestURI", SHARED, OUTPUTS_STAY },
     { "HostNumber", OWN, ONE_MACHINE },
@@ -132,6 +142,8 @@ void jdl_job_inherit(struct classad *node, struct jdl_ad *root)
 /* Frees words, and gives them in the new syntax of submit files. */
 static void command_words(struct jdl_ad *job, const char *name, const char *command, GString *words)
 {
+    /* JDL takes nothing from the machine. */
+    g_string_replace(words, MATCH_MACRO_START, MATCH_MACRO_START "DOLLARDOLLAR)(", 0);
     g_string_replace(words, "\"", "\"\"", 0);
     g_string_append_c(g_string_prepend_c(words, '"'), '"');
     jdl_command(job, name, command, words->str);
@@ -285,6 +297,7 @@ static void review_attribute(struct jdl_ad *job, const char *name, const struct 
 void jdl_job_translate(struct jdl_ad *job, unsigned types)
 {
     int64_t retries;
+    int64_t gpus;
 
     for (size_t i = 0; i < classad_count(job->ad); i++)
         review_attribute(job, classad_name_at(job->ad, i), classad_expr_at(job->ad, i));
@@ -294,6 +307,8 @@ void jdl_job_translate(struct jdl_ad *job, unsigned types)
     translate_processors(job, types & JDL_MPICH);
     if (types & JDL_INTERACTIVE)
         jdl_command(job, "JobType", ATTRIBUTE_MACRO_PREFIX "InteractiveJob", "true");
+    if (jdl_int(job, "GPUNumber", 0, &gpus))
+        jdl_command(job, "GPUNumber", "request_gpus", digits(job, gpus));
     if (jdl_int(job, "RetryCount", 0, &retries))
         jdl_command(job, "RetryCount", "max_retries", digits(job, retries));
     jdl_command(job, "JobName", "batch_name", jdl_string(job, "JobName"));

@@ -150,6 +150,26 @@ static const char *take_input(struct sandbox *sandbox, const char *name)
     return path;
 }
 
+static bool has_sandbox(struct jdl_ad *job)
+{
+    return jdl_strings(job, "InputSandbox")->len > 0 || jdl_strings(job, "OutputSandbox")->len > 0;
+}
+
+/* A program that is not sent. A grid starts it through a shell, so PATH finds a bare name. */
+static const char *installed_program(const struct sandbox *sandbox, const char *name)
+{
+    struct jdl_ad *job = sandbox->job;
+    const char *here = jdl_keep(job, path_from(job->jdl->target->options->around.directory, name));
+    const char *on_path;
+
+    if (g_file_test(here, G_FILE_TEST_IS_REGULAR))
+        return has_sandbox(job) ? here : name; /* with one, the job starts in another folder */
+    if (strchr(name, '/') || g_hash_table_contains(sandbox->by_last_name, name))
+        return name;
+    on_path = jdl_keep(job, g_find_program_in_path(name));
+    return on_path ? on_path : name;
+}
+
 static void translate_inputs(struct jdl_ad *job)
 {
     struct sandbox sandbox = sandbox_of(job, "InputSandbox");
@@ -165,7 +185,9 @@ static void translate_inputs(struct jdl_ad *job)
     for (guint i = 0; i < entries->len; i++)
         add_input(&sandbox, locate(job, entries->pdata[i], base));
     sent = executable ? take_input(&sandbox, executable) : NULL;
-    jdl_command(job, "Executable", "executable", sent ? sent : executable);
+    if (executable)
+        jdl_command(job, "Executable", "executable",
+                    sent ? sent : installed_program(&sandbox, executable));
     jdl_command(job, "Executable", "transfer_executable", sent ? NULL : "false");
     sent = input ? take_input(&sandbox, input) : NULL;
     jdl_command(job, "StdInput", "input", sent ? sent : input);
@@ -194,6 +216,8 @@ void jdl_sandbox_translate(struct jdl_ad *job)
 {
     translate_inputs(job);
     translate_outputs(job);
+    if (has_sandbox(job))
+        jdl_command(job, "InputSandbox", "should_transfer_files", "YES");
 }
 
 /* On a grid each job has a directory of its own, so descriptions often use one name for all. */

@@ -77,6 +77,7 @@ static void run_step(struct job_builder *builder, const struct step *step)
     draft->place = builder->statement;
     draft->command = "queue";
     draft->read_ad = false;
+    draft->undefined = NULL;
     draft->macros->traits = 0;
     if (step->run)
         step->run(draft);
@@ -246,6 +247,12 @@ void job_builder_warn(struct job_builder *builder, struct place place, const cha
     va_start(args, format);
     draft_vwarn(&builder->draft, format, args);
     va_end(args);
+}
+
+void job_builder_note_undefined(struct job_builder *builder, const char *name)
+{
+    builder->draft.undefined = g_intern_string(name);
+    builder->draft.undefined_in = builder->draft.command;
 }
 
 static void warn_of_unused(struct draft *draft, const struct macro *macro)

@@ -31,5 +31,7 @@ void job_builder_warn(struct job_builder *builder, struct place place, const cha
     XP_PRINTF(3, 4);
 /* Of each macro that is no command and that nothing referred to. */
 void job_builder_warn_of_unused(struct job_builder *builder);
+/* Lets a message about the command that is being read name this macro as a cause. */
+void job_builder_note_undefined(struct job_builder *builder, const char *name);
 
 #endif

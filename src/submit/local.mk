@@ -1,12 +1,13 @@
 noinst_LIBRARIES += %D%/libsubmit.a
 %C%_libsubmit_a_SOURCES = \
 	%D%/draft.c %D%/draft.h \
+	%D%/file_text.c %D%/file_text.h \
+	%D%/item_slips.c %D%/item_slips.h \
 	%D%/jdl.c %D%/jdl.h \
 	%D%/jdl_ad.c %D%/jdl_ad.h \
 	%D%/jdl_graph.c %D%/jdl_graph.h \
 	%D%/jdl_job.c %D%/jdl_job.h \
 	%D%/jdl_sandbox.c %D%/jdl_sandbox.h \
-	%D%/jdl_text.c %D%/jdl_text.h \
 	%D%/job_builder.c %D%/job_builder.h \
 	%D%/queue_items.c %D%/queue_items.h \
 	%D%/queue_statement.c %D%/queue_statement.h \

@@ -7,9 +7,6 @@
 
 #include "config/value_text.h"
 
-/* Where it appears, this alone separates fields, which may then hold commas and blanks. */
-#define UNIT_SEPARATOR "\x1f"
-
 struct queue_items {
     const struct queue_statement *statement;
     struct queue_slice slice; /* with no negative bound */
@@ -255,11 +252,13 @@ void queue_items_close(struct queue_items *items)
 char *queue_item_field(const char **rest, bool is_last)
 {
     const char *start = *rest ? *rest : "";
-    bool by_unit = strstr(start, UNIT_SEPARATOR);
-    size_t length = strcspn(start, by_unit ? UNIT_SEPARATOR : is_last ? "" : COMMAS_AND_BLANKS);
+    bool by_unit = strstr(start, QUEUE_UNIT_SEPARATOR);
+    size_t length = strcspn(start, by_unit   ? QUEUE_UNIT_SEPARATOR
+                                   : is_last ? ""
+                                             : COMMAS_AND_BLANKS);
     const char *next = start + length + strspn(start + length, " \t");
 
-    if (*next == (by_unit ? UNIT_SEPARATOR[0] : ','))
+    if (*next == (by_unit ? QUEUE_UNIT_SEPARATOR[0] : ','))
         next += 1 + strspn(next + 1, " \t");
     *rest = start[length] ? next : NULL;
     return g_strchomp(g_strndup(start, length));

@@ -5,6 +5,9 @@
 #include "config/macros.h"
 #include "submit/queue_statement.h"
 
+/* Where it appears, this alone separates fields, which may then hold commas and blanks. */
+#define QUEUE_UNIT_SEPARATOR "\x1f"
+
 struct queue_items;
 
 struct queue_item {

@@ -85,6 +85,19 @@ static char **cut_variables(char *text)
     return variables;
 }
 
+/* A word that was meant as a variable, though it is no name, is what spoilt the count. */
+static void blame_variable(const char *head, struct xp_error *err)
+{
+    g_auto(GStrv) words = value_text_list(head, COMMAS_AND_BLANKS);
+
+    for (char **word = words; *word && **word != '#'; word++) {
+        if ((g_ascii_isalpha(**word) || (unsigned char)**word >= 0x80) && !macros_is_name(*word)) {
+            xp_fail(err, "'%.200s' cannot name a variable; use ASCII letters, digits and _", *word);
+            return;
+        }
+    }
+}
+
 static int parse_count(struct queue_statement *statement, const char *text, struct xp_error *err)
 {
     statement->count = 1;
@@ -180,6 +193,7 @@ int queue_statement_parse(struct queue_statement *statement, char *text, struct 
                           struct xp_error *err)
 {
     char *items = cut_at_form(statement, text);
+    g_autofree char *head = g_strdup(items ? text : "");
 
     statement->list = queue_lines_new();
     statement->slice = (struct queue_slice){ .end = INT64_MAX, .step = 1 };
@@ -188,8 +202,10 @@ int queue_statement_parse(struct queue_statement *statement, char *text, struct 
         g_strfreev(statement->variables);
         statement->variables = g_strdupv((char *[]){ "Item", NULL });
     }
-    if (parse_count(statement, text, err) < 0)
+    if (parse_count(statement, text, err) < 0) {
+        blame_variable(head, err);
         return place_wrap(statement->place, err);
+    }
     return items ? parse_items(statement, items, lines, err) : 0;
 }
 

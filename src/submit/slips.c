@@ -16,6 +16,8 @@ struct slips {
     struct macros *macros;
     const struct submit_sink *sink;
     GHashTable *undefined; /* the names that were judged */
+    const char *stray;     /* the first of those that is like no other */
+    GHashTable *named;     /* the macros that a warning has pointed to, in lower case */
     GHashTable *given;     /* values from the command line, by a name that macros owns */
     /* Comparing with these two finds most shared streams, in constant memory. */
     struct job_seen {
@@ -62,19 +64,20 @@ static const char *guess_macro(const struct macros *macros, const char *name,
 }
 
 /* Leaving a macro undefined is a common way to make it optional, so only a near miss is told. */
-static void on_undefined(void *context, const char *name, const struct macro *within,
-                         struct place place)
+void slips_note_undefined(struct slips *slips, const char *name, const struct macro *within,
+                          struct place place)
 {
-    struct slips *slips = context;
     const char *guess;
 
-    if (macros_find(slips->macros, name) /* it meant its own earlier value */ ||
-        g_hash_table_size(slips->undefined) == MOST_UNDEFINED ||
+    if (g_hash_table_size(slips->undefined) == MOST_UNDEFINED ||
         !g_hash_table_add(slips->undefined, g_ascii_strdown(name, -1)))
         return;
-    if ((guess = guess_macro(slips->macros, name, within)))
-        warn(slips, place, "$(%s) is not defined, so it is empty (did you mean $(%s)?)", name,
-             guess);
+    if (!(guess = guess_macro(slips->macros, name, within))) {
+        slips->stray = slips->stray ? slips->stray : g_intern_string(name);
+        return;
+    }
+    warn(slips, place, "$(%s) is not defined, so it is empty (did you mean $(%s)?)", name, guess);
+    g_hash_table_add(slips->named, g_ascii_strdown(guess, -1));
 }
 
 void slips_note_given(struct slips *slips, const char *origin)
@@ -177,6 +180,22 @@ void slips_note_no_jobs(struct slips *slips, const struct queue_statement *state
              statement->source ? statement->source : "the list", within);
 }
 
+void slips_check_variables(struct slips *slips, const struct queue_statement *statement)
+{
+    for (char **name = statement->variables; statement->form != QUEUE_PLAIN && *name; name++) {
+        if (**name == '_' || macros_find(slips->macros, *name)->used ||
+            !g_hash_table_add(slips->named, g_ascii_strdown(*name, -1)))
+            continue;
+        if (slips->stray)
+            warn(slips, statement->place,
+                 "the queue variable $(%s) is not used, and $(%s) is not defined; are they meant "
+                 "to be the same?",
+                 *name, slips->stray);
+        else
+            warn(slips, statement->place, "the queue variable $(%s) is not used", *name);
+    }
+}
+
 struct slips *slips_new(struct macros *macros, const struct submit_sink *sink)
 {
     struct slips *slips = g_new(struct slips, 1);
@@ -185,19 +204,18 @@ struct slips *slips_new(struct macros *macros, const struct submit_sink *sink)
         .macros = macros,
         .sink = sink,
         .undefined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .given = macros_name_table(g_free),
     };
-    macros->on_undefined = on_undefined;
-    macros->context = slips;
     return slips;
 }
 
 void slips_free(struct slips *slips)
 {
-    slips->macros->on_undefined = NULL;
     remember(&slips->first, (struct job_seen){ 0 });
     remember(&slips->previous, (struct job_seen){ 0 });
     g_hash_table_unref(slips->undefined);
+    g_hash_table_unref(slips->named);
     g_hash_table_unref(slips->given);
     g_free(slips);
 }

@@ -8,11 +8,14 @@
 
 struct slips;
 
-/* Borrows its arguments. From now on, an undefined macro that is spelt like another is warned of.
- */
+/* Borrows its arguments. */
 struct slips *slips_new(struct macros *macros, const struct submit_sink *sink);
 void slips_free(struct slips *slips);
 
+/* Warns if a macro that is not defined is spelt like another. `within` is the macro whose value has
+ * the reference, or NULL. */
+void slips_note_undefined(struct slips *slips, const char *name, const struct macro *within,
+                          struct place place);
 /* Notes the macros that were defined at `origin`, the command line, before the file is read. */
 void slips_note_given(struct slips *slips, const char *origin);
 /* The file has defined this macro, perhaps in place of one of those. */
@@ -20,6 +23,8 @@ void slips_check_assignment(struct slips *slips, const struct macro *macro);
 /* Whether the next job, given as its changes to cluster, writes to an earlier one's stream. */
 void slips_check_job(struct slips *slips, const struct classad *cluster,
                      const struct classad *changes);
+/* Warns of the variables that no job of the statement has used; they must still be defined. */
+void slips_check_variables(struct slips *slips, const struct queue_statement *statement);
 /* Says why a statement made no jobs. */
 void slips_note_no_jobs(struct slips *slips, const struct queue_statement *statement);
 

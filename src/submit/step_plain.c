@@ -114,7 +114,7 @@ void step_constants(struct draft *draft)
 
 void step_lease(struct draft *draft)
 {
-    const char *text = draft_text(draft, NAMES("job_lease_duration", "JobLeaseDuration"));
+    const char *text = draft_expr_text(draft, NAMES("job_lease_duration", "JobLeaseDuration"));
     double seconds;
 
     if (text && value_text_real(text, &seconds) && seconds < 0)

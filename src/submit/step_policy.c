@@ -25,7 +25,7 @@ void step_hold(struct draft *draft)
 /* A number is an exit code; anything else is a condition. */
 static const char *retry_condition(struct draft *draft)
 {
-    const char *text = draft_text(draft, NAMES("retry_until"));
+    const char *text = draft_expr_text(draft, NAMES("retry_until"));
     int64_t code;
 
     if (text && value_text_int(text, &code))
@@ -41,11 +41,11 @@ void step_retries(struct draft *draft)
     bool has_code = draft_int(draft, NAMES("success_exit_code", "JobSuccessExitCode"), &code);
     const char *until = retry_condition(draft);
     bool is_retried = has_limit || has_code || until;
-    const char *hold = draft_text(draft, NAMES("on_exit_hold", "OnExitHold"));
+    const char *hold = draft_expr_text(draft, NAMES("on_exit_hold", "OnExitHold"));
     const char *remove;
 
     draft_set_expr(draft, "OnExitHold", hold ? hold : is_retried ? "false" : NULL);
-    remove = draft_text(draft, NAMES("on_exit_remove", "OnExitRemove"));
+    remove = draft_expr_text(draft, NAMES("on_exit_remove", "OnExitRemove"));
     if (is_retried) {
         remove = draft_format(draft, "NumJobCompletions > JobMaxRetries || ExitCode =?= %s%s%s%s%s",
                               has_code ? "JobSuccessExitCode" : "0", until ? " || " : "",
@@ -88,13 +88,27 @@ void step_signals(struct draft *draft)
 /* names[1] is the attribute. Returns whether it is given. */
 static bool set_seconds(struct draft *draft, command_names names, const char *fallback)
 {
-    const char *text = draft_text(draft, names);
+    const char *text = draft_expr_text(draft, names);
     int64_t seconds;
 
     if (text && value_text_int(text, &seconds) && seconds < 0)
         draft_fail(draft, "%s cannot be negative", draft->command);
     draft_set_expr(draft, names[1], text ? text : fallback);
     return text;
+}
+
+/* A delay, or a date that is read as a sum, comes to a moment in 1970. */
+static bool set_start_time(struct draft *draft)
+{
+    enum { YEAR_S = 365 * 86400 };
+    bool is_given = set_seconds(draft, NAMES("deferral_time", "DeferralTime"), NULL);
+
+    if (is_given && draft_int_or(draft, "DeferralTime", YEAR_S) < YEAR_S)
+        draft_warn(draft,
+                   "%s is in seconds since 1970, so it is long past; for an hour from now, write "
+                   "$(SUBMIT_TIME) + 3600",
+                   draft->command);
+    return is_given;
 }
 
 void step_deferral(struct draft *draft)
@@ -104,7 +118,7 @@ void step_deferral(struct draft *draft)
         { "cron_day_of_month", "CronDayOfMonth" }, { "cron_month", "CronMonth" },
         { "cron_day_of_week", "CronDayOfWeek" },
     };
-    bool deferred = set_seconds(draft, NAMES("deferral_time", "DeferralTime"), NULL);
+    bool deferred = set_start_time(draft);
     const char *preparation = draft_format(draft, "%d", DEFAULT_PREPARATION_S);
 
     for (size_t i = 0; i < G_N_ELEMENTS(cron_names); i++) {

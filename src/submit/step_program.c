@@ -31,18 +31,35 @@ static const char *script_flaw(const char *path)
     return NULL;
 }
 
-static void refuse_missing(struct draft *draft, const char *name)
+/* Words to end a message about a program that was not found. */
+static const char *path_advice(struct draft *draft, const char *name)
 {
-    const char *cause = g_strerror(errno);
     const char *on_path =
         strchr(name, '/') ? NULL : draft_keep(draft, g_find_program_in_path(name));
 
-    draft_fail(draft, "cannot find the executable %s: %s%s%s", name, cause,
-               on_path ? "; PATH is not searched, so write " : "", on_path ? on_path : "");
+    return on_path ? draft_format(draft, "; PATH is not searched, so write %s", on_path) : "";
+}
+
+static void refuse_missing(struct draft *draft, const char *name)
+{
+    const char *cause = g_strerror(errno);
+
+    draft_fail(draft, "cannot find the executable %s: %s%s", name, cause, path_advice(draft, name));
+}
+
+/* Whether the job is sure to run a copy of its executable, which is made executable. */
+static bool runs_a_copy(struct draft *draft)
+{
+    const char *should = draft_text(draft, NAMES("should_transfer_files", "ShouldTransferFiles"));
+
+    return should &&
+           (g_ascii_strcasecmp(should, "YES") == 0 || g_ascii_strcasecmp(should, "TRUE") == 0) &&
+           !draft_in_universe(draft, UNIVERSE_LOCAL) &&
+           !draft_in_universe(draft, UNIVERSE_SCHEDULER);
 }
 
 static void check_executable(struct draft *draft, const char *name, const char *path,
-                             struct stat *status)
+                             bool is_copied, struct stat *status)
 {
     const char *flaw;
 
@@ -52,7 +69,7 @@ static void check_executable(struct draft *draft, const char *name, const char *
         draft_fail(draft, "the executable %s is not a file", name);
     else if ((flaw = script_flaw(path)))
         draft_fail(draft, "the script %s has %s; convert it with dos2unix", name, flaw);
-    else if (access(path, X_OK) < 0)
+    else if (!is_copied && access(path, X_OK) < 0)
         draft_warn(draft, "%s may not be executed, so the job will be held; run chmod +x on it",
                    name);
 }
@@ -63,8 +80,9 @@ static void look_for_installed(struct draft *draft, const char *name, struct sta
     const char *path = draft_job_path(draft, name);
 
     if (draft_is_final(draft, path) && stat(path, status) < 0)
-        draft_warn(draft, "%s is not on this host; the job will be held on a machine that lacks it",
-                   name);
+        draft_warn(draft,
+                   "%s is not on this host; the job will be held on a machine that lacks it%s",
+                   name, path_advice(draft, name));
 }
 
 static void set_sizes(struct draft *draft, int64_t executable_bytes)
@@ -95,6 +113,7 @@ static bool is_transferred(struct draft *draft)
 
 void step_executable(struct draft *draft)
 {
+    bool is_copied = runs_a_copy(draft);
     bool transferred = is_transferred(draft);
     const char *shell = draft_text(draft, SHELL_NAMES);
     const char *name = draft_path_text(draft, NAMES("executable", "Cmd"));
@@ -108,7 +127,7 @@ void step_executable(struct draft *draft)
         const char *path = draft_submit_path(draft, name);
 
         if (draft_is_final(draft, path))
-            check_executable(draft, name, path, &status);
+            check_executable(draft, name, path, is_copied, &status);
         draft_set_string(draft, "Cmd", path);
     } else {
         name = name ? name : shell ? "/bin/sh" : "";

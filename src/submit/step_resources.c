@@ -72,6 +72,15 @@ static bool set_request(struct draft *draft, const char *attribute, const char *
     return true;
 }
 
+/* What is left of $(mem)GB without $(mem) would pass for the name of an attribute. */
+static bool is_bare_unit(struct draft *draft, const char *text)
+{
+    int64_t size;
+
+    return g_ascii_isalpha(*text) && size_text_parse(draft_format(draft, "1%s", text), 1, &size) &&
+           !draft_lookup(draft, text);
+}
+
 static void set_size(struct draft *draft, const char *attribute, const char *text, int64_t unit)
 {
     struct classad_expr *expr = NULL;
@@ -80,7 +89,8 @@ static void set_size(struct draft *draft, const char *attribute, const char *tex
     if (size_text_parse(text, unit, &size)) {
         check_amount(draft, text, (double)size);
         draft_set_int(draft, attribute, size);
-    } else if (*text == '-' || !(expr = classad_expr_parse(text, CLASSAD_OLD, NULL))) {
+    } else if (*text == '-' || is_bare_unit(draft, text) ||
+               !(expr = classad_expr_parse(text, CLASSAD_OLD, NULL))) {
         draft_fail(draft,
                    "%s must be a size such as 512 MB or 1.5 GB, or an expression, not "
                    "'%.200s'",
@@ -164,7 +174,7 @@ void step_gpus(struct draft *draft)
 {
     const char *count = draft_text(draft, NAMES("request_gpus", "RequestGPUs"));
     bool asked = set_request(draft, "RequestGPUs", count) || draft_lookup(draft, "RequestGPUs");
-    const char *wanted = draft_text(draft, NAMES("require_gpus", "RequireGPUs"));
+    const char *wanted = draft_expr_text(draft, NAMES("require_gpus", "RequireGPUs"));
     g_autoptr(GHashTable) named = draft_names_in(draft, wanted);
 
     for (size_t i = 0; i < G_N_ELEMENTS(gpu_bounds); i++) {

@@ -6,8 +6,9 @@
 
 #include "config/host.h"
 #include "config/statements.h"
+#include "submit/file_text.h"
+#include "submit/item_slips.h"
 #include "submit/jdl.h"
-#include "submit/jdl_text.h"
 #include "submit/job_builder.h"
 #include "submit/queue_items.h"
 #include "submit/slips.h"
@@ -60,11 +61,18 @@ static void define_dates(struct macros *macros)
 
 static void define_built_ins(struct submit *submit, const char *path)
 {
+    const struct host_distribution *distribution = host_distribution();
+    g_autofree char *major = g_strdup_printf("%d", distribution->major);
+    g_autofree char *version =
+        g_strdup_printf("%d", distribution->major * 100 + distribution->minor);
     const char *const texts[][2] = {
         { "JobId", "$(ClusterId).$(ProcId)" },
         { "SUBMIT_FILE", path },
         { "ARCH", host_arch() },
         { "OPSYS", HOST_OPSYS },
+        { "OPSYSANDVER", distribution->name_and_major },
+        { "OPSYSMAJORVER", major },
+        { "OPSYSVER", version },
         { "IsLinux", "1" },
         { "IsWindows", "0" },
     };
@@ -180,44 +188,21 @@ static int queue_steps(struct submit *submit, int64_t count, struct xp_error *er
     return 0;
 }
 
-static size_t count_commas(const char *text)
-{
-    size_t count = 0;
-
-    for (; *text; text++)
-        count += *text == ',';
-    return count;
-}
-
-/* Warns of the ways in which a table that a spreadsheet saved is read otherwise than it looks. */
-static void check_last_field(struct submit *submit, const struct queue_item *item, const char *rest,
-                             const char *name, size_t fields_before)
-{
-    if (!rest && strchr(item->text, ';'))
-        job_builder_warn(submit->builder, item->place,
-                         "$(%s) is empty: commas or blanks separate fields, not semicolons", name);
-    else if (!rest)
-        job_builder_warn(submit->builder, item->place,
-                         "$(%s) is empty: the item has too few fields", name);
-    else if (strchr(rest, ',') && count_commas(item->text) == fields_before)
-        job_builder_warn(submit->builder, item->place,
-                         "$(%s) is '%.80s': a blank ends a field, as a comma does", name, rest);
-}
-
 static void set_variables(struct submit *submit, char **variables, const struct queue_item *item)
 {
     const char *rest = item->text;
+    bool is_short = false;
 
     submit->row = item->row;
     for (char **name = variables; *name; name++) {
         struct macro *macro = macros_find(submit->macros, *name);
 
-        if (!name[1] && name > variables)
-            check_last_field(submit, item, rest, *name, name - variables);
+        is_short = !rest;
         g_free(macro->value);
         macro->value = queue_item_field(&rest, !name[1]);
         macro->place = item->place;
     }
+    item_slips_check(submit->builder, submit->macros, variables, item, is_short);
 }
 
 /* A command may be wrong for only one item of thousands. */
@@ -272,13 +257,19 @@ static int run_statement(struct submit *submit, const struct queue_statement *st
         return -1;
     begin_statement(submit);
     job_builder_begin(submit->builder, statement->place, false);
-    for (char **name = statement->variables; *name; name++)
-        macros_push(submit->macros, *name, "", built_in)->traits = MACRO_VARIES;
+    for (char **name = statement->variables; *name; name++) {
+        struct macro *variable = macros_push(submit->macros, *name, "", built_in);
+
+        variable->traits = MACRO_VARIES;
+        variable->used = false;
+    }
     rc = check_room(submit, statement, queue_items_known(items), err);
     if (rc == 0)
         rc = queue_each_item(submit, statement, items, err);
     if (rc == 0 && submit->jobs_made == made_before)
         slips_note_no_jobs(submit->slips, statement);
+    else if (rc == 0)
+        slips_check_variables(submit->slips, statement);
     for (char **name = statement->variables; *name; name++)
         macros_pop(submit->macros, *name);
     queue_items_close(items);
@@ -325,6 +316,17 @@ static void on_assignment(void *context, const struct macro *macro, struct span 
                           bool outermost G_GNUC_UNUSED)
 {
     slips_check_assignment(((struct submit *)context)->slips, macro);
+}
+
+static void on_undefined(void *context, const char *name, const struct macro *within,
+                         struct place place)
+{
+    struct submit *submit = context;
+
+    if (macros_find(submit->macros, name)) /* it meant its own earlier value */
+        return;
+    slips_note_undefined(submit->slips, name, within, place);
+    job_builder_note_undefined(submit->builder, name);
 }
 
 static int read_file(struct submit *submit, struct lines *lines, struct xp_error *err)
@@ -393,7 +395,7 @@ static int read_text(struct submit *submit, const char *text, const char *name,
     struct lines *lines;
     int rc;
 
-    if (jdl_text_is_jdl(text))
+    if (file_text_is_jdl(text))
         return read_jdl(submit, text, name, err);
     lines = lines_of_text(text, strlen(text), name);
     rc = read_file(submit, lines, err);
@@ -404,7 +406,7 @@ static int read_text(struct submit *submit, const char *text, const char *name,
 int submit_file(const char *path, const struct submit_options *options,
                 const struct submit_sink *sink, struct xp_error *err)
 {
-    g_autofree char *text = jdl_text_read(path, &options->around, err);
+    g_autofree char *text = file_text_read(path, &options->around, err);
     struct submit submit = { .options = options, .sink = sink, .cluster_id = 1 };
     int rc;
 
@@ -415,7 +417,9 @@ int submit_file(const char *path, const struct submit_options *options,
     mark_cluster_id(&submit, 0);
     submit.builder = job_builder_new(submit.macros, path, options, sink);
     submit.slips = slips_new(submit.macros, sink);
-    rc = read_text(&submit, text, jdl_text_name(path), err);
+    submit.macros->on_undefined = on_undefined;
+    submit.macros->context = &submit;
+    rc = read_text(&submit, text, file_text_name(path), err);
     slips_free(submit.slips);
     classad_unref(submit.changes);
     classad_unref(submit.cluster);

@@ -3,16 +3,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "job/job_command.h"
+#include "job/match_macros.h"
 #include "tools/job_failure.h"
 #include "tools/phrase.h"
 
-enum { IDS_SHOWN = 5, TAIL_BYTES = 4096, TAIL_LINES = 5, LONGEST_LINE = 200 };
+enum { IDS_SHOWN = 5, TAIL_BYTES = 4096, TAIL_LINES = 5, LONGEST_LINE = 200, LONGEST_PROGRAM = 60 };
 
 struct group {
-    char *what;        /* "fit.sh exited with 3" */
+    char *program; /* of ids[0] */
+    bool programs_differ;
+    char *cause;
+    bool has_run;      /* ids[0] */
     char *stderr_path; /* of ids[0], or NULL */
     job_id ids[IDS_SHOWN];
     int64_t count;
@@ -27,7 +33,8 @@ static void free_group(void *element)
 {
     struct group *group = element;
 
-    g_free(group->what);
+    g_free(group->program);
+    g_free(group->cause);
     g_free(group->stderr_path);
     g_free(group);
 }
@@ -48,22 +55,56 @@ void failure_report_free(struct failure_report *report)
     g_free(report);
 }
 
-void failure_report_add(struct failure_report *report, const struct classad *job)
+/* Its name tells nothing of the job. */
+static bool is_interpreter(const char *name)
+{
+    static const char *const patterns[] = { "sh",      "bash",    "dash", "zsh",   "tcsh", "env",
+                                            "python*", "Rscript", "perl", "julia", "ruby", "node" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        if (g_pattern_match_simple(patterns[i], name))
+            return true;
+    }
+    return false;
+}
+
+/* Returns what to call the job's program, and appends to key what tells it from others. The jobs
+ * of an interpreter go together if they are of one cluster and their commands start alike. */
+static char *name_program(const struct classad *job, GString *key)
 {
     g_autofree char *command = classad_eval_string(job, "Cmd", NULL);
+    g_autofree char *name = g_path_get_basename(command ? command : "");
+    g_auto(GStrv) words = is_interpreter(name) ? job_arguments(job, NULL) : NULL;
+    g_autofree char *line = NULL;
+    bool is_shell_line;
+
+    g_string_append_printf(key, "\n%s", command ? command : "");
+    if (!words || !*words)
+        return g_steal_pointer(&name);
+    is_shell_line = g_str_has_suffix(name, "sh") && strcmp(*words, "-c") == 0;
+    line = g_strjoinv(" ", words + is_shell_line);
+    g_string_append_printf(key, "\n%d %.*s", job_id_cluster(job_id_of(job)),
+                           (int)strcspn(line, " "), line);
+    return is_shell_line ? g_strdup_printf("`%s`", line) : g_strdup_printf("`%s %s`", name, line);
+}
+
+void failure_report_add(struct failure_report *report, const struct classad *job)
+{
     g_autofree char *cause = job_failure_cause(job);
-    g_autofree char *key = g_strconcat(cause, " ", command, NULL);
-    struct group *group = g_hash_table_lookup(report->by_key, key);
+    g_autoptr(GString) key = g_string_new(cause);
+    g_autofree char *program = name_program(job, key);
+    struct group *group = g_hash_table_lookup(report->by_key, key->str);
 
     if (!group) {
-        g_autofree char *program = g_path_get_basename(command ? command : "");
-
         group = g_new0(struct group, 1);
-        group->what = g_strconcat(program, " ", cause, NULL);
+        group->program = g_strdup(program);
+        group->cause = g_steal_pointer(&cause);
+        group->has_run = classad_int_or(job, "NumJobStarts", 0) > 0;
         group->stderr_path = job_failure_stderr(job);
         g_ptr_array_add(report->groups, group);
-        g_hash_table_insert(report->by_key, g_steal_pointer(&key), group);
+        g_hash_table_insert(report->by_key, g_strdup(key->str), group);
     }
+    group->programs_differ |= strcmp(program, group->program) != 0;
     if (group->count < IDS_SHOWN)
         group->ids[group->count] = job_id_of(job);
     group->count++;
@@ -118,7 +159,9 @@ static void print_stderr(const struct group *group, FILE *out)
     g_autoptr(GPtrArray) lines = lines_of(tail);
 
     fprintf(out, "  The stderr of " JOB_ID_FORMAT ", %s, ", JOB_ID_PARTS(group->ids[0]), path);
-    if (fault)
+    if (fault && strstr(path, MATCH_MACRO_START))
+        fputs("was named by its machine, and no single file fits\n", out);
+    else if (fault)
         fprintf(out, "cannot be read: %s\n", fault);
     else
         fputs(lines->len > 0 ? "ends with:\n" : "is empty\n", out);
@@ -130,13 +173,17 @@ static void print_stderr(const struct group *group, FILE *out)
 
 static void print_group(const struct group *group, FILE *out)
 {
-    g_autofree char *what = phrase_shown(group->what, G_MAXINT);
+    g_autofree char *program = phrase_shown(group->program, LONGEST_PROGRAM);
+    g_autofree char *cause = phrase_shown(group->cause, G_MAXINT);
 
-    fprintf(out, "%s of %s:", phrase_jobs(group->count).text, what);
+    fprintf(out, "%s of %s%s %s:", phrase_jobs(group->count).text, program,
+            group->programs_differ ? " and the like" : "", cause);
     for (int i = 0; i < MIN(group->count, IDS_SHOWN); i++)
         fprintf(out, " " JOB_ID_FORMAT, JOB_ID_PARTS(group->ids[i]));
     fputs(group->count > IDS_SHOWN ? " ...\n" : "\n", out);
-    if (group->stderr_path)
+    if (!group->has_run)
+        fprintf(out, "  Job " JOB_ID_FORMAT " never ran\n", JOB_ID_PARTS(group->ids[0]));
+    else if (group->stderr_path)
         print_stderr(group, out);
     else
         fputs("  No stderr was kept; `error = FILE` in the submit file keeps it\n", out);

@@ -5,17 +5,19 @@
 #include "classad/classad.h"
 #include "job/job_id.h"
 
-/* Selects the jobs that listings count as failed. */
+/* Selects the jobs that listings count as failed, and those that their own policy removed. */
 #define JOB_FAILURE_CONSTRAINT                                                                     \
-    "JobStatus == 4 && (ExitBySignal =?= true || ExitCode =!= (JobSuccessExitCode ?: 0))"
+    "JobStatus == 4 ? ExitBySignal =?= true || ExitCode =!= (JobSuccessExitCode ?: 0) "            \
+    ": !regexp(\"[(]by user .*[)]$\", RemoveReason)"
 
 job_id job_id_of(const struct classad *job);
 
 /* The caller frees these results with g_free(). */
 
-/* Of a completed job: "exited with 3" or "died of signal 9 (SIGKILL)". */
+/* Of a job that has ended: "exited with 3", "died of signal 9 (SIGKILL)" or "removed (REASON)". */
 char *job_failure_cause(const struct classad *job);
-/* The path of its stderr, from the current directory if it is below that. NULL if none was kept. */
+/* The path of its stderr, from the current directory if it is below that. NULL if none was kept.
+ * Any $$() is filled in only if just one file fits. */
 char *job_failure_stderr(const struct classad *job);
 
 #endif

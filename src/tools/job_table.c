@@ -97,11 +97,15 @@ static void add_command(const struct row *row, const char *attribute)
 {
     char *path = string_or(row->job, attribute, "");
     char *arguments = classad_eval_string(row->job, "Arguments", NULL);
+    g_autofree char *description = classad_eval_string(row->job, "JobDescription", NULL);
     const char *slash = strrchr(path, '/');
 
     if (!arguments)
         arguments = string_or(row->job, "Args", "");
-    table_add_cell(row->table, "%s %s", slash ? slash + 1 : path, arguments);
+    if (description)
+        table_add_cell(row->table, "(%s)", description);
+    else
+        table_add_cell(row->table, "%s %s", slash ? slash + 1 : path, arguments);
     g_free(path);
     g_free(arguments);
 }

@@ -3,7 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
+#include "base/text.h"
 #include "client/jobs.h"
+#include "job/job_attributes.h"
+#include "match/explain_names.h"
 #include "tools/cli.h"
 #include "tools/selection_option.h"
 
@@ -100,12 +104,61 @@ static void read_arguments(struct request *request, char **argv)
         cli_usage_error("name an attribute and its value after the jobs");
 }
 
+static void offer_all(struct xp_nearest *nearest, const char *const *names)
+{
+    for (; *names; names++)
+        xp_nearest_offer(nearest, *names);
+}
+
+static void warn_if_misspelt(const struct classad *job, const char *name)
+{
+    struct xp_nearest nearest = { .word = name };
+
+    for (; job; job = classad_parent(job)) {
+        for (size_t i = 0; i < classad_count(job); i++)
+            xp_nearest_offer(&nearest, classad_name_at(job, i));
+    }
+    offer_all(&nearest, job_policy_attributes());
+    offer_all(&nearest, job_later_attributes());
+    if (nearest.best && nearest.distance > 0)
+        xp_note("warning: %s is a new attribute (did you mean %s?)", name, nearest.best);
+}
+
+/* Only of those that the edit brings in. */
+static void warn_of_undefined_names(const struct classad *job, const struct classad *edits)
+{
+    g_autoptr(GPtrArray) no_slots = g_ptr_array_new();
+    g_autoptr(GPtrArray) hints = g_ptr_array_new_with_free_func(g_free);
+    struct explain_pool *pool = explain_pool_new(no_slots, NULL);
+    struct classad *edited = classad_copy(job);
+    guint old_count;
+
+    classad_update(edited, edits);
+    explain_names_of_job(pool, job, NULL, hints);
+    old_count = hints->len;
+    explain_names_of_job(pool, edited, NULL, hints);
+    for (guint i = old_count; i < hints->len; i++)
+        xp_note("warning: %s", (char *)hints->pdata[i]);
+    classad_unref(edited);
+    explain_pool_free(pool);
+}
+
+/* Any name is legal, so a slip would be set and mean nothing. One job speaks for all. */
+static void check_edits(const struct classad *job, void *edits)
+{
+    for (size_t i = 0; i < classad_count(edits); i++)
+        warn_if_misspelt(job, classad_name_at(edits, i));
+    warn_of_undefined_names(job, edits);
+}
+
 static int edit(struct client *client, const struct request *request, struct xp_error *err)
 {
     g_autofree char *edits = classad_to_text(request->edits);
     struct job_change_result result;
 
-    if (client_change_jobs(client, JOB_CHANGE_EDIT, &request->selection, edits, &result, err) < 0)
+    if (client_list_jobs(client, JOB_SOURCE_QUEUE, &request->selection, 1, check_edits,
+                         request->edits, err) < 0 ||
+        client_change_jobs(client, JOB_CHANGE_EDIT, &request->selection, edits, &result, err) < 0)
         return -1;
     for (size_t i = 0; result.changed > 0 && i < classad_count(request->edits); i++)
         printf("Set attribute \"%s\" for %" PRId64 " matching jobs.\n",

@@ -97,6 +97,14 @@ def test_a_collection_is_one_cluster_of_different_programs(pool):
     assert (pool.read("a"), pool.read("b")) == ("first\n", "second\n")
 
 
+def test_a_bare_name_is_found_through_path_and_nothing_comes_from_the_machine(pool):
+    pool.run("xsubmit", "-wait", "-", input="""
+        Executable = "printenv"; Arguments = "A"; Environment = "A=$$(Nope)"; StdOutput = "a";""")
+    pool.run("xsubmit", "-wait", "-", input="""
+        Executable = "echo"; Arguments = "$$(Nope) $$$(Arch)"; StdOutput = "b";""")
+    assert (pool.read("a"), pool.read("b")) == ("$$(Nope)\n", "$$(Nope) $$$(Arch)\n")
+
+
 def test_the_example_runs(pool):
     shutil.copytree(SOURCE_DIR / "share/examples/sweep", pool.work, dirs_exist_ok=True)
     assert "sweep.jdl:" not in pool.run("xsubmit", "-wait", "sweep.jdl").stderr
@@ -114,7 +122,7 @@ def test_retry_count_is_max_retries_and_a_node_may_inherit_it(pool):
 
 @pytest.mark.parametrize("good_run, runs, exit_code", [(1, 1, 0), (2, 2, 0), (9, 3, 1)])
 def test_a_job_that_fails_runs_again_up_to_retry_count_times(pool, good_run, runs, exit_code):
-    pool.script("try.sh", f'echo >> runs; [ "$(wc -l < runs)" -eq {good_run} ]')
+    pool.script("try.sh", f'cd "{pool.work}"; echo >> runs; [ $(wc -l < runs) = {good_run} ]')
     pool.write("job.jdl", 'Executable = "try.sh"; InputSandbox = "try.sh"; RetryCount = 2;')
     pool.run("xsubmit", "job.jdl")
     pool.wait(1)
@@ -130,6 +138,8 @@ def test_glue_names_choose_the_machine(pool):
                 && other.GlueCEStateStatus == "Production" && other.GlueCEStateFreeCPUs == 3
                 && other.GlueHostOperatingSystemName == "linux" && other.GlueHostBenchmarkSI00 > 0
                 && other.GlueHostMainMemoryRAMSize >= 2048 && other.GlueCEPolicyMaxCPUTime > 720
+                && other.GlueHostProcessorClockSpeed >= 0 && !other.GlueHostNetworkAdapterInboundIP
+                && other.GlueHostOperatingSystemVersion != ""
                 && !RegExp("example[.]org", other.GlueCEUniqueID);
             Rank = -other.GlueCEStateEstimatedResponseTime;""")
     pool.wait(2)

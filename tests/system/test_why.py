@@ -122,6 +122,11 @@ def test_a_slip_in_a_policy_gets_a_hint(small):
         "in DeferralTime, the job does not define tomorrow"]
 
 
+def test_a_cron_job_gets_only_the_warning_that_is_true(small):
+    [warning] = warnings(small, "cron_minute = 5\nqueue")
+    assert "cron_minute = 5 is not honoured" in warning
+
+
 def test_jdl_gets_the_same_hints(small):
     small.write("a.jdl", '[ Executable = "/bin/true"; Rank = other.GlueHostBenchmarkSI0;\n'
                          "Requirements = other.GlueHostOperatingSystemName == linux; ]")
@@ -160,6 +165,25 @@ def test_a_stderr_that_cannot_be_shown_is_named(small):
     text = small.run("xhistory", "-failures").stdout
     assert "e.1, cannot be read: it is not a regular file" in text
     assert "e.2, cannot be read: No such file" in text
+
+
+def test_failures_tell_unrelated_jobs_apart_and_include_what_a_policy_removed(small):
+    small.wait(small.submit("shell = exit 3 # $(Process)\nqueue 2"))
+    small.wait(small.submit("shell = echo oh >&2; exit 3\nerror = [e].$$(OpSys)\nqueue"))
+    small.wait(small.submit(TRUE + "success_exit_code = 4\nmax_retries = 0\nqueue"))
+    small.wait(small.submit(TRUE + "hold = true\nperiodic_remove = true\nqueue"))
+    small.run("xrm", small.submit(TRUE + "hold = true\nqueue"))
+    lines = small.run("xhistory", "-failures").stdout.splitlines()
+    assert [line for line in lines if line[:1].isdigit()] == [
+        "2 jobs of `exit 3 # 1` and the like exited with 3: 1.1 1.0",
+        "1 job of true removed (The job attribute PeriodicRemove expression 'true' evaluated to "
+        "TRUE): 4.0",
+        "1 job of true exited with 0 (success_exit_code is 4): 3.0",
+        "1 job of `echo oh >&2; exit 3` exited with 3: 2.0"]
+    assert "  Job 4.0 never ran" in lines
+    assert lines[-2:] == ["  The stderr of 2.0, [e].LINUX, ends with:", "  | oh"]
+    small.write("[e].OTHER", "")
+    assert "no single file fits" in small.run("xhistory", "-failures", 2).stdout
 
 
 def test_watch_prints_changes_until_the_named_jobs_have_ended(small):

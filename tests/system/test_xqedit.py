@@ -37,6 +37,17 @@ def test_a_mistake_changes_nothing(stuck, words, status, cause):
     assert stuck.queue() == before
 
 
+@pytest.mark.parametrize("name, value, hint", [
+    ("RequestMemroy", "100", "RequestMemroy is a new attribute (did you mean RequestMemory?)"),
+    ("PeriodicRemve", "false", "PeriodicRemve is a new attribute (did you mean PeriodicRemove?)"),
+    ("PeriodicHold", "JobStatsu == 2",
+     "in PeriodicHold, the job does not define JobStatsu (did you mean JobStatus?)"),
+    ("PeriodicHold", "JobRunCount > 2", None), ("Colour", "1", None)])
+def test_a_likely_slip_gets_a_hint(stuck, name, value, hint):
+    stderr = stuck.run("xqedit", 1, name, value).stderr
+    assert stderr == (f"xqedit: warning: {hint}\n" if hint else "")
+
+
 def test_a_running_job_goes_on_and_its_policy_sees_the_edit(pool):
     pool.wait_for_status(pool.submit_gated(extra="periodic_remove = Doomed"), RUNNING)
     pool.run("xqedit", 1, "Doomed", "false")

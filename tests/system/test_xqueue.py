@@ -66,6 +66,11 @@ def test_nobatch_can_be_parsed_as_condor_qs(busy):
     assert rows[2].endswith(" gated.sh -n 2")
 
 
+def test_a_description_stands_in_for_the_command(pool):
+    pool.submit("executable = /bin/true\ndescription = first fit\nhold = true\nqueue")
+    assert " (first fit)\n" in pool.run("xqueue", "-nobatch").stdout
+
+
 def test_hold_and_run_show_the_reason_and_the_slot(busy):
     held = busy.run("xqueue", "-hold").stdout.splitlines()[2:-2]
     assert len(held) == 1 and held[0].split()[0] == "1.1" and "not yet" in held[0]

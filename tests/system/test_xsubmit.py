@@ -188,3 +188,13 @@ def test_memory_does_not_grow_with_the_number_of_jobs(pool):
 def test_the_examples_earn_no_warning(pool, example):
     done = pool.run("xsubmit", "-dry-run", "-terse", example.name, cwd=example.parent)
     assert (done.stdout[:6], done.stderr) == ("1.0 - ", "")
+
+
+def test_macros_name_the_distribution_as_the_machine_does(pool):
+    pool.start()
+    pool.wait(pool.submit("""
+        executable = /bin/true
+        requirements = OpSysAndVer == "$(OPSYSANDVER)" && OpSysMajorVer == $(OPSYSMAJORVER) \\
+                       && OpSysMajorVer == $(OPSYSVER) / 100
+        queue"""))
+    assert pool.history()[0]["ExitCode"] == 0

@@ -29,8 +29,21 @@ static void test_cgroups_of_version_1_are_read(void)
     scratch_remove(root);
 }
 
+static void test_the_top_speed_of_the_clock_beats_its_speed_now(void)
+{
+    char *root = scratch_new();
+
+    CU_ASSERT_EQUAL(host_clock_mhz(root), 0);
+    scratch_write(root, "proc/cpuinfo", "processor\t: 0\ncpu MHz\t\t: 1200.500\n");
+    CU_ASSERT_EQUAL(host_clock_mhz(root), 1200);
+    scratch_write(root, "sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "3400000\n");
+    CU_ASSERT_EQUAL(host_clock_mhz(root), 3400);
+    scratch_remove(root);
+}
+
 UNIT_SUITE(host)
 {
     CU_ADD_TEST(suite, test_the_least_limit_of_a_cgroup_and_those_above_it_counts);
     CU_ADD_TEST(suite, test_cgroups_of_version_1_are_read);
+    CU_ADD_TEST(suite, test_the_top_speed_of_the_clock_beats_its_speed_now);
 }

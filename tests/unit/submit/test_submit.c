@@ -242,6 +242,9 @@ static void test_too_many_jobs_are_refused_before_the_first(void)
 static void test_what_is_not_honoured_is_warned_of_once(void)
 {
     assert_warning("core_size = $(Process) + 1\nqueue 3\nqueue", "", "job.sub:2: core_size = ");
+    assert_warning("keep_claim_idle = 60\nqueue", "", "keep_claim_idle = 60 is not honoured");
+    assert_warning("jobset = a\nqueue", "", "jobset = a is not honoured");
+    assert_warning("want_graceful_removal = false\nqueue", "", "= false is not honoured");
     assert_warning("+IsNoopJob = x\nqueue", "", "is not honoured yet: the job will run");
     assert_warning("universe = $(u)\nqueue u in (vanilla local java)", "",
                    "job.sub:2: universe = ");
@@ -266,6 +269,9 @@ static void test_likely_slips_are_warned_of(void)
     assert_warning("input = in.$(Process)\nqueue 2", "", "job.sub:2: cannot read the input in.0");
     assert_warning("output = d/o\nqueue", "", "job.sub:2: cannot reach the folder of d/o");
     assert_warning("executable = rows\nqueue", "", "run chmod +x");
+    assert_warning("executable = rows\nshould_transfer_files = yes\nqueue", "", NULL);
+    assert_warning("executable = rows\nshould_transfer_files = yes\nuniverse = local\nqueue", "",
+                   "run chmod +x");
     assert_warning("if true\nqueue", "", "job.sub:2: this if has no endif");
 }
 
@@ -308,7 +314,8 @@ static void test_jobs_that_share_a_stream_are_warned_of_once(void)
 {
     assert_warning("output = o\nerror = e\nqueue 3", "",
                    "job.sub:2: several jobs have the output o");
-    assert_warning("error = e.$(Step)\nqueue 2 in (a b)", "", "several jobs have the error e.0");
+    assert_warning("error = e.$(Step)\nqueue 2 arguments in (a b)", "",
+                   "several jobs have the error e.0");
     assert_warning("output = $(Item)\nqueue in (a b b)", "", "several jobs have the output b");
     assert_warning("output = o\nerror = /dev/null\nlog = l\nqueue initialdir in (. /)", "", NULL);
 }
@@ -355,11 +362,63 @@ static void test_what_became_part_of_a_path_is_named(void)
 
 static void test_tables_that_read_otherwise_than_they_look_are_warned_of(void)
 {
-    assert_warning("queue a, b from rows", "1,2\n3;4\n5;6\n", "rows:2: $(b) is empty: commas or");
-    assert_warning("queue a, b from rows", "Title\n1,2\n",
-                   "rows:1: $(b) is empty: the item has too");
-    assert_warning("queue a, b from rows", "red oak,2\n", "rows:1: $(b) is 'oak,2'");
-    assert_warning("queue a, b from rows", "1, 2, 3\n4 5 6\n7,\n", NULL);
+    static const char *const cases[][2] = {
+        { "1,2\n3;4\n5;6\n", "rows:2: $(b) is empty: commas or" },
+        { "Title\n1,2\n", "rows:1: $(b) is empty: the item has too" },
+        { "red oak,2\n", "rows:1: $(b) is 'oak,2': a blank ends a field, as a comma does" },
+        { "elm\t1\nred oak\t2\n", "rows:2: $(b) is 'oak" },
+        { "alpha,1,\n", "rows:1: $(b) is '1,': the last variable gets the rest" },
+        { "beta;2,5\n", "rows:1: $(a) is 'beta;2': commas or blanks separate fields, not semi" },
+        { "\"oak, red\",2\n", "rows:1: $(a) is '\"oak': quotes do not keep" },
+        { "1, 2, 3\n4 5 6\n7,\n8\t9 10\n\"x\" y;z\na;b \x1f c,\n", NULL },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_warning("description = $(a)$(b)\nqueue a, b from rows", cases[i][0], cases[i][1]);
+}
+
+static void test_a_queue_variable_that_is_not_used_is_warned_of(void)
+{
+    assert_warning("arguments = $(infile)\nqueue file in (a b)", "",
+                   "job.sub:3: the queue variable $(file) is not used, and $(infile) is not");
+    assert_warning("queue in (a)\nqueue in (b)", "",
+                   "job.sub:2: the queue variable $(Item) is not");
+    assert_warning("arguments = $(a)\nqueue a, b from rows", "1 2", "variable $(b) is not used");
+    assert_warning("arguments = $Fn(a)\nqueue a, _skipped, priority from rows", "1 2 3", NULL);
+}
+
+static void test_a_macro_that_spoils_a_value_is_named(void)
+{
+    assert_error("request_memory = $(mem)GB\nqueue", "", "not 'GB' ($(mem) is not defined)");
+    assert_error("request_cpus = $(n) * 2\nqueue", "", "($(n) is not defined)");
+    assert_error("executable = $(tool)\nqueue", "", "($(tool) is not defined)");
+    assert_warning("input = $(name).txt\nqueue", "", "($(name) is not defined)");
+    assert_warning("arguments = $(extra)\ninput = in\nqueue", "", "unless that changes\n");
+    assert_jobs("+G = 7\nrequest_memory = G\nqueue", "", "RequestMemory", "7|");
+}
+
+static void test_a_message_speaks_of_what_was_written(void)
+{
+    assert_error("request_cpus = 1 # one\nqueue", "", "a comment needs a line of its own");
+    assert_error("queue 2 a, données in (x)", "", "job.sub:2: 'données' cannot name a variable");
+    assert_error("queue in-file from rows", "", "'in-file' cannot name a variable");
+    assert_warning("executable = sh\ntransfer_executable = false\nqueue", "",
+                   "PATH is not searched, so write /");
+}
+
+static void test_a_policy_that_cannot_work_is_warned_of(void)
+{
+    static const char *const commands[] = { "on_exit_remove", "on_exit_hold", "retry_until",
+                                            "deferral_time", "job_lease_duration" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *text = g_strconcat(commands[i], " = \"ExitCode == 0\"\nqueue", NULL);
+
+        assert_warning(text, "", "is in quotes");
+    }
+    assert_warning("deferral_time = 3600\nqueue", "", "it is long past");
+    assert_warning("deferral_time = 2030-10-12\nqueue", "", "it is long past");
+    assert_warning("deferral_time = $(SUBMIT_TIME) + 3600\nqueue", "", NULL);
 }
 
 static void test_files_as_people_save_them_give_the_same_jobs(void)
@@ -429,6 +488,10 @@ UNIT_SUITE(submit)
     CU_ADD_TEST(suite, test_impossible_amounts_are_refused);
     CU_ADD_TEST(suite, test_what_became_part_of_a_path_is_named);
     CU_ADD_TEST(suite, test_tables_that_read_otherwise_than_they_look_are_warned_of);
+    CU_ADD_TEST(suite, test_a_queue_variable_that_is_not_used_is_warned_of);
+    CU_ADD_TEST(suite, test_a_macro_that_spoils_a_value_is_named);
+    CU_ADD_TEST(suite, test_a_message_speaks_of_what_was_written);
+    CU_ADD_TEST(suite, test_a_policy_that_cannot_work_is_warned_of);
     CU_ADD_TEST(suite, test_files_as_people_save_them_give_the_same_jobs);
     CU_ADD_TEST(suite, test_defects_of_htcondor_are_not_copied);
     CU_ADD_TEST(suite, test_the_submit_directory_is_not_a_pattern);

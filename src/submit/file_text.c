@@ -1,4 +1,4 @@
-#include "submit/jdl_text.h"
+#include "submit/file_text.h"
 
 #include <glib.h>
 #include <stdio.h>
@@ -8,7 +8,7 @@
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-const char *jdl_text_name(const char *path)
+const char *file_text_name(const char *path)
 {
     return g_intern_string(strcmp(path, "-") == 0 ? "stdin" : path);
 }
@@ -20,8 +20,8 @@ static int read_stream(FILE *stream, const char *name, GString *text, struct xp_
     for (int byte, before = 0; (byte = getc_unlocked(stream)) != EOF; before = byte) {
         if (byte == '\0')
             return place_fail(place, err, "this is not plain text; save it as UTF-8");
-        if (text->len == JDL_TEXT_MAX_BYTES)
-            return xp_fail(err, "%s is longer than %d MiB", name, JDL_TEXT_MAX_BYTES >> 20);
+        if (text->len == FILE_TEXT_MAX_BYTES)
+            return xp_fail(err, "%s is longer than %d MiB", name, FILE_TEXT_MAX_BYTES >> 20);
         if (byte != '\n' || before != '\r') {
             g_string_append_c(text, byte == '\r' ? '\n' : byte);
             place.line += byte == '\r' || byte == '\n';
@@ -32,7 +32,7 @@ static int read_stream(FILE *stream, const char *name, GString *text, struct xp_
     return ferror(stream) ? xp_fail_errno(err, "cannot read %s", name) : 0;
 }
 
-char *jdl_text_read(const char *path, const struct surroundings *around, struct xp_error *err)
+char *file_text_read(const char *path, const struct surroundings *around, struct xp_error *err)
 {
     g_autofree char *whole = path_from(around->directory, path);
     FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(whole, "re");
@@ -44,7 +44,7 @@ char *jdl_text_read(const char *path, const struct surroundings *around, struct 
         return NULL;
     }
     text = g_string_new(NULL);
-    rc = read_stream(stream, jdl_text_name(path), text, err);
+    rc = read_stream(stream, file_text_name(path), text, err);
     if (stream != stdin)
         fclose(stream);
     return g_string_free(text, rc < 0);
@@ -80,7 +80,7 @@ static bool has_line_of_jdl(const char *text)
         pattern, text, G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_NEWLINE_LF, 0);
 }
 
-bool jdl_text_is_jdl(const char *text)
+bool file_text_is_jdl(const char *text)
 {
     text = skip_comments(text);
     if (has_queue_statement(text))
