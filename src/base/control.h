@@ -17,7 +17,7 @@ enum {
     /* From a daemon */
     CONTROL_READY = 3,  /* serial of the last reload that it has applied, at first 0 */
     CONTROL_FAILED = 4, /* why it is about to exit */
-    CONTROL_AGENT = 5,  /* uid, and the pid of that user's agent or 0 */
+    CONTROL_AGENT = 5,  /* uid, whether for sandboxes, and the pid of that agent or 0 */
 };
 
 enum stop_mode {

@@ -5,6 +5,8 @@
 #ifndef XP_BASE_LAUNCH_H
 #define XP_BASE_LAUNCH_H
 
+#include <sys/types.h>
+
 #include "base/frame.h"
 
 /* Frame types, with their fields. */
@@ -14,14 +16,19 @@ enum {
     LAUNCH_SPAWN = 11,  /* launch_request */
     LAUNCH_END = 12, /* token, signal or 0, grace in ms or -1; those two stand for the request's */
     LAUNCH_RENEW = 13,  /* holder, and the boot time in ms from which its leases now count */
-    LAUNCH_FORGET = 14, /* token of a run that has ended */
-    /* From the schedd */
+    LAUNCH_FORGET = 14, /* token of a run that has ended, or was never spawned */
+    /* launch_request, of which it only makes the scratch folder. That then lasts until FORGET, and
+     * a SPAWN with the same token uses it. Answered with PREPARED or ENDED. */
+    LAUNCH_PREPARE = 20,
+
+    /* From the schedd or the startd, each of which has agents of its own */
     LAUNCH_AGENT = 15, /* uid; replaces that user's agent, if there is one */
     /* To the startd */
-    LAUNCH_KNOWN = 16,   /* token, note; STARTED and ENDED follow if they apply */
-    LAUNCH_LISTED = 17,  /* no fields */
-    LAUNCH_STARTED = 18, /* token, wall time in ms */
-    LAUNCH_ENDED = 19,   /* token, outcome */
+    LAUNCH_KNOWN = 16,    /* token, note; STARTED and ENDED follow if they apply */
+    LAUNCH_LISTED = 17,   /* no fields */
+    LAUNCH_STARTED = 18,  /* token, wall time in ms */
+    LAUNCH_ENDED = 19,    /* token, outcome */
+    LAUNCH_PREPARED = 21, /* token */
 };
 
 /* A run's scratch folder is POOL/execute/job_NAME, and starts with these two files. */
@@ -40,6 +47,7 @@ struct launch_request {
     int64_t lease_ms;
     int end_signal; /* asks it to end; SIGKILL follows after the grace */
     int64_t grace_ms;
+    uid_t uid;
     const char *directory;
     const char *streams[3]; /* the paths of stdin, stdout and stderr */
     const char *program;

@@ -1,12 +1,16 @@
 #include "base/process.h"
 
+#include <grp.h>
 #include <libgen.h>
+#include <limits.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -61,23 +65,47 @@ void process_mark_family(pid_t pid)
     }
 }
 
+/* The number after a label in one of a process's files, or ULONG_MAX. */
+static unsigned long read_figure(pid_t pid, const char *name, const char *label)
+{
+    unsigned long figure = ULONG_MAX;
+    char line[128];
+    FILE *file;
+
+    snprintf(line, sizeof line, "/proc/%d/%s", (int)pid, name);
+    if (!(file = fopen(line, "re")))
+        return figure;
+    while (figure == ULONG_MAX && fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, strlen(label)) == 0)
+            figure = strtoul(line + strlen(label), NULL, 10);
+    }
+    fclose(file);
+    return figure;
+}
+
 /* prlimit() would be refused for a process that has changed its user. */
 pid_t process_family(pid_t pid)
 {
-    static const char label[] = "Max file locks";
-    unsigned long mark = 0;
-    char line[128];
-    FILE *limits;
+    unsigned long mark = read_figure(pid, "limits", "Max file locks");
 
-    snprintf(line, sizeof line, "/proc/%d/limits", (int)pid);
-    if (!(limits = fopen(line, "re")))
-        return 0;
-    while (fgets(line, sizeof line, limits)) {
-        if (strncmp(line, label, strlen(label)) == 0)
-            mark = strtoul(line + strlen(label), NULL, 10);
-    }
-    fclose(limits);
     return mark > first_mark && mark < 2 * first_mark ? (pid_t)(mark - first_mark) : 0;
+}
+
+uid_t process_user(pid_t pid)
+{
+    return (uid_t)read_figure(pid, "status", "Uid:");
+}
+
+int process_become(uid_t uid)
+{
+    const struct passwd *account = getpwuid(uid);
+    gid_t gid = account ? account->pw_gid : uid;
+
+    if ((account ? initgroups(account->pw_name, gid) : setgroups(0, NULL)) < 0 ||
+        setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
+        return -1;
+    umask(account ? 022 : 077);
+    return account ? 0 : prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 }
 
 /* Its whole group goes too, since one that forks without pause would outrun single kills. */

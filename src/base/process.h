@@ -18,6 +18,13 @@ int process_adopt_orphans(struct xp_error *err);
 void process_mark_family(pid_t pid);
 /* The pid that it is marked with, or 0. */
 pid_t process_family(pid_t pid);
+/* Its real uid, or -1. */
+uid_t process_user(pid_t pid);
+
+/* Gives up root for good, with that user's groups. A uid without an account also keeps its files
+ * to itself and gains nothing from setuid programs. Returns -1 with errno. */
+int process_become(uid_t uid);
+
 /* Kills each child of this thread that `is_known` disowns, and returns how many there are. Their
  * children are adopted in turn, so call it again after each SIGCHLD until it returns 0. Only
  * unreaped children are signalled, and their pids cannot have been reused. */

@@ -29,7 +29,7 @@ enum job_trigger {
     ON_EXIT,
     ON_EXIT_RETRY, /* these two are exits after which its policy keeps it */
     ON_EXIT_HOLD,
-    ON_UNRUNNABLE,
+    ON_UNRUNNABLE, /* or it ran, and its outputs cannot be delivered */
     ON_INTERRUPT,
     /* From a user, or its policy */
     ON_HOLD,

@@ -1,6 +1,7 @@
 #include "launcher/agents.h"
 
-#include <spawn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,10 +10,12 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "launcher/spawn.h"
 
 struct agent {
     LIST_ENTRY(agent) link;
     uid_t uid;
+    bool for_startd;
     pid_t pid;
 };
 
@@ -25,18 +28,20 @@ static void set_pid(struct agents *agents, struct agent *agent, pid_t pid)
         return;
     out = peer_begin(agents->supervisor, CONTROL_AGENT);
     frame_put_int(out, agent->uid);
+    frame_put_int(out, agent->for_startd);
     frame_put_int(out, pid);
 }
 
-static struct agent *agent_of_user(struct agents *agents, uid_t uid)
+static struct agent *agent_of_user(struct agents *agents, uid_t uid, bool for_startd)
 {
     struct agent *agent = LIST_FIRST(&agents->by_user);
 
-    while (agent && agent->uid != uid)
+    while (agent && (agent->uid != uid || agent->for_startd != for_startd))
         agent = LIST_NEXT(agent, link);
     if (!agent) {
         agent = xp_alloc(sizeof *agent);
         agent->uid = uid;
+        agent->for_startd = for_startd;
         LIST_INSERT_HEAD(&agents->by_user, agent, link);
     }
     return agent;
@@ -51,23 +56,35 @@ static struct agent *find_pid(const struct agents *agents, pid_t pid)
     return agent;
 }
 
-void agents_start(struct agents *agents, uid_t uid)
+/* A user can make their own agent write anything, so it does not get root's log. */
+static int hand_over_to_user(uid_t uid)
 {
-    char *arguments[] = { agents->program, NULL };
-    pid_t pid;
-    int code;
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
-    if (uid != geteuid()) {
-        xp_log("cannot start an agent for uid %d: a personal pool has one user", (int)uid);
+    if (nowhere < 0 || setsid() < 0 || process_become(uid) < 0 || dup2(nowhere, STDOUT_FILENO) < 0)
+        return -1;
+    return dup2(nowhere, STDERR_FILENO);
+}
+
+void agents_start(struct agents *agents, uid_t uid, bool for_startd)
+{
+    char *arguments[] = { agents->program, for_startd ? "startd" : "schedd", NULL };
+    pid_t pid;
+
+    if (!powers_allow(agents->powers, uid)) {
+        xp_log("refused to start an agent as uid %u", uid);
         return;
     }
-    code = posix_spawn(&pid, agents->program, NULL, NULL, arguments, environ);
-    if (code != 0) {
-        xp_log("cannot start %s: %s", agents->program, strerror(code));
-        return;
+    if ((pid = spawn_fork()) == 0) {
+        if (!agents->powers->is_system || hand_over_to_user(uid) >= 0)
+            execv(agents->program, arguments);
+        xp_log("cannot start %s: %s", agents->program, strerror(errno));
+        _exit(127);
     }
-    process_mark_family(pid);
-    set_pid(agents, agent_of_user(agents, uid), pid);
+    if (pid < 0)
+        xp_log("cannot start %s: %s", agents->program, strerror(errno));
+    else
+        set_pid(agents, agent_of_user(agents, uid, for_startd), pid);
 }
 
 bool agents_own(const struct agents *agents, pid_t pid)

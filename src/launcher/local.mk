@@ -3,6 +3,7 @@ libexec_xpool_xpool_launcher_SOURCES = \
 	%D%/agents.c %D%/agents.h \
 	%D%/main.c \
 	%D%/peer.c %D%/peer.h \
+	%D%/powers.h \
 	%D%/runs.c %D%/runs.h \
 	%D%/scratch.c %D%/scratch.h \
 	%D%/spawn.c %D%/spawn.h

@@ -24,6 +24,7 @@
 enum { STRAY_PATIENCE_MS = 1000 };
 
 struct launcher {
+    struct powers powers;
     struct event_base *base;
     struct evconnlistener *listener;
     struct event *child_ended;
@@ -46,10 +47,21 @@ static bool is_head(const struct launcher *launcher, pid_t pid)
                        (agents_own(&launcher->agents, pid) && !is_winding_down(launcher)));
 }
 
+/* A process can give itself any mark, but must not outlive its job by naming another user's. */
+static bool is_of_family(const struct launcher *launcher, pid_t pid)
+{
+    pid_t head = process_family(pid);
+    uid_t uid;
+
+    if (!is_head(launcher, head))
+        return false;
+    return !launcher->powers.is_system || (uid = process_user(pid)) == 0 ||
+           uid == process_user(head);
+}
+
 static bool is_known(pid_t pid, void *context)
 {
-    return is_head(context, pid) || is_head(context, getsid(pid)) ||
-           is_head(context, process_family(pid));
+    return is_head(context, pid) || is_head(context, getsid(pid)) || is_of_family(context, pid);
 }
 
 static void settle(struct launcher *launcher)
@@ -124,7 +136,7 @@ static int spawn(struct runs *runs, struct frame *in)
     int rc;
 
     launch_request_get(in, &request);
-    rc = in->bad ? -1 : runs_spawn(runs, &request);
+    rc = in->bad ? -1 : (in->type == LAUNCH_SPAWN ? runs_spawn : runs_prepare)(runs, &request);
     free(request.arguments);
     free(request.environment);
     return rc;
@@ -163,13 +175,13 @@ static int forget(struct runs *runs, struct frame *in)
     return 0;
 }
 
-static int start_agent(struct launcher *launcher, struct frame *in)
+static int start_agent(struct launcher *launcher, struct frame *in, bool for_startd)
 {
     uid_t uid = frame_get_range(in, 0, UINT32_MAX - 1);
 
     if (in->bad)
         return -1;
-    agents_start(&launcher->agents, uid);
+    agents_start(&launcher->agents, uid, for_startd);
     sweep(launcher);
     return 0;
 }
@@ -180,10 +192,13 @@ static int on_request(struct peer *peer, struct frame *in, void *context)
 
     if (in->type == LAUNCH_ATTACH)
         return attach(launcher, peer);
+    if (in->type == LAUNCH_AGENT)
+        return start_agent(launcher, in, peer == launcher->startd);
     if (peer != launcher->startd)
-        return in->type == LAUNCH_AGENT ? start_agent(launcher, in) : -1;
+        return -1;
     switch (in->type) {
     case LAUNCH_SPAWN:
+    case LAUNCH_PREPARE:
         return spawn(launcher->runs, in);
     case LAUNCH_RENEW:
         return renew(launcher->runs, in);
@@ -204,7 +219,8 @@ static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t
     struct ucred who;
     socklen_t size = sizeof who;
 
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size) < 0 || who.uid != geteuid()) {
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size) < 0 ||
+        who.uid != launcher->powers.daemon_uid) {
         xp_log("refused a connection from another user");
         close(fd);
         return;
@@ -236,7 +252,8 @@ static void on_supervisor_gone(struct peer *peer, void *context)
     sweep(launcher);
 }
 
-static int set_up(struct launcher *launcher, struct xp_error *err)
+/* In a system pool, the one argument is the daemons' uid. */
+static int set_up(struct launcher *launcher, const char *argument, struct xp_error *err)
 {
     static const struct peer_handler handler = { on_order, on_supervisor_gone };
     const char *pool_dir = getenv("XPOOL_DIR");
@@ -245,10 +262,14 @@ static int set_up(struct launcher *launcher, struct xp_error *err)
         if (!pool_dir || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
             return xp_fail(err, "the launcher is started by xpool start, not by hand");
     }
+    launcher->powers = (struct powers){ pool_dir, argument != NULL,
+                                        argument ? strtoul(argument, NULL, 10) : geteuid() };
+    launcher->agents.powers = &launcher->powers;
     scratch_remove_all(pool_dir);
     if (!(launcher->base = event_base_new()))
         return xp_fail_errno(err, "cannot make an event loop");
-    if (process_adopt_orphans(err) < 0 || !(launcher->runs = runs_new(launcher->base, err)) ||
+    if (process_adopt_orphans(err) < 0 ||
+        !(launcher->runs = runs_new(launcher->base, &launcher->powers, err)) ||
         !(launcher->agents.program = process_path_beside("xpool-agent", err)))
         return -1;
     launcher->listener = evconnlistener_new(launcher->base, on_accept, launcher,
@@ -272,12 +293,12 @@ static void report_failure(const struct xp_error *err)
     channel_close(&supervisor);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     static struct launcher launcher;
     struct xp_error err;
 
-    if (set_up(&launcher, &err) < 0) {
+    if (set_up(&launcher, argc > 1 ? argv[1] : NULL, &err) < 0) {
         report_failure(&err);
         return EXIT_FAILURE;
     }

@@ -18,7 +18,7 @@
 
 enum { FORK_PAUSE_MS = 1000 };
 
-enum phase { POSTPONED, ALIVE, SETTLING, CLEANING, REPORTED, PHASE_COUNT };
+enum phase { POSTPONED, PREPARED, ALIVE, SETTLING, CLEANING, REPORTED, PHASE_COUNT };
 
 struct run {
     struct runs *runs;
@@ -30,6 +30,8 @@ struct run {
 
     pid_t pid; /* of the job, and then of what deletes its files */
     char *scratch;
+    bool is_sandbox; /* the folder outlasts the job, until the run is forgotten */
+    bool is_forgotten;
     struct event *report; /* until it is known whether the program started */
     int64_t spawned_us;
     int64_t started_wall_ms; /* 0 until it has */
@@ -47,6 +49,7 @@ struct run {
 
 struct runs {
     struct event_base *base;
+    const struct powers *powers;
     struct peer *startd;
     TAILQ_HEAD(, run) in_phase[PHASE_COUNT];
     void *by_token;
@@ -114,12 +117,20 @@ static void report_end(const struct run *run)
 
 void runs_report_to(struct runs *runs, struct peer *startd)
 {
+    struct run *unspawned;
+
     runs->startd = startd;
+    while ((unspawned = TAILQ_FIRST(&runs->in_phase[PREPARED]))) {
+        unspawned->outcome.kind = OUTCOME_INTERRUPTED;
+        enter_phase(unspawned, REPORTED);
+    }
     if (!startd)
         return;
     for (int phase = PHASE_COUNT - 1; phase >= 0; phase--) {
         for (struct run *run = TAILQ_FIRST(&runs->in_phase[phase]); run;
              run = TAILQ_NEXT(run, link)) {
+            if (run->is_forgotten)
+                continue;
             frame_put_bytes(begin_report(run, LAUNCH_KNOWN), run->note, run->note_size);
             report_start(run);
             report_end(run);
@@ -249,19 +260,17 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
 
     *run = (struct run){
         .runs = runs,
-        .phase = ALIVE,
+        .phase = PREPARED,
         .token = request->token,
         .note = memcpy(xp_alloc(request->note_size), request->note, request->note_size),
         .note_size = request->note_size,
-        .spawned_us = xp_boot_us(),
         .scratch = xp_strdup(request->scratch),
         .holder = xp_strdup(request->holder),
-        .renewed_ms = request->renewed_ms,
         .lease_ms = request->lease_ms,
         .end_signal = request->end_signal,
         .grace_ms = request->grace_ms,
     };
-    TAILQ_INSERT_TAIL(&runs->in_phase[ALIVE], run, link);
+    TAILQ_INSERT_TAIL(&runs->in_phase[PREPARED], run, link);
     if (!tsearch(run, &runs->by_token, compare_tokens))
         abort();
     return run;
@@ -284,15 +293,46 @@ static void fail_to_fork(struct run *run)
     event_base_once(run->runs->base, -1, EV_TIMEOUT, on_pause_over, run, &pause);
 }
 
-int runs_spawn(struct runs *runs, const struct launch_request *request)
+static bool is_allowed(const struct runs *runs, const struct launch_request *request)
 {
-    struct run *run;
-    int report_fd;
+    return powers_allow(runs->powers, request->uid) &&
+           scratch_is_path(request->scratch, runs->powers);
+}
 
-    if (find_token(runs, request->token))
+int runs_prepare(struct runs *runs, const struct launch_request *request)
+{
+    struct spawn_failure failure = { .obstacle = OBSTACLE_DIRECTORY };
+    struct run *run;
+
+    if (find_token(runs, request->token) || !is_allowed(runs, request))
         return -1;
     run = add_run(runs, request);
-    run->pid = spawn_job(request, &report_fd);
+    run->is_sandbox = true;
+    if (scratch_make(request, runs->powers) == 0) {
+        begin_report(run, LAUNCH_PREPARED);
+        return 0;
+    }
+    failure.code = errno;
+    xp_fail_errno(&failure.error, "cannot make the scratch directory %s", request->scratch);
+    note_failure(run, &failure);
+    enter_phase(run, REPORTED);
+    report_end(run);
+    return 0;
+}
+
+int runs_spawn(struct runs *runs, const struct launch_request *request)
+{
+    struct run *run = find_token(runs, request->token);
+    int report_fd;
+
+    if ((run && run->phase != PREPARED) || !is_allowed(runs, request))
+        return -1;
+    if (!run)
+        run = add_run(runs, request);
+    enter_phase(run, ALIVE);
+    run->renewed_ms = request->renewed_ms;
+    run->spawned_us = xp_boot_us();
+    run->pid = spawn_job(request, runs->powers, run->is_sandbox, &report_fd);
     if (run->pid < 0) {
         fail_to_fork(run);
         return 0;
@@ -310,6 +350,36 @@ static int64_t microseconds(struct timeval time)
     return (int64_t)time.tv_sec * 1000000 + time.tv_usec;
 }
 
+static void run_free(struct run *run)
+{
+    TAILQ_REMOVE(&run->runs->in_phase[run->phase], run, link);
+    free(run->note);
+    free(run->failure);
+    free(run->scratch);
+    free(run->holder);
+    free(run);
+}
+
+static void end_cleaning(struct run *run)
+{
+    if (run->is_forgotten) {
+        run_free(run);
+        return;
+    }
+    enter_phase(run, REPORTED);
+    report_end(run);
+}
+
+static void clean(struct run *run)
+{
+    enter_phase(run, CLEANING);
+    run->pid = run->is_sandbox && !run->is_forgotten ? 0 : scratch_remove(run->scratch);
+    if (!run->pid)
+        end_cleaning(run);
+    else if (!tsearch(run, &run->runs->by_pid, compare_pids))
+        abort();
+}
+
 void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *usage)
 {
     struct run *run = find_pid(runs, pid);
@@ -319,8 +389,7 @@ void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *
         return;
     tdelete(run, &runs->by_pid, compare_pids);
     if (run->phase == CLEANING) {
-        enter_phase(run, REPORTED);
-        report_end(run);
+        end_cleaning(run);
         return;
     }
     if (run->report)
@@ -342,28 +411,22 @@ void runs_settle(struct runs *runs)
 {
     struct run *run;
 
-    while ((run = TAILQ_FIRST(&runs->in_phase[SETTLING]))) {
-        run->pid = scratch_remove(run->scratch);
-        if (run->pid && !tsearch(run, &runs->by_pid, compare_pids))
-            abort();
-        enter_phase(run, run->pid ? CLEANING : REPORTED);
-        report_end(run);
-    }
+    while ((run = TAILQ_FIRST(&runs->in_phase[SETTLING])))
+        clean(run);
 }
 
 void runs_forget(struct runs *runs, int64_t token)
 {
     struct run *run = find_token(runs, token);
 
-    if (!run || run->phase != REPORTED)
+    if (!run || (run->phase != REPORTED && run->phase != PREPARED))
         return;
-    TAILQ_REMOVE(&runs->in_phase[REPORTED], run, link);
     tdelete(run, &runs->by_token, compare_tokens);
-    free(run->note);
-    free(run->failure);
-    free(run->scratch);
-    free(run->holder);
-    free(run);
+    run->is_forgotten = true;
+    if (run->is_sandbox)
+        clean(run);
+    else
+        run_free(run);
 }
 
 bool runs_own(const struct runs *runs, pid_t pid)
@@ -377,7 +440,7 @@ bool runs_any_alive(const struct runs *runs)
            !TAILQ_EMPTY(&runs->in_phase[CLEANING]);
 }
 
-struct runs *runs_new(struct event_base *base, struct xp_error *err)
+struct runs *runs_new(struct event_base *base, const struct powers *powers, struct xp_error *err)
 {
     int alarm_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK);
     struct runs *runs;
@@ -388,6 +451,7 @@ struct runs *runs_new(struct event_base *base, struct xp_error *err)
     }
     runs = xp_alloc(sizeof *runs);
     runs->base = base;
+    runs->powers = powers;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         TAILQ_INIT(&runs->in_phase[phase]);
     runs->alarm = event_new(base, alarm_fd, EV_READ | EV_PERSIST, on_alarm, runs);

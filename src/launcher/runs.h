@@ -6,14 +6,16 @@
 
 #include "base/launch.h"
 #include "launcher/peer.h"
+#include "launcher/powers.h"
 
 struct runs;
 
-struct runs *runs_new(struct event_base *base, struct xp_error *err);
+struct runs *runs_new(struct event_base *base, const struct powers *powers, struct xp_error *err);
 /* Tells startd of every run, and from now on of what becomes of them. NULL while there is none. */
 void runs_report_to(struct runs *runs, struct peer *startd);
 
-/* Fails only if the token is in use. */
+/* These fail only if the token is in use, or the request is beyond the launcher's powers. */
+int runs_prepare(struct runs *runs, const struct launch_request *request);
 int runs_spawn(struct runs *runs, const struct launch_request *request);
 /* As LAUNCH_END. A second call can only make the end harder or sooner. */
 void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms);

@@ -26,7 +26,7 @@ static int write_file(int folder_fd, const char *name, const char *text)
         text += written;
         left -= written;
     }
-    return fd < 0 || written < 0 ? -1 : close(fd);
+    return fd < 0 || close(fd) < 0 || written < 0 ? -1 : 0;
 }
 
 static int make_folder(const char *path)
@@ -36,30 +36,50 @@ static int make_folder(const char *path)
     if (mkdir(path, 0700) == 0)
         return 0;
     parent = xp_strdup(path);
-    mkdir(dirname(parent), 0700);
+    mkdir(dirname(parent), 0711);
     free(parent);
     return mkdir(path, 0700);
 }
 
-int scratch_make(const struct launch_request *request)
+bool scratch_is_path(const char *path, const struct powers *powers)
 {
-    int fd = make_folder(request->scratch) < 0 ? -1 : open(request->scratch, O_PATH | O_CLOEXEC);
+    static const char middle[] = "/" SCRATCH_FOLDER "/" SCRATCH_PREFIX;
+    size_t length = strlen(powers->pool_dir);
 
-    if (fd < 0 || write_file(fd, SCRATCH_JOB_AD, request->job_ad) < 0 ||
-        write_file(fd, SCRATCH_MACHINE_AD, request->machine_ad) < 0)
-        return -1;
-    return close(fd);
+    return strncmp(path, powers->pool_dir, length) == 0 &&
+           strncmp(path + length, middle, strlen(middle)) == 0 &&
+           !strchr(path + length + strlen(middle), '/');
 }
 
-/* Jobs do leave folders that they may not write in. */
+/* Root has filled the folder before its user can touch it. */
+int scratch_make(const struct launch_request *request, const struct powers *powers)
+{
+    int fd = make_folder(request->scratch) < 0 ? -1 : open(request->scratch, O_PATH | O_CLOEXEC);
+    int rc = 0;
+
+    if (fd < 0)
+        return -1;
+    if (write_file(fd, SCRATCH_JOB_AD, request->job_ad) < 0 ||
+        write_file(fd, SCRATCH_MACHINE_AD, request->machine_ad) < 0 ||
+        (powers->is_system && fchownat(fd, "", request->uid, -1, AT_EMPTY_PATH) < 0))
+        rc = -1;
+    close(fd);
+    return rc;
+}
+
+/* Jobs do leave folders that they may not write in. That is no obstacle to root, who instead takes
+ * the folder back first, since its uid may soon serve another owner. rm follows no link. */
 static pid_t start_deleting(const char *path)
 {
-    static char script[] = "rm -rf -- \"$0\" 2>/dev/null || "
-                           "{ chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
+    static char as_user[] = "rm -rf -- \"$0\" 2>/dev/null || "
+                            "{ chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
+    static char as_root[] = "exec rm -rf --one-file-system -- \"$0\"";
+    bool is_roots = geteuid() == 0 && lchown(path, 0, 0) == 0 && chmod(path, 0700) == 0;
     pid_t pid;
-    int code = posix_spawn(&pid, "/bin/sh", NULL, NULL,
-                           (char *[]){ "sh", "-c", script, (char *)path, NULL },
-                           (char *[]){ "PATH=/usr/bin:/bin", NULL });
+    int code =
+        posix_spawn(&pid, "/bin/sh", NULL, NULL,
+                    (char *[]){ "sh", "-c", is_roots ? as_root : as_user, (char *)path, NULL },
+                    (char *[]){ "PATH=/usr/bin:/bin", NULL });
 
     if (code != 0)
         xp_log("cannot delete %s: %s", path, strerror(code));

@@ -3,9 +3,13 @@
 #define XP_LAUNCHER_SCRATCH_H
 
 #include "base/launch.h"
+#include "launcher/powers.h"
 
-/* In the job's own process. Returns -1 with errno. */
-int scratch_make(const struct launch_request *request);
+/* Whether it is a scratch folder's, and so one that root may make and delete. */
+bool scratch_is_path(const char *path, const struct powers *powers);
+
+/* Makes it for the request's user. Returns -1 with errno. */
+int scratch_make(const struct launch_request *request, const struct powers *powers);
 /* Returns 0 if it is gone. If the job left files, returns the pid of a child that deletes them. */
 pid_t scratch_remove(const char *path);
 /* Deletes those that an earlier launcher left, before it returns. */

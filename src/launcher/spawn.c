@@ -20,16 +20,19 @@ static noreturn void give_up(enum obstacle obstacle, const char *what, const cha
     _exit(write(REPORT_FD, &failure, sizeof failure) < 0 ? 126 : 127);
 }
 
-static void isolate(pid_t launcher, int report_fd)
+static void isolate(int report_fd)
 {
-    process_reset_signals();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != launcher)
-        _exit(127);
-    process_mark_family(getpid());
     setsid();
     dup3(report_fd, REPORT_FD, O_CLOEXEC);
     closefrom(REPORT_FD + 1);
+}
+
+/* A change of user would undo this, so it comes after. */
+static void die_with(pid_t launcher)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != launcher)
+        _exit(127);
 }
 
 static int open_as(int fd, const char *path, int flags)
@@ -67,30 +70,45 @@ static noreturn void execute(const struct launch_request *request)
     give_up(OBSTACLE_PROGRAM, what, request->program);
 }
 
-pid_t spawn_job(const struct launch_request *request, int *report_fd)
+pid_t spawn_fork(void)
 {
-    pid_t launcher = getpid();
     sigset_t all;
     sigset_t before;
+    pid_t pid;
+
+    /* Until the child has dropped them, the launcher's handlers must not run in it. */
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    if ((pid = fork()) == 0) {
+        process_reset_signals();
+        process_mark_family(getpid());
+    } else {
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    }
+    return pid;
+}
+
+pid_t spawn_job(const struct launch_request *request, const struct powers *powers, bool has_scratch,
+                int *report_fd)
+{
+    pid_t launcher = getpid();
     int report[2];
     pid_t pid;
 
     if (pipe2(report, O_CLOEXEC | O_NONBLOCK) < 0)
         return -1;
-    /* Until the child has dropped them, the launcher's handlers must not run in it. */
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
-    pid = fork();
-    if (pid == 0) {
-        isolate(launcher, report[1]);
-        if (scratch_make(request) < 0)
+    if ((pid = spawn_fork()) == 0) {
+        isolate(report[1]);
+        if (!has_scratch && scratch_make(request, powers) < 0)
             give_up(OBSTACLE_DIRECTORY, "cannot make the scratch directory", request->scratch);
+        if (powers->is_system && process_become(request->uid) < 0)
+            give_up(OBSTACLE_PROGRAM, "cannot become the user who runs", request->program);
+        die_with(launcher);
         if (chdir(request->directory) < 0)
             give_up(OBSTACLE_DIRECTORY, "cannot enter the directory", request->directory);
         open_streams(request->streams);
         execute(request);
     }
-    sigprocmask(SIG_SETMASK, &before, NULL);
     close(report[1]);
     if (pid < 0)
         close(report[0]);

@@ -118,6 +118,14 @@ static struct attempt *attempt_find(const struct host *host, struct run_id id)
                                                                                           : NULL;
 }
 
+struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, const char *host)
+{
+    const struct host *known = g_hash_table_lookup(dispatch->hosts, host);
+    const struct attempt *attempt = known ? attempt_find(known, run) : NULL;
+
+    return attempt ? attempt->job : NULL;
+}
+
 static enum job_trigger trigger_of(enum outcome_kind kind)
 {
     if (kind == OUTCOME_INTERRUPTED)
@@ -155,6 +163,7 @@ static void attempt_give_up(struct attempt *attempt)
 
 static void send_kill(const struct host *host, struct run_id id, int signal, int64_t grace_ms)
 {
+    const struct attempt *attempt = attempt_find(host, id);
     struct frame_buffer *out;
 
     if (!host->listed)
@@ -163,6 +172,7 @@ static void send_kill(const struct host *host, struct run_id id, int signal, int
     run_id_put(out, id);
     frame_put_int(out, signal);
     frame_put_int(out, grace_ms);
+    frame_put_int(out, !attempt || attempt->job->state == JOB_REMOVING);
 }
 
 void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once)

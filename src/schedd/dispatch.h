@@ -5,6 +5,7 @@
 #ifndef XP_SCHEDD_DISPATCH_H
 #define XP_SCHEDD_DISPATCH_H
 
+#include "job/run_id.h"
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
 
@@ -20,6 +21,9 @@ void dispatch_expire_leases(struct dispatch *dispatch);
 /* Sends jobs to the claims that have room, and gives back those that no job fits. */
 void dispatch_feed_claims(struct dispatch *dispatch);
 void dispatch_start_local_jobs(struct dispatch *dispatch);
+
+/* The job whose current attempt that is, if it is on that host; else NULL. */
+struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, const char *host);
 
 /* These are for a job that has an attempt. */
 /* Asks for its end, with the signal that the job wants for its new state unless `at_once`. */

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libschedd.a
 %C%_libschedd_a_SOURCES = \
+	%D%/agents.c %D%/agents.h \
 	%D%/attempts.c %D%/claims.c %D%/local.c %D%/dispatch.h %D%/dispatch_internal.h \
 	%D%/changes.c %D%/changes.h \
 	%D%/classes.c %D%/classes.h \
@@ -19,5 +20,5 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/waiting.c %D%/waiting.h
 
 daemon_PROGRAMS += libexec/xpool/xpool-schedd
-libexec_xpool_xpool_schedd_SOURCES = %D%/main.c
+libexec_xpool_xpool_schedd_SOURCES = %D%/main.c %D%/tunnels.c %D%/tunnels.h
 libexec_xpool_xpool_schedd_LDADD = %D%/libschedd.a $(STORE_LIBS)

@@ -3,15 +3,16 @@
  * A turn's changes are one transaction. A thread commits it while the loop is paused, and the
  * messages that arrive meanwhile make up the next turn, so the busier it is the larger the groups.
  */
-#include <pwd.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/launch.h"
+#include "schedd/agents.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
 #include "schedd/sessions.h"
+#include "schedd/tunnels.h"
 #include "wire/link.h"
 #include "wire/server.h"
 #include "wire/workers.h"
@@ -20,6 +21,7 @@ struct program {
     struct daemon daemon;
     struct schedd schedd;
     struct server *server;
+    struct tunnels *tunnels;
     struct workers *committer;
     struct link matchmaker;
     struct link launcher;
@@ -49,26 +51,37 @@ static void on_alarm(void *context XP_UNUSED)
 
 /* Peers */
 
+static struct schedd *schedd_of(void *program)
+{
+    return &((struct program *)program)->schedd;
+}
+
 static void welcome_client(struct conn *conn, const struct identity *who, void *context)
 {
-    const struct passwd *account = getpwuid(who->uid);
-    char *owner = account ? g_strdup(account->pw_name) : g_strdup_printf("uid%u", who->uid);
+    const struct trust *trust = &((struct program *)context)->daemon.trust;
+    g_autofree char *owner = trust_user_name(who->uid);
+    struct session *session = sessions_welcome(schedd_of(context), conn, who->uid, owner);
 
-    conn_hand_over(conn, who->role, &sessions_client_handler,
-                   sessions_welcome(context, conn, who->uid, owner));
-    g_free(owner);
+    session->is_administrator = who->role == ROLE_ADMINISTRATOR;
+    session->may_submit = trust_may_submit(trust, who->uid);
+    conn_hand_over(conn, who->role, &sessions_client_handler, session);
 }
 
 static void welcome_startd(struct conn *conn, const struct identity *who, void *context)
 {
     conn_hand_over(conn, ROLE_STARTD, &dispatch_startd_handler,
-                   dispatch_welcome_startd(((struct schedd *)context)->dispatch, conn, who->host));
+                   dispatch_welcome_startd(schedd_of(context)->dispatch, conn, who->host));
 }
 
 static void welcome_agent(struct conn *conn, const struct identity *who, void *context)
 {
-    conn_hand_over(conn, ROLE_AGENT, &outbox_agent_handler,
-                   outbox_welcome_agent(((struct schedd *)context)->outbox, conn, who->uid));
+    conn_hand_over(conn, ROLE_AGENT, &agents_handler,
+                   agents_welcome(schedd_of(context)->agents, conn, who->uid));
+}
+
+static void welcome_tunnel(struct conn *conn, const struct identity *who, void *context)
+{
+    tunnels_welcome(((struct program *)context)->tunnels, conn, who);
 }
 
 static int on_reads(struct frame *in, void *context)
@@ -85,16 +98,15 @@ static void on_matchmaker_changed(void *context)
 
 static void on_launcher_opened(void *context)
 {
-    outbox_ask_again(((struct program *)context)->schedd.outbox);
+    agents_ask_again(schedd_of(context)->agents);
 }
 
 static void connect_peers(struct program *program)
 {
     static const struct server_door doors[] = {
-        { ROLE_CLIENT, welcome_client },
-        { ROLE_STARTD, welcome_startd },
-        { ROLE_AGENT, welcome_agent },
-        { 0 },
+        { ROLE_CLIENT, welcome_client },  { ROLE_STARTD, welcome_startd },
+        { ROLE_AGENT, welcome_agent },    { ROLE_TUNNEL, welcome_tunnel },
+        { ROLE_COURIER, welcome_tunnel }, { 0 },
     };
     static const struct conn_route matchmaker_routes[] = { { MSG_READS, on_reads }, { 0 } };
     static const struct conn_route no_routes[] = { { 0 } };
@@ -103,9 +115,10 @@ static void connect_peers(struct program *program)
     static const struct link_handler launcher = { no_routes, on_launcher_opened, NULL };
     struct daemon *daemon = &program->daemon;
 
-    program->server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, &program->schedd);
-    link_start(&program->matchmaker, daemon, ROLE_MATCHMAKER, &matchmaker, program);
-    link_start(&program->launcher, daemon, ROLE_LAUNCHER, &launcher, program);
+    program->tunnels = tunnels_new(&program->schedd);
+    program->server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, program);
+    link_start(&program->matchmaker, daemon, HEAD_HOST, ROLE_MATCHMAKER, &matchmaker, program);
+    link_start(&program->launcher, daemon, NULL, ROLE_LAUNCHER, &launcher, program);
 }
 
 /* Turns */
@@ -137,6 +150,7 @@ static void end_turn(void *context)
     struct program *program = context;
 
     schedd_end_turn(&program->schedd);
+    tunnels_announce(program->tunnels);
     if (db_has_changes(program->schedd.db)) {
         loop_pause(program->daemon.loop);
         workers_run(program->committer, commit, resume, program);

@@ -4,15 +4,13 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "schedd/agents.h"
 
 enum {
     BATCH_BYTES = 1 << 20,
     SHORTEST_REST_MS = 100,
     LONGEST_REST_MS = 60 * 1000,
     GIVE_UP_MS = 24 * 60 * 60 * 1000,
-    AGENT_PATIENCE_MS = 10 * 1000,
-    AGENT_PAUSE_MS = 50, /* between the starts of one that keeps dying */
-    AGENT_IDLE_MS = 10 * 60 * 1000,
 };
 
 struct outbox {
@@ -27,9 +25,6 @@ struct outbox {
 struct user {
     struct outbox *outbox;
     uid_t uid;
-    struct conn *agent;
-    int64_t ask_ms; /* no agent is asked for before this */
-    int64_t busy_ms;
     GHashTable *logs; /* by path */
     GQueue ready;
     GQueue writing;
@@ -178,11 +173,11 @@ static int read_batch(struct db *db, struct log *log, GArray *entries, GStringCh
     return (int)entries->len;
 }
 
-static void send_batch(struct schedd *schedd, struct log *log)
+static void send_batch(struct schedd *schedd, struct conn *agent, struct log *log)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct log_entry));
     GStringChunk *texts = g_string_chunk_new(4096);
-    struct frame_buffer *out = schedd->world->begin(log->user->agent, MSG_LOG_APPEND);
+    struct frame_buffer *out = schedd->world->begin(agent, MSG_LOG_APPEND);
 
     frame_put_int(out, log->id);
     frame_put_string(out, log->path);
@@ -198,12 +193,12 @@ static void send_batch(struct schedd *schedd, struct log *log)
 }
 
 /* One at a time, since a mail that was sent cannot be recognised. A crash may thus repeat one. */
-static void send_mail(struct schedd *schedd, struct log *log)
+static void send_mail(struct schedd *schedd, struct conn *agent, struct log *log)
 {
     sqlite3_stmt *row =
         db_read(schedd->db, "SELECT seq, text FROM outbox WHERE log = ? ORDER BY seq",
                 DB_VALUES(DB_INT(log->id)));
-    struct frame_buffer *out = schedd->world->begin(log->user->agent, MSG_MAIL);
+    struct frame_buffer *out = schedd->world->begin(agent, MSG_MAIL);
 
     db_next(schedd->db, row);
     log->last_sent = sqlite3_column_int64(row, 0);
@@ -215,29 +210,23 @@ static void send_mail(struct schedd *schedd, struct log *log)
     log_move(log, &log->user->writing);
 }
 
-static void send_next(struct schedd *schedd, struct log *log)
+static void send_next(struct schedd *schedd, struct conn *agent, struct log *log)
 {
     if (g_str_has_prefix(log->path, OUTBOX_MAIL_PREFIX))
-        send_mail(schedd, log);
+        send_mail(schedd, agent, log);
     else
-        send_batch(schedd, log);
+        send_batch(schedd, agent, log);
 }
 
 static void serve_user(void *uid XP_UNUSED, void *data, void *context)
 {
     struct user *user = data;
     struct schedd *schedd = context;
+    struct conn *agent;
 
-    while (user->agent && user->ready.length > 0 && user->writing.length < LOG_BATCHES_AT_ONCE &&
-           schedd->world->has_room(user->agent))
-        send_next(schedd, g_queue_peek_head(&user->ready));
-    while (!user->agent && user->ready.length > 0 && schedd_is_due(schedd, user->ask_ms)) {
-        schedd->world->start_agent(user->uid, schedd->context);
-        user->ask_ms = schedd_now_ms(schedd) + AGENT_PATIENCE_MS;
-    }
-    if (user->agent && user->writing.length == 0 &&
-        schedd_is_due(schedd, user->busy_ms + AGENT_IDLE_MS))
-        schedd->world->close(g_steal_pointer(&user->agent));
+    while (user->ready.length > 0 && user->writing.length < LOG_BATCHES_AT_ONCE &&
+           (agent = agents_reach(schedd->agents, user->uid)) && schedd->world->has_room(agent))
+        send_next(schedd, agent, g_queue_peek_head(&user->ready));
 }
 
 static void end_rests(struct outbox *outbox)
@@ -298,9 +287,9 @@ static void take_failure(struct outbox *outbox, struct log *log, const char *fai
     log_move(log, &outbox->resting);
 }
 
-static int on_result(struct frame *in, void *context)
+int outbox_take_result(struct outbox *outbox, uid_t uid, struct frame *in)
 {
-    struct user *user = context;
+    struct user *user = user_of(outbox, uid);
     struct schedd *schedd = user->outbox->schedd;
     int64_t id = frame_get_int(in);
     enum log_result result = frame_get_range(in, LOG_WRITTEN, LOG_FAILED);
@@ -310,7 +299,6 @@ static int on_result(struct frame *in, void *context)
 
     if (in->bad || !log || log->queue != &user->writing)
         return -1;
-    user->busy_ms = schedd_now_ms(schedd);
     if (result == LOG_FAILED) {
         take_failure(user->outbox, log, failure);
         return 0;
@@ -327,38 +315,12 @@ static int on_result(struct frame *in, void *context)
     return 0;
 }
 
-static void on_agent_gone(void *context)
-{
-    struct user *user = context;
-
-    user->agent = NULL;
-    while (user->writing.length > 0)
-        log_move(g_queue_peek_head(&user->writing), &user->ready);
-}
-
-static const struct conn_route agent_routes[] = { { MSG_LOG_RESULT, on_result }, { 0 } };
-const struct conn_handler outbox_agent_handler = { agent_routes, on_agent_gone };
-
-void *outbox_welcome_agent(struct outbox *outbox, struct conn *conn, uid_t uid)
+void outbox_lose_agent(struct outbox *outbox, uid_t uid)
 {
     struct user *user = user_of(outbox, uid);
 
-    outbox->schedd->world->close(user->agent);
-    on_agent_gone(user);
-    user->agent = conn;
-    user->busy_ms = schedd_now_ms(outbox->schedd);
-    user->ask_ms = user->busy_ms + AGENT_PAUSE_MS;
-    return user;
-}
-
-static void ask_again(void *uid XP_UNUSED, void *user, void *context XP_UNUSED)
-{
-    ((struct user *)user)->ask_ms = 0;
-}
-
-void outbox_ask_again(struct outbox *outbox)
-{
-    g_hash_table_foreach(outbox->users, ask_again, NULL);
+    while (user->writing.length > 0)
+        log_move(g_queue_peek_head(&user->writing), &user->ready);
 }
 
 /* How far it is */

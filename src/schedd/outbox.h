@@ -32,10 +32,10 @@ enum delivery outbox_delivery(struct outbox *outbox, struct job_range jobs, int 
 /* Whether any delivery is under way. */
 bool outbox_is_busy(const struct outbox *outbox);
 
-/* Returns the context for outbox_agent_handler. */
-void *outbox_welcome_agent(struct outbox *outbox, struct conn *conn, uid_t uid);
-extern const struct conn_handler outbox_agent_handler;
-/* Earlier requests for agents may have been lost. */
-void outbox_ask_again(struct outbox *outbox);
+/* Handles MSG_LOG_RESULT from that user's agent. */
+int outbox_take_result(struct outbox *outbox, uid_t uid, struct frame *in);
+
+/* What it had not answered goes to the next one. */
+void outbox_lose_agent(struct outbox *outbox, uid_t uid);
 
 #endif

@@ -1,5 +1,6 @@
 #include "schedd/schedd.h"
 
+#include "schedd/agents.h"
 #include "schedd/classes.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch.h"
@@ -17,6 +18,7 @@ void schedd_open(struct schedd *schedd)
     schedd->policy = policy_new(schedd);
     schedd->demands = demands_new(schedd);
     schedd->dispatch = dispatch_load(schedd);
+    schedd->agents = agents_new(schedd);
     schedd->outbox = outbox_load(schedd);
     schedd->sessions = sessions_new();
 }
@@ -25,6 +27,7 @@ void schedd_close(struct schedd *schedd)
 {
     sessions_free(schedd->sessions);
     outbox_free(schedd->outbox);
+    agents_free(schedd->agents);
     dispatch_free(schedd->dispatch);
     demands_free(schedd->demands);
     policy_free(schedd->policy);

@@ -49,6 +49,7 @@ struct schedd {
     struct policy *policy;     /* those with periodic expressions, by what these read */
     struct demands *demands;   /* what the matchmaker is told */
     struct dispatch *dispatch; /* claims, and the attempts on them */
+    struct agents *agents;     /* who do all work on users' files */
     struct outbox *outbox;     /* events on their way to users' logs */
     struct sessions *sessions; /* clients */
 };

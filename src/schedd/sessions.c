@@ -86,6 +86,13 @@ static int on_request(struct frame *in, void *context)
         return changes_serve(session, in);
     case MSG_WAIT:
         return waiting_serve(session, in);
+    case MSG_RESERVE:
+        if (session->may_submit)
+            return intake_serve(session, in);
+        return session_refuse(
+            session,
+            &(struct xp_error){ "a system pool runs no jobs for root, for its daemons or for a uid "
+                                "without an account; submit as an ordinary user" });
     default:
         return intake_serve(session, in);
     }
@@ -112,6 +119,8 @@ struct session *sessions_welcome(struct schedd *schedd, struct conn *conn, uid_t
 {
     struct session *session = g_new(struct session, 1);
 
-    *session = (struct session){ schedd, conn, uid, g_intern_string(owner), .link.data = session };
+    *session = (struct session){
+        schedd, conn, uid, g_intern_string(owner), .may_submit = true, .link.data = session
+    };
     return session;
 }

@@ -16,7 +16,9 @@ struct session {
     struct schedd *schedd;
     struct conn *conn;
     uid_t uid;
-    const char *owner; /* interned */
+    const char *owner;     /* interned */
+    bool is_administrator; /* else others' jobs are not its to change, nor all of them to see */
+    bool may_submit;
     struct intake *intake;
 
     struct later later;

@@ -1,4 +1,4 @@
-/* claims.c - the half of slots.h that carves claims from the machine and keeps their leases. */
+/* claims.c - the part of slots.h that carves claims from the machine and keeps their leases. */
 #include "base/launch.h"
 #include "startd/slots_internal.h"
 
@@ -180,10 +180,9 @@ void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms,
 
     slots->grants_answered++;
     slots->report_is_due = true;
-    if (!view || !slots->actions->reach(grant->schedd, slots->context)) {
-        classad_unref(view);
+    if (!view)
         return;
-    }
+    slots->actions->reach(grant->schedd, slots->context);
     while (g_hash_table_contains(slots->slot_numbers, GINT_TO_POINTER(report.slot)))
         report.slot++;
     claim = claim_add(holder_of(slots, grant->schedd), &report);
@@ -231,12 +230,13 @@ void slots_schedd_connected(struct slots *slots, const char *schedd, int64_t now
     each_claim(slots, holder, offer, now_ms);
 }
 
-void slots_schedd_lost(struct slots *slots, const char *schedd)
+bool slots_schedd_lost(struct slots *slots, const char *schedd)
 {
     struct holder *holder = holder_of(slots, schedd);
 
     holder->connected = holder->renewing = false;
     each_claim(slots, holder, close_now, 0);
+    return g_hash_table_size(holder->runs) > 0;
 }
 
 void claim_watch(struct claim *claim, int64_t now_ms)
@@ -250,8 +250,6 @@ void claim_watch(struct claim *claim, int64_t now_ms)
     else if (next)
         slots->actions->wake(next->arrived_ms + LONGEST_WAIT_MS, slots->context);
 
-    if (now_ms < claim->current->retires_ms && claim->current->retires_ms < INT64_MAX)
-        slots->actions->wake(claim->current->retires_ms, slots->context);
     renew_at_ms = claim->holder->renewed_ms + claim->current->lease_ms / 3;
     if (now_ms >= renew_at_ms)
         holder_ask_renewal(claim->holder, now_ms);
@@ -360,13 +358,16 @@ bool slots_busy(const struct slots *slots)
     return false;
 }
 
-struct slots *slots_new(const struct slots_actions *actions, void *context)
+struct slots *slots_new(const struct slots_actions *actions, void *context, struct users *users,
+                        const char *host)
 {
     struct slots *slots = g_new(struct slots, 1);
 
     *slots = (struct slots){
         .actions = actions,
         .context = context,
+        .users = users,
+        .host = g_strdup(host),
         .claims = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, claim_free),
         .slot_numbers = g_hash_table_new(NULL, NULL),
         .holders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, holder_free),
@@ -382,5 +383,6 @@ void slots_free(struct slots *slots)
     g_hash_table_unref(slots->slot_numbers);
     g_hash_table_unref(slots->holders);
     classad_unref(slots->machine.ad);
+    g_free(slots->host);
     g_free(slots);
 }

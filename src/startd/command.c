@@ -8,6 +8,7 @@
 #include "job/job_command.h"
 #include "job/job_summary.h"
 #include "job/match_macros.h"
+#include "transfer/sandbox.h"
 
 /* A job that has run this often starts at most once a second, in case it never ends. */
 enum { QUICK_RETRIES = 10 };
@@ -121,10 +122,15 @@ static char *old_text(const struct classad *ad)
 static int fill_request(struct classad *job, const struct command_slot *slot,
                         struct launch_request *request, struct xp_error *err)
 {
+    bool has_macros;
+
     request->job_ad = old_text(job);
-    if (strstr(request->job_ad, MATCH_MACRO_START)) {
-        if (match_macros_fill(job, slot->ad, err) < 0)
-            return -1;
+    has_macros = strstr(request->job_ad, MATCH_MACRO_START);
+    if (has_macros && match_macros_fill(job, slot->ad, err) < 0)
+        return -1;
+    if (slot->is_sandbox)
+        sandbox_localize(job, request->scratch);
+    if (has_macros || slot->is_sandbox) {
         g_free((char *)request->job_ad);
         request->job_ad = old_text(job);
     }
@@ -143,12 +149,12 @@ static int fill_request(struct classad *job, const struct command_slot *slot,
     return check_size(request, err);
 }
 
-int command_of_job(const struct classad *job, const struct command_slot *slot,
-                   struct launch_request *request, struct xp_error *err)
+struct launch_request *command_of_job(const struct classad *job, const struct command_slot *slot,
+                                      struct xp_error *err)
 {
+    struct launch_request *request = g_new(struct launch_request, 1);
     struct classad *whole = classad_flatten(job);
     int signal = job_signal(job, "KillSig");
-    int rc;
 
     /* The name is short, since programs put sockets there, whose paths must be. */
     *request = (struct launch_request){
@@ -158,9 +164,10 @@ int command_of_job(const struct classad *job, const struct command_slot *slot,
         .machine_ad = slot->ad_text,
     };
     classad_set_int(whole, "JobStatus", JOB_STATUS_RUNNING);
-    rc = fill_request(whole, slot, request, err);
+    if (fill_request(whole, slot, request, err) < 0)
+        command_free(g_steal_pointer(&request));
     classad_unref(whole);
-    return rc;
+    return request;
 }
 
 int64_t command_delay_ms(const struct classad *job, int64_t wall_ms)
@@ -175,8 +182,10 @@ int64_t command_delay_ms(const struct classad *job, int64_t wall_ms)
                : MIN(start_s, wall_ms / 1000 + LONGEST_DELAY_S) * 1000 - wall_ms + 1;
 }
 
-void command_clear(struct launch_request *request)
+void command_free(struct launch_request *request)
 {
+    if (!request)
+        return;
     g_free((char *)request->directory);
     for (int fd = 0; fd < 3; fd++)
         g_free((char *)request->streams[fd]);
@@ -185,4 +194,5 @@ void command_clear(struct launch_request *request)
     g_free((char *)request->job_ad);
     g_strfreev(request->arguments);
     g_strfreev(request->environment);
+    g_free(request);
 }

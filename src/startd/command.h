@@ -10,12 +10,15 @@ struct command_slot {
     const char *pool_dir;
     const struct classad *ad;
     const char *ad_text;
+    bool is_sandbox;
 };
 
-/* Fills in all that comes from the job. Call command_clear() afterwards, even if it fails. */
-int command_of_job(const struct classad *job, const struct command_slot *slot,
-                   struct launch_request *request, struct xp_error *err);
-void command_clear(struct launch_request *request);
+/* A request with all that comes from the job, or NULL. */
+struct launch_request *command_of_job(const struct classad *job, const struct command_slot *slot,
+                                      struct xp_error *err);
+/* Accepts NULL. */
+void command_free(struct launch_request *request);
+
 /* How long the job must wait on its slot before it starts. */
 int64_t command_delay_ms(const struct classad *job, int64_t wall_ms);
 

@@ -4,6 +4,7 @@
 #include "startd/detect.h"
 #include "startd/glue.h"
 #include "startd/speed.h"
+#include "transfer/sandbox.h"
 
 struct classad *machine_facts(const char *spool_dir)
 {
@@ -16,6 +17,7 @@ struct classad *machine_facts(const char *spool_dir)
     classad_set_string(ad, "Activity", "Idle");
     classad_set_int(ad, "EnteredCurrentActivity", xp_wall_ms() / 1000);
     classad_set_bool(ad, "HasFileTransfer", true);
+    classad_set_string(ad, "HasFileTransferPluginMethods", SANDBOX_URL_SCHEMES);
     classad_set_bool(ad, "HasJobDeferral", true);
     classad_set_text(ad, "Requirements", "Start", CLASSAD_NEW, NULL);
     detect_platform(ad);
@@ -40,6 +42,7 @@ static void add_settings(struct classad *ad, const struct config *config)
     classad_set_string(ad, "Machine", config_string(config, "MACHINE_NAME"));
     classad_set_string(ad, "Site", config_string(config, "SITE"));
     classad_set_string(ad, "FileSystemDomain", config_string(config, "FILESYSTEM_DOMAIN"));
+    classad_set_string(ad, "UidDomain", config_string(config, "UID_DOMAIN"));
     add_expression(ad, "Start", config);
     add_expression(ad, "Rank", config);
     for (char **extra = extras; *extra; extra++)

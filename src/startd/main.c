@@ -1,41 +1,23 @@
 /* The startd: connects a machine's slots to the launcher, the matchmaker and the schedds.
  *
  * It stores nothing. The launcher has its runs, and hands them to the next startd. */
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/launch.h"
 #include "base/log.h"
+#include "startd/agents.h"
 #include "startd/machine_ad.h"
-#include "wire/link.h"
-#include "wire/server.h"
+#include "startd/schedds.h"
 
-struct startd {
-    struct daemon daemon;
-    struct classad *facts;
-    struct slots *slots;
-    struct link launcher;
-    struct link matchmaker;
-    struct link schedd;
-    struct task *tick;
-    struct task *sample;
-    struct task *give_up;
-
-    bool listed; /* the launcher has told of all its runs */
-    bool stopping;
-    bool vacating;
-    bool owes_ready;
-    int ads_unanswered;
-};
+/* How long a member's start waits for a head that may be out of reach. */
+enum { HEAD_PATIENCE_MS = 5000 };
 
 /* What the slots do */
 
-static struct frame_buffer *to_schedd(const char *name XP_UNUSED, int type, bool urgent,
-                                      void *context)
+static struct frame_buffer *to_schedd(const char *name, int type, bool urgent, void *context)
 {
-    struct conn *conn = ((struct startd *)context)->schedd.conn;
+    struct conn *conn = schedds_conn(((struct startd *)context)->schedds, name);
 
     return urgent ? conn_begin(conn, type) : conn_begin_unhurried(conn, type);
 }
@@ -50,101 +32,19 @@ static void wake(int64_t at_ms, void *context)
     task_by(((struct startd *)context)->tick, at_ms);
 }
 
-/* The schedd */
-
-static int on_run(struct frame *in, void *context)
+static void reach(const char *name, void *context)
 {
-    struct run_order order = { .claim = frame_get_int(in), .wall_ms = xp_wall_ms() };
-    struct classad *cluster;
-
-    order.id = run_id_get(in);
-    order.lease_ms = frame_get_range(in, 1, INT64_MAX / 4);
-    order.cluster = cluster = frame_get_ad(in);
-    order.job = frame_get_ad(in);
-    in->bad |= !order.job;
-    if (!in->bad)
-        slots_run(((struct startd *)context)->slots, HEAD_HOST, &order, xp_boot_ms());
-    classad_unref(cluster);
-    classad_unref(order.job);
-    return in->bad ? -1 : 0;
+    schedds_reach(((struct startd *)context)->schedds, name);
 }
 
-static int on_kill(struct frame *in, void *context)
+static void stage(uid_t uid, const struct stage_order *order, void *context)
 {
-    struct run_id id = run_id_get(in);
-    int signal = (int)frame_get_range(in, 0, NSIG - 1);
-    int64_t grace_ms = frame_get_range(in, -1, INT64_MAX);
-
-    if (in->bad)
-        return -1;
-    slots_kill(((struct startd *)context)->slots, HEAD_HOST, id, signal, grace_ms);
-    return 0;
+    agents_stage(((struct startd *)context)->agents, uid, order);
 }
 
-static int on_recall_or_recorded(struct frame *in, void *context)
+static void unstage(uid_t uid, int64_t token, void *context)
 {
-    struct slots *slots = ((struct startd *)context)->slots;
-    struct run_id id = run_id_get(in);
-
-    if (in->bad)
-        return -1;
-    (in->type == MSG_RECALL ? slots_recall : slots_recorded)(slots, HEAD_HOST, id);
-    return 0;
-}
-
-static int on_release(struct frame *in, void *context)
-{
-    int64_t claim = frame_get_int(in);
-
-    if (in->bad)
-        return -1;
-    slots_release(((struct startd *)context)->slots, HEAD_HOST, claim);
-    return 0;
-}
-
-static int on_renewed(struct frame *in, void *context)
-{
-    int64_t asked_ms = frame_get_range(in, 0, INT64_MAX);
-
-    if (in->bad)
-        return -1;
-    slots_renewed(((struct startd *)context)->slots, HEAD_HOST, asked_ms, xp_boot_ms());
-    return 0;
-}
-
-static void on_schedd_opened(void *context)
-{
-    slots_schedd_connected(((struct startd *)context)->slots, HEAD_HOST, xp_boot_ms());
-}
-
-static void on_schedd_closed(void *context)
-{
-    struct startd *startd = context;
-
-    slots_schedd_lost(startd->slots, HEAD_HOST);
-    if (!startd->daemon.supervisor) /* nobody will start another */
-        loop_quit(startd->daemon.loop);
-}
-
-static bool reach(const char *name, void *context)
-{
-    static const struct conn_route routes[] = {
-        { MSG_RUN, on_run },
-        { MSG_RECORDED, on_recall_or_recorded },
-        { MSG_RECALL, on_recall_or_recorded },
-        { MSG_KILL, on_kill },
-        { MSG_RELEASE, on_release },
-        { MSG_RENEWED, on_renewed },
-        { 0 },
-    };
-    static const struct link_handler handler = { routes, on_schedd_opened, on_schedd_closed };
-    struct startd *startd = context;
-
-    if (strcmp(name, HEAD_HOST) != 0)
-        return false;
-    if (!startd->schedd.handler)
-        link_start(&startd->schedd, &startd->daemon, ROLE_SCHEDD, &handler, startd);
-    return true;
+    agents_unstage(((struct startd *)context)->agents, uid, token);
 }
 
 /* The matchmaker */
@@ -190,6 +90,24 @@ static void on_matchmaker_opened(void *context)
     slots_matchmaker_connected(startd->slots);
 }
 
+static void say_ready(void *context)
+{
+    struct startd *startd = context;
+
+    if (startd->owes_ready)
+        daemon_ready(&startd->daemon);
+    startd->owes_ready = false;
+}
+
+static void await_matchmaker(struct startd *startd)
+{
+    const struct membership *membership = &startd->daemon.trust.membership;
+
+    startd->owes_ready = true;
+    if (!membership_is_head(membership))
+        task_after(startd->ready_anyway, membership->roles & HOST_EXECUTES ? HEAD_PATIENCE_MS : 0);
+}
+
 static void report_to_matchmaker(struct startd *startd)
 {
     struct machine_report report;
@@ -199,10 +117,8 @@ static void report_to_matchmaker(struct startd *startd)
         startd->ads_unanswered += report.ad != NULL;
         g_array_unref(report.claims);
     }
-    if (startd->owes_ready && startd->ads_unanswered == 0) {
-        startd->owes_ready = false;
-        daemon_ready(&startd->daemon);
-    }
+    if (startd->ads_unanswered == 0)
+        say_ready(startd);
 }
 
 /* The launcher */
@@ -227,12 +143,27 @@ static int on_listed(struct frame *in XP_UNUSED, void *context)
     };
     static const struct link_handler handler = { routes, on_matchmaker_opened, NULL };
     struct startd *startd = context;
+    const struct membership *membership = &startd->daemon.trust.membership;
 
     startd->listed = true;
     slots_listed(startd->slots);
     if (startd->stopping)
         slots_stop(startd->slots, startd->vacating);
-    link_start(&startd->matchmaker, &startd->daemon, ROLE_MATCHMAKER, &handler, startd);
+    if (membership->roles & HOST_SUBMITS)
+        reach(membership->name, startd);
+    if (membership->roles & HOST_EXECUTES)
+        link_start(&startd->matchmaker, &startd->daemon, HEAD_HOST, ROLE_MATCHMAKER, &handler,
+                   startd);
+    return 0;
+}
+
+static int on_prepared(struct frame *in, void *context)
+{
+    int64_t token = frame_get_int(in);
+
+    if (in->bad)
+        return -1;
+    slots_prepared(((struct startd *)context)->slots, token, xp_boot_ms());
     return 0;
 }
 
@@ -279,6 +210,8 @@ static void sample(void *context)
     const struct daemon *daemon = &startd->daemon;
     struct machine_offer offer = machine_sample(startd->facts, daemon->config, daemon->pool_dir);
 
+    users_set_range(startd->users, config_int(daemon->config, "FIRST_SLOT_UID"),
+                    (int)config_int(daemon->config, "NUM_SLOT_UIDS"));
     slots_set_machine(startd->slots, &offer);
     classad_unref(offer.ad);
     task_after(startd->sample, config_int(daemon->config, "UPDATE_INTERVAL") * 1000);
@@ -290,7 +223,8 @@ static void reload(void *context)
 
     sample(startd);
     slots_close_claims(startd->slots); /* they were granted under other settings */
-    startd->owes_ready = true;
+    agents_trim_cache(startd->agents);
+    await_matchmaker(startd);
 }
 
 static void stop(enum stop_mode mode, void *context)
@@ -318,6 +252,11 @@ static void tick(void *context)
     slots_tick(((struct startd *)context)->slots, xp_boot_ms());
 }
 
+static void welcome_agent(struct conn *conn, const struct identity *who, void *context)
+{
+    agents_welcome(((struct startd *)context)->agents, conn, who);
+}
+
 static void end_turn(void *context)
 {
     struct startd *startd = context;
@@ -331,26 +270,36 @@ static void end_turn(void *context)
 int main(void)
 {
     static const struct daemon_hooks hooks = { reload, stop };
-    static const struct slots_actions actions = { to_schedd, to_launcher, reach, wake };
-    static const struct conn_route routes[] = {
-        { LAUNCH_STARTED, on_started },
-        { LAUNCH_ENDED, on_ended },
-        { LAUNCH_KNOWN, on_known },
-        { LAUNCH_LISTED, on_listed },
+    static const struct slots_actions actions = { to_schedd, to_launcher, reach,
+                                                  wake,      stage,       unstage };
+    static const struct server_door doors[] = {
+        { ROLE_AGENT, welcome_agent },
+        { ROLE_COURIER, welcome_agent },
         { 0 },
     };
+    static const struct conn_route routes[] = {
+        { LAUNCH_STARTED, on_started },   { LAUNCH_ENDED, on_ended },
+        { LAUNCH_PREPARED, on_prepared }, { LAUNCH_KNOWN, on_known },
+        { LAUNCH_LISTED, on_listed },     { 0 },
+    };
     static const struct link_handler handler = { routes, on_launcher_opened, on_launcher_closed };
-    static struct startd startd = { .owes_ready = true };
+    static struct startd startd;
     struct daemon *daemon = &startd.daemon;
 
     daemon_init(daemon, ROLE_STARTD, &hooks, &startd);
     startd.facts = machine_facts(daemon->spool_dir);
-    startd.slots = slots_new(&actions, &startd);
+    startd.users = users_new(&daemon->trust);
+    startd.slots = slots_new(&actions, &startd, startd.users, daemon->trust.membership.name);
+    startd.schedds = schedds_new(&startd);
+    startd.agents = agents_new(&startd);
+    startd.server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, &startd);
     startd.tick = task_new(daemon->loop, tick, &startd);
     startd.sample = task_new(daemon->loop, sample, &startd);
     startd.give_up = task_new(daemon->loop, give_up, &startd);
+    startd.ready_anyway = task_new(daemon->loop, say_ready, &startd);
     sample(&startd);
-    link_start(&startd.launcher, daemon, ROLE_LAUNCHER, &handler, &startd);
+    await_matchmaker(&startd);
+    link_start(&startd.launcher, daemon, NULL, ROLE_LAUNCHER, &handler, &startd);
     loop_on_turn_end(daemon->loop, end_turn, &startd);
     loop_run(daemon->loop);
     return EXIT_SUCCESS;

@@ -1,25 +1,26 @@
-/* runs.c - the half of slots.h that takes each run from the schedd to the launcher and back. */
-#include <errno.h>
+/* runs.c - the part of slots.h that takes runs from the schedds, and tells them how each went. */
+#include <string.h>
 
 #include "startd/command.h"
 #include "startd/slots_internal.h"
 
 /* With this many runs in hand, a claim's news can wait to be sent and committed in a group. */
 enum { AMPLE_WAITING = 12 };
-/* The frame type of a note, which is the version of its layout. */
-enum { NOTE_TYPE = 1 };
 
 void run_free(void *data)
 {
     struct run *run = data;
 
     classad_unref(run->job);
+    command_free(run->request);
+    g_free(run->owner);
+    g_free(run->sandbox);
     g_free(run->slot_name);
     g_free((char *)run->outcome.reason);
     g_free(run);
 }
 
-static struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_ms)
+struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_ms)
 {
     struct run *run = g_new0(struct run, 1);
 
@@ -33,13 +34,36 @@ static struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_
     return run;
 }
 
-static struct frame_buffer *tell_launcher(const struct run *run, int type)
+void run_leave_claim(struct run *run)
 {
-    const struct slots *slots = run->holder->slots;
-    struct frame_buffer *out = slots->actions->to_launcher(type, slots->context);
+    if (run->claim && run->claim->current == run)
+        run->claim->current = NULL;
+    else if (run->claim)
+        g_queue_remove(&run->claim->waiting, run);
+    run->claim = NULL;
+}
 
-    frame_put_int(out, run->token);
-    return out;
+static void wind_up(struct run *run)
+{
+    struct slots *slots = run->holder->slots;
+
+    if (run->sandbox)
+        slots->actions->unstage(run->uid, run->token, slots->context);
+    if (run->owner)
+        users_vacate(slots->users, run->uid);
+    run->phase = RUN_OVER;
+    run_leave_claim(run);
+}
+
+static void forget(struct run *run)
+{
+    struct slots *slots = run->holder->slots;
+
+    if (g_hash_table_remove(slots->launched, &run->token))
+        run_tell_launcher(run, LAUNCH_FORGET);
+    if (run->owner)
+        users_release(slots->users, run->uid);
+    g_hash_table_remove(run->holder->runs, &run->id);
 }
 
 /* Reports to the schedd */
@@ -49,7 +73,7 @@ static bool is_urgent(const struct claim *claim)
     return !claim || claim->waiting.length < AMPLE_WAITING;
 }
 
-static void report_start(const struct run *run)
+void run_report_start(const struct run *run)
 {
     struct frame_buffer *out;
 
@@ -81,13 +105,28 @@ static void refuse(const struct holder *holder, struct run_id id)
 static void give_back(struct run *run)
 {
     refuse(run->holder, run->id);
-    g_hash_table_remove(run->holder->runs, &run->id);
+    wind_up(run);
+    forget(run);
+}
+
+/* A job that has ended by itself still delivers its outputs. */
+static void end_run(struct run *run, int signal, int64_t grace_ms)
+{
+    struct frame_buffer *out;
+
+    if (run->phase < RUN_LAUNCHED) {
+        give_back(run);
+    } else if (run->phase == RUN_LAUNCHED) {
+        out = run_tell_launcher(run, LAUNCH_END);
+        frame_put_int(out, signal);
+        frame_put_int(out, MIN(grace_ms, run->holder->slots->machine.longest_grace_ms));
+    }
 }
 
 void claim_return_waiting(struct claim *claim)
 {
     while (claim->waiting.length > 0)
-        give_back(g_queue_pop_head(&claim->waiting));
+        give_back(g_queue_peek_head(&claim->waiting));
 }
 
 void holder_list_runs(const struct holder *holder)
@@ -101,69 +140,30 @@ void holder_list_runs(const struct holder *holder)
     for (GList *each = runs; each; each = each->next) {
         const struct run *run = each->data;
 
-        report_start(run);
-        if (!run->claim)
+        run_report_start(run);
+        if (run->phase == RUN_OVER)
             report_end(holder, run->id, &run->outcome, true);
     }
     g_list_free(runs);
 }
 
-static void finish(struct run *run, const struct outcome *outcome)
+void run_keep_outcome(struct run *run, const struct outcome *outcome)
 {
-    report_end(run->holder, run->id, outcome, is_urgent(run->claim));
+    char *reason = g_strdup(outcome->reason);
+
+    g_free((char *)run->outcome.reason);
     run->outcome = *outcome;
-    run->outcome.reason = g_strdup(outcome->reason);
-    run->claim->current = NULL;
-    run->claim = NULL;
+    run->outcome.reason = reason;
+}
+
+void run_finish(struct run *run, const struct outcome *outcome)
+{
+    run_keep_outcome(run, outcome);
+    report_end(run->holder, run->id, &run->outcome, is_urgent(run->claim));
+    wind_up(run);
 }
 
 /* Starting */
-
-static void write_note(struct frame_buffer *note, const struct run *run)
-{
-    frame_begin(note, NOTE_TYPE);
-    frame_put_string(note, run->holder->name);
-    run_id_put(note, run->id);
-    frame_put_int(note, run->lease_ms);
-    claim_report_put(note, &run->claim->report);
-}
-
-static void hand_to_launcher(struct run *run, struct launch_request *request)
-{
-    struct slots *slots = run->holder->slots;
-    struct frame_buffer note = { 0 };
-
-    write_note(&note, run);
-    request->token = run->token = ++slots->last_token;
-    request->note = note.data;
-    request->note_size = note.size;
-    request->holder = run->holder->name;
-    request->renewed_ms = run->holder->renewed_ms;
-    request->lease_ms = run->lease_ms;
-    request->grace_ms = slots->machine.grace_ms;
-    launch_request_put(slots->actions->to_launcher(LAUNCH_SPAWN, slots->context), request);
-    g_hash_table_insert(slots->launched, &run->token, run);
-    frame_buffer_clear(&note);
-}
-
-static void launch(struct run *run)
-{
-    struct command_slot slot = { run->holder->slots->machine.pool_dir, run->claim->slot_ad,
-                                 run->claim->slot_ad_text };
-    struct launch_request request;
-    struct xp_error err;
-
-    if (command_of_job(run->job, &slot, &request, &err) == 0)
-        hand_to_launcher(run, &request);
-    else
-        finish(run, &(struct outcome){ .kind = OUTCOME_UNRUNNABLE,
-                                       .code = EINVAL,
-                                       .obstacle = OBSTACLE_PROGRAM,
-                                       .reason = err.text });
-    command_clear(&request);
-    classad_unref(run->job);
-    run->job = NULL;
-}
 
 static bool is_ready(struct run *run, int64_t now_ms)
 {
@@ -180,25 +180,46 @@ static bool is_ready(struct run *run, int64_t now_ms)
 }
 
 /* A job is judged when its turn comes. It may then hold the claim for a while before it starts. */
+static bool take_turn(struct claim *claim)
+{
+    struct run *next = g_queue_peek_head(&claim->waiting);
+
+    if (claim->view && !classad_match(next->job, claim->view))
+        return false;
+    claim->current = g_queue_pop_head(&claim->waiting);
+    run_begin(next);
+    return true;
+}
+
+static void evict_if_retired(struct run *run, int64_t now_ms)
+{
+    struct slots *slots = run->holder->slots;
+
+    if (run->retires_ms == INT64_MAX)
+        return;
+    if (now_ms < run->retires_ms) {
+        slots->actions->wake(run->retires_ms, slots->context);
+        return;
+    }
+    run->retires_ms = INT64_MAX;
+    end_run(run, 0, -1);
+}
+
 void claim_advance(struct claim *claim, int64_t now_ms)
 {
-    while (claim->current ? claim->current->job && is_ready(claim->current, now_ms)
-                          : claim->waiting.length > 0) {
-        if (claim->current) {
-            launch(claim->current);
-        } else if (!claim->view ||
-                   classad_match(((struct run *)claim->waiting.head->data)->job, claim->view)) {
-            claim->current = g_queue_pop_head(&claim->waiting);
-        } else {
+    if (claim->current)
+        run_watch_transfer(claim->current, now_ms);
+    if (claim->current)
+        evict_if_retired(claim->current, now_ms);
+    while (!claim->current && claim->waiting.length > 0) {
+        if (!take_turn(claim)) {
             claim_close(claim);
             return;
         }
     }
-    if (claim->current && now_ms >= claim->current->retires_ms) {
-        claim->current->retires_ms = INT64_MAX;
-        claim->holder->slots->actions->wake(now_ms, claim->holder->slots->context);
-        slots_kill(claim->holder->slots, claim->holder->name, claim->current->id, 0, -1);
-    } else if (claim->current)
+    if (claim->current && claim->current->phase == RUN_READY && is_ready(claim->current, now_ms))
+        run_launch(claim->current);
+    if (claim->current)
         claim_watch(claim, now_ms);
     else if (claim->closed)
         claim_close(claim);
@@ -215,7 +236,7 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
 
     if (g_hash_table_contains(holder->runs, &order->id))
         return;
-    if (!claim && order->claim < 0 && !slots->stopping)
+    if (!claim && order->claim < 0 && !slots->stopping && strcmp(schedd, slots->host) == 0)
         claim = claim_add_local(holder, order->claim);
     if (!claim || claim->closed) {
         refuse(holder, order->id);
@@ -234,108 +255,49 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
     claim_advance(claim, now_ms);
 }
 
-void slots_recall(struct slots *slots, const char *schedd, struct run_id id)
+static struct run *find_run(struct slots *slots, const char *schedd, struct run_id id)
 {
-    struct run *run = g_hash_table_lookup(holder_of(slots, schedd)->runs, &id);
-    struct claim *claim = run && !run->token ? run->claim : NULL;
-
-    if (!claim)
-        return;
-    if (claim->current != run) {
-        g_queue_remove(&claim->waiting, run);
-        give_back(run);
-        return;
-    }
-    claim->current = NULL;
-    give_back(run);
-    claim_close(claim);
+    return g_hash_table_lookup(holder_of(slots, schedd)->runs, &id);
 }
 
 void slots_kill(struct slots *slots, const char *schedd, struct run_id id, int signal,
                 int64_t grace_ms)
 {
-    struct run *run = g_hash_table_lookup(holder_of(slots, schedd)->runs, &id);
-    struct frame_buffer *out;
+    struct run *run = find_run(slots, schedd, id);
+    struct claim *claim = run ? run->claim : NULL;
+    bool was_current = claim && claim->current == run;
 
-    if (!run || !run->claim || !run->token) {
-        slots_recall(slots, schedd, id);
+    if (run)
+        end_run(run, signal, grace_ms);
+    if (was_current && !claim->current)
+        claim_close(claim);
+}
+
+void slots_recall(struct slots *slots, const char *schedd, struct run_id id)
+{
+    const struct run *run = find_run(slots, schedd, id);
+
+    if (run && run->phase < RUN_LAUNCHED)
+        slots_kill(slots, schedd, id, 0, -1);
+}
+
+void slots_discard(struct slots *slots, const char *schedd, struct run_id id, int64_t now_ms)
+{
+    struct run *run = find_run(slots, schedd, id);
+
+    if (!run)
         return;
-    }
-    out = tell_launcher(run, LAUNCH_END);
-    frame_put_int(out, signal);
-    frame_put_int(out, MIN(grace_ms, slots->machine.longest_grace_ms));
+    run->is_unwanted = true;
+    if (run->phase == RUN_DELIVERING)
+        slots_staged(slots,
+                     &(struct stage_result){ run->token, STAGE_OUT, .verdict = STAGE_DISOWNED },
+                     now_ms);
 }
 
 void slots_recorded(struct slots *slots, const char *schedd, struct run_id id)
 {
-    struct holder *holder = holder_of(slots, schedd);
-    struct run *run = g_hash_table_lookup(holder->runs, &id);
+    struct run *run = find_run(slots, schedd, id);
 
-    if (!run || run->claim)
-        return;
-    if (g_hash_table_remove(slots->launched, &run->token))
-        tell_launcher(run, LAUNCH_FORGET);
-    g_hash_table_remove(holder->runs, &id);
-}
-
-/* From the launcher */
-
-int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size)
-{
-    struct frame in;
-    struct claim_report report;
-    struct holder *holder;
-    struct claim *claim;
-    struct run_id id;
-    int64_t lease_ms;
-
-    if (note_size < FRAME_HEADER_SIZE)
-        return -1;
-    in = frame_open(note, note_size);
-    holder = holder_of(slots, frame_get_string(&in));
-    id = run_id_get(&in);
-    lease_ms = frame_get_int(&in);
-    report = claim_report_get(&in);
-    if (in.bad || in.type != NOTE_TYPE || g_hash_table_contains(slots->claims, &report.id) ||
-        g_hash_table_contains(holder->runs, &id))
-        return -1;
-
-    claim = claim_add(holder, &report);
-    claim->closed = true;
-    claim->current = run_add(claim, id, lease_ms);
-    claim->current->token = token;
-    g_hash_table_insert(slots->launched, &claim->current->token, claim->current);
-    slots->last_token = MAX(slots->last_token, token);
-    return 0;
-}
-
-void slots_listed(struct slots *slots)
-{
-    GHashTableIter holders;
-    void *name;
-
-    g_hash_table_iter_init(&holders, slots->holders);
-    while (g_hash_table_iter_next(&holders, &name, NULL))
-        slots->actions->reach(name, slots->context);
-}
-
-void slots_started(struct slots *slots, int64_t token, int64_t wall_ms)
-{
-    struct run *run = g_hash_table_lookup(slots->launched, &token);
-
-    if (run) {
-        run->started_wall_ms = wall_ms;
-        report_start(run);
-    }
-}
-
-void slots_ended(struct slots *slots, int64_t token, const struct outcome *outcome, int64_t now_ms)
-{
-    struct run *run = g_hash_table_lookup(slots->launched, &token);
-    struct claim *claim = run ? run->claim : NULL;
-
-    if (claim) {
-        finish(run, outcome);
-        claim_advance(claim, now_ms);
-    }
+    if (run && run->phase == RUN_OVER)
+        forget(run);
 }

@@ -10,6 +10,8 @@
 #include "base/outcome.h"
 #include "job/run_id.h"
 #include "match/market.h"
+#include "startd/users.h"
+#include "transfer/stage.h"
 
 struct slots;
 
@@ -17,10 +19,13 @@ struct slots_actions {
     /* Each starts a frame. The schedd is one that is connected. */
     struct frame_buffer *(*to_schedd)(const char *schedd, int type, bool urgent, void *context);
     struct frame_buffer *(*to_launcher)(int type, void *context);
-    /* Asks for a connection; false if there can be none. */
-    bool (*reach)(const char *schedd, void *context);
+    /* Asks for a connection. */
+    void (*reach)(const char *schedd, void *context);
     /* Asks for slots_tick() no later than this. */
     void (*wake)(int64_t at_ms, void *context);
+    /* An order stands, whatever becomes of that user's agent, until the next one or its end. */
+    void (*stage)(uid_t uid, const struct stage_order *order, void *context);
+    void (*unstage)(uid_t uid, int64_t token, void *context);
 };
 
 struct machine_offer {
@@ -31,7 +36,10 @@ struct machine_offer {
     const char *pool_dir;     /* given to jobs, so that commands in them find this pool */
 };
 
-struct slots *slots_new(const struct slots_actions *actions, void *context);
+/* It borrows `users`. Only the schedd of `host`, which is this one, may run jobs without a grant.
+ */
+struct slots *slots_new(const struct slots_actions *actions, void *context, struct users *users,
+                        const char *host);
 void slots_free(struct slots *slots);
 /* Call it before all else, and after each sample. It takes a reference to the ad. */
 void slots_set_machine(struct slots *slots, const struct machine_offer *offer);
@@ -66,13 +74,16 @@ struct run_order {
 };
 
 void slots_schedd_connected(struct slots *slots, const char *schedd, int64_t now_ms);
-void slots_schedd_lost(struct slots *slots, const char *schedd);
+/* Returns whether runs of that schedd's are left, so that it must be dialled again. */
+bool slots_schedd_lost(struct slots *slots, const char *schedd);
 void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, int64_t now_ms);
 void slots_run(struct slots *slots, const char *schedd, const struct run_order *order,
                int64_t now_ms);
 /* As MSG_KILL and MSG_RECALL. */
 void slots_kill(struct slots *slots, const char *schedd, struct run_id id, int signal,
                 int64_t grace_ms);
+/* Comes before a kill: nobody wants its outputs. */
+void slots_discard(struct slots *slots, const char *schedd, struct run_id id, int64_t now_ms);
 void slots_recall(struct slots *slots, const char *schedd, struct run_id id);
 void slots_recorded(struct slots *slots, const char *schedd, struct run_id id);
 void slots_release(struct slots *slots, const char *schedd, int64_t claim);
@@ -82,7 +93,11 @@ void slots_release(struct slots *slots, const char *schedd, int64_t claim);
 /* A run that an earlier startd began. Fails if the note cannot be read. */
 int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size);
 void slots_listed(struct slots *slots);
+void slots_prepared(struct slots *slots, int64_t token, int64_t now_ms);
 void slots_started(struct slots *slots, int64_t token, int64_t wall_ms);
 void slots_ended(struct slots *slots, int64_t token, const struct outcome *outcome, int64_t now_ms);
+
+/* From an agent, in answer to the order that stands. */
+void slots_staged(struct slots *slots, const struct stage_result *result, int64_t now_ms);
 
 #endif

@@ -1,13 +1,16 @@
-/* slots_internal.h - what claims.c and runs.c, the two halves of slots.h, share. */
+/* slots_internal.h - what claims.c, runs.c and launching.c, the parts of slots.h, share. */
 #ifndef XP_STARTD_SLOTS_INTERNAL_H
 #define XP_STARTD_SLOTS_INTERNAL_H
 
+#include "base/launch.h"
 #include "startd/slots.h"
 #include "wire/messages.h"
 
 struct slots {
     const struct slots_actions *actions;
     void *context;
+    struct users *users;
+    char *host;
     struct machine_offer machine;
     struct share claimed;
     bool stopping;
@@ -47,17 +50,38 @@ struct claim {
     bool closed;    /* it takes no more, and goes when the current one ends */
 };
 
+/* A run without a sandbox skips the three that are marked. */
+enum run_phase {
+    RUN_WAITING,   /* behind its claim's current one */
+    RUN_PREPARING, /* sandbox: the launcher makes its folder */
+    RUN_FETCHING,  /* sandbox: the agent fetches its inputs */
+    RUN_READY,     /* it waits for its time, and for a fresh lease */
+    RUN_LAUNCHED,
+    RUN_DELIVERING, /* sandbox: the job has ended, and the agent sends its outputs */
+    RUN_OVER,       /* the schedd has yet to record it */
+};
+
 struct run {
     struct run_id id;
     struct holder *holder;
-    struct claim *claim; /* NULL once it has ended */
+    struct claim *claim; /* NULL once it is over, or has been delivering for too long */
+    enum run_phase phase;
     char *slot_name;
     int64_t lease_ms;
-    struct classad *job; /* while it waits */
+    struct classad *job;            /* until it is launched */
+    struct launch_request *request; /* from when its turn comes until then */
     int64_t arrived_ms;
-    int64_t retires_ms;      /* when it is to be evicted */
-    int64_t due_ms;          /* it holds its claim until then, unlaunched */
-    int64_t token;           /* 0 unless the launcher has it */
+    int64_t retires_ms; /* when it is to be evicted */
+    int64_t due_ms;     /* it holds its claim until then, unlaunched */
+    int64_t token;      /* 0 unless the launcher has it */
+
+    char *owner; /* NULL until it has a uid */
+    uid_t uid;
+    char *sandbox;           /* the folder's path, or NULL if it runs in place */
+    int64_t moving_since_ms; /* while it is fetching or delivering */
+    int64_t moved_ms;
+    bool is_unwanted;
+
     int64_t started_wall_ms; /* 0 until it has */
     struct outcome outcome;
 };
@@ -76,10 +100,24 @@ void claim_close(struct claim *claim);
 void claim_watch(struct claim *claim, int64_t now_ms);
 
 /* runs.c */
+struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_ms);
 void run_free(void *data);
+void run_report_start(const struct run *run);
+void run_keep_outcome(struct run *run, const struct outcome *outcome);
+void run_leave_claim(struct run *run);
+/* Tells the schedd, and frees the claim for the next. */
+void run_finish(struct run *run, const struct outcome *outcome);
 /* Starts the next run if the claim is vacant, and watches it. May free the claim. */
 void claim_advance(struct claim *claim, int64_t now_ms);
 void claim_return_waiting(struct claim *claim);
 void holder_list_runs(const struct holder *holder);
+
+/* launching.c */
+struct frame_buffer *run_tell_launcher(const struct run *run, int type);
+/* For one that has just become its claim's current. It may be over at once. */
+void run_begin(struct run *run);
+void run_launch(struct run *run);
+/* Bounds the time that a silent schedd keeps the claim waiting for a transfer. */
+void run_watch_transfer(struct run *run, int64_t now_ms);
 
 #endif

@@ -88,11 +88,12 @@ static int on_agent(struct frame *in, void *context)
 {
     struct child *child = context;
     uid_t uid = frame_get_range(in, 0, UINT32_MAX);
+    bool for_sandboxes = frame_get_int(in);
     pid_t pid = (pid_t)frame_get_range(in, 0, INT32_MAX);
 
     if (in->bad)
         return -1;
-    child->observer->agent(uid, pid, child->context);
+    child->observer->agent(uid, for_sandboxes, pid, child->context);
     return 0;
 }
 
@@ -111,9 +112,9 @@ static int spawn(struct child *child, int control_fd, int log_fd, struct xp_erro
     const int to[] = { CONTROL_FD, LOCK_FD, LISTEN_FD };
     GError *error = NULL;
 
-    if (g_spawn_async_with_pipes_and_fds(
-            NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1, log_fd, log_fd, from,
-            to, child->listen_fd < 0 ? 2 : 3, &child->pid, NULL, NULL, NULL, &error))
+    if (g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
+                                         NULL, -1, log_fd, log_fd, from, to, G_N_ELEMENTS(from),
+                                         &child->pid, NULL, NULL, NULL, &error))
         return 0;
     xp_fail(err, "%s", error->message);
     g_error_free(error);
@@ -172,11 +173,8 @@ int child_init(struct child *child, struct xp_error *err)
 
     child->program = process_path_beside(name, err);
     g_free(name);
-    child->listen_fd = -1;
     if (!child->program)
         return -1;
-    if (child->role == ROLE_STARTD)
-        return 0;
     child->listen_fd = local_socket_listen(child->pool_dir, child->role, err);
     if (child->listen_fd < 0)
         return -1;

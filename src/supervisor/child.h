@@ -14,7 +14,7 @@ struct child_observer {
     void (*ready)(struct child *child, void *context);
     /* Its process is reaped and its last words are read. */
     void (*ended)(struct child *child, bool cleanly, void *context);
-    void (*agent)(uid_t uid, pid_t pid, void *context);
+    void (*agent)(uid_t uid, bool for_sandboxes, pid_t pid, void *context);
 };
 
 struct child {
@@ -32,7 +32,7 @@ struct child {
     char *program;
     const char *pool_dir;
     int lock_fd;
-    int listen_fd; /* -1 for a daemon that only dials out */
+    int listen_fd;
     struct event *refuse;
     struct conn *control;
     int64_t reload_serial;

@@ -9,10 +9,10 @@ struct caller {
     struct conn *conn;
 };
 
-static void put_process(struct frame_buffer *out, enum role role, pid_t pid, int starts,
+static void put_process(struct frame_buffer *out, const char *name, pid_t pid, int starts,
                         int64_t started)
 {
-    frame_put_string(out, role_name(role));
+    frame_put_string(out, name);
     frame_put_int(out, pid);
     frame_put_int(out, MAX(starts - 1, 0));
     frame_put_int(out, started);
@@ -29,15 +29,16 @@ static int on_status(struct frame *in XP_UNUSED, void *context)
     for (guint i = 0; i < supervisor->agents->len; i++)
         count += agents[i].pid != 0;
     frame_put_int(out, count);
-    put_process(out, ROLE_SUPERVISOR, getpid(), 1, supervisor->started);
+    put_process(out, role_name(ROLE_SUPERVISOR), getpid(), 1, supervisor->started);
     for (int i = 0; i < CHILD_COUNT; i++) {
         const struct child *child = &supervisor->children[i];
 
-        put_process(out, child->role, child->pid, child->starts, child->started);
+        put_process(out, role_name(child->role), child->pid, child->starts, child->started);
     }
     for (guint i = 0; i < supervisor->agents->len; i++) {
         if (agents[i].pid)
-            put_process(out, ROLE_AGENT, agents[i].pid, agents[i].starts, agents[i].started);
+            put_process(out, agents[i].for_sandboxes ? "sandbox-agent" : "agent", agents[i].pid,
+                        agents[i].starts, agents[i].started);
     }
     return 0;
 }

@@ -50,11 +50,12 @@ static bool is_emptying(const struct supervisor *supervisor)
     return supervisor->phase == PHASE_DRAINING || supervisor->phase == PHASE_VACATING;
 }
 
+/* A startd that is still there has nobody left to wait for. */
 static void stop_all(struct supervisor *supervisor)
 {
     supervisor->phase = PHASE_STOPPING;
     for (int i = 0; i < CHILD_COUNT; i++)
-        child_stop(&supervisor->children[i], STOP_VACATE);
+        child_stop(&supervisor->children[i], i == CHILD_STARTD ? STOP_DETACH : STOP_VACATE);
     task_after(supervisor->force, supervisor->stop_patience_ms + FORCE_MARGIN_MS);
     task_after(supervisor->review, 0);
 }
@@ -137,17 +138,20 @@ static void on_child_ready(struct child *child XP_UNUSED, void *context)
     }
 }
 
-static void on_agent(uid_t uid, pid_t pid, void *context)
+static void on_agent(uid_t uid, bool for_sandboxes, pid_t pid, void *context)
 {
     GArray *agents = ((struct supervisor *)context)->agents;
     struct agent_process *agent;
     guint i = 0;
 
-    while (i < agents->len && g_array_index(agents, struct agent_process, i).uid != uid)
+    while (i < agents->len &&
+           (g_array_index(agents, struct agent_process, i).uid != uid ||
+            g_array_index(agents, struct agent_process, i).for_sandboxes != for_sandboxes))
         i++;
     g_array_set_size(agents, MAX(agents->len, i + 1));
     agent = &g_array_index(agents, struct agent_process, i);
-    *agent = (struct agent_process){ uid, pid, agent->starts + (pid != 0), xp_wall_ms() / 1000 };
+    *agent = (struct agent_process){ uid, for_sandboxes, pid, agent->starts + (pid != 0),
+                                     xp_wall_ms() / 1000 };
 }
 
 void supervisor_reap(struct supervisor *supervisor)

@@ -19,6 +19,7 @@ enum phase {
 
 struct agent_process {
     uid_t uid;
+    bool for_sandboxes;
     pid_t pid;
     int starts;
     int64_t started;

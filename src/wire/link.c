@@ -1,8 +1,10 @@
 #include "wire/link.h"
 
 #include <glib.h>
+#include <string.h>
 #include <sys/socket.h>
 
+#include "base/channel.h"
 #include "base/clock.h"
 #include "wire/local_socket.h"
 
@@ -26,10 +28,28 @@ static void on_closed(void *context)
         link->handler->closed(link->context);
 }
 
+int link_dial(const struct daemon *daemon, const char *host, enum role peer, enum role self)
+{
+    bool is_here = !host || strcmp(host, daemon->trust.membership.name) == 0;
+    struct channel line = { .fd =
+                                local_socket_connect(daemon->pool_dir, is_here ? peer : ROLE_RELAY,
+                                                     SOCK_NONBLOCK, NULL) };
+
+    if (line.fd >= 0 && peer != ROLE_LAUNCHER) {
+        frame_begin(&line.out, MSG_HELLO);
+        local_socket_put_hello(&line.out, self);
+        frame_put_string(&line.out, host);
+        frame_put_int(&line.out, peer);
+        channel_flush(&line);
+        frame_buffer_clear(&line.out);
+    }
+    return line.fd;
+}
+
 static void dial(void *context)
 {
     struct link *link = context;
-    int fd = local_socket_connect(link->daemon->pool_dir, link->peer, SOCK_NONBLOCK, NULL);
+    int fd = link_dial(link->daemon, link->host, link->peer, link->daemon->role);
 
     if (fd < 0) {
         dial_later(link);
@@ -38,17 +58,16 @@ static void dial(void *context)
     link->opened_ms = xp_boot_ms();
     link->conn = conn_new(link->daemon->loop, fd, link->peer, &link->conn_handler, link->context);
     conn_tell_owner(link->conn, link);
-    if (link->peer != ROLE_LAUNCHER)
-        local_socket_put_hello(conn_begin(link->conn, MSG_HELLO), link->daemon->role);
     if (link->handler->opened)
         link->handler->opened(link->context);
 }
 
-void link_start(struct link *link, const struct daemon *daemon, enum role peer,
+void link_start(struct link *link, const struct daemon *daemon, const char *host, enum role peer,
                 const struct link_handler *handler, void *context)
 {
     *link = (struct link){
         .daemon = daemon,
+        .host = host,
         .peer = peer,
         .handler = handler,
         .context = context,
@@ -56,4 +75,10 @@ void link_start(struct link *link, const struct daemon *daemon, enum role peer,
         .dial = task_new(daemon->loop, dial, link),
     };
     task_after(link->dial, 0);
+}
+
+void link_stop(struct link *link)
+{
+    conn_close(g_steal_pointer(&link->conn));
+    task_free(g_steal_pointer(&link->dial));
 }

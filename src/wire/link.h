@@ -15,6 +15,7 @@ struct link {
     struct conn *conn;
 
     const struct daemon *daemon;
+    const char *host;
     enum role peer;
     const struct link_handler *handler;
     void *context;
@@ -24,8 +25,20 @@ struct link {
     int64_t pause_ms;
 };
 
-/* Dials in the next turn, and for as long as the process lives. */
-void link_start(struct link *link, const struct daemon *daemon, enum role peer,
+/* Dials in the next turn, and again until it is stopped. It borrows `host`, which is NULL for this
+ * one. A link to another host opens before the relay has got through, and closes if it cannot. */
+void link_start(struct link *link, const struct daemon *daemon, const char *host, enum role peer,
                 const struct link_handler *handler, void *context);
+
+/* Calls no handler, and is safe in any. */
+void link_stop(struct link *link);
+
+static inline bool link_is_started(const struct link *link)
+{
+    return link->dial;
+}
+
+/* One new connection to a daemon, which does not block and has said HELLO as `self`; or -1. */
+int link_dial(const struct daemon *daemon, const char *host, enum role peer, enum role self);
 
 #endif

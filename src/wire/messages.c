@@ -32,6 +32,7 @@ static const unsigned short senders[] = {
     [LAUNCH_LISTED] = LAUNCHER,
     [LAUNCH_STARTED] = LAUNCHER,
     [LAUNCH_ENDED] = LAUNCHER,
+    [LAUNCH_PREPARED] = LAUNCHER,
 
     [MSG_HELLO] = STRANGER,
     [MSG_INTRODUCE] = STRANGER,

@@ -90,7 +90,8 @@ enum message {
      * of the local or scheduler universe. */
     MSG_RENEWED = 110,  /* the time from a RENEW */
     MSG_RUN = 111,      /* claim, run, lease in ms, cluster ad or "" for the claim's last, job ad */
-    MSG_KILL = 112,     /* run, signal or 0 for its usual one, grace in ms or -1 */
+    MSG_KILL = 112,     /* run, signal or 0 for its usual one, grace in ms or -1, whether
+                         * its outputs are unwanted */
     MSG_RECORDED = 113, /* run: its end is committed */
     MSG_RELEASE = 114,  /* claim */
     MSG_RECALL = 115,   /* run: given back, unless it has begun */

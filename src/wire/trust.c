@@ -75,3 +75,15 @@ enum role trust_role(const struct trust *trust, uid_t uid, enum role claimed)
         return claimed;
     return uid == trust->daemon_uid ? claimed : ROLE_UNKNOWN;
 }
+
+char *trust_user_name(uid_t uid)
+{
+    const struct passwd *account = getpwuid(uid);
+
+    return account ? g_strdup(account->pw_name) : g_strdup_printf("uid%u", uid);
+}
+
+bool trust_may_submit(const struct trust *trust, uid_t uid)
+{
+    return !trust->is_system || (uid != 0 && uid != trust->daemon_uid && getpwuid(uid));
+}

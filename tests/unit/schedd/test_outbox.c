@@ -1,3 +1,4 @@
+#include "schedd/agents.h"
 #include "schedd/outbox.h"
 #include "unit/frames.h"
 #include "unit/schedd/rig.h"
@@ -7,8 +8,8 @@ enum { HOUR_MS = 60 * 60 * 1000 };
 
 static void connect_agent(struct rig *rig)
 {
-    rig->agent.context = outbox_welcome_agent(rig->schedd.outbox, &rig->agent, 1000);
-    rig->agent.handler = &outbox_agent_handler;
+    rig->agent.context = agents_welcome(rig->schedd.agents, &rig->agent, 1000);
+    rig->agent.handler = &agents_handler;
     rig_turn(rig, 0);
 }
 
@@ -86,7 +87,7 @@ static void test_a_failing_log_is_reported_tried_for_a_day_and_then_dropped(void
     rig_close(&rig);
 }
 
-static void test_an_agent_is_asked_for_until_it_comes_and_let_go_when_idle(void)
+static void test_an_agent_is_asked_for_until_it_comes(void)
 {
     struct rig rig;
 
@@ -98,9 +99,8 @@ static void test_an_agent_is_asked_for_until_it_comes_and_let_go_when_idle(void)
     CU_ASSERT_EQUAL(rig.agents_asked_for, 2);
     connect_agent(&rig);
     answer(&rig, LOG_WRITTEN, 50);
-    CU_ASSERT_PTR_NOT_NULL(rig.agent.handler);
     rig_turn(&rig, HOUR_MS);
-    CU_ASSERT_PTR_NULL(rig.agent.handler);
+    CU_ASSERT_EQUAL(rig.agents_asked_for, 2);
     rig_close(&rig);
 }
 
@@ -109,5 +109,5 @@ UNIT_SUITE(outbox)
     CU_ADD_TEST(suite, test_a_submit_is_answered_when_its_event_is_written);
     CU_ADD_TEST(suite, test_a_batch_is_repeated_from_the_confirmed_offset_after_a_restart);
     CU_ADD_TEST(suite, test_a_failing_log_is_reported_tried_for_a_day_and_then_dropped);
-    CU_ADD_TEST(suite, test_an_agent_is_asked_for_until_it_comes_and_let_go_when_idle);
+    CU_ADD_TEST(suite, test_an_agent_is_asked_for_until_it_comes);
 }

@@ -6,12 +6,15 @@
 #include "wire/messages.h"
 
 #define SCHEDD "schedd"
-#define JOB "[ Cmd = \"/bin/true\"; Iwd = \"/\"; Requirements = true ]"
+#define JOB                                                                                        \
+    "[ Cmd = \"/bin/true\"; Iwd = \"/\"; Requirements = true; ShouldTransferFiles = \"NO\" ]"
 
-enum { NOW_MS = 1000000, LEASE_MS = 60000 };
+enum { NOW_MS = 1000000, LEASE_MS = 60000, NO_STEP = -1 };
 
 struct startd {
+    struct users *users;
     struct slots *slots;
+    int step; /* of the stage order that stands */
     struct frame_buffer schedd;
     struct frame_buffer launcher;
 };
@@ -29,9 +32,18 @@ static struct frame_buffer *to_launcher(int type, void *context)
     return &((struct startd *)context)->launcher;
 }
 
-static bool reach(const char *name XP_UNUSED, void *context XP_UNUSED)
+static void reach(const char *name XP_UNUSED, void *context XP_UNUSED)
 {
-    return true;
+}
+
+static void stage(uid_t uid XP_UNUSED, const struct stage_order *order, void *context)
+{
+    ((struct startd *)context)->step = (int)order->step;
+}
+
+static void unstage(uid_t uid XP_UNUSED, int64_t token XP_UNUSED, void *context)
+{
+    ((struct startd *)context)->step = NO_STEP;
 }
 
 static void wake(int64_t at_ms XP_UNUSED, void *context XP_UNUSED)
@@ -40,17 +52,21 @@ static void wake(int64_t at_ms XP_UNUSED, void *context XP_UNUSED)
 
 static void startd_begin(struct startd *startd)
 {
-    static const struct slots_actions actions = { to_schedd, to_launcher, reach, wake };
+    static const struct slots_actions actions = { to_schedd, to_launcher, reach,
+                                                  wake,      stage,       unstage };
+    static const struct trust personal;
     struct machine_offer offer = { unit_ad("[ Requirements = TARGET.Banned =!= true ]"),
                                    .total.of = { 2, 1000, 1000 }, .pool_dir = "/pool" };
 
-    *startd = (struct startd){ .slots = slots_new(&actions, startd) };
+    *startd = (struct startd){ .users = users_new(&personal), .step = NO_STEP };
+    startd->slots = slots_new(&actions, startd, startd->users, "here");
     slots_set_machine(startd->slots, &offer);
 }
 
 static void startd_end(struct startd *startd)
 {
     slots_free(startd->slots);
+    users_free(startd->users);
     frame_buffer_clear(&startd->schedd);
     frame_buffer_clear(&startd->launcher);
 }
@@ -196,8 +212,130 @@ static void test_the_next_startd_learns_a_run_and_its_share_from_the_launcher(vo
     startd_end(&first);
 }
 
+static void test_only_this_hosts_schedd_runs_jobs_without_a_grant(void)
+{
+    struct run_order order = { -1, run_of(0), LEASE_MS, 0, unit_ad(JOB), unit_ad("[]") };
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 0);
+    slots_run(startd.slots, SCHEDD, &order, NOW_MS);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_SPAWN), 0);
+    slots_renewed(startd.slots, "here", NOW_MS, NOW_MS);
+    slots_run(startd.slots, "here", &order, NOW_MS);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_SPAWN), 1);
+    startd_end(&startd);
+}
+
+static void test_a_retiring_claim_evicts_its_job_when_its_time_is_up(void)
+{
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 2);
+    slots_retire(startd.slots, 1, 5000, NOW_MS + 1);
+    slots_tick(startd.slots, NOW_MS + 4999);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_ENDED), 1);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_END), 0);
+    slots_tick(startd.slots, NOW_MS + 5000);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.launcher, LAUNCH_END), 1);
+    startd_end(&startd);
+}
+
+static void answer_stage(struct startd *startd, enum stage_verdict verdict, int64_t now_ms)
+{
+    slots_staged(startd->slots, &(struct stage_result){ 1, startd->step, verdict, 0, "why", 0 },
+                 now_ms);
+}
+
+static void startd_begin_fetching(struct startd *startd)
+{
+    startd_begin_with_jobs(startd, 0);
+    send_job(startd, 0, "[ ShouldTransferFiles = \"YES\" ]", NOW_MS);
+    slots_prepared(startd->slots, 1, NOW_MS);
+    CU_ASSERT_EQUAL(startd->step, STAGE_IN);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd->launcher, LAUNCH_SPAWN), 0);
+}
+
+static void startd_begin_delivering(struct startd *startd)
+{
+    startd_begin_fetching(startd);
+    answer_stage(startd, STAGE_DONE, NOW_MS);
+    slots_started(startd->slots, 1, 1);
+    end_run(startd, 1);
+    CU_ASSERT_EQUAL(startd->step, STAGE_OUT);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd->schedd, MSG_ENDED), 0);
+}
+
+static struct outcome told_outcome(const struct startd *startd)
+{
+    struct frame frame = unit_frame(&startd->schedd, MSG_ENDED, 0);
+    struct outcome outcome;
+
+    run_id_get(&frame);
+    outcome_get(&frame, &outcome);
+    CU_ASSERT_FALSE(frame.bad);
+    CU_ASSERT_EQUAL(startd->step, NO_STEP);
+    return outcome;
+}
+
+static void test_a_failed_transfer_says_which_way_it_went(void)
+{
+    struct startd startd;
+
+    startd_begin_fetching(&startd);
+    answer_stage(&startd, STAGE_FAILED, NOW_MS);
+    CU_ASSERT_EQUAL(told_outcome(&startd).obstacle, OBSTACLE_FETCHING_INPUT);
+    startd_end(&startd);
+    startd_begin_delivering(&startd);
+    answer_stage(&startd, STAGE_FAILED, NOW_MS);
+    CU_ASSERT_EQUAL(told_outcome(&startd).obstacle, OBSTACLE_SENDING_OUTPUT);
+    startd_end(&startd);
+}
+
+static void test_fetching_ends_with_the_lease(void)
+{
+    struct startd startd;
+
+    startd_begin_fetching(&startd);
+    slots_tick(startd.slots, NOW_MS + LEASE_MS);
+    CU_ASSERT_EQUAL(told_outcome(&startd).kind, OUTCOME_INTERRUPTED);
+    startd_end(&startd);
+}
+
+static void test_outputs_outlast_the_lease_but_leave_the_slot(void)
+{
+    struct startd startd;
+
+    startd_begin_delivering(&startd);
+    slots_schedd_lost(startd.slots, SCHEDD);
+    slots_tick(startd.slots, NOW_MS + LEASE_MS);
+    slots_schedd_connected(startd.slots, SCHEDD, NOW_MS + LEASE_MS);
+    grant(&startd, 2, 2);
+    CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_OFFER), 2);
+    answer_stage(&startd, STAGE_DONE, NOW_MS + LEASE_MS);
+    CU_ASSERT_EQUAL(told_outcome(&startd).kind, OUTCOME_EXITED);
+    startd_end(&startd);
+}
+
+static void test_a_kill_ends_a_delivery_only_if_the_outputs_are_unwanted(void)
+{
+    struct startd startd;
+
+    startd_begin_delivering(&startd);
+    slots_kill(startd.slots, SCHEDD, run_of(0), 0, -1);
+    CU_ASSERT_EQUAL(startd.step, STAGE_OUT);
+    slots_discard(startd.slots, SCHEDD, run_of(0), NOW_MS);
+    CU_ASSERT_EQUAL(told_outcome(&startd).kind, OUTCOME_INTERRUPTED);
+    startd_end(&startd);
+}
+
 UNIT_SUITE(slots)
 {
+    CU_ADD_TEST(suite, test_only_this_hosts_schedd_runs_jobs_without_a_grant);
+    CU_ADD_TEST(suite, test_a_retiring_claim_evicts_its_job_when_its_time_is_up);
+    CU_ADD_TEST(suite, test_a_failed_transfer_says_which_way_it_went);
+    CU_ADD_TEST(suite, test_fetching_ends_with_the_lease);
+    CU_ADD_TEST(suite, test_outputs_outlast_the_lease_but_leave_the_slot);
+    CU_ADD_TEST(suite, test_a_kill_ends_a_delivery_only_if_the_outputs_are_unwanted);
     CU_ADD_TEST(suite, test_a_grant_beyond_what_is_left_is_refused);
     CU_ADD_TEST(suite, test_a_claim_runs_one_job_at_a_time_and_each_once);
     CU_ADD_TEST(suite, test_start_is_checked_for_each_job);

@@ -1,0 +1,132 @@
+#include "schedd/agents.h"
+
+#include "match/market.h"
+#include "schedd/dispatch.h"
+#include "schedd/outbox.h"
+
+enum {
+    PATIENCE_MS = 10 * 1000,
+    PAUSE_MS = 50, /* between the starts of one that keeps dying */
+};
+
+struct agents {
+    struct schedd *schedd;
+    GHashTable *by_uid;
+};
+
+struct agent {
+    struct schedd *schedd;
+    uid_t uid;
+    struct conn *conn;
+    int64_t count;
+    int64_t ask_ms; /* none is asked for before this */
+};
+
+static struct agent *agent_of(struct agents *agents, uid_t uid)
+{
+    struct agent *agent = g_hash_table_lookup(agents->by_uid, GUINT_TO_POINTER(uid));
+
+    if (!agent) {
+        agent = g_new(struct agent, 1);
+        *agent = (struct agent){ .schedd = agents->schedd, .uid = uid };
+        g_hash_table_insert(agents->by_uid, GUINT_TO_POINTER(uid), agent);
+    }
+    return agent;
+}
+
+struct conn *agents_reach(struct agents *agents, uid_t uid)
+{
+    struct agent *agent = agent_of(agents, uid);
+    struct schedd *schedd = agents->schedd;
+
+    while (!agent->conn && schedd_is_due(schedd, agent->ask_ms)) {
+        schedd->world->start_agent(uid, schedd->context);
+        agent->ask_ms = schedd_now_ms(schedd) + PATIENCE_MS;
+    }
+    return agent->conn;
+}
+
+int64_t agents_count(struct agents *agents, uid_t uid)
+{
+    return agent_of(agents, uid)->count;
+}
+
+static int on_log_result(struct frame *in, void *context)
+{
+    struct agent *agent = context;
+
+    return outbox_take_result(agent->schedd->outbox, agent->uid, in);
+}
+
+static int on_vouch(struct frame *in, void *context)
+{
+    struct agent *agent = context;
+    int64_t serial = frame_get_int(in);
+    struct run_id run = run_id_get(in);
+    struct job *job = dispatch_job_on(agent->schedd->dispatch, run, frame_get_string(in));
+    struct classad *whole = NULL;
+    struct frame_buffer *out;
+
+    if (in->bad)
+        return -1;
+    if (job && job->cluster->uid == agent->uid && job->state != JOB_REMOVING) {
+        struct classad *ad = queue_job_ad(agent->schedd->queue, job);
+
+        whole = classad_flatten(ad);
+        classad_unref(ad);
+    }
+    out = agent->schedd->world->begin(agent->conn, MSG_VOUCHED);
+    frame_put_int(out, serial);
+    frame_put_ad(out, whole);
+    classad_unref(whole);
+    return 0;
+}
+
+static void on_gone(void *context)
+{
+    struct agent *agent = context;
+
+    agent->conn = NULL;
+    outbox_lose_agent(agent->schedd->outbox, agent->uid);
+}
+
+static const struct conn_route routes[] = { { MSG_LOG_RESULT, on_log_result },
+                                            { MSG_VOUCH, on_vouch },
+                                            { 0 } };
+const struct conn_handler agents_handler = { routes, on_gone };
+
+void *agents_welcome(struct agents *agents, struct conn *conn, uid_t uid)
+{
+    struct agent *agent = agent_of(agents, uid);
+
+    agents->schedd->world->close(agent->conn);
+    on_gone(agent);
+    agent->conn = conn;
+    agent->count++;
+    agent->ask_ms = schedd_now_ms(agents->schedd) + PAUSE_MS;
+    return agent;
+}
+
+static void ask_again(void *uid XP_UNUSED, void *agent, void *context XP_UNUSED)
+{
+    ((struct agent *)agent)->ask_ms = 0;
+}
+
+void agents_ask_again(struct agents *agents)
+{
+    g_hash_table_foreach(agents->by_uid, ask_again, NULL);
+}
+
+struct agents *agents_new(struct schedd *schedd)
+{
+    struct agents *agents = g_new(struct agents, 1);
+
+    *agents = (struct agents){ schedd, g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+    return agents;
+}
+
+void agents_free(struct agents *agents)
+{
+    g_hash_table_unref(agents->by_uid);
+    g_free(agents);
+}

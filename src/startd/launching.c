@@ -1,0 +1,291 @@
+/* launching.c - the part of slots.h that takes a run through its sandbox and the launcher. */
+#include <errno.h>
+
+#include "startd/command.h"
+#include "startd/slots_internal.h"
+#include "transfer/sandbox.h"
+
+/* The frame type of a note, which is the version of its layout. */
+enum { NOTE_TYPE = 1 };
+
+static const struct outcome interrupted = { .kind = OUTCOME_INTERRUPTED };
+
+struct frame_buffer *run_tell_launcher(const struct run *run, int type)
+{
+    const struct slots *slots = run->holder->slots;
+    struct frame_buffer *out = slots->actions->to_launcher(type, slots->context);
+
+    frame_put_int(out, run->token);
+    return out;
+}
+
+/* Notes, from which the next startd learns of a run */
+
+static void write_note(struct frame_buffer *note, const struct run *run)
+{
+    frame_begin(note, NOTE_TYPE);
+    frame_put_string(note, run->holder->name);
+    run_id_put(note, run->id);
+    frame_put_int(note, run->lease_ms);
+    claim_report_put(note, &run->claim->report);
+    frame_put_string(note, run->owner);
+    frame_put_int(note, run->uid);
+    frame_put_string(note, run->sandbox);
+}
+
+static void stage(const struct run *run, enum stage_step step)
+{
+    const struct slots *slots = run->holder->slots;
+    struct stage_order order = {
+        .token = run->token,
+        .step = step,
+        .schedd = run->holder->name,
+        .owner = run->owner,
+        .run = run->id,
+        .scratch = run->sandbox,
+        .outcome = run->outcome,
+    };
+
+    slots->actions->stage(run->uid, &order, slots->context);
+}
+
+/* Runs come oldest first, so one that is still on the same claim has only its outputs left. */
+static struct claim *claim_again(struct holder *holder, const struct claim_report *report)
+{
+    struct claim *claim = g_hash_table_lookup(holder->slots->claims, &report->id);
+
+    if (claim)
+        run_leave_claim(claim->current);
+    else
+        claim = claim_add(holder, report);
+    claim->closed = true;
+    return claim;
+}
+
+int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size)
+{
+    struct frame in;
+    struct claim_report report;
+    struct holder *holder;
+    struct run *run;
+    struct run_id id;
+    int64_t lease_ms;
+    const char *sandbox;
+
+    if (note_size < FRAME_HEADER_SIZE)
+        return -1;
+    in = frame_open(note, note_size);
+    holder = holder_of(slots, frame_get_string(&in));
+    id = run_id_get(&in);
+    lease_ms = frame_get_int(&in);
+    report = claim_report_get(&in);
+    if (in.bad || in.type != NOTE_TYPE || g_hash_table_contains(holder->runs, &id))
+        return -1;
+
+    run = run_add(claim_again(holder, &report), id, lease_ms);
+    run->claim->current = run;
+    run->phase = RUN_LAUNCHED;
+    run->token = token;
+    run->owner = g_strdup(frame_get_string(&in));
+    run->uid = frame_get_int(&in);
+    users_retake(slots->users, run->owner, run->uid);
+    g_hash_table_insert(slots->launched, &run->token, run);
+    slots->last_token = MAX(slots->last_token, token);
+    if (*(sandbox = frame_get_string(&in))) {
+        run->sandbox = g_strdup(sandbox);
+        stage(run, STAGE_FOLLOW);
+    }
+    return 0;
+}
+
+void slots_listed(struct slots *slots)
+{
+    GHashTableIter holders;
+    void *name;
+
+    g_hash_table_iter_init(&holders, slots->holders);
+    while (g_hash_table_iter_next(&holders, &name, NULL))
+        slots->actions->reach(name, slots->context);
+}
+
+/* Up to the job's start */
+
+static void hand_to_launcher(struct run *run, int type)
+{
+    struct slots *slots = run->holder->slots;
+    struct launch_request request = *run->request;
+    struct frame_buffer note = { 0 };
+
+    if (!run->token) {
+        run->token = ++slots->last_token;
+        g_hash_table_insert(slots->launched, &run->token, run);
+    }
+    write_note(&note, run);
+    request.token = run->token;
+    request.note = note.data;
+    request.note_size = note.size;
+    request.holder = run->holder->name;
+    request.renewed_ms = run->holder->renewed_ms;
+    request.lease_ms = run->lease_ms;
+    request.grace_ms = slots->machine.grace_ms;
+    request.uid = run->uid;
+    launch_request_put(slots->actions->to_launcher(type, slots->context), &request);
+    frame_buffer_clear(&note);
+}
+
+/* Only this host's own schedd can make up a claim, so its word on the owner is good. */
+static char *owner_of(const struct run *run)
+{
+    char *user = run->claim->report.id < 0 ? classad_eval_string(run->job, "User", NULL) : NULL;
+
+    return user ? user : g_strdup(run->claim->report.owner);
+}
+
+static bool shares_files(const struct run *run)
+{
+    g_autofree char *theirs = classad_eval_string(run->job, "FileSystemDomain", NULL);
+    g_autofree char *ours = classad_eval_string(run->claim->slot_ad, "FileSystemDomain", NULL);
+
+    return !theirs || (ours && g_ascii_strcasecmp(theirs, ours) == 0);
+}
+
+static void fail_to_begin(struct run *run, int code, const char *reason)
+{
+    run_finish(run, &(struct outcome){ .kind = OUTCOME_UNRUNNABLE,
+                                       .code = code,
+                                       .obstacle = OBSTACLE_PROGRAM,
+                                       .reason = reason });
+}
+
+void run_begin(struct run *run)
+{
+    struct slots *slots = run->holder->slots;
+    struct command_slot slot = { slots->machine.pool_dir, run->claim->slot_ad,
+                                 run->claim->slot_ad_text, false };
+    g_autofree char *owner = owner_of(run);
+    struct run_user user;
+    struct xp_error err;
+
+    if (!users_take(slots->users, owner, &user)) {
+        fail_to_begin(run, EAGAIN, "the machine has no slot uid left; raise NUM_SLOT_UIDS there");
+        return;
+    }
+    run->owner = g_steal_pointer(&owner);
+    run->uid = user.uid;
+    slot.is_sandbox = sandbox_is_wanted(run->job, user.is_owner && shares_files(run));
+    if (!(run->request = command_of_job(run->job, &slot, &err))) {
+        fail_to_begin(run, EINVAL, err.text);
+        return;
+    }
+    run->phase = slot.is_sandbox ? RUN_PREPARING : RUN_READY;
+    if (slot.is_sandbox) {
+        run->sandbox = g_strdup(run->request->scratch);
+        hand_to_launcher(run, LAUNCH_PREPARE);
+    }
+}
+
+void run_launch(struct run *run)
+{
+    run->phase = RUN_LAUNCHED;
+    hand_to_launcher(run, LAUNCH_SPAWN);
+    command_free(g_steal_pointer(&run->request));
+    classad_unref(g_steal_pointer(&run->job));
+}
+
+/* Transfers */
+
+static void begin_transfer(struct run *run, enum run_phase phase, int64_t now_ms)
+{
+    run->phase = phase;
+    run->moving_since_ms = now_ms;
+    stage(run, phase == RUN_FETCHING ? STAGE_IN : STAGE_OUT);
+}
+
+/* Outputs are worth keeping past the lease: a schedd that was down still wants them. */
+void run_watch_transfer(struct run *run, int64_t now_ms)
+{
+    const struct slots *slots = run->holder->slots;
+    int64_t ends_ms = MAX(run->holder->renewed_ms, run->moving_since_ms) + run->lease_ms;
+
+    if (run->phase != RUN_FETCHING && run->phase != RUN_DELIVERING)
+        return;
+    if (now_ms < ends_ms)
+        slots->actions->wake(ends_ms, slots->context);
+    else if (run->phase == RUN_FETCHING)
+        run_finish(run, &interrupted);
+    else
+        run_leave_claim(run);
+}
+
+/* The time that its files took counts as the job's, as it does in HTCondor. */
+static void conclude(struct run *run, const struct stage_result *result)
+{
+    struct outcome outcome = run->outcome;
+
+    outcome.run_us += run->started_wall_ms ? run->moved_ms * 1000 : 0;
+    if (result->verdict == STAGE_DISOWNED) {
+        outcome.kind = OUTCOME_INTERRUPTED;
+    } else if (result->verdict == STAGE_FAILED && outcome.kind != OUTCOME_INTERRUPTED) {
+        outcome.kind = OUTCOME_UNRUNNABLE;
+        outcome.obstacle =
+            result->step == STAGE_IN ? OBSTACLE_FETCHING_INPUT : OBSTACLE_SENDING_OUTPUT;
+        outcome.code = result->code;
+        outcome.reason = result->reason;
+    }
+    run_finish(run, &outcome);
+}
+
+void slots_staged(struct slots *slots, const struct stage_result *result, int64_t now_ms)
+{
+    struct run *run = g_hash_table_lookup(slots->launched, &result->token);
+    struct claim *claim;
+
+    if (!run || run->phase != (result->step == STAGE_IN ? RUN_FETCHING : RUN_DELIVERING))
+        return;
+    claim = run->claim;
+    run->moved_ms += now_ms - run->moving_since_ms;
+    if (result->step == STAGE_IN && result->verdict == STAGE_DONE)
+        run->phase = RUN_READY;
+    else
+        conclude(run, result);
+    if (claim)
+        claim_advance(claim, now_ms);
+}
+
+/* From the launcher */
+
+void slots_prepared(struct slots *slots, int64_t token, int64_t now_ms)
+{
+    struct run *run = g_hash_table_lookup(slots->launched, &token);
+
+    if (run && run->phase == RUN_PREPARING) {
+        begin_transfer(run, RUN_FETCHING, now_ms);
+        claim_advance(run->claim, now_ms);
+    }
+}
+
+void slots_started(struct slots *slots, int64_t token, int64_t wall_ms)
+{
+    struct run *run = g_hash_table_lookup(slots->launched, &token);
+
+    if (run) {
+        run->started_wall_ms = wall_ms;
+        run_report_start(run);
+    }
+}
+
+void slots_ended(struct slots *slots, int64_t token, const struct outcome *outcome, int64_t now_ms)
+{
+    struct run *run = g_hash_table_lookup(slots->launched, &token);
+    struct claim *claim = run ? run->claim : NULL;
+
+    if (!claim || run->phase > RUN_LAUNCHED)
+        return;
+    if (run->sandbox && run->started_wall_ms && !run->is_unwanted) {
+        run_keep_outcome(run, outcome);
+        begin_transfer(run, RUN_DELIVERING, now_ms);
+    } else {
+        run_finish(run, outcome);
+    }
+    claim_advance(claim, now_ms);
+}

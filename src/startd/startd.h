@@ -1,0 +1,31 @@
+/* startd.h - what the parts of the startd that do I/O share. slots.h makes its decisions. */
+#ifndef XP_STARTD_STARTD_H
+#define XP_STARTD_STARTD_H
+
+#include "startd/slots.h"
+#include "wire/link.h"
+#include "wire/server.h"
+
+struct startd {
+    struct daemon daemon;
+    struct classad *facts;
+    struct users *users;
+    struct slots *slots;
+    struct server *server;
+    struct link launcher;
+    struct link matchmaker;
+    struct schedds *schedds;
+    struct agents *agents;
+    struct task *tick;
+    struct task *sample;
+    struct task *give_up;
+    struct task *ready_anyway;
+
+    bool listed; /* the launcher has told of all its runs */
+    bool stopping;
+    bool vacating;
+    bool owes_ready;
+    int ads_unanswered;
+};
+
+#endif
