@@ -271,7 +271,7 @@ static void survey_submit_host(struct survey *survey)
     survey_machines(survey);
     if (result->verdict == EXPLAIN_STARTING)
         find_caps(survey);
-    else if (result->refusing > 0)
+    else if (result->refusing > 0 && survey->pair.machine)
         conclude(result, result->verdict,
                  g_strconcat("refused by ", survey->pair.machine->policy_name, NULL));
     else if (result->verdict == EXPLAIN_NEVER)

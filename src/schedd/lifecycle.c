@@ -172,7 +172,9 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
     job->attempt += news->trigger == ON_DISPATCH;
     if (news->outcome && classad_lookup(ad, "RemoteHost"))
         note_usage(ad, news->outcome);
-    if (news->outcome && move->to == JOB_COMPLETED && (reason = judge_exit(ad, &judged)))
+    if (news->outcome && move->to == JOB_COMPLETED)
+        reason = judge_exit(ad, &judged);
+    if (reason)
         move = job_state_move(job->state, judged.trigger);
     note_news(ad, move, &judged);
     notices_add(schedd, job, ad, move, &judged);
