@@ -40,6 +40,21 @@ char *name_last(const char *name)
     return g_path_get_basename(shown);
 }
 
+char *name_tidy(const char *path)
+{
+    GString *tidy = g_string_new(*path == '/' ? "/" : "");
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+
+    for (char **part = parts; *part; part++) {
+        if (!**part || strcmp(*part, ".") == 0)
+            continue;
+        if (tidy->len > 0 && tidy->str[tidy->len - 1] != '/')
+            g_string_append_c(tidy, '/');
+        g_string_append(tidy, *part);
+    }
+    return g_string_free(tidy, FALSE);
+}
+
 char *name_join(const char *folder, const char *name)
 {
     return g_build_filename(folder, name, NULL);
@@ -83,4 +98,38 @@ char *name_digest(const char *scope, const char *text)
 
     digest[DIGEST_LENGTH] = '\0';
     return digest;
+}
+
+/* Reads up to one of the stops, and leaves *text there. */
+static char *remap_side(const char **text, const char *stops)
+{
+    GString *side = g_string_new(NULL);
+    const char *at = *text;
+
+    for (; !strchr(stops, *at); at++) {
+        at += at[0] == '\\' && (at[1] == '=' || at[1] == ';');
+        g_string_append_c(side, *at);
+    }
+    *text = at;
+    return g_strstrip(g_string_free(side, FALSE));
+}
+
+char **name_split_remaps(const char *text, struct xp_error *err)
+{
+    g_autoptr(GStrvBuilder) sides = g_strv_builder_new();
+
+    while (*text) {
+        g_autofree char *name = remap_side(&text, "=;");
+        g_autofree char *shown = name_shown(name);
+        g_autofree char *target = NULL;
+
+        text += *text == '=';
+        target = remap_side(&text, ";");
+        text += *text == ';';
+        if (*name && *target)
+            g_strv_builder_add_many(sides, name, target, NULL);
+        else if (*name || *target)
+            xp_fail(err, "the remap of '%.200s' must read NAME = NEW_NAME", shown);
+    }
+    return g_strv_builder_end(sides);
 }

@@ -1,0 +1,355 @@
+#include "transfer/delivery.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "transfer/files.h"
+#include "transfer/names.h"
+#include "transfer/tally.h"
+
+/* The disk starts on each such piece at once, which keeps the last sync short. */
+enum { WRITEBACK_STEP = 16 << 20 };
+
+struct arrival {
+    char *path;
+    size_t trusted;  /* the length of the folder in path that may be reached through links */
+    size_t existing; /* the length of the folder that was there already, and has the hidden file */
+    bool is_folder;
+    bool is_hidden;
+};
+
+struct delivery {
+    const struct plan *plan;
+    struct tally tally;
+    GHashTable *arrivals; /* by path */
+    struct stat log;      /* zeroed if there is none */
+};
+
+struct sink {
+    struct delivery *delivery;
+    const char *path;
+    int fd;
+    int64_t unstarted;
+};
+
+static int cannot_write(const char *path, struct mishap *mishap)
+{
+    return mishap_errno(mishap, "cannot write %s on the submit host", path);
+}
+
+static char *hidden_path(const struct delivery *delivery, const struct arrival *arrival)
+{
+    g_autofree char *digest = name_digest(delivery->plan->text[PLAN_JOB_NAME], arrival->path);
+
+    return g_strdup_printf("%.*s/" NAME_OWN_PREFIX "%s", (int)arrival->existing, arrival->path,
+                           digest);
+}
+
+static void arrival_free(void *data)
+{
+    struct arrival *arrival = data;
+
+    g_free(arrival->path);
+    g_free(arrival);
+}
+
+struct delivery *delivery_new(const struct plan *plan)
+{
+    struct delivery *delivery = g_new0(struct delivery, 1);
+
+    delivery->plan = plan;
+    delivery->tally = (struct tally){ "output", .most_mib = plan->number[PLAN_MOST_OUTPUT_MIB] };
+    delivery->arrivals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, arrival_free);
+    if (stat(plan->text[PLAN_LOG], &delivery->log) < 0)
+        delivery->log = (struct stat){ 0 };
+    return delivery;
+}
+
+typedef int arrival_fn(struct delivery *delivery, struct arrival *arrival, struct mishap *mishap);
+
+static int for_each(struct delivery *delivery, arrival_fn *act, struct mishap *mishap)
+{
+    GHashTableIter each;
+    void *arrival;
+
+    g_hash_table_iter_init(&each, delivery->arrivals);
+    while (g_hash_table_iter_next(&each, NULL, &arrival)) {
+        if (act(delivery, arrival, mishap) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int discard(struct delivery *delivery, struct arrival *arrival,
+                   struct mishap *mishap XP_UNUSED)
+{
+    g_autofree char *hidden = arrival->is_hidden ? hidden_path(delivery, arrival) : NULL;
+
+    if (hidden)
+        unlink(hidden);
+    return 0;
+}
+
+void delivery_free(struct delivery *delivery)
+{
+    if (!delivery)
+        return;
+    for_each(delivery, discard, NULL);
+    g_hash_table_unref(delivery->arrivals);
+    g_free(delivery);
+}
+
+/* Finding the place */
+
+/* A part of the path that $$() went into is the execute host's choice. */
+static int refuse_filled_links(const struct plan *plan, const char *base, struct mishap *mishap)
+{
+    g_autofree char *path = g_strdup(base);
+
+    for (char *slash; plan->filled->len > 0 && (slash = strrchr(path, '/')); *slash = '\0') {
+        for (guint i = 0; i < plan->filled->len; i++) {
+            g_autofree char *value = g_strstrip(g_strdup(plan->filled->pdata[i]));
+
+            if (strstr(slash, value) && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+                return mishap_set(mishap, MISHAP_FAILED, ELOOP,
+                                  "%.800s is a symbolic link, and the machine chose its name", path);
+        }
+    }
+    return 0;
+}
+
+static size_t existing_length(const char *path, size_t length)
+{
+    g_autofree char *folder = g_strndup(path, length);
+
+    for (char *slash; !g_file_test(folder, G_FILE_TEST_IS_DIR) && (slash = strrchr(folder, '/'));)
+        *slash = '\0';
+    return strlen(folder);
+}
+
+static struct arrival *expect(struct delivery *delivery, const struct plan_place *place,
+                              struct mishap *mishap)
+{
+    g_autofree char *real = realpath(place->base, NULL);
+    g_autofree char *base = name_tidy(real ? real : place->base);
+    g_autofree char *path = name_join(base, place->rest);
+    struct arrival *arrival = g_hash_table_lookup(delivery->arrivals, path);
+
+    if (tally_name(&delivery->tally, path, mishap) < 0 ||
+        refuse_filled_links(delivery->plan, place->base, mishap) < 0)
+        return NULL;
+    if (arrival)
+        return arrival;
+    arrival = g_new0(struct arrival, 1);
+    arrival->path = g_steal_pointer(&path);
+    arrival->trusted = *place->rest ? strlen(arrival->path) - strlen(place->rest) - 1
+                                    : (size_t)(strrchr(base, '/') - base);
+    arrival->existing = existing_length(arrival->path, arrival->trusted);
+    g_hash_table_insert(delivery->arrivals, arrival->path, arrival);
+    return arrival;
+}
+
+int delivery_take_folder(struct delivery *delivery, const struct plan_place *place,
+                         struct mishap *mishap)
+{
+    struct arrival *arrival = expect(delivery, place, mishap);
+
+    if (!arrival)
+        return -1;
+    arrival->is_folder = true;
+    return 0;
+}
+
+/* Taking contents */
+
+static int take_bytes(void *context, const void *bytes, size_t size, struct mishap *mishap)
+{
+    struct sink *sink = context;
+
+    if (tally_bytes(&sink->delivery->tally, (int64_t)size, mishap) < 0)
+        return -1;
+    if (files_write(sink->fd, bytes, size) < 0)
+        return cannot_write(sink->path, mishap);
+    if ((sink->unstarted += (int64_t)size) >= WRITEBACK_STEP) {
+        sync_file_range(sink->fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
+        sink->unstarted = 0;
+    }
+    return 0;
+}
+
+static int close_sink(struct sink *sink, int rc, struct mishap *mishap)
+{
+    if (close(sink->fd) < 0 && rc >= 0)
+        return cannot_write(sink->path, mishap);
+    return MIN(rc, 0);
+}
+
+static int open_hidden(struct delivery *delivery, struct arrival *arrival, mode_t mode)
+{
+    g_autofree char *hidden = hidden_path(delivery, arrival);
+    g_autofree char *folder = g_path_get_dirname(hidden);
+
+    arrival->is_hidden = true;
+    return files_create(folder, strrchr(hidden, '/') + 1, mode);
+}
+
+int delivery_take_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,
+                       struct tunnel *tunnel, struct mishap *mishap)
+{
+    struct arrival *arrival = expect(delivery, place, mishap);
+    struct sink sink = { .delivery = delivery };
+    struct stat old;
+    int rc;
+
+    if (!arrival)
+        return -1;
+    sink.path = arrival->path;
+    if (lstat(sink.path, &old) < 0)
+        old = (struct stat){ .st_mode = S_IFREG | DEFFILEMODE };
+    /* A job's file that has its event log's name is dropped, as is one that is sent to a device. */
+    if (old.st_ino && old.st_ino == delivery->log.st_ino && old.st_dev == delivery->log.st_dev)
+        sink.fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    else if (S_ISCHR(old.st_mode) && !*place->rest)
+        sink.fd = open(sink.path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    else
+        sink.fd = open_hidden(delivery, arrival, mode ? mode : old.st_mode & DEFFILEMODE);
+    if (sink.fd < 0)
+        return cannot_write(sink.path, mishap);
+    if ((rc = tunnel_receive(tunnel, take_bytes, &sink, mishap)) >= 0)
+        sync_file_range(sink.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return close_sink(&sink, rc, mishap);
+}
+
+static int write_in_place(struct sink *sink, int64_t offset, bool is_whole, struct tunnel *tunnel,
+                          struct mishap *mishap)
+{
+    off_t end;
+
+    lseek(sink->fd, offset, SEEK_SET);
+    if (tunnel && tunnel_receive(tunnel, take_bytes, sink, mishap) < 0)
+        return -1;
+    if (!is_whole || (end = lseek(sink->fd, 0, SEEK_CUR)) < 0)
+        return 0;
+    /* A device takes neither. */
+    if ((ftruncate(sink->fd, end) < 0 || (tunnel && fsync(sink->fd) < 0)) && errno != EINVAL)
+        return cannot_write(sink->path, mishap);
+    return 0;
+}
+
+int delivery_take_stream(struct delivery *delivery, int stream, int64_t offset, bool is_whole,
+                         struct tunnel *tunnel, struct mishap *mishap)
+{
+    const struct plan *plan = delivery->plan;
+    g_autofree char *path =
+        name_resolve(plan->text[PLAN_DIRECTORY], plan->text[PLAN_STDOUT + stream]);
+    g_autofree char *folder = g_path_get_dirname(path);
+    struct sink sink = { .delivery = delivery, .path = path };
+
+    if (refuse_filled_links(plan, path, mishap) < 0 ||
+        tally_bytes(&delivery->tally, offset, mishap) < 0)
+        return -1;
+    if (g_mkdir_with_parents(folder, ACCESSPERMS) < 0 ||
+        (sink.fd = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
+                        DEFFILEMODE)) < 0)
+        return cannot_write(path, mishap);
+    return close_sink(&sink, write_in_place(&sink, offset, is_whole, tunnel, mishap), mishap);
+}
+
+/* Showing */
+
+static int sync_hidden(struct delivery *delivery, struct arrival *arrival, struct mishap *mishap)
+{
+    g_autofree char *hidden = arrival->is_hidden ? hidden_path(delivery, arrival) : NULL;
+
+    return hidden && files_sync(hidden) < 0 ? cannot_write(arrival->path, mishap) : 0;
+}
+
+int delivery_sync(struct delivery *delivery, struct mishap *mishap)
+{
+    return for_each(delivery, sync_hidden, mishap);
+}
+
+/* Opens the folder that a file is in, or a folder itself. */
+static int enter(const struct arrival *arrival, struct mishap *mishap)
+{
+    g_autofree char *base = g_strndup(arrival->path, arrival->trusted + 1);
+    g_autofree char *rest =
+        g_strconcat(arrival->path + arrival->trusted + 1, arrival->is_folder ? "/" : "", NULL);
+    int folder = -1;
+
+    if (arrival->existing == arrival->trusted || g_mkdir_with_parents(base, ACCESSPERMS) == 0)
+        folder = files_enter(base, rest);
+    if (folder < 0 && errno == ENOTDIR)
+        return mishap_set(mishap, MISHAP_FAILED, ENOTDIR,
+                          "cannot write %.800s on the submit host: a file or a symbolic link is "
+                          "where a folder must be",
+                          arrival->path);
+    return folder < 0 ? cannot_write(arrival->path, mishap) : folder;
+}
+
+/* Finds what is in the way while no file has been replaced. */
+static int make_way(struct delivery *delivery XP_UNUSED, struct arrival *arrival,
+                    struct mishap *mishap)
+{
+    int folder = enter(arrival, mishap);
+    struct stat old;
+
+    if (folder < 0)
+        return -1;
+    close(folder);
+    if (!arrival->is_hidden || lstat(arrival->path, &old) < 0 || S_ISREG(old.st_mode) ||
+        S_ISLNK(old.st_mode))
+        return 0;
+    errno = S_ISDIR(old.st_mode) ? EISDIR : EEXIST;
+    return cannot_write(arrival->path, mishap);
+}
+
+static int move_in(struct delivery *delivery, struct arrival *arrival, struct mishap *mishap)
+{
+    g_autofree char *hidden = arrival->is_hidden ? hidden_path(delivery, arrival) : NULL;
+    int folder;
+
+    if (!hidden)
+        return 0;
+    if ((folder = enter(arrival, mishap)) < 0)
+        return -1;
+    if (renameat(AT_FDCWD, hidden, folder, strrchr(arrival->path, '/') + 1) == 0)
+        arrival->is_hidden = false;
+    else
+        cannot_write(arrival->path, mishap);
+    close(folder);
+    return arrival->is_hidden ? -1 : 0;
+}
+
+/* Each folder that may have a new entry is synced once. */
+static int sync_folders(struct delivery *delivery, struct mishap *mishap)
+{
+    g_autoptr(GHashTable) synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter each;
+    void *value;
+
+    g_hash_table_iter_init(&each, delivery->arrivals);
+    while (g_hash_table_iter_next(&each, NULL, &value)) {
+        const struct arrival *arrival = value;
+
+        for (const char *slash = arrival->path + arrival->existing; slash;
+             slash = strchr(slash + 1, '/')) {
+            char *folder = g_strndup(arrival->path, slash - arrival->path + 1);
+
+            if (g_hash_table_add(synced, folder) && files_sync(folder) < 0)
+                return cannot_write(folder, mishap);
+        }
+    }
+    return 0;
+}
+
+int delivery_show(struct delivery *delivery, struct mishap *mishap)
+{
+    if (for_each(delivery, make_way, mishap) < 0 || for_each(delivery, move_in, mishap) < 0)
+        return -1;
+    return sync_folders(delivery, mishap);
+}

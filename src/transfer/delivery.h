@@ -1,0 +1,32 @@
+/* delivery.h - the submit side takes a run's outputs under hidden names, and then shows them.
+ *
+ * A link is followed only where the job's owner wrote all of its path. A hidden name depends on
+ * the job and the output alone, so that a second try clears up after one that was killed; hence a
+ * job may have only one delivery at a time. */
+#ifndef XP_TRANSFER_DELIVERY_H
+#define XP_TRANSFER_DELIVERY_H
+
+#include "transfer/plan.h"
+#include "transfer/tunnel.h"
+
+struct delivery;
+
+/* Borrows the plan. */
+struct delivery *delivery_new(const struct plan *plan);
+/* Deletes what has not been shown. Accepts NULL. */
+void delivery_free(struct delivery *delivery);
+
+int delivery_take_folder(struct delivery *delivery, const struct plan_place *place,
+                         struct mishap *mishap);
+/* With a mode of 0, it gets that of the file that it replaces. */
+int delivery_take_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,
+                       struct tunnel *tunnel, struct mishap *mishap);
+/* Writes a streamed file in place, for those who watch it. With no tunnel, it is emptied. */
+int delivery_take_stream(struct delivery *delivery, int stream, int64_t offset, bool is_whole,
+                         struct tunnel *tunnel, struct mishap *mishap);
+
+/* The slow part of showing, which changes nothing that can be seen. */
+int delivery_sync(struct delivery *delivery, struct mishap *mishap);
+int delivery_show(struct delivery *delivery, struct mishap *mishap);
+
+#endif

@@ -1,0 +1,186 @@
+#include "transfer/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <glib.h>
+#include <linux/fs.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "transfer/names.h"
+
+enum { COPY_STEP = 16 << 20, OPEN_FOLDERS = 16 };
+
+struct walk {
+    files_visit_fn *visit;
+    void *context;
+    struct mishap *mishap;
+};
+
+struct ancestor {
+    const struct stat *status;
+    const struct ancestor *parent;
+};
+
+static bool is_passed_over(const struct stat *status, const struct ancestor *ancestor)
+{
+    for (; ancestor; ancestor = ancestor->parent) {
+        if (status->st_dev == ancestor->status->st_dev && status->st_ino == ancestor->status->st_ino)
+            return true;
+    }
+    return !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
+}
+
+/* The longest path that the kernel takes bounds the depth. */
+static int walk_from(const struct walk *walk, const char *path, const char *name,
+                     const struct ancestor *parent)
+{
+    struct stat status;
+    struct ancestor self = { &status, parent };
+    g_autoptr(GDir) folder = NULL;
+
+    if (stat(path, &status) < 0)
+        return parent && (errno == ENOENT || errno == ELOOP)
+                   ? 0
+                   : mishap_errno(walk->mishap, "cannot read %s", path);
+    if (parent && is_passed_over(&status, parent))
+        return 0;
+    if (walk->visit(walk->context, path, name, &status, walk->mishap) < 0)
+        return -1;
+    if (!S_ISDIR(status.st_mode))
+        return 0;
+    if (!(folder = g_dir_open(path, 0, NULL)))
+        return mishap_errno(walk->mishap, "cannot list %s", path);
+    for (const char *entry; (entry = g_dir_read_name(folder));) {
+        g_autofree char *inner_path = name_join(path, entry);
+        g_autofree char *inner_name = name_join(name, entry);
+
+        if (!g_str_has_prefix(entry, NAME_OWN_PREFIX) &&
+            walk_from(walk, inner_path, inner_name, &self) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int files_walk(const char *path, const char *name, files_visit_fn *visit, void *context,
+               struct mishap *mishap)
+{
+    return walk_from(&(struct walk){ visit, context, mishap }, path, name, NULL);
+}
+
+static int close_failed(int fd, int code)
+{
+    close(fd);
+    errno = code;
+    return -1;
+}
+
+int files_open(const char *path, struct stat *status)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    if (fd < 0)
+        return -1;
+    if (fstat(fd, status) < 0)
+        return close_failed(fd, errno);
+    if (!S_ISREG(status->st_mode))
+        return close_failed(fd, S_ISDIR(status->st_mode) ? EISDIR : EINVAL);
+    return fd;
+}
+
+int files_enter(const char *base, const char *path)
+{
+    const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    int folder = open(base, flags);
+
+    for (char **part = parts; folder >= 0 && part[0] && part[1]; part++) {
+        int inner = openat(folder, *part, flags | O_NOFOLLOW);
+
+        if (inner < 0 && errno == ENOENT && (mkdirat(folder, *part, 0777) == 0 || errno == EEXIST))
+            inner = openat(folder, *part, flags | O_NOFOLLOW);
+        if (inner < 0)
+            return close_failed(folder, errno);
+        close(folder);
+        folder = inner;
+    }
+    return folder;
+}
+
+int files_create(const char *base, const char *path, mode_t mode)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    int folder = files_enter(base, path);
+    int fd;
+
+    if (folder < 0)
+        return -1;
+    mode = (mode & ACCESSPERMS) | S_IRUSR | S_IWUSR;
+    fd = openat(folder, name, flags, mode);
+    if (fd < 0 && errno == EEXIST && unlinkat(folder, name, 0) == 0)
+        fd = openat(folder, name, flags, mode);
+    if (fd < 0)
+        return close_failed(folder, errno);
+    close(folder);
+    return fd;
+}
+
+int files_write(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+        if (written < 0)
+            return -1;
+        done += written;
+    }
+    return 0;
+}
+
+int files_copy(int from_fd, int to_fd, int stop_fd)
+{
+    off_t offset = 0;
+    ssize_t copied;
+
+    /* Where a file system can share blocks until one side writes, that takes no time or room. */
+    if (lseek(to_fd, 0, SEEK_CUR) == 0 && ioctl(to_fd, FICLONE, from_fd) == 0)
+        return lseek(to_fd, 0, SEEK_END) < 0 ? -1 : 0;
+    while ((copied = sendfile(to_fd, from_fd, &offset, COPY_STEP)) > 0) {
+        if (poll(&(struct pollfd){ .fd = stop_fd, .events = POLLIN }, 1, 0) > 0) {
+            errno = ECANCELED;
+            return -1;
+        }
+    }
+    return (int)copied;
+}
+
+int files_sync(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    /* A folder that may be written need not be readable, and not all can be synced. */
+    if (fd < 0)
+        return errno == EACCES ? 0 : -1;
+    if (fsync(fd) < 0 && errno != EINVAL)
+        return close_failed(fd, errno);
+    return close(fd);
+}
+
+static int remove_one(const char *path, const struct stat *status XP_UNUSED, int type XP_UNUSED,
+                      struct FTW *position XP_UNUSED)
+{
+    remove(path);
+    return 0;
+}
+
+void files_remove(const char *path)
+{
+    nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}

@@ -1,0 +1,32 @@
+/* files.h - the few things that both agents do with files and folders. All of them may block, and
+ * those without a mishap set errno. */
+#ifndef XP_TRANSFER_FILES_H
+#define XP_TRANSFER_FILES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "transfer/mishap.h"
+
+typedef int files_visit_fn(void *context, const char *path, const char *name,
+                           const struct stat *status, struct mishap *mishap);
+
+/* Visits path as `name`, and then all that is in it. Links are followed. Within a folder it passes
+ * over xpool's own files, links that dangle or loop, and what is neither a file nor a folder. */
+int files_walk(const char *path, const char *name, files_visit_fn *visit, void *context,
+               struct mishap *mishap);
+/* Opens a regular file for reading, and fails on anything else without waiting for it. */
+int files_open(const char *path, struct stat *status);
+/* Opens, and makes if need be, the folder that a relative path is in, through no link. */
+int files_enter(const char *base, const char *path);
+/* Opens a new file there, in place of any other. */
+int files_create(const char *base, const char *path, mode_t mode);
+int files_write(int fd, const void *bytes, size_t size);
+/* Appends all of one file to another. It gives up once stop_fd, which may be -1, can be read. */
+int files_copy(int from_fd, int to_fd, int stop_fd);
+int files_sync(const char *path);
+/* Deletes it and all in it, as far as it can, and follows no link. */
+void files_remove(const char *path);
+
+#endif

@@ -1,0 +1,194 @@
+#include "transfer/offer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "transfer/files.h"
+#include "transfer/kept.h"
+#include "transfer/names.h"
+#include "transfer/tally.h"
+
+/* A smaller file is sent at once: to ask whether it is cached would cost more. */
+enum { SMALLEST_CACHED = 64 << 10 };
+/* How coarse a file's times may be, where they show fractions of a second and where not. */
+enum { FINE_TICK_MS = 20, COARSE_TICK_MS = 2000 };
+
+struct offer {
+    struct tunnel *tunnel;
+    struct tally tally;
+    GPtrArray *paths; /* of the inputs that have a version */
+    GPtrArray *versions;
+    mode_t added_mode; /* these two for the entry being listed */
+    bool is_kept;
+};
+
+void offer_free(struct offer *offer)
+{
+    if (!offer)
+        return;
+    g_ptr_array_unref(offer->paths);
+    g_ptr_array_unref(offer->versions);
+    g_free(offer);
+}
+
+static char *version_of(const struct stat *status)
+{
+    g_autofree char *facts = g_strdup_printf(
+        "%ju %ju %jd %jd.%ld %jd.%ld", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
+        (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
+        (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+
+    return name_digest("version", facts);
+}
+
+static bool is_still(int fd, const char *version)
+{
+    struct stat status;
+    g_autofree char *now = fstat(fd, &status) == 0 ? version_of(&status) : NULL;
+
+    return g_strcmp0(now, version) == 0;
+}
+
+/* A second write within the same tick of the clock would leave the version as it is. */
+static void outwait_tick(const struct stat *status)
+{
+    int64_t tick_ms = status->st_ctim.tv_nsec ? FINE_TICK_MS : COARSE_TICK_MS;
+    int64_t age_ms =
+        xp_wall_ms() - status->st_ctim.tv_sec * 1000 - status->st_ctim.tv_nsec / 1000000;
+
+    if (age_ms < tick_ms)
+        g_usleep(MIN(tick_ms, tick_ms - age_ms) * 1000);
+}
+
+/* Takes over fd. */
+static int send_content(struct offer *offer, int fd, const struct stat *status, const char *path,
+                        const char *version, struct mishap *mishap)
+{
+    int rc = tunnel_send_range(offer->tunnel, fd, 0, status->st_size, path, mishap);
+
+    if (rc == 0)
+        tunnel_end_content(offer->tunnel, version && is_still(fd, version));
+    close(fd);
+    return rc;
+}
+
+static struct frame_buffer *begin_entry(struct offer *offer, const char *name, mode_t mode)
+{
+    struct frame_buffer *out = tunnel_begin(offer->tunnel, TALK_INPUT);
+
+    frame_put_string(out, name);
+    frame_put_int(out, mode | offer->added_mode);
+    frame_put_int(out, offer->is_kept);
+    return out;
+}
+
+/* It opens even a file that may be cached: that checks the owner's rights, and makes NFS look. */
+static int list_file(struct offer *offer, const char *path, const char *name, struct mishap *mishap)
+{
+    struct stat status;
+    int fd = files_open(path, &status);
+    struct frame_buffer *out;
+    char *version;
+
+    if (fd < 0)
+        return mishap_errno(mishap, "cannot read the input %s", path);
+    if (tally_bytes(&offer->tally, status.st_size, mishap) < 0) {
+        close(fd);
+        return -1;
+    }
+    version = status.st_size < SMALLEST_CACHED ? NULL : version_of(&status);
+    out = begin_entry(offer, name, status.st_mode);
+    frame_put_int(out, status.st_size);
+    frame_put_int(out, status.st_mtim.tv_sec);
+    frame_put_string(out, version);
+    if (!version)
+        return send_content(offer, fd, &status, path, NULL, mishap);
+    close(fd);
+    outwait_tick(&status);
+    g_ptr_array_add(offer->paths, g_strdup(path));
+    g_ptr_array_add(offer->versions, version);
+    return 0;
+}
+
+static int list_entry(void *context, const char *path, const char *name, const struct stat *status,
+                      struct mishap *mishap)
+{
+    struct offer *offer = context;
+
+    if (tally_name(&offer->tally, path, mishap) < 0)
+        return -1;
+    if (S_ISREG(status->st_mode) && list_file(offer, path, name, mishap) < 0)
+        return -1;
+    if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+        return mishap_set(mishap, MISHAP_FAILED, EINVAL,
+                          "the input %.800s is neither a file nor a folder", path);
+    if (S_ISDIR(status->st_mode) && *name)
+        begin_entry(offer, name, status->st_mode);
+    return tunnel_flush(offer->tunnel, mishap);
+}
+
+static int list_single(struct offer *offer, const struct plan *plan, enum plan_text which,
+                       struct mishap *mishap)
+{
+    const char *given = plan->text[which];
+    g_autofree char *path = name_resolve(plan->text[PLAN_DIRECTORY], given);
+    g_autofree char *name = name_last(given);
+
+    offer->added_mode = which == PLAN_PROGRAM ? S_IXUSR | S_IXGRP | S_IXOTH : 0;
+    return !*given || name_is_url(given) ? 0 : list_file(offer, path, name, mishap);
+}
+
+/* Of two with one name, the later counts. */
+static int list_all(struct offer *offer, const struct plan *plan, struct run_id run,
+                    struct mishap *mishap)
+{
+    g_autofree char *kept = plan->number[PLAN_KEEPS_EVICTED] ? kept_latest(plan, run) : NULL;
+
+    for (char **input = plan->inputs; *input; input++) {
+        g_autofree char *path = name_resolve(plan->text[PLAN_DIRECTORY], *input);
+        g_autofree char *name = plan_arrival(plan, *input);
+
+        if (!name_is_url(*input) && files_walk(path, name, list_entry, offer, mishap) < 0)
+            return -1;
+    }
+    if (list_single(offer, plan, PLAN_STDIN, mishap) < 0 ||
+        list_single(offer, plan, PLAN_PROGRAM, mishap) < 0)
+        return -1;
+    offer->added_mode = 0;
+    offer->is_kept = true;
+    offer->tally.most_mib = -1;
+    return kept ? files_walk(kept, "", list_entry, offer, mishap) : 0;
+}
+
+struct offer *offer_list(struct tunnel *tunnel, const struct plan *plan, struct run_id run,
+                         struct mishap *mishap)
+{
+    struct offer *offer = g_new0(struct offer, 1);
+
+    offer->tunnel = tunnel;
+    offer->tally = (struct tally){ "input", .most_mib = plan->number[PLAN_MOST_INPUT_MIB] };
+    offer->paths = g_ptr_array_new_with_free_func(g_free);
+    offer->versions = g_ptr_array_new_with_free_func(g_free);
+    if (list_all(offer, plan, run, mishap) < 0) {
+        offer_free(offer);
+        return NULL;
+    }
+    tunnel_begin(tunnel, TALK_DONE);
+    return offer;
+}
+
+int offer_send(struct offer *offer, int64_t index, struct mishap *mishap)
+{
+    struct stat status;
+    const char *path;
+    int fd;
+
+    if (index < 0 || index >= offer->paths->len)
+        return mishap_garbled(mishap);
+    path = offer->paths->pdata[index];
+    if ((fd = files_open(path, &status)) < 0)
+        return mishap_errno(mishap, "cannot read the input %s", path);
+    return send_content(offer, fd, &status, path, offer->versions->pdata[index], mishap);
+}

@@ -1,0 +1,19 @@
+/* offer.h - the submit side lists a run's inputs, and sends those that are wanted. */
+#ifndef XP_TRANSFER_OFFER_H
+#define XP_TRANSFER_OFFER_H
+
+#include "job/run_id.h"
+#include "transfer/plan.h"
+#include "transfer/tunnel.h"
+
+struct offer;
+
+/* Answers TALK_LIST. The offer borrows the tunnel. */
+struct offer *offer_list(struct tunnel *tunnel, const struct plan *plan, struct run_id run,
+                         struct mishap *mishap);
+/* Answers TALK_WANT. */
+int offer_send(struct offer *offer, int64_t index, struct mishap *mishap);
+/* Accepts NULL. */
+void offer_free(struct offer *offer);
+
+#endif

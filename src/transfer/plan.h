@@ -1,0 +1,82 @@
+/* plan.h - which files a job's ad moves, and where to. No I/O.
+ *
+ * The submit side makes the plan and sends it, so both sides agree on it, and the execute side need
+ * not rely on anything that the job could have changed. */
+#ifndef XP_TRANSFER_PLAN_H
+#define XP_TRANSFER_PLAN_H
+
+#include <glib.h>
+
+#include "base/frame.h"
+#include "transfer/mishap.h"
+
+enum plan_text {
+    PLAN_DIRECTORY,
+    PLAN_PROGRAM, /* these four are "" unless they are transferred */
+    PLAN_STDIN,
+    PLAN_STDOUT,
+    PLAN_STDERR, /* also "" if it goes where stdout does */
+    PLAN_INPUTS,
+    PLAN_OUTPUTS,
+    PLAN_REMAPS,
+    PLAN_DESTINATION,
+    PLAN_OUTPUT_DIRECTORY,
+    PLAN_LOG,
+    PLAN_JOB_NAME, /* tells this job from those of other queues */
+    PLAN_TEXT_COUNT,
+};
+
+enum plan_number {
+    PLAN_STREAMS_STDOUT,
+    PLAN_STREAMS_STDERR,
+    PLAN_LISTS_OUTPUTS,
+    PLAN_PRESERVES_PATHS,
+    PLAN_KEEPS_EVICTED,
+    PLAN_NEEDS_SUCCESS,
+    PLAN_SUCCESS_CODE,
+    PLAN_MOST_INPUT_MIB, /* negative for no limit */
+    PLAN_MOST_OUTPUT_MIB,
+    PLAN_NUMBER_COUNT,
+};
+
+enum { PLAN_STREAM_COUNT = 2 }; /* stdout is 0 and stderr 1 */
+
+struct plan {
+    char *text[PLAN_TEXT_COUNT]; /* never NULL */
+    int64_t number[PLAN_NUMBER_COUNT];
+    char **inputs;
+    char **outputs;
+    int output_count;
+    GHashTable *remaps;
+    GPtrArray *filled; /* the values that the execute host supplied for $$() */
+};
+
+/* job is in new syntax and slot in old. Safe on any thread, if no other code there uses ads. */
+struct plan *plan_of_job(const char *job, const char *slot, struct mishap *mishap);
+void plan_put(struct frame_buffer *out, const struct plan *plan);
+struct plan *plan_get(struct frame *in);
+/* Accepts NULL. */
+void plan_free(struct plan *plan);
+
+bool plan_is_streamed(const struct plan *plan, int stream);
+/* What a listed file is called on the other side: "" if only a folder's contents go. Free it. */
+char *plan_arrival(const struct plan *plan, const char *listed);
+
+/* An output is an index into `outputs`, or one of these. */
+enum plan_item {
+    PLAN_ITEM_KEPT = -4, /* for the job's next start */
+    PLAN_ITEM_UNLISTED = -3,
+    PLAN_ITEM_STDOUT = -2,
+    PLAN_ITEM_STDERR = -1,
+};
+
+struct plan_place {
+    char *base; /* a path or a URL that the owner chose */
+    char *rest; /* a path below it, or "", that the job or its host chose */
+};
+
+/* Where an item, or the path `inside` it, goes. False if the ad does not allow for such a file. */
+bool plan_place(const struct plan *plan, int item, const char *inside, struct plan_place *place);
+void plan_place_clear(struct plan_place *place);
+
+#endif

@@ -1,0 +1,123 @@
+/* plan_places.c - what each of a job's files is called on the other side. */
+#include <string.h>
+
+#include "transfer/names.h"
+#include "transfer/plan.h"
+#include "transfer/sandbox.h"
+
+bool plan_is_streamed(const struct plan *plan, int stream)
+{
+    const char *name = plan->text[PLAN_STDOUT + stream];
+
+    return plan->number[PLAN_STREAMS_STDOUT + stream] && *name && !name_is_url(name);
+}
+
+char *plan_arrival(const struct plan *plan, const char *listed)
+{
+    g_autofree char *tidy = name_tidy(listed);
+    g_autofree char *last = name_last(listed);
+
+    if (name_is_url(listed))
+        return g_steal_pointer(&last);
+    if (plan->number[PLAN_PRESERVES_PATHS] && name_stays_inside(tidy))
+        return g_steal_pointer(&tidy);
+    return g_strdup(g_str_has_suffix(listed, "/") || !name_stays_inside(last) ? "" : last);
+}
+
+static char *below(const char *base, const char *path)
+{
+    return name_is_url(base) ? name_in_url(base, path) : name_join(base, path);
+}
+
+/* The folder or URL that relative names start from. */
+static char *root_of(const struct plan *plan, bool is_remapped)
+{
+    const char *root = plan->text[PLAN_DESTINATION];
+
+    if (!*root && !is_remapped)
+        root = plan->text[PLAN_OUTPUT_DIRECTORY];
+    return name_resolve(plan->text[PLAN_DIRECTORY], root);
+}
+
+/* A target that ends in a slash is a folder, in which the file keeps its name. */
+static char *remap_target(const struct plan *plan, const char *name, const char *target)
+{
+    g_autofree char *root = root_of(plan, true);
+    g_autofree char *last = g_str_has_suffix(target, "/") ? name_last(name) : g_strdup("");
+    g_autofree char *whole =
+        *target == '/' || name_is_url(target) ? g_strdup(target) : below(root, target);
+
+    return below(whole, last);
+}
+
+/* Looks for the path itself, and then for each folder that it is in. */
+static bool remap(const struct plan *plan, const char *path, struct plan_place *place)
+{
+    g_autofree char *name = g_strdup(path);
+
+    for (char *end = name + strlen(name); end; end = strrchr(name, '/')) {
+        const char *target;
+
+        *end = '\0';
+        if ((target = g_hash_table_lookup(plan->remaps, name))) {
+            const char *rest = path + (end - name);
+
+            *place = (struct plan_place){ remap_target(plan, name, target),
+                                          g_strdup(rest + (*rest == '/')) };
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool place_file(const struct plan *plan, const char *listed, const char *inside,
+                       struct plan_place *place)
+{
+    g_autofree char *arrival = plan_arrival(plan, listed);
+    g_autofree char *arriving = name_join(arrival, inside);
+    g_autofree char *tidy = name_tidy(listed);
+    g_autofree char *leaving = name_join(tidy, inside);
+    g_autofree char *root = root_of(plan, false);
+
+    if (!*arriving)
+        return false;
+    if (!remap(plan, leaving, place) && !remap(plan, arriving, place))
+        *place = (struct plan_place){ below(root, arrival), g_strdup(inside) };
+    return true;
+}
+
+static bool place_stream(const struct plan *plan, int stream, struct plan_place *place)
+{
+    const char *name = plan->text[PLAN_STDOUT + stream];
+    const char *target = g_hash_table_lookup(plan->remaps, name);
+
+    if (!*name)
+        return false;
+    if (strcmp(name, plan->text[PLAN_DESTINATION]) == 0 && name_is_url(name))
+        place->base = name_in_url(name, stream ? SANDBOX_STDERR : SANDBOX_STDOUT);
+    else if (target && !plan_is_streamed(plan, stream))
+        place->base = remap_target(plan, name, target);
+    else
+        place->base = name_resolve(plan->text[PLAN_DIRECTORY], name);
+    place->rest = g_strdup("");
+    return true;
+}
+
+bool plan_place(const struct plan *plan, int item, const char *inside, struct plan_place *place)
+{
+    if (*inside && !name_stays_inside(inside))
+        return false;
+    if (item == PLAN_ITEM_STDOUT || item == PLAN_ITEM_STDERR)
+        return !*inside && place_stream(plan, item - PLAN_ITEM_STDOUT, place);
+    if (item == PLAN_ITEM_UNLISTED)
+        return !plan->number[PLAN_LISTS_OUTPUTS] && !strchr(inside, '/') &&
+               place_file(plan, "./", inside, place);
+    return item >= 0 && item < plan->output_count &&
+           place_file(plan, plan->outputs[item], inside, place);
+}
+
+void plan_place_clear(struct plan_place *place)
+{
+    g_clear_pointer(&place->base, g_free);
+    g_clear_pointer(&place->rest, g_free);
+}

@@ -1,0 +1,38 @@
+/* protocol.h - what passes between the agent of an execute host and that of a job's owner.
+ *
+ * After the greeting, the execute side asks and the submit side answers. Requests are about the run
+ * of the latest OPEN. A file's "content" is any number of DATAs and an END. */
+#ifndef XP_TRANSFER_PROTOCOL_H
+#define XP_TRANSFER_PROTOCOL_H
+
+enum {
+    /* From the submit side */
+    TALK_GREETING = 140,
+    TALK_REFUSED = 141, /* mishap_kind, code, reason: at any time, and the last that it sends */
+    TALK_PLAN = 142,    /* plan */
+    TALK_INPUT = 143,   /* name, mode, whether kept from an eviction; unless it is a folder, also
+                         * size, mtime in s, and a version, or "" if the content follows */
+    TALK_DONE = 144,
+
+    /* From the execute side */
+    TALK_OPEN = 150,   /* run, the slot's ad in old syntax -> PLAN */
+    TALK_LIST = 151,   /* -> INPUTs, then DONE */
+    TALK_WANT = 152,   /* which of the inputs that have a version, from 0 -> content */
+    TALK_FOLLOW = 153, /* stream, offset; content -> DONE */
+    TALK_OUTPUT = 154, /* plan's item, path within it, mode; content unless it is a folder */
+    TALK_COMMIT = 155, /* whether the job was evicted -> DONE, once all OUTPUTs are synced */
+
+    /* From either */
+    TALK_DATA = 158, /* size: that many bytes follow the frame, as they are */
+    TALK_END = 159,  /* whether the file stayed the version that was listed */
+};
+
+enum {
+    TALK_LARGEST_DATA = 4 << 20,
+    TALK_LARGEST_SLOT_AD = 100 << 10,
+    /* For each direction of one run, since an agent remembers their names. */
+    TALK_MOST_FILES = 100000,
+    TALK_MOST_NAME_BYTES = 12 << 20,
+};
+
+#endif
