@@ -47,6 +47,7 @@ include src/schedd/local.mk
 include src/startd/local.mk
 include src/launcher/local.mk
 include src/agent/local.mk
+include src/fetch/local.mk
 include tests/local.mk
 include bench/local.mk
 include doc/local.mk

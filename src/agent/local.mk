@@ -1,5 +1,11 @@
 noinst_LIBRARIES += %D%/libagent.a
-%C%_libagent_a_SOURCES = %D%/log_file.c %D%/log_file.h %D%/mail.c %D%/mail.h
+%C%_libagent_a_SOURCES = \
+	%D%/agent.c %D%/agent.h \
+	%D%/file_service.c %D%/file_service.h \
+	%D%/log_file.c %D%/log_file.h \
+	%D%/log_service.c %D%/log_service.h \
+	%D%/mail.c %D%/mail.h \
+	%D%/stage_service.c %D%/stage_service.h
 
 daemon_PROGRAMS += libexec/xpool/xpool-agent
 libexec_xpool_xpool_agent_SOURCES = %D%/main.c

@@ -1,154 +1,86 @@
-/* The agent: does the schedd's work on one user's files, with that user's rights and no more.
- *
- * It keeps nothing that matters, and exits when the schedd hangs up. Each request gets a thread,
- * so a file system that hangs delays only the logs that are on it. */
+/* The agent: does the schedd's or the startd's work on one user's files, with that user's rights
+ * and no more. It keeps nothing that matters, and exits when its daemon hangs up. */
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
-#include "agent/log_file.h"
-#include "agent/mail.h"
+#include "agent/file_service.h"
+#include "agent/log_service.h"
+#include "agent/stage_service.h"
 #include "base/log.h"
 #include "config/pool_dir.h"
-#include "wire/conn.h"
+#include "job/event_text.h"
 #include "wire/local_socket.h"
-#include "wire/workers.h"
 
-struct agent {
-    struct loop *loop;
-    struct workers *workers;
-    struct conn *schedd;
-};
-
-struct append {
-    struct agent *agent;
-    GStringChunk *strings;
-    int64_t log;
-    struct log_append request;
-    GArray *entries;
-    const char *mail_command; /* for a mail, the path is the addresses */
-    const char *mail_text;
-    enum log_result result;
-    struct xp_error error;
-};
-
-static void append_free(struct append *append)
+static void quit(void *context)
 {
-    g_string_chunk_free(append->strings);
-    g_array_unref(append->entries);
-    g_free(append);
+    loop_quit(((struct agent *)context)->loop);
 }
 
-static void write_log(void *context)
+static void on_daemon_gone(void *context)
 {
-    struct append *append = context;
-
-    append->request.entries = (struct log_entry *)append->entries->data;
-    append->request.count = append->entries->len;
-    append->result = log_file_append(&append->request, &append->error);
+    ((struct agent *)context)->daemon = NULL;
+    quit(context);
 }
 
-static void send_mail(void *context)
+static void serve_schedd(struct agent *agent, int fd)
 {
-    struct append *mail = context;
-
-    if (mail_send(mail->mail_command, mail->request.path, mail->mail_text, &mail->error) < 0)
-        mail->result = LOG_FAILED;
-}
-
-static void answer(void *context)
-{
-    struct append *append = context;
-
-    if (append->agent->schedd) {
-        struct frame_buffer *out = conn_begin(append->agent->schedd, MSG_LOG_RESULT);
-
-        frame_put_int(out, append->log);
-        frame_put_int(out, append->result);
-        frame_put_int(out, append->request.offset);
-        frame_put_string(out, append->error.text);
-    }
-    append_free(append);
-}
-
-static struct append *append_begin(struct agent *agent, struct frame *in)
-{
-    struct append *append = g_new0(struct append, 1);
-
-    append->agent = agent;
-    append->strings = g_string_chunk_new(4096);
-    append->entries = g_array_new(FALSE, FALSE, sizeof(struct log_entry));
-    append->log = frame_get_int(in);
-    append->request.path = g_string_chunk_insert(append->strings, frame_get_string(in));
-    return append;
-}
-
-static int append_start(struct append *append, const struct frame *in, loop_fn *work)
-{
-    if (in->bad) {
-        append_free(append);
-        return -1;
-    }
-    workers_run(append->agent->workers, work, answer, append);
-    return 0;
-}
-
-static int on_mail(struct frame *in, void *context)
-{
-    struct append *mail = append_begin(context, in);
-
-    mail->mail_command = g_string_chunk_insert(mail->strings, frame_get_string(in));
-    mail->mail_text = g_string_chunk_insert(mail->strings, frame_get_string(in));
-    return append_start(mail, in, send_mail);
-}
-
-static int on_append(struct frame *in, void *context)
-{
-    struct append *append = append_begin(context, in);
-
-    append->request.offset = frame_get_range(in, 0, INT64_MAX);
-    append->request.repeated = frame_get_int(in);
-    for (size_t left = frame_get_count(in); left > 0 && !in->bad; left--) {
-        struct log_entry entry = log_entry_get(in);
-
-        entry.text = g_string_chunk_insert(append->strings, entry.text);
-        g_array_append_val(append->entries, entry);
-    }
-    return append_start(append, in, write_log);
-}
-
-static void on_schedd_gone(void *context)
-{
-    struct agent *agent = context;
-
-    agent->schedd = NULL;
-    loop_quit(agent->loop);
-}
-
-int main(void)
-{
-    static const struct conn_route routes[] = { { MSG_LOG_APPEND, on_append },
-                                                { MSG_MAIL, on_mail },
+    static const struct conn_route routes[] = { { MSG_LOG_APPEND, log_service_append },
+                                                { MSG_MAIL, log_service_mail },
+                                                { MSG_TUNNEL_WAITS, file_service_tunnel },
+                                                { MSG_VOUCHED, file_service_vouched },
                                                 { 0 } };
-    static const struct conn_handler handler = { routes, on_schedd_gone };
-    static struct agent agent;
-    char *pool_dir = pool_dir_find();
-    struct xp_error err;
-    int fd = local_socket_connect(pool_dir, ROLE_SCHEDD, 0, &err);
+    static const struct conn_handler handler = { routes, on_daemon_gone };
 
-    g_free(pool_dir);
+    agent->log_workers = workers_new(agent->loop, LOG_BATCHES_AT_ONCE);
+    agent->files = file_service_new(agent);
+    agent->daemon = conn_new(agent->loop, fd, ROLE_SCHEDD, &handler, agent);
+}
+
+static void serve_startd(struct agent *agent, int fd)
+{
+    static const struct conn_route routes[] = { { MSG_STAGE, stage_service_stage },
+                                                { MSG_UNSTAGE, stage_service_unstage },
+                                                { 0 } };
+    static const struct conn_handler handler = { routes, on_daemon_gone };
+
+    agent->stages = stage_service_new(agent);
+    agent->daemon = conn_new(agent->loop, fd, ROLE_STARTD, &handler, agent);
+}
+
+static void set_up_process(void)
+{
+    struct rlimit files;
+
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
+int main(int argc, char **argv)
+{
+    static struct agent agent;
+    bool is_for_startd = argc > 1 && strcmp(argv[1], role_name(ROLE_STARTD)) == 0;
+    struct xp_error err;
+    int fd;
+
+    agent.pool_dir = pool_dir_find();
+    fd = local_socket_connect(agent.pool_dir, is_for_startd ? ROLE_STARTD : ROLE_SCHEDD, 0, &err);
     if (fd < 0) {
         xp_log("agent: %s", err.text);
         return EXIT_FAILURE;
     }
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    set_up_process();
     agent.loop = loop_new();
-    agent.workers = workers_new(agent.loop, LOG_BATCHES_AT_ONCE);
-    agent.schedd = conn_new(agent.loop, fd, ROLE_SCHEDD, &handler, &agent);
-    local_socket_put_hello(conn_begin(agent.schedd, MSG_HELLO), ROLE_AGENT);
+    agent.retire = task_new(agent.loop, quit, &agent);
+    agent_begin_work(&agent);
+    (is_for_startd ? serve_startd : serve_schedd)(&agent, fd);
+    local_socket_put_hello(conn_begin(agent.daemon, MSG_HELLO), ROLE_AGENT);
+    agent_end_work(&agent);
     loop_run(agent.loop);
     return EXIT_SUCCESS;
 }

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "transfer/names.h"
@@ -153,12 +154,40 @@ int files_copy(int from_fd, int to_fd, int stop_fd)
     if (lseek(to_fd, 0, SEEK_CUR) == 0 && ioctl(to_fd, FICLONE, from_fd) == 0)
         return lseek(to_fd, 0, SEEK_END) < 0 ? -1 : 0;
     while ((copied = sendfile(to_fd, from_fd, &offset, COPY_STEP)) > 0) {
-        if (poll(&(struct pollfd){ .fd = stop_fd, .events = POLLIN }, 1, 0) > 0) {
+        if (!files_pause(stop_fd, 0)) {
             errno = ECANCELED;
             return -1;
         }
     }
     return (int)copied;
+}
+
+char *files_read(const char *path, size_t most)
+{
+    struct stat status;
+    int fd = files_open(path, &status);
+    size_t size = fd < 0 ? 0 : MIN((size_t)status.st_size, most);
+    char *text = g_malloc0(size + 1);
+
+    if (fd >= 0 && read(fd, text, size) < 0)
+        *text = '\0';
+    if (fd >= 0)
+        close(fd);
+    return text;
+}
+
+int64_t files_free_bytes(const char *path)
+{
+    struct statvfs disk;
+
+    if (statvfs(path, &disk) < 0 || disk.f_blocks == 0)
+        return INT64_MAX;
+    return (int64_t)((geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize);
+}
+
+bool files_pause(int stop_fd, int pause_ms)
+{
+    return poll(&(struct pollfd){ .fd = stop_fd, .events = POLLIN }, 1, pause_ms) <= 0;
 }
 
 int files_sync(const char *path)

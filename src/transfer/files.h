@@ -25,6 +25,12 @@ int files_create(const char *base, const char *path, mode_t mode);
 int files_write(int fd, const void *bytes, size_t size);
 /* Appends all of one file to another. It gives up once stop_fd, which may be -1, can be read. */
 int files_copy(int from_fd, int to_fd, int stop_fd);
+/* Its first bytes, up to `most`, as a string that the caller frees. Empty if it cannot be read. */
+char *files_read(const char *path, size_t most);
+/* What may still be written on its file system; INT64_MAX if that is not known. */
+int64_t files_free_bytes(const char *path);
+/* Waits, and returns false as soon as stop_fd can be read. */
+bool files_pause(int stop_fd, int pause_ms);
 int files_sync(const char *path);
 /* Deletes it and all in it, as far as it can, and follows no link. */
 void files_remove(const char *path);

@@ -1,16 +1,27 @@
 noinst_LIBRARIES += %D%/libtransfer.a
 %C%_libtransfer_a_SOURCES = \
+	%D%/baseline.c %D%/baseline.h \
 	%D%/cache.c %D%/cache.h \
+	%D%/cache_entry.c %D%/cache_entry.h \
 	%D%/delivery.c %D%/delivery.h \
 	%D%/files.c %D%/files.h \
 	%D%/kept.c %D%/kept.h \
 	%D%/mishap.c %D%/mishap.h \
 	%D%/names.c %D%/names.h \
 	%D%/offer.c %D%/offer.h \
-	%D%/plan.c %D%/plan.h %D%/plan_places.c \
+	%D%/outputs.c %D%/outputs.h \
+	%D%/plan.c %D%/plan.h \
+	%D%/plan_places.c \
 	%D%/protocol.h \
 	%D%/sandbox.c %D%/sandbox.h \
 	%D%/serve.c %D%/serve.h \
 	%D%/stage.c %D%/stage.h \
+	%D%/staging.c %D%/staging.h \
+	%D%/staging_inputs.c \
+	%D%/staging_outputs.c \
+	%D%/staging_steps.h \
+	%D%/staging_streams.c \
 	%D%/tally.c %D%/tally.h \
-	%D%/tunnel.c %D%/tunnel.h
+	%D%/tunnel.c %D%/tunnel.h \
+	%D%/tunnel_pool.c %D%/tunnel_pool.h \
+	%D%/url.c %D%/url.h

@@ -34,3 +34,8 @@ int mishap_garbled(struct mishap *mishap)
 {
     return mishap_set(mishap, MISHAP_GARBLED, EPROTO, "a message is malformed or out of place");
 }
+
+bool mishap_may_pass(const struct mishap *mishap)
+{
+    return mishap->kind == MISHAP_LOST || mishap->kind == MISHAP_SILENT;
+}

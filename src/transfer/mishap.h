@@ -2,6 +2,8 @@
 #ifndef XP_TRANSFER_MISHAP_H
 #define XP_TRANSFER_MISHAP_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 enum mishap_kind {
@@ -25,5 +27,7 @@ int mishap_set(struct mishap *mishap, enum mishap_kind kind, int code, const cha
 /* A failure that errno explains. */
 int mishap_errno(struct mishap *mishap, const char *format, ...) XP_PRINTF(2, 3);
 int mishap_garbled(struct mishap *mishap);
+/* Whether it is worth another try. */
+bool mishap_may_pass(const struct mishap *mishap);
 
 #endif

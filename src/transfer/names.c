@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { DIGEST_LENGTH = 32 };
+
 
 bool name_is_url(const char *name)
 {
@@ -96,7 +96,7 @@ char *name_digest(const char *scope, const char *text)
     char *digest = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)scope,
                                              strlen(scope), text, -1);
 
-    digest[DIGEST_LENGTH] = '\0';
+    digest[NAME_DIGEST_LENGTH] = '\0';
     return digest;
 }
 

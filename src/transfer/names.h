@@ -9,6 +9,8 @@
 /* Starts the names of xpool's own files, which are never taken for inputs or outputs. */
 #define NAME_OWN_PREFIX ".xpool-"
 
+enum { NAME_DIGEST_LENGTH = 32 };
+
 bool name_is_url(const char *name);
 /* Whether it is a relative path that only goes down: no part is empty, "." or "..". */
 bool name_stays_inside(const char *name);
@@ -24,7 +26,7 @@ char *name_resolve(const char *directory, const char *name);
 char *name_in_url(const char *url, const char *path);
 /* For people: a URL without its user, password and query, which may be secret. */
 char *name_shown(const char *name);
-/* 32 hexadecimal digits that stand for the pair. */
+/* Hexadecimal digits that stand for the pair. */
 char *name_digest(const char *scope, const char *text);
 /* Splits "a = b; c = d" into a, b, c, d; free that with g_strfreev(). A backslash takes the meaning
  * from = and ;. An entry that lacks a side is left out, and err is filled. */

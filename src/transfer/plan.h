@@ -8,6 +8,7 @@
 #include <glib.h>
 
 #include "base/frame.h"
+#include "base/outcome.h"
 #include "transfer/mishap.h"
 
 enum plan_text {
@@ -59,8 +60,27 @@ struct plan *plan_get(struct frame *in);
 void plan_free(struct plan *plan);
 
 bool plan_is_streamed(const struct plan *plan, int stream);
+bool plan_has_streams(const struct plan *plan);
+/* Whether any output might go to a URL. */
+bool plan_may_upload(const struct plan *plan);
+
+/* What leaves a sandbox. Each includes the stdout and stderr of those before it. */
+enum plan_cargo {
+    PLAN_CARGO_NONE,
+    PLAN_CARGO_STREAMED,    /* stdout and stderr, if they are streamed */
+    PLAN_CARGO_STREAMS,     /* both in any case */
+    PLAN_CARGO_TO_KEEP,     /* the outputs that there are, for the job's next start */
+    PLAN_CARGO_WHAT_EXISTS, /* the outputs that there are */
+    PLAN_CARGO_ALL,         /* the same, and it is a fault if one is missing */
+};
+
+enum plan_cargo plan_cargo(const struct plan *plan, const struct outcome *outcome);
+
 /* What a listed file is called on the other side: "" if only a folder's contents go. Free it. */
 char *plan_arrival(const struct plan *plan, const char *listed);
+
+/* If the last part of a listed output has * or ?, returns that part, and else NULL. */
+const char *plan_pattern(const char *listed);
 
 /* An output is an index into `outputs`, or one of these. */
 enum plan_item {

@@ -1,4 +1,4 @@
-/* plan_places.c - what each of a job's files is called on the other side. */
+/* plan_places.c - which of a job's files move, and what each is called on the other side. */
 #include <string.h>
 
 #include "transfer/names.h"
@@ -12,6 +12,34 @@ bool plan_is_streamed(const struct plan *plan, int stream)
     return plan->number[PLAN_STREAMS_STDOUT + stream] && *name && !name_is_url(name);
 }
 
+bool plan_has_streams(const struct plan *plan)
+{
+    return plan_is_streamed(plan, 0) || plan_is_streamed(plan, 1);
+}
+
+bool plan_may_upload(const struct plan *plan)
+{
+    static const enum plan_text targets[] = { PLAN_STDOUT, PLAN_STDERR, PLAN_REMAPS,
+                                              PLAN_DESTINATION, PLAN_OUTPUT_DIRECTORY };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        if (strstr(plan->text[targets[i]], "://"))
+            return true;
+    }
+    return false;
+}
+
+enum plan_cargo plan_cargo(const struct plan *plan, const struct outcome *outcome)
+{
+    if (outcome->kind == OUTCOME_INTERRUPTED && plan->number[PLAN_KEEPS_EVICTED])
+        return PLAN_CARGO_TO_KEEP;
+    if (outcome->kind == OUTCOME_INTERRUPTED || outcome->kind == OUTCOME_UNRUNNABLE)
+        return plan_has_streams(plan) ? PLAN_CARGO_STREAMED : PLAN_CARGO_NONE;
+    if (outcome->kind == OUTCOME_EXITED && outcome->code == plan->number[PLAN_SUCCESS_CODE])
+        return PLAN_CARGO_ALL;
+    return plan->number[PLAN_NEEDS_SUCCESS] ? PLAN_CARGO_STREAMS : PLAN_CARGO_WHAT_EXISTS;
+}
+
 char *plan_arrival(const struct plan *plan, const char *listed)
 {
     g_autofree char *tidy = name_tidy(listed);
@@ -22,6 +50,14 @@ char *plan_arrival(const struct plan *plan, const char *listed)
     if (plan->number[PLAN_PRESERVES_PATHS] && name_stays_inside(tidy))
         return g_steal_pointer(&tidy);
     return g_strdup(g_str_has_suffix(listed, "/") || !name_stays_inside(last) ? "" : last);
+}
+
+const char *plan_pattern(const char *listed)
+{
+    const char *slash = strrchr(listed, '/');
+    const char *last = slash ? slash + 1 : listed;
+
+    return strpbrk(last, "*?") ? last : NULL;
 }
 
 static char *below(const char *base, const char *path)
@@ -86,6 +122,21 @@ static bool place_file(const struct plan *plan, const char *listed, const char *
     return true;
 }
 
+/* What a pattern matches counts as part of the contents of its folder. */
+static bool place_listed(const struct plan *plan, const char *listed, const char *inside,
+                         struct plan_place *place)
+{
+    const char *pattern = plan_pattern(listed);
+    g_autofree char *match = g_strndup(inside, strcspn(inside, "/"));
+    g_autofree char *folder = NULL;
+
+    if (!pattern)
+        return place_file(plan, listed, inside, place);
+    folder = pattern == listed ? g_strdup("./") : g_strndup(listed, pattern - listed);
+    return *match && g_pattern_match_simple(pattern, match) &&
+           place_file(plan, folder, inside, place);
+}
+
 static bool place_stream(const struct plan *plan, int stream, struct plan_place *place)
 {
     const char *name = plan->text[PLAN_STDOUT + stream];
@@ -113,7 +164,7 @@ bool plan_place(const struct plan *plan, int item, const char *inside, struct pl
         return !plan->number[PLAN_LISTS_OUTPUTS] && !strchr(inside, '/') &&
                place_file(plan, "./", inside, place);
     return item >= 0 && item < plan->output_count &&
-           place_file(plan, plan->outputs[item], inside, place);
+           place_listed(plan, plan->outputs[item], inside, place);
 }
 
 void plan_place_clear(struct plan_place *place)

@@ -20,7 +20,7 @@ enum {
     TALK_WANT = 152,   /* which of the inputs that have a version, from 0 -> content */
     TALK_FOLLOW = 153, /* stream, offset; content -> DONE */
     TALK_OUTPUT = 154, /* plan's item, path within it, mode; content unless it is a folder */
-    TALK_COMMIT = 155, /* whether the job was evicted -> DONE, once all OUTPUTs are synced */
+    TALK_COMMIT = 155, /* whether the job will start again -> DONE, once all OUTPUTs are synced */
 
     /* From either */
     TALK_DATA = 158, /* size: that many bytes follow the frame, as they are */
@@ -28,6 +28,9 @@ enum {
 };
 
 enum {
+    /* Long, since the peer may be syncing a large output, or waiting for another run to cache a
+     * large input. */
+    TALK_PATIENCE_MS = 5 * 60 * 1000,
     TALK_LARGEST_DATA = 4 << 20,
     TALK_LARGEST_SLOT_AD = 100 << 10,
     /* For each direction of one run, since an agent remembers their names. */

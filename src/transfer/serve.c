@@ -10,9 +10,6 @@
 #include "transfer/names.h"
 #include "transfer/offer.h"
 
-/* Long, since the peer may be waiting for another of its jobs to cache a large input. */
-enum { PATIENCE_MS = 5 * 60 * 1000 };
-
 struct file_server {
     serve_vouch_fn *vouch;
     void *context;
@@ -212,7 +209,7 @@ static int on_output(struct session *session, struct frame *in)
         return mishap_garbled(&session->mishap);
     if (strstr(inside, NAME_OWN_PREFIX) == inside || strstr(inside, "/" NAME_OWN_PREFIX) ||
         !find_place(session, item, inside, S_ISDIR(mode), &place))
-        rc = mishap_set(&session->mishap, MISHAP_GARBLED, 0,
+        rc = mishap_set(&session->mishap, MISHAP_GARBLED, EPERM,
                         "job " JOB_ID_FORMAT " may have no such output as '%.200s'",
                         JOB_ID_PARTS(session->run.job), inside);
     else
@@ -223,7 +220,7 @@ static int on_output(struct session *session, struct frame *in)
 
 static int on_commit(struct session *session, struct frame *in)
 {
-    bool was_evicted = frame_get_int(in);
+    bool starts_again = frame_get_int(in);
     struct mishap *mishap = &session->mishap;
 
     if (in->bad)
@@ -234,7 +231,7 @@ static int on_commit(struct session *session, struct frame *in)
         (session->delivery && delivery_show(session->delivery, mishap) < 0) ||
         (session->has_kept_files && kept_settle(session->plan, session->run, mishap) < 0))
         return -1;
-    if (!was_evicted && session->plan->number[PLAN_KEEPS_EVICTED])
+    if (!starts_again && session->plan->number[PLAN_KEEPS_EVICTED])
         kept_discard(session->plan, session->run);
     close_run(session);
     tunnel_begin(session->tunnel, TALK_DONE);
@@ -263,14 +260,14 @@ void serve_tunnel(struct file_server *server, int fd, const char *host)
     struct session session = { server, tunnel_new(fd, TUNNEL_SUBMIT_END), .host = host };
     struct frame in;
 
-    tunnel_set_patience(session.tunnel, PATIENCE_MS, -1);
+    tunnel_set_patience(session.tunnel, TALK_PATIENCE_MS, -1);
     tunnel_begin(session.tunnel, TALK_GREETING);
     while (tunnel_next(session.tunnel, &in, &session.mishap) == 0 && handle(&session, &in) == 0)
         continue;
     close_run(&session);
-    if (session.mishap.kind == MISHAP_FAILED || session.mishap.kind == MISHAP_DISOWNED)
-        tunnel_refuse(session.tunnel, &session.mishap);
-    else if (session.mishap.kind != MISHAP_LOST)
+    if (session.mishap.kind == MISHAP_SILENT || session.mishap.kind == MISHAP_GARBLED)
         xp_log("agent: dropped a tunnel from %s: %s", host, session.mishap.error.text);
+    if (!mishap_may_pass(&session.mishap))
+        tunnel_refuse(session.tunnel, &session.mishap);
     tunnel_free(session.tunnel);
 }

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 /* Also the largest frame that the submit end takes. */
@@ -18,6 +19,7 @@ enum { SOCKET_BUFFER_SIZE = 1 << 20 };
 struct tunnel {
     int fd;
     enum tunnel_end end;
+    int64_t began_ms;
     int patience_ms;
     int stop_fd;
     struct frame_buffer out;
@@ -33,7 +35,7 @@ struct tunnel *tunnel_new(int fd, enum tunnel_end end)
 
     *tunnel = (struct tunnel){ .fd = fd,
                                .end = end,
-                               .patience_ms = -1,
+                               .began_ms = xp_boot_ms(), .patience_ms = -1,
                                .stop_fd = -1,
                                .in = g_malloc(BUFFER_SIZE),
                                .in_capacity = BUFFER_SIZE };
@@ -56,6 +58,11 @@ void tunnel_set_patience(struct tunnel *tunnel, int patience_ms, int stop_fd)
 {
     tunnel->patience_ms = patience_ms;
     tunnel->stop_fd = stop_fd;
+}
+
+int64_t tunnel_began_ms(const struct tunnel *tunnel)
+{
+    return tunnel->began_ms;
 }
 
 void tunnel_cut(struct tunnel *tunnel)
@@ -235,7 +242,7 @@ void tunnel_refuse(struct tunnel *tunnel, const struct mishap *mishap)
     struct frame_buffer *out = tunnel_begin(tunnel, TALK_REFUSED);
     struct mishap ending;
 
-    frame_put_int(out, mishap->kind);
+    frame_put_int(out, mishap->kind == MISHAP_DISOWNED ? MISHAP_DISOWNED : MISHAP_FAILED);
     frame_put_int(out, mishap->code);
     frame_put_string(out, mishap->error.text);
     if (tunnel_flush(tunnel, &ending) < 0)

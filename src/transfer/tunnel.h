@@ -18,6 +18,7 @@ struct tunnel *tunnel_new(int fd, enum tunnel_end end);
 void tunnel_free(struct tunnel *tunnel);
 /* The work is called off once stop_fd, which may be -1, can be read. */
 void tunnel_set_patience(struct tunnel *tunnel, int patience_ms, int stop_fd);
+int64_t tunnel_began_ms(const struct tunnel *tunnel);
 /* From any thread: makes the one that uses it find it lost. */
 void tunnel_cut(struct tunnel *tunnel);
 /* Whether the peer has hung up or spoken. */

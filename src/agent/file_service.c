@@ -1,0 +1,147 @@
+#include "agent/file_service.h"
+
+#include <sys/eventfd.h>
+
+#include "transfer/serve.h"
+#include "wire/handoff.h"
+
+/* It bounds the agent's memory and the load on the user's disk. Others wait their turn. */
+enum { TUNNELS_AT_ONCE = 128 };
+
+struct file_service {
+    struct agent *agent;
+    struct file_server *server;
+    struct workers *workers;
+    GAsyncQueue *unasked;
+    int bell_fd;
+    struct event *bell;
+    struct task *ask;
+    GHashTable *asked; /* by serial */
+    int64_t last_serial;
+};
+
+/* On the stack of a tunnel's thread, which waits for the answer. */
+struct question {
+    struct run_id run;
+    const char *host;
+    int64_t serial;
+    GAsyncQueue *answer;
+};
+
+struct visit {
+    struct file_service *service;
+    int64_t ticket;
+    char *host;
+};
+
+/* Vouching. If the schedd goes, so does the process, and the tunnels' other ends try again. */
+
+static char *vouch(void *context, struct run_id run, const char *host)
+{
+    struct file_service *service = context;
+    g_autoptr(GAsyncQueue) answer = g_async_queue_new();
+    struct question question = { run, host, .answer = g_async_queue_ref(answer) };
+    char *ad;
+
+    g_async_queue_push(service->unasked, &question);
+    eventfd_write(service->bell_fd, 1);
+    ad = g_async_queue_pop(answer);
+    if (!*ad)
+        g_clear_pointer(&ad, g_free);
+    return ad;
+}
+
+static void on_bell(evutil_socket_t fd, short what XP_UNUSED, void *context)
+{
+    eventfd_t count;
+
+    eventfd_read(fd, &count);
+    task_run(((struct file_service *)context)->ask);
+}
+
+static void ask(void *context)
+{
+    struct file_service *service = context;
+    struct question *question;
+
+    while (service->agent->daemon && (question = g_async_queue_try_pop(service->unasked))) {
+        struct frame_buffer *out = conn_begin(service->agent->daemon, MSG_VOUCH);
+
+        question->serial = ++service->last_serial;
+        g_hash_table_insert(service->asked, &question->serial, question);
+        frame_put_int(out, question->serial);
+        run_id_put(out, question->run);
+        frame_put_string(out, question->host);
+    }
+}
+
+int file_service_vouched(struct frame *in, void *context)
+{
+    struct file_service *service = ((struct agent *)context)->files;
+    int64_t serial = frame_get_int(in);
+    const char *ad = frame_get_string(in);
+    const struct question *question = g_hash_table_lookup(service->asked, &serial);
+    g_autoptr(GAsyncQueue) answer = NULL;
+
+    if (in->bad || !question)
+        return -1;
+    answer = question->answer;
+    g_hash_table_remove(service->asked, &serial);
+    g_async_queue_push(answer, g_strdup(ad));
+    return 0;
+}
+
+/* Tunnels */
+
+static void serve(void *context)
+{
+    const struct visit *visit = context;
+    int fd = handoff_pick_up(visit->service->agent->pool_dir, ROLE_SCHEDD, visit->ticket, NULL);
+
+    if (fd >= 0)
+        serve_tunnel(visit->service->server, fd, visit->host);
+}
+
+static void on_served(void *context)
+{
+    struct visit *visit = context;
+
+    agent_end_work(visit->service->agent);
+    g_free(visit->host);
+    g_free(visit);
+}
+
+int file_service_tunnel(struct frame *in, void *context)
+{
+    struct agent *agent = context;
+    struct visit visit = { agent->files, .ticket = frame_get_int(in) };
+    const char *host = frame_get_string(in);
+
+    if (in->bad)
+        return -1;
+    visit.host = g_strdup(host);
+    agent_begin_work(agent);
+    workers_run(agent->files->workers, serve, on_served, g_memdup2(&visit, sizeof visit));
+    return 0;
+}
+
+struct file_service *file_service_new(struct agent *agent)
+{
+    struct file_service *service = g_new(struct file_service, 1);
+
+    *service = (struct file_service){
+        .agent = agent,
+        .server = serve_new(vouch, service),
+        .workers = workers_new(agent->loop, TUNNELS_AT_ONCE),
+        .unasked = g_async_queue_new(),
+        .bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .ask = task_new(agent->loop, ask, service),
+        .asked = g_hash_table_new(g_int64_hash, g_int64_equal),
+    };
+    if (service->bell_fd < 0)
+        g_error("cannot make an eventfd");
+    service->bell =
+        event_new(loop_base(agent->loop), service->bell_fd, EV_READ | EV_PERSIST, on_bell, service);
+    event_add(service->bell, NULL);
+    return service;
+}

@@ -1,0 +1,100 @@
+#include "transfer/baseline.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/launch.h"
+#include "transfer/files.h"
+#include "transfer/names.h"
+#include "transfer/protocol.h"
+#include "transfer/sandbox.h"
+
+#define BASELINE_FILE NAME_OWN_PREFIX "inputs"
+
+enum { LONGEST_LINE = 40, COARSEST_TICK_S = 2 };
+
+bool baseline_is_reserved(const char *name)
+{
+    static const char *const names[] = { SCRATCH_JOB_AD, SCRATCH_MACHINE_AD, SANDBOX_STDOUT,
+                                         SANDBOX_STDERR, NULL };
+
+    return g_str_has_prefix(name, NAME_OWN_PREFIX) || g_strv_contains(names, name);
+}
+
+static bool is_plain_file(const char *path, const char *name, struct stat *status)
+{
+    return !baseline_is_reserved(name) && stat(path, status) == 0 && S_ISREG(status->st_mode);
+}
+
+static char *mark_of(const char *name, const struct stat *status)
+{
+    g_autofree char *facts =
+        g_strdup_printf("%ju %jd %jd.%ld", (uintmax_t)status->st_ino, (intmax_t)status->st_size,
+                        (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+
+    return name_digest(facts, name);
+}
+
+/* A write within the same tick of the clock would leave its time as it is. */
+static void backdate(const char *path, struct stat *status)
+{
+    struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+                                { .tv_sec = time(NULL) - COARSEST_TICK_S } };
+
+    if (status->st_mtime > times[1].tv_sec && utimensat(AT_FDCWD, path, times, 0) == 0)
+        status->st_mtim = times[1];
+}
+
+static int store(const char *scratch, const GString *marks)
+{
+    int fd = files_create(scratch, BASELINE_FILE, DEFFILEMODE);
+    int rc = fd < 0 ? -1 : files_write(fd, marks->str, marks->len);
+
+    return fd >= 0 && close(fd) < 0 ? -1 : rc;
+}
+
+int baseline_note(const char *scratch, GHashTable *left_out, struct mishap *mishap)
+{
+    g_autoptr(GDir) entries = g_dir_open(scratch, 0, NULL);
+    g_autoptr(GString) marks = g_string_new(NULL);
+    struct stat status;
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = name_join(scratch, name);
+        g_autofree char *mark = NULL;
+
+        if (g_hash_table_contains(left_out, name) || !is_plain_file(path, name, &status))
+            continue;
+        backdate(path, &status);
+        mark = mark_of(name, &status);
+        g_string_append_printf(marks, "%s\n", mark);
+    }
+    if (marks->len > 0 && store(scratch, marks) < 0)
+        return mishap_errno(mishap, "cannot write in %s on the execute host", scratch);
+    return 0;
+}
+
+GPtrArray *baseline_changes(const char *scratch)
+{
+    g_autofree char *file = name_join(scratch, BASELINE_FILE);
+    g_autofree char *text = files_read(file, (size_t)TALK_MOST_FILES * LONGEST_LINE);
+    g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GDir) entries = g_dir_open(scratch, 0, NULL);
+    GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
+    struct stat status;
+
+    for (char *rest = text; rest;)
+        g_hash_table_add(marks, strsep(&rest, "\n"));
+    /* One too many is enough to be refused. */
+    for (const char *name;
+         entries && changes->len <= TALK_MOST_FILES && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = name_join(scratch, name);
+        g_autofree char *mark = is_plain_file(path, name, &status) ? mark_of(name, &status) : NULL;
+
+        if (mark && !g_hash_table_contains(marks, mark))
+            g_ptr_array_add(changes, g_strdup(name));
+    }
+    return changes;
+}

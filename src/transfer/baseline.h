@@ -1,0 +1,17 @@
+/* baseline.h - the files at the top of a sandbox before its job starts, to tell later which of them
+ * the job has made or changed. It is a file there, so that it outlasts the agent. */
+#ifndef XP_TRANSFER_BASELINE_H
+#define XP_TRANSFER_BASELINE_H
+
+#include <glib.h>
+
+#include "transfer/mishap.h"
+
+/* Those in the set `left_out` will count as the job's own. */
+int baseline_note(const char *scratch, GHashTable *left_out, struct mishap *mishap);
+/* The names of the files that are new or changed since, in an array that frees them. */
+GPtrArray *baseline_changes(const char *scratch);
+/* Whether a name at the top of a sandbox is one that xpool uses. */
+bool baseline_is_reserved(const char *name);
+
+#endif

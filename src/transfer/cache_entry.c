@@ -1,0 +1,157 @@
+#include "transfer/cache_entry.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "config/config.h"
+#include "transfer/files.h"
+#include "transfer/names.h"
+
+/* For the job's copy, the entry, and as much again for the job to write. */
+enum { SIZES_OF_FREE_SPACE = 3 };
+
+struct cache_filling {
+    char *path;
+    char *lock_path;
+    char *draft_path;
+    int lock_fd;
+    int fd;
+    int64_t size;
+    int64_t written;
+};
+
+/* An entry is not synced, so one from before the machine's last start might not be whole. */
+char *cache_entry_path(const char *folder, const char *schedd, const char *version)
+{
+    g_autofree char *boot = NULL;
+    g_autofree char *source = NULL;
+    g_autofree char *name = NULL;
+
+    g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
+    source = g_strconcat(schedd, " ", boot, NULL);
+    name = name_digest(source, version);
+    return name_join(folder, name);
+}
+
+int cache_entry_open(const char *path, int64_t size)
+{
+    struct stat status;
+    int fd = files_open(path, &status);
+
+    if (fd < 0)
+        return -1;
+    if (status.st_size != size) {
+        close(fd);
+        return -1;
+    }
+    futimens(fd, NULL);
+    return fd;
+}
+
+static int64_t limit_bytes(const char *pool_dir)
+{
+    static GMutex ads_lock; /* settings hold expressions, which are for one thread at a time */
+    struct config *config;
+    int64_t limit_mib;
+
+    g_mutex_lock(&ads_lock);
+    config = config_load(pool_dir, NULL);
+    limit_mib = config ? config_int(config, "INPUT_CACHE_SIZE") : 0;
+    config_free(config);
+    g_mutex_unlock(&ads_lock);
+    return limit_mib << 20;
+}
+
+/* Whichever uid serves the owner next must be able to use it. */
+static int open_to_all(int fd)
+{
+    if (fd >= 0)
+        fchmod(fd, DEFFILEMODE);
+    return fd;
+}
+
+/* The lock only spares a second crossing, so to lose a race for it does no harm. */
+static int take_lock(const char *path, bool *is_taken)
+{
+    int fd = open_to_all(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE));
+
+    *is_taken = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    if (!*is_taken)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+struct cache_filling *cache_filling_begin(const char *pool_dir, const char *path, int64_t size,
+                                          bool *is_taken)
+{
+    struct cache_filling *filling = g_new(struct cache_filling, 1);
+
+    *filling = (struct cache_filling){ .path = g_strdup(path),
+                                       .lock_path = g_strconcat(path, ".lock", NULL),
+                                       .draft_path = g_strconcat(path, ".XXXXXX", NULL),
+                                       .fd = -1,
+                                       .size = size };
+    filling->lock_fd = take_lock(filling->lock_path, is_taken);
+    if (filling->lock_fd >= 0 && size <= limit_bytes(pool_dir) &&
+        size <= files_free_bytes(filling->lock_path) / SIZES_OF_FREE_SPACE)
+        filling->fd = open_to_all(mkostemp(filling->draft_path, O_CLOEXEC));
+    if (filling->fd < 0)
+        cache_filling_end(g_steal_pointer(&filling), false);
+    return filling;
+}
+
+void cache_filling_add(struct cache_filling *filling, const void *bytes, size_t size)
+{
+    if (!filling || filling->written < 0)
+        return;
+    if (files_write(filling->fd, bytes, size) < 0)
+        filling->written = -1;
+    else
+        filling->written += (int64_t)size;
+}
+
+static int64_t settle(const struct cache_filling *filling, bool is_good)
+{
+    if (close(filling->fd) == 0 && is_good && filling->written == filling->size &&
+        rename(filling->draft_path, filling->path) == 0)
+        return filling->size;
+    unlink(filling->draft_path);
+    return 0;
+}
+
+int64_t cache_filling_end(struct cache_filling *filling, bool is_good)
+{
+    int64_t gained;
+
+    if (!filling)
+        return 0;
+    gained = filling->fd < 0 ? 0 : settle(filling, is_good);
+    if (filling->lock_fd >= 0) {
+        unlink(filling->lock_path);
+        close(filling->lock_fd);
+    }
+    g_free(filling->path);
+    g_free(filling->lock_path);
+    g_free(filling->draft_path);
+    g_free(filling);
+    return gained;
+}
+
+bool cache_entry_drop_all(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    bool had_any = false;
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = name_join(folder, name);
+
+        had_any |= unlink(path) == 0;
+    }
+    return had_any;
+}

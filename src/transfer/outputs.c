@@ -1,0 +1,87 @@
+#include "transfer/outputs.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "transfer/baseline.h"
+#include "transfer/files.h"
+#include "transfer/names.h"
+
+struct search {
+    const char *scratch;
+    outputs_visit_fn *visit;
+    void *context;
+    int item;
+};
+
+static int found(void *context, const char *path, const char *name, const struct stat *status,
+                 struct mishap *mishap)
+{
+    const struct search *search = context;
+
+    return search->visit(search->context, &(struct output){ search->item, name, path, status },
+                         mishap);
+}
+
+static int find_changed(struct search *search, const char *program, struct mishap *mishap)
+{
+    g_autoptr(GPtrArray) names = baseline_changes(search->scratch);
+    g_autofree char *program_name = *program ? name_last(program) : NULL;
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = name_join(search->scratch, names->pdata[i]);
+
+        if (g_strcmp0(names->pdata[i], program_name) != 0 &&
+            files_walk(path, names->pdata[i], found, search, mishap) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int find_matches(struct search *search, const char *listed, struct mishap *mishap)
+{
+    const char *pattern = plan_pattern(listed);
+    g_autofree char *written = g_strndup(listed, pattern - listed);
+    g_autofree char *folder = name_resolve(search->scratch, written);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = name_join(folder, name);
+
+        if (g_pattern_match_simple(pattern, name) && !baseline_is_reserved(name) &&
+            g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR) &&
+            files_walk(path, name, found, search, mishap) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int find_listed(struct search *search, const char *listed, int *missing,
+                       struct mishap *mishap)
+{
+    g_autofree char *path = name_resolve(search->scratch, listed);
+    struct stat status;
+
+    if (plan_pattern(listed))
+        return find_matches(search, listed, mishap);
+    if (stat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR))
+        return files_walk(path, "", found, search, mishap);
+    if (*missing < 0)
+        *missing = search->item;
+    return 0;
+}
+
+int outputs_find(const struct plan *plan, const char *scratch, outputs_visit_fn *visit,
+                 void *context, int *missing, struct mishap *mishap)
+{
+    struct search search = { scratch, visit, context, PLAN_ITEM_UNLISTED };
+
+    *missing = -1;
+    if (!plan->number[PLAN_LISTS_OUTPUTS])
+        return find_changed(&search, plan->text[PLAN_PROGRAM], mishap);
+    for (search.item = 0; search.item < plan->output_count; search.item++) {
+        if (find_listed(&search, plan->outputs[search.item], missing, mishap) < 0)
+            return -1;
+    }
+    return 0;
+}
