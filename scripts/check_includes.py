@@ -7,7 +7,7 @@ from pathlib import Path
 
 # Each may include those before it.
 LIBRARIES = ["base", "classad", "config", "job", "match", "wire", "store", "plan",
-             "client", "submit", "workflow", "transfer"]
+             "client", "transfer", "submit", "workflow"]
 # These may include any library, but not each other.
 PROGRAMS = ["tools", "web", "supervisor", "matchmaker", "schedd", "startd", "launcher", "agent",
             "relay", "fetch", "mpiexec", "mpirank"]

@@ -237,10 +237,11 @@ void jdl_sandbox_note_outputs(struct jdl_ad *job)
                 g_str_has_prefix(path, "/dev/"))
                 continue;
             if (g_hash_table_contains(outputs, path))
-                jdl_warn(job, names[i],
-                         "several jobs write %.200s, and all run in this directory, so they will "
-                         "overwrite it; give each its own name",
-                         path);
+                jdl_warn(
+                    job, names[i],
+                    "several jobs write %.200s, and all leave it in this directory, so they will "
+                    "overwrite it; give each its own name",
+                    path);
             else if (job->jdl->is_dag || g_hash_table_size(outputs) < MOST_OUTPUTS_NOTED)
                 g_hash_table_add(outputs, g_strdup(path));
         }

@@ -1,8 +1,12 @@
 /* step_transfer.c - whether files are sent to the job's machine, which ones, and when. */
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "config/value_text.h"
 #include "submit/steps.h"
+#include "transfer/names.h"
+#include "transfer/sandbox.h"
 
 enum should { SHOULD_YES, SHOULD_NO, SHOULD_IF_NEEDED, SHOULD_TRUE, SHOULD_FALSE };
 static command_names should_words = { "YES", "NO", "IF_NEEDED", "TRUE", "FALSE", NULL };
@@ -49,13 +53,29 @@ static void set_mode(struct transfer *transfer)
 static void note_scheme(struct transfer *transfer, const char *name)
 {
     const char *scheme = strstr(name, "://") ? g_uri_peek_scheme(name) : NULL;
+    struct draft *draft = transfer->draft;
 
-    if (scheme && !g_ptr_array_find(transfer->schemes, scheme, NULL))
-        g_ptr_array_add(transfer->schemes, (char *)scheme);
+    if (!scheme || g_ptr_array_find(transfer->schemes, scheme, NULL))
+        return;
+    g_ptr_array_add(transfer->schemes, (char *)scheme);
+    if (!strstr("," SANDBOX_URL_SCHEMES ",", draft_format(draft, ",%s,", scheme)))
+        draft_warn(draft, "machines take only URLs of the kinds %s, not %s; the job will stay idle",
+                   SANDBOX_URL_SCHEMES, scheme);
+}
+
+static void check_input(struct draft *draft, const char *name)
+{
+    const char *path = draft_job_path(draft, name);
+
+    if (!name_is_url(name) && draft_is_final(draft, path) && access(path, R_OK) < 0)
+        draft_fail(draft,
+                   "cannot read %.200s of %s: %s; if it will be made before the job starts, add "
+                   "skip_filechecks = true",
+                   name, draft->command, g_strerror(errno));
 }
 
 /* Returns the list without blanks around its commas, or NULL if it is not given. */
-static const char *file_list(struct transfer *transfer, command_names names)
+static const char *file_list(struct transfer *transfer, command_names names, bool must_exist)
 {
     struct draft *draft = transfer->draft;
     const char *text = draft_unquoted(draft, names);
@@ -66,20 +86,25 @@ static const char *file_list(struct transfer *transfer, command_names names)
     for (char **file = files; *file; file++) {
         refuse_if_off(transfer);
         note_scheme(transfer, *file);
-        if (strchr(*file + (g_str_has_prefix(*file, "./") ? 2 : 0), '/'))
-            draft_warn(draft,
-                       "files are not transferred yet: the job runs in its initialdir, and "
-                       "%.200s is not copied there",
-                       *file);
+        if (must_exist)
+            check_input(draft, *file);
     }
     return draft_keep(draft, g_strjoinv(",", files));
+}
+
+/* A job may be submitted on hold so that its inputs can be made first. */
+static bool inputs_must_exist(struct draft *draft)
+{
+    return draft->options->is_for_real && !draft->options->skips_file_checks &&
+           !draft_flag(draft, NAMES("skip_filechecks")) && !draft_flag(draft, NAMES("hold"));
 }
 
 static void set_inputs(struct transfer *transfer)
 {
     struct draft *draft = transfer->draft;
     const char *image = draft_string(draft, "ContainerImageFullPath");
-    const char *files = file_list(transfer, NAMES("transfer_input_files", "TransferInputFiles"));
+    const char *files = file_list(transfer, NAMES("transfer_input_files", "TransferInputFiles"),
+                                  inputs_must_exist(draft));
 
     if (image && transfer->is_off)
         draft_fail(draft, "the container's image is sent to the job, but should_transfer_files is "
@@ -91,22 +116,28 @@ static void set_inputs(struct transfer *transfer)
     draft_set_string(draft, "TransferInput", files && *files ? files : image);
 }
 
+static void check_remaps(struct transfer *transfer, const char *remaps)
+{
+    struct xp_error err = { "" };
+    g_auto(GStrv) sides = name_split_remaps(remaps, &err);
+
+    for (char **side = sides; *side; side++)
+        note_scheme(transfer, *side);
+    if (*err.text && transfer->draft->options->is_for_real)
+        draft_fail(transfer->draft, "%s", err.text);
+}
+
 static void set_outputs(struct transfer *transfer)
 {
     struct draft *draft = transfer->draft;
-    const char *files = file_list(transfer, NAMES("transfer_output_files", "TransferOutputFiles"));
+    const char *files =
+        file_list(transfer, NAMES("transfer_output_files", "TransferOutputFiles"), false);
     const char *remaps =
         draft_unquoted(draft, NAMES("transfer_output_remaps", "TransferOutputRemaps"));
     const char *destination;
 
-    if (remaps && *remaps) {
-        g_auto(GStrv) sides = value_text_list(remaps, "=;");
-
-        for (char **side = sides; *side; side++)
-            note_scheme(transfer, *side);
-        draft_warn(draft, "%s is not honoured yet: outputs keep the names that the job gives them",
-                   draft->command);
-    }
+    if (remaps)
+        check_remaps(transfer, remaps);
     if ((destination = draft_text(draft, NAMES("output_destination", "OutputDestination"))))
         note_scheme(transfer, destination);
     draft_set_string(draft, "TransferOutput", files);

@@ -32,8 +32,6 @@ static const struct unhonoured {
     { "concurrency_limits", "ConcurrencyLimits", NULL, "any number of the jobs may run at once" },
     { "accounting_group", "AccountingGroup", NULL, "the job is charged to its owner" },
     { "nice_user", "AccountingGroup", NULL, "the job is charged to its owner" },
-    { "output_destination", "OutputDestination", NULL, "outputs stay in the job's initialdir" },
-    { "output_directory", "OutputDirectory", NULL, "outputs stay in the job's initialdir" },
     { "remote_initialdir", "RemoteIwd", NULL, "the job runs in its initialdir" },
     { "core_size", "CoreSize", NULL, "the job gets the pool's limit" },
     { "stack_size", "StackSize", NULL, "the job gets the pool's limit" },

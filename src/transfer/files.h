@@ -4,6 +4,7 @@
 #define XP_TRANSFER_FILES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
 

@@ -248,7 +248,7 @@ static void test_what_is_not_honoured_is_warned_of_once(void)
     assert_warning("+IsNoopJob = x\nqueue", "", "is not honoured yet: the job will run");
     assert_warning("universe = $(u)\nqueue u in (vanilla local java)", "",
                    "job.sub:2: universe = ");
-    assert_warning("transfer_input_files = d/$(Process)\nqueue 2", "", "d/0 is not copied");
+    assert_warning("transfer_input_files = s3://b/$(Process)\nqueue 2", "", "not s3; the job");
     assert_warning("periodic_hold = MemoryUsage > 9\nqueue 2", "", "only when a run has ended");
 }
 
