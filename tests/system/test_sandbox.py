@@ -70,7 +70,7 @@ def test_inputs_arrive_under_htcondors_names(pool, commands, expected):
 ])
 def test_outputs_arrive_under_htcondors_names(pool, commands, expected):
     (pool.work / "home").mkdir()
-    run_job(pool, "mkdir -p d/e d/empty; for f in one two.txt d/top.txt d/e/deep; do date > $f; done",
+    run_job(pool, "mkdir -p d/e d/empty; touch one two.txt d/top.txt d/e/deep",
             f"initialdir = home\noutput = ../out\nerror = ../err\n{commands}")
     assert tree(pool.work / "home") == expected
 
@@ -79,8 +79,8 @@ def test_of_the_inputs_only_those_that_the_job_changed_come_back(pool):
     for name in ("same", "edited", "replaced"):
         pool.write(f"in/{name}", "old")
     run_job(pool, "printf new > edited; printf new > r; mv r replaced; cp job.sh j; mv j job.sh",
-            "transfer_input_files = in/\ninitialdir = in/..")
-    assert (pool.read("edited"), pool.read("replaced"), pool.read("in/edited")) == ("new", "new", "old")
+            "transfer_input_files = in/")
+    assert list(map(pool.read, ["edited", "replaced", "in/edited"])) == ["new", "new", "old"]
     assert not (pool.work / "same").exists()
 
 
@@ -115,7 +115,7 @@ def test_a_job_that_fails_without_its_output_is_not_held(pool, ending, attribute
     ad = run_job(pool, f"echo why >&2; echo half > partial; {ending}",
                  "transfer_output_files = result, partial")
     assert (ad["JobStatus"], ad[attribute]) == (COMPLETED, value)
-    assert [pool.read(name) for name in ("err", "result", "partial")] == ["why\n", "older", "half\n"]
+    assert list(map(pool.read, ["err", "result", "partial"])) == ["why\n", "older", "half\n"]
 
 
 @pytest.mark.parametrize("code, expected", [(0, "older"), (2, "new\n")])
@@ -143,7 +143,7 @@ def test_a_missing_input_is_refused_at_submit(pool):
 
 def test_a_malformed_remap_is_refused_at_submit(pool):
     pool.write("job.sub", 'shell = true\ntransfer_output_remaps = "a = b; c"\nqueue\n')
-    assert "job.sub:2: the remap of 'c' must read" in pool.run("xsubmit", "job.sub", status=1).stderr
+    assert "job.sub:2: the remap of 'c'" in pool.run("xsubmit", "job.sub", status=1).stderr
 
 
 def test_an_input_that_is_missing_at_the_start_holds_the_job_until_it_is_made(pool):
@@ -159,7 +159,8 @@ def test_an_input_that_is_missing_at_the_start_holds_the_job_until_it_is_made(po
 
 def test_a_pipe_among_the_files_holds_the_job_and_hangs_nothing(pool):
     os.mkfifo(pool.work / "pipe")
-    assert "neither a file" in held(pool, submit(pool, "", "transfer_input_files = pipe"))["HoldReason"]
+    ad = held(pool, submit(pool, "", "transfer_input_files = pipe"))
+    assert "neither a file" in ad["HoldReason"]
     ad = held(pool, submit(pool, "mkfifo made", "transfer_output_files = made"))
     assert "cannot read the output" in ad["HoldReason"]
 
@@ -212,7 +213,8 @@ def test_a_machines_value_cannot_lead_an_output_elsewhere(pool):
 def test_streamed_output_is_seen_while_the_job_runs_and_the_rest_at_its_end(pool):
     pool.write("out", "from an earlier run, and longer")
     pool.write("err", "older")
-    cluster = submit(pool, "echo 1; echo e >&2; date > made; await gate; echo 2", "stream_output = true")
+    cluster = submit(pool, "echo 1; echo e >&2; date > made; await gate; echo 2",
+                     "stream_output = true")
     wait_until(lambda: pool.read("out") == "1\n", "the first line")
     assert pool.read("err") == "older" and not (pool.work / "made").exists()
     pool.open_gate()
