@@ -105,6 +105,60 @@ def test_pycondor_runs_a_job_for_each_argument(pool):
     assert [pool.read(f"square.{n}") for n in (3, 4, 5)] == ["9\n", "16\n", "25\n"]
 
 
+MAKEFLOW = """
+total: a.count b.count
+\tcat a.count b.count | tr -d '\\n' > total
+
+a.count: count.sh words/a
+\t./count.sh words/a > a.count
+
+b.count: count.sh words/b
+\t./count.sh words/b > b.count
+"""
+
+
+def test_makeflow_runs_a_workflow_in_sandboxes(pool):
+    makeflow = program("makeflow")
+    pool.script("count.sh", 'wc -w < "$1"; pwd >&2')
+    pool.write("words/a", "one two three")
+    pool.write("words/b", "four five")
+    pool.write("flow.mf", MAKEFLOW)
+    pool.start(NUM_CPUS=2, MEMORY=4096)
+    # Debian's starts MPI, which is to open no port.
+    alone = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"}
+    pool.run(makeflow, "-T", "condor", "flow.mf", env=alone)
+    assert pool.read("total") == "32"
+    assert [(ad["ShouldTransferFiles"], ad["ExitCode"]) for ad in pool.history()] == [("YES", 0)] * 3
+
+
+PARSL = """
+import json, os, sys, parsl
+from parsl.executors import HighThroughputExecutor
+from parsl.providers import CondorProvider
+
+@parsl.python_app
+def square(number):
+    import os
+    return number * number, os.getcwd() == os.environ["_CONDOR_SCRATCH_DIR"]
+
+if __name__ == "__main__":
+    path = os.path.dirname(sys.executable)
+    provider = CondorProvider(init_blocks=1, max_blocks=1, worker_init=f"export PATH={path}:$PATH")
+    executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=1, provider=provider)
+    with parsl.load(parsl.Config(executors=[executor], usage_tracking=0)):
+        results = [each.result() for each in [square(number) for number in range(4)]]
+    print(json.dumps(results))
+"""
+
+
+def test_parsl_computes_in_a_sandbox_and_removes_its_worker(pool):
+    python = python_with(pool, "parsl")
+    pool.start(NUM_CPUS=2, MEMORY=4096)
+    assert result_of(pool, python, PARSL) == [[0, True], [1, True], [4, True], [9, True]]
+    pool.wait(1)
+    assert [job["JobStatus"] for job in pool.history()] == [REMOVED]
+
+
 def test_htcondors_condor_wait_follows_a_log(pool):
     condor_wait = program("condor_wait")
     pool.start(NUM_CPUS=1).submit_gated(3, "log = log")

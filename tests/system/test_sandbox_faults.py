@@ -1,0 +1,134 @@
+"""Sandboxes when a process dies or a disk is full."""
+
+import contextlib
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import RUNNING, wait_until
+from sandboxes import agents, held, hidden_files, run_job, submit, tree
+
+MIB = 1 << 20
+VICTIMS = ["schedd", "startd", "schedd's agent", "startd's agent"]
+
+
+def kill(pool, victim):
+    daemon, _, agent = victim.partition("'s ")
+    pid = wait_until(lambda: (agents(pool) if agent else pool.daemons()).get(daemon), victim)
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("victim", VICTIMS)
+def test_a_running_job_keeps_its_sandbox_and_its_stream(pool, victim):
+    pool.write("in/data", "")
+    pool.write("out", "")
+    cluster = submit(pool, "echo 1; await second; echo 2; await gate; echo 3; date > made",
+                     "transfer_input_files = in/data\nstream_output = true")
+    wait_until(lambda: pool.read("out") == "1\n", "the first line")
+    kill(pool, victim)
+    pool.write("second", "")
+    wait_until(lambda: pool.read("out") == "1\n2\n", "the second line")
+    pool.open_gate()
+    pool.wait(cluster)
+    assert pool.read("out") == "1\n2\n3\n" and pool.history()[0]["NumJobStarts"] == 1
+    assert (pool.work / "made").exists() and not (pool.work / "data").exists()
+
+
+def test_a_sweep_has_the_right_outputs_though_processes_die_all_the_while(pool):
+    count = 60
+    pool.start(NUM_CPUS=3, MEMORY=4096)
+    shared = pool.write("shared", os.urandom(2 * MIB)).read_bytes()
+    for number in range(count):
+        pool.write(f"in/{number}", f"{number}\n")
+    cluster = submit(pool, 'cat "$1" shared > "result.$1"; await "go.$(($1 / 5))"',
+                     "arguments = $(Process)\ntransfer_input_files = shared, in/$(Process)\n"
+                     "output_directory = results", count)
+    for step in range(count // 5):
+        pool.write(f"go.{step}", "")
+        wait_until(lambda: len(list(pool.work.glob("results/result.*"))) > step * 5, "progress")
+        if step < count // 5 - 1:
+            kill(pool, VICTIMS[step % len(VICTIMS)])
+    pool.wait(cluster)
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.history()] == [(0, 1)] * count
+    for number in range(count):
+        assert (pool.work / f"results/result.{number}").read_bytes() == b"%d\n" % number + shared
+    assert not hidden_files(pool.work)
+
+
+def test_a_job_is_not_finished_until_its_outputs_are_in_place(pool):
+    cluster = submit(pool, 'await gate; date > made; touch "$HOME_DIR/ended"')
+    pool.wait_for_status(cluster, RUNNING)
+    agent = agents(pool)["schedd"]
+    os.kill(agent, signal.SIGSTOP)
+    pool.open_gate()
+    wait_until((pool.work / "ended").exists, "the job to end")
+    pool.run("xwait", "-wait", 1, cluster, status=1)
+    os.kill(agent, signal.SIGCONT)
+    pool.wait(cluster)
+    assert pool.read("made")
+
+
+def test_outputs_do_not_land_where_the_jobs_directory_used_to_be(pool):
+    (pool.work / "home").mkdir()
+    ad = held(pool, submit(pool, 'rmdir "$HOME_DIR/home"; date > made', "initialdir = home"))
+    assert "cannot enter the directory" in ad["HoldReason"] and not (pool.work / "home").exists()
+
+
+def start_with_small_disk(pool, folder, *settings):
+    """Start the pool where it alone sees 8 MiB mounted on folder. Returns the way to that."""
+    folder.mkdir(parents=True, exist_ok=True)
+    unshare = ["unshare", "--mount", *(["--map-current-user", "--keep-caps"] if os.geteuid() else [])]
+    mount = 'mount -t tmpfs -o size=8m,mode=700 small "$0"'
+    if pool.run(*unshare, "sh", "-c", mount, folder, status=None).returncode != 0:
+        pytest.skip("this machine lacks mount namespaces for this user")
+    pool.run(*unshare, "sh", "-c", f'{mount} && xpool start "$@"', folder, *settings)
+    return Path(f"/proc/{pool.daemons()['schedd']}/root{folder}")
+
+
+def test_a_full_disk_on_the_submit_host_holds_the_job_and_spares_older_files(pool):
+    disk = start_with_small_disk(pool, pool.work / "small")
+    (disk / "result").write_text("older")
+    (disk / "ballast").write_bytes(bytes(6 * MIB))
+    cluster = submit(pool, "echo said; head -c 4M /dev/zero > result", "output_directory = small")
+    ad = held(pool, cluster)
+    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (12, 28)
+    assert "small/result on the submit host: No space left on device" in ad["HoldReason"]
+    assert tree(disk) == ["ballast", "result"] and (disk / "result").read_text() == "older"
+    assert pool.read("out") == "said\n"
+    (disk / "ballast").unlink()
+    pool.run("xrelease", cluster)
+    pool.wait(cluster)
+    assert (disk / "result").stat().st_size == 4 * MIB
+
+
+def test_a_full_disk_on_the_execute_host_holds_the_job(pool):
+    pool.dir.mkdir(mode=0o700)
+    start_with_small_disk(pool, pool.dir / "execute")
+    pool.write("large", bytes(9 * MIB))
+    any_disk = "request_disk = 1"
+    ad = held(pool, submit(pool, "", f"transfer_input_files = large\n{any_disk}"))
+    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (13, 28)
+    assert "input large on the execute host: No space left on device" in ad["HoldReason"]
+
+
+def test_a_job_that_fails_on_a_full_disk_is_held_with_that_cause(pool):
+    pool.dir.mkdir(mode=0o700)
+    disk = start_with_small_disk(pool, pool.dir / "execute")
+    cluster = submit(pool, "echo said; await gate; date > made", "request_disk = 1\nstream_output = true")
+    wait_until(lambda: (pool.work / "out").exists() and pool.read("out"), "the job to start")
+    with pytest.raises(OSError):
+        (disk / "ballast").write_bytes(bytes(9 * MIB))
+    pool.open_gate()
+    ad = held(pool, cluster)
+    assert ad["HoldReasonSubCode"] == 28 and "execute host's disk is full" in ad["HoldReason"]
+
+
+def test_a_full_cache_costs_no_job_its_input(pool):
+    pool.dir.mkdir(mode=0o700)
+    start_with_small_disk(pool, pool.dir / "cache")
+    pool.write("large", bytes(9 * MIB))
+    run_job(pool, "wc -c < large", "transfer_input_files = large")
+    assert int(pool.read("out")) == 9 * MIB

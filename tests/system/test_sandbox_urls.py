@@ -1,0 +1,171 @@
+"""Inputs from URLs and outputs to them, with servers on loopback."""
+
+import http.server
+import shutil
+import socket
+import ssl
+import threading
+
+import pytest
+
+from harness import TIMEOUT, wait_until
+from sandboxes import held, run_job, submit, tree
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    """Serves server.files, after doing each of server.faults to one request."""
+
+    protocol_version = "HTTP/1.1"
+
+    def answer(self, status, body=b"", **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), "Connection": "close", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def misbehaves(self):
+        self.server.requests.append(self.path)
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "stall":
+            self.server.ended.wait(TIMEOUT)
+        elif fault == "cut":
+            self.answer(200, b"much longer than the real file", **{"Content-Length": 99})
+        elif isinstance(fault, str):
+            self.answer(307, Location=fault)
+        elif fault:
+            self.answer(fault)
+        return fault
+
+    def do_GET(self):
+        if not self.misbehaves():
+            body = self.server.files.get(self.path)
+            self.answer(404 if body is None else 200, body or b"")
+
+    def do_PUT(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if not self.misbehaves():
+            self.server.files[self.path] = body
+            self.answer(201, b"stored")
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def pool(pool):
+    pool.env["no_proxy"] = "*"
+    return pool
+
+
+@pytest.fixture
+def server():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.faults, server.requests = {"/data": b"data\n"}, [], []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.ended = threading.Event()
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield server
+        server.ended.set()
+        server.shutdown()
+
+
+def test_urls_arrive_under_their_last_names_and_are_no_outputs(pool, server, tmp_path):
+    server.files.update({"/d/signed?key=a/b": b"signed\n", "/typed": b"typed\n"})
+    (tmp_path / "local").write_text("local\n")
+    run_job(pool, "cat data signed local -",
+            f"transfer_input_files = {server.url}/data, {server.url}/d/signed?key=a/b, "
+            f"file://{tmp_path}/local\ninput = {server.url}/typed")
+    assert pool.read("out") == "data\nsigned\nlocal\ntyped\n"
+    assert tree(pool.work) == ["err", "job.sh", "job.sub", "out"]
+
+
+@pytest.mark.parametrize("fault", [503, 429, "cut", "stall", "/data"])
+def test_a_fault_that_may_pass_is_outlasted(pool, server, fault):
+    pool.start(URL_TIMEOUT=1 if fault == "stall" else TIMEOUT)
+    server.faults = [fault]
+    run_job(pool, "cat data", f"transfer_input_files = {server.url}/data")
+    assert pool.read("out") == "data\n"
+
+
+@pytest.mark.parametrize("faults, tries, cause", [
+    ([404], 1, "status 404"),
+    ([503, 503, 503], 2, "on try 2: the server answered with status 503"),
+    ([304], 1, "status 304"),
+    (["file:///dev/null"], 1, '"file"'),
+])
+def test_a_fault_that_lasts_holds_the_job_and_shows_no_secret(pool, server, faults, tries, cause):
+    pool.start(URL_TRIES=2)
+    server.faults = faults
+    url = server.url.replace("//", "//user:secret@")
+    ad = held(pool, submit(pool, "", f"transfer_input_files = {url}/data?secret"))
+    assert ad["HoldReasonCode"] == 13 and len(server.requests) == tries
+    assert f"cannot download {server.url}/data: " in ad["HoldReason"] and cause in ad["HoldReason"]
+    assert "secret" not in ad["HoldReason"] + "".join(pool.logs().values())
+
+
+def test_a_port_that_refuses_holds_the_job(pool):
+    pool.start(URL_TRIES=1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = "http://%s:%d/data" % closed.getsockname()
+        ad = held(pool, submit(pool, "", f"transfer_input_files = {url}"))
+    assert "connect" in ad["HoldReason"]
+
+
+def test_removing_a_job_ends_its_download(pool, server):
+    server.faults = ["stall"]
+    cluster = submit(pool, "", f"transfer_input_files = {server.url}/data")
+    wait_until(lambda: server.requests, "the download to begin")
+    fetching = [line for line in pool.processes().values() if b"xpool-fetch" in line]
+    assert fetching and b"http" not in fetching[0]
+    pool.run("xrm", cluster)
+    pool.wait(cluster)
+    wait_until(lambda: fetching[0] not in pool.processes().values(), "the download to end")
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="this machine lacks the openssl command")
+def test_https_needs_a_certificate_that_the_machine_trusts(pool, server):
+    pool.run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", "key", "-out",
+             "cert", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pool.work / "cert", pool.work / "key")
+    accept = server.get_request
+    server.get_request = lambda: (tls.wrap_socket(accept()[0], server_side=True), ("test", 0))
+    cluster = submit(pool, "cat data", f"transfer_input_files = https{server.url[4:]}/data")
+    assert "certificate" in held(pool, cluster)["HoldReason"]
+    pool.run("xconfig", "-set", f"URL_CA_FILE={pool.work}/cert")
+    pool.run("xrelease", cluster)
+    pool.wait(cluster)
+    assert pool.read("out") == "data\n"
+
+
+MAKE = "echo said; mkdir d; echo 1 > 'd/a b'; echo 2 > two"
+
+
+def test_output_destination_takes_all_but_the_streams(pool, server):
+    server.faults = [500]
+    run_job(pool, MAKE, f"transfer_output_files = d, two\noutput_destination = {server.url}/to?key")
+    assert server.files == {"/data": b"data\n", "/to/d/a%20b?key": b"1\n", "/to/two?key": b"2\n"}
+    assert tree(pool.work) == ["err", "job.sh", "job.sub", "out"] and pool.read("out") == "said\n"
+
+
+def test_a_file_url_gets_its_folders_made(pool, tmp_path):
+    url = f"file://{tmp_path}/to"
+    run_job(pool, MAKE, f"transfer_output_files = d\noutput_destination = {url}\noutput = {url}")
+    assert tree(tmp_path / "to") == ["_condor_stdout", "d", "d/a b"]
+
+
+def test_a_remap_sends_one_output_to_a_url(pool, server):
+    server.faults = ["/moved"]
+    run_job(pool, f"{MAKE}; echo 3 > three", f'transfer_output_remaps = "two = {server.url}/2"')
+    assert server.files["/moved"] == b"2\n"
+    assert pool.read("three") == "3\n" and not (pool.work / "two").exists()
+
+
+def test_an_upload_that_is_refused_holds_the_job_with_its_streams(pool, server):
+    server.faults = [403]
+    ad = held(pool, submit(pool, MAKE, f"output_destination = {server.url}/to"))
+    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (12, 403)
+    assert f"cannot upload to {server.url}/to/two" in ad["HoldReason"]
+    assert pool.read("out") == "said\n"
