@@ -1,6 +1,7 @@
 #include "transfer/plan.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "config/value_text.h"
@@ -8,7 +9,7 @@
 #include "transfer/names.h"
 #include "transfer/sandbox.h"
 
-static const char *const attributes[PLAN_TEXT_COUNT] = {
+static const char *const attributes[PLAN_JOB_NAME] = {
     [PLAN_DIRECTORY] = "Iwd",
     [PLAN_PROGRAM] = "Cmd",
     [PLAN_STDIN] = "In",
@@ -20,7 +21,6 @@ static const char *const attributes[PLAN_TEXT_COUNT] = {
     [PLAN_DESTINATION] = "OutputDestination",
     [PLAN_OUTPUT_DIRECTORY] = "OutputDirectory",
     [PLAN_LOG] = "UserLog",
-    [PLAN_JOB_NAME] = "GlobalJobId",
 };
 
 static struct plan *plan_new(void)
@@ -139,7 +139,8 @@ static int fill_names(struct plan *plan, struct classad *job, const char *slot_t
 
 static void read_texts(struct plan *plan, const struct classad *job)
 {
-    for (int i = 0; i < PLAN_TEXT_COUNT; i++) {
+    plan->text[PLAN_JOB_NAME] = g_strdup_printf("%" PRId64 ".%" PRId64 "#%" PRId64, classad_int_or(job, "ClusterId", 0), classad_int_or(job, "ProcId", 0), classad_int_or(job, "QDate", 0));
+    for (int i = 0; i < PLAN_JOB_NAME; i++) {
         char *text = i >= PLAN_PROGRAM && i <= PLAN_STDERR
                          ? sandbox_moved_file(job, attributes[i])
                          : classad_eval_string(job, attributes[i], NULL);

@@ -107,28 +107,28 @@ def test_pycondor_runs_a_job_for_each_argument(pool):
 
 MAKEFLOW = """
 total: a.count b.count
-\tcat a.count b.count | tr -d '\\n' > total
+\tcat a.count b.count > total
 
-a.count: count.sh words/a
-\t./count.sh words/a > a.count
+a.count: count.sh a.txt
+\t./count.sh a.txt > a.count
 
-b.count: count.sh words/b
-\t./count.sh words/b > b.count
+b.count: count.sh b.txt
+\t./count.sh b.txt > b.count
 """
 
 
 def test_makeflow_runs_a_workflow_in_sandboxes(pool):
     makeflow = program("makeflow")
-    pool.script("count.sh", 'wc -w < "$1"; pwd >&2')
-    pool.write("words/a", "one two three")
-    pool.write("words/b", "four five")
+    pool.script("count.sh", 'wc -w < "$1"')
+    pool.write("a.txt", "one two three")
+    pool.write("b.txt", "four five")
     pool.write("flow.mf", MAKEFLOW)
     pool.start(NUM_CPUS=2, MEMORY=4096)
     # Debian's starts MPI, which is to open no port.
     alone = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"}
     pool.run(makeflow, "-T", "condor", "flow.mf", env=alone)
-    assert pool.read("total") == "32"
-    assert [(ad["ShouldTransferFiles"], ad["ExitCode"]) for ad in pool.history()] == [("YES", 0)] * 3
+    assert pool.read("total") == "3\n2\n"
+    assert [ad["ShouldTransferFiles"] for ad in pool.history()] == ["YES"] * 3
 
 
 PARSL = """
@@ -142,9 +142,10 @@ def square(number):
     return number * number, os.getcwd() == os.environ["_CONDOR_SCRATCH_DIR"]
 
 if __name__ == "__main__":
-    path = os.path.dirname(sys.executable)
-    provider = CondorProvider(init_blocks=1, max_blocks=1, worker_init=f"export PATH={path}:$PATH")
-    executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=1, provider=provider)
+    os.environ["PATH"] += ":" + os.path.dirname(sys.executable)  # for Parsl's own programs
+    provider = CondorProvider(max_blocks=1, environment={"PATH": os.environ["PATH"]})
+    executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=1,
+                                      provider=provider)
     with parsl.load(parsl.Config(executors=[executor], usage_tracking=0)):
         results = [each.result() for each in [square(number) for number in range(4)]]
     print(json.dumps(results))

@@ -77,14 +77,15 @@ def test_outputs_do_not_land_where_the_jobs_directory_used_to_be(pool):
     assert "cannot enter the directory" in ad["HoldReason"] and not (pool.work / "home").exists()
 
 
-def start_with_small_disk(pool, folder, *settings):
+def start_with_small_disk(pool, folder):
     """Start the pool where it alone sees 8 MiB mounted on folder. Returns the way to that."""
     folder.mkdir(parents=True, exist_ok=True)
-    unshare = ["unshare", "--mount", *(["--map-current-user", "--keep-caps"] if os.geteuid() else [])]
+    as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
+    unshare = ["unshare", "--mount", *as_user]
     mount = 'mount -t tmpfs -o size=8m,mode=700 small "$0"'
     if pool.run(*unshare, "sh", "-c", mount, folder, status=None).returncode != 0:
         pytest.skip("this machine lacks mount namespaces for this user")
-    pool.run(*unshare, "sh", "-c", f'{mount} && xpool start "$@"', folder, *settings)
+    pool.run(*unshare, "sh", "-c", f'{mount} && xpool start', folder)
     return Path(f"/proc/{pool.daemons()['schedd']}/root{folder}")
 
 
@@ -108,8 +109,7 @@ def test_a_full_disk_on_the_execute_host_holds_the_job(pool):
     pool.dir.mkdir(mode=0o700)
     start_with_small_disk(pool, pool.dir / "execute")
     pool.write("large", bytes(9 * MIB))
-    any_disk = "request_disk = 1"
-    ad = held(pool, submit(pool, "", f"transfer_input_files = large\n{any_disk}"))
+    ad = held(pool, submit(pool, "", "transfer_input_files = large\nrequest_disk = 1"))
     assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (13, 28)
     assert "input large on the execute host: No space left on device" in ad["HoldReason"]
 
@@ -117,7 +117,8 @@ def test_a_full_disk_on_the_execute_host_holds_the_job(pool):
 def test_a_job_that_fails_on_a_full_disk_is_held_with_that_cause(pool):
     pool.dir.mkdir(mode=0o700)
     disk = start_with_small_disk(pool, pool.dir / "execute")
-    cluster = submit(pool, "echo said; await gate; date > made", "request_disk = 1\nstream_output = true")
+    cluster = submit(pool, "echo said; await gate; date > made",
+                     "request_disk = 1\nstream_output = true")
     wait_until(lambda: (pool.work / "out").exists() and pool.read("out"), "the job to start")
     with pytest.raises(OSError):
         (disk / "ballast").write_bytes(bytes(9 * MIB))
