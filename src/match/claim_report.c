@@ -2,6 +2,13 @@
 
 #include <inttypes.h>
 
+enum { IS_RETIRING = 1, DETAILS_FOLLOW = 2 };
+
+static bool has_details(const struct claim_report *claim)
+{
+    return claim->details && *claim->details;
+}
+
 void claim_report_put(struct frame_buffer *out, const struct claim_report *claim)
 {
     frame_put_int(out, claim->id);
@@ -10,19 +17,24 @@ void claim_report_put(struct frame_buffer *out, const struct claim_report *claim
     share_put(out, &claim->share);
     frame_put_int(out, claim->since);
     frame_put_string(out, claim->terms);
-    frame_put_int(out, claim->retiring);
+    frame_put_int(out, claim->retiring * IS_RETIRING | has_details(claim) * DETAILS_FOLLOW);
+    if (has_details(claim))
+        frame_put_string(out, claim->details);
 }
 
 struct claim_report claim_report_get(struct frame *in)
 {
     struct claim_report claim = { .id = frame_get_int(in) };
+    int64_t flags;
 
     claim.slot = frame_get_int(in);
     claim.owner = frame_get_string(in);
     claim.share = share_get(in);
     claim.since = frame_get_int(in);
     claim.terms = frame_get_string(in);
-    claim.retiring = frame_get_int(in);
+    flags = frame_get_int(in);
+    claim.retiring = flags & IS_RETIRING;
+    claim.details = flags & DETAILS_FOLLOW ? frame_get_string(in) : NULL;
     return claim;
 }
 
@@ -32,6 +44,7 @@ struct claim_report claim_report_copy(const struct claim_report *claim)
 
     copy.owner = g_strdup(claim->owner);
     copy.terms = g_strdup(claim->terms);
+    copy.details = g_strdup(claim->details);
     return copy;
 }
 
@@ -39,32 +52,89 @@ void claim_report_clear(void *claim)
 {
     g_free((char *)((struct claim_report *)claim)->owner);
     g_free((char *)((struct claim_report *)claim)->terms);
+    g_free((char *)((struct claim_report *)claim)->details);
 }
+
+/* Slots */
 
 char *dynamic_slot_name(const struct classad *machine, int64_t slot)
 {
-    char *host = classad_eval_string(machine, "Machine", NULL);
-    char *name = slot ? g_strdup_printf("slot1_%" PRId64 "@%s", slot, host ? host : "")
-                      : g_strconcat("local@", host, NULL);
+    g_autofree char *host = classad_eval_string(machine, "Machine", NULL);
 
-    g_free(host);
-    return name;
+    if (slot == 0)
+        return g_strconcat("local@", host, NULL);
+    return g_strdup_printf("slot%s%" PRId64 "@%s", share_static_slots(machine) ? "" : "1_", slot,
+                           host ? host : "");
+}
+
+static struct classad *slot_ad(const struct classad *machine, int64_t number,
+                               const struct share *share)
+{
+    struct classad *slot = classad_copy(machine);
+    g_autofree char *name = dynamic_slot_name(machine, number);
+
+    classad_set_string(slot, "Name", name);
+    classad_remove(slot, "PartitionableSlot");
+    share_publish(share, slot);
+    if (share_static_slots(machine)) {
+        classad_set_int(slot, "SlotID", number);
+        classad_set_int(slot, "TotalSlotCpus", share->of[RESOURCE_CPUS]);
+        classad_set_int(slot, "TotalSlotMemory", share->of[RESOURCE_MEMORY]);
+    } else {
+        classad_set_string(slot, "SlotType", "Dynamic");
+        classad_set_bool(slot, "DynamicSlot", true);
+    }
+    return slot;
 }
 
 struct classad *dynamic_slot_ad(const struct classad *machine, const struct claim_report *claim)
 {
-    struct classad *slot = classad_copy(machine);
-    char *name = dynamic_slot_name(machine, claim->slot);
+    struct classad *slot = slot_ad(machine, claim->slot, &claim->share);
+    bool is_retiring = claim->retiring || classad_int_or(machine, "Draining", false);
+    struct classad *details =
+        has_details(claim) ? classad_parse(claim->details, CLASSAD_NEW, NULL) : NULL;
 
-    classad_set_string(slot, "Name", name);
-    classad_set_string(slot, "SlotType", "Dynamic");
-    classad_remove(slot, "PartitionableSlot");
-    classad_set_bool(slot, "DynamicSlot", true);
     classad_set_string(slot, "State", "Claimed");
-    classad_set_string(slot, "Activity", claim->retiring ? "Retiring" : "Busy");
+    classad_set_string(slot, "Activity", is_retiring ? "Retiring" : "Busy");
+    classad_set_int(slot, "EnteredCurrentState", claim->since);
     classad_set_int(slot, "EnteredCurrentActivity", claim->since);
     classad_set_string(slot, "RemoteOwner", claim->owner);
-    share_publish(&claim->share, slot);
-    g_free(name);
+    classad_set_string(slot, "RemoteUser", claim->owner);
+    if (details)
+        classad_update(slot, details);
+    classad_unref(details);
     return slot;
+}
+
+/* It can have any of the disk and the other resources that are left. */
+static struct classad *unclaimed_static_slot_ad(const struct classad *machine, int64_t number)
+{
+    struct share free;
+    struct share total;
+
+    share_read(machine, &free, &total);
+    free.of[RESOURCE_CPUS] = classad_int_or(machine, "StaticSlotCpus", 0);
+    free.of[RESOURCE_MEMORY] = classad_int_or(machine, "StaticSlotMemory", 0);
+    return slot_ad(machine, number, &free);
+}
+
+/* The claims are in the order of their slots. */
+void slot_ads_add(GPtrArray *slots, const struct classad *machine, const GArray *claims)
+{
+    int64_t static_slots = share_static_slots(machine);
+    int64_t next = 1;
+
+    if (static_slots == 0)
+        g_ptr_array_add(slots, classad_ref(machine));
+    for (guint i = 0; i <= claims->len; i++) {
+        const struct claim_report *claim =
+            i < claims->len ? &g_array_index(claims, struct claim_report, i) : NULL;
+
+        for (; next <= static_slots && (!claim || next <= claim->slot); next++) {
+            if (!claim || next < claim->slot)
+                g_ptr_array_add(slots, unclaimed_static_slot_ad(machine, next));
+        }
+        if (claim)
+            g_ptr_array_add(slots, dynamic_slot_ad(machine, claim));
+    }
 }

@@ -23,6 +23,8 @@ enum role {
     ROLE_LAST = ROLE_COURIER,
 };
 
+enum drain_mode { DRAIN_CANCEL = 0, DRAIN_GRACEFUL = 1, DRAIN_NOW = 2 };
+
 /* For a cluster's ad and for a job's own, so that both fit in any frame. */
 enum { JOB_AD_MAX_SIZE = 4 << 20 };
 
