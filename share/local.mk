@@ -16,3 +16,8 @@ dist_list_example_DATA = %D%/examples/list/list.sub %D%/examples/list/loans.txt
 retry_exampledir = $(examplesdir)/retry
 dist_retry_example_SCRIPTS = %D%/examples/retry/flaky.sh
 dist_retry_example_DATA = %D%/examples/retry/retry.sub
+
+files_exampledir = $(examplesdir)/files
+dist_files_example_SCRIPTS = %D%/examples/files/commonest.sh
+dist_files_example_DATA = %D%/examples/files/files.sub %D%/examples/files/ignored.txt \
+	%D%/examples/files/rain.txt %D%/examples/files/tide.txt

@@ -9,6 +9,7 @@ from harness import BUILD_DIR, SOURCE_DIR
 
 EXAMPLES = SOURCE_DIR / "share/examples"
 RESULTS = {
+    "files": {"results/rain": "rain 3\n", "results/tide": "tide 2\n"},
     "hello": {"hello.out": "Hello from job 1.0\n"},
     "list": {"house.out": "300000 at 4.5% over 30 years: 1520.06 a month\n",
              "car.out": "25000 at 7% over 5 years: 495.03 a month\n"},
