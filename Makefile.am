@@ -46,6 +46,7 @@ include src/matchmaker/local.mk
 include src/schedd/local.mk
 include src/startd/local.mk
 include src/launcher/local.mk
+include src/relay/local.mk
 include src/agent/local.mk
 include src/fetch/local.mk
 include tests/local.mk

@@ -16,7 +16,7 @@ enum {
     CONTROL_STOP = 2,   /* stop_mode */
     /* From a daemon */
     CONTROL_READY = 3,  /* serial of the last reload that it has applied, at first 0 */
-    CONTROL_FAILED = 4, /* why it is about to exit */
+    CONTROL_FAILED = 4, /* why it is about to exit, whether the whole host should stop */
     CONTROL_AGENT = 5,  /* uid, whether for sandboxes, and the pid of that agent or 0 */
 };
 

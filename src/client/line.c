@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "client/pool.h"
 #include "config/config.h"
+#include "config/membership.h"
 #include "config/pool_dir.h"
 #include "wire/local_socket.h"
 
@@ -75,13 +76,28 @@ static void report_start(const struct client *client)
     config_free(config);
 }
 
+static bool submits(const struct client *client)
+{
+    struct membership membership;
+    bool result =
+        membership_load(&membership, client->pool_dir, NULL) < 0 || membership.roles & HOST_SUBMITS;
+
+    membership_clear(&membership);
+    return result;
+}
+
 enum line_result line_open(struct client *client, enum role server, struct xp_error *err)
 {
     enum line_result result = line_dial(client, server, err);
     int started;
 
-    if (result != LINE_DOWN || client->start == CLIENT_START_NEVER ||
-        (client->start == CLIENT_START_IF_USED && !was_used(client)))
+    if (result != LINE_DOWN)
+        return result;
+    if (server == ROLE_SCHEDD && !submits(client))
+        return xp_fail(err, "this host only runs the pool's jobs, and has no queue; use a submit "
+                            "host, or set XPOOL_DIR for a pool of your own");
+    if (client->start == CLIENT_START_NEVER || pool_dir_is_system(client->pool_dir) ||
+        !submits(client) || (client->start == CLIENT_START_IF_USED && !was_used(client)))
         return result;
     if ((started = client_start_pool(client, err)) < 0)
         return LINE_FAILED;
@@ -200,7 +216,8 @@ struct frame answer_next(struct answer *answer)
 
 int line_fail_down(const struct client *client, struct xp_error *err)
 {
-    return xp_fail(err, "the pool in %s is not running; 'xpool start' starts it", client->pool_dir);
+    return xp_fail(err, "the pool in %s is not running; 'xpool start'%s starts it",
+                   client->pool_dir, pool_dir_is_system(client->pool_dir) ? ", as root," : "");
 }
 
 int line_fail_dropped(const struct client *client, enum role server, struct xp_error *err)

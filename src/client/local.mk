@@ -1,6 +1,7 @@
 noinst_LIBRARIES += %D%/libclient.a
 %C%_libclient_a_SOURCES = \
 	%D%/client.h %D%/line.c %D%/line.h \
+	%D%/hosts.c %D%/hosts.h \
 	%D%/jobs.c %D%/jobs.h \
 	%D%/pool.c %D%/pool.h \
 	%D%/submission.c %D%/submission.h

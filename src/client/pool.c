@@ -109,6 +109,8 @@ int client_start_pool(struct client *client, struct xp_error *err)
         bool is_new = result == LINE_DOWN;
         struct frame answer;
 
+        if (is_new && pool_dir_is_system(client->pool_dir) && geteuid() != 0)
+            return line_fail_down(client, err);
         if (is_new) {
             result = start_supervisor(client, err);
         } else if (result == LINE_OK) {
@@ -117,7 +119,7 @@ int client_start_pool(struct client *client, struct xp_error *err)
         }
         if (result == LINE_FAILED)
             return xp_wrap(err, "cannot start the pool");
-        if (result == LINE_OK && is_new && geteuid() == 0)
+        if (result == LINE_OK && is_new && geteuid() == 0 && !pool_dir_is_system(client->pool_dir))
             xp_note("warning: this is root's personal pool, and its jobs run as root");
         if (result == LINE_OK)
             return is_new;

@@ -170,11 +170,13 @@ static bool replace_file(const char *path, const GString *text, GError **error)
 {
     char *target = realpath(path, NULL);
     struct stat status;
+    mode_t mask = umask(0);
     bool done = g_file_set_contents_full(
         target ? target : path, text->str, (gssize)text->len,
         G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
         stat(path, &status) == 0 ? (int)(status.st_mode & 0777) : 0644, error);
 
+    umask(mask);
     free(target);
     return done;
 }

@@ -1,6 +1,8 @@
 #include "config/pool_dir.h"
 
 #include <glib.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 char *pool_dir_find(void)
@@ -28,4 +30,30 @@ bool pool_dir_is_system(const char *pool_dir)
     struct stat status;
 
     return lstat(mark, &status) == 0 && status.st_uid == 0;
+}
+
+/* A sticky folder such as /tmp may be on the way, since nobody else can replace root's entries. */
+static int check_way(const char *path, bool is_last, struct xp_error *err)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    struct stat entry;
+    struct stat folder;
+
+    if (lstat(path, &entry) < 0 || stat(path, &folder) < 0)
+        return xp_fail_errno(err, "cannot look at %s", path);
+    if (entry.st_uid != 0 || folder.st_uid != 0 ||
+        (folder.st_mode & (S_IWGRP | S_IWOTH) && (is_last || !(folder.st_mode & S_ISVTX))))
+        return xp_fail(err, "others than root can change %s", path);
+    if (!(folder.st_mode & S_IXOTH))
+        return xp_fail(err, "users cannot enter %s", path);
+    return strcmp(parent, path) == 0 ? 0 : check_way(parent, false, err);
+}
+
+int pool_dir_check_roots(const char *pool_dir, struct xp_error *err)
+{
+    char *real = realpath(pool_dir, NULL);
+    int rc = check_way(pool_dir, true, err) < 0 || (real && check_way(real, true, err) < 0);
+
+    free(real);
+    return rc ? xp_wrap(err, "%s cannot hold a system pool", pool_dir) : 0;
 }

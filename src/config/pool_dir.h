@@ -12,6 +12,8 @@
 #define SYSTEM_POOL_MARK "system"
 /* The daemons' own folder, which holds the databases and the host's key. Root never enters it. */
 #define SPOOL_FOLDER "spool"
+/* In it, from the first invitation on: the pool's other hosts. */
+#define MEMBERS_DATABASE "members.db"
 
 /* Inputs that later jobs may want again. Anyone may pass through it, and only the daemons list it.
  */
@@ -23,5 +25,7 @@ char *pool_dir_find(void);
 /* Makes it, for its owner alone, unless it exists. */
 int pool_dir_create(const char *pool_dir, struct xp_error *err);
 bool pool_dir_is_system(const char *pool_dir);
+/* Fails unless only root can change the directory, and what its path leads to. */
+int pool_dir_check_roots(const char *pool_dir, struct xp_error *err);
 
 #endif

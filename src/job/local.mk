@@ -9,4 +9,5 @@ noinst_LIBRARIES += %D%/libjob.a
 	%D%/job_state.c %D%/job_state.h \
 	%D%/job_summary.c %D%/job_summary.h \
 	%D%/match_macros.c %D%/match_macros.h \
+	%D%/public_ad.c %D%/public_ad.h \
 	%D%/run_id.c %D%/run_id.h

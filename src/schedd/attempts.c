@@ -358,9 +358,21 @@ static void kill_job(void *job, void *attempt XP_UNUSED, void *dispatch)
     dispatch_kill(dispatch, job, false);
 }
 
+static void recall_if_sent(void *job, void *attempt XP_UNUSED, void *dispatch)
+{
+    if (((struct job *)job)->state == JOB_SENT)
+        dispatch_recall(dispatch, job);
+}
+
+void dispatch_drain(struct dispatch *dispatch)
+{
+    dispatch->draining = true;
+    g_hash_table_foreach(dispatch->attempts, recall_if_sent, dispatch);
+}
+
 void dispatch_stop(struct dispatch *dispatch)
 {
-    dispatch->stopping = true;
+    dispatch->draining = dispatch->stopping = true;
     g_hash_table_foreach(dispatch->attempts, kill_job, dispatch);
 }
 

@@ -96,7 +96,8 @@ static bool change_job(struct job *job, const struct classad *ad XP_UNUSED, void
 {
     struct change *change = context;
 
-    ++*(kinds[change->kind].apply(change, job) ? &change->changed : &change->unchanged);
+    if (session_speaks_for(change->session, job->cluster->owner))
+        ++*(kinds[change->kind].apply(change, job) ? &change->changed : &change->unchanged);
     return true;
 }
 
@@ -155,6 +156,32 @@ static int take_reason(struct change *change, const char *reason, struct xp_erro
     return 0;
 }
 
+static int refuse_jobs_of(const char *owner, struct xp_error *err)
+{
+    return xp_fail(err, "only %.100s or an administrator may change the jobs of %.100s", owner,
+                   owner);
+}
+
+/* Another's job is refused if it is named. A constraint, or -all, just passes over it. */
+static int check_rights(const struct scope *scope, struct xp_error *err)
+{
+    const struct job_selection *named = &scope->selection;
+
+    for (guint i = 0; i < named->owners->len; i++) {
+        if (!session_speaks_for(scope->session, named->owners->pdata[i]))
+            return refuse_jobs_of(named->owners->pdata[i], err);
+    }
+    for (guint i = 0; i < named->ranges->len; i++) {
+        struct job_range range = g_array_index(named->ranges, struct job_range, i);
+        const struct job *job = queue_job_from(scope->schedd->queue, range.first);
+
+        if (job && job->id <= range.last &&
+            !session_speaks_for(scope->session, job->cluster->owner))
+            return refuse_jobs_of(job->cluster->owner, err);
+    }
+    return 0;
+}
+
 int changes_serve(struct session *session, struct frame *in)
 {
     struct change *change = g_new(struct change, 1);
@@ -169,9 +196,11 @@ int changes_serve(struct session *session, struct frame *in)
         .recalled = g_array_new(FALSE, FALSE, sizeof(struct run_id)),
         .deadline_ms = schedd_now_ms(session->schedd) + RECALL_PATIENCE_MS,
     };
-    rc = scope_get(&scope, session->schedd, in, &err);
+    rc = scope_get(&scope, session, in, &err);
     change->cursor = frame_get_range(in, 0, INT64_MAX);
     text = frame_get_string(in);
+    if (rc == 0)
+        rc = check_rights(&scope, &err);
     if (rc == 0)
         rc = (change->kind == JOB_CHANGE_EDIT ? take_edits : take_reason)(change, text, &err);
     if (rc < 0)

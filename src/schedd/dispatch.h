@@ -33,7 +33,9 @@ void dispatch_recall(struct dispatch *dispatch, const struct job *job);
 /* Stops waiting for its end. It may free the job. */
 void dispatch_abandon(struct dispatch *dispatch, const struct job *job);
 
-/* Asks for the end of all attempts, and starts no more. */
+/* Starts no more attempts, and takes back those that have not begun. */
+void dispatch_drain(struct dispatch *dispatch);
+/* Also asks for the end of the others. */
 void dispatch_stop(struct dispatch *dispatch);
 bool dispatch_has_attempts(const struct dispatch *dispatch, bool only_on_connected_hosts);
 

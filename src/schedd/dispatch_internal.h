@@ -14,6 +14,7 @@ struct dispatch {
     GHashTable *attempts; /* by struct job */
     GQueue hungry;        /* claims that may have room */
     int64_t first_expiry_ms;
+    bool draining; /* also while it is stopping */
     bool stopping;
     int local_running[2]; /* by whether they are of the scheduler universe */
     int64_t local_resumes_ms;

@@ -58,7 +58,8 @@ static void consider_ended_job(struct page *page, job_id id, const char *text)
     struct classad *ad = queue_parse_ad(page->session->schedd->queue, id, text);
     char *owner = classad_eval_string(ad, "Owner", NULL);
 
-    if (scope_names(&page->scope, id, owner ? owner : "") && scope_admits(&page->scope, id, ad))
+    if (scope_names(&page->scope, id, owner ? owner : "") &&
+        (ad = scope_admit(&page->scope, id, owner ? owner : "", ad)))
         add_job(page, id, ad);
     g_free(owner);
     classad_unref(ad);
@@ -112,6 +113,8 @@ static void consider_batch(struct page *page, int id, enum job_source source)
         .first_proc = is_queued ? live->first_proc : 0,
         .last_proc = is_queued ? live->last_proc : sqlite3_column_int(row, 5) - 1,
     };
+    if (!session_speaks_for(page->session, batch.owner))
+        batch.name = batch.command = "";
     if (scope_names(&page->scope, job_id_make(id, 0), batch.owner) &&
         queue_count(schedd->queue, job_range_of_cluster(id), &batch.counts) &&
         (is_queued || job_counts_ended(&batch.counts) > 0)) {
@@ -164,7 +167,7 @@ int listing_serve(struct session *session, struct frame *in)
     enum job_source source = frame_get_range(in, JOB_SOURCE_QUEUE, JOB_SOURCE_HISTORY);
     struct page page = { .session = session };
     struct xp_error err;
-    int rc = scope_get(&page.scope, session->schedd, in, &err);
+    int rc = scope_get(&page.scope, session, in, &err);
     int64_t cursor = frame_get_range(in, 0, INT64_MAX);
 
     page.limit = frame_get_range(in, 0, INT64_MAX);

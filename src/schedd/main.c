@@ -26,7 +26,8 @@ struct program {
     struct link matchmaker;
     struct link launcher;
     struct task *alarm;
-    int64_t stop_began_ms; /* 0 until it is told to stop */
+    bool is_draining;
+    int64_t stop_began_ms; /* 0 until it is told to stop, and for as long as jobs may finish */
 };
 
 /* The world */
@@ -151,6 +152,9 @@ static void end_turn(void *context)
 
     schedd_end_turn(&program->schedd);
     tunnels_announce(program->tunnels);
+    if (program->is_draining && !program->stop_began_ms &&
+        !dispatch_has_attempts(program->schedd.dispatch, false))
+        program->stop_began_ms = xp_boot_ms();
     if (db_has_changes(program->schedd.db)) {
         loop_pause(program->daemon.loop);
         workers_run(program->committer, commit, resume, program);
@@ -181,10 +185,18 @@ static void reload(void *context)
     daemon_ready(&program->daemon);
 }
 
-static void stop(enum stop_mode mode XP_UNUSED, void *context)
+/* Leaving the matchmaker withdraws the demands. */
+static void stop(enum stop_mode mode, void *context)
 {
     struct program *program = context;
 
+    link_stop(&program->matchmaker);
+    on_matchmaker_changed(program);
+    program->is_draining = true;
+    if (mode == STOP_PEACEFUL) {
+        dispatch_drain(program->schedd.dispatch);
+        return;
+    }
     if (!program->stop_began_ms)
         program->stop_began_ms = xp_boot_ms();
     dispatch_stop(program->schedd.dispatch);

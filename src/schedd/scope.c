@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "job/public_ad.h"
+
 enum { PAGE_LOOKS = 2000, PAGE_MS = 20 };
 
 static struct job_range *range_at(const struct scope *scope, guint index)
@@ -35,10 +37,12 @@ static void merge_ranges(struct scope *scope)
     g_array_set_size(ranges, kept);
 }
 
-int scope_get(struct scope *scope, struct schedd *schedd, struct frame *in, struct xp_error *err)
+int scope_get(struct scope *scope, const struct session *session, struct frame *in,
+              struct xp_error *err)
 {
     *scope = (struct scope){
-        .schedd = schedd,
+        .schedd = session->schedd,
+        .session = session,
         .looks_left = PAGE_LOOKS,
         .until_ms = INT64_MAX,
     };
@@ -119,22 +123,30 @@ bool scope_names(const struct scope *scope, job_id id, const char *owner)
            g_ptr_array_find_with_equal_func(owners, owner, g_str_equal, NULL);
 }
 
-bool scope_admits(const struct scope *scope, job_id id, struct classad *ad)
+/* The constraint sees no more than the client, or it could ask for a secret bit by bit. */
+struct classad *scope_admit(const struct scope *scope, job_id id, const char *owner,
+                            struct classad *ad)
 {
-    char *global_id = g_strdup_printf("%s#" JOB_ID_FORMAT "#%" PRId64, scope->schedd->host_name,
-                                      JOB_ID_PARTS(id), classad_int_or(ad, "QDate", 0));
+    g_autofree char *global_id =
+        g_strdup_printf("%s#" JOB_ID_FORMAT "#%" PRId64, scope->schedd->host_name, JOB_ID_PARTS(id),
+                        classad_int_or(ad, "QDate", 0));
+    struct classad *seen =
+        session_speaks_for(scope->session, owner) ? classad_ref(ad) : public_ad_of(ad);
 
-    classad_set_string(ad, "GlobalJobId", global_id);
-    g_free(global_id);
-    return !scope->constraint || classad_expr_holds(scope->constraint, ad, NULL);
+    classad_unref(ad);
+    classad_set_string(seen, "GlobalJobId", global_id);
+    if (!scope->constraint || classad_expr_holds(scope->constraint, seen, NULL))
+        return seen;
+    classad_unref(seen);
+    return NULL;
 }
 
 /* The ad is a copy, so that looking changes nothing in that of a running job. */
 static bool visit(struct scope *scope, struct job *job, scope_job_fn *each, void *context)
 {
     struct classad *stored = queue_job_ad(scope->schedd->queue, job);
-    struct classad *ad = classad_copy(stored);
-    bool go_on = !scope_admits(scope, job->id, ad) || each(job, ad, context);
+    struct classad *ad = scope_admit(scope, job->id, job->cluster->owner, classad_copy(stored));
+    bool go_on = !ad || each(job, ad, context);
 
     classad_unref(ad);
     classad_unref(stored);

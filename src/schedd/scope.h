@@ -4,10 +4,11 @@
 
 #include "job/job_selection.h"
 #include "schedd/queue.h"
-#include "schedd/schedd.h"
+#include "schedd/sessions.h"
 
 struct scope {
     struct schedd *schedd;
+    const struct session *session;
     struct job_selection selection; /* its ranges are in order, and do not overlap */
     struct classad_expr *constraint;
     int looks_left;
@@ -15,7 +16,8 @@ struct scope {
 };
 
 /* Reads a selection. Fails if its constraint is wrong. Clear the scope in either case. */
-int scope_get(struct scope *scope, struct schedd *schedd, struct frame *in, struct xp_error *err);
+int scope_get(struct scope *scope, const struct session *session, struct frame *in,
+              struct xp_error *err);
 void scope_clear(struct scope *scope);
 /* Counts a look at one job or cluster. False once the page has taken its part of the turn. */
 bool scope_may_look(struct scope *scope);
@@ -26,9 +28,11 @@ bool scope_is_by_id(const struct scope *scope);
  */
 job_id scope_skip_up(const struct scope *scope, job_id id);
 job_id scope_skip_down(const struct scope *scope, job_id id);
-/* The two halves of the test. The ad gains the attributes that are made only for showing. */
+/* The two halves of the test. The second takes over the job's ad and returns, if the constraint
+ * holds for it, the one that the client may see. */
 bool scope_names(const struct scope *scope, job_id id, const char *owner);
-bool scope_admits(const struct scope *scope, job_id id, struct classad *ad);
+struct classad *scope_admit(const struct scope *scope, job_id id, const char *owner,
+                            struct classad *ad);
 
 /* Calls `each` for the selected jobs in the queue from the cursor on, until it returns false or the
  * page is full. It may free the job. Returns the next cursor, or 0 after the last job. */

@@ -35,6 +35,11 @@ void sessions_drop_key(struct sessions *sessions, const char *key)
     g_hash_table_remove(sessions->keys, key);
 }
 
+bool session_speaks_for(const struct session *session, const char *owner)
+{
+    return session->is_administrator || g_str_equal(session->owner, owner);
+}
+
 struct frame_buffer *session_begin(const struct session *session, int type)
 {
     return session->schedd->world->begin(session->conn, type);

@@ -16,8 +16,8 @@ struct session {
     struct schedd *schedd;
     struct conn *conn;
     uid_t uid;
-    const char *owner;     /* interned */
-    bool is_administrator; /* else others' jobs are not its to change, nor all of them to see */
+    const char *owner; /* interned */
+    bool is_administrator;
     bool may_submit;
     struct intake *intake;
 
@@ -36,6 +36,8 @@ void sessions_answer(struct sessions *sessions);
 bool sessions_take_key(struct sessions *sessions, const char *key);
 void sessions_drop_key(struct sessions *sessions, const char *key);
 
+/* Whether that user's jobs are its to change, and to see whole. */
+bool session_speaks_for(const struct session *session, const char *owner);
 struct frame_buffer *session_begin(const struct session *session, int type);
 /* Answers with the error, and returns 0, since the client did nothing out of place. */
 int session_refuse(const struct session *session, const struct xp_error *err);

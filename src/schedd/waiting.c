@@ -90,7 +90,7 @@ int waiting_serve(struct session *session, struct frame *in)
     struct scope scope;
     struct xp_error err;
 
-    if (scope_get(&scope, session->schedd, in, &err) < 0 ||
+    if (scope_get(&scope, session, in, &err) < 0 ||
         check_ranges(session->schedd, scope.selection.ranges, &err) < 0) {
         session_refuse(session, &err);
     } else {

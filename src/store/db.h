@@ -19,7 +19,7 @@ typedef void db_fail_fn(const struct xp_error *err);
 struct db *db_open(const char *folder, const char *name, db_fail_fn *fail);
 /* Drops what is not committed. */
 void db_close(struct db *db);
-void db_fail(struct db *db, const char *format, ...) XP_PRINTF(2, 3) __attribute__((noreturn));
+void db_fail(struct db *db, const char *format, ...) XP_PRINTF(2, 3) __attribute__((__noreturn__));
 
 struct db_schema {
     const char *content; /* "queue", for messages */

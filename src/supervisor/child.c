@@ -1,5 +1,6 @@
 #include "supervisor/child.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <sys/socket.h>
@@ -9,6 +10,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "config/pool_dir.h"
 #include "wire/local_socket.h"
 
 int open_daemon_log(const char *pool_dir, enum role role, struct xp_error *err)
@@ -34,10 +36,16 @@ static void set_failure(struct child *child, const char *text)
 /* While a daemon is down for a cause of its own, those who call it are told the cause. */
 static void on_caller(evutil_socket_t listen_fd, short what XP_UNUSED, void *context)
 {
-    int fd = accept4(listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    struct child *child = context;
+    int fd;
 
-    if (fd >= 0)
-        local_socket_refuse(fd, ((struct child *)context)->failure);
+    if (!child->is_wanted) {
+        child->is_wanted = true;
+        event_del(child->answer);
+        child->observer->called(child, child->context);
+    } else if ((fd = accept4(listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
+        local_socket_refuse(fd, child->failure);
+    }
 }
 
 static void explain_exit(struct child *child)
@@ -62,8 +70,8 @@ static void end_if_gone(struct child *child)
         explain_exit(child);
     if (child->failure)
         xp_log("%s", child->failure);
-    if (child->failure && child->refuse)
-        event_add(child->refuse, NULL);
+    if (child->failure)
+        event_add(child->answer, NULL);
     child->observer->ended(child, child->exit_status == 0 && !child->failure, child->context);
 }
 
@@ -81,6 +89,7 @@ static int on_ready(struct frame *in, void *context)
 static int on_failed(struct frame *in, void *context)
 {
     set_failure(context, frame_get_string(in));
+    ((struct child *)context)->stops_host = frame_get_int(in);
     return 0;
 }
 
@@ -105,16 +114,29 @@ static void on_control_closed(void *context)
     end_if_gone(child);
 }
 
+static void give_up_root(void *context)
+{
+    const struct child *child = context;
+
+    if (child->trust->is_system && child->role != ROLE_LAUNCHER &&
+        process_become(child->trust->daemon_uid) < 0) {
+        xp_log("cannot become the user " SYSTEM_POOL_USER ": %s", g_strerror(errno));
+        _exit(EXIT_FAILURE);
+    }
+}
+
 static int spawn(struct child *child, int control_fd, int log_fd, struct xp_error *err)
 {
-    const char *arguments[] = { child->program, NULL };
+    g_autofree char *daemon_uid = g_strdup_printf("%u", child->trust->daemon_uid);
+    bool stays_root = child->trust->is_system && child->role == ROLE_LAUNCHER;
+    const char *arguments[] = { child->program, stays_root ? daemon_uid : NULL, NULL };
     const int from[] = { control_fd, child->lock_fd, child->listen_fd };
     const int to[] = { CONTROL_FD, LOCK_FD, LISTEN_FD };
     GError *error = NULL;
 
-    if (g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
-                                         NULL, -1, log_fd, log_fd, from, to, G_N_ELEMENTS(from),
-                                         &child->pid, NULL, NULL, NULL, &error))
+    if (g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+                                         give_up_root, child, -1, log_fd, log_fd, from, to,
+                                         G_N_ELEMENTS(from), &child->pid, NULL, NULL, NULL, &error))
         return 0;
     xp_fail(err, "%s", error->message);
     g_error_free(error);
@@ -152,8 +174,7 @@ void child_start(struct child *child)
 {
     struct xp_error err;
 
-    if (child->refuse)
-        event_del(child->refuse);
+    event_del(child->answer);
     g_free(child->failure);
     child->failure = NULL;
     child->starts++;
@@ -178,8 +199,10 @@ int child_init(struct child *child, struct xp_error *err)
     child->listen_fd = local_socket_listen(child->pool_dir, child->role, err);
     if (child->listen_fd < 0)
         return -1;
-    child->refuse =
+    child->answer =
         event_new(loop_base(child->loop), child->listen_fd, EV_READ | EV_PERSIST, on_caller, child);
+    if (!child->is_wanted)
+        event_add(child->answer, NULL);
     return 0;
 }
 

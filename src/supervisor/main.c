@@ -110,11 +110,39 @@ static int detach(struct program *program, struct xp_error *err)
     return chdir("/") < 0 ? xp_fail_errno(err, "cannot enter /") : 0;
 }
 
+/* Users' agents inherit the environment, and root's may hold secrets. */
+static void clear_environment(void)
+{
+    static const char *const kept[] = {
+        "TZ",          "LANG",     "LC_ALL",        "CUDA_VISIBLE_DEVICES", "http_proxy",
+        "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",         NULL,
+    };
+    g_auto(GStrv) names = g_listenv();
+
+    for (char **name = names; *name; name++) {
+        if (!g_strv_contains(kept, *name))
+            g_unsetenv(*name);
+    }
+    g_setenv("PATH", "/usr/local/bin:/usr/bin:/bin", TRUE);
+}
+
+static int enter_system_pool(const char *pool_dir, struct xp_error *err)
+{
+    if (geteuid() != 0)
+        return xp_fail(err, "only root can start the system pool in %s", pool_dir);
+    umask(022);
+    clear_environment();
+    return pool_dir_check_roots(pool_dir, err);
+}
+
 /* 1 if it is now running, 0 if another supervisor's processes hold the lock, or -1. */
 static int start(struct program *program, const char *lock_path, struct xp_error *err)
 {
     struct supervisor *supervisor = &program->supervisor;
 
+    if (pool_dir_is_system(supervisor->pool_dir) &&
+        enter_system_pool(supervisor->pool_dir, err) < 0)
+        return -1;
     supervisor->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (supervisor->lock_fd < 0)
         return xp_fail_errno(err, "cannot open %s", lock_path);

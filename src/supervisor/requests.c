@@ -24,8 +24,10 @@ static int on_status(struct frame *in XP_UNUSED, void *context)
     const struct supervisor *supervisor = caller->requests->supervisor;
     const struct agent_process *agents = (struct agent_process *)supervisor->agents->data;
     struct frame_buffer *out = conn_begin(caller->conn, MSG_DONE);
-    int count = 1 + CHILD_COUNT;
+    int count = 1;
 
+    for (int i = 0; i < CHILD_COUNT; i++)
+        count += supervisor->children[i].is_wanted;
     for (guint i = 0; i < supervisor->agents->len; i++)
         count += agents[i].pid != 0;
     frame_put_int(out, count);
@@ -33,7 +35,8 @@ static int on_status(struct frame *in XP_UNUSED, void *context)
     for (int i = 0; i < CHILD_COUNT; i++) {
         const struct child *child = &supervisor->children[i];
 
-        put_process(out, role_name(child->role), child->pid, child->starts, child->started);
+        if (child->is_wanted)
+            put_process(out, role_name(child->role), child->pid, child->starts, child->started);
     }
     for (guint i = 0; i < supervisor->agents->len; i++) {
         if (agents[i].pid)

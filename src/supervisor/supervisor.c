@@ -1,13 +1,16 @@
 #include "supervisor/supervisor.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/process.h"
-#include "supervisor/folders.h"
+#include "config/pool_dir.h"
 #include "wire/daemon.h"
+#include "wire/folders.h"
+#include "wire/local_socket.h"
 
 enum {
     YOUNG_MS = 1000,
@@ -60,18 +63,36 @@ static void stop_all(struct supervisor *supervisor)
     task_after(supervisor->review, 0);
 }
 
+/* The startd needs the schedd to record its jobs' ends, and the schedd needs the relay for those
+ * on other hosts. A peaceful schedd stays by itself for as long as it has jobs anywhere. */
+static void go_on_emptying(struct supervisor *supervisor)
+{
+    enum stop_mode mode = supervisor->phase == PHASE_DRAINING ? STOP_PEACEFUL : STOP_VACATE;
+    struct child *schedd = &supervisor->children[CHILD_SCHEDD];
+
+    if (!supervisor->has_emptied[CHILD_STARTD])
+        child_stop(&supervisor->children[CHILD_STARTD], mode);
+    if (supervisor->has_emptied[CHILD_STARTD] &&
+        (supervisor->has_emptied[CHILD_SCHEDD] || !schedd->is_wanted))
+        stop_all(supervisor);
+    else if (supervisor->has_emptied[CHILD_STARTD] || mode == STOP_PEACEFUL)
+        child_stop(schedd, mode);
+}
+
 static void start_if_due(struct supervisor *supervisor, int index, int64_t now_ms)
 {
     struct child *child = &supervisor->children[index];
 
+    if (!child->is_wanted || child->stops_host || supervisor->has_emptied[index])
+        return;
     if (now_ms < supervisor->due_ms[index]) {
         task_by(supervisor->review, supervisor->due_ms[index]);
         return;
     }
     supervisor->started_ms[index] = now_ms;
     child_start(child);
-    if (is_emptying(supervisor) && index == CHILD_STARTD)
-        child_stop(child, supervisor->phase == PHASE_DRAINING ? STOP_PEACEFUL : STOP_VACATE);
+    if (is_emptying(supervisor))
+        go_on_emptying(supervisor);
 }
 
 static void review(void *context)
@@ -121,10 +142,14 @@ static void on_child_ended(struct child *child, bool cleanly, void *context)
                                              role_name(child->role), supervisor->pool_dir);
         stop_all(supervisor);
     }
-    if (is_emptying(supervisor) && index == CHILD_STARTD &&
+    if (child->stops_host)
+        supervisor_stop(supervisor, false);
+    if (is_emptying(supervisor) && (index == CHILD_STARTD || index == CHILD_SCHEDD) &&
         (cleanly ? child->stop_ordered == STOP_PEACEFUL || child->stop_ordered == STOP_VACATE
-                 : child->failure && supervisor->phase == PHASE_VACATING))
-        stop_all(supervisor);
+                 : child->failure && supervisor->phase == PHASE_VACATING)) {
+        supervisor->has_emptied[index] = true;
+        go_on_emptying(supervisor);
+    }
     task_after(supervisor->review, 0);
 }
 
@@ -136,6 +161,11 @@ static void on_child_ready(struct child *child XP_UNUSED, void *context)
         xp_log("the pool is running");
         supervisor->phase = PHASE_RUNNING;
     }
+}
+
+static void on_child_called(struct child *child XP_UNUSED, void *context)
+{
+    task_after(((struct supervisor *)context)->review, 0);
 }
 
 static void on_agent(uid_t uid, bool for_sandboxes, pid_t pid, void *context)
@@ -184,16 +214,15 @@ static void force(void *context)
     }
 }
 
-/* The startd goes first, and only once the end of each of its jobs is committed. */
 void supervisor_stop(struct supervisor *supervisor, bool peaceful)
 {
     if (supervisor->phase >= PHASE_VACATING)
         return;
     xp_log("stopping%s", peaceful ? " when the running jobs have finished" : "");
     supervisor->phase = peaceful ? PHASE_DRAINING : PHASE_VACATING;
-    child_stop(&supervisor->children[CHILD_STARTD], peaceful ? STOP_PEACEFUL : STOP_VACATE);
     if (!peaceful)
         task_after(supervisor->force, supervisor->stop_patience_ms);
+    go_on_emptying(supervisor);
 }
 
 static int check_settings(struct supervisor *supervisor, struct xp_error *err)
@@ -249,34 +278,66 @@ int supervisor_is_ready(const struct supervisor *supervisor, struct xp_error *er
     for (int i = 0; i < CHILD_COUNT; i++) {
         if (supervisor->children[i].failure)
             return xp_fail(err, "%s", supervisor->children[i].failure);
-        ready &= supervisor->children[i].ready;
+        ready &= supervisor->children[i].ready || !supervisor->children[i].is_wanted;
     }
     return ready;
 }
 
+/* The relay is left out until a pool has a second host, so that one host needs no port. */
+static bool is_wanted(const struct supervisor *supervisor, enum role role)
+{
+    const struct membership *membership = &supervisor->trust.membership;
+    g_autofree char *members =
+        g_build_filename(supervisor->pool_dir, SPOOL_FOLDER, MEMBERS_DATABASE, NULL);
+
+    switch (role) {
+    case ROLE_MATCHMAKER:
+        return membership_is_head(membership);
+    case ROLE_SCHEDD:
+        return membership->roles & HOST_SUBMITS;
+    case ROLE_RELAY:
+        return !membership_is_head(membership) || lstat(members, &(struct stat){ 0 }) == 0;
+    default:
+        return true;
+    }
+}
+
+static int prepare_child(struct supervisor *supervisor, struct child *child, enum role role,
+                         struct xp_error *err)
+{
+    static const struct child_observer observer = { on_child_ready, on_child_ended, on_child_called,
+                                                    on_agent };
+
+    *child = (struct child){
+        .role = role,
+        .is_wanted = is_wanted(supervisor, role),
+        .loop = supervisor->loop,
+        .observer = &observer,
+        .context = supervisor,
+        .pool_dir = supervisor->pool_dir,
+        .trust = &supervisor->trust,
+        .lock_fd = supervisor->lock_fd,
+    };
+    if (child->is_wanted || role == ROLE_RELAY)
+        return child_init(child, err);
+    if (role == ROLE_MATCHMAKER)
+        return local_socket_divert(supervisor->pool_dir, role, ROLE_RELAY, err);
+    return 0;
+}
+
 int supervisor_start(struct supervisor *supervisor, struct xp_error *err)
 {
-    static const struct child_observer observer = { on_child_ready, on_child_ended, on_agent };
     static const enum role roles[CHILD_COUNT] = {
-        [CHILD_LAUNCHER] = ROLE_LAUNCHER,
-        [CHILD_MATCHMAKER] = ROLE_MATCHMAKER,
-        [CHILD_SCHEDD] = ROLE_SCHEDD,
-        [CHILD_STARTD] = ROLE_STARTD,
+        [CHILD_LAUNCHER] = ROLE_LAUNCHER, [CHILD_MATCHMAKER] = ROLE_MATCHMAKER,
+        [CHILD_SCHEDD] = ROLE_SCHEDD,     [CHILD_STARTD] = ROLE_STARTD,
+        [CHILD_RELAY] = ROLE_RELAY,
     };
 
     if (check_settings(supervisor, err) < 0 || process_adopt_orphans(err) < 0 ||
         folders_make(supervisor->pool_dir, &supervisor->trust, err) < 0)
         return -1;
     for (int i = 0; i < CHILD_COUNT; i++) {
-        supervisor->children[i] = (struct child){
-            .role = roles[i],
-            .loop = supervisor->loop,
-            .observer = &observer,
-            .context = supervisor,
-            .pool_dir = supervisor->pool_dir,
-            .lock_fd = supervisor->lock_fd,
-        };
-        if (child_init(&supervisor->children[i], err) < 0)
+        if (prepare_child(supervisor, &supervisor->children[i], roles[i], err) < 0)
             return -1;
     }
     supervisor->started = xp_wall_ms() / 1000;

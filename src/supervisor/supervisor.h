@@ -7,13 +7,13 @@
 #include "supervisor/child.h"
 #include "wire/trust.h"
 
-enum { CHILD_LAUNCHER, CHILD_MATCHMAKER, CHILD_SCHEDD, CHILD_STARTD, CHILD_COUNT };
+enum { CHILD_LAUNCHER, CHILD_MATCHMAKER, CHILD_SCHEDD, CHILD_STARTD, CHILD_RELAY, CHILD_COUNT };
 
 enum phase {
     PHASE_STARTING, /* a daemon that fails now brings the pool down again */
     PHASE_RUNNING,
-    PHASE_DRAINING, /* the startd lets its jobs finish; the others serve on */
-    PHASE_VACATING, /* it ends them; the others serve on, and are restarted, to record that */
+    PHASE_DRAINING, /* the startd and the schedd let their jobs finish; the others serve on */
+    PHASE_VACATING, /* they end them; the others serve on, and are restarted, to record that */
     PHASE_STOPPING,
 };
 
@@ -39,6 +39,7 @@ struct supervisor {
     int64_t due_ms[CHILD_COUNT];   /* when a child that is down is to be started */
     int64_t pause_ms[CHILD_COUNT]; /* grows while it keeps dying young */
     int64_t started_ms[CHILD_COUNT];
+    bool has_emptied[CHILD_COUNT]; /* it has ended as it was told to, and stays down */
     int64_t stop_patience_ms;
     int64_t strays_since_ms; /* 0 while there are none */
     struct task *review;

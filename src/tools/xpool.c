@@ -1,4 +1,4 @@
-/* xpool - starts, stops and looks at this host's daemons. */
+/* xpool - starts, stops and looks at this host's daemons, and joins hosts into a pool. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,25 +9,53 @@
 #include "tools/cli.h"
 #include "tools/compat.h"
 #include "tools/daemon_table.h"
+#include "tools/host_actions.h"
+#include "tools/system_pool.h"
+
+enum { INVITATION_S = 3600 };
 
 /* Bits, so that an action can list those that it takes. */
-enum { OPTION_SET = 1, OPTION_PEACEFUL = 2, OPTION_JSON = 4 };
+enum {
+    OPTION_SET = 1 << 0,
+    OPTION_PEACEFUL = 1 << 1,
+    OPTION_JSON = 1 << 2,
+    OPTION_SYSTEM = 1 << 3,
+    OPTION_ROLE = 1 << 4,
+    OPTION_DOMAIN = 1 << 5,
+    OPTION_EXPIRES = 1 << 6,
+    OPTION_ADDRESS = 1 << 7,
+};
 
 static const struct cli_option options[] = {
-    { OPTION_SET, "set", "NAME=VALUE", "start: store this setting first; may be repeated" },
+    { OPTION_SET, "set", "NAME=VALUE", "start, join: store this setting first; may be repeated" },
     { OPTION_PEACEFUL, "peaceful", NULL, "stop: let running jobs finish" },
-    { OPTION_JSON, "json", NULL, "status: print an array of {name, pid, ...}" },
+    { OPTION_JSON, "json", NULL, "status, hosts: print an array of objects" },
+    { OPTION_SYSTEM, "system", NULL, "start, join: as root, serve all of this host's users" },
+    { OPTION_ROLE, "role", "ROLE", "invite: execute (the default), submit or both" },
+    { OPTION_DOMAIN, "domain", "NAME", "invite: the UID_DOMAIN of the host that joins" },
+    { OPTION_EXPIRES, "expires", "SECONDS", "invite: how long the token lasts (3600)" },
+    { OPTION_ADDRESS, "address", "HOST", "invite: the name or number by which to reach this host" },
     { 0 },
 };
 
 static const struct cli_command command = {
-    .usage = "start [-set NAME=VALUE]...\nstop [-peaceful]\nrestart\nstatus [-json]\ncompat",
-    .summary = "Starts, stops or shows the pool in XPOOL_DIR, by default your personal pool.\n"
+    .usage = "start [-system] [-set NAME=VALUE]...\n"
+             "stop [-peaceful]\n"
+             "restart\n"
+             "status [-json]\n"
+             "invite [-role ROLE] [-domain NAME] [-expires SECONDS] [-address HOST]\n"
+             "join TOKEN [-system] [-set NAME=VALUE]...\n"
+             "hosts [-json]\n"
+             "revoke HOST\n"
+             "leave\n"
+             "compat",
+    .summary = "Starts, stops or shows the pool in XPOOL_DIR, and joins other hosts to it.\n"
                "Stopping puts running jobs back to idle; restarting leaves them running.\n"
                "compat prints the folder that has condor_submit and HTCondor's other commands.",
     .options = options,
     .examples = "xpool start -set NUM_CPUS=4    # offer four CPUs, now and from now on\n"
                 "xpool status\n"
+                "xpool invite | ssh node7 xpool join -\n"
                 "xpool stop -peaceful\n"
                 "export PATH=\"$(xpool compat):$PATH\"\n",
 };
@@ -35,7 +63,9 @@ static const struct cli_command command = {
 struct request {
     struct client *client;
     int options;
+    const char *operand;
     GPtrArray *settings; /* borrowed words */
+    struct client_invitation invitation;
 };
 
 static int report(const struct request *request, const char *state)
@@ -45,16 +75,6 @@ static int report(const struct request *request, const char *state)
     printf("The pool in %s %s.\n", xp_one_line(pool_dir), state);
     g_free(pool_dir);
     return 0;
-}
-
-static int store_settings(struct request *request, struct xp_error *err)
-{
-    const char *pool_dir = client_pool_dir(request->client);
-
-    g_ptr_array_add(request->settings, NULL);
-    if (pool_dir_create(pool_dir, err) < 0)
-        return -1;
-    return config_store(pool_dir, (char **)request->settings->pdata, err);
 }
 
 /* An error in the settings is left for the daemons to report. */
@@ -67,15 +87,24 @@ static void warn_of_settings(const struct request *request)
     config_free(config);
 }
 
+static int set_up(struct request *request, struct xp_error *err)
+{
+    const char *pool_dir = client_pool_dir(request->client);
+
+    g_ptr_array_add(request->settings, NULL);
+    if ((request->options & OPTION_SYSTEM && system_pool_make(pool_dir, err) < 0) ||
+        config_store(pool_dir, (char **)request->settings->pdata, err) < 0)
+        return -1;
+    warn_of_settings(request);
+    return 0;
+}
+
 static int start(struct request *request, struct xp_error *err)
 {
     bool has_settings = request->options & OPTION_SET;
     int started;
 
-    if (has_settings && store_settings(request, err) < 0)
-        return -1;
-    warn_of_settings(request);
-    if ((started = client_start_pool(request->client, err)) < 0)
+    if (set_up(request, err) < 0 || (started = client_start_pool(request->client, err)) < 0)
         return -1;
     if (started || !has_settings)
         return report(request, started ? "has started" : "is already running");
@@ -108,6 +137,33 @@ static int status(struct request *request, struct xp_error *err)
     return daemon_table_print(request->client, request->options & OPTION_JSON, err);
 }
 
+static int invite(struct request *request, struct xp_error *err)
+{
+    return host_invite(request->client, request->invitation, err);
+}
+
+static int join(struct request *request, struct xp_error *err)
+{
+    if (host_check_is_free(request->client, err) < 0 || set_up(request, err) < 0)
+        return -1;
+    return host_join(request->client, request->operand, err);
+}
+
+static int hosts(struct request *request, struct xp_error *err)
+{
+    return host_list(request->client, request->options & OPTION_JSON, err);
+}
+
+static int revoke_host(struct request *request, struct xp_error *err)
+{
+    return host_revoke(request->client, request->operand, err);
+}
+
+static int leave(struct request *request, struct xp_error *err)
+{
+    return host_leave(request->client, err);
+}
+
 static int compat(struct request *request G_GNUC_UNUSED, struct xp_error *err)
 {
     char *folder = compat_folder(err);
@@ -123,9 +179,20 @@ static const struct action {
     const char *name;
     int (*run)(struct request *request, struct xp_error *err);
     int options;
+    enum client_start start;
+    const char *operand; /* what the word after it is; in brackets if it may be left out */
 } actions[] = {
-    { "start", start, OPTION_SET },    { "stop", stop, OPTION_PEACEFUL }, { "restart", restart, 0 },
-    { "status", status, OPTION_JSON }, { "compat", compat, 0 },
+    { "start", start, .options = OPTION_SET | OPTION_SYSTEM },
+    { "stop", stop, .options = OPTION_PEACEFUL },
+    { "restart", .run = restart },
+    { "status", status, .options = OPTION_JSON },
+    { "invite", invite, OPTION_ROLE | OPTION_DOMAIN | OPTION_EXPIRES | OPTION_ADDRESS,
+      .start = CLIENT_START_ALWAYS },
+    { "join", join, OPTION_SET | OPTION_SYSTEM, .operand = "the token from 'xpool invite'" },
+    { "hosts", hosts, OPTION_JSON, .start = CLIENT_START_IF_USED },
+    { "revoke", revoke_host, .operand = "a host's name", .start = CLIENT_START_IF_USED },
+    { "leave", .run = leave },
+    { "compat", .run = compat },
 };
 
 static const struct action *find_action(const char *word)
@@ -150,24 +217,54 @@ static void check_options(const struct action *action, int given)
     }
 }
 
+static unsigned read_roles(const char *word)
+{
+    static const char *const names[] = {
+        [HOST_EXECUTES] = "execute", [HOST_SUBMITS] = "submit", [HOST_ALL_ROLES] = "both"
+    };
+
+    for (unsigned roles = HOST_EXECUTES; roles <= HOST_ALL_ROLES; roles++) {
+        if (g_ascii_strcasecmp(word, names[roles]) == 0)
+            return roles;
+    }
+    cli_usage_error("-role takes execute, submit or both, not '%s'", word);
+}
+
+static void take_value(struct request *request, int option, const struct cli *cli)
+{
+    if (option == OPTION_SET && !strchr(cli->value, '='))
+        cli_usage_error("-set needs NAME=VALUE, not '%s'", cli->value);
+    if (option == OPTION_SET)
+        g_ptr_array_add(request->settings, (char *)cli->value);
+    else if (option == OPTION_ROLE)
+        request->invitation.roles = read_roles(cli->value);
+    else if (option == OPTION_DOMAIN)
+        request->invitation.domain = cli->value;
+    else if (option == OPTION_EXPIRES)
+        request->invitation.seconds = cli_int(cli, 1, INT32_MAX);
+    else if (option == OPTION_ADDRESS)
+        request->invitation.address = cli->value;
+}
+
 static const struct action *read_arguments(struct request *request, char **argv)
 {
     struct cli cli = cli_begin(&command, argv);
     const struct action *action = NULL;
 
-    for (int option; (option = cli_next(&cli)) != CLI_END;) {
-        if (option == CLI_OPERAND && action)
-            cli_usage_error("'%s' is one word too many", cli.value);
-        if (option == CLI_OPERAND)
+    for (int option; (option = cli_next(&cli)) != CLI_END; request->options |= option) {
+        if (option != CLI_OPERAND)
+            take_value(request, option, &cli);
+        else if (!action)
             action = find_action(cli.value);
-        if (option == OPTION_SET && !strchr(cli.value, '='))
-            cli_usage_error("-set needs NAME=VALUE, not '%s'", cli.value);
-        if (option == OPTION_SET)
-            g_ptr_array_add(request->settings, (char *)cli.value);
-        request->options |= option;
+        else if (action->operand && !request->operand)
+            request->operand = cli.value;
+        else
+            cli_usage_error("'%s' is one word too many", cli.value);
     }
     if (!action)
-        cli_usage_error("say what to do: start, stop, restart, status or compat");
+        cli_usage_error("say what to do, such as start, stop, status, invite or join");
+    if (action->operand && *action->operand != '[' && !request->operand)
+        cli_usage_error("%s needs %s", action->name, action->operand);
     check_options(action, request->options);
     return action;
 }
@@ -191,12 +288,15 @@ static int condor_version(char **argv)
 
 static int run(int argc, char **argv)
 {
-    struct request request = { .settings = g_ptr_array_sized_new(argc) };
+    struct request request = { .settings = g_ptr_array_sized_new(argc),
+                               .invitation = { HOST_EXECUTES, .seconds = INVITATION_S } };
     const struct action *action = read_arguments(&request, argv);
     struct xp_error err;
     int exit_status;
 
-    request.client = client_new(CLIENT_START_NEVER);
+    if (request.options & OPTION_SYSTEM)
+        g_setenv("XPOOL_DIR", SYSTEM_POOL_DIR, g_strcmp0(g_getenv("XPOOL_DIR"), "") == 0);
+    request.client = client_new(action->start);
     exit_status = action->run(&request, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
     client_free(request.client);
     g_ptr_array_unref(request.settings);

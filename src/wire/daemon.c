@@ -106,15 +106,26 @@ void daemon_ready(struct daemon *daemon)
 }
 
 /* It bypasses the loop, whose pending output may tell of things that were never committed. */
-void daemon_fail(const struct xp_error *err)
+static noreturn void give_up(const struct xp_error *err, bool with_host)
 {
     struct channel supervisor = { .fd = CONTROL_FD };
 
     xp_log("%s", err->text);
     frame_begin(&supervisor.out, CONTROL_FAILED);
     frame_put_string(&supervisor.out, err->text);
+    frame_put_int(&supervisor.out, with_host);
     channel_flush(&supervisor);
     _exit(EXIT_FAILURE);
+}
+
+void daemon_fail(const struct xp_error *err)
+{
+    give_up(err, false);
+}
+
+void daemon_stop_host(const struct xp_error *err)
+{
+    give_up(err, true);
 }
 
 int64_t daemon_stop_patience_ms(const struct config *config)

@@ -40,6 +40,8 @@ void daemon_init(struct daemon *daemon, enum role role, const struct daemon_hook
 void daemon_ready(struct daemon *daemon);
 /* Tells the supervisor why, so that it can tell users, and exits. */
 noreturn void daemon_fail(const struct xp_error *err);
+/* The same where trying again cannot help: the supervisor stops all of the host's daemons. */
+noreturn void daemon_stop_host(const struct xp_error *err);
 /* Where to start counting ids that must differ from those given out before a restart. */
 int64_t daemon_first_serial(void);
 /* How long the jobs may take to end, and their ends to be recorded, when the pool stops. */

@@ -2,6 +2,7 @@ noinst_LIBRARIES += %D%/libwire.a
 %C%_libwire_a_SOURCES = \
 	%D%/conn.c %D%/conn.h \
 	%D%/daemon.c %D%/daemon.h \
+	%D%/folders.c %D%/folders.h \
 	%D%/handoff.c %D%/handoff.h \
 	%D%/link.c %D%/link.h \
 	%D%/local_socket.c %D%/local_socket.h \

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -44,13 +46,32 @@ static int dial(int fd, const struct sockaddr_un *address)
     return TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)address, sizeof *address));
 }
 
+static char *socket_path(const char *pool_dir, enum role server)
+{
+    return g_strdup_printf("%s/%s.sock", pool_dir, role_name(server));
+}
+
+/* Who may call is decided when they do, so that they can be told why not. */
 int local_socket_listen(const char *pool_dir, enum role server, struct xp_error *err)
 {
+    g_autofree char *path = socket_path(pool_dir, server);
     int fd = open_socket(pool_dir, server, SOCK_NONBLOCK, start_listening);
 
-    if (fd < 0)
-        return xp_fail_errno(err, "cannot make the socket %s/%s.sock", pool_dir, role_name(server));
-    return fd;
+    if (fd >= 0 && chmod(path, 0666) == 0)
+        return fd;
+    xp_fail_errno(err, "cannot make the socket %s", path);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+int local_socket_divert(const char *pool_dir, enum role server, enum role to, struct xp_error *err)
+{
+    g_autofree char *path = socket_path(pool_dir, server);
+    g_autofree char *target = socket_path(".", to);
+
+    unlink(path);
+    return symlink(target, path) < 0 ? xp_fail_errno(err, "cannot make the link %s", path) : 0;
 }
 
 int local_socket_connect(const char *pool_dir, enum role server, int flags, struct xp_error *err)

@@ -11,6 +11,8 @@
 
 /* Replaces a socket left by a dead pool, so the caller must hold the lock. */
 int local_socket_listen(const char *pool_dir, enum role server, struct xp_error *err);
+/* Has those who call one daemon reach another. */
+int local_socket_divert(const char *pool_dir, enum role server, enum role to, struct xp_error *err);
 /* `flags` is 0 or SOCK_NONBLOCK. Sets errno: ENOENT or ECONNREFUSED if nobody listens. */
 int local_socket_connect(const char *pool_dir, enum role server, int flags, struct xp_error *err);
 /* The fields of MSG_HELLO. */

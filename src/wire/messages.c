@@ -4,6 +4,7 @@
 
 #include "base/control.h"
 #include "base/launch.h"
+#include "config/membership.h"
 
 enum {
     STRANGER = 1 << ROLE_UNKNOWN,
@@ -43,6 +44,9 @@ static const unsigned short senders[] = {
     [MSG_RELOAD] = ADMINISTRATOR,
     [MSG_AWAIT] = CLIENT,
     [MSG_DRAIN] = ADMINISTRATOR | MATCHMAKER,
+    [MSG_INVITE] = ADMINISTRATOR,
+    [MSG_REVOKE] = ADMINISTRATOR,
+    [MSG_LIST_HOSTS] = CLIENT,
     [MSG_SUBMIT] = CLIENT,
     [MSG_RESERVE] = CLIENT,
     [MSG_CLUSTER_AD] = CLIENT,
@@ -118,4 +122,26 @@ const char *role_name(enum role role)
 bool role_may_send(enum role role, int type)
 {
     return (size_t)type < G_N_ELEMENTS(senders) && (senders[type] >> role & 1);
+}
+
+/* Which daemons another host may reach, by the roles that its invitation gave it. */
+static const struct {
+    unsigned host_roles;
+    enum role caller;
+    enum role server;
+} calls[] = {
+    { HOST_EXECUTES, ROLE_STARTD, ROLE_MATCHMAKER },
+    { HOST_EXECUTES, ROLE_STARTD, ROLE_SCHEDD },
+    { HOST_EXECUTES, ROLE_TUNNEL, ROLE_SCHEDD },
+    { HOST_SUBMITS, ROLE_SCHEDD, ROLE_MATCHMAKER },
+    { HOST_ALL_ROLES, ROLE_CLIENT, ROLE_MATCHMAKER },
+};
+
+bool host_may_call(unsigned host_roles, enum role caller, enum role server)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        if (calls[i].caller == caller && calls[i].server == server)
+            return calls[i].host_roles & host_roles;
+    }
+    return false;
 }

@@ -24,6 +24,7 @@ enum role {
 };
 
 enum drain_mode { DRAIN_CANCEL = 0, DRAIN_GRACEFUL = 1, DRAIN_NOW = 2 };
+enum host_state { HOST_AWAY, HOST_CONNECTED, HOST_REVOKED };
 
 /* For a cluster's ad and for a job's own, so that both fit in any frame. */
 enum { JOB_AD_MAX_SIZE = 4 << 20 };
@@ -44,6 +45,11 @@ enum message {
 
     /* An administrator to the startd, or to the matchmaker, which passes it on */
     MSG_DRAIN = 45, /* machine, drain_mode -> */
+
+    /* A client to the head's relay */
+    MSG_INVITE = 46,     /* host_roles, domain or "", address or "", seconds -> token */
+    MSG_REVOKE = 47,     /* name -> */
+    MSG_LIST_HOSTS = 48, /* -> count, and for each: name, roles, domain, address, host_state */
 
     /* A client to the schedd. Listings and changes go a page at a time: the cursor is 0 at first,
      * then what the last page gave, which is 0 after the end. */
@@ -116,12 +122,22 @@ enum message {
     MSG_STAGED = 131,  /* stage_result */
     MSG_UNSTAGE = 132, /* token: drop all work on it; not answered */
 
-    /* 140 to 159 pass between two agents (transfer/), and 160 to 179 between relays (relay/). */
+    /* 140 to 159 pass between two agents (transfer/). */
+
+    /* The first frame from another host's relay, and the answers */
+    MSG_CALL = 160, /* role, the role of the daemon that is meant -> ; then they talk themselves */
+    MSG_JOIN = 161, /* secret, the name that it would like -> name, host_roles, domain */
+    MSG_FOLLOW = 162, /* the address or "", and port, on which it listens -> HOSTs and a ROSTER_END,
+                       * again after each change */
+    MSG_HOST = 163,   /* name, key, host_roles, domain, address, port */
+    MSG_ROSTER_END = 164,
+    MSG_REVOKED = 165, /* the answer to a host that has been shut out */
 };
 
 /* "schedd", and so on. */
 const char *role_name(enum role role);
 /* An administrator may send all that a client may. */
 bool role_may_send(enum role role, int type);
+bool host_may_call(unsigned host_roles, enum role caller, enum role server);
 
 #endif

@@ -4,7 +4,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Pool  # noqa: E402 (after the line above, so that its asserts show values)
+from harness import LOOPBACK, Pool  # noqa: E402 (after the line above, for its asserts)
+from lab import Lab  # noqa: E402
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -26,7 +27,7 @@ def make_pool(request, tmp_path):
         return pools[-1]
 
     yield make
-    faults = [fault for pool in pools for fault in pool.close()]
+    faults = [fault for pool in reversed(pools) for fault in pool.close()]
     if faults:
         pytest.fail("\n".join(faults), pytrace=False)
 
@@ -35,3 +36,29 @@ def make_pool(request, tmp_path):
 def pool(make_pool):
     """A pool that the first submit, or pool.start(), starts."""
     return make_pool()
+
+
+@pytest.fixture
+def head(pool):
+    """A running pool that has no CPUs of its own, and listens on loopback once it invites."""
+    return pool.start(NETWORK_INTERFACE=LOOPBACK, NUM_CPUS=0, MACHINE_NAME="chief")
+
+
+@pytest.fixture
+def add_host(make_pool, pool):
+    """Join a host with one CPU to `pool`. The words go to xpool invite."""
+    def add(name, *invitation, **settings):
+        settings = {"MACHINE_NAME": name, "NUM_CPUS": 1, "NETWORK_INTERFACE": LOOPBACK, **settings}
+        return make_pool(name).join(pool.invite(*invitation), **settings)
+    return add
+
+
+@pytest.fixture
+def lab(request):
+    """Hosts with networks and accounts of their own. It needs root."""
+    with Lab() as made:
+        request.node.pools = made.hosts
+        yield made
+        faults = [fault for host in reversed(made.hosts) for fault in host.close()]
+    if faults:
+        pytest.fail("\n".join(faults), pytrace=False)

@@ -19,6 +19,7 @@ import pytest
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("XP_BUILD_DIR", "build")).resolve()
 USER = pwd.getpwuid(os.getuid()).pw_name
+LOOPBACK = "127.0.0.1"
 
 # Only a hang reaches this, so it can be generous to a busy machine.
 TIMEOUT = int(os.environ.get("XP_TEST_TIMEOUT", 120))
@@ -49,6 +50,10 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def set_options(settings):
+    return [word for item in settings.items() for word in ("-set", "%s=%s" % item)]
 
 
 def job_id(ad):
@@ -82,6 +87,7 @@ class Pool:
             "TERM": "xterm",
         }
         self.env.pop("NO_COLOR", None)
+        self.prefix = []  # what goes before each command, to run it elsewhere or as another user
         self._children = []
 
     # Commands
@@ -93,7 +99,7 @@ class Pool:
 
     def run(self, *command, status=0, input="", env=None, timeout=TIMEOUT, **options):
         """Run a command to its end. Its exit status must be `status`, unless that is None."""
-        words = [str(word) for word in command]
+        words = [str(word) for word in (*self.prefix, *command)]
         done = subprocess.run(words, input=input, timeout=timeout, **self._options(env, options))
         assert not SANITIZER_REPORT.search(done.stderr or ""), done.stderr
         assert status in (None, done.returncode), f"{words}\n{done.stdout}{done.stderr}"
@@ -101,8 +107,9 @@ class Pool:
 
     def spawn(self, *command, env=None, **options):
         """Start a command and return its Popen. It is killed if it outlives the test."""
+        words = [str(word) for word in (*self.prefix, *command)]
         options = self._options(env, {"stdin": subprocess.DEVNULL, **options})
-        self._children.append(subprocess.Popen([str(word) for word in command], **options))
+        self._children.append(subprocess.Popen(words, **options))
         return self._children[-1]
 
     def json(self, *command, **options):
@@ -168,10 +175,20 @@ class Pool:
 
     # Daemons
 
-    def start(self, **settings):
-        changes = [word for item in settings.items() for word in ("-set", "%s=%s" % item)]
-        self.run("xpool", "start", *changes)
+    def start(self, *options, **settings):
+        self.run("xpool", "start", *options, *set_options(settings))
         return self
+
+    def invite(self, *options):
+        """A token. Start the head with NETWORK_INTERFACE=LOOPBACK, unless it is in a lab."""
+        return self.run("xpool", "invite", *options).stdout.strip()
+
+    def join(self, token, *options, **settings):
+        self.run("xpool", "join", token, *options, *set_options(settings))
+        return self
+
+    def machines(self):
+        return sorted({ad["Machine"] for ad in self.json("xstatus")})
 
     def stop(self):
         self.run("xpool", "stop")

@@ -1,4 +1,4 @@
-#include "supervisor/folders.h"
+#include "wire/folders.h"
 
 #include <errno.h>
 #include <sys/stat.h>

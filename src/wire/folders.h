@@ -1,6 +1,6 @@
 /* folders.h - the folders in a pool's directory, and who may enter each. */
-#ifndef XP_SUPERVISOR_FOLDERS_H
-#define XP_SUPERVISOR_FOLDERS_H
+#ifndef XP_WIRE_FOLDERS_H
+#define XP_WIRE_FOLDERS_H
 
 #include "wire/trust.h"
 

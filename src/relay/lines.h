@@ -1,0 +1,13 @@
+/* lines.h - calls in progress, so that those of a host that is shut out can be ended. */
+#ifndef XP_RELAY_LINES_H
+#define XP_RELAY_LINES_H
+
+#include "relay/relay.h"
+
+/* Splices the stream to a local socket, and keeps it until either ends. */
+void lines_splice(struct relay *relay, struct stream *stream, enum role caller, int fd,
+                  const GByteArray *unread);
+/* Ends the calls of all hosts that are no longer members. */
+void lines_cut_strangers(struct relay *relay);
+
+#endif
