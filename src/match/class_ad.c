@@ -49,6 +49,30 @@ void class_ad_add_reads(struct classad_reads *reads, const struct classad *job)
         classad_reads_add_attribute(reads, resource_request_name(i), job);
 }
 
+void class_ad_add_terms(struct classad_reads *reads, const struct classad *job)
+{
+    static const char *const names[] = {
+        "AccountingGroup",      "AcctGroup",        "AcctGroupUser",       "ConcurrencyLimits",
+        "MaxJobRetirementTime", "JobLeaseDuration", "JobMaterializeLimit",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        classad_reads_add_attribute(reads, names[i], job);
+    if (classad_lookup(job, "JobMaterializeLimit"))
+        classad_reads_add_attribute(reads, "ClusterId", job);
+}
+
+char *class_ad_account(const struct classad *job, const char *owner)
+{
+    g_autofree char *group = classad_eval_string(job, "AcctGroup", NULL);
+    g_autofree char *user = classad_eval_string(job, "AcctGroupUser", NULL);
+    char *whole = classad_eval_string(job, "AccountingGroup", NULL);
+
+    if (whole)
+        return whole;
+    return g_strconcat(group ? group : "", group ? "." : "", user ? user : owner, NULL);
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -61,6 +85,7 @@ struct classad *class_ad_make(const struct classad *job, const struct machine_re
     void *name;
 
     class_ad_add_reads(reads, job);
+    class_ad_add_terms(reads, job);
     g_hash_table_iter_init(&published, machines->names);
     while (g_hash_table_iter_next(&published, &name, NULL))
         classad_reads_add_attribute(reads, name, job);

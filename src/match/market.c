@@ -27,6 +27,10 @@ void demand_put(struct frame_buffer *out, const struct demand *demand)
     frame_put_int(out, demand->first);
     frame_put_string(out, demand->owner);
     frame_put_ad(out, demand->ad);
+    frame_put_int(out, demand->submitted);
+    frame_put_int(out, demand->inputs.count);
+    for (int i = 0; i < demand->inputs.count; i++)
+        frame_put_int(out, demand->inputs.marks[i]);
 }
 
 struct demand demand_get(struct frame *in)
@@ -38,6 +42,10 @@ struct demand demand_get(struct frame *in)
     demand.first = frame_get_int(in);
     demand.owner = frame_get_string(in);
     demand.ad = frame_get_ad(in);
+    demand.submitted = frame_get_int(in);
+    demand.inputs.count = (int)frame_get_range(in, 0, MOST_INPUT_MARKS);
+    for (int i = 0; i < demand.inputs.count; i++)
+        demand.inputs.marks[i] = (uint32_t)frame_get_int(in);
     return demand;
 }
 

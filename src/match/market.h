@@ -7,6 +7,16 @@
 #include "job/job_id.h"
 #include "match/claim_report.h"
 
+/* A class with more jobs asks for this many at a time, so its demand seldom changes. */
+enum { LARGEST_DEMAND = 1000 };
+enum { MOST_INPUT_MARKS = 8 };
+
+/* As sandbox_input_marks() gives them. */
+struct input_marks {
+    int count;
+    uint32_t marks[MOST_INPUT_MARKS];
+};
+
 /* A schedd's idle jobs of one class. */
 struct demand {
     int64_t class_id;
@@ -15,6 +25,9 @@ struct demand {
     job_id first;     /* which is this one */
     const char *owner;
     struct classad *ad; /* NULL if it was sent before */
+    /* Of the first job's cluster */
+    int64_t submitted;
+    struct input_marks inputs;
 };
 
 struct machine_report {

@@ -5,23 +5,21 @@ struct machine *machine_new(const char *host)
     struct machine *machine = g_new0(struct machine, 1);
 
     machine->host = g_strdup(host);
+    machine->whole = classad_new();
     machine->claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report));
     g_array_set_clear_func(machine->claims, claim_report_clear);
+    machine->holdings = g_hash_table_new(g_int64_hash, g_int64_equal);
     return machine;
 }
 
 void machine_free(struct machine *machine)
 {
     g_free(machine->host);
+    classad_unref(machine->whole);
     classad_unref(machine->ad);
     g_array_unref(machine->claims);
-    g_queue_clear_full(&machine->unanswered, g_free);
+    g_hash_table_unref(machine->holdings);
     g_free(machine);
-}
-
-static int64_t grants_answered(const struct machine *machine)
-{
-    return machine->grants_sent - machine->unanswered.length;
 }
 
 void machine_update(struct machine *machine, const struct machine_report *report)
@@ -29,8 +27,10 @@ void machine_update(struct machine *machine, const struct machine_report *report
     if (report->ad) {
         classad_unref(machine->ad);
         machine->ad = classad_copy(report->ad);
+        classad_chain(machine->whole, machine->ad);
     }
-    machine->free = report->total;
+    machine->reports++;
+    machine->free = machine->total = report->total;
     g_array_set_size(machine->claims, 0);
     for (guint i = 0; i < report->claims->len; i++) {
         struct claim_report claim =
@@ -39,30 +39,49 @@ void machine_update(struct machine *machine, const struct machine_report *report
         g_array_append_val(machine->claims, claim);
         share_subtract(&machine->free, &claim.share);
     }
-    while (machine->unanswered.length > 0 && grants_answered(machine) < report->grants_answered)
-        g_free(g_queue_pop_head(&machine->unanswered));
-    for (GList *each = machine->unanswered.head; each; each = each->next)
-        share_subtract(&machine->free, each->data);
+    share_publish(&machine->total, machine->whole);
     share_publish(&machine->free, machine->ad);
 }
 
-int64_t machine_carve(struct machine *machine, const struct share *share)
+void machine_carve(struct machine *machine, const struct share *share)
 {
-    g_queue_push_tail(&machine->unanswered, g_memdup2(share, sizeof *share));
     share_subtract(&machine->free, share);
     share_publish(&machine->free, machine->ad);
-    return ++machine->grants_sent;
 }
 
-bool machine_may_hold(const struct machine *machine, int64_t grant_number, int64_t claim)
+struct classad *machine_view(const struct machine *machine, const struct share *share)
 {
-    if (grant_number > grants_answered(machine))
-        return true;
-    for (guint i = 0; i < machine->claims->len; i++) {
-        if (g_array_index(machine->claims, struct claim_report, i).id == claim)
+    struct classad *view = classad_new();
+
+    classad_chain(view, machine->ad);
+    share_publish(share, view);
+    return view;
+}
+
+static bool has_mark(const struct machine *machine, uint32_t mark)
+{
+    for (unsigned i = 0; i < MIN(machine->marks_added, MACHINE_MARKS); i++) {
+        if (machine->marks[i] == mark)
             return true;
     }
     return false;
+}
+
+void machine_add_marks(struct machine *machine, const struct input_marks *inputs)
+{
+    for (int i = 0; i < inputs->count; i++) {
+        if (!has_mark(machine, inputs->marks[i]))
+            machine->marks[machine->marks_added++ % MACHINE_MARKS] = inputs->marks[i];
+    }
+}
+
+int machine_count_marks(const struct machine *machine, const struct input_marks *inputs)
+{
+    int count = 0;
+
+    for (int i = 0; i < inputs->count; i++)
+        count += has_mark(machine, inputs->marks[i]);
+    return count;
 }
 
 void machine_list_slots(const struct machine *machine, GPtrArray *slots)

@@ -5,25 +5,49 @@
 
 #include "match/market.h"
 
-struct machine {
-    char *host;
-    struct classad *ad; /* of its partitionable slot, showing what is free */
-    struct share free;
-    bool changing; /* its ad reads the clock or random numbers */
+enum { MACHINE_MARKS = 64 };
 
-    GArray *claims;    /* struct claim_report */
-    GQueue unanswered; /* the shares of the grants that its report does not cover yet */
-    int64_t grants_sent;
+/* While it stands, the machine goes to nobody who comes after its wish. */
+struct reservation {
+    struct wish *wish; /* NULL if there is none */
+    double rank;       /* the machine's, for that wish */
+    int64_t jobs;
+    int64_t weight; /* of each */
 };
 
-/* It must be given a report with an ad before any other use. */
+struct machine {
+    char *host;
+    struct classad *ad;    /* of its partitionable slot, showing what is free */
+    struct classad *whole; /* as it would be with no job on it */
+    struct share total;
+    struct share free;
+    int64_t weight; /* of the whole */
+    bool changing;  /* its ad reads the clock or random numbers */
+
+    GArray *claims;       /* struct claim_report, as it last told of them */
+    GHashTable *holdings; /* by claim; also the grants that it has not answered yet */
+    int64_t grants_sent;
+    int64_t reports;
+    int64_t forgotten_ms; /* while it is absent: when its jobs' leases have run out */
+    struct reservation reservation;
+
+    uint32_t marks[MACHINE_MARKS]; /* of the inputs of its latest grants */
+    unsigned marks_added;
+};
+
+/* It has no ad until its first report. */
 struct machine *machine_new(const char *host);
 void machine_free(struct machine *machine);
+/* Takes all that the report says, as if no grant were on its way. */
 void machine_update(struct machine *machine, const struct machine_report *report);
-/* Sets the share aside, and returns the grant's number on this machine. */
-int64_t machine_carve(struct machine *machine, const struct share *share);
-/* Whether that grant is unanswered, or its claim still stands. */
-bool machine_may_hold(const struct machine *machine, int64_t grant_number, int64_t claim);
+void machine_carve(struct machine *machine, const struct share *share);
+/* Its ad with other amounts, which the caller unrefs. */
+struct classad *machine_view(const struct machine *machine, const struct share *share);
+
+void machine_add_marks(struct machine *machine, const struct input_marks *inputs);
+/* How many of those inputs it is likely to have cached. */
+int machine_count_marks(const struct machine *machine, const struct input_marks *inputs);
+
 /* Adds the ad of its partitionable slot and of each dynamic one to an array that unrefs them. */
 void machine_list_slots(const struct machine *machine, GPtrArray *slots);
 

@@ -1,49 +1,40 @@
-/* The matchmaker: connects the negotiator to the pool's startds, schedds and clients.
+/* The matchmaker: connects the negotiator to the pool's startds and schedds, and to its ledger.
  *
- * It stores nothing. After a restart, startds report their machines and claims again, and schedds
- * their demands. */
+ * After a restart, startds report their machines and claims again, and schedds their demands. */
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
-#include "matchmaker/negotiator.h"
-#include "wire/daemon.h"
-#include "wire/server.h"
+#include "base/log.h"
+#include "matchmaker/matchmaker.h"
 
-enum { CLOCK_WATCH_MS = 2000, SLOTS_A_PAGE = 500 };
+/* A crash forgives the usage of this long. */
+enum { SAVE_INTERVAL_MS = 30 * 1000 };
 
-struct matchmaker {
-    struct daemon daemon;
-    struct server *server;
-    struct negotiator *negotiator;
-    struct task *clock_watch;
-    int64_t epoch;       /* counts the changes of what machines read */
-    GHashTable *startds; /* host -> struct peer */
-    GHashTable *schedds;
-};
-
-struct peer {
-    struct matchmaker *matchmaker;
-    struct conn *conn;
-    char *host;
-    GHashTable *summoned; /* the hosts that a schedd has jobs on, and no connection with */
-};
-
-static struct peer *peer_new(struct matchmaker *matchmaker, struct conn *conn, const char *host)
+struct peer *peer_new(struct matchmaker *matchmaker, struct conn *conn, const struct identity *who)
 {
     struct peer *peer = g_new(struct peer, 1);
 
-    *peer = (struct peer){ matchmaker, conn, g_strdup(host),
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    *peer =
+        (struct peer){ matchmaker,
+                       conn,
+                       g_strdup(who->host),
+                       g_strdup(who->domain),
+                       who->uid != REMOTE_UID,
+                       .summoned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     return peer;
 }
 
-static void peer_free(void *context)
+void peer_free(void *context)
 {
     struct peer *peer = context;
 
     conn_close(peer->conn);
+    task_free(peer->silence);
     g_hash_table_unref(peer->summoned);
     g_free(peer->host);
+    g_free(peer->domain);
     g_free(peer);
 }
 
@@ -56,6 +47,15 @@ static void send_grant(const char *host, const struct grant *grant, void *contex
     grant_put(conn_begin(startd->conn, MSG_GRANT), grant);
 }
 
+static void send_retire(const char *host, int64_t claim, int64_t run_time_s, void *context)
+{
+    struct peer *startd = g_hash_table_lookup(((struct matchmaker *)context)->startds, host);
+    struct frame_buffer *out = conn_begin(startd->conn, MSG_RETIRE);
+
+    frame_put_int(out, claim);
+    frame_put_int(out, run_time_s);
+}
+
 static int on_machine(struct frame *in, void *context)
 {
     struct peer *startd = context;
@@ -64,6 +64,7 @@ static int on_machine(struct frame *in, void *context)
 
     if (!in->bad)
         rc = negotiator_set_machine(startd->matchmaker->negotiator, startd->host, &report);
+    task_after(startd->silence, startd->matchmaker->lifetime_ms);
     if (rc == 0 && report.ad)
         conn_begin(startd->conn, MSG_MACHINE_KNOWN);
     classad_unref(report.ad);
@@ -77,6 +78,15 @@ static void drop_startd(void *context)
 
     negotiator_drop_machine(startd->matchmaker->negotiator, startd->host);
     g_hash_table_remove(startd->matchmaker->startds, startd->host);
+}
+
+static void drop_silent_startd(void *context)
+{
+    struct peer *startd = context;
+
+    xp_log("dropping the machine %s, which has said nothing for %" PRId64 " s", startd->host,
+           startd->matchmaker->lifetime_ms / 1000);
+    drop_startd(startd);
 }
 
 static void pass_summons(void *host XP_UNUSED, void *from, void *to)
@@ -94,11 +104,13 @@ static void welcome_startd(struct conn *conn, const struct identity *who, void *
     static const struct conn_handler handler = { routes, drop_startd };
     struct matchmaker *matchmaker = context;
     struct peer *earlier = g_hash_table_lookup(matchmaker->startds, who->host);
-    struct peer *startd = peer_new(matchmaker, conn, who->host);
+    struct peer *startd = peer_new(matchmaker, conn, who);
 
     if (earlier)
         drop_startd(earlier);
     g_hash_table_insert(matchmaker->startds, startd->host, startd);
+    startd->silence = task_new(matchmaker->daemon.loop, drop_silent_startd, startd);
+    task_after(startd->silence, matchmaker->lifetime_ms);
     conn_hand_over(conn, ROLE_STARTD, &handler, startd);
     g_hash_table_foreach(matchmaker->schedds, pass_summons, startd);
 }
@@ -135,7 +147,8 @@ static int on_demand(struct frame *in, void *context)
     int rc = in->bad ? -1 : 0;
 
     if (rc == 0 && epoch == schedd->matchmaker->epoch)
-        rc = negotiator_set_demand(schedd->matchmaker->negotiator, schedd->host, &demand);
+        rc = negotiator_set_demand(schedd->matchmaker->negotiator, schedd->host, schedd->domain,
+                                   &demand);
     classad_unref(demand.ad);
     return rc;
 }
@@ -188,7 +201,7 @@ static void welcome_schedd(struct conn *conn, const struct identity *who, void *
     static const struct conn_handler handler = { routes, drop_schedd };
     struct matchmaker *matchmaker = context;
     struct peer *earlier = g_hash_table_lookup(matchmaker->schedds, who->host);
-    struct peer *schedd = peer_new(matchmaker, conn, who->host);
+    struct peer *schedd = peer_new(matchmaker, conn, who);
 
     if (earlier)
         drop_schedd(earlier);
@@ -197,78 +210,94 @@ static void welcome_schedd(struct conn *conn, const struct identity *who, void *
     send_reads(NULL, schedd, matchmaker);
 }
 
-/* Clients */
+/* The ledger */
 
-static void send_slots(struct peer *client, const struct classad_expr *constraint,
-                       const char *after)
+void matchmaker_write_accounts(struct matchmaker *matchmaker)
 {
-    GPtrArray *slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
-    const struct machine *machine;
-
-    while (slots->len < SLOTS_A_PAGE && after) {
-        machine = negotiator_machine_after(client->matchmaker->negotiator, after);
-        after = machine ? machine->host : NULL;
-        if (machine)
-            machine_list_slots(machine, slots);
-    }
-    for (guint i = 0; i < slots->len; i++) {
-        if (!constraint || classad_expr_holds(constraint, slots->pdata[i], NULL))
-            frame_put_ad(conn_begin(client->conn, MSG_SLOT_AD), slots->pdata[i]);
-    }
-    frame_put_string(conn_begin(client->conn, MSG_DONE), after);
-    g_ptr_array_unref(slots);
+    ledger_save(matchmaker->db, negotiator_accounts(matchmaker->negotiator), xp_wall_ms() / 1000);
 }
 
-static int on_list_slots(struct frame *in, void *context)
+static void keep_claim(const char *host, const struct claim_report *claim, void *context)
 {
-    struct peer *client = context;
-    const char *text = frame_get_string(in);
-    const char *after = frame_get_string(in);
-    struct classad_expr *constraint = NULL;
-    struct xp_error err;
+    struct matchmaker *matchmaker = context;
 
-    if (in->bad)
-        return -1;
-    if (*text && !(constraint = classad_expr_parse(text, CLASSAD_NEW, &err))) {
-        xp_wrap(&err, "bad constraint");
-        conn_send_error(client->conn, &err);
-        return 0;
-    }
-    send_slots(client, constraint, after);
-    classad_expr_unref(constraint);
-    return 0;
+    ledger_keep_claim(matchmaker->db, host, claim);
+    matchmaker->must_commit = true;
 }
 
-static void welcome_client(struct conn *conn, const struct identity *who, void *context)
+static void forget_claim(const char *host, int64_t claim, void *context)
 {
-    static const struct conn_route routes[] = { { MSG_LIST_SLOTS, on_list_slots }, { 0 } };
-    static const struct conn_handler handler = { routes, peer_free };
-
-    conn_hand_over(conn, who->role, &handler, peer_new(context, conn, who->host));
+    ledger_forget_claim(((struct matchmaker *)context)->db, host, claim);
 }
 
-static void watch_clock(void *context)
+static void save(void *context)
 {
-    negotiator_time_passed(((struct matchmaker *)context)->negotiator);
+    struct matchmaker *matchmaker = context;
+
+    matchmaker_write_accounts(matchmaker);
+    db_commit(matchmaker->db);
+}
+
+/* Turns */
+
+/* All that is due is done at the end of the turn that this begins. */
+static void on_alarm(void *context XP_UNUSED)
+{
 }
 
 static void end_turn(void *context)
 {
     struct matchmaker *matchmaker = context;
+    int64_t next_ms = negotiator_run(matchmaker->negotiator);
 
-    negotiator_run(matchmaker->negotiator);
-    if (negotiator_watches_clock(matchmaker->negotiator))
-        task_by(matchmaker->clock_watch, xp_boot_ms() + CLOCK_WATCH_MS);
+    if (next_ms != INT64_MAX)
+        task_by(matchmaker->alarm, next_ms);
+    if (matchmaker->must_commit)
+        db_commit(matchmaker->db);
+    matchmaker->must_commit = false;
+    if (negotiator_accounts(matchmaker->negotiator)->groups->root->held > 0 ||
+        db_has_changes(matchmaker->db))
+        task_by(matchmaker->save, xp_boot_ms() + SAVE_INTERVAL_MS);
+}
+
+static void take_settings(struct matchmaker *matchmaker)
+{
+    const struct daemon *daemon = &matchmaker->daemon;
+    int64_t lifetime_s = config_int(daemon->config, "CLASSAD_LIFETIME");
+    int64_t interval_s = config_int(daemon->config, "UPDATE_INTERVAL");
+
+    matchmaker->lifetime_ms = MAX(lifetime_s, 2 * interval_s) * 1000;
+    negotiator_set_rules(
+        matchmaker->negotiator,
+        sharing_rules_new(daemon->config, daemon->trust.domain, !daemon->trust.is_system));
+}
+
+/* A schedd of this host dials again if its users have changed their domain. */
+static void reload(void *context)
+{
+    struct matchmaker *matchmaker = context;
+    g_autoptr(GList) schedds = g_hash_table_get_values(matchmaker->schedds);
+
+    for (GList *each = schedds; each; each = each->next) {
+        struct peer *schedd = each->data;
+
+        if (schedd->is_local && strcmp(schedd->domain, matchmaker->daemon.trust.domain) != 0)
+            drop_schedd(schedd);
+    }
+    take_settings(matchmaker);
+    daemon_ready(&matchmaker->daemon);
 }
 
 int main(void)
 {
-    static const struct daemon_hooks hooks = { 0 };
-    static const struct negotiator_actions actions = { send_grant, publish_reads };
+    static const struct daemon_hooks hooks = { .reload = reload };
+    static const struct negotiator_actions actions = {
+        xp_boot_ms, send_grant, send_retire, publish_reads, keep_claim, forget_claim,
+    };
     static const struct server_door doors[] = {
         { ROLE_STARTD, welcome_startd },
         { ROLE_SCHEDD, welcome_schedd },
-        { ROLE_CLIENT, welcome_client },
+        { ROLE_CLIENT, clients_welcome },
         { 0 },
     };
     static struct matchmaker matchmaker;
@@ -276,12 +305,18 @@ int main(void)
 
     daemon_init(daemon, ROLE_MATCHMAKER, &hooks, &matchmaker);
     matchmaker.negotiator = negotiator_new(&actions, &matchmaker, daemon_first_serial());
-    matchmaker.clock_watch = task_new(daemon->loop, watch_clock, &matchmaker);
+    matchmaker.alarm = task_new(daemon->loop, on_alarm, &matchmaker);
+    matchmaker.save = task_new(daemon->loop, save, &matchmaker);
     matchmaker.startds = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, peer_free);
     matchmaker.schedds = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, peer_free);
+    matchmaker.db = db_open(daemon->spool_dir, "accounts.db", daemon_fail);
+    take_settings(&matchmaker);
+    ledger_load(matchmaker.db, matchmaker.negotiator, xp_wall_ms() / 1000);
     matchmaker.server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, &matchmaker);
     loop_on_turn_end(daemon->loop, end_turn, &matchmaker);
     daemon_ready(daemon);
     loop_run(daemon->loop);
+    save(&matchmaker);
+    db_close(matchmaker.db);
     return EXIT_SUCCESS;
 }

@@ -1,7 +1,9 @@
 /* claims.c - the part of dispatch.h that chooses the jobs for each claim.
  *
- * A claim runs a job of the class that it was granted for, and then its owner's best jobs for as
+ * A claim runs a job of the class that it was granted for, and then its payer's best jobs for as
  * long as they suit it. Short jobs are sent ahead, so that the slot does not wait for a commit. */
+#include <string.h>
+
 #include "match/market.h"
 #include "schedd/classes.h"
 #include "schedd/demands.h"
@@ -18,7 +20,10 @@ enum {
 struct claim {
     int64_t id;
     struct host *host;
-    const char *owner;
+    /* Those of its first job, on which the matchmaker counts */
+    char *payer;
+    char *terms;
+    double rank;
     struct share share;
     struct classad *machine; /* as it was before the share was carved from it */
     int64_t class_id;        /* of its last job, or of its grant */
@@ -46,6 +51,8 @@ void claim_free(void *data)
 
     set_hungry(claim, false);
     classad_unref(claim->machine);
+    g_free(claim->payer);
+    g_free(claim->terms);
     g_free(claim);
 }
 
@@ -130,20 +137,26 @@ static bool suits(const struct share *share, const struct share *request)
     return request->of[RESOURCE_CPUS] == share->of[RESOURCE_CPUS];
 }
 
-/* The owner's best class that the machine could run, or NULL if that needs another share: the
- * claim must then go back, or jobs that suit it would keep better ones waiting for ever.
+static bool has_same_terms(const struct claim *claim, const struct job_class *class)
+{
+    return strcmp(class->terms, claim->terms) == 0 &&
+           classad_rank(claim->machine, class->ad) == claim->rank;
+}
+
+/* The payer's best class that the machine could run, or NULL if that needs another share or other
+ * terms: the claim must then go back, or jobs that suit it would keep better ones waiting for ever.
  *
  * Better classes are passed over on an old picture of the machine, or unseen if they are many. So
  * that is done only briefly, and then the matchmaker is left to choose again. */
 static struct job_class *best_class(const struct claim *claim, const struct schedd *schedd)
 {
-    struct job_class *class = classes_first(schedd->classes, claim->owner);
+    struct job_class *class = classes_first(schedd->classes, claim->payer);
     struct share request;
 
     for (int passed = 0; class && class->id != claim->class_id; class = job_class_next(class)) {
         if (classad_match(class->ad, claim->machine) &&
             share_requested(class->ad, claim->machine, &request))
-            return suits(&claim->share, &request) ? class : NULL;
+            return suits(&claim->share, &request) && has_same_terms(claim, class) ? class : NULL;
         if (schedd_now_ms(schedd) - claim->offered_ms > PASS_OVER_MS)
             return NULL;
         if (++passed == MOST_PASSED_OVER)
@@ -187,7 +200,11 @@ static void send_job(struct claim *claim, struct job_class *class)
     frame_put_int(out, attempt->lease_ms);
     frame_put_ad(out, claim->cluster == job->cluster->id ? NULL : classad_parent(job->ad));
     frame_put_ad(out, job->ad);
-    claim->owner = class->owner;
+    if (claim->cluster == 0 && claim->machine) {
+        claim->payer = g_strdup(class->payer);
+        claim->terms = g_strdup(class->terms);
+        claim->rank = classad_rank(claim->machine, class->ad);
+    }
     claim->class_id = class->id;
     claim->cluster = job->cluster->id;
     claim->in_hand++;

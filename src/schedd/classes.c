@@ -14,7 +14,7 @@ struct classes {
     struct machine_reads reads;
     GHashTable *by_id;
     GHashTable *by_key;
-    GHashTable *by_owner; /* a GSequence of classes for each */
+    GHashTable *by_payer; /* a GSequence of classes for each */
     GQueue changed;
     job_id unfiled_from;
 };
@@ -51,6 +51,8 @@ static void class_free(void *data)
 
     classad_unref(class->ad);
     g_sequence_free(class->jobs);
+    g_free(class->payer);
+    g_free(class->terms);
     g_free(class->key);
     g_free(class);
 }
@@ -60,6 +62,28 @@ static void note_change(struct classes *classes, struct job_class *class)
     if (!class->changed)
         g_queue_push_tail(&classes->changed, class);
     class->changed = true;
+}
+
+static char *payer_of(const struct classad *job, const char *owner)
+{
+    g_autofree char *account = class_ad_account(job, owner);
+
+    return job_is_local(job) ? g_strdup("") : g_strconcat(owner, "/", account, NULL);
+}
+
+static char *terms_of(const struct classad *job)
+{
+    struct classad_reads reads;
+    struct classad *terms;
+    char *text;
+
+    classad_reads_init(&reads);
+    class_ad_add_terms(&reads, job);
+    terms = class_ad_project(job, &reads);
+    text = classad_to_text(terms);
+    classad_unref(terms);
+    classad_reads_clear(&reads);
+    return text;
 }
 
 static struct job_class *class_of(struct classes *classes, const char *owner,
@@ -77,6 +101,8 @@ static struct job_class *class_of(struct classes *classes, const char *owner,
         *class = (struct job_class){
             .id = classes->schedd->next_serial++,
             .owner = owner,
+            .payer = payer_of(ad, owner),
+            .terms = terms_of(ad),
             .is_local = job_is_local(job),
             .ad = classad_ref(ad),
             .key = g_strdup(key->str),
@@ -93,19 +119,20 @@ static struct job_class *class_of(struct classes *classes, const char *owner,
 /* Call it when the class's first job has changed. */
 static void take_place(struct classes *classes, struct job_class *class)
 {
-    const char *owner = class->is_local ? NULL : class->owner;
-    GSequence *owners = g_hash_table_lookup(classes->by_owner, owner);
+    GSequence *payers = g_hash_table_lookup(classes->by_payer, class->payer);
 
-    if (!owners) {
-        owners = g_sequence_new(NULL);
-        g_hash_table_insert(classes->by_owner, (void *)owner, owners);
+    if (!payers) {
+        payers = g_sequence_new(NULL);
+        g_hash_table_insert(classes->by_payer, g_strdup(class->payer), payers);
     }
     if (class->count == 0)
         g_sequence_remove(g_steal_pointer(&class->place));
     else if (class->place)
         g_sequence_sort_changed(class->place, compare_classes, NULL);
     else
-        class->place = g_sequence_insert_sorted(owners, class, compare_classes, NULL);
+        class->place = g_sequence_insert_sorted(payers, class, compare_classes, NULL);
+    if (g_sequence_is_empty(payers))
+        g_hash_table_remove(classes->by_payer, class->payer);
 }
 
 static void file(struct classes *classes, struct job_class *class, struct job *job,
@@ -237,7 +264,7 @@ void classes_set_reads(struct classes *classes, const char *const *names, bool a
         return;
     g_hash_table_foreach(classes->by_id, unfile_class, NULL);
     g_queue_clear(&classes->changed);
-    g_hash_table_remove_all(classes->by_owner);
+    g_hash_table_remove_all(classes->by_payer);
     g_hash_table_remove_all(classes->by_key);
     g_hash_table_remove_all(classes->by_id);
     classes->unfiled_from = 0;
@@ -257,11 +284,11 @@ static struct job_class *class_at(GSequenceIter *place)
     return g_sequence_iter_is_end(place) ? NULL : g_sequence_get(place);
 }
 
-struct job_class *classes_first(const struct classes *classes, const char *owner)
+struct job_class *classes_first(const struct classes *classes, const char *payer)
 {
-    GSequence *owners = g_hash_table_lookup(classes->by_owner, owner);
+    GSequence *payers = g_hash_table_lookup(classes->by_payer, payer ? payer : "");
 
-    return owners ? class_at(g_sequence_get_begin_iter(owners)) : NULL;
+    return payers ? class_at(g_sequence_get_begin_iter(payers)) : NULL;
 }
 
 struct job_class *job_class_next(const struct job_class *class)
@@ -271,7 +298,7 @@ struct job_class *job_class_next(const struct job_class *class)
 
 static void mark_untold(void *id XP_UNUSED, void *class, void *classes)
 {
-    ((struct job_class *)class)->told_count = 0;
+    ((struct job_class *)class)->told.count = 0;
     note_change(classes, class);
 }
 
@@ -304,7 +331,8 @@ struct classes *classes_new(struct schedd *schedd)
         .schedd = schedd,
         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, class_free),
         .by_key = g_hash_table_new(g_str_hash, g_str_equal),
-        .by_owner = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_sequence_free),
+        .by_payer =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
     };
     machine_reads_init(&classes->reads);
     return classes;
@@ -314,7 +342,7 @@ void classes_free(struct classes *classes)
 {
     machine_reads_clear(&classes->reads);
     g_queue_clear(&classes->changed);
-    g_hash_table_unref(classes->by_owner);
+    g_hash_table_unref(classes->by_payer);
     g_hash_table_unref(classes->by_key);
     g_hash_table_unref(classes->by_id);
     g_free(classes);

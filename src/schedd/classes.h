@@ -1,16 +1,19 @@
-/* classes.h - idle jobs, filed by owner and by what matching can see of them.
+/* classes.h - idle jobs, filed by who pays for them and by what matching can see of them.
  *
  * Jobs run in the order of JobPrio, then of id. Finding a job's class means reading its ad, so
  * when many jobs need it at once they are filed a slice in each turn. */
 #ifndef XP_SCHEDD_CLASSES_H
 #define XP_SCHEDD_CLASSES_H
 
+#include "match/market.h"
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
 
 struct job_class {
     int64_t id;
     const char *owner; /* interned */
+    char *payer;       /* the owner, and the account that it asks for; empty for a local class */
+    char *terms;       /* the same for classes that the matchmaker would give the same terms */
     bool is_local;     /* its jobs run on the submit host, without a match */
     struct classad *ad;
     int64_t count;
@@ -19,13 +22,11 @@ struct job_class {
     int samples;
     int64_t run_us;
     /* Kept by demands.c: what the matchmaker last heard */
-    int64_t told_count;
-    int told_priority;
-    int told_cluster;
+    struct demand told;
 
     char *key;
     GSequence *jobs;
-    GSequenceIter *place; /* among its owner's; NULL while it is empty */
+    GSequenceIter *place; /* among its payer's; NULL while it is empty */
     bool changed;
 };
 
@@ -45,9 +46,9 @@ void classes_set_reads(struct classes *classes, const char *const *names, bool a
 
 /* NULL unless that class has jobs. */
 struct job_class *classes_find(const struct classes *classes, int64_t id);
-/* The owner's classes that have jobs, in the order of their first jobs. NULL after the last.
- * Local classes are not among them: they are all found under the owner NULL. */
-struct job_class *classes_first(const struct classes *classes, const char *owner);
+/* The payer's classes that have jobs, in the order of their first jobs. NULL after the last.
+ * Local classes are not among them: they are all found under the payer NULL. */
+struct job_class *classes_first(const struct classes *classes, const char *payer);
 struct job_class *job_class_next(const struct job_class *class);
 struct job *job_class_first_job(const struct job_class *class);
 

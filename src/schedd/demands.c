@@ -2,11 +2,8 @@
 
 #include <stdlib.h>
 
-#include "match/market.h"
 #include "schedd/classes.h"
-
-/* A class with more jobs asks for this many at a time, so its demand seldom changes. */
-enum { LARGEST_DEMAND = 1000 };
+#include "transfer/sandbox.h"
 
 struct demands {
     struct schedd *schedd;
@@ -71,24 +68,37 @@ void demands_note_offer(struct demands *demands, int64_t claim)
     g_array_append_val(demands->offered, claim);
 }
 
+static void learn_cluster(const struct demands *demands, struct demand *told, int cluster)
+{
+    const struct classad *ad = queue_cluster_ad(demands->schedd->queue, cluster);
+
+    told->submitted = classad_int_or(ad, "QDate", 0);
+    told->inputs.count = sandbox_input_marks(ad, told->inputs.marks, MOST_INPUT_MARKS);
+}
+
 static void send_demand(const struct demands *demands, struct job_class *class)
 {
     const struct job *first = class->count > 0 ? job_class_first_job(class) : &(struct job){ 0 };
     int64_t count = MIN(class->count, LARGEST_DEMAND);
+    struct demand *told = &class->told;
+    bool same_cluster = job_id_cluster(first->id) == job_id_cluster(told->first);
     struct frame_buffer *out;
 
     if (demands->epoch < 0 || class->is_local ||
-        (count == class->told_count &&
-         (count == 0 || (first->priority == class->told_priority &&
-                         job_id_cluster(first->id) == class->told_cluster))))
+        (count == told->count &&
+         (count == 0 || (first->priority == told->priority && same_cluster))))
         return;
+    if (count > 0 && !same_cluster)
+        learn_cluster(demands, told, job_id_cluster(first->id));
+    told->class_id = class->id;
+    told->owner = class->owner;
+    told->ad = told->count == 0 ? class->ad : NULL;
+    told->count = count;
+    told->priority = first->priority;
+    told->first = first->id;
     out = begin(demands, MSG_DEMAND);
     frame_put_int(out, demands->epoch);
-    demand_put(out, &(struct demand){ class->id, count, first->priority, first->id, class->owner,
-                                      class->told_count == 0 ? class->ad : NULL });
-    class->told_count = count;
-    class->told_priority = first->priority;
-    class->told_cluster = job_id_cluster(first->id);
+    demand_put(out, told);
 }
 
 /* Nothing goes while jobs are being filed, since the best of them may come last. Lowered demands go

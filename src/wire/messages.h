@@ -68,10 +68,10 @@ enum message {
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after -> SLOT_ADs, then that host or "" */
     MSG_SLOT_AD = 71,    /* ad */
-    MSG_LIST_USERS = 72, /* period -> USER_ADs */
+    MSG_LIST_USERS = 72, /* usage_query -> USER_ADs */
     MSG_USER_AD = 73,    /* ad */
-    MSG_SET_USER = 74,   /* user, change -> */
-    MSG_EXPLAIN = 75,    /* job's ad -> what shares and limits keep it waiting */
+    MSG_SET_USER = 74,   /* user, user_change, factor -> the user's whole name */
+    MSG_EXPLAIN = 75,    /* job's ad -> a few words or "", sentences: how sharing bears on it */
 
     /* A schedd and the matchmaker */
     MSG_READS = 80,   /* epoch, whether machines may read anything, job attributes that they read */

@@ -63,9 +63,9 @@ def test_a_refused_change_stores_none(pool):
 
 
 def test_changes_at_the_same_time_are_all_kept(pool):
-    children = [pool.spawn("xconfig", "-set", f"Fact{number}=1") for number in range(10)]
+    children = [pool.spawn("xconfig", "-set", f"Tidbit{number}=1") for number in range(10)]
     assert [child.wait() for child in children] == [0] * 10
-    assert len(pool.run("xconfig", "-dump", "Fact").stdout.splitlines()) == 10
+    assert len(pool.run("xconfig", "-dump", "Tidbit").stdout.splitlines()) == 10
 
 
 @pytest.mark.parametrize("text, status, message", [

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "matchmaker/negotiator.h"
+#include "simulation.h"
 #include "unit/ads.h"
 #include "unit/unit.h"
 
@@ -23,12 +23,29 @@ static void note_reads(void *context)
     g_string_append(context, "reads ");
 }
 
+static void note_retire(const char *host, int64_t claim, int64_t run_time_s XP_UNUSED,
+                        void *context)
+{
+    g_string_append_printf(context, "retire:%" PRId64 "@%s ", claim, host);
+}
+
+static int64_t now_ms;
+
+static int64_t read_clock(void)
+{
+    return now_ms;
+}
+
 static struct market market_open(void)
 {
-    static const struct negotiator_actions actions = { note_grant, note_reads };
+    static const struct negotiator_actions actions = { read_clock, note_grant, note_retire,
+                                                       .reads_grew = note_reads };
     GString *news = g_string_new(NULL);
+    struct market market = { negotiator_new(&actions, news, FIRST_CLAIM), news };
 
-    return (struct market){ negotiator_new(&actions, news, FIRST_CLAIM), news };
+    now_ms = SECOND;
+    negotiator_set_rules(market.negotiator, simulated_rules("", true));
+    return market;
 }
 
 static void market_close(struct market market)
@@ -50,9 +67,11 @@ static void offer(struct market market, const char *host, int cpus, int answered
 
 static void ask(struct market market, int class, int count, int priority, const char *ad)
 {
-    struct demand demand = { class, count, priority, job_id_make(class, 0), "ann", unit_ad(ad) };
+    struct demand demand = {
+        class, count, priority, job_id_make(class, 0), "ann", .ad = unit_ad(ad)
+    };
 
-    CU_ASSERT_EQUAL(negotiator_set_demand(market.negotiator, "schedd", &demand), 0);
+    CU_ASSERT_EQUAL(negotiator_set_demand(market.negotiator, "schedd", "lab", &demand), 0);
 }
 
 static void expect(struct market market, const char *news)
@@ -122,6 +141,8 @@ static void test_a_grant_that_is_refused_or_lost_is_made_again(void)
     offer(market, "a", 1, 0, ANY); /* sent before the grant arrived */
     expect(market, "");
     offer(market, "a", 1, 1, ANY);
+    expect(market, "");
+    now_ms = negotiator_run(market.negotiator);
     expect(market, "1@a");
     offer(market, "b", 1, 0, ANY);
     expect(market, "");
@@ -148,9 +169,57 @@ static void test_the_clock_is_watched_only_for_those_who_read_it(void)
 
     offer(market, "a", 1, 0, ANY);
     ask(market, 1, 1, 0, "[ Requirements = false ]");
-    CU_ASSERT_FALSE(negotiator_watches_clock(market.negotiator));
+    CU_ASSERT_EQUAL(negotiator_run(market.negotiator), INT64_MAX);
     ask(market, 2, 1, 0, "[ Requirements = time() < 0 ]");
-    CU_ASSERT_TRUE(negotiator_watches_clock(market.negotiator));
+    CU_ASSERT_EQUAL(negotiator_run(market.negotiator), now_ms + 2 * SECOND);
+    market_close(market);
+}
+
+static void test_a_machine_that_keeps_refusing_is_asked_ever_more_seldom(void)
+{
+    struct market market = market_open();
+    int refusals = 0;
+
+    ask(market, 1, 1, 0, ANY);
+    for (offer(market, "a", 1, 0, ANY); now_ms < MINUTE;
+         now_ms = negotiator_run(market.negotiator)) {
+        expect(market, "1@a");
+        offer(market, "a", 1, ++refusals, ANY);
+    }
+    CU_ASSERT_EQUAL(refusals, 11);
+    now_ms--;
+    ask(market, 2, 1, 0, ANY);
+    expect(market, "2@a");
+    market_close(market);
+}
+
+static void test_a_grant_that_is_never_answered_goes_elsewhere(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 4, 0, ANY);
+    offer(market, "b", 4, 0, ANY);
+    ask(market, 1, 1, 0, ANY);
+    expect(market, "1@a");
+    now_ms += 10 * SECOND;
+    ask(market, 2, 1, 0, ANY);
+    expect(market, "retire:100@a 1@b 2@b");
+    market_close(market);
+}
+
+static void test_among_equals_a_machine_that_has_had_the_inputs_is_preferred(void)
+{
+    struct market market = market_open();
+    struct demand demand = { 1, 1, .owner = "ann", .ad = unit_ad(ANY), .inputs = { 1, { 77 } } };
+
+    offer(market, "b", 8, 0, ANY);
+    negotiator_set_demand(market.negotiator, "schedd", "lab", &demand);
+    expect(market, "1@b");
+    offer(market, "a", 2, 0, ANY);
+    demand.count = 2;
+    negotiator_set_demand(market.negotiator, "schedd", "lab", &demand);
+    ask(market, 2, 1, 0, ANY);
+    expect(market, "1@b 2@a");
     market_close(market);
 }
 
@@ -163,4 +232,7 @@ UNIT_SUITE(negotiator)
     CU_ADD_TEST(suite, test_a_grant_that_is_refused_or_lost_is_made_again);
     CU_ADD_TEST(suite, test_demands_are_dropped_when_a_machine_reads_more_of_them);
     CU_ADD_TEST(suite, test_the_clock_is_watched_only_for_those_who_read_it);
+    CU_ADD_TEST(suite, test_a_machine_that_keeps_refusing_is_asked_ever_more_seldom);
+    CU_ADD_TEST(suite, test_a_grant_that_is_never_answered_goes_elsewhere);
+    CU_ADD_TEST(suite, test_among_equals_a_machine_that_has_had_the_inputs_is_preferred);
 }

@@ -1,0 +1,117 @@
+/* clearing.c - the part of review.h that makes room for a wish on one machine. */
+#include "matchmaker/review.h"
+
+struct clearing {
+    struct review *review;
+    struct wish *wish;
+    const struct prospect *prospect;
+    bool evicts;
+    int64_t weight;     /* of one of its jobs */
+    GPtrArray *victims; /* in the order in which they were chosen */
+};
+
+/* Those that are leaving anyway go first, and then those whose loss costs least. */
+static int compare_victims(const void *a, const void *b, void *account)
+{
+    const struct holding *left = a;
+    const struct holding *right = b;
+    int order = ORDER(right->evicted, left->evicted);
+
+    if (!order)
+        order = ORDER(right->account == account, left->account == account);
+    if (!order)
+        order = ORDER(left->terms.rank, right->terms.rank);
+    if (!order)
+        order = ORDER(left->terms.retirement_s, right->terms.retirement_s);
+    return order ? order : ORDER(right->claim, left->claim);
+}
+
+static bool may_take(const struct clearing *clearing, const struct holding *holding)
+{
+    enum title title = review_title(clearing->review, clearing->wish, clearing->prospect, holding);
+
+    if (!clearing->evicts)
+        return title != TITLE_NONE;
+    return review_may_evict(clearing->review, clearing->wish, clearing->weight, holding, title);
+}
+
+/* Takes claims from *next on until one more job fits in the room. If none does, it takes none. */
+static bool make_room(struct clearing *clearing, GList **next, struct share *room)
+{
+    struct review *review = clearing->review;
+    guint supposed = review->supposed->len;
+    guint victims = clearing->victims->len;
+
+    while (!review_fits(review, clearing->wish, clearing->prospect, room)) {
+        struct holding *holding;
+
+        while (*next && !may_take(clearing, (*next)->data))
+            *next = (*next)->next;
+        if (!*next) {
+            review_rewind(review, supposed);
+            g_ptr_array_set_size(clearing->victims, (int)victims);
+            return false;
+        }
+        holding = (*next)->data;
+        *next = (*next)->next;
+        g_ptr_array_add(clearing->victims, holding);
+        review_suppose(review, holding->account, -holding->terms.weight);
+        share_add(room, &holding->share);
+    }
+    review_suppose(review, clearing->wish->account, clearing->weight);
+    share_subtract(room, &clearing->prospect->request);
+    return true;
+}
+
+static int64_t clear(struct clearing *clearing, int64_t wanted)
+{
+    struct negotiator *negotiator = clearing->review->negotiator;
+    struct machine *machine = clearing->prospect->machine;
+    struct reservation reservation = { clearing->wish, .rank = clearing->prospect->machine_rank };
+    g_autoptr(GList) holdings = g_list_sort_with_data(g_hash_table_get_values(machine->holdings),
+                                                      compare_victims, clearing->wish->account);
+    struct share room = machine->free;
+    GList *next = holdings;
+
+    clearing->weight = negotiator_weigh(negotiator, machine, &clearing->prospect->request);
+    reservation.weight = clearing->weight;
+    while (reservation.jobs < wanted && make_room(clearing, &next, &room))
+        reservation.jobs++;
+    if (reservation.jobs > 0)
+        reservation_add(negotiator, machine, reservation);
+    for (guint i = 0; i < clearing->victims->len; i++)
+        ((struct holding *)clearing->victims->pdata[i])->doomed = true;
+    return reservation.jobs;
+}
+
+int64_t clearing_evict(struct review *review, struct wish *wish, const struct prospect *prospect,
+                       int64_t wanted)
+{
+    g_autoptr(GPtrArray) victims = g_ptr_array_new();
+    int64_t jobs = clear(&(struct clearing){ review, wish, prospect, true, 0, victims }, wanted);
+
+    for (guint i = 0; i < victims->len; i++)
+        holding_evict(review->negotiator, victims->pdata[i]);
+    return jobs;
+}
+
+/* Nobody knows which jobs will end first, so all the claims that could go are recalled. */
+int64_t clearing_drain(struct review *review, struct wish *wish, const struct prospect *prospect)
+{
+    g_autoptr(GPtrArray) victims = g_ptr_array_new();
+    g_autoptr(GPtrArray) recalled = g_ptr_array_new();
+    GHashTableIter each;
+    void *holding;
+
+    g_hash_table_iter_init(&each, prospect->machine->holdings);
+    while (g_hash_table_iter_next(&each, NULL, &holding)) {
+        if (!review_is_own(wish, holding) &&
+            review_title(review, wish, prospect, holding) != TITLE_NONE)
+            g_ptr_array_add(recalled, holding);
+    }
+    if (clear(&(struct clearing){ review, wish, prospect, false, 0, victims }, 1) == 0)
+        return 0;
+    for (guint i = 0; i < recalled->len; i++)
+        holding_recall(review->negotiator, recalled->pdata[i]);
+    return 1;
+}

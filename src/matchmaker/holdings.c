@@ -1,0 +1,277 @@
+/* holdings.c - the part of negotiator.h that follows each claim, and charges it to its account and
+ * at its gates for as long as it stands. */
+#include <string.h>
+
+#include "matchmaker/negotiator_internal.h"
+
+/* For a grant to come round, by way of its machine, to the schedd. */
+enum { PROMISE_PATIENCE_MS = 10 * 1000 };
+
+/* Charging */
+
+static void keep(const struct negotiator *negotiator, const struct holding *holding)
+{
+    g_autofree char *terms = terms_to_text(&holding->terms);
+    struct claim_report claim = { .id = holding->claim, .owner = holding->owner, .terms = terms };
+
+    negotiator->actions->keep(holding->machine->host, &claim, negotiator->context);
+}
+
+static void pay(struct negotiator *negotiator, struct holding *holding)
+{
+    holding->account->claims++;
+    account_hold(&negotiator->accounts, holding->account, holding->terms.weight);
+    tolls_pay(holding->tolls, holding);
+    if (holding->tolls->len > 0)
+        keep(negotiator, holding);
+}
+
+static void charge(struct negotiator *negotiator, struct holding *holding)
+{
+    g_autofree char *name =
+        accounts_name_for(&negotiator->accounts, holding->owner, holding->terms.asked);
+
+    holding->account = accounts_get(&negotiator->accounts, name);
+    holding->tolls = tolls_new(negotiator->gates, negotiator->rules, &holding->terms,
+                               holding->owner, holding->account->leaf);
+    pay(negotiator, holding);
+}
+
+static void discharge(struct negotiator *negotiator, struct holding *holding)
+{
+    holding->account->claims--;
+    account_hold(&negotiator->accounts, holding->account, -holding->terms.weight);
+    tolls_refund(holding->tolls, holding);
+    if (holding->tolls->len > 0) {
+        negotiator->actions->forget(holding->machine->host, holding->claim, negotiator->context);
+        negotiator->retry_ms = 0;
+    }
+    g_array_unref(holding->tolls);
+}
+
+/* `act` may end the holding. */
+static void each_holding(struct negotiator *negotiator, struct machine *machine,
+                         void (*act)(struct negotiator *negotiator, struct holding *holding))
+{
+    g_autoptr(GList) holdings = g_hash_table_get_values(machine->holdings);
+
+    for (GList *each = holdings; each; each = each->next)
+        act(negotiator, each->data);
+}
+
+void holdings_charge(struct negotiator *negotiator, struct machine *machine)
+{
+    each_holding(negotiator, machine, charge);
+}
+
+void holdings_discharge(struct negotiator *negotiator, struct machine *machine)
+{
+    each_holding(negotiator, machine, discharge);
+}
+
+/* Promises */
+
+static void begin_promise(struct negotiator *negotiator, struct holding *holding, struct wish *wish)
+{
+    holding->wish = wish;
+    holding->of_wish.data = holding->by_age.data = holding;
+    g_queue_push_tail_link(&wish->promises, &holding->of_wish);
+    g_queue_push_tail_link(&negotiator->promises_by_age, &holding->by_age);
+    g_hash_table_insert(negotiator->promises, &holding->claim, holding);
+}
+
+void holding_end_promise(struct negotiator *negotiator, struct holding *holding)
+{
+    struct wish *wish = g_steal_pointer(&holding->wish);
+
+    if (!wish)
+        return;
+    g_queue_unlink(&wish->promises, &holding->of_wish);
+    g_queue_unlink(&negotiator->promises_by_age, &holding->by_age);
+    g_hash_table_remove(negotiator->promises, &holding->claim);
+    wish_wake(negotiator, wish);
+}
+
+void negotiator_claim_offered(struct negotiator *negotiator, const char *schedd, int64_t claim)
+{
+    struct holding *holding = g_hash_table_lookup(negotiator->promises, &claim);
+
+    if (holding && strcmp(holding->wish->schedd, schedd) == 0) {
+        wish_pardon(holding->wish, holding->machine->host);
+        holding_end_promise(negotiator, holding);
+    }
+}
+
+/* The machine is cut off from the matchmaker or from that schedd, and the job must go elsewhere. */
+int64_t holdings_expire_promises(struct negotiator *negotiator)
+{
+    struct holding *oldest;
+
+    while ((oldest = g_queue_peek_head(&negotiator->promises_by_age))) {
+        if (now_of(negotiator) < oldest->granted_ms + PROMISE_PATIENCE_MS)
+            return oldest->granted_ms + PROMISE_PATIENCE_MS;
+        if (oldest->number > 0)
+            negotiator_close_machine(negotiator, oldest->machine);
+        wish_rebuff(negotiator, oldest->wish, oldest->machine->host, PROMISE_PATIENCE_MS);
+        holding_recall(negotiator, oldest);
+        holding_end_promise(negotiator, oldest);
+    }
+    return NEVER;
+}
+
+/* Beginning and ending */
+
+static struct holding *add(struct negotiator *negotiator, const struct holding *filled)
+{
+    struct holding *holding = g_memdup2(filled, sizeof *filled);
+
+    g_hash_table_insert(holding->machine->holdings, &holding->claim, holding);
+    negotiator->holdings++;
+    return holding;
+}
+
+void holding_grant(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
+                   const struct share *share, struct terms terms, GArray *tolls)
+{
+    g_autofree char *text = terms_to_text(&terms);
+    struct grant grant = {
+        .claim = negotiator->next_claim++,
+        .schedd = wish->schedd,
+        .class_id = wish->demand.class_id,
+        .owner = wish->owner,
+        .share = *share,
+        .class_ad = wish->demand.ad,
+        .terms = text,
+    };
+    struct holding filled = {
+        .claim = grant.claim,
+        .machine = machine,
+        .owner = g_strdup(wish->owner),
+        .share = *share,
+        .terms = terms,
+        .class_ad = classad_ref(wish->demand.ad),
+        .account = wish->account,
+        .tolls = tolls,
+        .number = ++machine->grants_sent,
+        .granted_ms = now_of(negotiator),
+    };
+    struct holding *holding = add(negotiator, &filled);
+
+    pay(negotiator, holding);
+    begin_promise(negotiator, holding, wish);
+    machine_carve(machine, share);
+    negotiator->actions->grant(machine->host, &grant, negotiator->context);
+}
+
+struct holding *holding_adopt(struct negotiator *negotiator, struct machine *machine,
+                              const struct claim_report *claim)
+{
+    struct holding filled = {
+        .claim = claim->id,
+        .machine = machine,
+        .owner = g_strdup(claim->owner),
+        .terms = terms_parse(claim->terms, units_of((double)claim->share.of[RESOURCE_CPUS])),
+    };
+    struct holding *holding = add(negotiator, &filled);
+
+    charge(negotiator, holding);
+    return holding;
+}
+
+static void end(struct negotiator *negotiator, struct holding *holding)
+{
+    holding_end_promise(negotiator, holding);
+    discharge(negotiator, holding);
+    g_hash_table_remove(holding->machine->holdings, &holding->claim);
+    negotiator->holdings--;
+    classad_unref(holding->class_ad);
+    terms_clear(&holding->terms);
+    g_free(holding->owner);
+    g_free(holding);
+}
+
+void holdings_end_all(struct negotiator *negotiator, struct machine *machine)
+{
+    each_holding(negotiator, machine, end);
+}
+
+static void note_listed(struct negotiator *negotiator, struct machine *machine,
+                        const struct claim_report *claim)
+{
+    struct holding *holding = g_hash_table_lookup(machine->holdings, &claim->id);
+
+    if (!holding)
+        holding = holding_adopt(negotiator, machine, claim);
+    holding->number = 0;
+    holding->report = machine->reports;
+    holding->share = claim->share;
+    holding->since_s = claim->since;
+    holding->retiring |= claim->retiring;
+}
+
+void holdings_update(struct negotiator *negotiator, struct machine *machine, int64_t answered)
+{
+    g_autoptr(GList) holdings = g_hash_table_get_values(machine->holdings);
+
+    for (guint i = 0; i < machine->claims->len; i++)
+        note_listed(negotiator, machine, &g_array_index(machine->claims, struct claim_report, i));
+    for (GList *each = holdings; each; each = each->next) {
+        struct holding *holding = each->data;
+
+        if (holding->report == machine->reports)
+            continue;
+        if (holding->number > 0 && holding->number > answered) {
+            machine_carve(machine, &holding->share);
+            continue;
+        }
+        if (holding->wish && holding->number > 0 && !holding->retiring) /* it was refused */
+            wish_rebuff(negotiator, holding->wish, machine->host, 0);
+        end(negotiator, holding);
+    }
+}
+
+int64_t holdings_strand(struct negotiator *negotiator, struct machine *machine)
+{
+    g_autoptr(GList) holdings = g_hash_table_get_values(machine->holdings);
+    int64_t longest_lease_s = -1;
+
+    for (GList *each = holdings; each; each = each->next) {
+        struct holding *holding = each->data;
+
+        if (holding->tolls->len == 0) {
+            end(negotiator, holding);
+            continue;
+        }
+        holding_end_promise(negotiator, holding);
+        holding->number = 0;
+        holding->retiring = holding->evicted = false; /* the order may have been lost */
+        longest_lease_s = MAX(longest_lease_s, holding->terms.lease_s);
+    }
+    return longest_lease_s;
+}
+
+/* Taking back */
+
+void holding_recall(struct negotiator *negotiator, struct holding *holding)
+{
+    const char *host = holding->machine->host;
+
+    if (holding->retiring || g_hash_table_contains(negotiator->absent, host))
+        return;
+    holding->retiring = true;
+    negotiator->actions->retire(host, holding->claim, -1, negotiator->context);
+}
+
+/* An eviction cannot be called off. So it is not ordered until the job may have had its time. */
+void holding_evict(struct negotiator *negotiator, struct holding *holding)
+{
+    int64_t retirement_s = holding->terms.retirement_s;
+
+    if (holding->class_ad && now_of(negotiator) < holding->granted_ms + retirement_s * 1000) {
+        holding_recall(negotiator, holding);
+    } else if (!holding->evicted) {
+        holding->evicted = holding->retiring = true;
+        negotiator->actions->retire(holding->machine->host, holding->claim, retirement_s,
+                                    negotiator->context);
+    }
+}

@@ -1,0 +1,171 @@
+/* negotiator_internal.h - what the parts of negotiator.h share. */
+#ifndef XP_MATCHMAKER_NEGOTIATOR_INTERNAL_H
+#define XP_MATCHMAKER_NEGOTIATOR_INTERNAL_H
+
+#include "matchmaker/gates.h"
+#include "matchmaker/negotiator.h"
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+#define NEVER INT64_MAX
+
+struct negotiator {
+    const struct negotiator_actions *actions;
+    void *context;
+    int64_t next_claim;
+    struct machine_reads reads;
+    struct sharing_rules *rules;
+    struct accounts accounts;
+    GHashTable *gates;
+
+    GTree *machines;    /* host -> struct machine */
+    GHashTable *open;   /* the machines with a free CPU */
+    GHashTable *fresh;  /* those of them that have changed since the last run */
+    GHashTable *absent; /* host -> struct machine, whose claims still count against caps */
+    int64_t total_weight;
+    int changing_machines;
+
+    GHashTable *wishes;    /* by schedd and class */
+    GHashTable *unsettled; /* those that an unchanged machine might serve */
+    GHashTable *held_back; /* those that a cap, a reservation or a refusal kept from a machine */
+    GHashTable *keepers;   /* those for which a machine or a gate is reserved */
+    GQueue contenders;     /* the accounts that have wishes, in the order of their next reviews */
+    int changing_wishes;
+
+    int64_t holdings;
+    GHashTable *promises; /* the holdings that have a wish, by claim */
+    GQueue promises_by_age;
+
+    int64_t retry_ms; /* when those that are held back are next tried */
+    int64_t clock_watch_ms;
+    int64_t forgetting_ms;
+    int64_t reviews_paid_ms;
+};
+
+/* A demand, as it is kept. */
+struct wish {
+    char *schedd;
+    char *owner; /* name@domain */
+    struct demand demand;
+    struct terms terms;
+    bool limits_vary;
+    bool changing;
+    bool settled;
+    int64_t since_ms;
+
+    struct account *account;
+    GSequenceIter *place; /* among the account's */
+    GArray *tolls;        /* the least that any claim for it pays */
+    GQueue promises;
+    GHashTable *rebuffs; /* by host, or NULL */
+
+    GPtrArray *reserved; /* machines */
+    GArray *kept;        /* the tolls for which room is kept, or NULL */
+};
+
+/* A claim, from its grant until its machine no longer has it. */
+struct holding {
+    int64_t claim;
+    struct machine *machine;
+    char *owner;
+    struct share share;
+    struct terms terms;
+    struct classad *class_ad; /* NULL if an earlier matchmaker granted it */
+    struct account *account;
+    GArray *tolls;
+
+    int64_t number;  /* among the grants to its machine; 0 once a report has listed it */
+    int64_t report;  /* the last that did */
+    int64_t since_s; /* by the machine's clock */
+    int64_t granted_ms;
+    bool retiring;
+    bool evicted;
+    bool doomed; /* its machine's reservation counts on its end */
+
+    /* It is a promise to this wish until the schedd has seen it. */
+    struct wish *wish;
+    GList of_wish;
+    GList by_age;
+};
+
+static inline int64_t now_of(const struct negotiator *negotiator)
+{
+    return negotiator->accounts.now_ms;
+}
+
+static inline int64_t wish_wanted(const struct wish *wish)
+{
+    return wish->demand.count - wish->promises.length;
+}
+
+/* negotiator.c */
+void negotiator_tick(struct negotiator *negotiator);
+/* It gets no grant until its next report. */
+void negotiator_close_machine(struct negotiator *negotiator, struct machine *machine);
+/* What a share of the machine counts for. */
+int64_t negotiator_weigh(const struct negotiator *negotiator, const struct machine *machine,
+                         const struct share *share);
+
+/* wishes.c */
+GHashTable *wishes_new(void);
+/* Those of one account, in the order in which they are served. */
+int wish_compare(const void *a, const void *b, void *unused);
+/* Whether the first should get the next slot. */
+bool wish_precedes(struct negotiator *negotiator, const struct wish *a, const struct wish *b);
+/* Both are due when the rules change. */
+void wish_enrol(struct negotiator *negotiator, struct wish *wish);
+void wish_withdraw(struct negotiator *negotiator, struct wish *wish);
+void wish_wake(struct negotiator *negotiator, struct wish *wish);
+/* The terms, which the caller clears, and the tolls of a claim for it on that share. */
+GArray *wish_price(struct negotiator *negotiator, const struct wish *wish,
+                   const struct machine *machine, const struct share *share, struct terms *terms);
+/* Keeps it off a machine that failed it, for longer each time. */
+void wish_rebuff(struct negotiator *negotiator, struct wish *wish, const char *host,
+                 int64_t least_ms);
+void wish_pardon(struct wish *wish, const char *host);
+int64_t wish_rebuffed_until(const struct wish *wish, const char *host);
+
+/* holdings.c */
+/* Takes over the terms and the tolls. */
+void holding_grant(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
+                   const struct share *share, struct terms terms, GArray *tolls);
+struct holding *holding_adopt(struct negotiator *negotiator, struct machine *machine,
+                              const struct claim_report *claim);
+void holding_end_promise(struct negotiator *negotiator, struct holding *holding);
+/* It takes no further job. */
+void holding_recall(struct negotiator *negotiator, struct holding *holding);
+/* Its job is also ended, when it has had its retirement time. */
+void holding_evict(struct negotiator *negotiator, struct holding *holding);
+/* Makes the machine's holdings agree with its report. */
+void holdings_update(struct negotiator *negotiator, struct machine *machine, int64_t answered);
+/* Ends all but those that pay tolls, and returns the longest lease among these, or -1. */
+int64_t holdings_strand(struct negotiator *negotiator, struct machine *machine);
+void holdings_end_all(struct negotiator *negotiator, struct machine *machine);
+/* Both are due when the rules change. */
+void holdings_discharge(struct negotiator *negotiator, struct machine *machine);
+void holdings_charge(struct negotiator *negotiator, struct machine *machine);
+/* Gives up the promises that are overdue, and returns when the next will be. */
+int64_t holdings_expire_promises(struct negotiator *negotiator);
+
+/* reservations.c */
+void reservation_add(struct negotiator *negotiator, struct machine *machine,
+                     struct reservation reservation);
+/* Takes over the tolls. */
+void reservation_keep_gates(struct negotiator *negotiator, struct wish *wish, GArray *tolls);
+void reservation_end(struct negotiator *negotiator, struct machine *machine);
+void reservations_end(struct negotiator *negotiator, struct wish *wish);
+void reservations_note_grant(struct negotiator *negotiator, struct wish *wish,
+                             struct machine *machine);
+/* Whether the machine, which gives the wish that rank, is kept for one that goes before it. */
+bool reservation_bars(struct negotiator *negotiator, const struct machine *machine,
+                      const struct wish *wish, double rank);
+/* What is neither in use at the gate, nor kept for a wish that goes before this one. */
+int64_t reservation_room(struct negotiator *negotiator, const struct gate *gate,
+                         const struct wish *wish);
+
+/* granting.c */
+void granting_run(struct negotiator *negotiator);
+
+/* recalls.c. Returns when the next review is due. */
+int64_t recalls_run(struct negotiator *negotiator);
+
+#endif

@@ -1,0 +1,353 @@
+/* recalls.c - the part of negotiator.h that takes claims back for those who wait.
+ *
+ * A claim passes from job to job without the matchmaker, so only a recall moves a share. That needs
+ * a look at the whole pool, which no single job may cost. So an account is reviewed when it begins
+ * to wait and then once a second, a few wishes each time, and reviews pause for as long as keeps
+ * them to a small part of the matchmaker's time. */
+#include <string.h>
+
+#include "matchmaker/review.h"
+
+enum {
+    REVIEW_INTERVAL_MS = 1000,
+    LOOKS_PER_MS = 10,
+    NEWCOMERS_CREDIT_MS = 5000,
+    HOLDINGS_PER_LOOK = 8,
+    FIRST_WISHES = 4, /* of an account, which are in each of its reviews */
+    OTHER_WISHES = 4, /* which take turns */
+    MOST_WISHES = 16,
+};
+
+/* The wish under review */
+struct plea {
+    struct review *review;
+    struct wish *wish;
+    GArray *prospects;
+    bool may_reserve;
+};
+
+static struct prospect *prospect_at(const struct plea *plea, guint index)
+{
+    return &g_array_index(plea->prospects, struct prospect, index);
+}
+
+/* Prospects */
+
+static void count_obstacle(void *claim XP_UNUSED, void *holding, void *prospect)
+{
+    ((struct prospect *)prospect)->obstacles += !((struct holding *)holding)->retiring;
+}
+
+static gboolean add_prospect(void *host, void *data, void *context)
+{
+    struct plea *plea = context;
+    struct machine *machine = data;
+    const struct classad *job = plea->wish->demand.ad;
+    struct prospect prospect = { .machine = machine };
+
+    plea->review->looks++;
+    if (now_of(plea->review->negotiator) < wish_rebuffed_until(plea->wish, host) ||
+        !share_match(job, machine->whole, &machine->total, &prospect.request))
+        return FALSE;
+    prospect.job_rank = classad_rank(job, machine->whole);
+    prospect.machine_rank = classad_rank(machine->whole, job);
+    prospect.was_reserved = g_hash_table_lookup(plea->review->former, machine) == plea->wish;
+    g_hash_table_foreach(machine->holdings, count_obstacle, &prospect);
+    plea->review->looks += 1 + g_hash_table_size(machine->holdings) / HOLDINGS_PER_LOOK;
+    g_array_append_val(plea->prospects, prospect);
+    return FALSE;
+}
+
+static int compare_prospects(const void *a, const void *b)
+{
+    const struct prospect *left = a;
+    const struct prospect *right = b;
+    int order = ORDER(right->was_reserved, left->was_reserved);
+
+    if (!order)
+        order = ORDER(right->job_rank, left->job_rank);
+    if (!order)
+        order =
+            ORDER(right->machine->free.of[RESOURCE_CPUS], left->machine->free.of[RESOURCE_CPUS]);
+    return order ? order : ORDER(left->obstacles, right->obstacles);
+}
+
+/* Gates */
+
+/* Recalls the holders that the wish is owed, if they are enough to let it through. */
+static bool clear_gate(struct plea *plea, const struct toll *toll, int64_t room)
+{
+    struct review *review = plea->review;
+    g_autoptr(GList) holders = g_hash_table_get_keys(toll->gate->holders);
+    guint supposed = review->supposed->len;
+
+    review->looks += g_hash_table_size(toll->gate->holders) / HOLDINGS_PER_LOOK;
+    for (GList *each = holders; each && room < toll->amount; each = each->next) {
+        const struct holding *holding = each->data;
+
+        if (review_is_owed(review, plea->wish, holding)) {
+            room += tolls_amount(holding->tolls, toll->gate);
+            review_suppose(review, holding->account, holding->doomed ? 0 : -holding->terms.weight);
+        }
+    }
+    review_rewind(review, supposed);
+    for (GList *each = holders; each; each = each->next) {
+        if (toll->gate->used > toll->gate->cap || /* it was lowered */
+            (room >= toll->amount && !review_is_own(plea->wish, each->data) &&
+             review_is_owed(review, plea->wish, each->data)))
+            holding_recall(review->negotiator, each->data);
+    }
+    return room >= toll->amount;
+}
+
+/* How many of its jobs the gates have room for; 0 if room is being made, and -1 if it cannot be. */
+static int64_t pass_gates(struct plea *plea, const GArray *tolls)
+{
+    int64_t jobs = wish_wanted(plea->wish);
+
+    for (guint i = 0; i < tolls->len; i++) {
+        const struct toll *toll = toll_at(tolls, i);
+        int64_t room = reservation_room(plea->review->negotiator, toll->gate, plea->wish);
+
+        if (room >= toll->amount)
+            jobs = MIN(jobs, room / toll->amount);
+        else
+            jobs = clear_gate(plea, toll, room) ? MIN(jobs, 0) : -1;
+    }
+    return jobs;
+}
+
+/* Machines */
+
+/* Recalls each claim whose end alone would let the wish in. Returns whether it recalled any. */
+static bool recall_singly(struct plea *plea, struct prospect *prospect)
+{
+    struct share fitting = { 0 };
+    GHashTableIter each;
+    void *item;
+    bool recalled = false;
+
+    g_hash_table_iter_init(&each, prospect->machine->holdings);
+    while (g_hash_table_iter_next(&each, NULL, &item)) {
+        struct holding *holding = item;
+        struct share room = prospect->machine->free;
+
+        share_add(&room, &holding->share);
+        if (!share_covers(&room, &prospect->request) ||
+            review_title(plea->review, plea->wish, prospect, holding) == TITLE_NONE ||
+            !((prospect->one_end_will_do && share_covers(&room, &fitting)) ||
+              review_fits(plea->review, plea->wish, prospect, &room)))
+            continue;
+        prospect->one_end_will_do = true;
+        fitting = room;
+        if (!review_is_own(plea->wish, holding)) {
+            holding_recall(plea->review->negotiator, holding);
+            recalled = true;
+        }
+    }
+    return recalled;
+}
+
+/* A machine's own Rank beats another's reservation. */
+static bool is_reservable(struct plea *plea, const struct prospect *prospect)
+{
+    struct machine *machine = prospect->machine;
+
+    if (machine->reservation.wish && prospect->machine_rank > machine->reservation.rank) {
+        reservation_end(plea->review->negotiator, machine);
+        plea->review->negotiator->retry_ms = 0;
+    }
+    return !machine->reservation.wish && g_hash_table_size(machine->holdings) > 0;
+}
+
+static gboolean is_ranked_below(void *claim XP_UNUSED, void *holding, void *prospect)
+{
+    return ((struct holding *)holding)->terms.rank < ((struct prospect *)prospect)->machine_rank;
+}
+
+static bool may_evict_on(const struct plea *plea, const struct prospect *prospect)
+{
+    return plea->review->negotiator->rules->preemption ||
+           g_hash_table_find(prospect->machine->holdings, is_ranked_below, (void *)prospect);
+}
+
+/* Processors are left idle only if there is no other way, or they already are. */
+static bool is_worth_draining(const struct plea *plea, const struct prospect *prospect,
+                              bool hopeful)
+{
+    return prospect->was_reserved || (plea->may_reserve && !hopeful && !prospect->one_end_will_do);
+}
+
+/* Returns whether room is on its way. */
+static bool seek_machines(struct plea *plea, int64_t wanted)
+{
+    bool hopeful = false;
+
+    for (guint i = 0; i < plea->prospects->len; i++)
+        hopeful |= recall_singly(plea, prospect_at(plea, i));
+    for (guint i = 0; i < plea->prospects->len && wanted > 0; i++) {
+        const struct prospect *prospect = prospect_at(plea, i);
+
+        if (may_evict_on(plea, prospect) && is_reservable(plea, prospect))
+            wanted -= clearing_evict(plea->review, plea->wish, prospect, wanted);
+    }
+    for (guint i = 0; i < plea->prospects->len && wanted > 0; i++) {
+        const struct prospect *prospect = prospect_at(plea, i);
+
+        if (is_worth_draining(plea, prospect, hopeful) && is_reservable(plea, prospect))
+            wanted -= clearing_drain(plea->review, plea->wish, prospect);
+    }
+    return hopeful || plea->wish->reserved->len > 0;
+}
+
+/* Wishes */
+
+static void plead(struct plea *plea)
+{
+    struct negotiator *negotiator = plea->review->negotiator;
+    const struct prospect *best = prospect_at(plea, 0);
+    struct terms terms;
+    GArray *tolls = wish_price(negotiator, plea->wish, best->machine, &best->request, &terms);
+    int64_t jobs = terms_are_valid(&terms) ? pass_gates(plea, tolls) : -1;
+    bool is_coming = jobs == 0 || (jobs > 0 && seek_machines(plea, jobs));
+
+    if (is_coming && plea->may_reserve && tolls->len > 0)
+        reservation_keep_gates(negotiator, plea->wish, tolls);
+    else
+        g_array_unref(tolls);
+    terms_clear(&terms);
+}
+
+static void review_wish(struct review *review, struct wish *wish)
+{
+    struct negotiator *negotiator = review->negotiator;
+    g_autoptr(GArray) prospects = g_array_new(FALSE, FALSE, sizeof(struct prospect));
+    struct plea plea = { review, wish, prospects,
+                         .may_reserve = now_of(negotiator) - wish->since_ms >=
+                                        negotiator->rules->reservation_delay_ms };
+
+    if (wish_wanted(wish) > 0)
+        g_tree_foreach(negotiator->machines, add_prospect, &plea);
+    g_array_sort(prospects, compare_prospects);
+    if (prospects->len > 0)
+        plead(&plea);
+}
+
+/* Accounts */
+
+static void suppose_reservation(void *data, void *review)
+{
+    struct machine *machine = data;
+    const struct reservation *reservation = &machine->reservation;
+    GHashTableIter each;
+    void *item;
+
+    review_suppose(review, reservation->wish->account, reservation->jobs * reservation->weight);
+    g_hash_table_iter_init(&each, machine->holdings);
+    while (g_hash_table_iter_next(&each, NULL, &item)) {
+        const struct holding *holding = item;
+
+        if (holding->doomed)
+            review_suppose(review, holding->account, -holding->terms.weight);
+    }
+    ((struct review *)review)->looks++;
+}
+
+static void add_to_agenda(GPtrArray *agenda, GSequence *wishes, int position)
+{
+    struct wish *wish = g_sequence_get(g_sequence_get_iter_at_pos(wishes, position));
+
+    if (!g_ptr_array_find(agenda, wish, NULL))
+        g_ptr_array_add(agenda, wish);
+}
+
+static int compare_agenda(const void *a, const void *b)
+{
+    return wish_compare(*(void *const *)a, *(void *const *)b, NULL);
+}
+
+static void fill_agenda(GPtrArray *agenda, struct account *account)
+{
+    int count = g_sequence_get_length(account->wishes);
+
+    for (int i = 0; i < MIN(count, FIRST_WISHES); i++)
+        add_to_agenda(agenda, account->wishes, i);
+    for (int i = 0; i < OTHER_WISHES && agenda->len < MOST_WISHES; i++) {
+        account->review_position = (account->review_position + 1) % count;
+        add_to_agenda(agenda, account->wishes, account->review_position);
+    }
+    g_ptr_array_sort(agenda, compare_agenda);
+}
+
+/* The account's own reservations are undone, to be made again if they are still deserved. Returns
+ * how many of its wishes kept gates. */
+static int reopen(struct review *review, const struct account *account, GPtrArray *agenda)
+{
+    g_autoptr(GList) keepers = g_hash_table_get_keys(review->negotiator->keepers);
+    int gatekeepers = 0;
+
+    for (GList *each = keepers; each; each = each->next) {
+        struct wish *wish = each->data;
+
+        if (wish->account != account) {
+            g_ptr_array_foreach(wish->reserved, suppose_reservation, review);
+            continue;
+        }
+        for (guint i = 0; i < wish->reserved->len; i++)
+            g_hash_table_insert(review->former, wish->reserved->pdata[i], wish);
+        gatekeepers += wish->kept != NULL;
+        reservations_end(review->negotiator, wish);
+        g_ptr_array_add(agenda, wish);
+    }
+    return gatekeepers;
+}
+
+static gboolean is_let_go(void *machine, void *wish, void *context XP_UNUSED)
+{
+    return ((struct machine *)machine)->reservation.wish != wish;
+}
+
+/* Returns what it cost. */
+static int64_t review_account(struct negotiator *negotiator, struct account *account)
+{
+    g_autoptr(GArray) supposed = g_array_new(FALSE, FALSE, sizeof(struct supposition));
+    g_autoptr(GHashTable) former = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) agenda = g_ptr_array_new();
+    struct review review = { negotiator, supposed, former, 0 };
+    int gatekeepers = reopen(&review, account, agenda);
+
+    fill_agenda(agenda, account);
+    for (guint i = 0; i < agenda->len; i++) {
+        review_wish(&review, agenda->pdata[i]);
+        gatekeepers -= ((struct wish *)agenda->pdata[i])->kept != NULL;
+    }
+    review_rewind(&review, 0);
+    if (gatekeepers > 0 || g_hash_table_find(former, is_let_go, NULL))
+        negotiator->retry_ms = 0;
+    return review.looks;
+}
+
+static int64_t due_ms(const struct negotiator *negotiator, const struct account *account)
+{
+    if (!account || (negotiator->holdings == 0 && g_hash_table_size(negotiator->keepers) == 0))
+        return NEVER;
+    if (account->review_ms == 0)
+        return negotiator->reviews_paid_ms - NEWCOMERS_CREDIT_MS;
+    return MAX(account->review_ms, negotiator->reviews_paid_ms);
+}
+
+int64_t recalls_run(struct negotiator *negotiator)
+{
+    GQueue *contenders = &negotiator->contenders;
+    int64_t now_ms = now_of(negotiator);
+
+    while (due_ms(negotiator, g_queue_peek_head(contenders)) <= now_ms) {
+        struct account *account = g_queue_peek_head(contenders);
+        int64_t pause_ms = review_account(negotiator, account) / LOOKS_PER_MS;
+
+        negotiator->reviews_paid_ms = MAX(negotiator->reviews_paid_ms, now_ms) + pause_ms;
+        account->review_ms = now_ms + REVIEW_INTERVAL_MS;
+        g_queue_push_tail_link(contenders, g_queue_pop_head_link(contenders));
+    }
+    return due_ms(negotiator, g_queue_peek_head(contenders));
+}

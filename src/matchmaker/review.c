@@ -1,0 +1,137 @@
+#include "matchmaker/review.h"
+
+#include <string.h>
+
+void review_suppose(struct review *review, struct account *account, int64_t weight)
+{
+    account_suppose(account, weight);
+    g_array_append_vals(review->supposed, &(struct supposition){ account, weight }, 1);
+}
+
+void review_rewind(struct review *review, guint count)
+{
+    for (guint i = count; i < review->supposed->len; i++) {
+        const struct supposition *each = &g_array_index(review->supposed, struct supposition, i);
+
+        account_suppose(each->account, -each->weight);
+    }
+    g_array_set_size(review->supposed, count);
+}
+
+/* Whether the taker, with that much more, would still get the next slot before the holder, with
+ * that claim less. */
+static bool comes_first(struct review *review, struct account *taker, int64_t more,
+                        const struct holding *holding)
+{
+    guint count = review->supposed->len;
+    int order;
+
+    review_suppose(review, taker, more);
+    review_suppose(review, holding->account, holding->doomed ? 0 : -holding->terms.weight);
+    order = account_compare(&review->negotiator->accounts, taker, holding->account);
+    review_rewind(review, count);
+    return order < 0;
+}
+
+bool review_is_owed(struct review *review, const struct wish *wish, const struct holding *holding)
+{
+    return holding->account == wish->account || comes_first(review, wish->account, 0, holding);
+}
+
+/* The machine's Rank may have changed since the grant, or may read the clock. */
+static bool is_outranked(struct review *review, const struct wish *wish,
+                         const struct prospect *prospect, const struct holding *holding)
+{
+    if (holding->terms.rank >= prospect->machine_rank)
+        return false;
+    if (!holding->class_ad)
+        return holding->account != wish->account;
+    review->looks++;
+    return classad_rank(holding->machine->whole, holding->class_ad) < prospect->machine_rank;
+}
+
+enum title review_title(struct review *review, const struct wish *wish,
+                        const struct prospect *prospect, const struct holding *holding)
+{
+    if (is_outranked(review, wish, prospect, holding))
+        return TITLE_BY_RANK;
+    if (holding->terms.rank > prospect->machine_rank || !review_is_owed(review, wish, holding))
+        return TITLE_NONE;
+    return holding->account == wish->account ? TITLE_OWN : TITLE_BY_SHARE;
+}
+
+/* Evicting */
+
+static void describe(struct classad *ad, const char *side, const struct accounts *accounts,
+                     struct account *account)
+{
+    static const char *const endings[] = { "UserPrio", "UserResourcesInUse", "GroupResourcesInUse",
+                                           "GroupQuota" };
+    const struct group *group = account_group(account);
+    const double values[] = { account_priority(accounts, account), (double)account->counted / UNIT,
+                              (double)group->held / UNIT, (double)group->quota / UNIT };
+    g_autofree char *group_attribute = g_strconcat(side, "Group", NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *name = g_strconcat(side, endings[i], NULL);
+
+        classad_set_real(ad, name, values[i]);
+    }
+    classad_set_string(ad, group_attribute, group_name(group));
+}
+
+static bool rules_allow_eviction(struct review *review, const struct wish *wish,
+                                 const struct holding *holding)
+{
+    const struct negotiator *negotiator = review->negotiator;
+    struct classad *slot = machine_view(holding->machine, &holding->share);
+    struct classad *job = classad_copy(wish->demand.ad);
+    bool allowed;
+
+    classad_set_string(slot, "RemoteOwner", holding->owner);
+    classad_set_string(slot, "RemoteUser", holding->account->name);
+    classad_set_int(slot, "EnteredCurrentState", holding->since_s);
+    describe(slot, "Remote", &negotiator->accounts, holding->account);
+    describe(job, "Submitter", &negotiator->accounts, wish->account);
+    allowed = classad_expr_holds(negotiator->rules->preemption, slot, job);
+    classad_unref(slot);
+    classad_unref(job);
+    review->looks += 4;
+    return allowed;
+}
+
+/* The taker must not end up ahead, or the two would evict each other in turn. */
+bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
+                      const struct holding *holding, enum title title)
+{
+    if (title != TITLE_BY_SHARE)
+        return title == TITLE_BY_RANK;
+    return review->negotiator->rules->preemption && holding->number == 0 &&
+           comes_first(review, wish->account, weight - 1, holding) &&
+           rules_allow_eviction(review, wish, holding);
+}
+
+/* Making room */
+
+bool review_fits(struct review *review, const struct wish *wish, const struct prospect *prospect,
+                 const struct share *room)
+{
+    struct classad *view;
+    struct share request;
+    bool fits;
+
+    if (room->of[RESOURCE_CPUS] <= 0)
+        return false;
+    view = machine_view(prospect->machine, room);
+    fits = share_match(wish->demand.ad, view, room, &request);
+    classad_unref(view);
+    review->looks++;
+    return fits;
+}
+
+bool review_is_own(const struct wish *wish, const struct holding *holding)
+{
+    return strcmp(holding->owner, wish->owner) == 0 &&
+           strcmp(holding->terms.schedd, wish->schedd) == 0 &&
+           strcmp(holding->terms.asked, wish->terms.asked) == 0;
+}

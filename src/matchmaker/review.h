@@ -1,0 +1,63 @@
+/* review.h - weighs which claims a waiting wish is owed, for recalls.c and clearing.c.
+ *
+ * A review supposes, step by step, that the moves which it has decided on have happened, so that
+ * each further one is judged on the shares as they will be. All that is taken back at its end. */
+#ifndef XP_MATCHMAKER_REVIEW_H
+#define XP_MATCHMAKER_REVIEW_H
+
+#include "matchmaker/negotiator_internal.h"
+
+/* Why a wish may have a claim's share. */
+enum title {
+    TITLE_NONE,
+    TITLE_BY_RANK,  /* the machine prefers it */
+    TITLE_BY_SHARE, /* its account is owed it */
+    TITLE_OWN,      /* it is of the same account, whose best job gets it next */
+};
+
+struct supposition {
+    struct account *account;
+    int64_t weight;
+};
+
+struct review {
+    struct negotiator *negotiator;
+    GArray *supposed;
+    GHashTable *former; /* machine -> the wish for which it was reserved when the review began */
+    int64_t looks;      /* its cost, in expressions evaluated */
+};
+
+/* A machine that would take the wish, if it were empty. */
+struct prospect {
+    struct machine *machine;
+    struct share request;
+    double job_rank;
+    double machine_rank;
+    bool was_reserved;
+    bool one_end_will_do; /* of a claim that the wish may have */
+    int64_t obstacles;    /* claims on it, but for those that are retiring */
+};
+
+/* review.c */
+void review_suppose(struct review *review, struct account *account, int64_t weight);
+/* Takes back all but the first so many. */
+void review_rewind(struct review *review, guint count);
+bool review_is_owed(struct review *review, const struct wish *wish, const struct holding *holding);
+enum title review_title(struct review *review, const struct wish *wish,
+                        const struct prospect *prospect, const struct holding *holding);
+/* Whether the job on it may be ended for a wish that has that title. */
+bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
+                      const struct holding *holding, enum title title);
+/* Whether the wish would be granted the machine if that much of it were free. */
+bool review_fits(struct review *review, const struct wish *wish, const struct prospect *prospect,
+                 const struct share *room);
+/* Whether the claim's schedd weighs the wish's jobs for it by itself, so that it needs no recall.
+ */
+bool review_is_own(const struct wish *wish, const struct holding *holding);
+
+/* clearing.c. Each reserves the machine, and returns for how many jobs. */
+int64_t clearing_evict(struct review *review, struct wish *wish, const struct prospect *prospect,
+                       int64_t wanted);
+int64_t clearing_drain(struct review *review, struct wish *wish, const struct prospect *prospect);
+
+#endif

@@ -1,0 +1,231 @@
+/* wishes.c - the part of negotiator.h that keeps the schedds' demands, by account. */
+#include <string.h>
+
+#include "matchmaker/negotiator_internal.h"
+
+enum { FIRST_PAUSE_MS = 50, LONGEST_PAUSE_MS = 60 * 1000 };
+
+struct rebuff {
+    int64_t until_ms;
+    int64_t pause_ms;
+};
+
+static guint hash_wish(const void *wish)
+{
+    return g_int64_hash(&((const struct wish *)wish)->demand.class_id);
+}
+
+static gboolean same_wish(const void *a, const void *b)
+{
+    const struct wish *left = a;
+    const struct wish *right = b;
+
+    return left->demand.class_id == right->demand.class_id &&
+           strcmp(left->schedd, right->schedd) == 0;
+}
+
+GHashTable *wishes_new(void)
+{
+    return g_hash_table_new(hash_wish, same_wish);
+}
+
+int wish_compare(const void *a, const void *b, void *unused XP_UNUSED)
+{
+    const struct demand *left = &((const struct wish *)a)->demand;
+    const struct demand *right = &((const struct wish *)b)->demand;
+    int order = ORDER(right->priority, left->priority);
+
+    if (!order)
+        order = ORDER(left->submitted, right->submitted);
+    return order ? order : ORDER(left->first, right->first);
+}
+
+bool wish_precedes(struct negotiator *negotiator, const struct wish *a, const struct wish *b)
+{
+    if (a->account == b->account)
+        return wish_compare(a, b, NULL) < 0;
+    return account_compare(&negotiator->accounts, a->account, b->account) < 0;
+}
+
+void wish_wake(struct negotiator *negotiator, struct wish *wish)
+{
+    if (!wish->settled && wish_wanted(wish) > 0)
+        g_hash_table_add(negotiator->unsettled, wish);
+}
+
+/* Terms */
+
+/* The job may give up time that the machine would allow it, but cannot ask for more. */
+static int64_t retirement_s(const struct negotiator *negotiator, const struct classad *job,
+                            const struct machine *machine)
+{
+    int64_t allowed = 0;
+    int64_t wanted = INT64_MAX;
+
+    if (!classad_eval_int(machine->whole, "MaxJobRetirementTime", job, &allowed))
+        allowed = (int64_t)sharing_rules_number(negotiator->rules->retirement, machine->whole, job);
+    classad_eval_int(job, "MaxJobRetirementTime", machine->whole, &wanted);
+    return CLAMP(MIN(allowed, wanted), 0, TERMS_LONGEST_S);
+}
+
+GArray *wish_price(struct negotiator *negotiator, const struct wish *wish,
+                   const struct machine *machine, const struct share *share, struct terms *terms)
+{
+    *terms = terms_copy(&wish->terms);
+    terms->weight = negotiator_weigh(negotiator, machine, share);
+    terms->rank = classad_rank(machine->whole, wish->demand.ad);
+    terms->retirement_s = retirement_s(negotiator, wish->demand.ad, machine);
+    if (terms->lease_s == 0)
+        terms->lease_s = negotiator->rules->default_lease_s;
+    if (wish->limits_vary)
+        terms_set_limits(terms, wish->demand.ad, machine->ad);
+    return tolls_new(negotiator->gates, negotiator->rules, terms, wish->owner, wish->account->leaf);
+}
+
+/* Machines that refuse */
+
+void wish_rebuff(struct negotiator *negotiator, struct wish *wish, const char *host,
+                 int64_t least_ms)
+{
+    struct rebuff *rebuff;
+
+    if (!wish->rebuffs)
+        wish->rebuffs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (!(rebuff = g_hash_table_lookup(wish->rebuffs, host))) {
+        rebuff = g_new0(struct rebuff, 1);
+        g_hash_table_insert(wish->rebuffs, g_strdup(host), rebuff);
+    }
+    if (now_of(negotiator) < rebuff->until_ms) /* it was granted along with the last */
+        return;
+    rebuff->pause_ms = CLAMP(2 * rebuff->pause_ms, MAX(least_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    rebuff->until_ms = now_of(negotiator) + rebuff->pause_ms;
+}
+
+void wish_pardon(struct wish *wish, const char *host)
+{
+    if (wish->rebuffs)
+        g_hash_table_remove(wish->rebuffs, host);
+}
+
+int64_t wish_rebuffed_until(const struct wish *wish, const char *host)
+{
+    const struct rebuff *rebuff = wish->rebuffs ? g_hash_table_lookup(wish->rebuffs, host) : NULL;
+
+    return rebuff ? rebuff->until_ms : 0;
+}
+
+/* Coming and going */
+
+/* A newcomer is reviewed before all others. */
+void wish_enrol(struct negotiator *negotiator, struct wish *wish)
+{
+    g_autofree char *name =
+        accounts_name_for(&negotiator->accounts, wish->owner, wish->terms.asked);
+    struct account *account = accounts_get(&negotiator->accounts, name);
+
+    if (g_sequence_is_empty(account->wishes)) {
+        account->review_ms = 0;
+        g_queue_push_head_link(&negotiator->contenders, &account->link);
+    }
+    wish->account = account;
+    wish->place = g_sequence_insert_sorted(account->wishes, wish, wish_compare, NULL);
+    wish->tolls =
+        tolls_new(negotiator->gates, negotiator->rules, &wish->terms, wish->owner, account->leaf);
+    wish->settled = false;
+    wish_wake(negotiator, wish);
+}
+
+void wish_withdraw(struct negotiator *negotiator, struct wish *wish)
+{
+    if (g_hash_table_contains(negotiator->keepers, wish))
+        negotiator->retry_ms = 0;
+    reservations_end(negotiator, wish);
+    g_array_unref(wish->tolls);
+    g_sequence_remove(wish->place);
+    if (g_sequence_is_empty(wish->account->wishes))
+        g_queue_unlink(&negotiator->contenders, &wish->account->link);
+}
+
+static void drop_wish(struct negotiator *negotiator, struct wish *wish)
+{
+    while (wish->promises.length > 0)
+        holding_end_promise(negotiator, g_queue_peek_head(&wish->promises));
+    wish_withdraw(negotiator, wish);
+    g_hash_table_remove(negotiator->unsettled, wish);
+    g_hash_table_remove(negotiator->held_back, wish);
+    g_hash_table_remove(negotiator->wishes, wish);
+    negotiator->changing_wishes -= wish->changing;
+    g_clear_pointer(&wish->rebuffs, g_hash_table_unref);
+    g_ptr_array_unref(wish->reserved);
+    terms_clear(&wish->terms);
+    classad_unref(wish->demand.ad);
+    g_free(wish->owner);
+    g_free(wish->schedd);
+    g_free(wish);
+}
+
+static void add_wish(struct negotiator *negotiator, const char *schedd, const char *domain,
+                     const struct demand *demand)
+{
+    struct wish *wish = g_new(struct wish, 1);
+    struct classad_reads reads;
+
+    classad_reads_init(&reads);
+    class_ad_add_reads(&reads, demand->ad);
+    *wish = (struct wish){
+        .schedd = g_strdup(schedd),
+        .owner = g_strconcat(demand->owner, "@", domain, NULL),
+        .demand = *demand,
+        .terms = terms_of_job(demand->ad, schedd, demand->owner),
+        .limits_vary = terms_limits_vary(demand->ad),
+        .changing = reads.changing || reads.unknown,
+        .since_ms = now_of(negotiator),
+        .reserved = g_ptr_array_new(),
+    };
+    classad_reads_clear(&reads);
+    classad_ref(demand->ad);
+    wish->demand.owner = NULL;
+    negotiator->changing_wishes += wish->changing;
+    g_hash_table_add(negotiator->wishes, wish);
+    wish_enrol(negotiator, wish);
+}
+
+static void change_wish(struct negotiator *negotiator, struct wish *wish,
+                        const struct demand *demand)
+{
+    struct classad *ad = wish->demand.ad;
+
+    wish->demand = *demand;
+    wish->demand.owner = NULL;
+    wish->demand.ad = ad;
+    g_sequence_sort_changed(wish->place, wish_compare, NULL);
+    wish_wake(negotiator, wish);
+}
+
+int negotiator_set_demand(struct negotiator *negotiator, const char *schedd, const char *domain,
+                          const struct demand *demand)
+{
+    struct wish key = { .schedd = (char *)schedd, .demand = *demand };
+    struct wish *wish = g_hash_table_lookup(negotiator->wishes, &key);
+
+    negotiator_tick(negotiator);
+    if (wish && demand->count == 0)
+        drop_wish(negotiator, wish);
+    else if (wish)
+        change_wish(negotiator, wish, demand);
+    else if (demand->count > 0 && demand->ad)
+        add_wish(negotiator, schedd, domain, demand);
+    else if (demand->count > 0)
+        return -1;
+    return 0;
+}
+
+void negotiator_drop_schedd(struct negotiator *negotiator, const char *schedd)
+{
+    g_autoptr(GList) wishes = g_hash_table_get_keys(negotiator->wishes);
+
+    for (GList *each = wishes; each; each = each->next) {
+        if (!schedd || strcmp(((struct wish *)each->data)->schedd, schedd) == 0)
+            drop_wish(negotiator, each->data);
+    }
+}

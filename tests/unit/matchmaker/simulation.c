@@ -1,0 +1,378 @@
+#include "simulation.h"
+
+#include <string.h>
+
+#include "config/config_text.h"
+#include "unit/ads.h"
+#include "unit/unit.h"
+
+enum { MOST_ROUNDS = 1000 };
+
+struct host {
+    char *name;
+    struct classad *ad;
+    struct share total;
+    GPtrArray *slots;
+    int64_t grants_answered;
+    bool is_cut_off;
+    bool is_known;
+    bool has_changed;
+};
+
+struct slot {
+    struct claim_report report;
+    struct batch *batch;
+    bool is_running;
+    int64_t began_ms;
+    int64_t ends_ms;
+    int64_t evicted_ms;
+};
+
+static int64_t now_ms = HOUR;
+
+int64_t simulation_now_ms(void)
+{
+    return now_ms;
+}
+
+static struct classad *ad_of(const char *attributes)
+{
+    g_autofree char *text = g_strconcat("[ Requirements = true; ", attributes, " ]", NULL);
+
+    return unit_ad(text);
+}
+
+struct sharing_rules *simulated_rules(const char *settings, bool is_personal)
+{
+    g_autoptr(GString) text = g_string_new(settings);
+    struct config *config = config_load_text("/simulated/xpool.conf", text, NULL);
+    struct sharing_rules *rules;
+
+    UNIT_REQUIRE(config && config_warnings(config)->len == 0);
+    rules = sharing_rules_new(config, "lab", is_personal);
+    config_free(config);
+    return rules;
+}
+
+/* What the negotiator does */
+
+static struct host *host_called(const struct simulation *sim, const char *name)
+{
+    return sim->hosts->pdata[g_ascii_strtoll(name, NULL, 10)];
+}
+
+static void on_grant(const char *name, const struct grant *grant, void *context)
+{
+    struct simulation *sim = context;
+    struct host *host = host_called(sim, name);
+    struct slot *slot = g_new0(struct slot, 1);
+
+    slot->report = claim_report_copy(&(struct claim_report){
+        .id = grant->claim, .owner = grant->owner, .share = grant->share, .terms = grant->terms });
+    slot->batch = sim->batches->pdata[grant->class_id];
+    slot->evicted_ms = INT64_MAX;
+    g_ptr_array_add(host->slots, slot);
+    host->grants_answered++;
+    host->has_changed = sim->is_busy = true;
+    sim->grants++;
+}
+
+static void on_retire(const char *name, int64_t claim, int64_t run_time_s, void *context)
+{
+    struct simulation *sim = context;
+    struct host *host = host_called(sim, name);
+
+    CU_ASSERT_FALSE(host->is_cut_off);
+    for (guint i = 0; i < host->slots->len; i++) {
+        struct slot *slot = host->slots->pdata[i];
+
+        if (slot->report.id == claim && run_time_s >= 0)
+            slot->evicted_ms = slot->began_ms + run_time_s * SECOND;
+        slot->report.retiring |= slot->report.id == claim;
+    }
+    host->has_changed = sim->is_busy = true;
+}
+
+static void on_reads_grew(void *context)
+{
+    struct simulation *sim = context;
+
+    for (guint i = 0; i < sim->batches->len; i++)
+        ((struct batch *)sim->batches->pdata[i])->told = 0;
+    sim->is_busy = true;
+}
+
+static void on_keep(const char *host, const struct claim_report *claim, void *context)
+{
+    ledger_keep_claim(((struct simulation *)context)->db, host, claim);
+}
+
+static void on_forget(const char *host, int64_t claim, void *context)
+{
+    ledger_forget_claim(((struct simulation *)context)->db, host, claim);
+}
+
+/* The schedd */
+
+static void tell_demand(struct simulation *sim, struct batch *batch)
+{
+    struct demand demand = {
+        .class_id = batch->class_id,
+        .count = MIN(batch->idle, LARGEST_DEMAND),
+        .first = job_id_make((int)batch->class_id + 1, 0),
+        .owner = batch->owner,
+        .ad = batch->ad,
+    };
+
+    if (demand.count != batch->told)
+        UNIT_REQUIRE(negotiator_set_demand(sim->negotiator, "head", "lab", &demand) == 0);
+    batch->told = demand.count;
+}
+
+static bool is_owners_best(const struct simulation *sim, const struct batch *batch)
+{
+    for (int64_t i = 0; i < batch->class_id; i++) {
+        const struct batch *earlier = sim->batches->pdata[i];
+
+        if (earlier->idle > 0 && strcmp(earlier->owner, batch->owner) == 0)
+            return false;
+    }
+    return true;
+}
+
+static bool start_job(struct simulation *sim, struct slot *slot)
+{
+    struct batch *batch = slot->batch;
+
+    if (batch->idle == 0 || slot->report.retiring)
+        return false;
+    if (batch->started++ == 0) {
+        batch->first_start_ms = now_ms;
+        batch->ends_before_start = sim->ends;
+    }
+    batch->idle--;
+    batch->running++;
+    batch->most_running = MAX(batch->most_running, batch->running);
+    slot->is_running = true;
+    slot->began_ms = now_ms;
+    slot->ends_ms =
+        now_ms + (int64_t)((double)batch->mean_ms * g_rand_double_range(sim->random, 0.5, 1.5));
+    tell_demand(sim, batch);
+    return true;
+}
+
+/* False if the claim goes back. */
+static bool advance_slot(struct simulation *sim, struct slot *slot)
+{
+    struct batch *batch = slot->batch;
+
+    if (!slot->is_running) {
+        bool started = start_job(sim, slot);
+
+        negotiator_claim_offered(sim->negotiator, "head", slot->report.id);
+        return started;
+    }
+    if (now_ms < MIN(slot->ends_ms, slot->evicted_ms))
+        return true;
+    batch->running--;
+    batch->evicted += now_ms < slot->ends_ms;
+    batch->idle += now_ms < slot->ends_ms;
+    sim->ends += now_ms >= slot->ends_ms;
+    return is_owners_best(sim, batch) && start_job(sim, slot);
+}
+
+/* Machines */
+
+static void report(struct simulation *sim, struct host *host)
+{
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report));
+    struct machine_report report = { host->grants_answered, host->total, claims,
+                                     host->is_known ? NULL : host->ad };
+    struct share used = { 0 };
+
+    for (guint i = 0; i < host->slots->len; i++) {
+        g_array_append_val(claims, ((struct slot *)host->slots->pdata[i])->report);
+        share_add(&used, &((struct slot *)host->slots->pdata[i])->report.share);
+    }
+    UNIT_REQUIRE(share_covers(&host->total, &used));
+    UNIT_REQUIRE(negotiator_set_machine(sim->negotiator, host->name, &report) == 0);
+    host->is_known = true;
+    host->has_changed = false;
+}
+
+static void advance_host(void *data, void *context)
+{
+    struct host *host = data;
+
+    for (guint i = host->slots->len; i-- > 0;) {
+        if (!advance_slot(context, host->slots->pdata[i])) {
+            g_ptr_array_remove_index(host->slots, i);
+            host->has_changed = true;
+        }
+    }
+    if (host->has_changed && !host->is_cut_off)
+        report(context, host);
+}
+
+/* Time */
+
+static void settle(struct simulation *sim)
+{
+    int rounds = 0;
+
+    do {
+        UNIT_REQUIRE(++rounds < MOST_ROUNDS);
+        sim->is_busy = false;
+        g_ptr_array_foreach(sim->hosts, advance_host, sim);
+        for (guint i = 0; i < sim->batches->len; i++)
+            tell_demand(sim, sim->batches->pdata[i]);
+        sim->wake_ms = negotiator_run(sim->negotiator);
+    } while (sim->is_busy || sim->wake_ms <= now_ms);
+}
+
+static void pass_time(struct simulation *sim, int64_t until_ms)
+{
+    g_autoptr(GPtrArray) slots = g_ptr_array_new();
+
+    for (guint i = 0; i < sim->hosts->len; i++)
+        g_ptr_array_extend(slots, ((struct host *)sim->hosts->pdata[i])->slots, NULL, NULL);
+    for (guint i = 0; i < slots->len; i++) {
+        const struct slot *slot = slots->pdata[i];
+
+        until_ms = MIN(until_ms, MIN(slot->ends_ms, slot->evicted_ms));
+    }
+    for (guint i = 0; i < slots->len; i++) {
+        const struct slot *slot = slots->pdata[i];
+
+        slot->batch->cpu_ms += (until_ms - now_ms) * slot->report.share.of[RESOURCE_CPUS];
+    }
+    now_ms = until_ms;
+}
+
+void simulation_run(struct simulation *sim, int64_t duration_ms)
+{
+    int64_t end_ms = now_ms + duration_ms;
+
+    for (settle(sim); now_ms < end_ms; settle(sim))
+        pass_time(sim, MIN(end_ms, sim->wake_ms));
+}
+
+/* Setting the scene */
+
+static void slot_free(void *slot)
+{
+    claim_report_clear(&((struct slot *)slot)->report);
+    g_free(slot);
+}
+
+static void host_free(void *data)
+{
+    struct host *host = data;
+
+    g_ptr_array_unref(host->slots);
+    g_free(host->name);
+    g_free(host);
+}
+
+void simulation_add_machines(struct simulation *sim, int count, int cpus, const char *attributes)
+{
+    for (int i = 0; i < count; i++) {
+        struct host host = {
+            .name = g_strdup_printf("%u", sim->hosts->len),
+            .ad = ad_of(attributes),
+            .total.of = { [RESOURCE_CPUS] = cpus, [RESOURCE_MEMORY] = cpus * INT64_C(1000) },
+            .slots = g_ptr_array_new_with_free_func(slot_free),
+            .has_changed = true,
+        };
+
+        share_publish_totals(&host.total, host.ad);
+        g_ptr_array_add(sim->hosts, g_memdup2(&host, sizeof host));
+    }
+}
+
+void simulation_cut_off(struct simulation *sim, guint index, bool is_cut_off)
+{
+    struct host *host = sim->hosts->pdata[index];
+
+    negotiator_drop_machine(sim->negotiator, host->name);
+    host->is_cut_off = is_cut_off;
+    host->is_known = false;
+    host->has_changed = true;
+    host->grants_answered = 0;
+}
+
+struct batch *simulation_submit(struct simulation *sim, const char *owner, int64_t count,
+                                int64_t mean_ms, const char *attributes)
+{
+    struct batch *batch = g_new(struct batch, 1);
+
+    *batch = (struct batch){ sim->batches->len, owner, ad_of(attributes), mean_ms, .idle = count };
+    classad_set_string(batch->ad, "Owner", owner);
+    g_ptr_array_add(sim->batches, batch);
+    return batch;
+}
+
+void simulation_reconfigure(struct simulation *sim, const char *settings)
+{
+    char *earlier = sim->settings;
+
+    sim->settings = g_strdup(settings);
+    negotiator_set_rules(sim->negotiator, simulated_rules(settings, false));
+    g_free(earlier);
+}
+
+static void start_negotiator(struct simulation *sim, const char *settings)
+{
+    static const struct negotiator_actions actions = {
+        simulation_now_ms, on_grant, on_retire, on_reads_grew, on_keep, on_forget,
+    };
+
+    sim->negotiator = negotiator_new(&actions, sim, sim->grants + 1);
+    simulation_reconfigure(sim, settings);
+    ledger_load(sim->db, sim->negotiator, now_ms / SECOND);
+}
+
+/* Freeing the negotiator forgets its claims, which a crash would not. */
+void simulation_restart(struct simulation *sim)
+{
+    ledger_save(sim->db, negotiator_accounts(sim->negotiator), now_ms / SECOND);
+    db_commit(sim->db);
+    negotiator_free(sim->negotiator);
+    if (db_has_changes(sim->db))
+        db_script(sim->db, "ROLLBACK");
+    start_negotiator(sim, sim->settings);
+    on_reads_grew(sim);
+    for (guint i = 0; i < sim->hosts->len; i++)
+        simulation_cut_off(sim, i, true);
+}
+
+static void fail(const struct xp_error *err)
+{
+    g_error("%s", err->text);
+}
+
+struct simulation *simulation_new(guint32 seed, const char *settings)
+{
+    struct simulation *sim = g_new(struct simulation, 1);
+
+    *sim = (struct simulation){
+        .db = db_open(NULL, "accounts", fail),
+        .random = g_rand_new_with_seed(seed),
+        .hosts = g_ptr_array_new_with_free_func(host_free),
+        .batches = g_ptr_array_new_with_free_func(g_free),
+    };
+    now_ms = HOUR;
+    start_negotiator(sim, settings);
+    return sim;
+}
+
+void simulation_free(struct simulation *sim)
+{
+    negotiator_free(sim->negotiator);
+    db_close(sim->db);
+    g_rand_free(sim->random);
+    g_ptr_array_unref(sim->hosts);
+    g_ptr_array_unref(sim->batches);
+    g_free(sim->settings);
+    g_free(sim);
+}
