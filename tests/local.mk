@@ -16,6 +16,7 @@ include %D%/unit/config/local.mk
 include %D%/unit/job/local.mk
 include %D%/unit/match/local.mk
 include %D%/unit/matchmaker/local.mk
+include %D%/unit/relay/local.mk
 include %D%/unit/schedd/local.mk
 include %D%/unit/startd/local.mk
 include %D%/unit/submit/local.mk
