@@ -1,6 +1,7 @@
 """What benchmarks share: a pool to measure, and a fair way to compare two timings."""
 
 import contextlib
+import json
 import os
 import statistics
 import subprocess
@@ -45,22 +46,37 @@ class Pool:
         output = self.run(*command)
         return time.perf_counter() - began, output
 
+    def peak_memory_mb(self) -> dict[str, float]:
+        """The most that each of its running daemons has had resident."""
+        peaks = {}
+        for daemon in json.loads(self.run("xpool", "status", "-json")):
+            status = Path(f"/proc/{daemon['pid']}/status").read_text()
+            peaks[daemon["name"]] = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        return peaks
+
 
 def file_system(folder: Path) -> str:
     return subprocess.check_output(["df", "--output=fstype", folder], text=True).split()[-1]
 
 
 @contextlib.contextmanager
-def started_pool(setup: Setup, **settings: int) -> Iterator[Pool]:
+def started_pool(setup: Setup, token: str = "", **settings: int | str) -> Iterator[Pool]:
+    """With a token, it is a host that has joined another."""
     with tempfile.TemporaryDirectory(prefix="bench-", dir=setup.folder) as name:
         work = Path(name).resolve()
         path = f"{setup.build.resolve() / 'bin'}{os.pathsep}{os.environ['PATH']}"
         pool = Pool(work, {**os.environ, "XPOOL_DIR": str(work / "pool"), "PATH": path})
         try:
-            pool.run("xpool", "start", *(f"-set={key}={value}" for key, value in settings.items()))
+            pool.run("xpool", *(["join", token] if token else ["start"]),
+                     *(f"-set={key}={value}" for key, value in settings.items()))
             yield pool
         finally:
             pool.run("xpool", "stop")
+
+
+def wait_for(condition: Callable[[], bool]) -> None:
+    while not condition():
+        time.sleep(0.05)
 
 
 def expect(what: str, found: int, expected: int) -> None:

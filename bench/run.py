@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import BenchmarkError, Pool, Setup, compare, expect, file_system, started_pool
+from measure import (BenchmarkError, Pool, Setup, compare, expect, file_system, started_pool,
+                     wait_for)
+from tls_server import served
 
 BENCHMARKS: dict[str, Callable[[Setup], None]] = {}
 
@@ -44,6 +46,56 @@ def short_jobs(setup: Setup) -> None:
             return seconds
 
         compare(setup, sweep, lambda: pool.time("sh", "-c", xargs)[0], "xargs")
+
+
+def write_noise(path: Path, megabytes: int) -> None:
+    block = os.urandom(1_000_000)
+    with path.open("wb") as file:
+        for _ in range(megabytes):
+            file.write(block)
+
+
+@benchmark
+def large_input(setup: Setup) -> None:
+    """How long an input takes to reach another host, against curl over TLS."""
+    megabytes = setup.scaled(2000)
+    print(f"  {megabytes} MB over loopback, never from the cache, against: curl -o FILE URL")
+
+    with started_pool(setup, NUM_CPUS=0, NETWORK_INTERFACE="127.0.0.1") as head, \
+            started_pool(setup, head.run("xpool", "invite"), FILESYSTEM_DOMAIN="far") as node:
+        data, copy = head.work / "data", head.work / "copy"
+        write_noise(data, megabytes)
+        (head.work / "size.sub").write_text(
+            "shell = wc -c < data\ntransfer_input_files = data\noutput = size\nqueue\n")
+
+        def settle() -> None:
+            """Neither side should pay for the files that the other left."""
+            copy.unlink(missing_ok=True)
+            for path in (node.work / "pool/cache").rglob("*"):
+                if path.is_file():
+                    path.unlink()
+            wait_for(lambda: not any((node.work / "pool/execute").rglob("data")))
+            os.sync()
+
+        def job() -> float:
+            settle()
+            data.touch()
+            seconds = head.time("xsubmit", "-wait", "size.sub")[0]
+            expect("bytes in the sandbox", int((head.work / "size").read_text()), megabytes * 10**6)
+            return seconds
+
+        def curl() -> float:
+            settle()
+            seconds = head.time("curl", "-sS", "--noproxy", "*", "--cacert", str(pem), "-o", "copy",
+                                url)[0]
+            expect("bytes from curl", copy.stat().st_size, megabytes * 10**6)
+            return seconds
+
+        with served(data) as (url, pem):
+            compare(setup, job, curl, "curl")
+        for name, host in ("submit", head), ("execute", node):
+            peaks = ", ".join(f"{daemon} {mb:.0f}" for daemon, mb in host.peak_memory_mb().items())
+            print(f"  peak MB on the {name} host: {peaks}")
 
 
 def read_arguments() -> tuple[Setup, list[str]]:

@@ -21,3 +21,6 @@ files_exampledir = $(examplesdir)/files
 dist_files_example_SCRIPTS = %D%/examples/files/commonest.sh
 dist_files_example_DATA = %D%/examples/files/files.sub %D%/examples/files/ignored.txt \
 	%D%/examples/files/rain.txt %D%/examples/files/tide.txt
+
+pool_exampledir = $(examplesdir)/pool
+dist_pool_example_SCRIPTS = %D%/examples/pool/two-hosts.sh

@@ -13,7 +13,7 @@ import time
 import pytest
 
 import wire
-from harness import LOOPBACK, RUNNING, TIMEOUT, USER, table, wait_until
+from harness import LOOPBACK, RUNNING, SOURCE_DIR, TIMEOUT, USER, table, wait_until
 
 WHERE = "executable = /bin/true\nqueue\n"
 CALL, JOIN, FOLLOW = 160, 161, 162
@@ -58,6 +58,10 @@ def test_a_host_joins_with_one_command_and_runs_jobs(head, make_pool):
     assert table(head.run("xpool", "hosts").stdout, "HOST", "ROLES", "DOMAIN", "STATE") == [
         ("node", "execute", "node", "connected")]
     assert (node.dir / "spool/host.key").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_example_runs_a_job_on_a_second_host(pool):
+    assert "apple\npear\n" in pool.run("sh", SOURCE_DIR / "share/examples/pool/two-hosts.sh").stdout
 
 
 def test_the_secret_is_kept_nowhere(head, make_pool):

@@ -127,6 +127,10 @@ def test_two_users_get_half_each_and_a_newcomer_starts_at_the_next_boundary(lab,
     def running():
         return head.queue("-constraint", f"JobStatus == {RUNNING}")
 
+    def await_recall():
+        """The order takes a moment to reach the machine."""
+        wait_until(lambda: head.json("xstatus", "-constraint", 'Activity == "Retiring"'))
+
     def end_oldest_job():
         """Returns the owner of the job that takes its place."""
         ad = order.pop(0)
@@ -141,6 +145,7 @@ def test_two_users_get_half_each_and_a_newcomer_starts_at_the_next_boundary(lab,
     first = ann.submit(f"{job}request_memory = 1\nqueue 200\n")
     order = ann.wait_for_status(first, RUNNING, 4)
     bob.submit(f"{job}request_memory = 1\nqueue 200\n")
+    await_recall()
     assert end_oldest_job() == "bob"
 
     slots = Counter()
@@ -150,4 +155,5 @@ def test_two_users_get_half_each_and_a_newcomer_starts_at_the_next_boundary(lab,
     assert 0.45 <= slots["ann"] / slots.total() <= 0.55, slots
 
     eve.submit(f"{job}request_memory = 1\nqueue\n")
+    await_recall()
     assert end_oldest_job() == "eve"
