@@ -22,5 +22,4 @@ dist_files_example_SCRIPTS = %D%/examples/files/commonest.sh
 dist_files_example_DATA = %D%/examples/files/files.sub %D%/examples/files/ignored.txt \
 	%D%/examples/files/rain.txt %D%/examples/files/tide.txt
 
-pool_exampledir = $(examplesdir)/pool
-dist_pool_example_SCRIPTS = %D%/examples/pool/two-hosts.sh
+dist_examples_SCRIPTS = %D%/examples/two-hosts.sh

@@ -19,7 +19,7 @@ RESULTS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.iterdir()))
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in EXAMPLES.glob("*/*.sub")))
 def test_example(pool, name):
     for path in (EXAMPLES / name).iterdir():
         shutil.copy(path, pool.work)

@@ -61,7 +61,7 @@ def test_a_host_joins_with_one_command_and_runs_jobs(head, make_pool):
 
 
 def test_the_example_runs_a_job_on_a_second_host(pool):
-    assert "apple\npear\n" in pool.run("sh", SOURCE_DIR / "share/examples/pool/two-hosts.sh").stdout
+    assert "apple\npear\n" in pool.run("sh", SOURCE_DIR / "share/examples/two-hosts.sh").stdout
 
 
 def test_the_secret_is_kept_nowhere(head, make_pool):
