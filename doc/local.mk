@@ -24,6 +24,10 @@ dist_doc_DATA += %D%/why.md
 
 dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
 
+# Sharing
+dist_man_MANS += %D%/man/xuserprio.1
+dist_doc_DATA += %D%/sharing.md
+
 # HTCondor's names
 dist_man_MANS += %D%/man/xpool-compat.7
 dist_doc_DATA += %D%/htcondor.md

@@ -23,3 +23,6 @@ dist_files_example_DATA = %D%/examples/files/files.sub %D%/examples/files/ignore
 	%D%/examples/files/rain.txt %D%/examples/files/tide.txt
 
 dist_examples_SCRIPTS = %D%/examples/two-hosts.sh
+
+sharing_exampledir = $(examplesdir)/sharing
+dist_sharing_example_DATA = %D%/examples/sharing/sharing.sub

@@ -4,4 +4,5 @@ noinst_LIBRARIES += %D%/libclient.a
 	%D%/hosts.c %D%/hosts.h \
 	%D%/jobs.c %D%/jobs.h \
 	%D%/pool.c %D%/pool.h \
+	%D%/shares.c %D%/shares.h \
 	%D%/submission.c %D%/submission.h

@@ -19,6 +19,19 @@ bool machine_reads_add(struct machine_reads *reads, const char *name)
     return g_hash_table_add(reads->names, (void *)classad_fold_name(name));
 }
 
+static bool add_custom_requests(struct machine_reads *reads, const struct classad *machine)
+{
+    g_auto(GStrv) names = resource_names(machine);
+    bool grew = false;
+
+    for (char **name = names + RESOURCE_COUNT; *name; name++) {
+        g_autofree char *request = g_strconcat("Request", *name, NULL);
+
+        grew |= machine_reads_add(reads, request);
+    }
+    return grew;
+}
+
 /* Every attribute counts, not just Requirements and Rank: a job may refer to any of them. */
 bool machine_reads_add_ad(struct machine_reads *reads, const struct classad *machine,
                           bool *changing)
@@ -33,6 +46,7 @@ bool machine_reads_add_ad(struct machine_reads *reads, const struct classad *mac
         classad_reads_add(&found, classad_expr_at(machine, i), machine);
     grew = found.unknown && !reads->anything;
     reads->anything |= found.unknown;
+    grew |= add_custom_requests(reads, machine);
     g_hash_table_iter_init(&names, found.target);
     while (g_hash_table_iter_next(&names, &name, NULL))
         grew |= g_hash_table_add(reads->names, name);

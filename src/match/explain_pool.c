@@ -22,13 +22,7 @@ static void add_machine(struct explain_pool *pool, const struct classad *slot)
     g_autofree char *name = classad_eval_string(slot, "Machine", NULL);
     struct explain_machine machine = { 0 };
 
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        const char *resource = explain_resource_name(i);
-        g_autofree char *total = g_strconcat("TotalSlot", resource, NULL);
-
-        machine.free.of[i] = classad_int_or(slot, resource, 0);
-        machine.total.of[i] = classad_int_or(slot, total, machine.free.of[i]);
-    }
+    share_read(slot, &machine.free, &machine.total);
     if (machine.total.of[RESOURCE_CPUS] < 1)
         return;
     machine.name = g_strdup(name ? name : "a machine");

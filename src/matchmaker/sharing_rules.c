@@ -122,10 +122,10 @@ bool sharing_rules_lists(const struct sharing_rules *rules, char *const *pattern
 
 static struct classad_expr *read_preemption(const struct config *config)
 {
-    bool is_on = true;
+    bool is_off =
+        g_ascii_strcasecmp(config_string(config, "PREEMPTION_REQUIREMENTS"), "false") == 0;
 
-    value_text_bool(config_string(config, "PREEMPTION_REQUIREMENTS"), &is_on);
-    return is_on ? config_expr(config, "PREEMPTION_REQUIREMENTS") : NULL;
+    return is_off ? NULL : config_expr(config, "PREEMPTION_REQUIREMENTS");
 }
 
 struct sharing_rules *sharing_rules_new(const struct config *config, const char *domain,

@@ -130,7 +130,7 @@ void claims_note_end(const struct attempt *attempt, const struct outcome *outcom
 /* A job that would waste half of the share leaves it to be carved again. */
 static bool suits(const struct share *share, const struct share *request)
 {
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
+    for (int i = 0; i < SHARE_SIZE; i++) {
         if (request->of[i] > share->of[i] || 2 * request->of[i] < share->of[i])
             return false;
     }
@@ -143,33 +143,54 @@ static bool has_same_terms(const struct claim *claim, const struct job_class *cl
            classad_rank(claim->machine, class->ad) == claim->rank;
 }
 
+static int most_in_hand(const struct job_class *class)
+{
+    if (class->samples < SAMPLES_TO_TRUST)
+        return 1;
+    return (int)CLAMP(AHEAD_US / MAX(class->run_us, 1), 1, MOST_IN_HAND);
+}
+
+/* Whether the class could have the machine, if other claims on it ended. */
+static bool waits_for_room(const struct claim *claim, const struct job_class *class)
+{
+    struct classad *whole = classad_new();
+    struct share free;
+    struct share total;
+    struct share request;
+    bool fits;
+
+    share_read(claim->machine, &free, &total);
+    classad_chain(whole, claim->machine);
+    share_publish(&total, whole);
+    fits = share_match(class->ad, whole, &total, &request);
+    classad_unref(whole);
+    return fits;
+}
+
 /* The payer's best class that the machine could run, or NULL if that needs another share or other
  * terms: the claim must then go back, or jobs that suit it would keep better ones waiting for ever.
  *
  * Better classes are passed over on an old picture of the machine, or unseen if they are many. So
- * that is done only briefly, and then the matchmaker is left to choose again. */
+ * that is done only briefly, and then the matchmaker is left to choose again. One that waits for
+ * room is passed over only for short jobs. */
 static struct job_class *best_class(const struct claim *claim, const struct schedd *schedd)
 {
     struct job_class *class = classes_first(schedd->classes, claim->payer);
+    const struct job_class *last = classes_find(schedd->classes, claim->class_id);
+    bool is_short = last && most_in_hand(last) > 1;
     struct share request;
 
     for (int passed = 0; class && class->id != claim->class_id; class = job_class_next(class)) {
         if (classad_match(class->ad, claim->machine) &&
             share_requested(class->ad, claim->machine, &request))
             return suits(&claim->share, &request) && has_same_terms(claim, class) ? class : NULL;
-        if (schedd_now_ms(schedd) - claim->offered_ms > PASS_OVER_MS)
+        if (schedd_now_ms(schedd) - claim->offered_ms > PASS_OVER_MS ||
+            (!is_short && waits_for_room(claim, class)))
             return NULL;
         if (++passed == MOST_PASSED_OVER)
             return classes_find(schedd->classes, claim->class_id);
     }
     return class;
-}
-
-static int most_in_hand(const struct job_class *class)
-{
-    if (class->samples < SAMPLES_TO_TRUST)
-        return 1;
-    return (int)CLAMP(AHEAD_US / MAX(class->run_us, 1), 1, MOST_IN_HAND);
 }
 
 /* NULL if the claim should get no job now. */

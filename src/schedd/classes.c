@@ -200,7 +200,7 @@ static void take_in(struct classes *classes, struct job *job, struct plain_class
 {
     struct classad *ad = queue_job_ad(classes->schedd->queue, job);
 
-    if (job->state == JOB_IDLE)
+    if (job->state == JOB_IDLE && !job->class)
         file_with_shortcut(classes, job, ad, plain);
     policy_watch(classes->schedd->policy, job, ad);
     classad_unref(ad);
@@ -224,7 +224,7 @@ void classes_file_slice(struct classes *classes)
             break;
         }
         classes->unfiled_from = job ? job->id + 1 : ALL_FILED;
-        if (job && !job->class)
+        if (job && !(job->class && job->group))
             take_in(classes, job, &plain);
     }
     classad_reads_clear(&plain.reads);

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "job/job_attributes.h"
+#include "schedd/admission.h"
 #include "schedd/classes.h"
 #include "schedd/outbox.h"
 
 enum {
     LONGEST_KEY = 128,
     LONGEST_LABEL = 4096, /* of a batch's name or command, as summaries show it */
-    MOST_JOBS = 10 * 1000 * 1000,
     LOG_PATIENCE_MS = 10 * 1000,
     RESERVATION_S = 24 * 60 * 60,
 };
@@ -37,10 +37,10 @@ struct intake {
     GPtrArray *drafts;
     int64_t job_count;
     struct xp_error refusal; /* the first; it is told when there is next an answer to give */
+    struct xp_error warning;
     /* Once published */
     guint logged; /* how many of the drafts have their events in their logs */
     int64_t deadline_ms;
-    struct xp_error warning;
 };
 
 static void drop_jobs(struct db *db, int cluster)
@@ -250,6 +250,15 @@ static void note_log(struct draft *draft, int proc, char *path)
     }
 }
 
+static int check_count(struct intake *intake)
+{
+    const struct schedd *schedd = intake->session->schedd;
+
+    return admission_check_count(schedd->settings.admission, intake->job_count,
+                                 queue_count_owned(schedd->queue, intake->session->owner),
+                                 &intake->refusal);
+}
+
 static void take_job_ad(struct intake *intake, struct draft *draft, const char *text)
 {
     int proc = (int)draft->states->len;
@@ -257,15 +266,14 @@ static void take_job_ad(struct intake *intake, struct draft *draft, const char *
     guint8 state;
     char *stored;
 
-    if (++intake->job_count > MOST_JOBS) {
-        xp_fail(&intake->refusal, "one submit may queue at most %d jobs; split it", MOST_JOBS);
-        return;
-    }
-    if (!(ad = parse_ad(text, &intake->refusal)))
+    intake->job_count++;
+    if (check_count(intake) < 0 || !(ad = parse_ad(text, &intake->refusal)))
         return;
     stored = classad_to_text(ad);
     classad_set_int(ad, "ProcId", proc);
     classad_chain(ad, draft->ad);
+    admission_check_job(intake->session->schedd->settings.admission, ad, &intake->warning,
+                        &intake->refusal);
     state = classad_int_or(ad, "JobStatus", 0) == JOB_STATUS_HELD ? JOB_HELD : JOB_IDLE;
     db_write(intake->session->schedd->db, "INSERT INTO jobs VALUES (?, ?, 0, ?)",
              DB_VALUES(DB_INT(job_id_make(draft->id, proc)), DB_INT(state), DB_TEXT(stored)));
@@ -359,6 +367,8 @@ static int publish(struct intake *intake)
 {
     struct session *session = intake->session;
 
+    if (!*intake->refusal.text && intake->job_count > 0)
+        check_count(intake); /* another submit may have come in meanwhile */
     if (*intake->refusal.text) {
         answer_publish(session, false, intake->refusal.text);
         intake_end(session);

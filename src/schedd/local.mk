@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libschedd.a
 %C%_libschedd_a_SOURCES = \
+	%D%/admission.c %D%/admission.h \
 	%D%/agents.c %D%/agents.h \
 	%D%/attempts.c %D%/claims.c %D%/local.c %D%/dispatch.h %D%/dispatch_internal.h \
 	%D%/changes.c %D%/changes.h \
@@ -17,6 +18,7 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/schema.c %D%/schema.h \
 	%D%/scope.c %D%/scope.h \
 	%D%/sessions.c %D%/sessions.h \
+	%D%/site_clauses.c %D%/site_clauses.h \
 	%D%/waiting.c %D%/waiting.h
 
 daemon_PROGRAMS += libexec/xpool/xpool-schedd

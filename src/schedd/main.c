@@ -7,10 +7,12 @@
 
 #include "base/clock.h"
 #include "base/launch.h"
+#include "schedd/admission.h"
 #include "schedd/agents.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
+#include "schedd/policy.h"
 #include "schedd/sessions.h"
 #include "schedd/tunnels.h"
 #include "wire/link.h"
@@ -173,6 +175,8 @@ static void reload(void *context)
 
     classad_expr_unref(settings->start_local);
     classad_expr_unref(settings->start_scheduler);
+    admission_free(settings->admission);
+    policy_set_site_rules(program->schedd.policy, site_rules_new(config));
     *settings = (struct schedd_settings){
         .default_lease_ms = config_int(config, "JOB_DEFAULT_LEASE_DURATION") * 1000,
         .policy_interval_ms = config_int(config, "PERIODIC_EXPR_INTERVAL") * 1000,
@@ -181,6 +185,7 @@ static void reload(void *context)
         .mail_command = config_string(config, "MAIL"),
         .start_local = config_expr(config, "START_LOCAL_UNIVERSE"),
         .start_scheduler = config_expr(config, "START_SCHEDULER_UNIVERSE"),
+        .admission = admission_new(config),
     };
     daemon_ready(&program->daemon);
 }

@@ -1,13 +1,14 @@
 #include "schedd/policy.h"
 
+#include "schedd/classes.h"
 #include "schedd/dispatch.h"
 #include "schedd/lifecycle.h"
-#include "schedd/rules.h"
 
 enum { SLICE_JOBS = 1000 };
 
 struct policy {
     struct schedd *schedd;
+    struct site_rules *site;
     GHashTable *groups; /* by key */
     GHashTable *timed;  /* those that are judged at each interval */
     GQueue acting;      /* those that a rule holds for */
@@ -48,7 +49,7 @@ static void set_verdict(struct policy *policy, struct policy_group *group, const
 static void judge(struct policy *policy, struct policy_group *group, bool at_interval)
 {
     policy->judgements++;
-    set_verdict(policy, group, rules_judge(group->view, group->state, at_interval));
+    set_verdict(policy, group, rules_judge(policy->site, group->view, group->state, at_interval));
 }
 
 static struct policy_group *group_of(struct policy *policy, const struct classad *view,
@@ -74,7 +75,7 @@ static struct policy_group *group_of(struct policy *policy, const struct classad
 void policy_watch(struct policy *policy, struct job *job, const struct classad *ad)
 {
     bool timed;
-    struct classad *view = job->group ? NULL : rules_view(ad, job->state, &timed);
+    struct classad *view = job->group ? NULL : rules_view(policy->site, ad, job->state, &timed);
 
     if (!view)
         return;
@@ -145,6 +146,29 @@ void policy_apply(struct policy *policy)
         schedd->world->wake(0, schedd->context);
 }
 
+static gboolean disband(void *key XP_UNUSED, void *data, void *policy)
+{
+    struct policy_group *group = data;
+
+    for (guint i = 0; i < group->jobs->len; i++)
+        ((struct job *)group->jobs->pdata[i])->group = NULL;
+    set_verdict(policy, group, NULL);
+    return TRUE;
+}
+
+void policy_set_site_rules(struct policy *policy, struct site_rules *site)
+{
+    if (site_rules_equal(site, policy->site)) {
+        site_rules_free(site);
+        return;
+    }
+    g_hash_table_remove_all(policy->timed);
+    g_hash_table_foreach_remove(policy->groups, disband, policy);
+    site_rules_free(policy->site);
+    policy->site = site;
+    classes_add_from(policy->schedd->classes, 0);
+}
+
 int64_t policy_judgements(const struct policy *policy)
 {
     return policy->judgements;
@@ -166,5 +190,6 @@ void policy_free(struct policy *policy)
 {
     g_hash_table_unref(policy->timed);
     g_hash_table_unref(policy->groups);
+    site_rules_free(policy->site);
     g_free(policy);
 }

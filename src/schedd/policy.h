@@ -6,10 +6,13 @@
 #define XP_SCHEDD_POLICY_H
 
 #include "schedd/queue.h"
+#include "schedd/rules.h"
 #include "schedd/schedd.h"
 
 struct policy *policy_new(struct schedd *schedd);
 void policy_free(struct policy *policy);
+/* Takes them over. If they have changed, all jobs are grouped anew, a slice in each turn. */
+void policy_set_site_rules(struct policy *policy, struct site_rules *site);
 
 /* Both are due whenever a job's state or ad changes. Neither changes the job. */
 void policy_watch(struct policy *policy, struct job *job, const struct classad *ad);

@@ -10,6 +10,7 @@ enum { CLUSTER_AD_CACHE_BYTES = 2 << 20 };
 struct queue {
     struct db *db;
     GTree *clusters;
+    GHashTable *owners; /* interned name -> how many jobs it has */
     GHashTable *cluster_ads;
     size_t cached_bytes;
 };
@@ -35,6 +36,17 @@ static int64_t *result_counter(struct job_counts *counts, enum job_result result
     if (result == JOB_RESULT_REMOVED)
         return &counts->removed;
     return result == JOB_RESULT_SUCCEEDED ? &counts->succeeded : &counts->failed;
+}
+
+int64_t queue_count_owned(const struct queue *queue, const char *owner)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(queue->owners, owner));
+}
+
+static void add_owned(struct queue *queue, const char *owner, int change)
+{
+    g_hash_table_insert(queue->owners, (void *)owner,
+                        GINT_TO_POINTER(queue_count_owned(queue, owner) + change));
 }
 
 /* Loading */
@@ -115,6 +127,7 @@ struct queue *queue_load(struct db *db)
 
     queue->db = db;
     queue->clusters = g_tree_new_full(compare_ids, NULL, NULL, cluster_free);
+    queue->owners = g_hash_table_new(NULL, NULL);
     queue->cluster_ads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)classad_unref);
     while (db_next(db, rows)) {
         job_id id = sqlite3_column_int64(rows, 0);
@@ -126,6 +139,7 @@ struct queue *queue_load(struct db *db)
         if (!cluster || cluster->id != job_id_cluster(id))
             cluster = load_cluster(queue, job_id_cluster(id), job_id_proc(id));
         add_job(cluster, job_id_proc(id), state, sqlite3_column_int(rows, 2));
+        add_owned(queue, cluster->owner, 1);
     }
     return queue;
 }
@@ -133,6 +147,7 @@ struct queue *queue_load(struct db *db)
 void queue_free(struct queue *queue)
 {
     g_tree_unref(queue->clusters);
+    g_hash_table_unref(queue->owners);
     g_hash_table_unref(queue->cluster_ads);
     g_free(queue);
 }
@@ -143,6 +158,7 @@ void queue_add_cluster(struct queue *queue, int id, const GByteArray *states)
 
     for (guint proc = 0; proc < states->len; proc++)
         add_job(cluster, (int)proc, states->data[proc], 0);
+    add_owned(queue, cluster->owner, (int)states->len);
 }
 
 void queue_name_batch(struct queue *queue, int id, const char *name)
@@ -263,6 +279,7 @@ static void forget(struct queue *queue, struct job *job)
 
     db_write(queue->db, "DELETE FROM jobs WHERE id = ?", DB_VALUES(DB_INT(job->id)));
     jobs[job_id_proc(job->id)] = NULL;
+    add_owned(queue, cluster->owner, -1);
     job_free(job);
     while (cluster->first_proc <= cluster->last_proc && !jobs[cluster->first_proc])
         cluster->first_proc++;

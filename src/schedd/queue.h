@@ -66,6 +66,8 @@ struct classad *queue_job_ad(struct queue *queue, struct job *job);
 bool queue_move(struct queue *queue, struct job *job, enum job_state state, struct classad *ad,
                 int64_t wall_s);
 
+/* The owner is interned. */
+int64_t queue_count_owned(const struct queue *queue, const char *owner);
 /* Adds a range of one cluster's jobs, ended or not, to counts. False if it never held any. */
 bool queue_count(struct queue *queue, struct job_range range, struct job_counts *counts);
 

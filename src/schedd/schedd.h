@@ -34,6 +34,7 @@ struct schedd_settings {
     const char *mail_command;
     struct classad_expr *start_local;
     struct classad_expr *start_scheduler;
+    struct admission *admission;
 };
 
 struct schedd {

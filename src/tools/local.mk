@@ -18,6 +18,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/progress_text.c %D%/progress_text.h \
 	%D%/schedd_table.c %D%/schedd_table.h \
 	%D%/selection_option.c %D%/selection_option.h \
+	%D%/share_table.c %D%/share_table.h \
 	%D%/slot_table.c %D%/slot_table.h \
 	%D%/table.c %D%/table.h \
 	%D%/value_format.c %D%/value_format.h \
@@ -64,6 +65,11 @@ bin_xqedit_LDADD = $(TOOL_LIBS)
 bin_xvacate_SOURCES = %D%/xvacate.c
 bin_xvacate_LDADD = $(TOOL_LIBS)
 
+# Users
+bin_PROGRAMS += bin/xuserprio
+bin_xuserprio_SOURCES = %D%/xuserprio.c
+bin_xuserprio_LDADD = $(TOOL_LIBS)
+
 # HTCondor's names for the commands, as LINK:COMMAND. compat.h says what a link changes.
 COMPAT_LINKS = \
 	condor_config_val:xconfig \
@@ -75,6 +81,7 @@ COMPAT_LINKS = \
 	condor_rm:xrm \
 	condor_status:xstatus \
 	condor_submit:xsubmit \
+	condor_userprio:xuserprio \
 	condor_vacate_job:xvacate \
 	condor_version:xpool \
 	condor_wait:xwait

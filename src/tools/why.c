@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "client/shares.h"
 #include "match/class_ad.h"
 #include "match/explain.h"
 #include "match/explain_names.h"
@@ -11,6 +12,20 @@
 #include "tools/table.h"
 
 enum { PROBED_JOBS = 32, LONGEST_BRIEF = 48, USUAL_LIMIT = 10000, MOST_GROUPS = 20 };
+
+/* Only the matchmaker knows what keeps a job from a machine that suits it. */
+static void add_shares(struct client *client, const struct classad *job,
+                       struct explanation *explanation)
+{
+    char *brief = explanation->verdict == EXPLAIN_STARTING || explanation->verdict == EXPLAIN_BUSY
+                      ? client_explain_share(client, job, explanation->causes)
+                      : NULL;
+
+    if (brief) {
+        g_free(explanation->brief);
+        explanation->brief = brief;
+    }
+}
 
 /* The summary */
 
@@ -27,11 +42,14 @@ static struct classad *probe(struct client *client, const struct batch_wait *wai
     return lookup_job(client, JOB_SOURCE_QUEUE, ends, G_N_ELEMENTS(ends), constraint);
 }
 
-static char *brief_of(const struct explain_pool *pool, const struct classad *job, int64_t now)
+static char *brief_of(struct client *client, const struct explain_pool *pool,
+                      const struct classad *job, int64_t now)
 {
     struct explanation *explanation = explain_job(pool, job, now);
-    char *brief = phrase_shown(explanation->brief, LONGEST_BRIEF);
+    char *brief;
 
+    add_shares(client, job, explanation);
+    brief = phrase_shown(explanation->brief, LONGEST_BRIEF);
     explanation_free(explanation);
     return brief;
 }
@@ -45,7 +63,7 @@ void why_annotate(struct client *client, struct batch_table *batches, int64_t no
         struct batch_wait *wait = waits->pdata[waits->len - i];
         struct classad *job = probe(client, wait);
 
-        wait->why = job ? brief_of(pool, job, now) : NULL;
+        wait->why = job ? brief_of(client, pool, job, now) : NULL;
         classad_unref(job);
     }
     explain_pool_free(pool);
@@ -61,6 +79,7 @@ struct group {
 };
 
 struct inquiry {
+    struct client *client;
     struct explain_pool *pool;
     struct machine_reads reads;
     int64_t now;
@@ -110,10 +129,19 @@ static char *class_key(const struct inquiry *inquiry, const struct classad *job)
     return g_string_free(key, FALSE);
 }
 
+static struct explanation *explain(const struct inquiry *inquiry, const struct classad *job)
+{
+    struct explanation *explanation = explain_job(inquiry->pool, job, inquiry->now);
+
+    if (g_hash_table_size(inquiry->by_class) < lookup_budget(inquiry->pool))
+        add_shares(inquiry->client, job, explanation);
+    return explanation;
+}
+
 static struct group *group_of(struct inquiry *inquiry, const struct classad *job)
 {
     bool waits = status_of(job) == JOB_STATUS_IDLE || status_of(job) == JOB_STATUS_HELD;
-    struct explanation *explanation = waits ? explain_job(inquiry->pool, job, inquiry->now) : NULL;
+    struct explanation *explanation = waits ? explain(inquiry, job) : NULL;
     g_autoptr(GString) answer = g_string_append(key_of(job), explanation ? explanation->brief : "");
     struct group *group = g_hash_table_lookup(inquiry->by_answer, answer->str);
 
@@ -304,6 +332,7 @@ int64_t why_print(struct client *client, const struct job_selection *selection, 
                   int64_t now, FILE *out, struct xp_error *err)
 {
     struct inquiry inquiry = {
+        .client = client,
         .now = now,
         .groups = g_ptr_array_new_with_free_func(free_group),
         .by_class = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

@@ -1,4 +1,4 @@
-/* xstatus - shows the pool's machines. */
+/* xstatus - shows the pool's machines, and how they are shared. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +8,7 @@
 #include "tools/daemon_table.h"
 #include "tools/schedd_table.h"
 #include "tools/selection_option.h"
+#include "tools/share_table.h"
 #include "tools/slot_table.h"
 
 enum {
@@ -17,7 +18,13 @@ enum {
     OPTION_AVAILABLE,
     OPTION_COMPACT,
     OPTION_CLAIMED,
-    OPTION_SCHEDD
+    OPTION_SCHEDD,
+    OPTION_USERS,
+    OPTION_GROUPS,
+    OPTION_LIMITS,
+    OPTION_SINCE,
+    OPTION_UNTIL,
+    OPTION_BY,
 };
 
 static const struct cli_option options[] = {
@@ -27,6 +34,13 @@ static const struct cli_option options[] = {
     AD_OUTPUT_OPTIONS,
     { OPTION_DAEMONS, "daemons", NULL, "show this host's daemons instead" },
     { OPTION_AVAILABLE, "available", NULL, "only slots with a CPU free for jobs" },
+    { OPTION_USERS, "users", NULL, "show each user's share and usage instead" },
+    { OPTION_SINCE, "since", "TIME",
+      "with -users: usage from a date on, or in the last 12h or 30d" },
+    { OPTION_UNTIL, "until", "TIME", "with -users: usage before then" },
+    { OPTION_BY, "by", "PERIOD", "with -users: usage by hour, day, week, month or year" },
+    { OPTION_GROUPS, "groups", NULL, "show the accounting groups instead" },
+    { OPTION_LIMITS, "limits", NULL, "show the concurrency limits instead" },
     { 0 },
 };
 
@@ -41,17 +55,20 @@ static const struct cli_option compat_options[] = {
     { CLI_IGNORED, "startd", NULL, NULL },
     { CLI_IGNORED, "slot", NULL, NULL },
     { CLI_IGNORED, "wide:", NULL, NULL },
+    { OPTION_USERS, "submitters", NULL, "show the users instead" },
     { 0 },
 };
 
 static const struct cli_command command = {
-    .usage = "[OPTION]... [MACHINE|SLOT]...\n-daemons [-json]",
+    .usage = "[OPTION]... [MACHINE|SLOT]...\n-users [-since TIME] [-until TIME] [-by PERIOD] "
+             "[USER]...\n-daemons [-json]",
     .summary = "Shows each machine's slot1, with what is still free, and a slot for each claim.",
     .options = options,
     .compat_options = compat_options,
     .examples = "xstatus\n"
                 "xstatus -long node7       # all that requirements and rank can ask of node7\n"
-                "xstatus -constraint 'Memory > 4096' -af:h Machine Cpus Memory KFlops\n",
+                "xstatus -constraint 'Memory > 4096' -af:h Machine Cpus Memory KFlops\n"
+                "xstatus -users -since 30d -by week\n",
 };
 
 struct request {
@@ -61,6 +78,9 @@ struct request {
     bool daemons;
     bool compact;
     bool schedd;
+    int topics; /* how many of -users, -groups and -limits */
+    bool has_period;
+    struct usage_query query;
     struct ad_output *ads;
 };
 
@@ -73,6 +93,24 @@ static void check_arguments(const struct request *request)
     if (request->daemons && (request->names->len || request->constraint || request->totals_only ||
                              format == AD_FORMAT_LONG || format == AD_FORMAT_AUTO))
         cli_usage_error("-daemons goes with -json alone");
+    if (request->topics + (request->daemons || request->totals_only || request->schedd) > 1)
+        cli_usage_error("give only one of -users, -groups, -limits, -daemons and -total");
+    if (request->has_period && (request->topics == 0 || request->query.topic != TOPIC_USERS))
+        cli_usage_error("-since, -until and -by go with -users");
+}
+
+static void read_share_option(struct request *request, const struct cli *cli, int option)
+{
+    if (option == OPTION_SINCE)
+        request->query.since = share_table_time(cli);
+    else if (option == OPTION_UNTIL)
+        request->query.until = share_table_time(cli);
+    else if (option == OPTION_BY)
+        request->query.period = share_table_period(cli);
+    else if (option != OPTION_USERS)
+        request->query.topic = option == OPTION_GROUPS ? TOPIC_GROUPS : TOPIC_LIMITS;
+    request->topics += option < OPTION_SINCE;
+    request->has_period |= option >= OPTION_SINCE;
 }
 
 static void read_arguments(struct request *request, char **argv)
@@ -96,10 +134,14 @@ static void read_arguments(struct request *request, char **argv)
             request->totals_only = true;
         else if (option == OPTION_DAEMONS)
             request->daemons = true;
+        else if (option >= OPTION_USERS && option <= OPTION_BY)
+            read_share_option(request, &cli, option);
         else
             ad_output_take_option(request->ads, &cli, option);
     }
     check_arguments(request);
+    if (request->has_period)
+        request->query.topic = TOPIC_PERIODS;
 }
 
 /* The domain may be left out. */
@@ -198,6 +240,7 @@ int main(int argc, char **argv)
 {
     struct request request = {
         .names = g_ptr_array_sized_new(argc),
+        .query.until = INT64_MAX,
         .ads = ad_output_new(stdout, AD_FORMAT_NONE),
     };
     struct client *client;
@@ -208,6 +251,9 @@ int main(int argc, char **argv)
     client = client_new(CLIENT_START_IF_USED);
     if (request.daemons)
         rc = daemon_table_print(client, ad_output_format(request.ads) == AD_FORMAT_JSON, &err);
+    else if (request.topics > 0)
+        rc = share_table_show(client, &request.query, request.constraint, request.names,
+                              request.ads, &err);
     else
         rc = show_slots(client, &request, &err);
     client_free(client);

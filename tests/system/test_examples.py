@@ -14,6 +14,7 @@ RESULTS = {
     "list": {"house.out": "300000 at 4.5% over 30 years: 1520.06 a month\n",
              "car.out": "25000 at 7% over 5 years: 495.03 a month\n"},
     "retry": {"retry.out": "It worked after 2 failures.\n"},
+    "sharing": {"survey.3.out": "survey 3\n", "solver.1.out": "solver 1\n"},
     "sweep": {"out.0": "There are 22044 primes from 1 to 250000.\n",
               "out.3": "There are 18260 primes from 750001 to 1000000.\n"},
 }

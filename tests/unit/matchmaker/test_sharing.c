@@ -482,7 +482,8 @@ static void test_every_job_ends_once_through_restarts_and_partitions(void)
         SHORT_MEMORY "SOLVER_LIMIT = 3\nGROUP_QUOTA_physics = 8\nMAX_RUNNING_JOBS_PER_OWNER = 9\n"
                      "PREEMPTION_REQUIREMENTS = true\nMAXJOBRETIREMENTTIME = 20";
     static const char *const owners[] = { "ann", "bob", "cy", "di" };
-    static const char *const kinds[] = { "", WIDE, PHYSICS, "AcctGroup = \"physics\"; RequestCpus = 8",
+    static const char *const kinds[] = { "", WIDE, PHYSICS,
+                                         "AcctGroup = \"physics\"; RequestCpus = 8",
                                          "RequestMemory = 5000" };
 
     for (guint32 seed = 0; seed < 2 * SEEDS; seed++) {
