@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "config/config.h"
@@ -14,6 +15,7 @@
 
 /* For the job's copy, the entry, and as much again for the job to write. */
 enum { SIZES_OF_FREE_SPACE = 3 };
+enum { COPY_STEP = 8 << 20 };
 
 struct cache_filling {
     char *path;
@@ -22,7 +24,10 @@ struct cache_filling {
     int lock_fd;
     int fd;
     int64_t size;
-    int64_t written;
+    int source_fd;
+    int64_t unqueued;
+    GThreadPool *copier; /* so that the tunnel need not wait for the second write */
+    off_t copied;        /* the copier's, while there is one */
 };
 
 /* An entry is not synced, so one from before the machine's last start might not be whole. */
@@ -96,6 +101,7 @@ struct cache_filling *cache_filling_begin(const char *pool_dir, const char *path
                                        .lock_path = g_strconcat(path, ".lock", NULL),
                                        .draft_path = g_strconcat(path, ".XXXXXX", NULL),
                                        .fd = -1,
+                                       .source_fd = -1,
                                        .size = size };
     filling->lock_fd = take_lock(filling->lock_path, is_taken);
     if (filling->lock_fd >= 0 && size <= limit_bytes(pool_dir) &&
@@ -106,19 +112,45 @@ struct cache_filling *cache_filling_begin(const char *pool_dir, const char *path
     return filling;
 }
 
-void cache_filling_add(struct cache_filling *filling, const void *bytes, size_t size)
+/* The first way shares blocks where it can, but does not cross file systems. */
+static bool copy_more(struct cache_filling *filling)
 {
-    if (!filling || filling->written < 0)
-        return;
-    if (files_write(filling->fd, bytes, size) < 0)
-        filling->written = -1;
-    else
-        filling->written += (int64_t)size;
+    ssize_t size =
+        copy_file_range(filling->source_fd, &filling->copied, filling->fd, NULL, COPY_STEP, 0);
+
+    if (size < 0)
+        size = sendfile(filling->fd, filling->source_fd, &filling->copied, COPY_STEP);
+    return size > 0;
 }
 
-static int64_t settle(const struct cache_filling *filling, bool is_good)
+static void on_copier(void *filling, void *context XP_UNUSED)
 {
-    if (close(filling->fd) == 0 && is_good && filling->written == filling->size &&
+    copy_more(filling);
+}
+
+void cache_filling_follow(struct cache_filling *filling, int fd, size_t size)
+{
+    if (!filling)
+        return;
+    if (filling->source_fd < 0)
+        filling->source_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if ((filling->unqueued += (int64_t)size) < COPY_STEP)
+        return;
+    filling->unqueued -= COPY_STEP;
+    if (!filling->copier)
+        filling->copier = g_thread_pool_new(on_copier, NULL, 1, FALSE, NULL);
+    g_thread_pool_push(filling->copier, filling, NULL);
+}
+
+static int64_t settle(struct cache_filling *filling, bool is_good)
+{
+    if (filling->copier)
+        g_thread_pool_free(filling->copier, TRUE, TRUE);
+    while (is_good && copy_more(filling))
+        continue;
+    if (filling->source_fd >= 0)
+        close(filling->source_fd);
+    if (close(filling->fd) == 0 && is_good && filling->copied == filling->size &&
         rename(filling->draft_path, filling->path) == 0)
         return filling->size;
     unlink(filling->draft_path);

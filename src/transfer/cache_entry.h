@@ -19,8 +19,8 @@ struct cache_filling;
 /* NULL if the entry is not to be made. *is_taken then says whether another run is making it. */
 struct cache_filling *cache_filling_begin(const char *pool_dir, const char *path, int64_t size,
                                           bool *is_taken);
-/* These accept NULL. */
-void cache_filling_add(struct cache_filling *filling, const void *bytes, size_t size);
+/* Tells it that the job's copy, fd, has grown by size. This and the next accept NULL. */
+void cache_filling_follow(struct cache_filling *filling, int fd, size_t size);
 /* Frees it, and returns how many bytes the cache has gained. */
 int64_t cache_filling_end(struct cache_filling *filling, bool is_good);
 

@@ -31,7 +31,8 @@ struct ancestor {
 static bool is_passed_over(const struct stat *status, const struct ancestor *ancestor)
 {
     for (; ancestor; ancestor = ancestor->parent) {
-        if (status->st_dev == ancestor->status->st_dev && status->st_ino == ancestor->status->st_ino)
+        if (status->st_dev == ancestor->status->st_dev &&
+            status->st_ino == ancestor->status->st_ino)
             return true;
     }
     return !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
@@ -117,7 +118,7 @@ int files_create(const char *base, const char *path, mode_t mode)
 {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
     int folder = files_enter(base, path);
     int fd;
 

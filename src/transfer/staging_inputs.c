@@ -95,7 +95,7 @@ static int take_bytes(void *context, const void *bytes, size_t size, struct mish
 
     if (files_write(sink->fd, bytes, size) < 0)
         return cannot_store(sink->input->name, mishap);
-    cache_filling_add(sink->filling, bytes, size);
+    cache_filling_follow(sink->filling, sink->fd, size);
     return 0;
 }
 
