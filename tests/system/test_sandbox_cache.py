@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from harness import wait_until
+from harness import RUNNING, wait_until
 from sandboxes import agents, held, run_job, submit
 
 MIB = 1 << 20
@@ -80,3 +80,22 @@ def test_a_file_is_never_held_in_memory(pool):
     assert (pool.work / "back").stat().st_size == 256 * MIB and cached_mib(pool) == 0
     (pool.work / "back").unlink()
     assert max(figure(pid, "status", "VmHWM") for pid in agents(pool).values()) < 64 << 10
+
+
+def test_slot_uids_share_their_owners_cache_and_no_other(lab):
+    server = lab.host("server").start("-system", NUM_CPUS=0)
+    guest = lab.host("guest").join(server.invite("-domain", "guests"), "-system", NUM_CPUS=2)
+    ann, bob = server.user("ann"), server.user("bob")
+    shared = ann.write("shared", os.urandom(16 * MIB))
+    meet = f"until [ -e {guest.work}/gate ]; do sleep 0.05; done"
+    cluster = submit(ann, f"{meet}; id -u; wc -c < shared",
+                     "transfer_input_files = shared\noutput = out.$(Process)", count=2)
+    ann.wait_for_status(cluster, RUNNING, 2)
+    guest.open_gate()
+    ann.wait(cluster)
+    uids, sizes = zip(*(ann.read(f"out.{number}").split() for number in (0, 1)))
+    assert len(set(uids)) == 2 and set(sizes) == {str(16 * MIB)}
+    assert 16 <= sent_mib(server) < 32 and cached_mib(guest) == 16
+
+    cluster = submit(bob, "", f"transfer_input_files = {shared}\nskip_filechecks = true")
+    assert "Permission denied" in held(bob, cluster)["HoldReason"]
