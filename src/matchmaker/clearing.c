@@ -74,7 +74,6 @@ static int64_t clear(struct clearing *clearing, int64_t wanted)
     GList *next = holdings;
 
     clearing->weight = negotiator_weigh(negotiator, machine, &clearing->prospect->request);
-    reservation.weight = clearing->weight;
     while (reservation.jobs < wanted && make_room(clearing, &next, &room))
         reservation.jobs++;
     if (reservation.jobs > 0)

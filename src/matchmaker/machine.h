@@ -12,7 +12,6 @@ struct reservation {
     struct wish *wish; /* NULL if there is none */
     double rank;       /* the machine's, for that wish */
     int64_t jobs;
-    int64_t weight; /* of each */
 };
 
 struct machine {

@@ -185,6 +185,7 @@ static bool seek_machines(struct plea *plea, int64_t wanted)
 
     for (guint i = 0; i < plea->prospects->len; i++)
         hopeful |= recall_singly(plea, prospect_at(plea, i));
+    review_find_debtors(plea->review, plea->wish, plea->prospects);
     for (guint i = 0; i < plea->prospects->len && wanted > 0; i++) {
         const struct prospect *prospect = prospect_at(plea, i);
 
@@ -235,22 +236,22 @@ static void review_wish(struct review *review, struct wish *wish)
 
 /* Accounts */
 
-static void suppose_reservation(void *data, void *review)
+/* What others are about to take cannot be taken twice. An account's own losses count only once they
+ * have happened. */
+static void suppose_taken(struct review *review, const struct account *account,
+                          const struct machine *machine)
 {
-    struct machine *machine = data;
-    const struct reservation *reservation = &machine->reservation;
     GHashTableIter each;
     void *item;
 
-    review_suppose(review, reservation->wish->account, reservation->jobs * reservation->weight);
     g_hash_table_iter_init(&each, machine->holdings);
     while (g_hash_table_iter_next(&each, NULL, &item)) {
         const struct holding *holding = item;
 
-        if (holding->doomed)
+        if (holding->doomed && holding->account != account)
             review_suppose(review, holding->account, -holding->terms.weight);
     }
-    ((struct review *)review)->looks++;
+    review->looks++;
 }
 
 static void add_to_agenda(GPtrArray *agenda, GSequence *wishes, int position)
@@ -290,7 +291,8 @@ static int reopen(struct review *review, const struct account *account, GPtrArra
         struct wish *wish = each->data;
 
         if (wish->account != account) {
-            g_ptr_array_foreach(wish->reserved, suppose_reservation, review);
+            for (guint i = 0; i < wish->reserved->len; i++)
+                suppose_taken(review, account, wish->reserved->pdata[i]);
             continue;
         }
         for (guint i = 0; i < wish->reserved->len; i++)
@@ -313,7 +315,8 @@ static int64_t review_account(struct negotiator *negotiator, struct account *acc
     g_autoptr(GArray) supposed = g_array_new(FALSE, FALSE, sizeof(struct supposition));
     g_autoptr(GHashTable) former = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) agenda = g_ptr_array_new();
-    struct review review = { negotiator, supposed, former, 0 };
+    g_autoptr(GHashTable) debtors = g_hash_table_new(NULL, NULL);
+    struct review review = { negotiator, supposed, former, debtors, 0 };
     int gatekeepers = reopen(&review, account, agenda);
 
     fill_agenda(agenda, account);

@@ -100,15 +100,76 @@ static bool rules_allow_eviction(struct review *review, const struct wish *wish,
     return allowed;
 }
 
-/* The taker must not end up ahead, or the two would evict each other in turn. */
+/* The taker must end up behind, by a tenth of what it holds. Else two would evict each other in
+ * turn, or lose work over a difference that the next few job boundaries make up. */
+static bool is_far_behind(struct review *review, struct account *taker, int64_t weight,
+                          const struct holding *holding)
+{
+    return comes_first(review, taker, weight - 1 + taker->counted / (INT64_C(10) * UNIT) * UNIT,
+                       holding);
+}
+
+static bool owes_eviction(struct review *review, const struct wish *wish, int64_t weight,
+                          const struct holding *holding)
+{
+    return holding->number == 0 && is_far_behind(review, wish->account, weight, holding) &&
+           rules_allow_eviction(review, wish, holding);
+}
+
+static void find_debtors_on(struct review *review, const struct wish *wish,
+                            const struct prospect *prospect, int64_t weight)
+{
+    GHashTableIter each;
+    void *item;
+
+    g_hash_table_iter_init(&each, prospect->machine->holdings);
+    while (g_hash_table_iter_next(&each, NULL, &item)) {
+        struct holding *holding = item;
+
+        if (!g_hash_table_contains(review->debtors, holding->account) &&
+            review_title(review, wish, prospect, holding) == TITLE_BY_SHARE &&
+            owes_eviction(review, wish, weight, holding))
+            g_hash_table_insert(review->debtors, holding->account, holding);
+    }
+}
+
+/* A debtor counts only where one end will do, since elsewhere it may be unable to pay. */
+void review_find_debtors(struct review *review, const struct wish *wish, const GArray *prospects)
+{
+    g_hash_table_remove_all(review->debtors);
+    for (guint i = 0; review->negotiator->rules->preemption && i < prospects->len; i++) {
+        const struct prospect *prospect = &g_array_index(prospects, struct prospect, i);
+
+        if (prospect->one_end_will_do)
+            find_debtors_on(
+                review, wish, prospect,
+                negotiator_weigh(review->negotiator, prospect->machine, &prospect->request));
+    }
+}
+
+/* Such a victim would only pass the loss on, and two jobs would have been evicted for one. */
+static bool has_richer_debtor(struct review *review, const struct holding *victim)
+{
+    GHashTableIter each;
+    void *other;
+
+    review->looks += g_hash_table_size(review->debtors) / 8;
+    g_hash_table_iter_init(&each, review->debtors);
+    while (g_hash_table_iter_next(&each, NULL, &other)) {
+        if (((struct holding *)other)->account != victim->account &&
+            is_far_behind(review, victim->account, 0, other))
+            return true;
+    }
+    return false;
+}
+
 bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
                       const struct holding *holding, enum title title)
 {
     if (title != TITLE_BY_SHARE)
         return title == TITLE_BY_RANK;
-    return review->negotiator->rules->preemption && holding->number == 0 &&
-           comes_first(review, wish->account, weight - 1, holding) &&
-           rules_allow_eviction(review, wish, holding);
+    return review->negotiator->rules->preemption && owes_eviction(review, wish, weight, holding) &&
+           !has_richer_debtor(review, holding);
 }
 
 /* Making room */

@@ -23,8 +23,9 @@ struct supposition {
 struct review {
     struct negotiator *negotiator;
     GArray *supposed;
-    GHashTable *former; /* machine -> the wish for which it was reserved when the review began */
-    int64_t looks;      /* its cost, in expressions evaluated */
+    GHashTable *former;  /* machine -> the wish for which it was reserved when the review began */
+    GHashTable *debtors; /* account -> a holding of it that the wish at hand might evict */
+    int64_t looks;       /* its cost, in expressions evaluated */
 };
 
 /* A machine that would take the wish, if it were empty. */
@@ -45,6 +46,8 @@ void review_rewind(struct review *review, guint count);
 bool review_is_owed(struct review *review, const struct wish *wish, const struct holding *holding);
 enum title review_title(struct review *review, const struct wish *wish,
                         const struct prospect *prospect, const struct holding *holding);
+/* Due before a wish evicts anyone. */
+void review_find_debtors(struct review *review, const struct wish *wish, const GArray *prospects);
 /* Whether the job on it may be ended for a wish that has that title. */
 bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
                       const struct holding *holding, enum title title);

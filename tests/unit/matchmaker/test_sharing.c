@@ -445,6 +445,29 @@ static void test_eviction_for_a_share_stops_at_the_share(void)
     }
 }
 
+static void test_an_eviction_does_not_lead_to_another(void)
+{
+    struct simulation *sim = pool_of(1, 40, 16, "PREEMPTION_REQUIREMENTS = true");
+    struct batch *newcomer;
+    int64_t evicted = 0;
+
+    for (int i = 0; i < 8; i++) {
+        const char name[] = { (char)('a' + i), '\0' };
+
+        simulation_submit(sim, g_intern_string(name), ENDLESS, 10 * HOUR, i == 3 ? WIDE : "");
+        simulation_run(sim, i < 7 ? 0 : MINUTE);
+    }
+    for (guint i = 0; i < sim->batches->len; i++)
+        ((struct batch *)sim->batches->pdata[i])->evicted = 0;
+    newcomer = simulation_submit(sim, "new", ENDLESS, 10 * HOUR, "");
+    simulation_run(sim, 2 * MINUTE);
+    for (guint i = 0; i < sim->batches->len; i++)
+        evicted += ((struct batch *)sim->batches->pdata[i])->evicted;
+    CU_ASSERT(newcomer->running >= 60);
+    CU_ASSERT(evicted <= newcomer->running);
+    simulation_free(sim);
+}
+
 static void test_the_preemption_requirements_see_both_priorities(void)
 {
     struct simulation *sim = pool_of(
@@ -536,6 +559,7 @@ UNIT_SUITE(sharing)
     CU_ADD_TEST(suite, test_a_machine_evicts_just_enough_for_those_whom_it_prefers);
     CU_ADD_TEST(suite, test_a_job_has_its_retirement_time_and_is_spared_if_the_need_passes);
     CU_ADD_TEST(suite, test_eviction_for_a_share_stops_at_the_share);
+    CU_ADD_TEST(suite, test_an_eviction_does_not_lead_to_another);
     CU_ADD_TEST(suite, test_the_preemption_requirements_see_both_priorities);
     CU_ADD_TEST(suite, test_every_job_ends_once_through_restarts_and_partitions);
 }
