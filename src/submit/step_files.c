@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "submit/steps.h"
+#include "transfer/names.h"
 
 #define NO_FILE "/dev/null"
 
@@ -56,8 +57,8 @@ static void check_folder(struct draft *draft, const char *name, char *path)
     slash[1] = '\0';
     if (access(path, X_OK) < 0)
         draft_warn(draft,
-                   "cannot reach the folder of %s: %s; the job will be held unless that "
-                   "changes",
+                   "cannot reach the folder of %s: %s; unless that changes, the job will be held "
+                   "where it runs without a sandbox",
                    name, g_strerror(errno));
 }
 
@@ -76,7 +77,7 @@ static void set_stream(struct draft *draft, const struct stream *stream)
         return;
     }
     draft_set_bool(draft, stream->stream_names[1], streamed);
-    if (is_checked) {
+    if (is_checked && !name_is_url(name)) {
         char *path = (char *)draft_job_path(draft, name);
 
         if (draft_is_final(draft, path))

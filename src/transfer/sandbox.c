@@ -13,12 +13,23 @@ static bool has_text(const struct classad *job, const char *attribute)
     return text && *text;
 }
 
+static bool names_a_url(const struct classad *job)
+{
+    static const char *const attributes[] = { "TransferInput", "Cmd", "In", "Out", "Err" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
+        g_autofree char *names = classad_eval_string(job, attributes[i], NULL);
+
+        if (names && strstr(names, "://"))
+            return true;
+    }
+    return false;
+}
+
 /* Whether running in the job's own directory would not do what it asks for. */
 static bool moves_files_anyway(const struct classad *job)
 {
-    g_autofree char *inputs = classad_eval_string(job, "TransferInput", NULL);
-
-    return (inputs && strstr(inputs, "://")) || has_text(job, "TransferOutputRemaps") ||
+    return names_a_url(job) || has_text(job, "TransferOutputRemaps") ||
            has_text(job, "OutputDestination") || has_text(job, "OutputDirectory");
 }
 

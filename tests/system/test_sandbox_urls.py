@@ -169,3 +169,10 @@ def test_an_upload_that_is_refused_holds_the_job_with_its_streams(pool, server):
     assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (12, 403)
     assert f"cannot upload to {server.url}/to/two" in ad["HoldReason"]
     assert pool.read("out") == "said\n"
+
+
+def test_a_url_as_a_stream_is_not_looked_for_on_the_disk(pool, server):
+    pool.write("job.sub",
+               f"executable = /bin/cat\ninput = {server.url}/data\noutput = out\nqueue\n")
+    assert "job.sub:" not in pool.run("xsubmit", "-wait", "job.sub").stderr
+    assert pool.read("out") == "data\n"
