@@ -20,7 +20,7 @@ EXTRA_DIST += %D%/man/xpool.conf.5.in
 dist_man_MANS += %D%/man/xhistory.1 %D%/man/xhold.1 %D%/man/xpool.1 %D%/man/xqueue.1 \
 	%D%/man/xrelease.1 %D%/man/xrm.1 %D%/man/xstatus.1 %D%/man/xwait.1
 
-dist_doc_DATA += %D%/why.md
+dist_doc_DATA += %D%/machines.md %D%/why.md
 
 dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
 

@@ -26,3 +26,7 @@ dist_examples_SCRIPTS = %D%/examples/two-hosts.sh
 
 sharing_exampledir = $(examplesdir)/sharing
 dist_sharing_example_DATA = %D%/examples/sharing/sharing.sub
+
+desktop_exampledir = $(examplesdir)/desktop
+dist_desktop_example_SCRIPTS = %D%/examples/desktop/console-idle.sh
+dist_desktop_example_DATA = %D%/examples/desktop/desktop.conf

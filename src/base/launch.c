@@ -14,6 +14,8 @@ void launch_request_put(struct frame_buffer *out, const struct launch_request *r
     frame_put_int(out, request->end_signal);
     frame_put_int(out, request->grace_ms);
     frame_put_int(out, request->uid);
+    frame_put_int(out, request->cpus);
+    frame_put_int(out, request->memory_kib);
     frame_put_string(out, request->directory);
     for (int fd = 0; fd < 3; fd++)
         frame_put_string(out, request->streams[fd]);
@@ -35,6 +37,8 @@ void launch_request_get(struct frame *in, struct launch_request *request)
     request->end_signal = (int)frame_get_range(in, 1, NSIG - 1);
     request->grace_ms = frame_get_range(in, 0, longest_ms);
     request->uid = frame_get_range(in, 0, UINT32_MAX - 1);
+    request->cpus = frame_get_range(in, 0, INT32_MAX);
+    request->memory_kib = frame_get_range(in, 0, INT64_MAX / 1024);
     request->directory = frame_get_string(in);
     for (int fd = 0; fd < 3; fd++)
         request->streams[fd] = frame_get_string(in);

@@ -14,21 +14,28 @@ enum {
     /* From the startd */
     LAUNCH_ATTACH = 10, /* cuts off an earlier startd; answered with every run, then LISTED */
     LAUNCH_SPAWN = 11,  /* launch_request */
-    LAUNCH_END = 12, /* token, signal or 0, grace in ms or -1; those two stand for the request's */
+    LAUNCH_END = 12, /* token, signal or 0 and grace in ms or -1 for the request's own, obstacle */
     LAUNCH_RENEW = 13,  /* holder, and the boot time in ms from which its leases now count */
     LAUNCH_FORGET = 14, /* token of a run that has ended, or was never spawned */
     /* launch_request, of which it only makes the scratch folder. That then lasts until FORGET, and
      * a SPAWN with the same token uses it. Answered with PREPARED or ENDED. */
     LAUNCH_PREPARE = 20,
+    /* token, whether it is to be. Answered with SUSPENDED if that is a change. */
+    LAUNCH_SUSPEND = 22,
+    /* token, the KiB of memory around which the figure must be exact, whether to measure the disk
+     * too, for a later answer. Answered with USAGE while it runs. */
+    LAUNCH_MEASURE = 24,
 
     /* From the schedd or the startd, each of which has agents of its own */
     LAUNCH_AGENT = 15, /* uid; replaces that user's agent, if there is one */
     /* To the startd */
-    LAUNCH_KNOWN = 16,    /* token, note; STARTED and ENDED follow if they apply */
-    LAUNCH_LISTED = 17,   /* no fields */
-    LAUNCH_STARTED = 18,  /* token, wall time in ms */
-    LAUNCH_ENDED = 19,    /* token, outcome */
-    LAUNCH_PREPARED = 21, /* token */
+    LAUNCH_KNOWN = 16,     /* token, note, job's ad; what else there is to tell of it follows */
+    LAUNCH_LISTED = 17,    /* no fields */
+    LAUNCH_STARTED = 18,   /* token, wall time in ms */
+    LAUNCH_ENDED = 19,     /* token, outcome */
+    LAUNCH_PREPARED = 21,  /* token */
+    LAUNCH_SUSPENDED = 23, /* token, how many processes are or 0, since what wall time in ms */
+    LAUNCH_USAGE = 25,     /* token, usage */
 };
 
 /* A run's scratch folder is POOL/execute/job_NAME, and starts with these two files. */
@@ -48,6 +55,8 @@ struct launch_request {
     int end_signal; /* asks it to end; SIGKILL follows after the grace */
     int64_t grace_ms;
     uid_t uid;
+    int64_t cpus;       /* these two are for its cgroup; with no CPUs it gets none */
+    int64_t memory_kib; /* 0 for no limit */
     const char *directory;
     const char *streams[3]; /* the paths of stdin, stdout and stderr */
     const char *program;

@@ -10,4 +10,5 @@ noinst_LIBRARIES += %D%/libbase.a
 	%D%/memory.c %D%/memory.h \
 	%D%/outcome.c %D%/outcome.h \
 	%D%/process.c %D%/process.h \
+	%D%/process_tree.c %D%/process_tree.h \
 	%D%/text.c %D%/text.h

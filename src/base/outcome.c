@@ -28,3 +28,23 @@ void outcome_get(struct frame *in, struct outcome *outcome)
     outcome->system_cpu_us = frame_get_range(in, 0, largest_figure);
     outcome->peak_memory_kib = frame_get_range(in, 0, largest_figure);
 }
+
+void usage_put(struct frame_buffer *out, const struct usage *usage)
+{
+    frame_put_int(out, usage->memory_kib);
+    frame_put_int(out, usage->peak_memory_kib);
+    frame_put_int(out, usage->user_cpu_us);
+    frame_put_int(out, usage->system_cpu_us);
+    frame_put_int(out, usage->disk_kib);
+}
+
+struct usage usage_get(struct frame *in)
+{
+    struct usage usage = { .memory_kib = frame_get_range(in, 0, largest_figure) };
+
+    usage.peak_memory_kib = frame_get_range(in, 0, largest_figure);
+    usage.user_cpu_us = frame_get_range(in, 0, largest_figure);
+    usage.system_cpu_us = frame_get_range(in, 0, largest_figure);
+    usage.disk_kib = frame_get_range(in, 0, largest_figure);
+    return usage;
+}

@@ -1,4 +1,4 @@
-/* outcome.h - how one run of a job ended, from the launcher to the schedd. */
+/* outcome.h - how one run of a job goes and how it ended, from the launcher to the schedd. */
 #ifndef XP_BASE_OUTCOME_H
 #define XP_BASE_OUTCOME_H
 
@@ -9,24 +9,35 @@ enum outcome_kind {
     OUTCOME_SIGNALLED = 1, /* code is the signal, which xpool did not send */
     OUTCOME_UNRUNNABLE =
         2, /* it could not be started, or its outputs not be delivered; code is an errno */
-    OUTCOME_INTERRUPTED = 3, /* xpool ended it, lost it or never began it: not the job's doing */
+    /* xpool ended it, lost it or never began it. After OBSTACLE_MEMORY, code is the most MiB
+     * that a job can have on that machine. */
+    OUTCOME_INTERRUPTED = 3,
 };
 
-/* What kept a job from starting. The numbers are HTCondor's for HoldReasonCode. */
+/* The numbers are HTCondor's. */
 enum obstacle {
+    OBSTACLE_NONE = 0,
+    /* What made a job unrunnable, as in HoldReasonCode */
     OBSTACLE_PROGRAM = 6,
     OBSTACLE_OUTPUT = 7,
     OBSTACLE_INPUT = 8,
     OBSTACLE_SENDING_OUTPUT = 12,
     OBSTACLE_FETCHING_INPUT = 13,
     OBSTACLE_DIRECTORY = 14,
+    /* Why its machine interrupted it: what it outgrew, as in HoldReasonSubCode, */
+    OBSTACLE_MEMORY = 102,
+    OBSTACLE_DISK = 104,
+    /* or whom it made way for, as in VacateReasonCode */
+    OBSTACLE_OWNER = 1011,
+    OBSTACLE_DRAIN = 1014,
+    OBSTACLE_OTHER_JOB = 1019,
 };
 
 struct outcome {
     enum outcome_kind kind;
     int code;
-    enum obstacle obstacle; /* these two only if it is unrunnable */
-    const char *reason;     /* borrowed */
+    enum obstacle obstacle;
+    const char *reason; /* borrowed; only if it is unrunnable */
     int64_t ended_wall_ms;
     int64_t run_us;
     int64_t user_cpu_us;
@@ -36,5 +47,17 @@ struct outcome {
 
 void outcome_put(struct frame_buffer *out, const struct outcome *outcome);
 void outcome_get(struct frame *in, struct outcome *outcome);
+
+/* What a run has used so far. */
+struct usage {
+    int64_t memory_kib; /* without the page cache */
+    int64_t peak_memory_kib;
+    int64_t user_cpu_us;
+    int64_t system_cpu_us;
+    int64_t disk_kib; /* in its scratch folder; 0 until that has been measured */
+};
+
+void usage_put(struct frame_buffer *out, const struct usage *usage);
+struct usage usage_get(struct frame *in);
 
 #endif

@@ -18,6 +18,8 @@ enum log_code {
     LOG_EVICTED = 4,
     LOG_TERMINATED = 5,
     LOG_ABORTED = 9,
+    LOG_SUSPENDED = 10,
+    LOG_UNSUSPENDED = 11,
     LOG_HELD = 12,
     LOG_RELEASED = 13,
     LOG_MAIL = 999, /* no event: its text is a subject line and a body */

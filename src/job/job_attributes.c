@@ -32,7 +32,7 @@ static const char *const later_names[] = {
     "JobStartDate", "JobLastStartDate", "JobCurrentStartDate", "JobCurrentStartExecutingDate",
     "LastMatchTime", "ShadowBday", "CompletionDate",
     "RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime",
-    "MemoryUsage", "ResidentSetSize",
+    "MemoryUsage", "ResidentSetSize", "VacateReasonCode", "NumRefundedTries", "FailedHosts",
     "ExitCode", "ExitSignal",
     "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode",

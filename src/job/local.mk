@@ -8,6 +8,7 @@ noinst_LIBRARIES += %D%/libjob.a
 	%D%/job_selection.c %D%/job_selection.h \
 	%D%/job_state.c %D%/job_state.h \
 	%D%/job_summary.c %D%/job_summary.h \
+	%D%/job_usage.c %D%/job_usage.h \
 	%D%/match_macros.c %D%/match_macros.h \
 	%D%/public_ad.c %D%/public_ad.h \
 	%D%/run_id.c %D%/run_id.h

@@ -1,6 +1,9 @@
 daemon_PROGRAMS += libexec/xpool/xpool-launcher
 libexec_xpool_xpool_launcher_SOURCES = \
 	%D%/agents.c %D%/agents.h \
+	%D%/cgroup.c %D%/cgroup.h \
+	%D%/disk.c %D%/disk.h \
+	%D%/family.c %D%/family.h \
 	%D%/main.c \
 	%D%/peer.c %D%/peer.h \
 	%D%/powers.h \

@@ -29,6 +29,7 @@ struct launcher {
     struct evconnlistener *listener;
     struct event *child_ended;
     struct event *stray_patience;
+    struct cgroups *cgroups;
     struct runs *runs;
     struct agents agents;
     struct peer *startd;
@@ -158,10 +159,34 @@ static int end(struct runs *runs, struct frame *in)
     int64_t token = frame_get_int(in);
     int signal = (int)frame_get_range(in, 0, NSIG - 1);
     int64_t grace_ms = frame_get_range(in, -1, INT64_MAX / 4);
+    enum obstacle cause = frame_get_range(in, 0, INT32_MAX);
 
     if (in->bad)
         return -1;
-    runs_end(runs, token, signal, grace_ms);
+    runs_end(runs, token, signal, grace_ms, cause);
+    return 0;
+}
+
+static int suspend(struct runs *runs, struct frame *in)
+{
+    int64_t token = frame_get_int(in);
+    bool is_suspended = frame_get_int(in);
+
+    if (in->bad)
+        return -1;
+    runs_suspend(runs, token, is_suspended);
+    return 0;
+}
+
+static int measure(struct runs *runs, struct frame *in)
+{
+    int64_t token = frame_get_int(in);
+    int64_t limit_kib = frame_get_int(in);
+    bool with_disk = frame_get_int(in);
+
+    if (in->bad)
+        return -1;
+    runs_measure(runs, token, limit_kib, with_disk);
     return 0;
 }
 
@@ -204,6 +229,10 @@ static int on_request(struct peer *peer, struct frame *in, void *context)
         return renew(launcher->runs, in);
     case LAUNCH_END:
         return end(launcher->runs, in);
+    case LAUNCH_SUSPEND:
+        return suspend(launcher->runs, in);
+    case LAUNCH_MEASURE:
+        return measure(launcher->runs, in);
     case LAUNCH_FORGET:
         return forget(launcher->runs, in);
     default:
@@ -265,11 +294,12 @@ static int set_up(struct launcher *launcher, const char *argument, struct xp_err
     launcher->powers = (struct powers){ pool_dir, argument != NULL,
                                         argument ? strtoul(argument, NULL, 10) : geteuid() };
     launcher->agents.powers = &launcher->powers;
+    launcher->cgroups = cgroups_new("", pool_dir);
     scratch_remove_all(pool_dir);
     if (!(launcher->base = event_base_new()))
         return xp_fail_errno(err, "cannot make an event loop");
     if (process_adopt_orphans(err) < 0 ||
-        !(launcher->runs = runs_new(launcher->base, &launcher->powers, err)) ||
+        !(launcher->runs = runs_new(launcher->base, &launcher->powers, launcher->cgroups, err)) ||
         !(launcher->agents.program = process_path_beside("xpool-agent", err)))
         return -1;
     launcher->listener = evconnlistener_new(launcher->base, on_accept, launcher,
@@ -302,5 +332,8 @@ int main(int argc, char **argv)
         report_failure(&err);
         return EXIT_FAILURE;
     }
-    return event_base_dispatch(launcher.base) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (event_base_dispatch(launcher.base) < 0)
+        return EXIT_FAILURE;
+    cgroups_free(launcher.cgroups);
+    return EXIT_SUCCESS;
 }

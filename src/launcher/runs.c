@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
@@ -13,6 +14,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "launcher/disk.h"
+#include "launcher/family.h"
 #include "launcher/scratch.h"
 #include "launcher/spawn.h"
 
@@ -27,6 +30,7 @@ struct run {
     int64_t token;
     void *note;
     size_t note_size;
+    char *job_ad;
 
     pid_t pid; /* of the job, and then of what deletes its files */
     char *scratch;
@@ -37,6 +41,11 @@ struct run {
     int64_t started_wall_ms; /* 0 until it has */
     char *failure;
     struct outcome outcome;
+
+    struct family family;
+    bool awaits_disk_count;
+    int suspended;              /* how many of its processes are */
+    int64_t suspension_wall_ms; /* when that last changed, or 0 */
 
     char *holder;
     int64_t renewed_ms;
@@ -50,6 +59,7 @@ struct run {
 struct runs {
     struct event_base *base;
     const struct powers *powers;
+    struct cgroups *cgroups;
     struct peer *startd;
     TAILQ_HEAD(, run) in_phase[PHASE_COUNT];
     void *by_token;
@@ -57,6 +67,9 @@ struct runs {
     /* Unlike libevent's timers, this one counts the time that the host was asleep. */
     struct event *alarm;
     int64_t alarm_ms;
+    /* One folder is measured at a time, which spares the disk. */
+    struct disk_count disk_count;
+    int64_t counted_token;
 };
 
 static int compare_tokens(const void *a, const void *b)
@@ -109,10 +122,32 @@ static void report_start(const struct run *run)
         frame_put_int(begin_report(run, LAUNCH_STARTED), run->started_wall_ms);
 }
 
+static void report_suspension(const struct run *run)
+{
+    struct frame_buffer *out;
+
+    if (!run->runs->startd || !run->suspension_wall_ms)
+        return;
+    out = begin_report(run, LAUNCH_SUSPENDED);
+    frame_put_int(out, run->suspended);
+    frame_put_int(out, run->suspension_wall_ms);
+}
+
 static void report_end(const struct run *run)
 {
     if (run->runs->startd && run->phase == REPORTED)
         outcome_put(begin_report(run, LAUNCH_ENDED), &run->outcome);
+}
+
+static void report_all(const struct run *run)
+{
+    struct frame_buffer *out = begin_report(run, LAUNCH_KNOWN);
+
+    frame_put_bytes(out, run->note, run->note_size);
+    frame_put_string(out, run->job_ad);
+    report_start(run);
+    report_suspension(run);
+    report_end(run);
 }
 
 void runs_report_to(struct runs *runs, struct peer *startd)
@@ -129,11 +164,8 @@ void runs_report_to(struct runs *runs, struct peer *startd)
     for (int phase = PHASE_COUNT - 1; phase >= 0; phase--) {
         for (struct run *run = TAILQ_FIRST(&runs->in_phase[phase]); run;
              run = TAILQ_NEXT(run, link)) {
-            if (run->is_forgotten)
-                continue;
-            frame_put_bytes(begin_report(run, LAUNCH_KNOWN), run->note, run->note_size);
-            report_start(run);
-            report_end(run);
+            if (!run->is_forgotten)
+                report_all(run);
         }
     }
     peer_begin(startd, LAUNCH_LISTED);
@@ -160,15 +192,18 @@ static void watch_deadline(const struct run *run)
 }
 
 /* A job that has already exited keeps its own outcome. */
-static void interrupt(struct run *run, int number)
+static void interrupt(struct run *run, int number, enum obstacle cause)
 {
     siginfo_t exited = { 0 };
 
     waitid(P_PID, run->pid, &exited, WEXITED | WNOHANG | WNOWAIT);
-    if (!exited.si_pid && !run->failure)
-        run->outcome.kind = OUTCOME_INTERRUPTED;
+    if (!exited.si_pid && run->outcome.kind == OUTCOME_EXITED) /* nothing else has decided it */
+        run->outcome = (struct outcome){ .kind = OUTCOME_INTERRUPTED, .obstacle = cause };
     if (kill(-run->pid, number) < 0) /* it has not made its group yet */
         kill(run->pid, number);
+    if (run->suspended)
+        family_signal(&run->family, SIGCONT);
+    run->suspended = 0;
 }
 
 static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
@@ -185,37 +220,37 @@ static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
             xp_log("killing process %d: %s", (int)run->pid,
                    run->grace_ends_ms ? "it did not end when asked" : "its lease ran out");
             run->killed = true;
-            interrupt(run, SIGKILL);
+            interrupt(run, SIGKILL, OBSTACLE_NONE);
         }
         watch_deadline(run);
     }
 }
 
-static void ask_to_end(struct run *run, int signal, int64_t grace_ms)
+static void ask_to_end(struct run *run, int signal, int64_t grace_ms, enum obstacle cause)
 {
     int64_t ends_ms = xp_boot_ms() + (grace_ms < 0 ? run->grace_ms : grace_ms);
 
     if (run->phase != ALIVE)
         return;
     if (!run->grace_ends_ms)
-        interrupt(run, signal ? signal : run->end_signal);
+        interrupt(run, signal ? signal : run->end_signal, cause);
     if (!run->grace_ends_ms || ends_ms < run->grace_ends_ms)
         run->grace_ends_ms = ends_ms;
     watch_deadline(run);
 }
 
-void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms)
+void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms, enum obstacle cause)
 {
     struct run *run = find_token(runs, token);
 
     if (run)
-        ask_to_end(run, signal, grace_ms);
+        ask_to_end(run, signal, grace_ms, cause);
 }
 
 void runs_end_all(struct runs *runs)
 {
     for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link))
-        ask_to_end(run, 0, -1);
+        ask_to_end(run, 0, -1, OBSTACLE_NONE);
 }
 
 void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms)
@@ -224,6 +259,73 @@ void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms)
         if (strcmp(run->holder, holder) == 0 && renewed_ms > run->renewed_ms)
             run->renewed_ms = renewed_ms;
     }
+}
+
+/* While it runs */
+
+static struct run *find_running(const struct runs *runs, int64_t token)
+{
+    struct run *run = find_token(runs, token);
+
+    return run && run->phase == ALIVE && run->started_wall_ms ? run : NULL;
+}
+
+void runs_suspend(struct runs *runs, int64_t token, bool is_suspended)
+{
+    struct run *run = find_running(runs, token);
+    int count;
+
+    if (!run || run->outcome.kind == OUTCOME_INTERRUPTED || is_suspended == (run->suspended > 0))
+        return;
+    count = family_signal(&run->family, is_suspended ? SIGSTOP : SIGCONT);
+    run->suspended = is_suspended ? count : 0;
+    run->suspension_wall_ms = xp_wall_ms();
+    report_suspension(run);
+}
+
+/* In turn by their tokens, so that none waits for ever. */
+static void count_next_disk(struct runs *runs)
+{
+    struct run *next = NULL;
+
+    if (runs->disk_count.pid)
+        return;
+    for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link)) {
+        if (run->awaits_disk_count &&
+            (!next || (next->token <= runs->counted_token && run->token > runs->counted_token)))
+            next = run;
+    }
+    if (!next)
+        return;
+    next->awaits_disk_count = false;
+    runs->counted_token = next->token;
+    disk_count_begin(&runs->disk_count, next->scratch);
+}
+
+static void end_disk_count(struct runs *runs)
+{
+    struct run *run = find_running(runs, runs->counted_token);
+    int64_t disk_kib = disk_count_end(&runs->disk_count);
+
+    if (run && disk_kib > 0)
+        run->family.usage.disk_kib = disk_kib;
+    count_next_disk(runs);
+}
+
+/* A job that has lost any process for want of memory cannot be trusted to give the right result. */
+void runs_measure(struct runs *runs, int64_t token, int64_t limit_kib, bool with_disk)
+{
+    struct run *run = find_running(runs, token);
+
+    if (!run)
+        return;
+    family_measure(&run->family, limit_kib);
+    usage_put(begin_report(run, LAUNCH_USAGE), &run->family.usage);
+    if (cgroup_ran_out(run->family.cgroup))
+        ask_to_end(run, SIGKILL, 0, OBSTACLE_MEMORY);
+    run->awaits_disk_count |= with_disk;
+    if (with_disk)
+        count_next_disk(runs);
 }
 
 /* From spawn to forget */
@@ -264,6 +366,7 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
         .token = request->token,
         .note = memcpy(xp_alloc(request->note_size), request->note, request->note_size),
         .note_size = request->note_size,
+        .job_ad = xp_strdup(request->job_ad),
         .scratch = xp_strdup(request->scratch),
         .holder = xp_strdup(request->holder),
         .lease_ms = request->lease_ms,
@@ -288,6 +391,7 @@ static void fail_to_fork(struct run *run)
     struct timeval pause = xp_timeval(FORK_PAUSE_MS);
 
     xp_log("cannot start another process: %s", strerror(errno));
+    cgroup_free(run->family.cgroup);
     run->outcome.kind = OUTCOME_INTERRUPTED;
     enter_phase(run, POSTPONED);
     event_base_once(run->runs->base, -1, EV_TIMEOUT, on_pause_over, run, &pause);
@@ -320,6 +424,11 @@ int runs_prepare(struct runs *runs, const struct launch_request *request)
     return 0;
 }
 
+static bool is_head(pid_t pid, void *runs)
+{
+    return runs_own(runs, pid);
+}
+
 int runs_spawn(struct runs *runs, const struct launch_request *request)
 {
     struct run *run = find_token(runs, request->token);
@@ -332,7 +441,12 @@ int runs_spawn(struct runs *runs, const struct launch_request *request)
     enter_phase(run, ALIVE);
     run->renewed_ms = request->renewed_ms;
     run->spawned_us = xp_boot_us();
-    run->pid = spawn_job(request, runs->powers, run->is_sandbox, &report_fd);
+    run->family = (struct family){ .uid = request->uid, .is_head = is_head, .context = runs };
+    if (request->cpus > 0)
+        run->family.cgroup =
+            cgroup_new(runs->cgroups, run->token, request->cpus, request->memory_kib);
+    run->pid = spawn_job(request, runs->powers, run->is_sandbox, run->family.cgroup, &report_fd);
+    run->family.head = run->pid;
     if (run->pid < 0) {
         fail_to_fork(run);
         return 0;
@@ -354,6 +468,7 @@ static void run_free(struct run *run)
 {
     TAILQ_REMOVE(&run->runs->in_phase[run->phase], run, link);
     free(run->note);
+    free(run->job_ad);
     free(run->failure);
     free(run->scratch);
     free(run->holder);
@@ -380,11 +495,30 @@ static void clean(struct run *run)
         abort();
 }
 
+static void conclude(struct run *run, int status, const struct rusage *usage)
+{
+    const struct usage *measured = &run->family.usage;
+    struct outcome *outcome = &run->outcome;
+
+    if (outcome->kind == OUTCOME_EXITED && cgroup_ran_out(run->family.cgroup)) {
+        *outcome = (struct outcome){ .kind = OUTCOME_INTERRUPTED, .obstacle = OBSTACLE_MEMORY };
+    } else if (outcome->kind == OUTCOME_EXITED) {
+        outcome->kind = WIFEXITED(status) ? OUTCOME_EXITED : OUTCOME_SIGNALLED;
+        outcome->code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+    }
+    outcome->ended_wall_ms = xp_wall_ms();
+    outcome->run_us = xp_boot_us() - run->spawned_us;
+    outcome->user_cpu_us = MAX(microseconds(usage->ru_utime), measured->user_cpu_us);
+    outcome->system_cpu_us = MAX(microseconds(usage->ru_stime), measured->system_cpu_us);
+    outcome->peak_memory_kib = family_peak_kib(&run->family, usage);
+}
+
 void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *usage)
 {
     struct run *run = find_pid(runs, pid);
-    struct outcome *outcome;
 
+    if (pid == runs->disk_count.pid)
+        end_disk_count(runs);
     if (!run)
         return;
     tdelete(run, &runs->by_pid, compare_pids);
@@ -394,25 +528,20 @@ void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *
     }
     if (run->report)
         on_spawn_report(event_get_fd(run->report), EV_READ, run);
-    outcome = &run->outcome;
-    if (outcome->kind == OUTCOME_EXITED) { /* nothing else has decided it */
-        outcome->kind = WIFEXITED(status) ? OUTCOME_EXITED : OUTCOME_SIGNALLED;
-        outcome->code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-    }
-    outcome->ended_wall_ms = xp_wall_ms();
-    outcome->run_us = xp_boot_us() - run->spawned_us;
-    outcome->user_cpu_us = microseconds(usage->ru_utime);
-    outcome->system_cpu_us = microseconds(usage->ru_stime);
-    outcome->peak_memory_kib = usage->ru_maxrss;
+    conclude(run, status, usage);
+    cgroup_kill(run->family.cgroup);
     enter_phase(run, SETTLING);
 }
 
 void runs_settle(struct runs *runs)
 {
-    struct run *run;
+    for (struct run *next = TAILQ_FIRST(&runs->in_phase[SETTLING]); next;) {
+        struct run *run = next;
 
-    while ((run = TAILQ_FIRST(&runs->in_phase[SETTLING])))
+        next = TAILQ_NEXT(run, link);
+        cgroup_free(run->family.cgroup);
         clean(run);
+    }
 }
 
 void runs_forget(struct runs *runs, int64_t token)
@@ -431,7 +560,8 @@ void runs_forget(struct runs *runs, int64_t token)
 
 bool runs_own(const struct runs *runs, pid_t pid)
 {
-    return find_pid(runs, pid);
+    return find_pid(runs, pid) ||
+           (pid == runs->disk_count.pid && find_running(runs, runs->counted_token));
 }
 
 bool runs_any_alive(const struct runs *runs)
@@ -440,7 +570,8 @@ bool runs_any_alive(const struct runs *runs)
            !TAILQ_EMPTY(&runs->in_phase[CLEANING]);
 }
 
-struct runs *runs_new(struct event_base *base, const struct powers *powers, struct xp_error *err)
+struct runs *runs_new(struct event_base *base, const struct powers *powers, struct cgroups *cgroups,
+                      struct xp_error *err)
 {
     int alarm_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK);
     struct runs *runs;
@@ -452,6 +583,7 @@ struct runs *runs_new(struct event_base *base, const struct powers *powers, stru
     runs = xp_alloc(sizeof *runs);
     runs->base = base;
     runs->powers = powers;
+    runs->cgroups = cgroups;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         TAILQ_INIT(&runs->in_phase[phase]);
     runs->alarm = event_new(base, alarm_fd, EV_READ | EV_PERSIST, on_alarm, runs);

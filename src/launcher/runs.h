@@ -5,12 +5,15 @@
 #include <sys/resource.h>
 
 #include "base/launch.h"
+#include "base/outcome.h"
+#include "launcher/cgroup.h"
 #include "launcher/peer.h"
 #include "launcher/powers.h"
 
 struct runs;
 
-struct runs *runs_new(struct event_base *base, const struct powers *powers, struct xp_error *err);
+struct runs *runs_new(struct event_base *base, const struct powers *powers, struct cgroups *cgroups,
+                      struct xp_error *err);
 /* Tells startd of every run, and from now on of what becomes of them. NULL while there is none. */
 void runs_report_to(struct runs *runs, struct peer *startd);
 
@@ -18,8 +21,11 @@ void runs_report_to(struct runs *runs, struct peer *startd);
 int runs_prepare(struct runs *runs, const struct launch_request *request);
 int runs_spawn(struct runs *runs, const struct launch_request *request);
 /* As LAUNCH_END. A second call can only make the end harder or sooner. */
-void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms);
+void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms, enum obstacle cause);
 void runs_end_all(struct runs *runs);
+/* As LAUNCH_SUSPEND and LAUNCH_MEASURE. */
+void runs_suspend(struct runs *runs, int64_t token, bool is_suspended);
+void runs_measure(struct runs *runs, int64_t token, int64_t limit_kib, bool with_disk);
 void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms);
 void runs_forget(struct runs *runs, int64_t token);
 

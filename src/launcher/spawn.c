@@ -89,7 +89,7 @@ pid_t spawn_fork(void)
 }
 
 pid_t spawn_job(const struct launch_request *request, const struct powers *powers, bool has_scratch,
-                int *report_fd)
+                const struct cgroup *cgroup, int *report_fd)
 {
     pid_t launcher = getpid();
     int report[2];
@@ -101,6 +101,7 @@ pid_t spawn_job(const struct launch_request *request, const struct powers *power
         isolate(report[1]);
         if (!has_scratch && scratch_make(request, powers) < 0)
             give_up(OBSTACLE_DIRECTORY, "cannot make the scratch directory", request->scratch);
+        cgroup_enter(cgroup);
         if (powers->is_system && process_become(request->uid) < 0)
             give_up(OBSTACLE_PROGRAM, "cannot become the user who runs", request->program);
         die_with(launcher);

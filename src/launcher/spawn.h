@@ -4,6 +4,7 @@
 
 #include "base/launch.h"
 #include "base/outcome.h"
+#include "launcher/cgroup.h"
 #include "launcher/powers.h"
 
 /* Smaller than PIPE_BUF, so it arrives whole. */
@@ -19,6 +20,6 @@ pid_t spawn_fork(void);
 /* Returns the pid, or -1 with errno. *report_fd becomes readable when the program has started,
  * with nothing to read, or when it could not, with a struct spawn_failure. */
 pid_t spawn_job(const struct launch_request *request, const struct powers *powers, bool has_scratch,
-                int *report_fd);
+                const struct cgroup *cgroup, int *report_fd);
 
 #endif

@@ -24,7 +24,7 @@ static void send_slots(struct peer *client, const struct classad_expr *constrain
         machine = negotiator_machine_after(client->matchmaker->negotiator, after);
         after = machine ? machine->host : NULL;
         if (machine)
-            machine_list_slots(machine, slots);
+            slot_ads_add(slots, machine->ad, machine->claims);
     }
     for (guint i = 0; i < slots->len; i++) {
         if (!constraint || classad_expr_holds(constraint, slots->pdata[i], NULL))

@@ -83,12 +83,3 @@ int machine_count_marks(const struct machine *machine, const struct input_marks 
         count += has_mark(machine, inputs->marks[i]);
     return count;
 }
-
-void machine_list_slots(const struct machine *machine, GPtrArray *slots)
-{
-    g_ptr_array_add(slots, classad_ref(machine->ad));
-    for (guint i = 0; i < machine->claims->len; i++)
-        g_ptr_array_add(
-            slots,
-            dynamic_slot_ad(machine->ad, &g_array_index(machine->claims, struct claim_report, i)));
-}

@@ -47,7 +47,4 @@ void machine_add_marks(struct machine *machine, const struct input_marks *inputs
 /* How many of those inputs it is likely to have cached. */
 int machine_count_marks(const struct machine *machine, const struct input_marks *inputs);
 
-/* Adds the ad of its partitionable slot and of each dynamic one to an array that unrefs them. */
-void machine_list_slots(const struct machine *machine, GPtrArray *slots);
-
 #endif

@@ -96,6 +96,10 @@ struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job)
                           lease_s > 0 ? CLAMP(lease_s, SHORTEST_LEASE_S, LONGEST_LEASE_S) * 1000
                                       : schedd->settings.default_lease_ms);
     attempt->class_id = class_id;
+    if (claim >= 0) {
+        host->record.sent_class = class_id;
+        host->record.sent_cluster = job->cluster->id;
+    }
     schedd_is_due(schedd, host->dispatch->first_expiry_ms);
     db_write(
         schedd->db, "INSERT INTO runs VALUES (?, 0, ?, ?, ?)",
@@ -140,9 +144,13 @@ static int attempt_end(struct attempt *attempt, const struct outcome *outcome)
     struct schedd *schedd = host->dispatch->schedd;
     struct job *job = attempt->job;
     struct job_news news = { .trigger = trigger_of(outcome->kind), .outcome = outcome };
+    int64_t claim = attempt->claim;
+    enum blame blame;
 
     if (!job_state_move(job->state, news.trigger))
         return -1;
+    if ((blame = blame_judge(attempt, outcome)) == BLAME_TRY_ANOTHER)
+        news.trigger = ON_INTERRUPT;
     db_write(schedd->db, "DELETE FROM runs WHERE job = ?", DB_VALUES(DB_INT(job->id)));
     claims_note_end(attempt, outcome);
     if (attempt->claim < 0)
@@ -151,7 +159,8 @@ static int attempt_end(struct attempt *attempt, const struct outcome *outcome)
         local_pause(host->dispatch);
     g_queue_unlink(&host->attempts, &attempt->link);
     g_hash_table_remove(host->dispatch->attempts, job);
-    lifecycle_move(schedd, job, &news);
+    if (lifecycle_move(schedd, job, &news)->to == JOB_IDLE && blame != BLAME_NONE)
+        claims_release(host, claim); /* or it would take the job straight back */
     update_summons(host);
     return 0;
 }
@@ -305,6 +314,33 @@ static int on_started(struct frame *in, void *context)
     return 0;
 }
 
+static int on_usage(struct frame *in, void *context)
+{
+    struct host *host = context;
+    struct attempt *attempt = attempt_find(host, run_id_get(in));
+    struct usage usage = usage_get(in);
+
+    if (in->bad || !host->listed)
+        return -1;
+    if (attempt && lifecycle_has_started(host->dispatch->schedd, attempt->job))
+        lifecycle_note_usage(host->dispatch->schedd, attempt->job, &usage);
+    return 0;
+}
+
+static int on_suspended(struct frame *in, void *context)
+{
+    struct host *host = context;
+    struct attempt *attempt = attempt_find(host, run_id_get(in));
+    int processes = (int)frame_get_range(in, 0, INT32_MAX);
+    int64_t wall_ms = frame_get_range(in, 1000, INT64_C(1) << 47);
+
+    if (in->bad || !host->listed)
+        return -1;
+    if (attempt && lifecycle_has_started(host->dispatch->schedd, attempt->job))
+        lifecycle_note_suspension(host->dispatch->schedd, attempt->job, processes, wall_ms / 1000);
+    return 0;
+}
+
 static int on_ended(struct frame *in, void *context)
 {
     struct host *host = context;
@@ -336,6 +372,8 @@ static const struct conn_route startd_routes[] = {
     { MSG_CLAIM_CLOSED, claims_on_closed },
     { MSG_RENEW, on_renew },
     { MSG_RUNS, on_runs },
+    { MSG_USAGE, on_usage },
+    { MSG_SUSPENDED, on_suspended },
     { 0 },
 };
 const struct conn_handler dispatch_startd_handler = { startd_routes, on_startd_gone };

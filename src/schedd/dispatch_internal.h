@@ -20,7 +20,21 @@ struct dispatch {
     int64_t local_resumes_ms;
 };
 
+/* How a host's jobs have gone, as blame.c keeps it. */
+struct host_record {
+    int sent_cluster; /* of the last job that it was sent */
+    int64_t sent_class;
+    int tallied_cluster; /* of the last that ended, which these two count */
+    int successes;
+    int failures;
+    bool last_failed;
+    int strikes;     /* jobs that failed here and then succeeded elsewhere */
+    bool is_suspect; /* these two hold until its next success */
+    int64_t suspected_ms;
+};
+
 struct host {
+    struct host_record record;
     struct dispatch *dispatch;
     char *name;
     struct conn *conn;
@@ -63,6 +77,15 @@ void claims_run_alone(struct host *host, int64_t id, struct job_class *class);
 void claims_release(struct host *host, int64_t id);
 /* The attempt's claim has room again, and its class a new measure. */
 void claims_note_end(const struct attempt *attempt, const struct outcome *outcome);
+
+/* blame.c */
+enum blame {
+    BLAME_NONE,
+    BLAME_MAYBE_HOST,  /* if the job runs again, it prefers another */
+    BLAME_TRY_ANOTHER, /* it could not start, and goes back to idle to do the same */
+};
+/* Changes the job's ad, which the move that follows stores. */
+enum blame blame_judge(const struct attempt *attempt, const struct outcome *outcome);
 
 /* local.c */
 void local_count(struct dispatch *dispatch, struct job *job, int change);

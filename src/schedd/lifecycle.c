@@ -1,13 +1,19 @@
 #include "schedd/lifecycle.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "job/job_attributes.h"
+#include "job/job_usage.h"
+#include "schedd/avoidance.h"
 #include "schedd/classes.h"
+#include "schedd/growth.h"
 #include "schedd/notices.h"
 #include "schedd/policy.h"
 #include "schedd/rules.h"
+
+enum { HELD_OUT_OF_RESOURCES = 34 }; /* HTCondor's HoldReasonCode */
 
 static void add_seconds(struct classad *ad, const char *name, int64_t microseconds)
 {
@@ -63,18 +69,40 @@ static void note_start(struct classad *ad, const struct job_news *news)
     classad_set_string(ad, "RemoteHost", news->slot);
 }
 
+static int64_t beyond_told(const struct classad *ad, const char *name, int64_t used_us)
+{
+    return used_us - CLAMP(classad_int_or(ad, name, 0), 0, used_us);
+}
+
+/* The totals include what was last told of the run under way. */
+static void note_cpu(struct classad *ad, int64_t user_us, int64_t system_us)
+{
+    add_seconds(ad, "RemoteUserCpu", beyond_told(ad, "RunUserCpuMicroseconds", user_us));
+    add_seconds(ad, "RemoteSysCpu", beyond_told(ad, "RunSysCpuMicroseconds", system_us));
+}
+
+static void end_suspension(struct classad *ad, int64_t wall_s)
+{
+    int64_t since_s = classad_int_or(ad, "LastSuspensionTime", 0);
+    int64_t earlier_s = CLAMP(classad_int_or(ad, "CumulativeSuspensionTime", 0), 0, INT32_MAX);
+
+    if (since_s <= 0)
+        return;
+    classad_set_int(ad, "CumulativeSuspensionTime", earlier_s + MAX(wall_s - since_s, 0));
+    classad_set_int(ad, "LastSuspensionTime", 0);
+}
+
 static void note_usage(struct classad *ad, const struct outcome *run)
 {
     rename_attribute(ad, "RemoteHost", "LastRemoteHost");
     unset(ad, "ShadowBday");
     classad_set_real(ad, "LastRemoteWallClockTime", (double)run->run_us / G_USEC_PER_SEC);
     add_seconds(ad, "RemoteWallClockTime", run->run_us);
-    add_seconds(ad, "RemoteUserCpu", run->user_cpu_us);
-    add_seconds(ad, "RemoteSysCpu", run->system_cpu_us);
-    if (run->peak_memory_kib > 0) {
-        classad_set_int(ad, "ResidentSetSize", run->peak_memory_kib);
-        classad_set_int(ad, "MemoryUsage", (run->peak_memory_kib + 1023) / 1024);
-    }
+    note_cpu(ad, run->user_cpu_us, run->system_cpu_us);
+    classad_remove(ad, "RunUserCpuMicroseconds");
+    classad_remove(ad, "RunSysCpuMicroseconds");
+    job_set_usage(ad, &(struct usage){ .peak_memory_kib = run->peak_memory_kib });
+    end_suspension(ad, run->ended_wall_ms / 1000);
 }
 
 static void note_exit(struct classad *ad, const struct outcome *run)
@@ -112,7 +140,7 @@ static void note_news(struct classad *ad, const struct job_move *move, const str
 {
     if (news->trigger == ON_START)
         note_start(ad, news);
-    if (news->trigger == ON_UNRUNNABLE)
+    if (news->trigger == ON_UNRUNNABLE && job_state_move(move->from, ON_START))
         note_try(ad);
     if (news->trigger == ON_INTERRUPT && move->actions & DO_LOG_EVICTED)
         count(ad, "NumVacates");
@@ -126,7 +154,7 @@ static void note_news(struct classad *ad, const struct job_move *move, const str
         lift_hold(ad);
     if (news->trigger == ON_RELEASE)
         classad_set_string(ad, "ReleaseReason", news->reason);
-    if (news->trigger == ON_VACATE)
+    if (news->trigger == ON_VACATE || (news->trigger == ON_INTERRUPT && news->reason))
         classad_set_string(ad, "VacateReason", news->reason);
     if (news->trigger == ON_REMOVE)
         classad_set_string(ad, "RemoveReason", news->reason);
@@ -147,10 +175,48 @@ static char *judge_exit(struct classad *ad, struct job_news *news)
     return reason;
 }
 
+static const char *eviction_reason(enum obstacle cause)
+{
+    switch (cause) {
+    case OBSTACLE_OWNER:
+        return "The machine's owner wanted it back: its PREEMPT expression held";
+    case OBSTACLE_DRAIN:
+        return "The machine was drained";
+    case OBSTACLE_OTHER_JOB:
+        return "The machine was wanted for another job";
+    default:
+        return NULL;
+    }
+}
+
+/* A job that has outgrown what it may have is held. Returns the reason, if the machine gave one. */
+static char *judge_eviction(struct classad *ad, struct job_news *news)
+{
+    enum obstacle cause = news->outcome->obstacle;
+    bool has_outgrown = cause == OBSTACLE_MEMORY || cause == OBSTACLE_DISK;
+    char *reason = g_strdup(eviction_reason(cause));
+
+    if (cause == OBSTACLE_DISK)
+        reason = g_strdup_printf("The job had %" PRId64 " KB in its scratch folder, more than its "
+                                 "request_disk; raise RequestDisk with xqedit, and release it",
+                                 classad_int_or(ad, "DiskUsage", 0));
+    if (cause == OBSTACLE_DISK ||
+        (cause == OBSTACLE_MEMORY && !growth_grant(ad, news->outcome, &reason))) {
+        news->trigger = ON_EXIT_HOLD;
+        news->hold_code = HELD_OUT_OF_RESOURCES;
+        news->hold_subcode = cause;
+    } else if (reason) {
+        classad_set_int(ad, "VacateReasonCode", has_outgrown ? HELD_OUT_OF_RESOURCES : cause);
+    }
+    news->reason = reason;
+    return reason;
+}
+
 static void store(struct schedd *schedd, struct job *job, enum job_state state, struct classad *ad)
 {
     classes_remove(schedd->classes, job);
     policy_unwatch(schedd->policy, job);
+    avoidance_apply(ad, state == JOB_IDLE);
     if (!queue_move(schedd->queue, job, state, ad, schedd_wall_s(schedd)))
         return;
     if (state == JOB_IDLE)
@@ -174,6 +240,8 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
         note_usage(ad, news->outcome);
     if (news->outcome && move->to == JOB_COMPLETED)
         reason = judge_exit(ad, &judged);
+    else if (news->outcome && news->trigger == ON_INTERRUPT && move->actions & DO_LOG_EVICTED)
+        reason = judge_eviction(ad, &judged);
     if (reason)
         move = job_state_move(job->state, judged.trigger);
     note_news(ad, move, &judged);
@@ -197,6 +265,35 @@ bool lifecycle_edit(struct schedd *schedd, struct job *job, const struct classad
     classad_unref(ad);
     classad_unref(stored);
     return fits;
+}
+
+void lifecycle_note_usage(struct schedd *schedd, struct job *job, const struct usage *usage)
+{
+    struct classad *ad = queue_job_ad(schedd->queue, job);
+
+    job_set_usage(ad, usage);
+    note_cpu(ad, usage->user_cpu_us, usage->system_cpu_us);
+    classad_set_int(ad, "RunUserCpuMicroseconds", usage->user_cpu_us);
+    classad_set_int(ad, "RunSysCpuMicroseconds", usage->system_cpu_us);
+    store(schedd, job, job->state, ad);
+    classad_unref(ad);
+}
+
+void lifecycle_note_suspension(struct schedd *schedd, struct job *job, int processes,
+                               int64_t wall_s)
+{
+    struct classad *ad = queue_job_ad(schedd->queue, job);
+
+    if ((processes > 0) != (classad_int_or(ad, "LastSuspensionTime", 0) > 0)) {
+        end_suspension(ad, wall_s);
+        if (processes > 0) {
+            classad_set_int(ad, "LastSuspensionTime", wall_s);
+            count(ad, "TotalSuspensions");
+        }
+        notices_add_suspension(schedd, job, ad, processes, wall_s);
+        store(schedd, job, job->state, ad);
+    }
+    classad_unref(ad);
 }
 
 bool lifecycle_has_started(struct schedd *schedd, struct job *job)

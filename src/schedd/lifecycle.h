@@ -24,6 +24,11 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
                                       const struct job_news *news);
 /* Sets attributes, and leaves the state as it is. False if the ad would grow too large. */
 bool lifecycle_edit(struct schedd *schedd, struct job *job, const struct classad *edits);
+/* These two are for a job whose attempt has started. With no processes, it is no longer suspended.
+ * Told twice, it notes that once. */
+void lifecycle_note_usage(struct schedd *schedd, struct job *job, const struct usage *usage);
+void lifecycle_note_suspension(struct schedd *schedd, struct job *job, int processes,
+                               int64_t wall_s);
 /* Whether a move has recorded the start of the job's attempt. */
 bool lifecycle_has_started(struct schedd *schedd, struct job *job);
 

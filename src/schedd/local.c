@@ -2,8 +2,7 @@
  *
  * They need no match. Each goes to this host's startd on a claim that takes nothing from the
  * machine, while its universe's START expression allows. */
-#include "config/host.h"
-#include "match/share.h"
+#include "match/submit_host.h"
 #include "schedd/dispatch_internal.h"
 
 /* For expressions that read the clock, and after the startd has turned a job away. */
@@ -21,23 +20,6 @@ void local_count(struct dispatch *dispatch, struct job *job, int change)
 void local_pause(struct dispatch *dispatch)
 {
     dispatch->local_resumes_ms = schedd_now_ms(dispatch->schedd) + LOOK_AGAIN_MS;
-}
-
-/* Requests do not count here, so it has all that a job may ask for. */
-static struct classad *submit_host_ad(const struct schedd *schedd)
-{
-    struct classad *ad = classad_new();
-    struct share plenty;
-
-    for (int i = 0; i < RESOURCE_COUNT; i++)
-        plenty.of[i] = SHARE_LARGEST_AMOUNT;
-    share_publish(&plenty, ad);
-    classad_set_string(ad, "Name", schedd->host_name);
-    classad_set_string(ad, "Machine", schedd->host_name);
-    classad_set_string(ad, "Arch", host_arch());
-    classad_set_string(ad, "OpSys", HOST_OPSYS);
-    classad_set_bool(ad, "HasJobDeferral", true);
-    return ad;
 }
 
 static bool may_start(const struct dispatch *dispatch, const struct job_class *class,
@@ -75,7 +57,7 @@ void dispatch_start_local_jobs(struct dispatch *dispatch)
     host = host_summon(dispatch, schedd->settings.pool_host);
     if (!host->listed)
         return;
-    host_ad = submit_host_ad(schedd);
+    host_ad = submit_host_ad(schedd->host_name);
     while (schedd->world->has_room(host->conn) && (class = next_class(dispatch, host_ad)))
         claims_run_alone(host, -schedd->next_serial++, class);
     classad_unref(host_ad);

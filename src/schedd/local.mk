@@ -3,9 +3,12 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/admission.c %D%/admission.h \
 	%D%/agents.c %D%/agents.h \
 	%D%/attempts.c %D%/claims.c %D%/local.c %D%/dispatch.h %D%/dispatch_internal.h \
+	%D%/avoidance.c %D%/avoidance.h \
+	%D%/blame.c \
 	%D%/changes.c %D%/changes.h \
 	%D%/classes.c %D%/classes.h \
 	%D%/demands.c %D%/demands.h \
+	%D%/growth.c %D%/growth.h \
 	%D%/intake.c %D%/intake.h \
 	%D%/lifecycle.c %D%/lifecycle.h \
 	%D%/listing.c %D%/listing.h \

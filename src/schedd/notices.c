@@ -44,6 +44,15 @@ static char *reason_text(enum log_code code, const struct classad *ad, time_t no
     return text;
 }
 
+/* The reason is of the schedd's own making, so it is safe as it stands. */
+static char *eviction_text(const struct job_news *news, time_t now)
+{
+    g_autofree char *text = event_text_evicted(now, news->outcome);
+
+    return news->reason ? g_strdup_printf("%s\tReason: %s\n", text, news->reason)
+                        : g_steal_pointer(&text);
+}
+
 static char *event_text(enum log_code code, const struct classad *ad, const struct job_news *news,
                         time_t now)
 {
@@ -52,7 +61,7 @@ static char *event_text(enum log_code code, const struct classad *ad, const stru
         return event_text_executing(news->started_wall_ms / 1000, news->slot);
     case LOG_EVICTED:
         return news->trigger == ON_INTERRUPT
-                   ? event_text_evicted(now, news->outcome)
+                   ? eviction_text(news, now)
                    : event_text_requeued(now, news->outcome, news->reason);
     case LOG_TERMINATED:
         return event_text_terminated(classad_int_or(ad, "CompletionDate", now), news->outcome,
@@ -138,4 +147,22 @@ void notices_add(struct schedd *schedd, const struct job *job, const struct clas
         if (by_mail)
             mail(schedd, job, ad, &notices[i], text);
     }
+}
+
+void notices_add_suspension(struct schedd *schedd, const struct job *job, const struct classad *ad,
+                            int processes, int64_t wall_s)
+{
+    g_autofree char *path = outbox_log_path(ad);
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(wall_s);
+    g_autofree char *date = g_date_time_format(time, "%F %T");
+    g_autofree char *text =
+        processes ? g_strdup_printf(
+                        "%s Job was suspended.\n\tNumber of processes actually suspended: %d\n",
+                        date, processes)
+                  : g_strdup_printf("%s Job was unsuspended.\n", date);
+
+    if (path)
+        outbox_add(
+            schedd->outbox, job->cluster->uid, path,
+            &(struct log_entry){ processes ? LOG_SUSPENDED : LOG_UNSUSPENDED, job->id, 1, text });
 }

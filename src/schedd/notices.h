@@ -7,5 +7,8 @@
 /* The ad already shows the news. */
 void notices_add(struct schedd *schedd, const struct job *job, const struct classad *ad,
                  const struct job_move *move, const struct job_news *news);
+/* With no processes, it is no longer suspended. */
+void notices_add_suspension(struct schedd *schedd, const struct job *job, const struct classad *ad,
+                            int processes, int64_t wall_s);
 
 #endif

@@ -1,5 +1,6 @@
 /* claims.c - the part of slots.h that carves claims from the machine and keeps their leases. */
 #include "base/launch.h"
+#include "startd/assets.h"
 #include "startd/slots_internal.h"
 
 /* Runs that were sent ahead go back if the one before them turns out not to be short. */
@@ -53,6 +54,7 @@ static void claim_free(void *data)
     classad_unref(claim->view);
     classad_unref(claim->slot_ad);
     g_free(claim->slot_ad_text);
+    classad_unref(claim->assets);
     classad_unref(claim->cluster);
     claim_report_clear(&claim->report);
     g_free(claim->slot_name);
@@ -72,6 +74,23 @@ struct claim *claim_add(struct holder *holder, const struct claim_report *report
     share_add(&slots->claimed, &report->share);
     slots->report_is_due = true;
     return claim;
+}
+
+void claim_note_details(struct claim *claim)
+{
+    struct classad *details = claim->assets ? classad_copy(claim->assets) : classad_new();
+    const struct run *run = claim->current;
+
+    if (run && run->activity_wall_ms)
+        classad_set_int(details, "EnteredCurrentActivity", run->activity_wall_ms / 1000);
+    if (run && run->activity != ACTIVITY_BUSY)
+        classad_set_string(details, "Activity", activity_name(run->activity));
+    if (run && run->activity >= ACTIVITY_VACATING)
+        classad_set_string(details, "State", "Preempting");
+    g_free((char *)claim->report.details);
+    claim->report.details = classad_count(details) > 0 ? classad_to_text(details) : NULL;
+    claim->holder->slots->report_is_due = true;
+    classad_unref(details);
 }
 
 static void describe_slot(struct claim *claim)
@@ -101,6 +120,8 @@ struct claim *claim_find(const struct holder *holder, int64_t id)
 void claim_close(struct claim *claim)
 {
     struct slots *slots = claim->holder->slots;
+    bool changes_ad =
+        claim->report.share.of[RESOURCE_GPUS] > 0 || slots->drain_mode != DRAIN_CANCEL;
 
     if (!claim->closed && claim->holder->connected)
         frame_put_int(holder_begin(claim->holder, MSG_CLAIM_CLOSED, true), claim->report.id);
@@ -112,11 +133,12 @@ void claim_close(struct claim *claim)
     slots->report_is_due = true;
     g_hash_table_remove(slots->slot_numbers, GINT_TO_POINTER(claim->report.slot));
     g_hash_table_remove(slots->claims, &claim->report.id);
+    if (changes_ad)
+        slots_renew_ad(slots, true);
 }
 
-/* `act` may free the claim. A NULL holder stands for all. */
-static void each_claim(struct slots *slots, const struct holder *holder,
-                       void (*act)(struct claim *claim, int64_t now_ms), int64_t now_ms)
+void each_claim(struct slots *slots, const struct holder *holder,
+                void (*act)(struct claim *claim, int64_t now_ms), int64_t now_ms)
 {
     GList *claims = g_hash_table_get_values(slots->claims);
 
@@ -153,16 +175,31 @@ static void offer(struct claim *claim, int64_t now_ms)
 static struct classad *view_if_granted(const struct slots *slots, const struct grant *grant)
 {
     struct share available = slots->machine.total;
+    const struct classad_expr *gpus = classad_lookup(slots->machine.ad, "AvailableGPUs");
     struct classad *view = classad_new();
 
     share_subtract(&available, &slots->claimed);
     classad_chain(view, slots->machine.ad);
     share_publish(&available, view);
+    if (gpus)
+        classad_set(view, "AvailableGPUs", gpus);
     if (!slots->stopping && !g_hash_table_contains(slots->claims, &grant->claim) &&
         share_covers(&available, &grant->share) && classad_match(grant->class_ad, view))
         return view;
     classad_unref(view);
     return NULL;
+}
+
+static bool find_assets(const struct slots *slots, const struct grant *grant,
+                        struct classad **assets)
+{
+    g_autoptr(GPtrArray) taken = NULL;
+
+    if (!assets_exist(slots->machine.ad))
+        return true;
+    taken = slots_taken_assets(slots);
+    *assets = assets_assign(slots->machine.ad, taken, grant->class_ad, &grant->share);
+    return *assets;
 }
 
 void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms, int64_t wall_ms)
@@ -176,19 +213,27 @@ void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms,
         .terms = grant->terms,
     };
     struct classad *view = view_if_granted(slots, grant);
+    struct classad *assets = NULL;
     struct claim *claim;
 
     slots->grants_answered++;
     slots->report_is_due = true;
-    if (!view)
+    if (!view || !find_assets(slots, grant, &assets)) {
+        slots->ad_is_due |= slots->ad_is_untold;
+        classad_unref(view);
         return;
+    }
     slots->actions->reach(grant->schedd, slots->context);
     while (g_hash_table_contains(slots->slot_numbers, GINT_TO_POINTER(report.slot)))
         report.slot++;
     claim = claim_add(holder_of(slots, grant->schedd), &report);
     claim->class_id = grant->class_id;
     claim->view = view;
+    claim->assets = assets;
+    claim_note_details(claim);
     describe_slot(claim);
+    if (grant->share.of[RESOURCE_GPUS] > 0)
+        slots_renew_ad(slots, true);
     offer(claim, now_ms);
 }
 
@@ -260,6 +305,7 @@ void claim_watch(struct claim *claim, int64_t now_ms)
 void slots_tick(struct slots *slots, int64_t now_ms)
 {
     each_claim(slots, NULL, claim_advance, now_ms);
+    slots_watch_suspicion(slots, now_ms);
 }
 
 void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, int64_t now_ms)
@@ -275,23 +321,6 @@ void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, in
 }
 
 /* The machine as a whole */
-
-static void rechain(struct claim *claim, int64_t now_ms XP_UNUSED)
-{
-    if (claim->view)
-        classad_chain(claim->view, claim->holder->slots->machine.ad);
-}
-
-void slots_set_machine(struct slots *slots, const struct machine_offer *offer)
-{
-    struct classad *earlier = slots->machine.ad;
-
-    slots->machine = *offer;
-    classad_ref(offer->ad);
-    classad_unref(earlier);
-    each_claim(slots, NULL, rechain, 0);
-    slots->report_is_due = slots->ad_is_due = true;
-}
 
 void slots_matchmaker_connected(struct slots *slots)
 {
@@ -323,6 +352,7 @@ bool slots_take_report(struct slots *slots, struct machine_report *report)
             g_array_append_val(report->claims, ((struct claim *)claim)->report);
     }
     g_array_sort(report->claims, compare_slot_numbers);
+    slots->ad_is_untold &= !slots->ad_is_due;
     slots->report_is_due = slots->ad_is_due = false;
     return true;
 }
@@ -371,6 +401,7 @@ struct slots *slots_new(const struct slots_actions *actions, void *context, stru
         .claims = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, claim_free),
         .slot_numbers = g_hash_table_new(NULL, NULL),
         .holders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, holder_free),
+        .suspecting = g_ptr_array_new_null_terminated(0, g_free, TRUE),
         .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
     return slots;
@@ -383,6 +414,9 @@ void slots_free(struct slots *slots)
     g_hash_table_unref(slots->slot_numbers);
     g_hash_table_unref(slots->holders);
     classad_unref(slots->machine.ad);
+    classad_unref(slots->machine.policy);
+    classad_unref(slots->sampled);
+    g_ptr_array_unref(slots->suspecting);
     g_free(slots->host);
     g_free(slots);
 }

@@ -8,6 +8,7 @@
 #include "job/job_command.h"
 #include "job/job_summary.h"
 #include "job/match_macros.h"
+#include "startd/assets.h"
 #include "transfer/sandbox.h"
 
 /* A job that has run this often starts at most once a second, in case it never ends. */
@@ -108,7 +109,7 @@ static char **with_surroundings(char **environment, const struct launch_request 
                                        variables[i].replaces);
     for (size_t i = 0; cpus > 0 && i < G_N_ELEMENTS(thread_counts); i++)
         environment = g_environ_setenv(environment, thread_counts[i], threads, FALSE);
-    return environment;
+    return assets_exist(slot->ad) ? assets_environment(environment, slot->ad) : environment;
 }
 
 static char *old_text(const struct classad *ad)

@@ -2,11 +2,15 @@
 
 #include <glob.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/process_tree.h"
 #include "config/host.h"
 #include "match/share.h"
 
@@ -20,29 +24,87 @@ void detect_platform(struct classad *ad)
 }
 
 /* Typing reads from a terminal, which sets its access time. With none, nobody has since boot. */
-static int64_t keyboard_idle_s(void)
+void detect_keyboard(struct classad *ad, char *const *patterns)
 {
     int64_t now = xp_wall_ms() / 1000;
-    int64_t idle = xp_boot_ms() / 1000;
-    glob_t terminals = { 0 };
-    struct stat status;
+    int64_t idle = classad_int_or(ad, "ConsoleIdle", INT64_MAX);
 
-    glob("/dev/{pts/[0-9]*,tty[0-9]*,console}", GLOB_BRACE | GLOB_NOSORT, NULL, &terminals);
-    for (size_t i = 0; i < terminals.gl_pathc; i++) {
-        if (stat(terminals.gl_pathv[i], &status) == 0)
-            idle = MIN(idle, MAX(now - status.st_atime, 0));
+    for (; *patterns; patterns++) {
+        glob_t devices = { 0 };
+        struct stat status;
+
+        glob(*patterns, GLOB_NOSORT, NULL, &devices);
+        for (size_t i = 0; i < devices.gl_pathc; i++) {
+            if (stat(devices.gl_pathv[i], &status) == 0)
+                idle = MIN(idle, now - status.st_atime);
+        }
+        globfree(&devices);
     }
-    globfree(&terminals);
-    return idle;
+    idle = idle == INT64_MAX ? xp_boot_ms() / 1000 : MAX(idle, 0);
+    classad_set_int(ad, "KeyboardIdle", idle);
+    if (!classad_lookup(ad, "ConsoleIdle"))
+        classad_set_int(ad, "ConsoleIdle", idle);
 }
 
-void detect_activity(struct classad *ad)
+void detect_clock(struct classad *ad)
 {
-    double load = 0;
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
 
-    getloadavg(&load, 1);
-    classad_set_real(ad, "LoadAvg", round(load * 100) / 100);
-    classad_set_int(ad, "KeyboardIdle", keyboard_idle_s());
+    classad_set_int(ad, "ClockMin", g_date_time_get_hour(now) * 60 + g_date_time_get_minute(now));
+    classad_set_int(ad, "ClockDay", g_date_time_get_day_of_week(now) % 7);
+}
+
+/* The line reads "cpu USER NICE SYSTEM IDLE IOWAIT IRQ SOFTIRQ ...", in ticks. */
+static int64_t host_cpu_us(void)
+{
+    static const bool is_work[] = { true, true, true, false, false, true, true };
+    FILE *file = fopen("/proc/stat", "re");
+    char line[256] = "";
+    char *at = line + strlen("cpu");
+    int64_t ticks = 0;
+
+    if (!file)
+        return 0;
+    if (fgets(line, sizeof line, file)) {
+        for (size_t i = 0; i < G_N_ELEMENTS(is_work); i++)
+            ticks += is_work[i] * g_ascii_strtoll(at, &at, 10);
+    }
+    fclose(file);
+    return ticks * (G_USEC_PER_SEC / sysconf(_SC_CLK_TCK));
+}
+
+static int64_t pool_cpu_us(pid_t supervisor)
+{
+    struct pids pool = { 0 };
+    struct cpu_time time;
+
+    pids_add(&pool, supervisor);
+    pids_add_descendants(&pool);
+    time = pids_cpu_time(&pool);
+    free(pool.at);
+    return time.user_us + time.system_us;
+}
+
+/* HTCondor's policies subtract CondorLoadAvg from LoadAvg, which here has been done already. */
+void detect_load(struct classad *ad, struct load *load, pid_t supervisor)
+{
+    double total = 0;
+
+    getloadavg(&total, 1);
+    load_add(load, (struct load_reading){ xp_boot_ms(), host_cpu_us(), pool_cpu_us(supervisor) });
+    classad_set_real(ad, "LoadAvg", round(total * (1 - load_pool_part(load)) * 100) / 100);
+    classad_set_real(ad, "CondorLoadAvg", 0);
+    classad_set_real(ad, "TotalLoadAvg", round(total * 100) / 100);
+    classad_set_real(ad, "TotalCondorLoadAvg", round(total * load_pool_part(load) * 100) / 100);
+}
+
+bool detect_memory_is_short(void)
+{
+    enum { RESERVE_PART = 50 };
+    int64_t available_kib = sum_figures("/proc/meminfo", LABELS("MemAvailable:"));
+
+    return available_kib > 0 &&
+           available_kib < sum_figures("/proc/meminfo", LABELS("MemTotal:")) / RESERVE_PART;
 }
 
 int64_t detect_free_disk_kib(const char *path)

@@ -2,13 +2,23 @@
 #ifndef XP_STARTD_DETECT_H
 #define XP_STARTD_DETECT_H
 
+#include <sys/types.h>
+
 #include "classad/classad.h"
+#include "startd/load.h"
 
 /* Arch, OpSys and their kin, which never change. */
 void detect_platform(struct classad *ad);
-/* LoadAvg and KeyboardIdle as they are now. */
-void detect_activity(struct classad *ad);
+/* Takes a reading, and sets LoadAvg and its kin. The pool is all that descends from `supervisor`.
+ */
+void detect_load(struct classad *ad, struct load *load, pid_t supervisor);
+/* KeyboardIdle, from the files that those patterns match, and any ConsoleIdle that ad has. */
+void detect_keyboard(struct classad *ad, char *const *patterns);
+/* ClockMin and ClockDay. */
+void detect_clock(struct classad *ad);
 /* What the user may still write on the file system of path; 0 if that is unknown. */
 int64_t detect_free_disk_kib(const char *path);
+/* Whether the host, for whatever reason, has next to none left. */
+bool detect_memory_is_short(void);
 
 #endif

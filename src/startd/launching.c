@@ -7,6 +7,8 @@
 
 /* The frame type of a note, which is the version of its layout. */
 enum { NOTE_TYPE = 1 };
+/* After a job this short the next gets no cgroup, which would cost more than such a job does. */
+enum { BRISK_US = 20 * 1000 };
 
 static const struct outcome interrupted = { .kind = OUTCOME_INTERRUPTED };
 
@@ -31,6 +33,7 @@ static void write_note(struct frame_buffer *note, const struct run *run)
     frame_put_string(note, run->owner);
     frame_put_int(note, run->uid);
     frame_put_string(note, run->sandbox);
+    frame_put_int(note, run->arrived_ms);
 }
 
 static void stage(const struct run *run, enum stage_step step)
@@ -54,15 +57,19 @@ static struct claim *claim_again(struct holder *holder, const struct claim_repor
 {
     struct claim *claim = g_hash_table_lookup(holder->slots->claims, &report->id);
 
-    if (claim)
+    if (claim) {
         run_leave_claim(claim->current);
-    else
-        claim = claim_add(holder, report);
+        return claim;
+    }
+    claim = claim_add(holder, report);
     claim->closed = true;
+    if (report->details)
+        claim->assets = classad_parse(report->details, CLASSAD_NEW, NULL);
     return claim;
 }
 
-int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size)
+int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size,
+                const char *job_ad)
 {
     struct frame in;
     struct claim_report report;
@@ -86,6 +93,8 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
     run->claim->current = run;
     run->phase = RUN_LAUNCHED;
     run->token = token;
+    if (!(run->job = classad_parse(job_ad, CLASSAD_OLD, NULL)))
+        run->job = classad_new();
     run->owner = g_strdup(frame_get_string(&in));
     run->uid = frame_get_int(&in);
     users_retake(slots->users, run->owner, run->uid);
@@ -95,6 +104,7 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
         run->sandbox = g_strdup(sandbox);
         stage(run, STAGE_FOLLOW);
     }
+    run->launched_ms = run->arrived_ms = frame_get_int(&in);
     return 0;
 }
 
@@ -103,6 +113,7 @@ void slots_listed(struct slots *slots)
     GHashTableIter holders;
     void *name;
 
+    slots_renew_ad(slots, true);
     g_hash_table_iter_init(&holders, slots->holders);
     while (g_hash_table_iter_next(&holders, &name, NULL))
         slots->actions->reach(name, slots->context);
@@ -129,6 +140,10 @@ static void hand_to_launcher(struct run *run, int type)
     request.lease_ms = run->lease_ms;
     request.grace_ms = slots->machine.grace_ms;
     request.uid = run->uid;
+    if (slots->machine.uses_cgroups && !run->claim->is_brisk) {
+        request.cpus = run->claim->report.share.of[RESOURCE_CPUS];
+        request.memory_kib = run_memory_ceiling_kib(run);
+    }
     launch_request_put(slots->actions->to_launcher(type, slots->context), &request);
     frame_buffer_clear(&note);
 }
@@ -184,12 +199,12 @@ void run_begin(struct run *run)
     }
 }
 
-void run_launch(struct run *run)
+void run_launch(struct run *run, int64_t now_ms)
 {
+    run->launched_ms = now_ms;
     run->phase = RUN_LAUNCHED;
     hand_to_launcher(run, LAUNCH_SPAWN);
     command_free(g_steal_pointer(&run->request));
-    classad_unref(g_steal_pointer(&run->job));
 }
 
 /* Transfers */
@@ -274,18 +289,28 @@ void slots_started(struct slots *slots, int64_t token, int64_t wall_ms)
     }
 }
 
-void slots_ended(struct slots *slots, int64_t token, const struct outcome *outcome, int64_t now_ms)
+/* The most memory that a job can have here. */
+static int largest_share_mib(const struct machine_offer *machine)
 {
+    return (int)classad_int_or(machine->ad, "StaticSlotMemory", machine->total.of[RESOURCE_MEMORY]);
+}
+
+void slots_ended(struct slots *slots, int64_t token, const struct outcome *told, int64_t now_ms)
+{
+    struct outcome outcome = *told;
     struct run *run = g_hash_table_lookup(slots->launched, &token);
     struct claim *claim = run ? run->claim : NULL;
 
     if (!claim || run->phase > RUN_LAUNCHED)
         return;
+    if (outcome.kind == OUTCOME_INTERRUPTED && outcome.obstacle == OBSTACLE_MEMORY)
+        outcome.code = largest_share_mib(&slots->machine);
+    claim->is_brisk = outcome.kind != OUTCOME_INTERRUPTED && outcome.run_us < BRISK_US;
     if (run->sandbox && run->started_wall_ms && !run->is_unwanted) {
-        run_keep_outcome(run, outcome);
+        run_keep_outcome(run, &outcome);
         begin_transfer(run, RUN_DELIVERING, now_ms);
     } else {
-        run_finish(run, outcome);
+        run_finish(run, &outcome);
     }
     claim_advance(claim, now_ms);
 }

@@ -1,21 +1,25 @@
 #include "startd/machine_ad.h"
 
 #include "base/clock.h"
+#include "startd/assets.h"
 #include "startd/detect.h"
 #include "startd/glue.h"
+#include "startd/policy.h"
 #include "startd/speed.h"
 #include "transfer/sandbox.h"
 
-struct classad *machine_facts(const char *spool_dir)
+struct classad *machine_facts(const char *spool_dir, const char *pool_host)
 {
     struct classad *ad = classad_new();
 
     classad_set_string(ad, "MyType", "Machine");
+    classad_set_string(ad, "PoolHost", pool_host);
     classad_set_int(ad, "SlotID", 1);
     classad_set_string(ad, "SlotType", "Partitionable");
     classad_set_bool(ad, "PartitionableSlot", true);
     classad_set_string(ad, "Activity", "Idle");
     classad_set_int(ad, "EnteredCurrentActivity", xp_wall_ms() / 1000);
+    classad_set_int(ad, "EnteredCurrentState", xp_wall_ms() / 1000);
     classad_set_bool(ad, "HasFileTransfer", true);
     classad_set_string(ad, "HasFileTransferPluginMethods", SANDBOX_URL_SCHEMES);
     classad_set_bool(ad, "HasJobDeferral", true);
@@ -43,7 +47,7 @@ static void add_settings(struct classad *ad, const struct config *config)
     classad_set_string(ad, "Site", config_string(config, "SITE"));
     classad_set_string(ad, "FileSystemDomain", config_string(config, "FILESYSTEM_DOMAIN"));
     classad_set_string(ad, "UidDomain", config_string(config, "UID_DOMAIN"));
-    add_expression(ad, "Start", config);
+    policy_publish_start(ad, config);
     add_expression(ad, "Rank", config);
     for (char **extra = extras; *extra; extra++)
         add_expression(ad, *extra, config);
@@ -51,28 +55,60 @@ static void add_settings(struct classad *ad, const struct config *config)
     g_free(name);
 }
 
-struct machine_offer machine_sample(const struct classad *facts, const struct config *config,
-                                    const char *pool_dir)
+static void add_slots(struct machine_offer *offer, const struct config *config)
 {
+    g_autofree char *name = g_strconcat("slots@", config_string(config, "MACHINE_NAME"), NULL);
+
+    share_make_static(&offer->total, config_int(config, "NUM_SLOTS"), offer->ad);
+    share_publish(&offer->total, offer->ad);
+    share_publish_totals(&offer->total, offer->ad);
+    if (share_static_slots(offer->ad) == 0)
+        return;
+    classad_set_string(offer->ad, "Name", name);
+    classad_set_string(offer->ad, "SlotType", "Static");
+    classad_remove(offer->ad, "PartitionableSlot");
+}
+
+bool machine_would_start(const struct classad *machine)
+{
+    bool would_start = true;
+
+    classad_eval_bool(machine, "Start", NULL, &would_start);
+    return would_start;
+}
+
+struct machine_offer machine_sample(struct machine_sources *sources, const struct classad *scripted,
+                                    const struct config *config, GPtrArray *mistakes)
+{
+    g_auto(GStrv) keyboards = config_list(config, "KEYBOARD_DEVICES");
     struct machine_offer offer = {
-        .ad = classad_copy(facts),
+        .ad = classad_copy(scripted),
         .total.of = {
             [RESOURCE_CPUS] = config_int(config, "NUM_CPUS"),
             [RESOURCE_MEMORY] = config_int(config, "MEMORY"),
-            [RESOURCE_DISK] = detect_free_disk_kib(pool_dir),
+            [RESOURCE_DISK] = detect_free_disk_kib(sources->pool_dir),
         },
         .grace_ms = config_int(config, "KILLING_TIMEOUT") * 1000,
         .longest_grace_ms = config_int(config, "MACHINE_MAX_VACATE_TIME") * 1000,
-        .pool_dir = pool_dir,
+        .pool_dir = sources->pool_dir,
+        .policy = policy_new(config),
+        .update_ms = config_int(config, "UPDATE_INTERVAL") * 1000,
+        .suspect_ms = config_int(config, "SUSPECT_TIME") * 1000,
+        .uses_cgroups = config_bool(config, "USE_CGROUPS"),
+        .limits_memory = config_bool(config, "STARTD_ENFORCE_MEMORY_LIMITS"),
+        .limits_disk = config_bool(config, "STARTD_ENFORCE_DISK_LIMITS"),
     };
-    bool would_start = true;
 
-    share_publish(&offer.total, offer.ad);
-    share_publish_totals(&offer.total, offer.ad);
-    detect_activity(offer.ad);
+    classad_update(offer.ad, sources->facts);
+    classad_set_string(offer.ad, "State", "Unclaimed");
+    detect_load(offer.ad, &sources->load, sources->supervisor);
+    detect_keyboard(offer.ad, keyboards);
+    detect_clock(offer.ad);
     add_settings(offer.ad, config);
+    assets_publish(offer.ad, &offer.total, config, sources->gpus, mistakes);
+    add_slots(&offer, config);
     glue_publish(offer.ad, config);
-    classad_eval_bool(offer.ad, "Start", NULL, &would_start);
-    classad_set_string(offer.ad, "State", would_start ? "Unclaimed" : "Owner");
+    if (!machine_would_start(offer.ad))
+        classad_set_string(offer.ad, "State", "Owner");
     return offer;
 }

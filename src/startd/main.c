@@ -1,13 +1,15 @@
 /* The startd: connects a machine's slots to the launcher, the matchmaker and the schedds.
  *
- * It stores nothing. The launcher has its runs, and hands them to the next startd. */
+ * It stores only an order to drain. The launcher has its runs, and hands them to the next startd.
+ */
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/launch.h"
 #include "base/log.h"
 #include "startd/agents.h"
-#include "startd/machine_ad.h"
+#include "startd/drain.h"
+#include "startd/sampler.h"
 #include "startd/schedds.h"
 
 /* How long a member's start waits for a head that may be out of reach. */
@@ -117,8 +119,28 @@ static void report_to_matchmaker(struct startd *startd)
         startd->ads_unanswered += report.ad != NULL;
         g_array_unref(report.claims);
     }
-    if (startd->ads_unanswered == 0)
+    if (startd->ads_unanswered == 0 && sampler_is_ready(startd->sampler))
         say_ready(startd);
+}
+
+/* Callers, who wait until the launcher has told of its runs */
+
+static void welcome_agent(struct conn *conn, const struct identity *who, void *context)
+{
+    agents_welcome(((struct startd *)context)->agents, conn, who);
+}
+
+static void open_doors(struct startd *startd)
+{
+    static const struct server_door doors[] = {
+        { ROLE_CLIENT, drain_welcome },
+        { ROLE_AGENT, welcome_agent },
+        { ROLE_COURIER, welcome_agent },
+        { 0 },
+    };
+
+    startd->server =
+        server_new(startd->daemon.loop, LISTEN_FD, &startd->daemon.trust, doors, startd);
 }
 
 /* The launcher */
@@ -128,8 +150,9 @@ static int on_known(struct frame *in, void *context)
     int64_t token = frame_get_int(in);
     size_t size;
     const void *note = frame_get_bytes(in, &size);
+    const char *job_ad = frame_get_string(in);
 
-    return in->bad ? -1 : slots_adopt(((struct startd *)context)->slots, token, note, size);
+    return in->bad ? -1 : slots_adopt(((struct startd *)context)->slots, token, note, size, job_ad);
 }
 
 static int on_listed(struct frame *in XP_UNUSED, void *context)
@@ -138,6 +161,7 @@ static int on_listed(struct frame *in XP_UNUSED, void *context)
         { MSG_GRANT, on_grant },
         { MSG_RETIRE, on_retire },
         { MSG_SUMMON, on_summon },
+        { MSG_DRAIN, drain_on_order },
         { MSG_MACHINE_KNOWN, on_machine_known },
         { 0 },
     };
@@ -147,6 +171,8 @@ static int on_listed(struct frame *in XP_UNUSED, void *context)
 
     startd->listed = true;
     slots_listed(startd->slots);
+    drain_resume(startd);
+    open_doors(startd);
     if (startd->stopping)
         slots_stop(startd->slots, startd->vacating);
     if (membership->roles & HOST_SUBMITS)
@@ -175,6 +201,30 @@ static int on_started(struct frame *in, void *context)
     if (in->bad)
         return -1;
     slots_started(((struct startd *)context)->slots, token, wall_ms);
+    sampler_watch_jobs(((struct startd *)context)->sampler);
+    return 0;
+}
+
+static int on_usage(struct frame *in, void *context)
+{
+    int64_t token = frame_get_int(in);
+    struct usage usage = usage_get(in);
+
+    if (in->bad)
+        return -1;
+    slots_measured(((struct startd *)context)->slots, token, &usage, xp_boot_ms());
+    return 0;
+}
+
+static int on_suspended(struct frame *in, void *context)
+{
+    int64_t token = frame_get_int(in);
+    int processes = (int)frame_get_range(in, 0, INT32_MAX);
+    int64_t wall_ms = frame_get_int(in);
+
+    if (in->bad)
+        return -1;
+    slots_suspended(((struct startd *)context)->slots, token, processes, wall_ms);
     return 0;
 }
 
@@ -204,24 +254,11 @@ static void on_launcher_closed(void *context XP_UNUSED)
 
 /* The supervisor, and time */
 
-static void sample(void *context)
-{
-    struct startd *startd = context;
-    const struct daemon *daemon = &startd->daemon;
-    struct machine_offer offer = machine_sample(startd->facts, daemon->config, daemon->pool_dir);
-
-    users_set_range(startd->users, config_int(daemon->config, "FIRST_SLOT_UID"),
-                    (int)config_int(daemon->config, "NUM_SLOT_UIDS"));
-    slots_set_machine(startd->slots, &offer);
-    classad_unref(offer.ad);
-    task_after(startd->sample, config_int(daemon->config, "UPDATE_INTERVAL") * 1000);
-}
-
 static void reload(void *context)
 {
     struct startd *startd = context;
 
-    sample(startd);
+    sampler_reload(startd->sampler);
     slots_close_claims(startd->slots); /* they were granted under other settings */
     agents_trim_cache(startd->agents);
     await_matchmaker(startd);
@@ -252,11 +289,6 @@ static void tick(void *context)
     slots_tick(((struct startd *)context)->slots, xp_boot_ms());
 }
 
-static void welcome_agent(struct conn *conn, const struct identity *who, void *context)
-{
-    agents_welcome(((struct startd *)context)->agents, conn, who);
-}
-
 static void end_turn(void *context)
 {
     struct startd *startd = context;
@@ -272,32 +304,25 @@ int main(void)
     static const struct daemon_hooks hooks = { reload, stop };
     static const struct slots_actions actions = { to_schedd, to_launcher, reach,
                                                   wake,      stage,       unstage };
-    static const struct server_door doors[] = {
-        { ROLE_AGENT, welcome_agent },
-        { ROLE_COURIER, welcome_agent },
-        { 0 },
-    };
     static const struct conn_route routes[] = {
-        { LAUNCH_STARTED, on_started },   { LAUNCH_ENDED, on_ended },
-        { LAUNCH_PREPARED, on_prepared }, { LAUNCH_KNOWN, on_known },
-        { LAUNCH_LISTED, on_listed },     { 0 },
+        { LAUNCH_STARTED, on_started },     { LAUNCH_ENDED, on_ended },
+        { LAUNCH_PREPARED, on_prepared },   { LAUNCH_KNOWN, on_known },
+        { LAUNCH_LISTED, on_listed },       { LAUNCH_USAGE, on_usage },
+        { LAUNCH_SUSPENDED, on_suspended }, { 0 },
     };
     static const struct link_handler handler = { routes, on_launcher_opened, on_launcher_closed };
     static struct startd startd;
     struct daemon *daemon = &startd.daemon;
 
     daemon_init(daemon, ROLE_STARTD, &hooks, &startd);
-    startd.facts = machine_facts(daemon->spool_dir);
     startd.users = users_new(&daemon->trust);
     startd.slots = slots_new(&actions, &startd, startd.users, daemon->trust.membership.name);
     startd.schedds = schedds_new(&startd);
     startd.agents = agents_new(&startd);
-    startd.server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, &startd);
     startd.tick = task_new(daemon->loop, tick, &startd);
-    startd.sample = task_new(daemon->loop, sample, &startd);
     startd.give_up = task_new(daemon->loop, give_up, &startd);
     startd.ready_anyway = task_new(daemon->loop, say_ready, &startd);
-    sample(&startd);
+    startd.sampler = sampler_new(&startd);
     await_matchmaker(&startd);
     link_start(&startd.launcher, daemon, NULL, ROLE_LAUNCHER, &handler, &startd);
     loop_on_turn_end(daemon->loop, end_turn, &startd);

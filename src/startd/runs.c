@@ -1,6 +1,8 @@
 /* runs.c - the part of slots.h that takes runs from the schedds, and tells them how each went. */
+#include <signal.h>
 #include <string.h>
 
+#include "startd/assets.h"
 #include "startd/command.h"
 #include "startd/slots_internal.h"
 
@@ -36,11 +38,21 @@ struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_ms)
 
 void run_leave_claim(struct run *run)
 {
-    if (run->claim && run->claim->current == run)
-        run->claim->current = NULL;
-    else if (run->claim)
-        g_queue_remove(&run->claim->waiting, run);
-    run->claim = NULL;
+    struct claim *claim = g_steal_pointer(&run->claim);
+
+    if (claim && claim->current == run)
+        claim->current = NULL;
+    else if (claim)
+        g_queue_remove(&claim->waiting, run);
+    if (claim && run->activity_wall_ms)
+        claim_note_details(claim);
+}
+
+void run_set_activity(struct run *run, enum activity activity, int64_t wall_ms)
+{
+    run->activity = activity;
+    run->activity_wall_ms = wall_ms;
+    claim_note_details(run->claim);
 }
 
 static void wind_up(struct run *run)
@@ -110,8 +122,10 @@ static void give_back(struct run *run)
 }
 
 /* A job that has ended by itself still delivers its outputs. */
-static void end_run(struct run *run, int signal, int64_t grace_ms)
+static void end_run(struct run *run, int signal, int64_t grace_ms, enum obstacle cause)
 {
+    const struct slots *slots = run->holder->slots;
+    enum activity activity = signal == SIGKILL ? ACTIVITY_KILLING : ACTIVITY_VACATING;
     struct frame_buffer *out;
 
     if (run->phase < RUN_LAUNCHED) {
@@ -119,8 +133,29 @@ static void end_run(struct run *run, int signal, int64_t grace_ms)
     } else if (run->phase == RUN_LAUNCHED) {
         out = run_tell_launcher(run, LAUNCH_END);
         frame_put_int(out, signal);
-        frame_put_int(out, MIN(grace_ms, run->holder->slots->machine.longest_grace_ms));
+        frame_put_int(out, MIN(grace_ms, slots->machine.longest_grace_ms));
+        frame_put_int(out, cause);
+        if (run->activity < activity)
+            run_set_activity(run, activity, MAX(slots->polled_wall_ms, run->started_wall_ms));
     }
+}
+
+static void vacate(struct run *run, enum obstacle cause)
+{
+    int64_t grace_s = classad_int_or(run->job, "JobMaxVacateTime", -1);
+
+    end_run(run, 0, grace_s < 0 ? -1 : MIN(grace_s, INT32_MAX) * 1000, cause);
+}
+
+void run_evict(struct run *run, enum obstacle cause, bool at_once)
+{
+    struct claim *claim = run->claim;
+
+    if (at_once)
+        end_run(run, SIGKILL, 0, cause);
+    else
+        vacate(run, cause);
+    claim_close(claim);
 }
 
 void claim_return_waiting(struct claim *claim)
@@ -141,6 +176,7 @@ void holder_list_runs(const struct holder *holder)
         const struct run *run = each->data;
 
         run_report_start(run);
+        run_report_suspension(run);
         if (run->phase == RUN_OVER)
             report_end(holder, run->id, &run->outcome, true);
     }
@@ -186,6 +222,8 @@ static bool take_turn(struct claim *claim)
 
     if (claim->view && !classad_match(next->job, claim->view))
         return false;
+    if (claim->assets && !assets_suit(claim->slot_ad, &claim->report.share, claim->view, next->job))
+        return false;
     claim->current = g_queue_pop_head(&claim->waiting);
     run_begin(next);
     return true;
@@ -202,7 +240,7 @@ static void evict_if_retired(struct run *run, int64_t now_ms)
         return;
     }
     run->retires_ms = INT64_MAX;
-    end_run(run, 0, -1);
+    vacate(run, OBSTACLE_OTHER_JOB);
 }
 
 void claim_advance(struct claim *claim, int64_t now_ms)
@@ -218,7 +256,7 @@ void claim_advance(struct claim *claim, int64_t now_ms)
         }
     }
     if (claim->current && claim->current->phase == RUN_READY && is_ready(claim->current, now_ms))
-        run_launch(claim->current);
+        run_launch(claim->current, now_ms);
     if (claim->current)
         claim_watch(claim, now_ms);
     else if (claim->closed)
@@ -268,7 +306,7 @@ void slots_kill(struct slots *slots, const char *schedd, struct run_id id, int s
     bool was_current = claim && claim->current == run;
 
     if (run)
-        end_run(run, signal, grace_ms);
+        end_run(run, signal, grace_ms, OBSTACLE_NONE);
     if (was_current && !claim->current)
         claim_close(claim);
 }

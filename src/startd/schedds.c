@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 
 struct schedds {
     struct startd *startd;
@@ -79,6 +80,19 @@ static int on_release(struct frame *in, void *context)
     return 0;
 }
 
+static int on_suspect(struct frame *in, void *context)
+{
+    const char *user = frame_get_string(in);
+    int64_t jobs = frame_get_range(in, 1, INT32_MAX);
+
+    if (in->bad)
+        return -1;
+    xp_log("the schedd of %s suspects this machine: %d jobs failed here that others ran well",
+           name_of(context), (int)jobs);
+    slots_suspect(slots_of(context), user, jobs, xp_boot_ms());
+    return 0;
+}
+
 static int on_renewed(struct frame *in, void *context)
 {
     int64_t asked_ms = frame_get_range(in, 0, INT64_MAX);
@@ -115,6 +129,7 @@ void schedds_reach(struct schedds *schedds, const char *name)
         { MSG_KILL, on_kill },
         { MSG_RELEASE, on_release },
         { MSG_RENEWED, on_renewed },
+        { MSG_SUSPECT, on_suspect },
         { 0 },
     };
     static const struct link_handler handler = { routes, on_opened, on_closed };

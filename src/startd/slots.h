@@ -12,6 +12,7 @@
 #include "match/market.h"
 #include "startd/users.h"
 #include "transfer/stage.h"
+#include "wire/messages.h"
 
 struct slots;
 
@@ -34,6 +35,13 @@ struct machine_offer {
     int64_t grace_ms;         /* between asking a job to end and killing it */
     int64_t longest_grace_ms; /* that a job may ask for instead */
     const char *pool_dir;     /* given to jobs, so that commands in them find this pool */
+    struct classad *policy;   /* from policy_new() */
+    int64_t update_ms;        /* between reports of a job whose usage is steady */
+    int64_t suspect_ms;       /* for which a suspect machine takes no jobs */
+    bool uses_cgroups;
+    bool limits_memory;
+    bool limits_disk;
+    bool is_quiet; /* the matchmaker need not hear of it */
 };
 
 /* It borrows `users`. Only the schedd of `host`, which is this one, may run jobs without a grant.
@@ -41,7 +49,7 @@ struct machine_offer {
 struct slots *slots_new(const struct slots_actions *actions, void *context, struct users *users,
                         const char *host);
 void slots_free(struct slots *slots);
-/* Call it before all else, and after each sample. It takes a reference to the ad. */
+/* Call it before all else, and after each sample. It takes references to the ads. */
 void slots_set_machine(struct slots *slots, const struct machine_offer *offer);
 /* Lets each claim finish the job that it has, and no more. */
 void slots_close_claims(struct slots *slots);
@@ -50,6 +58,23 @@ void slots_stop(struct slots *slots, bool vacate);
 /* Whether a job still runs, or a schedd has yet to record an end. */
 bool slots_busy(const struct slots *slots);
 void slots_tick(struct slots *slots, int64_t now_ms);
+
+struct poll {
+    int64_t now_ms;
+    int64_t wall_ms;
+    bool memory_is_short; /* on the host as a whole */
+};
+
+/* Has the jobs measured, and applies the owner's policy. It is due as long as there are any. */
+void slots_poll(struct slots *slots, const struct poll *poll);
+bool slots_have_jobs(const struct slots *slots);
+
+/* A draining machine grants no claims. DRAIN_CANCEL also clears it of suspicion. */
+void slots_drain(struct slots *slots, enum drain_mode mode);
+enum drain_mode slots_drain_mode(const struct slots *slots);
+int slots_granted_claims(const struct slots *slots);
+/* As MSG_SUSPECT: it grants that user none for a while. */
+void slots_suspect(struct slots *slots, const char *user, int64_t jobs, int64_t now_ms);
 
 /* From the matchmaker */
 
@@ -91,11 +116,14 @@ void slots_release(struct slots *slots, const char *schedd, int64_t claim);
 /* From the launcher. Nothing else may happen before slots_listed(). */
 
 /* A run that an earlier startd began. Fails if the note cannot be read. */
-int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size);
+int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size,
+                const char *job_ad);
 void slots_listed(struct slots *slots);
 void slots_prepared(struct slots *slots, int64_t token, int64_t now_ms);
 void slots_started(struct slots *slots, int64_t token, int64_t wall_ms);
-void slots_ended(struct slots *slots, int64_t token, const struct outcome *outcome, int64_t now_ms);
+void slots_measured(struct slots *slots, int64_t token, const struct usage *usage, int64_t now_ms);
+void slots_suspended(struct slots *slots, int64_t token, int processes, int64_t wall_ms);
+void slots_ended(struct slots *slots, int64_t token, const struct outcome *told, int64_t now_ms);
 
 /* From an agent, in answer to the order that stands. */
 void slots_staged(struct slots *slots, const struct stage_result *result, int64_t now_ms);

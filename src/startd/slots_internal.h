@@ -1,19 +1,26 @@
-/* slots_internal.h - what claims.c, runs.c and launching.c, the parts of slots.h, share. */
+/* slots_internal.h - what the parts of slots.h share. */
 #ifndef XP_STARTD_SLOTS_INTERNAL_H
 #define XP_STARTD_SLOTS_INTERNAL_H
 
 #include "base/launch.h"
+#include "startd/policy.h"
 #include "startd/slots.h"
-#include "wire/messages.h"
 
 struct slots {
     const struct slots_actions *actions;
     void *context;
     struct users *users;
     char *host;
-    struct machine_offer machine;
+    struct machine_offer machine; /* its ad is `sampled`, and what openness.c adds */
+    struct classad *sampled;
     struct share claimed;
     bool stopping;
+    enum drain_mode drain_mode;
+    GPtrArray *suspecting; /* the users whose jobs it has failed; empty unless it is suspect */
+    int64_t suspected_jobs;
+    int64_t trusted_again_ms;
+    int64_t polled_wall_ms;
+    int short_polls; /* in a row, at which memory was short */
 
     GHashTable *claims;       /* by id */
     GHashTable *slot_numbers; /* those in use */
@@ -24,6 +31,7 @@ struct slots {
     int64_t grants_answered;
     bool report_is_due;
     bool ad_is_due;
+    bool ad_is_untold;
 };
 
 /* A schedd that has claims or runs here. */
@@ -44,10 +52,12 @@ struct claim {
     struct classad *view;    /* the machine as it was before this share was carved from it */
     struct classad *slot_ad; /* the share itself, as its jobs see it */
     char *slot_ad_text;
+    struct classad *assets; /* as assets.h has them; NULL if the machine has none */
     struct classad *cluster;
     struct run *current;
     GQueue waiting; /* the runs that were sent ahead */
     bool closed;    /* it takes no more, and goes when the current one ends */
+    bool is_brisk;  /* its last job was over in a moment */
 };
 
 /* A run without a sandbox skips the three that are marked. */
@@ -68,8 +78,8 @@ struct run {
     enum run_phase phase;
     char *slot_name;
     int64_t lease_ms;
-    struct classad *job;            /* until it is launched */
-    struct launch_request *request; /* from when its turn comes until then */
+    struct classad *job;
+    struct launch_request *request; /* from when its turn comes until it is launched */
     int64_t arrived_ms;
     int64_t retires_ms; /* when it is to be evicted */
     int64_t due_ms;     /* it holds its claim until then, unlaunched */
@@ -84,6 +94,16 @@ struct run {
 
     int64_t started_wall_ms; /* 0 until it has */
     struct outcome outcome;
+
+    int64_t launched_ms;
+    enum activity activity;
+    int64_t activity_wall_ms;
+    int suspended_processes;
+    int64_t suspension_wall_ms; /* when that last changed, or 0 */
+    struct usage usage;
+    struct usage told; /* to the schedd */
+    int64_t told_ms;
+    int64_t disk_due_ms;
 };
 
 /* claims.c */
@@ -94,6 +114,11 @@ struct claim *claim_add(struct holder *holder, const struct claim_report *report
 /* For a job of the local or scheduler universe. It takes nothing from the machine. */
 struct claim *claim_add_local(struct holder *holder, int64_t id);
 struct claim *claim_find(const struct holder *holder, int64_t id);
+/* `act` may free the claim. A NULL holder stands for all. */
+void each_claim(struct slots *slots, const struct holder *holder,
+                void (*act)(struct claim *claim, int64_t now_ms), int64_t now_ms);
+/* Brings its report up to date with its assets, and with what its job is doing. */
+void claim_note_details(struct claim *claim);
 /* May free the claim. */
 void claim_close(struct claim *claim);
 /* Keeps the lease of a claim that has a current run, and bounds the wait of those behind it. */
@@ -105,6 +130,9 @@ void run_free(void *data);
 void run_report_start(const struct run *run);
 void run_keep_outcome(struct run *run, const struct outcome *outcome);
 void run_leave_claim(struct run *run);
+void run_set_activity(struct run *run, enum activity activity, int64_t wall_ms);
+/* Ends a claim's current run, and closes the claim. May free both, unless the run is launched. */
+void run_evict(struct run *run, enum obstacle cause, bool at_once);
 /* Tells the schedd, and frees the claim for the next. */
 void run_finish(struct run *run, const struct outcome *outcome);
 /* Starts the next run if the claim is vacant, and watches it. May free the claim. */
@@ -116,8 +144,19 @@ void holder_list_runs(const struct holder *holder);
 struct frame_buffer *run_tell_launcher(const struct run *run, int type);
 /* For one that has just become its claim's current. It may be over at once. */
 void run_begin(struct run *run);
-void run_launch(struct run *run);
+void run_launch(struct run *run, int64_t now_ms);
 /* Bounds the time that a silent schedd keeps the claim waiting for a transfer. */
 void run_watch_transfer(struct run *run, int64_t now_ms);
+
+/* watching.c */
+/* What the kernel may hold it to; 0 for no limit. */
+int64_t run_memory_ceiling_kib(const struct run *run);
+void run_report_suspension(const struct run *run);
+
+/* openness.c */
+/* Each claim's ad of assets. The caller unrefs the array. */
+GPtrArray *slots_taken_assets(const struct slots *slots);
+void slots_renew_ad(struct slots *slots, bool is_news);
+void slots_watch_suspicion(struct slots *slots, int64_t now_ms);
 
 #endif

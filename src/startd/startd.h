@@ -8,7 +8,6 @@
 
 struct startd {
     struct daemon daemon;
-    struct classad *facts;
     struct users *users;
     struct slots *slots;
     struct server *server;
@@ -16,8 +15,8 @@ struct startd {
     struct link matchmaker;
     struct schedds *schedds;
     struct agents *agents;
+    struct sampler *sampler;
     struct task *tick;
-    struct task *sample;
     struct task *give_up;
     struct task *ready_anyway;
 

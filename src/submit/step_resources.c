@@ -1,15 +1,18 @@
 /* step_resources.c - what the job asks of its machine. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "config/statements.h"
 #include "config/value_text.h"
+#include "job/job_usage.h"
 #include "match/share.h"
 #include "submit/size_text.h"
 #include "submit/steps.h"
 
 #define COMMAND_PREFIX "request_"
 #define ATTRIBUTE_PREFIX "Request"
+#define GUESSED_MEMORY "128"
 
 /* Those with steps of their own, and the misspellings that would otherwise never match. */
 static command_names reserved_resources = {
@@ -108,27 +111,77 @@ void step_cpus(struct draft *draft)
     set_request(draft, "RequestCpus", text ? text : "1");
 }
 
-/* In "1GB, 4GB" the later sizes are for retries. "1,5GB" may be meant as 1.5, and is left to fail.
- */
-static const char *first_size(struct draft *draft, const char *text)
+/* The sizes of a list such as "1GB, 4GB", in MiB and with commas between them; else NULL. "1,5GB"
+ * may be meant as 1.5, and is left to fail. */
+static const char *listed_sizes(struct draft *draft, const char *text)
 {
-    const char *comma = strchr(text, ',');
-    char *first = comma ? g_strchomp(draft_keep(draft, g_strndup(text, comma - text))) : NULL;
+    g_auto(GStrv) items = value_text_list(text, ",");
+    g_autoptr(GString) sizes = g_string_new(NULL);
     int64_t size;
 
-    if (!first || !size_text_parse(first, MIB, &size) ||
-        (g_ascii_isdigit(comma[-1]) && g_ascii_isdigit(comma[1])))
-        return text;
-    draft_warn(draft, "%s: only the first size counts; jobs are not retried with more yet",
-               draft->command);
-    return first;
+    for (const char *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ',')) {
+        if (comma > text && g_ascii_isdigit(comma[-1]) && g_ascii_isdigit(comma[1]))
+            return NULL;
+    }
+    for (char **item = items; *item; item++) {
+        if (!size_text_parse(*item, MIB, &size))
+            return NULL;
+        check_amount(draft, *item, (double)size);
+        g_string_append_printf(sizes, "%s%" PRId64, sizes->len ? "," : "", size);
+    }
+    return *items ? draft_format(draft, "%s", sizes->str) : NULL;
+}
+
+static void set_retry_sizes(struct draft *draft, const char *text)
+{
+    const char *sizes = listed_sizes(draft, text);
+    bool is_on;
+
+    if (!sizes && g_ascii_isalpha(*text) && value_text_bool(text, &is_on))
+        draft_set_expr(draft, "RetryRequestMemory", is_on ? NULL : "false");
+    else if (sizes ||
+             (!g_ascii_isdigit(*text) && !is_bare_unit(draft, text) && draft_parse(draft, text)))
+        draft_set_expr(draft, "RetryRequestMemory",
+                       draft_format(draft, "{%s}", sizes ? sizes : text));
+    else
+        draft_fail(draft, "%s must be false, or sizes such as 2 GB, 8 GB, not '%.200s'",
+                   draft->command, text);
+}
+
+/* `listed` has the later sizes of request_memory, if any. */
+static void set_memory_retries(struct draft *draft, const char *listed)
+{
+    const char *text = draft_text(draft, NAMES("retry_request_memory", "RetryRequestMemory"));
+    bool has_sizes = text || listed;
+    int64_t size;
+
+    if (text)
+        set_retry_sizes(draft, text);
+    else if (listed)
+        draft_set_expr(draft, "RetryRequestMemory", draft_format(draft, "{%s}", listed));
+    if ((text = draft_text(draft, NAMES("retry_request_memory_increase")))) {
+        if (size_text_parse(text, MIB, &size))
+            text = draft_format(draft, "RequestMemory + %" PRId64, size);
+        draft_set_expr(draft, "NextRequestMemory", text);
+    }
+    if ((text = draft_text(draft, NAMES("retry_request_memory_max"))))
+        set_size(draft, "MaxRequestMemory", text, MIB);
+    if (text && has_sizes && draft_lookup(draft, "RetryRequestMemory"))
+        draft_warn(draft, "%s has no effect, since the sizes to try are given", draft->command);
 }
 
 void step_memory(struct draft *draft)
 {
     const char *text = draft_text(draft, NAMES("request_memory", "RequestMemory"));
+    const char *sizes = text && strchr(text, ',') ? listed_sizes(draft, text) : NULL;
+    const char *later = sizes ? strchr(sizes, ',') : NULL;
 
-    set_size(draft, "RequestMemory", text ? first_size(draft, text) : "128", MIB);
+    if (sizes)
+        draft_set_int(draft, "RequestMemory", g_ascii_strtoll(sizes, NULL, 10));
+    else
+        set_size(draft, "RequestMemory", text ? text : GUESSED_MEMORY, MIB);
+    draft_set_expr(draft, JOB_GUESSED_MEMORY, text ? NULL : GUESSED_MEMORY);
+    set_memory_retries(draft, later ? later + 1 : NULL);
 }
 
 void step_disk(struct draft *draft)

@@ -16,8 +16,6 @@ static const struct unhonoured {
       "the job is treated as a vanilla one, on one machine" },
     { "container_image", "ContainerImage", NULL, NO_CONTAINERS },
     { "docker_image", "DockerImage", NULL, NO_CONTAINERS },
-    { "request_gpus", "RequestGPUs", "RequestGPUs == 0",
-      "no machine offers GPUs, so the job will stay idle" },
     { "cron_minute", "CronMinute", NULL, NO_CRON },
     { "cron_hour", "CronHour", NULL, NO_CRON },
     { "cron_day_of_month", "CronDayOfMonth", NULL, NO_CRON },
@@ -60,30 +58,10 @@ static const struct macro *line_of(struct draft *draft, const struct unhonoured 
     return macro;
 }
 
-static void warn_of_live_usage(struct draft *draft, const char *attribute)
-{
-    static const char *const measures[] = { "MemoryUsage", "ResidentSetSize", "RemoteUserCpu",
-                                            "RemoteSysCpu" };
-    struct classad_reads reads;
-
-    if (!draft_lookup(draft, attribute))
-        return;
-    classad_reads_init(&reads);
-    classad_reads_add_attribute(&reads, attribute, draft->ad);
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {
-        if (g_hash_table_contains(reads.my, classad_fold_name(measures[i])))
-            draft_warn(draft, "%s reads %s, which is measured only when a run has ended", attribute,
-                       measures[i]);
-    }
-    classad_reads_clear(&reads);
-}
-
 void step_unhonoured(struct draft *draft)
 {
     if (draft->is_only_shown)
         return;
-    warn_of_live_usage(draft, "PeriodicHold");
-    warn_of_live_usage(draft, "PeriodicRemove");
     for (size_t i = 0; i < G_N_ELEMENTS(unhonoured); i++) {
         const struct unhonoured *row = &unhonoured[i];
         const struct classad_expr *value = draft_lookup(draft, row->attribute);

@@ -6,6 +6,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/cli.c %D%/cli.h \
 	%D%/compat.c %D%/compat.h \
 	%D%/daemon_table.c %D%/daemon_table.h \
+	%D%/drain.c %D%/drain.h \
 	%D%/failure_report.c %D%/failure_report.h \
 	%D%/job_action.c %D%/job_action.h \
 	%D%/job_failure.c %D%/job_failure.h \

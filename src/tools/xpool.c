@@ -9,6 +9,7 @@
 #include "tools/cli.h"
 #include "tools/compat.h"
 #include "tools/daemon_table.h"
+#include "tools/drain.h"
 #include "tools/host_actions.h"
 #include "tools/system_pool.h"
 
@@ -24,6 +25,9 @@ enum {
     OPTION_DOMAIN = 1 << 5,
     OPTION_EXPIRES = 1 << 6,
     OPTION_ADDRESS = 1 << 7,
+    OPTION_NOW = 1 << 16,
+    OPTION_CANCEL = 1 << 17,
+    OPTION_WAIT = 1 << 18,
 };
 
 static const struct cli_option options[] = {
@@ -35,6 +39,9 @@ static const struct cli_option options[] = {
     { OPTION_DOMAIN, "domain", "NAME", "invite: the UID_DOMAIN of the host that joins" },
     { OPTION_EXPIRES, "expires", "SECONDS", "invite: how long the token lasts (3600)" },
     { OPTION_ADDRESS, "address", "HOST", "invite: the name or number by which to reach this host" },
+    { OPTION_NOW, "now", NULL, "drain: evict the running jobs" },
+    { OPTION_CANCEL, "cancel", NULL, "drain: take jobs again" },
+    { OPTION_WAIT, "wait", NULL, "drain: return when the machine is empty" },
     { 0 },
 };
 
@@ -48,6 +55,7 @@ static const struct cli_command command = {
              "hosts [-json]\n"
              "revoke HOST\n"
              "leave\n"
+             "drain [-now | -cancel] [-wait] [MACHINE]\n"
              "compat",
     .summary = "Starts, stops or shows the pool in XPOOL_DIR, and joins other hosts to it.\n"
                "Stopping puts running jobs back to idle; restarting leaves them running.\n"
@@ -164,6 +172,17 @@ static int leave(struct request *request, struct xp_error *err)
     return host_leave(request->client, err);
 }
 
+static int drain(struct request *request, struct xp_error *err)
+{
+    enum drain_mode mode = request->options & OPTION_NOW ? DRAIN_NOW : DRAIN_GRACEFUL;
+
+    if (request->options & OPTION_CANCEL && request->options != OPTION_CANCEL)
+        cli_usage_error("-cancel goes with no other option");
+    return drain_machine(request->client, request->operand,
+                         request->options & OPTION_CANCEL ? DRAIN_CANCEL : mode,
+                         request->options & OPTION_WAIT, err);
+}
+
 static int compat(struct request *request G_GNUC_UNUSED, struct xp_error *err)
 {
     char *folder = compat_folder(err);
@@ -192,6 +211,7 @@ static const struct action {
     { "hosts", hosts, OPTION_JSON, .start = CLIENT_START_IF_USED },
     { "revoke", revoke_host, .operand = "a host's name", .start = CLIENT_START_IF_USED },
     { "leave", .run = leave },
+    { "drain", drain, OPTION_NOW | OPTION_CANCEL | OPTION_WAIT, .operand = "[a machine's name]" },
     { "compat", .run = compat },
 };
 

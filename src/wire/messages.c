@@ -34,6 +34,8 @@ static const unsigned short senders[] = {
     [LAUNCH_STARTED] = LAUNCHER,
     [LAUNCH_ENDED] = LAUNCHER,
     [LAUNCH_PREPARED] = LAUNCHER,
+    [LAUNCH_SUSPENDED] = LAUNCHER,
+    [LAUNCH_USAGE] = LAUNCHER,
 
     [MSG_HELLO] = STRANGER,
     [MSG_INTRODUCE] = STRANGER,

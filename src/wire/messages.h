@@ -23,7 +23,7 @@ enum role {
     ROLE_LAST = ROLE_COURIER,
 };
 
-enum drain_mode { DRAIN_CANCEL = 0, DRAIN_GRACEFUL = 1, DRAIN_NOW = 2 };
+enum drain_mode { DRAIN_CANCEL = 0, DRAIN_GRACEFUL = 1, DRAIN_NOW = 2, DRAIN_ASK = 3 };
 enum host_state { HOST_AWAY, HOST_CONNECTED, HOST_REVOKED };
 
 /* For a cluster's ad and for a job's own, so that both fit in any frame. */
@@ -44,7 +44,7 @@ enum message {
     MSG_AWAIT = 44,   /* -> when every daemon is at work */
 
     /* An administrator to the startd, or to the matchmaker, which passes it on */
-    MSG_DRAIN = 45, /* machine, drain_mode -> */
+    MSG_DRAIN = 45, /* machine, drain_mode -> from a startd: whether it drains, its jobs */
 
     /* A client to the head's relay */
     MSG_INVITE = 46,     /* host_roles, domain or "", address or "", seconds -> token */
@@ -92,8 +92,8 @@ enum message {
     MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
     MSG_STARTED = 104,      /* run, wall time in ms, slot's name */
     MSG_ENDED = 105,        /* run, outcome */
-    MSG_USAGE = 106,        /* run, what it has used so far */
-    MSG_SUSPENDED = 107,    /* run, whether it is */
+    MSG_USAGE = 106,        /* run, usage */
+    MSG_SUSPENDED = 107, /* run, how many of its processes are or 0, since what wall time in ms */
     /* A schedd to a startd. A negative claim is one that the host's own schedd makes up for a job
      * of the local or scheduler universe. */
     MSG_RENEWED = 110,  /* the time from a RENEW */
@@ -103,7 +103,7 @@ enum message {
     MSG_RECORDED = 113, /* run: its end is committed */
     MSG_RELEASE = 114,  /* claim */
     MSG_RECALL = 115,   /* run: given back, unless it has begun */
-    MSG_SUSPECT = 116,  /* run: it failed there, and has since succeeded elsewhere */
+    MSG_SUSPECT = 116,  /* user, how many jobs failed there that others ran well */
 
     /* A schedd and an agent */
     MSG_LOG_APPEND = 120,   /* log, path, confirmed offset, whether repeated, count, log_entries */

@@ -7,7 +7,7 @@ from harness import BUILD_DIR
 
 def test_showing_needs_no_pool_and_makes_none(pool):
     assert pool.run("xconfig", "site", "START").stdout == "local\ntrue\n"
-    assert pool.run("xconfig", "-dump", "lease").stdout == "JOB_DEFAULT_LEASE_DURATION = 2400\n"
+    assert pool.run("xconfig", "-dump", "_lease").stdout == "JOB_DEFAULT_LEASE_DURATION = 2400\n"
     assert not pool.dir.exists()
 
 

@@ -1,27 +1,10 @@
 #include "match/class_ad.h"
-#include "startd/machine_ad.h"
-#include "unit/scratch.h"
+#include "unit/startd/rig.h"
 #include "unit/unit.h"
-
-static struct classad *machine_with(const char *settings)
-{
-    char *directory = scratch_new();
-    struct classad *facts = machine_facts(directory);
-    struct config *config;
-    struct classad *ad;
-
-    scratch_write(directory, "xpool.conf", settings);
-    UNIT_REQUIRE((config = config_load(directory, NULL)));
-    ad = machine_sample(facts, config, directory).ad;
-    config_free(config);
-    classad_unref(facts);
-    scratch_remove(directory);
-    return ad;
-}
 
 static void test_glue_names_have_values_and_read_nothing_of_jobs(void)
 {
-    struct classad *machine = machine_with("");
+    struct classad *machine = machine_with("", NULL, NULL);
     struct machine_reads reads;
     bool changing;
 
@@ -40,7 +23,7 @@ static void test_glue_names_have_values_and_read_nothing_of_jobs(void)
 
 static void test_free_cpus_follow_claims_and_totals_do_not(void)
 {
-    struct classad *machine = machine_with("NUM_CPUS = 8\nMEMORY = 900\n");
+    struct classad *machine = machine_with("NUM_CPUS = 8\nMEMORY = 900\n", NULL, NULL);
 
     share_publish(&(struct share){ .of[RESOURCE_CPUS] = 5 }, machine);
     CU_ASSERT_EQUAL(classad_int_or(machine, "GlueCEStateFreeCPUs", 0), 5);
@@ -52,8 +35,8 @@ static void test_free_cpus_follow_claims_and_totals_do_not(void)
 
 static void test_a_site_may_give_its_own_value(void)
 {
-    struct classad *machine =
-        machine_with("GlueHostBenchmarkSI00 = 7\nSTARTD_ATTRS = GlueHostBenchmarkSI00\n");
+    struct classad *machine = machine_with(
+        "GlueHostBenchmarkSI00 = 7\nSTARTD_ATTRS = GlueHostBenchmarkSI00\n", NULL, NULL);
 
     CU_ASSERT_EQUAL(classad_int_or(machine, "GlueHostBenchmarkSI00", 0), 7);
     classad_unref(machine);

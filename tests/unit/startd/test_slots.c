@@ -1,110 +1,8 @@
 #include "base/launch.h"
-#include "startd/slots.h"
 #include "unit/ads.h"
 #include "unit/frames.h"
+#include "unit/startd/rig.h"
 #include "unit/unit.h"
-#include "wire/messages.h"
-
-#define SCHEDD "schedd"
-#define JOB                                                                                        \
-    "[ Cmd = \"/bin/true\"; Iwd = \"/\"; Requirements = true; ShouldTransferFiles = \"NO\" ]"
-
-enum { NOW_MS = 1000000, LEASE_MS = 60000, NO_STEP = -1 };
-
-struct startd {
-    struct users *users;
-    struct slots *slots;
-    int step; /* of the stage order that stands */
-    struct frame_buffer schedd;
-    struct frame_buffer launcher;
-};
-
-static struct frame_buffer *to_schedd(const char *name XP_UNUSED, int type, bool urgent XP_UNUSED,
-                                      void *context)
-{
-    frame_begin(&((struct startd *)context)->schedd, type);
-    return &((struct startd *)context)->schedd;
-}
-
-static struct frame_buffer *to_launcher(int type, void *context)
-{
-    frame_begin(&((struct startd *)context)->launcher, type);
-    return &((struct startd *)context)->launcher;
-}
-
-static void reach(const char *name XP_UNUSED, void *context XP_UNUSED)
-{
-}
-
-static void stage(uid_t uid XP_UNUSED, const struct stage_order *order, void *context)
-{
-    ((struct startd *)context)->step = (int)order->step;
-}
-
-static void unstage(uid_t uid XP_UNUSED, int64_t token XP_UNUSED, void *context)
-{
-    ((struct startd *)context)->step = NO_STEP;
-}
-
-static void wake(int64_t at_ms XP_UNUSED, void *context XP_UNUSED)
-{
-}
-
-static void startd_begin(struct startd *startd)
-{
-    static const struct slots_actions actions = { to_schedd, to_launcher, reach,
-                                                  wake,      stage,       unstage };
-    static const struct trust personal;
-    struct machine_offer offer = { unit_ad("[ Requirements = TARGET.Banned =!= true ]"),
-                                   .total.of = { 2, 1000, 1000 }, .pool_dir = "/pool" };
-
-    *startd = (struct startd){ .users = users_new(&personal), .step = NO_STEP };
-    startd->slots = slots_new(&actions, startd, startd->users, "here");
-    slots_set_machine(startd->slots, &offer);
-}
-
-static void startd_end(struct startd *startd)
-{
-    slots_free(startd->slots);
-    users_free(startd->users);
-    frame_buffer_clear(&startd->schedd);
-    frame_buffer_clear(&startd->launcher);
-}
-
-static void grant(struct startd *startd, int claim, int cpus)
-{
-    struct grant grant = { claim, SCHEDD, 1, "ann", .share.of = { cpus, 10, 10 }, unit_ad(JOB) };
-
-    slots_grant(startd->slots, &grant, NOW_MS, 0);
-}
-
-static struct run_id run_of(int proc)
-{
-    return (struct run_id){ job_id_make(1, proc), 1, 0 };
-}
-
-static void send_job(struct startd *startd, int proc, const char *ad, int64_t now_ms)
-{
-    struct run_order order = { 1, run_of(proc), LEASE_MS, 0, unit_ad(JOB), unit_ad(ad) };
-
-    slots_run(startd->slots, SCHEDD, &order, now_ms);
-}
-
-/* Claim 1 then runs the first job, and the others wait behind it. */
-static void startd_begin_with_jobs(struct startd *startd, int count)
-{
-    startd_begin(startd);
-    slots_schedd_connected(startd->slots, SCHEDD, NOW_MS);
-    slots_renewed(startd->slots, SCHEDD, NOW_MS, NOW_MS);
-    grant(startd, 1, 1);
-    for (int proc = 0; proc < count; proc++)
-        send_job(startd, proc, "[]", NOW_MS);
-}
-
-static void end_run(struct startd *startd, int token)
-{
-    slots_ended(startd->slots, token, &(struct outcome){ .kind = OUTCOME_EXITED }, NOW_MS);
-}
 
 static void test_a_grant_beyond_what_is_left_is_refused(void)
 {
@@ -199,7 +97,8 @@ static void test_the_next_startd_learns_a_run_and_its_share_from_the_launcher(vo
     frame = unit_frame(&first.launcher, LAUNCH_SPAWN, 0);
     launch_request_get(&frame, &request);
     startd_begin(&next);
-    CU_ASSERT_EQUAL(slots_adopt(next.slots, request.token, request.note, request.note_size), 0);
+    CU_ASSERT_EQUAL(
+        slots_adopt(next.slots, request.token, request.note, request.note_size, request.job_ad), 0);
     slots_schedd_connected(next.slots, SCHEDD, NOW_MS);
     frame = unit_frame(&next.schedd, MSG_RUNS, 0);
     CU_ASSERT_EQUAL(frame_get_int(&frame), 1);

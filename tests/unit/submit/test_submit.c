@@ -249,7 +249,6 @@ static void test_what_is_not_honoured_is_warned_of_once(void)
     assert_warning("universe = $(u)\nqueue u in (vanilla local java)", "",
                    "job.sub:2: universe = ");
     assert_warning("transfer_input_files = s3://b/$(Process)\nqueue 2", "", "not s3; the job");
-    assert_warning("periodic_hold = MemoryUsage > 9\nqueue 2", "", "only when a run has ended");
 }
 
 static void test_what_happens_anyway_earns_no_warning(void)

@@ -1,0 +1,78 @@
+#include "schedd/avoidance.h"
+
+#define HOSTS "AvoidedHosts"
+#define UNTIL "AvoidedUntil"
+#define IS_AVOIDED "stringListMember(TARGET.PoolHost ?: \"\", " HOSTS ")"
+
+static const struct wrapping {
+    const char *name;
+    const char *own_name; /* where the job's own is kept meanwhile */
+    const char *needs;
+    const char *before;
+    const char *after;
+} wrappings[] = {
+    { "Rank", "OwnRank", HOSTS, IS_AVOIDED " ? -1e30 : (", ")" },
+    { "Requirements", "OwnRequirements", UNTIL, "(",
+      ") && (!" IS_AVOIDED " || time() > " UNTIL ")" },
+};
+
+/* NULL if that would nest too deeply. */
+static struct classad_expr *wrapped(const struct wrapping *wrapping, const struct classad_expr *own)
+{
+    g_autoptr(GString) text = g_string_new(wrapping->before);
+
+    classad_expr_print(text, own, CLASSAD_NEW);
+    return classad_expr_parse(g_string_append(text, wrapping->after)->str, CLASSAD_NEW, NULL);
+}
+
+/* One that its owner has edited meanwhile stays. */
+static void unwrap(struct classad *job, const struct wrapping *wrapping)
+{
+    const struct classad_expr *own = classad_lookup(job, wrapping->own_name);
+    const struct classad_expr *current = classad_lookup(job, wrapping->name);
+    struct classad_expr *expected = own && current ? wrapped(wrapping, own) : NULL;
+
+    if (expected && classad_expr_equal(current, expected))
+        classad_set(job, wrapping->name, own);
+    classad_expr_unref(expected);
+    classad_remove(job, wrapping->own_name);
+}
+
+static void wrap(struct classad *job, const struct wrapping *wrapping)
+{
+    const struct classad_expr *own = classad_lookup(job, wrapping->name);
+    struct classad_expr *expr = own ? wrapped(wrapping, own) : NULL;
+
+    if (!expr)
+        return;
+    classad_set(job, wrapping->own_name, own);
+    classad_set(job, wrapping->name, expr);
+    classad_expr_unref(expr);
+}
+
+void avoidance_apply(struct classad *job, bool is_idle)
+{
+    if (!classad_lookup(job, HOSTS))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(wrappings); i++) {
+        unwrap(job, &wrappings[i]);
+        if (is_idle && classad_lookup(job, wrappings[i].needs))
+            wrap(job, &wrappings[i]);
+    }
+}
+
+void avoidance_begin(struct classad *job, const char *hosts, int64_t until_s)
+{
+    avoidance_end(job);
+    if (!classad_lookup(job, "Rank"))
+        classad_set_real(job, "Rank", 0);
+    classad_set_string(job, HOSTS, hosts);
+    if (until_s)
+        classad_set_int(job, UNTIL, until_s);
+}
+
+void avoidance_end(struct classad *job)
+{
+    classad_remove(job, HOSTS);
+    classad_remove(job, UNTIL);
+}

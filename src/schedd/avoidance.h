@@ -1,0 +1,16 @@
+/* avoidance.h - steers an idle job away from the hosts on which it has failed. No I/O.
+ *
+ * While it is idle its Rank puts them last, and for a time its Requirements may rule them out.
+ * Matching thus needs to know nothing of this, and a job in any other state has its own back. */
+#ifndef XP_SCHEDD_AVOIDANCE_H
+#define XP_SCHEDD_AVOIDANCE_H
+
+#include "classad/classad.h"
+
+/* `hosts` has commas between the names. Until that time, if it is not 0, they are ruled out. */
+void avoidance_begin(struct classad *job, const char *hosts, int64_t until_s);
+void avoidance_end(struct classad *job);
+/* Call it before each change of the job is stored. */
+void avoidance_apply(struct classad *job, bool is_idle);
+
+#endif

@@ -1,0 +1,14 @@
+/* drain.h - takes the orders of `xpool drain`, and keeps them for the next startd. */
+#ifndef XP_STARTD_DRAIN_H
+#define XP_STARTD_DRAIN_H
+
+#include "startd/startd.h"
+
+/* Gives the slots the order that stands. */
+void drain_resume(struct startd *startd);
+/* For MSG_DRAIN from the matchmaker, which wants no answer. The context is the startd. */
+int drain_on_order(struct frame *in, void *context);
+/* For ROLE_CLIENT. The context is the startd. */
+void drain_welcome(struct conn *conn, const struct identity *who, void *context);
+
+#endif

@@ -1,0 +1,139 @@
+"""Jobs are measured, and held to their memory and disk, with control groups and without."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import HELD, RUNNING, is_alive, wait_until
+
+# Takes so many MiB in each of so many processes. It ends once it finds "gate", or a slot of at
+# least `enough` MiB.
+HOG = f"""#!{sys.executable}
+import os, re, sys, time
+mib, processes, enough = map(int, sys.argv[1:])
+for _ in range(processes - 1):
+    if os.fork() == 0:
+        break
+taken = b"x" * (mib << 20)
+slot = int(re.search(r"^Memory = (\\d+)", open(os.environ["_CONDOR_MACHINE_AD"]).read(), re.M)[1])
+while slot < enough and not os.path.exists("gate"):
+    time.sleep(0.05)
+"""
+NEVER = 1 << 30
+
+
+@pytest.fixture(params=["cgroups", "sampling"])
+def limited(request, pool):
+    pool.start(USE_CGROUPS=request.param == "cgroups", NUM_CPUS=2, MEMORY=1000, UPDATE_INTERVAL=1)
+    pool.write("hog", HOG, mode=0o755)
+    if request.param == "cgroups":
+        pool.run("xsubmit", "-wait", "-", input="executable = /bin/sleep\narguments = 0.1\nqueue\n")
+        if "jobs get control groups" not in pool.logs()["launcher.log"]:
+            pytest.skip("this user may not make control groups here")
+    return pool
+
+
+def submit_hog(pool, mib, extra="", processes=1, enough=NEVER):
+    return pool.submit(f"executable = hog\narguments = {mib} {processes} {enough}\nlog = log\n"
+                       f"{extra}\nqueue\n")
+
+
+def wait_for_job(pool, cluster, constraint):
+    return wait_until(lambda: pool.queue(cluster, "-constraint", constraint), constraint)[0]
+
+
+def test_a_job_that_outgrows_its_memory_runs_again_with_more_and_says_so(limited):
+    cluster = submit_hog(limited, 50, "request_memory = 100", processes=3, enough=200)
+    limited.wait(cluster)
+    ad, = limited.history(cluster)
+    assert (ad["ExitCode"], ad["NumJobStarts"], ad["FirstRequestMemory"]) == (0, 2, 100)
+    assert ad["RequestMemory"] >= 200
+    assert re.search(r"needed more than its 100 MB .* runs again with \d+ MB, .* up to 1000 MB",
+                     limited.read("log"))
+
+
+@pytest.mark.parametrize("command, starts", [("retry_request_memory = false", 1),
+                                             ("retry_request_memory = 60, 70", 3),
+                                             ("retry_request_memory_max = 80", 2)])
+def test_a_job_that_may_not_grow_enough_is_held(limited, command, starts):
+    cluster = submit_hog(limited, 100, f"request_memory = 50\n{command}")
+    ad, = limited.wait_for_status(cluster, HELD)
+    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"], ad["NumJobStarts"]) == (34, 102, starts)
+    limited.open_gate()
+    limited.run("xqedit", cluster, "RequestMemory", 200)
+    limited.run("xrelease", cluster)
+    limited.wait(cluster)
+
+
+def test_a_job_without_a_request_may_use_what_is_free_and_is_measured_as_it_runs(limited):
+    cluster = submit_hog(limited, 300)
+    first = wait_for_job(limited, cluster, "MemoryUsage >= 300")
+    wait_for_job(limited, cluster, f"time() > {first['JobStartDate']} + 4")  # it has met some polls
+    limited.open_gate()
+    limited.wait(cluster)
+    ad, = limited.history(cluster)
+    assert (ad["ExitCode"], ad["NumJobStarts"]) == (0, 1) and 300 <= ad["MemoryUsage"] < 400
+
+
+def test_when_memory_runs_out_the_job_that_took_most_beyond_its_share_goes(limited):
+    limited.run("xconfig", "-set", "MEMORY=400")
+    honest = submit_hog(limited, 200, "request_memory = 250")
+    limited.wait_for_status(honest, RUNNING)
+    greedy = submit_hog(limited, 250)
+    assert "ran short" in wait_for_job(limited, greedy, "RequestMemory > 250")["VacateReason"]
+    limited.open_gate()
+    limited.wait(honest, greedy)
+    assert limited.history(honest)[0]["NumJobStarts"] == 1
+
+
+def test_the_page_cache_does_not_count(limited):
+    if limited.run("stat", "-fc", "%T", ".").stdout == "tmpfs\n":
+        pytest.skip("the files of this folder are memory")
+    limited.write("reader", f"""#!{sys.executable}
+import mmap, os, time
+with open("large", "w+b") as file:
+    for _ in range(200):
+        file.write(bytes(1 << 20))
+        os.fdatasync(file.fileno())
+    pages = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+while not os.path.exists("gate"):
+    sum(pages[::4096])
+""", mode=0o755)
+    cluster = limited.submit("executable = reader\nrequest_memory = 64\nqueue\n")
+    wait_for_job(limited, cluster, "RemoteUserCpu + RemoteSysCpu > 2 || NumJobStarts > 1")
+    limited.open_gate()
+    limited.wait(cluster)
+    ad, = limited.history(cluster)
+    assert (ad["ExitCode"], ad["NumJobStarts"]) == (0, 1) and ad["MemoryUsage"] < 64
+
+
+def test_a_periodic_expression_sees_the_usage_of_a_running_job(limited):
+    cluster = submit_hog(limited, 100, "periodic_hold = MemoryUsage > 90")
+    assert limited.wait_for_status(cluster, HELD)[0]["HoldReasonCode"] == 3
+
+
+def test_nothing_of_a_job_outlives_it(limited):
+    limited.script("leaver.sh", "setsid sleep 1000 &\necho $!\ncat /proc/self/cgroup")
+    limited.wait(limited.submit("executable = leaver.sh\noutput = out\nqueue\n"))
+    pid, *groups = limited.read("out").splitlines()
+    wait_until(lambda: not is_alive(pid), "the orphan to end")
+    made = {os.path.basename(group) for group in groups if re.search(r"/xpool_\w+_\d+$", group)}
+    assert bool(made) == (limited.run("xconfig", "USE_CGROUPS").stdout.lower() == "true\n")
+    for name in made:
+        wait_until(lambda: not list(Path("/sys/fs/cgroup").rglob(name)), "its group to go")
+
+
+def test_a_job_that_outgrows_its_request_disk_is_held_but_not_one_without(pool):
+    pool.script("writer.sh", 'head -c 8M /dev/zero > "$_CONDOR_SCRATCH_DIR/large"\n'
+                             "until [ -e gate ]; do sleep 0.05; done")
+    cluster = pool.start(NUM_CPUS=2).submit(
+        "executable = writer.sh\nqueue\nrequest_disk = 2 MB\nqueue\n")
+    held, = pool.wait_for_status(cluster, HELD)
+    assert (held["ProcId"], held["HoldReasonCode"], held["HoldReasonSubCode"]) == (1, 34, 104)
+    wait_for_job(pool, f"{cluster}.0", "DiskUsage >= 8192")
+    pool.open_gate()
+    pool.wait(f"{cluster}.0")
+    assert pool.history(cluster)[0]["NumJobStarts"] == 1
