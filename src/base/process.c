@@ -104,7 +104,7 @@ int process_become(uid_t uid)
     if ((account ? initgroups(account->pw_name, gid) : setgroups(0, NULL)) < 0 ||
         setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
         return -1;
-    umask(account ? 022 : 077);
+    umask(022);
     return account ? 0 : prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 }
 

@@ -210,7 +210,11 @@ static int rewrite_locked(const char *pool_dir, GArray *changes, struct xp_error
     int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     int rc;
 
-    if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
+    if (lock < 0 && errno == EACCES)
+        rc = xp_fail(
+            err, "only the owner of %s may change its settings; for a system pool, that is root",
+            pool_dir);
+    else if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
         rc = xp_fail_errno(err, "cannot lock %s", lock_path);
     else
         rc = rewrite(path, changes, err);

@@ -54,7 +54,7 @@ const struct setting machine_settings[] = {
     { "MACHINE_NAME", SETTING_WORD, "$(FULL_HOSTNAME)",
       .meaning = "The attribute Machine in this host's ad." },
     { "SITE", SETTING_WORD, "local", .meaning = "The attribute Site in this host's ad." },
-    { "FILESYSTEM_DOMAIN", SETTING_WORD, "$(FULL_HOSTNAME)",
+    { "FILESYSTEM_DOMAIN", SETTING_WORD, "$(MACHINE_NAME)",
       .meaning = "A name shared by the hosts that see the same files at the same paths." },
     { "RANK", SETTING_EXPR, "0", .meaning = "How much this host prefers a job; higher is better." },
     { "STARTD_ATTRS", SETTING_ATTRIBUTES, "",

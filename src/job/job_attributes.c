@@ -115,3 +115,12 @@ char **job_mail_addresses(const char *text, struct xp_error *err)
     }
     return g_strv_builder_end(addresses);
 }
+
+void job_set_owner(struct classad *job, const char *user)
+{
+    const char *at = strrchr(user, '@');
+    g_autofree char *name = g_strndup(user, at ? (size_t)(at - user) : strlen(user));
+
+    classad_set_string(job, "User", user);
+    classad_set_string(job, "Owner", name);
+}

@@ -27,4 +27,7 @@ int job_signal(const struct classad *job, const char *name);
  * Free it with g_strfreev(). */
 char **job_mail_addresses(const char *text, struct xp_error *err);
 
+/* Sets User and Owner from name@domain, in an ad from a host whose word for them is not taken. */
+void job_set_owner(struct classad *job, const char *user);
+
 #endif

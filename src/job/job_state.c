@@ -30,7 +30,7 @@ static const struct job_move moves[] = {
     { JOB_VACATING,  ON_INTERRUPT,  JOB_IDLE,      DO_LOG_EVICTED },
     { JOB_VACATING,  ON_VACATE,     JOB_VACATING,  DO_KILL },
     { JOB_VACATING,  ON_HOLD,       JOB_HOLDING,   DO_LOG_HELD },
-    { JOB_VACATING,  ON_REMOVE,     JOB_REMOVING,  0 },
+    { JOB_VACATING,  ON_REMOVE,     JOB_REMOVING,  DO_KILL },
 
     { JOB_HELD,      ON_RELEASE,    JOB_IDLE,      DO_LOG_RELEASED },
     { JOB_HELD,      ON_REMOVE,     JOB_REMOVED,   DO_LOG_ABORTED },
@@ -38,7 +38,7 @@ static const struct job_move moves[] = {
     { JOB_RECALLING, ON_START,      JOB_HOLDING,   DO_LOG_EXECUTING | DO_LOG_HELD },
     { JOB_RECALLING, ON_UNRUNNABLE, JOB_HELD,      DO_LOG_HELD },
     { JOB_RECALLING, ON_INTERRUPT,  JOB_HELD,      DO_LOG_HELD },
-    { JOB_RECALLING, ON_REMOVE,     JOB_REMOVING,  0 },
+    { JOB_RECALLING, ON_REMOVE,     JOB_REMOVING,  DO_KILL },
 
     /* A job that finished before the hold reached it is done, and must not run again. */
     { JOB_HOLDING,   ON_EXIT,       JOB_COMPLETED, DO_LOG_TERMINATED },
@@ -47,7 +47,7 @@ static const struct job_move moves[] = {
     { JOB_HOLDING,   ON_UNRUNNABLE, JOB_HELD,      0 },
     { JOB_HOLDING,   ON_INTERRUPT,  JOB_HELD,      0 },
     { JOB_HOLDING,   ON_RELEASE,    JOB_RETURNING, DO_LOG_RELEASED },
-    { JOB_HOLDING,   ON_REMOVE,     JOB_REMOVING,  0 },
+    { JOB_HOLDING,   ON_REMOVE,     JOB_REMOVING,  DO_KILL },
 
     { JOB_RETURNING, ON_EXIT,       JOB_COMPLETED, DO_LOG_TERMINATED },
     { JOB_RETURNING, ON_EXIT_RETRY, JOB_IDLE,      0 },
@@ -55,7 +55,7 @@ static const struct job_move moves[] = {
     { JOB_RETURNING, ON_UNRUNNABLE, JOB_HELD,      DO_LOG_HELD },
     { JOB_RETURNING, ON_INTERRUPT,  JOB_IDLE,      0 },
     { JOB_RETURNING, ON_HOLD,       JOB_HOLDING,   DO_LOG_HELD },
-    { JOB_RETURNING, ON_REMOVE,     JOB_REMOVING,  0 },
+    { JOB_RETURNING, ON_REMOVE,     JOB_REMOVING,  DO_KILL },
 
     { JOB_REMOVING,  ON_START,      JOB_REMOVING,  DO_LOG_EXECUTING },
     { JOB_REMOVING,  ON_EXIT,       JOB_REMOVED,   DO_LOG_ABORTED },

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -56,14 +58,19 @@ static struct agent *find_pid(const struct agents *agents, pid_t pid)
     return agent;
 }
 
-/* A user can make their own agent write anything, so it does not get root's log. */
-static int hand_over_to_user(uid_t uid)
+/* A user can make their own agent write anything, so it does not get the launcher's log. */
+static int hand_over_to_user(const char *pool_dir, uid_t uid)
 {
-    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    char path[PATH_MAX];
+    int log;
 
-    if (nowhere < 0 || setsid() < 0 || process_become(uid) < 0 || dup2(nowhere, STDOUT_FILENO) < 0)
+    snprintf(path, sizeof path, "%s/log/agents.log", pool_dir);
+    log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (log < 0) /* a full disk must not keep a job's end from its owner */
+        log = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (log < 0 || setsid() < 0 || process_become(uid) < 0 || dup2(log, STDOUT_FILENO) < 0)
         return -1;
-    return dup2(nowhere, STDERR_FILENO);
+    return dup2(log, STDERR_FILENO);
 }
 
 void agents_start(struct agents *agents, uid_t uid, bool for_startd)
@@ -76,7 +83,7 @@ void agents_start(struct agents *agents, uid_t uid, bool for_startd)
         return;
     }
     if ((pid = spawn_fork()) == 0) {
-        if (!agents->powers->is_system || hand_over_to_user(uid) >= 0)
+        if (!agents->powers->is_system || hand_over_to_user(agents->powers->pool_dir, uid) >= 0)
             execv(agents->program, arguments);
         xp_log("cannot start %s: %s", agents->program, strerror(errno));
         _exit(127);

@@ -312,6 +312,19 @@ static char *date_text(int64_t when)
     return date ? g_date_time_format(date, "%F %T") : NULL;
 }
 
+/* NULL unless it has been sent. */
+static struct explanation *explain_sending(const struct classad *job, int64_t now)
+{
+    struct explanation *result;
+
+    if (!classad_lookup(job, "SentToHost") || classad_int_or(job, "DeferralTime", 0) > now)
+        return NULL;
+    result = explain_plainly(EXPLAIN_SENT, "starting", g_strdup(""));
+    g_ptr_array_add(result->causes,
+                    g_strdup("it has a slot, and runs once its inputs have arrived"));
+    return result;
+}
+
 struct explanation *explain_job(const struct explain_pool *pool, const struct classad *job,
                                 int64_t now)
 {
@@ -322,6 +335,8 @@ struct explanation *explain_job(const struct explain_pool *pool, const struct cl
     if (classad_int_or(job, "JobStatus", 0) == JOB_STATUS_HELD)
         return explain_plainly(EXPLAIN_HELD,
                                "held: ", classad_eval_string(job, "HoldReason", NULL));
+    if ((result = explain_sending(job, now)))
+        return result;
     result = explain_match(pool, job);
     if (result->verdict == EXPLAIN_NEVER || !classad_eval_int(job, "DeferralTime", NULL, &due))
         return result;

@@ -15,6 +15,7 @@ enum explain_verdict {
     EXPLAIN_NEVER,
     EXPLAIN_NO_MACHINES,
     EXPLAIN_DEFERRED,
+    EXPLAIN_SENT,        /* it has its slot, and may be fetching its inputs */
     EXPLAIN_SUBMIT_HOST, /* it waits for other jobs there to end */
     EXPLAIN_HELD,
 };

@@ -4,9 +4,6 @@
 
 #include "matchmaker/negotiator_internal.h"
 
-/* For a grant to come round, by way of its machine, to the schedd. */
-enum { PROMISE_PATIENCE_MS = 10 * 1000 };
-
 /* Charging */
 
 static void keep(const struct negotiator *negotiator, const struct holding *holding)
@@ -112,7 +109,8 @@ int64_t holdings_expire_promises(struct negotiator *negotiator)
             return oldest->granted_ms + PROMISE_PATIENCE_MS;
         if (oldest->number > 0)
             negotiator_close_machine(negotiator, oldest->machine);
-        wish_rebuff(negotiator, oldest->wish, oldest->machine->host, PROMISE_PATIENCE_MS);
+        wish_rebuff(negotiator, oldest->wish, oldest->machine->host,
+                    oldest->number > 0 ? REBUFF_UNANSWERED : REBUFF_UNREACHABLE);
         holding_recall(negotiator, oldest);
         holding_end_promise(negotiator, oldest);
     }
@@ -195,6 +193,16 @@ void holdings_end_all(struct negotiator *negotiator, struct machine *machine)
     each_holding(negotiator, machine, end);
 }
 
+/* Without its class, only the machine can say how it ranks the job under today's Rank. */
+static void learn_rank(struct holding *holding, const char *details)
+{
+    struct classad *ad = details ? classad_parse(details, CLASSAD_NEW, NULL) : NULL;
+
+    if (ad)
+        classad_eval_real(ad, "CurrentRank", NULL, &holding->terms.rank);
+    classad_unref(ad);
+}
+
 static void note_listed(struct negotiator *negotiator, struct machine *machine,
                         const struct claim_report *claim)
 {
@@ -202,6 +210,8 @@ static void note_listed(struct negotiator *negotiator, struct machine *machine,
 
     if (!holding)
         holding = holding_adopt(negotiator, machine, claim);
+    if (!holding->class_ad)
+        learn_rank(holding, claim->details);
     holding->number = 0;
     holding->report = machine->reports;
     holding->share = claim->share;
@@ -225,7 +235,7 @@ void holdings_update(struct negotiator *negotiator, struct machine *machine, int
             continue;
         }
         if (holding->wish && holding->number > 0 && !holding->retiring) /* it was refused */
-            wish_rebuff(negotiator, holding->wish, machine->host, 0);
+            wish_rebuff(negotiator, holding->wish, machine->host, REBUFF_REFUSED);
         end(negotiator, holding);
     }
 }
@@ -262,16 +272,11 @@ void holding_recall(struct negotiator *negotiator, struct holding *holding)
     negotiator->actions->retire(host, holding->claim, -1, negotiator->context);
 }
 
-/* An eviction cannot be called off. So it is not ordered until the job may have had its time. */
+/* The machine ignores the order while the job has time left. So it is repeated at each review, and
+ * lapses with the need for it. */
 void holding_evict(struct negotiator *negotiator, struct holding *holding)
 {
-    int64_t retirement_s = holding->terms.retirement_s;
-
-    if (holding->class_ad && now_of(negotiator) < holding->granted_ms + retirement_s * 1000) {
-        holding_recall(negotiator, holding);
-    } else if (!holding->evicted) {
-        holding->evicted = holding->retiring = true;
-        negotiator->actions->retire(holding->machine->host, holding->claim, retirement_s,
-                                    negotiator->context);
-    }
+    holding->evicted = holding->retiring = true;
+    negotiator->actions->retire(holding->machine->host, holding->claim, holding->terms.retirement_s,
+                                negotiator->context);
 }

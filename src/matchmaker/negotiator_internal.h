@@ -8,6 +8,15 @@
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define NEVER INT64_MAX
 
+/* For a grant to come round, by way of its machine, to the schedd. */
+enum { PROMISE_PATIENCE_MS = 10 * 1000 };
+
+enum rebuff_cause {
+    REBUFF_REFUSED,
+    REBUFF_UNANSWERED,
+    REBUFF_UNREACHABLE, /* the machine took it up, but the schedd never heard */
+};
+
 struct negotiator {
     const struct negotiator_actions *actions;
     void *context;
@@ -120,7 +129,9 @@ GArray *wish_price(struct negotiator *negotiator, const struct wish *wish,
                    const struct machine *machine, const struct share *share, struct terms *terms);
 /* Keeps it off a machine that failed it, for longer each time. */
 void wish_rebuff(struct negotiator *negotiator, struct wish *wish, const char *host,
-                 int64_t least_ms);
+                 enum rebuff_cause cause);
+/* Whether the last slot that the machine took for it never reached its schedd. */
+bool wish_is_unreachable(const struct wish *wish, const char *host);
 void wish_pardon(struct wish *wish, const char *host);
 int64_t wish_rebuffed_until(const struct wish *wish, const char *host);
 
@@ -133,7 +144,7 @@ struct holding *holding_adopt(struct negotiator *negotiator, struct machine *mac
 void holding_end_promise(struct negotiator *negotiator, struct holding *holding);
 /* It takes no further job. */
 void holding_recall(struct negotiator *negotiator, struct holding *holding);
-/* Its job is also ended, when it has had its retirement time. */
+/* Its job is also ended, if it has had its retirement time. */
 void holding_evict(struct negotiator *negotiator, struct holding *holding);
 /* Makes the machine's holdings agree with its report. */
 void holdings_update(struct negotiator *negotiator, struct machine *machine, int64_t answered);

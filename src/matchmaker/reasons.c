@@ -109,6 +109,12 @@ static void explain_machine(struct inquiry *inquiry, const struct machine *machi
     if (keeper && is_the_jobs(inquiry, keeper)) {
         sum_up(inquiry, "room is being made on ", name);
         add_cause(inquiry, "%s is reserved for it, and is waiting for jobs to end", name);
+    } else if (inquiry->real && wish_is_unreachable(inquiry->real, machine->host)) {
+        sum_up(inquiry, "this host is out of reach of ", name);
+        add_cause(
+            inquiry,
+            "%s has a slot for it, but cannot connect to this host; is the pool's port open here?",
+            name);
     } else if (inquiry->real &&
                now_of(inquiry->negotiator) < wish_rebuffed_until(inquiry->real, machine->host)) {
         sum_up(inquiry, "turned away by ", name);

@@ -39,13 +39,13 @@ bool review_is_owed(struct review *review, const struct wish *wish, const struct
 }
 
 /* The machine's Rank may have changed since the grant, or may read the clock. */
-static bool is_outranked(struct review *review, const struct wish *wish,
-                         const struct prospect *prospect, const struct holding *holding)
+static bool is_outranked(struct review *review, const struct prospect *prospect,
+                         const struct holding *holding)
 {
     if (holding->terms.rank >= prospect->machine_rank)
         return false;
     if (!holding->class_ad)
-        return holding->account != wish->account;
+        return true;
     review->looks++;
     return classad_rank(holding->machine->whole, holding->class_ad) < prospect->machine_rank;
 }
@@ -53,7 +53,7 @@ static bool is_outranked(struct review *review, const struct wish *wish,
 enum title review_title(struct review *review, const struct wish *wish,
                         const struct prospect *prospect, const struct holding *holding)
 {
-    if (is_outranked(review, wish, prospect, holding))
+    if (is_outranked(review, prospect, holding))
         return TITLE_BY_RANK;
     if (holding->terms.rank > prospect->machine_rank || !review_is_owed(review, wish, holding))
         return TITLE_NONE;

@@ -1,13 +1,19 @@
 /* wishes.c - the part of negotiator.h that keeps the schedds' demands, by account. */
 #include <string.h>
 
+#include "base/log.h"
+#include "job/job_attributes.h"
 #include "matchmaker/negotiator_internal.h"
 
 enum { FIRST_PAUSE_MS = 50, LONGEST_PAUSE_MS = 60 * 1000 };
 
+/* Each try at an unreachable schedd keeps a slot from others for PROMISE_PATIENCE_MS. */
+enum { LONGEST_ABSENCE_MS = 5 * 60 * 1000 };
+
 struct rebuff {
     int64_t until_ms;
     int64_t pause_ms;
+    enum rebuff_cause cause;
 };
 
 static guint hash_wish(const void *wish)
@@ -85,8 +91,10 @@ GArray *wish_price(struct negotiator *negotiator, const struct wish *wish,
 /* Machines that refuse */
 
 void wish_rebuff(struct negotiator *negotiator, struct wish *wish, const char *host,
-                 int64_t least_ms)
+                 enum rebuff_cause cause)
 {
+    int64_t least_ms = cause == REBUFF_REFUSED ? FIRST_PAUSE_MS : PROMISE_PATIENCE_MS;
+    int64_t longest_ms = cause == REBUFF_UNREACHABLE ? LONGEST_ABSENCE_MS : LONGEST_PAUSE_MS;
     struct rebuff *rebuff;
 
     if (!wish->rebuffs)
@@ -97,7 +105,10 @@ void wish_rebuff(struct negotiator *negotiator, struct wish *wish, const char *h
     }
     if (now_of(negotiator) < rebuff->until_ms) /* it was granted along with the last */
         return;
-    rebuff->pause_ms = CLAMP(2 * rebuff->pause_ms, MAX(least_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    if (cause == REBUFF_UNREACHABLE && rebuff->cause != cause)
+        xp_log("the machine %s does not reach the submit host %s", host, wish->schedd);
+    rebuff->cause = cause;
+    rebuff->pause_ms = CLAMP(2 * rebuff->pause_ms, least_ms, longest_ms);
     rebuff->until_ms = now_of(negotiator) + rebuff->pause_ms;
 }
 
@@ -105,6 +116,13 @@ void wish_pardon(struct wish *wish, const char *host)
 {
     if (wish->rebuffs)
         g_hash_table_remove(wish->rebuffs, host);
+}
+
+bool wish_is_unreachable(const struct wish *wish, const char *host)
+{
+    const struct rebuff *rebuff = wish->rebuffs ? g_hash_table_lookup(wish->rebuffs, host) : NULL;
+
+    return rebuff && rebuff->cause == REBUFF_UNREACHABLE;
 }
 
 int64_t wish_rebuffed_until(const struct wish *wish, const char *host)
@@ -183,7 +201,8 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
         .reserved = g_ptr_array_new(),
     };
     classad_reads_clear(&reads);
-    classad_ref(demand->ad);
+    wish->demand.ad = classad_copy(demand->ad);
+    job_set_owner(wish->demand.ad, wish->owner);
     wish->demand.owner = NULL;
     negotiator->changing_wishes += wish->changing;
     g_hash_table_add(negotiator->wishes, wish);

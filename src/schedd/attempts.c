@@ -1,5 +1,6 @@
 /* attempts.c - the part of dispatch.h that knows the hosts, and what runs on each. */
 #include <signal.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "schedd/classes.h"
@@ -13,7 +14,10 @@ enum {
     /* The margin is for killing the job, and for a clock that runs slow on its host. */
     MARGIN_MS = 2000,
     MARGIN_PART = 20,
+    TRAVEL_MS = 3000,
 };
+
+#define LATEST_DATE_MS (INT64_C(1) << 47)
 
 static void host_free(void *data)
 {
@@ -128,6 +132,25 @@ struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, 
     const struct attempt *attempt = known ? attempt_find(known, run) : NULL;
 
     return attempt ? attempt->job : NULL;
+}
+
+struct classad *dispatch_describe(const struct dispatch *dispatch, const struct job *job,
+                                  const struct classad *ad)
+{
+    const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+    const struct schedd *schedd = dispatch->schedd;
+    struct classad *copy;
+
+    if (!attempt || (job->state != JOB_SENT && attempt->host->listed))
+        return classad_ref(ad);
+    copy = classad_copy(ad);
+    if (job->state == JOB_SENT)
+        classad_set_string(copy, "SentToHost", attempt->host->name);
+    if (!attempt->host->listed)
+        classad_set_int(copy, "HostAwaitedUntil",
+                        schedd_wall_s(schedd) +
+                            (expiry_ms(attempt) - schedd_now_ms(schedd)) / 1000);
+    return copy;
 }
 
 static enum job_trigger trigger_of(enum outcome_kind kind)
@@ -299,6 +322,19 @@ static int on_renew(struct frame *in, void *context)
     return 0;
 }
 
+/* Reads the time at which the host sent a message. What is within the time for a message to travel
+ * is not corrected, so hosts with good clocks keep their exact dates. */
+static int64_t by_own_clock(const struct host *host, int64_t wall_ms, struct frame *in)
+{
+    const struct schedd *schedd = host->dispatch->schedd;
+    int64_t behind_ms = schedd_wall_s(schedd) * 1000 - frame_get_range(in, 0, LATEST_DATE_MS);
+
+    if (!wall_ms || ABS(behind_ms) < TRAVEL_MS ||
+        strcmp(host->name, schedd->settings.pool_host) == 0)
+        return wall_ms;
+    return CLAMP(MIN(wall_ms, LATEST_DATE_MS) + behind_ms, 1000, LATEST_DATE_MS);
+}
+
 static int on_started(struct frame *in, void *context)
 {
     struct host *host = context;
@@ -307,6 +343,7 @@ static int on_started(struct frame *in, void *context)
     struct job_news news = { ON_START, .started_wall_ms = frame_get_range(in, 0, INT64_MAX) };
 
     news.slot = frame_get_string(in);
+    news.started_wall_ms = by_own_clock(host, news.started_wall_ms, in);
     if (in->bad || !host->listed)
         return -1;
     if (attempt && !lifecycle_has_started(schedd, attempt->job))
@@ -332,7 +369,7 @@ static int on_suspended(struct frame *in, void *context)
     struct host *host = context;
     struct attempt *attempt = attempt_find(host, run_id_get(in));
     int processes = (int)frame_get_range(in, 0, INT32_MAX);
-    int64_t wall_ms = frame_get_range(in, 1000, INT64_C(1) << 47);
+    int64_t wall_ms = by_own_clock(host, frame_get_range(in, 1000, LATEST_DATE_MS), in);
 
     if (in->bad || !host->listed)
         return -1;
@@ -349,6 +386,7 @@ static int on_ended(struct frame *in, void *context)
     struct outcome outcome;
 
     outcome_get(in, &outcome);
+    outcome.ended_wall_ms = by_own_clock(host, outcome.ended_wall_ms, in);
     if (in->bad || !host->listed || (attempt && attempt_end(attempt, &outcome) < 0))
         return -1;
     run_id_put(host_begin(host, MSG_RECORDED), id);

@@ -25,6 +25,10 @@ void dispatch_start_local_jobs(struct dispatch *dispatch);
 /* The job whose current attempt that is, if it is on that host; else NULL. */
 struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, const char *host);
 
+/* The ad, and what is true of the job's attempt but not stored. The caller unrefs it. */
+struct classad *dispatch_describe(const struct dispatch *dispatch, const struct job *job,
+                                  const struct classad *ad);
+
 /* These are for a job that has an attempt. */
 /* Asks for its end, with the signal that the job wants for its new state unless `at_once`. */
 void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once);

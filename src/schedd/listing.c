@@ -1,6 +1,7 @@
 #include "schedd/listing.h"
 
 #include "match/market.h"
+#include "schedd/dispatch.h"
 #include "schedd/scope.h"
 
 enum { PAGE_BYTES = 256 << 10 };
@@ -42,9 +43,13 @@ static void add_job(struct page *page, job_id id, const struct classad *ad)
     page->limit--;
 }
 
-static bool add_queued_job(struct job *job, const struct classad *ad, void *page)
+static bool add_queued_job(struct job *job, const struct classad *ad, void *context)
 {
-    add_job(page, job->id, ad);
+    struct page *page = context;
+    struct classad *described = dispatch_describe(page->scope.schedd->dispatch, job, ad);
+
+    add_job(page, job->id, described);
+    classad_unref(described);
     return has_room(page);
 }
 

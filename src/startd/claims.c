@@ -36,6 +36,11 @@ struct frame_buffer *holder_begin(const struct holder *holder, int type, bool ur
     return holder->slots->actions->to_schedd(holder->name, type, urgent, holder->slots->context);
 }
 
+void holder_put_time(const struct holder *holder, struct frame_buffer *out)
+{
+    frame_put_int(out, holder->slots->actions->wall_ms());
+}
+
 void holder_ask_renewal(struct holder *holder, int64_t now_ms)
 {
     if (holder->connected && !holder->renewing) {
@@ -81,6 +86,9 @@ void claim_note_details(struct claim *claim)
     struct classad *details = claim->assets ? classad_copy(claim->assets) : classad_new();
     const struct run *run = claim->current;
 
+    if (run && run->phase == RUN_LAUNCHED)
+        classad_set_real(details, "CurrentRank",
+                         classad_rank(claim->holder->slots->machine.ad, run->job));
     if (run && run->activity_wall_ms)
         classad_set_int(details, "EnteredCurrentActivity", run->activity_wall_ms / 1000);
     if (run && run->activity != ACTIVITY_BUSY)
@@ -184,7 +192,8 @@ static struct classad *view_if_granted(const struct slots *slots, const struct g
     if (gpus)
         classad_set(view, "AvailableGPUs", gpus);
     if (!slots->stopping && !g_hash_table_contains(slots->claims, &grant->claim) &&
-        share_covers(&available, &grant->share) && classad_match(grant->class_ad, view))
+        share_covers(&available, &grant->share) && classad_match(grant->class_ad, view) &&
+        users_have_room(slots->users, grant->owner))
         return view;
     classad_unref(view);
     return NULL;
@@ -255,12 +264,10 @@ void slots_retire(struct slots *slots, int64_t claim_id, int64_t run_time_ms, in
         return;
     slots->report_is_due |= !claim->report.retiring;
     claim->report.retiring = true;
-    if (claim->current && run_time_ms >= 0)
-        claim->current->retires_ms =
-            MIN(claim->current->retires_ms, claim->current->arrived_ms + run_time_ms);
-    if (claim->current)
-        slots->actions->wake(now_ms, slots->context);
-    claim_close(claim);
+    if (claim->current && run_time_ms >= 0 && now_ms >= claim->current->arrived_ms + run_time_ms)
+        run_evict(claim->current, OBSTACLE_OTHER_JOB, false);
+    else
+        claim_close(claim);
 }
 
 /* Connections and time */
@@ -333,6 +340,11 @@ static int compare_slot_numbers(const void *a, const void *b)
     return (int)(((const struct claim_report *)a)->slot - ((const struct claim_report *)b)->slot);
 }
 
+static void renew_details(struct claim *claim, int64_t now_ms XP_UNUSED)
+{
+    claim_note_details(claim);
+}
+
 bool slots_take_report(struct slots *slots, struct machine_report *report)
 {
     GHashTableIter claims;
@@ -340,6 +352,8 @@ bool slots_take_report(struct slots *slots, struct machine_report *report)
 
     if (!slots->report_is_due)
         return false;
+    if (slots->ad_is_due)
+        each_claim(slots, NULL, renew_details, 0);
     *report = (struct machine_report){
         .grants_answered = slots->grants_answered,
         .total = slots->stopping ? slots->claimed : slots->machine.total,

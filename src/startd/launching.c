@@ -164,15 +164,7 @@ static bool shares_files(const struct run *run)
     return !theirs || (ours && g_ascii_strcasecmp(theirs, ours) == 0);
 }
 
-static void fail_to_begin(struct run *run, int code, const char *reason)
-{
-    run_finish(run, &(struct outcome){ .kind = OUTCOME_UNRUNNABLE,
-                                       .code = code,
-                                       .obstacle = OBSTACLE_PROGRAM,
-                                       .reason = reason });
-}
-
-void run_begin(struct run *run)
+bool run_begin(struct run *run)
 {
     struct slots *slots = run->holder->slots;
     struct command_slot slot = { slots->machine.pool_dir, run->claim->slot_ad,
@@ -182,21 +174,23 @@ void run_begin(struct run *run)
     struct xp_error err;
 
     if (!users_take(slots->users, owner, &user)) {
-        fail_to_begin(run, EAGAIN, "the machine has no slot uid left; raise NUM_SLOT_UIDS there");
-        return;
+        run_finish(run, &interrupted);
+        return false;
     }
     run->owner = g_steal_pointer(&owner);
     run->uid = user.uid;
     slot.is_sandbox = sandbox_is_wanted(run->job, user.is_owner && shares_files(run));
     if (!(run->request = command_of_job(run->job, &slot, &err))) {
-        fail_to_begin(run, EINVAL, err.text);
-        return;
+        run_finish(run, &(struct outcome){ OUTCOME_UNRUNNABLE, EINVAL, OBSTACLE_PROGRAM,
+                                           .reason = err.text });
+        return true;
     }
     run->phase = slot.is_sandbox ? RUN_PREPARING : RUN_READY;
     if (slot.is_sandbox) {
         run->sandbox = g_strdup(run->request->scratch);
         hand_to_launcher(run, LAUNCH_PREPARE);
     }
+    return true;
 }
 
 void run_launch(struct run *run, int64_t now_ms)

@@ -281,6 +281,7 @@ static void stop(enum stop_mode mode, void *context)
 
 static void give_up(void *context)
 {
+    xp_log("stopping before the end of each job is recorded; those jobs will run again");
     loop_quit(((struct startd *)context)->daemon.loop);
 }
 
@@ -302,8 +303,8 @@ static void end_turn(void *context)
 int main(void)
 {
     static const struct daemon_hooks hooks = { reload, stop };
-    static const struct slots_actions actions = { to_schedd, to_launcher, reach,
-                                                  wake,      stage,       unstage };
+    static const struct slots_actions actions = { to_schedd, to_launcher, reach,     wake,
+                                                  stage,     unstage,     xp_wall_ms };
     static const struct conn_route routes[] = {
         { LAUNCH_STARTED, on_started },     { LAUNCH_ENDED, on_ended },
         { LAUNCH_PREPARED, on_prepared },   { LAUNCH_KNOWN, on_known },

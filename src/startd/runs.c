@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "job/job_attributes.h"
 #include "startd/assets.h"
 #include "startd/command.h"
 #include "startd/slots_internal.h"
@@ -31,7 +32,6 @@ struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_ms)
     run->claim = claim;
     run->slot_name = g_strdup(claim->slot_name);
     run->lease_ms = lease_ms;
-    run->retires_ms = INT64_MAX;
     g_hash_table_insert(claim->holder->runs, &run->id, run);
     return run;
 }
@@ -95,6 +95,7 @@ void run_report_start(const struct run *run)
     run_id_put(out, run->id);
     frame_put_int(out, run->started_wall_ms);
     frame_put_string(out, run->slot_name);
+    holder_put_time(run->holder, out);
 }
 
 static void report_end(const struct holder *holder, struct run_id id, const struct outcome *outcome,
@@ -107,6 +108,7 @@ static void report_end(const struct holder *holder, struct run_id id, const stru
     out = holder_begin(holder, MSG_ENDED, urgent);
     run_id_put(out, id);
     outcome_put(out, outcome);
+    holder_put_time(holder, out);
 }
 
 static void refuse(const struct holder *holder, struct run_id id)
@@ -121,7 +123,7 @@ static void give_back(struct run *run)
     forget(run);
 }
 
-/* A job that has ended by itself still delivers its outputs. */
+/* A job that has ended by itself still delivers its outputs, but gives up its slot. */
 static void end_run(struct run *run, int signal, int64_t grace_ms, enum obstacle cause)
 {
     const struct slots *slots = run->holder->slots;
@@ -130,6 +132,8 @@ static void end_run(struct run *run, int signal, int64_t grace_ms, enum obstacle
 
     if (run->phase < RUN_LAUNCHED) {
         give_back(run);
+    } else if (run->phase == RUN_DELIVERING) {
+        run_leave_claim(run);
     } else if (run->phase == RUN_LAUNCHED) {
         out = run_tell_launcher(run, LAUNCH_END);
         frame_put_int(out, signal);
@@ -140,21 +144,15 @@ static void end_run(struct run *run, int signal, int64_t grace_ms, enum obstacle
     }
 }
 
-static void vacate(struct run *run, enum obstacle cause)
-{
-    int64_t grace_s = classad_int_or(run->job, "JobMaxVacateTime", -1);
-
-    end_run(run, 0, grace_s < 0 ? -1 : MIN(grace_s, INT32_MAX) * 1000, cause);
-}
-
 void run_evict(struct run *run, enum obstacle cause, bool at_once)
 {
     struct claim *claim = run->claim;
+    int64_t grace_s = classad_int_or(run->job, "JobMaxVacateTime", -1);
 
     if (at_once)
         end_run(run, SIGKILL, 0, cause);
     else
-        vacate(run, cause);
+        end_run(run, 0, grace_s < 0 ? -1 : MIN(grace_s, INT32_MAX) * 1000, cause);
     claim_close(claim);
 }
 
@@ -225,30 +223,13 @@ static bool take_turn(struct claim *claim)
     if (claim->assets && !assets_suit(claim->slot_ad, &claim->report.share, claim->view, next->job))
         return false;
     claim->current = g_queue_pop_head(&claim->waiting);
-    run_begin(next);
-    return true;
-}
-
-static void evict_if_retired(struct run *run, int64_t now_ms)
-{
-    struct slots *slots = run->holder->slots;
-
-    if (run->retires_ms == INT64_MAX)
-        return;
-    if (now_ms < run->retires_ms) {
-        slots->actions->wake(run->retires_ms, slots->context);
-        return;
-    }
-    run->retires_ms = INT64_MAX;
-    vacate(run, OBSTACLE_OTHER_JOB);
+    return run_begin(next);
 }
 
 void claim_advance(struct claim *claim, int64_t now_ms)
 {
     if (claim->current)
         run_watch_transfer(claim->current, now_ms);
-    if (claim->current)
-        evict_if_retired(claim->current, now_ms);
     while (!claim->current && claim->waiting.length > 0) {
         if (!take_turn(claim)) {
             claim_close(claim);
@@ -285,6 +266,8 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
         claim->cluster = classad_ref(order->cluster);
     }
     classad_chain(order->job, claim->cluster);
+    if (order->claim >= 0 && strcmp(schedd, slots->host) != 0)
+        job_set_owner(order->job, claim->report.owner);
     run = run_add(claim, order->id, order->lease_ms);
     run->job = classad_ref(order->job);
     run->arrived_ms = now_ms;

@@ -27,6 +27,7 @@ struct slots_actions {
     /* An order stands, whatever becomes of that user's agent, until the next one or its end. */
     void (*stage)(uid_t uid, const struct stage_order *order, void *context);
     void (*unstage)(uid_t uid, int64_t token, void *context);
+    int64_t (*wall_ms)(void);
 };
 
 struct machine_offer {
@@ -81,7 +82,7 @@ void slots_suspect(struct slots *slots, const char *user, int64_t jobs, int64_t 
 void slots_matchmaker_connected(struct slots *slots);
 void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms, int64_t wall_ms);
 /* As MSG_RETIRE: the claim takes no more jobs, and unless run_time_ms is negative, its job is
- * evicted once it has had that long. */
+ * evicted if it has had that long. */
 void slots_retire(struct slots *slots, int64_t claim, int64_t run_time_ms, int64_t now_ms);
 
 /* False if nothing has changed. The caller unrefs report->claims; the rest is borrowed. */

@@ -81,9 +81,8 @@ struct run {
     struct classad *job;
     struct launch_request *request; /* from when its turn comes until it is launched */
     int64_t arrived_ms;
-    int64_t retires_ms; /* when it is to be evicted */
-    int64_t due_ms;     /* it holds its claim until then, unlaunched */
-    int64_t token;      /* 0 unless the launcher has it */
+    int64_t due_ms; /* it holds its claim until then, unlaunched */
+    int64_t token;  /* 0 unless the launcher has it */
 
     char *owner; /* NULL until it has a uid */
     uid_t uid;
@@ -109,6 +108,8 @@ struct run {
 /* claims.c */
 struct holder *holder_of(struct slots *slots, const char *name);
 struct frame_buffer *holder_begin(const struct holder *holder, int type, bool urgent);
+/* Ends a message that has a date, so that the schedd can allow for a wrong clock. */
+void holder_put_time(const struct holder *holder, struct frame_buffer *out);
 void holder_ask_renewal(struct holder *holder, int64_t now_ms);
 struct claim *claim_add(struct holder *holder, const struct claim_report *report);
 /* For a job of the local or scheduler universe. It takes nothing from the machine. */
@@ -142,8 +143,9 @@ void holder_list_runs(const struct holder *holder);
 
 /* launching.c */
 struct frame_buffer *run_tell_launcher(const struct run *run, int type);
-/* For one that has just become its claim's current. It may be over at once. */
-void run_begin(struct run *run);
+/* For one that has just become its claim's current. It may be over at once. False if the
+ * claim can run no job now. */
+bool run_begin(struct run *run);
 void run_launch(struct run *run, int64_t now_ms);
 /* Bounds the time that a silent schedd keeps the claim waiting for a transfer. */
 void run_watch_transfer(struct run *run, int64_t now_ms);

@@ -65,8 +65,8 @@ static uid_t choose_slot_uid(struct users *users, const char *owner)
         if (strcmp(slot->owner, owner) == 0 && is_in_range(users, slot->uid))
             return slot->uid;
     }
-    while (users->next_unused < users->end) {
-        uid_t uid = users->next_unused++;
+    for (; users->next_unused < users->end; users->next_unused++) {
+        uid_t uid = users->next_unused;
 
         if (getpwuid(uid))
             xp_log("uid %u has an account, so no slot takes it; see FIRST_SLOT_UID", uid);
@@ -79,10 +79,12 @@ static uid_t choose_slot_uid(struct users *users, const char *owner)
         if (slot->folders == 0 && is_in_range(users, slot->uid))
             return slot->uid;
     }
+    xp_log("no slot uid is left for a job of %s; see NUM_SLOT_UIDS", owner);
     return 0;
 }
 
-bool users_take(struct users *users, const char *owner, struct run_user *user)
+/* False if the job needs a slot uid. */
+static bool find_account(const struct users *users, const char *owner, struct run_user *user)
 {
     const struct trust *trust = users->trust;
     const char *at = strrchr(owner, '@');
@@ -98,6 +100,18 @@ bool users_take(struct users *users, const char *owner, struct run_user *user)
         *user = (struct run_user){ account->pw_uid, true };
         return true;
     }
+    return false;
+}
+
+bool users_have_room(struct users *users, const char *owner)
+{
+    return find_account(users, owner, &(struct run_user){ 0 }) || choose_slot_uid(users, owner);
+}
+
+bool users_take(struct users *users, const char *owner, struct run_user *user)
+{
+    if (find_account(users, owner, user))
+        return true;
     *user = (struct run_user){ choose_slot_uid(users, owner), false };
     if (user->uid)
         occupy(users, owner, user->uid);

@@ -22,6 +22,8 @@ void users_set_range(struct users *users, uid_t first, int count);
 
 /* `owner` is name@domain. False if every slot uid is taken. */
 bool users_take(struct users *users, const char *owner, struct run_user *user);
+/* Whether that would succeed now. */
+bool users_have_room(struct users *users, const char *owner);
 
 /* Takes the uid that an earlier startd chose. */
 void users_retake(struct users *users, const char *owner, uid_t uid);

@@ -191,6 +191,7 @@ void run_report_suspension(const struct run *run)
     run_id_put(out, run->id);
     frame_put_int(out, run->suspended_processes);
     frame_put_int(out, run->suspension_wall_ms);
+    holder_put_time(run->holder, out);
 }
 
 void slots_suspended(struct slots *slots, int64_t token, int processes, int64_t wall_ms)

@@ -74,6 +74,13 @@ static void note_override(const struct client *client, const char *name, const c
         xp_note("%s is %s, not %s: %s", name, now, before, cause);
 }
 
+static bool has_queue(const struct client *client)
+{
+    g_autofree char *path = g_build_filename(client_pool_dir(client), "spool", "queue.db", NULL);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static int report_membership(const struct client *client, struct xp_error *err)
 {
     struct membership membership;
@@ -82,6 +89,8 @@ static int report_membership(const struct client *client, struct xp_error *err)
     if (rc == 0)
         printf("This host has joined the pool at %s as %s (%s).\n", membership.head_address,
                membership.name, host_roles_text(membership.roles));
+    if (rc == 0 && !(membership.roles & HOST_SUBMITS) && has_queue(client))
+        xp_note("it had a queue of its own; any jobs in that wait, unseen, until 'xpool leave'");
     membership_clear(&membership);
     return rc;
 }

@@ -108,7 +108,8 @@ static GString *key_of(const struct classad *job)
 {
     GString *key = g_string_new(NULL);
 
-    g_string_printf(key, "%d %d ", job_id_cluster(job_id_of(job)), status_of(job));
+    g_string_printf(key, "%d %d %d ", job_id_cluster(job_id_of(job)), status_of(job),
+                    classad_lookup(job, "HostAwaitedUntil") != NULL);
     return key;
 }
 
@@ -122,6 +123,7 @@ static char *class_key(const struct inquiry *inquiry, const struct classad *job)
     classad_reads_init(&reads);
     classad_reads_add_attribute(&reads, "HoldReason", job);
     classad_reads_add_attribute(&reads, "JobUniverse", job);
+    classad_reads_add_attribute(&reads, "SentToHost", job);
     class = class_ad_make(job, &inquiry->reads, &reads);
     classad_print(key, class, CLASSAD_NEW);
     classad_unref(class);
@@ -246,12 +248,19 @@ static void print_notes(FILE *out, const struct explain_pool *pool, const struct
         print_line(out, "Note: %s", (char *)hints->pdata[i]);
 }
 
-static void print_group(FILE *out, const struct explain_pool *pool, const struct group *group)
+static void print_group(FILE *out, const struct explain_pool *pool, const struct group *group,
+                        int64_t now)
 {
     const struct explanation *explanation = group->explanation;
     int cluster = job_id_cluster(job_id_of(group->job));
+    int64_t awaited_s = MAX(classad_int_or(group->job, "HostAwaitedUntil", 0), 0) - now;
 
     print_headline(out, group);
+    if (awaited_s > 0)
+        print_line(out,
+                   "  - its machine is out of reach, and is given up in %" PRId64
+                   " s, when its lease ends",
+                   awaited_s);
     if (!explanation)
         return;
     for (guint i = 0; i < explanation->causes->len; i++)
@@ -268,7 +277,7 @@ static void print_groups(FILE *out, const struct inquiry *inquiry, int64_t limit
 {
     for (guint i = 0; i < inquiry->groups->len; i++) {
         fputs(i > 0 ? "\n" : "", out);
-        print_group(out, inquiry->pool, inquiry->groups->pdata[i]);
+        print_group(out, inquiry->pool, inquiry->groups->pdata[i], inquiry->now);
         print_notes(out, inquiry->pool, inquiry->groups->pdata[i]);
     }
     if (inquiry->left_out > 0)

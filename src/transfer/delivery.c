@@ -19,6 +19,7 @@ struct arrival {
     size_t trusted;  /* the length of the folder in path that may be reached through links */
     size_t existing; /* the length of the folder that was there already, and has the hidden file */
     bool is_folder;
+    mode_t withheld; /* the permissions that a new folder is not to have */
     bool is_hidden;
 };
 
@@ -116,7 +117,8 @@ static int refuse_filled_links(const struct plan *plan, const char *base, struct
 
             if (strstr(slash, value) && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
                 return mishap_set(mishap, MISHAP_FAILED, ELOOP,
-                                  "%.800s is a symbolic link, and the machine chose its name", path);
+                                  "%.800s is a symbolic link, and the machine chose its name",
+                                  path);
         }
     }
     return 0;
@@ -153,7 +155,7 @@ static struct arrival *expect(struct delivery *delivery, const struct plan_place
     return arrival;
 }
 
-int delivery_take_folder(struct delivery *delivery, const struct plan_place *place,
+int delivery_take_folder(struct delivery *delivery, const struct plan_place *place, mode_t mode,
                          struct mishap *mishap)
 {
     struct arrival *arrival = expect(delivery, place, mishap);
@@ -161,6 +163,8 @@ int delivery_take_folder(struct delivery *delivery, const struct plan_place *pla
     if (!arrival)
         return -1;
     arrival->is_folder = true;
+    if (access(arrival->path, F_OK) < 0)
+        arrival->withheld = ~mode & (S_IRWXG | S_IRWXO);
     return 0;
 }
 
@@ -253,8 +257,8 @@ int delivery_take_stream(struct delivery *delivery, int stream, int64_t offset, 
         tally_bytes(&delivery->tally, offset, mishap) < 0)
         return -1;
     if (g_mkdir_with_parents(folder, ACCESSPERMS) < 0 ||
-        (sink.fd = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
-                        DEFFILEMODE)) < 0)
+        (sink.fd =
+             open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, DEFFILEMODE)) < 0)
         return cannot_write(path, mishap);
     return close_sink(&sink, write_in_place(&sink, offset, is_whole, tunnel, mishap), mishap);
 }
@@ -300,6 +304,8 @@ static int make_way(struct delivery *delivery XP_UNUSED, struct arrival *arrival
 
     if (folder < 0)
         return -1;
+    if (arrival->withheld && fstat(folder, &old) == 0)
+        fchmodat(folder, ".", old.st_mode & ALLPERMS & ~arrival->withheld, 0);
     close(folder);
     if (!arrival->is_hidden || lstat(arrival->path, &old) < 0 || S_ISREG(old.st_mode) ||
         S_ISLNK(old.st_mode))

@@ -16,7 +16,7 @@ struct delivery *delivery_new(const struct plan *plan);
 /* Deletes what has not been shown. Accepts NULL. */
 void delivery_free(struct delivery *delivery);
 
-int delivery_take_folder(struct delivery *delivery, const struct plan_place *place,
+int delivery_take_folder(struct delivery *delivery, const struct plan_place *place, mode_t mode,
                          struct mishap *mishap);
 /* With a mode of 0, it gets that of the file that it replaces. */
 int delivery_take_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,

@@ -10,14 +10,16 @@
 #include "transfer/names.h"
 #include "transfer/tally.h"
 
-/* A smaller file is sent at once: to ask whether it is cached would cost more. */
-enum { SMALLEST_CACHED = 64 << 10 };
+/* A small file is sent at once, since to ask whether it is cached would cost more; but not those of
+ * a job that has many, unless they are tiny. */
+enum { SMALL_BYTES = 64 << 10, MANY_SMALL_BYTES = 1 << 20, TINY_BYTES = 1 << 10 };
 /* How coarse a file's times may be, where they show fractions of a second and where not. */
 enum { FINE_TICK_MS = 20, COARSE_TICK_MS = 2000 };
 
 struct offer {
     struct tunnel *tunnel;
     struct tally tally;
+    int64_t unversioned_bytes;
     GPtrArray *paths; /* of the inputs that have a version */
     GPtrArray *versions;
     mode_t added_mode; /* these two for the entry being listed */
@@ -90,7 +92,7 @@ static int list_file(struct offer *offer, const char *path, const char *name, st
     struct stat status;
     int fd = files_open(path, &status);
     struct frame_buffer *out;
-    char *version;
+    char *version = NULL;
 
     if (fd < 0)
         return mishap_errno(mishap, "cannot read the input %s", path);
@@ -98,7 +100,10 @@ static int list_file(struct offer *offer, const char *path, const char *name, st
         close(fd);
         return -1;
     }
-    version = status.st_size < SMALLEST_CACHED ? NULL : version_of(&status);
+    if (status.st_size >= (offer->unversioned_bytes < MANY_SMALL_BYTES ? SMALL_BYTES : TINY_BYTES))
+        version = version_of(&status);
+    else
+        offer->unversioned_bytes += status.st_size;
     out = begin_entry(offer, name, status.st_mode);
     frame_put_int(out, status.st_size);
     frame_put_int(out, status.st_mtim.tv_sec);

@@ -46,8 +46,8 @@ static char *vouched_ad(struct session *session)
     char *ad = session->server->vouch(session->server->context, session->run, session->host);
 
     if (!ad)
-        mishap_set(&session->mishap, MISHAP_DISOWNED, 0, "job " JOB_ID_FORMAT " is not running there",
-                   JOB_ID_PARTS(session->run.job));
+        mishap_set(&session->mishap, MISHAP_DISOWNED, 0,
+                   "job " JOB_ID_FORMAT " is not running there", JOB_ID_PARTS(session->run.job));
     return ad;
 }
 
@@ -192,7 +192,7 @@ static int take_output(struct session *session, int item, const struct plan_plac
     if (is_stream && plan_is_streamed(session->plan, item - PLAN_ITEM_STDOUT))
         return take_stream(session, item - PLAN_ITEM_STDOUT, 0, true, session->tunnel);
     if (S_ISDIR(mode))
-        return delivery_take_folder(session->delivery, place, &session->mishap);
+        return delivery_take_folder(session->delivery, place, mode, &session->mishap);
     return delivery_take_file(session->delivery, place, is_stream ? 0 : mode | S_IRUSR,
                               session->tunnel, &session->mishap);
 }

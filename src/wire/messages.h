@@ -83,17 +83,17 @@ enum message {
     MSG_MACHINE = 90,       /* machine_report */
     MSG_MACHINE_KNOWN = 91, /* the answer to a report that has an ad */
     MSG_GRANT = 92,         /* grant */
-    MSG_RETIRE = 93,        /* claim, seconds that its job may run in all or -1: it takes no more */
+    MSG_RETIRE = 93,        /* claim, -1 or the age in seconds at which its job is evicted now */
 
     /* A startd to a schedd */
     MSG_RUNS = 100,         /* count, runs: all that it has of this schedd's. Always first */
     MSG_RENEW = 101,        /* the startd's boot time in ms */
     MSG_OFFER = 102,        /* claim, class, share, machine ad */
     MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
-    MSG_STARTED = 104,      /* run, wall time in ms, slot's name */
-    MSG_ENDED = 105,        /* run, outcome */
+    MSG_STARTED = 104,      /* run, wall time in ms, slot's name, now */
+    MSG_ENDED = 105,        /* run, outcome, now: the sender's wall time in ms */
     MSG_USAGE = 106,        /* run, usage */
-    MSG_SUSPENDED = 107, /* run, how many of its processes are or 0, since what wall time in ms */
+    MSG_SUSPENDED = 107,    /* run, how many processes are or 0, since what wall time in ms, now */
     /* A schedd to a startd. A negative claim is one that the host's own schedd makes up for a job
      * of the local or scheduler universe. */
     MSG_RENEWED = 110,  /* the time from a RENEW */

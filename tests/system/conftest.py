@@ -46,9 +46,10 @@ def head(pool):
 
 @pytest.fixture
 def add_host(make_pool, pool):
-    """Join a host with one CPU to `pool`. The words go to xpool invite."""
+    """Join a host with one CPU, which shares the files of `head`. The words go to xpool invite."""
     def add(name, *invitation, **settings):
-        settings = {"MACHINE_NAME": name, "NUM_CPUS": 1, "NETWORK_INTERFACE": LOOPBACK, **settings}
+        settings = {"MACHINE_NAME": name, "NUM_CPUS": 1, "NETWORK_INTERFACE": LOOPBACK,
+                    "FILESYSTEM_DOMAIN": "chief", **settings}
         return make_pool(name).join(pool.invite(*invitation), **settings)
     return add
 

@@ -223,6 +223,15 @@ def test_a_host_that_leaves_is_a_pool_of_its_own_again(head, add_host):
     assert "has joined no pool" in node.run("xpool", "leave", status=1).stderr
 
 
+def test_a_host_that_joins_to_execute_is_told_what_becomes_of_its_queue(head, make_pool):
+    node = make_pool("node")
+    cluster = node.submit("executable = /bin/true\nhold = true\nqueue\n")
+    node.stop()
+    assert "until 'xpool leave'" in node.run("xpool", "join", head.invite()).stderr
+    node.run("xpool", "leave")
+    assert len(node.queue(cluster)) == 1
+
+
 def test_a_port_that_is_taken_fails_the_invitation_alone(head):
     with socket.create_server((LOOPBACK, 0)) as squatter:
         head.start(POOL_PORT=squatter.getsockname()[1])

@@ -55,12 +55,9 @@ def wait_for_slot(pool, constraint):
 
 def test_a_job_is_suspended_resumed_and_evicted_and_finishes_elsewhere(head, add_host):
     keyboard = Keyboard(head)
-    shared = {"FILESYSTEM_DOMAIN": head.run("xconfig", "FILESYSTEM_DOMAIN").stdout.strip()}
-    domain = ("-domain", head.run("xconfig", "UID_DOMAIN").stdout.strip())
-    desk = add_host("desk", *domain, **shared, DESKTOP="true", DESKTOP_MAX_LOAD=1000,
-                    KEYBOARD_DEVICES=keyboard.path)
+    desk = add_host("desk", DESKTOP="true", DESKTOP_MAX_LOAD=1000, KEYBOARD_DEVICES=keyboard.path)
     cluster, pids = submit_waiter(head)
-    add_host("server", *domain, **shared)
+    add_host("server")
 
     keyboard.last_used(0)
     wait_for_events(head, EXECUTE, SUSPENDED)

@@ -34,6 +34,15 @@ def test_jobs_that_start_together_or_later_share_one_crossing(pool):
     assert 32 <= sent_mib(pool) < 64 and cached_mib(pool) == 32
 
 
+def test_a_folder_of_small_files_crosses_once_too(pool):
+    for number in range(400):
+        pool.write(f"library/{number}", os.urandom(30_000))
+    for _ in range(3):
+        ad = run_job(pool, 'diff -r library "$HOME_DIR/library"', "transfer_input_files = library")
+        assert ad["ExitCode"] == 0
+    assert 11 <= sent_mib(pool) < 16
+
+
 def test_a_change_that_keeps_size_and_time_is_noticed(pool):
     path = pool.write("shared", bytes(MIB))
     for letter in b"abc":

@@ -176,3 +176,13 @@ def test_a_url_as_a_stream_is_not_looked_for_on_the_disk(pool, server):
                f"executable = /bin/cat\ninput = {server.url}/data\noutput = out\nqueue\n")
     assert "job.sub:" not in pool.run("xsubmit", "-wait", "job.sub").stderr
     assert pool.read("out") == "data\n"
+
+
+def test_a_vacated_job_whose_upload_hangs_gives_up_its_slot(pool, server):
+    pool.start(NUM_CPUS=1, URL_TIMEOUT=10 * TIMEOUT)
+    server.faults.append("stall")
+    stuck = submit(pool, "touch made", f'transfer_output_remaps = "made = {server.url}/made"')
+    wait_until(lambda: server.requests, "the upload to begin")
+    pool.run("xvacate", "-fast", stuck)
+    pool.wait(pool.submit("executable = /bin/true\nqueue\n"))
+    pool.run("xrm", stuck)

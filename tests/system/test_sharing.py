@@ -304,3 +304,29 @@ def test_a_machine_that_had_the_inputs_is_preferred(pool):
             pool.wait(cluster)
             assert pool.history(cluster)[0]["LastRemoteHost"] == "slot1_1@b"
             wait_until(lambda: not pool.json("xstatus", "-constraint", "DynamicSlot"))
+
+
+@pytest.mark.parametrize("daemon", ["matchmaker", "startd"])
+def test_rank_and_retirement_outlast_a_restart(pool, daemon):
+    start(pool, 2, RANK="TARGET.Level", MAXJOBRETIREMENTTIME="TARGET.Level == 0 ? 3600 : 0")
+    patient, hasty = (submit(pool, "ann", 1, f"+Level = {level}") for level in (0, 1))
+    wait_for_shares(pool, ann=2)
+    os.kill(pool.daemons()[daemon], signal.SIGKILL)
+    pool.wait_for_status(submit(pool, "ann", 2, "+Level = 2"), RUNNING)
+    wait_for_recalls(pool, 1)
+    assert [pool.queue(each)[0]["JobStatus"] for each in (patient, hasty)] == [RUNNING, IDLE]
+
+
+def test_a_machine_that_cannot_reach_a_submit_host_is_named(pool):
+    start(pool, 0)
+    with wire.Machine(pool, "far") as machine:
+        cluster = submit(pool, "ann", 1)
+        grant = machine.matchmaker.expect(wire.GRANT)
+        claim, *_, share = grant.int(), grant.text(), grant.int(), grant.text(), grant.share()
+        machine.claims[claim], machine.grants = share, 1
+        machine.report()
+        machine.matchmaker.expect(wire.RETIRE)
+        machine.claims.clear()
+        machine.report()
+        wait_for_reason(pool, cluster, "far has a slot for it, but cannot connect to this host")
+    assert "far does not reach the submit host" in pool.logs()["matchmaker.log"]

@@ -177,3 +177,42 @@ def test_a_submit_host_cannot_pass_its_users_off_as_those_of_another_domain(lab,
     ann = desk.user("ann")
     ann.wait(ann.submit(f"{WHO}queue\n"))
     assert ann.read("who.0").split() == ["60600"] * 2
+
+
+def test_nor_can_it_have_a_machines_expressions_take_them_for_those(lab, server):
+    server.start(START='TARGET.User == "ann@guests"')
+    desk = lab.host("desk").join(server.invite("-role", "submit", "-domain", "guests"), "-system")
+    ann = desk.start(UID_DOMAIN="lab").user("ann")
+    ann.wait(ann.submit('shell = grep "^User " $_CONDOR_JOB_AD\noutput = out\nqueue\n'))
+    assert ann.read("out") == 'User = "ann@guests"\n'
+
+
+def test_jobs_take_turns_at_too_few_slot_uids_and_their_outputs_keep_their_modes(lab, server):
+    server.start(NUM_CPUS=0)
+    lab.host("guest").join(server.invite("-domain", "guests"), "-system", NUM_CPUS=2,
+                           NUM_SLOT_UIDS=1)
+    ann = server.user("ann")
+    ann.wait(ann.submit("shell = touch open; mkdir -m 700 private\n"
+                        "transfer_output_files = open, private\nqueue 6\n"))
+    assert [(ann.work / name).stat().st_mode & 0o777 for name in ("open", "private")] == [
+        0o644, 0o700]
+
+
+def test_hosts_that_have_one_name_do_not_pass_for_sharing_their_files(lab, server):
+    server.start(NUM_CPUS=0)
+    clone = lab.host("clone")
+    clone.run("sh", "-c", "echo server > /proc/sys/kernel/hostname")
+    clone.run("mount", "-t", "tmpfs", "none", server.root)
+    clone.join(server.invite(), "-system")
+    ann = server.user("ann")
+    ann.wait(ann.submit("shell = echo done\noutput = out\nqueue\n"))
+    assert ann.read("out") == "done\n"
+
+
+def test_agents_have_a_log_that_only_root_reads_and_only_root_changes_settings(server):
+    ann = server.user("ann")
+    ann.wait(ann.submit(f"{WHO}log = job.log\nqueue\n"))
+    log = server.dir / "log/agents.log"
+    assert Path(f"/proc/{server.daemons()['agent']}/fd/2").readlink() == log
+    ann.run("cat", log, status=1)
+    assert "that is root" in server.user("eve").run("xconfig", "-set", "SITE=x", status=1).stderr

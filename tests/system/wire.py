@@ -15,7 +15,7 @@ from harness import TIMEOUT
 CLIENT, STARTD, AGENT = 1, 5, 7
 HELLO, ERROR, DONE = 32, 33, 34
 SUBMIT, RESERVE, CLUSTER_AD, JOB_AD, PUBLISH = range(50, 55)
-MACHINE, MACHINE_KNOWN, GRANT = range(90, 93)
+MACHINE, MACHINE_KNOWN, GRANT, RETIRE = range(90, 94)
 RUNS, RENEW, OFFER, CLAIM_CLOSED, STARTED, ENDED = range(100, 106)
 RENEWED, RUN, KILL, RECORDED, RELEASE = range(110, 115)
 
@@ -113,8 +113,8 @@ def share_fields(share):
     return [len(share), list(share.items())]
 
 
-def outcome(exit_code=0, run_us=1_000_000):
-    return [0, exit_code, 0, "", int(time.time() * 1000), run_us, 0, 0, 0]
+def outcome(exit_code, ended_ms, run_us=1_000_000):
+    return [0, exit_code, 0, "", ended_ms, run_us, 0, 0, 0]
 
 
 class Machine:
@@ -127,6 +127,7 @@ class Machine:
                    f'HasFileTransfer = true; Arch = "{self._host("Arch")}"; OpSys = "LINUX"; '
                    f'FileSystemDomain = "{self._host("FileSystemDomain")}"; {attributes} ]')
         self.claims, self.grants = {}, 0
+        self.clock_error_s = 0
         self.schedd = None
         self.matchmaker = Peer(pool, "matchmaker", STARTD, name)
         self.report(self.ad)
@@ -179,11 +180,14 @@ class Machine:
         order.int()
         return order.run()
 
+    def now_ms(self):
+        return int((time.time() + self.clock_error_s) * 1000)
+
     def start(self, run):
-        self.schedd.send(STARTED, run, int(time.time() * 1000), f"slot1_1@{self.name}")
+        self.schedd.send(STARTED, run, self.now_ms(), f"slot1_1@{self.name}", self.now_ms())
 
     def end(self, run, exit_code=0):
-        self.schedd.send(ENDED, run, outcome(exit_code))
+        self.schedd.send(ENDED, run, outcome(exit_code, self.now_ms()), self.now_ms())
 
 
 class WillingMachine(Machine):

@@ -86,8 +86,9 @@ static void on_retire(const char *name, int64_t claim, int64_t run_time_s, void 
     for (guint i = 0; i < host->slots->len; i++) {
         struct slot *slot = host->slots->pdata[i];
 
-        if (slot->report.id == claim && run_time_s >= 0)
-            slot->evicted_ms = slot->began_ms + run_time_s * SECOND;
+        if (slot->report.id == claim && run_time_s >= 0 &&
+            now_ms >= slot->began_ms + run_time_s * SECOND)
+            slot->evicted_ms = now_ms;
         slot->report.retiring |= slot->report.id == claim;
     }
     host->has_changed = sim->is_busy = true;

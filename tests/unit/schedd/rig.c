@@ -214,8 +214,10 @@ void rig_finish(struct rig *rig, struct run_id run, int64_t run_us)
     run_id_put(out, run);
     frame_put_int(out, now_ms);
     frame_put_string(out, "slot1_1@node");
+    frame_put_int(out, now_ms);
     run_id_put(rig_say(&rig->startd, MSG_ENDED), run);
     outcome_put(out, &(struct outcome){ .kind = OUTCOME_EXITED, .run_us = run_us });
+    frame_put_int(out, now_ms);
     rig_turn(rig, 0);
 }
 

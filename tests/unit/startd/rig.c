@@ -38,10 +38,15 @@ static void wake(int64_t at_ms XP_UNUSED, void *context XP_UNUSED)
 {
 }
 
+static int64_t wall_ms(void)
+{
+    return NOW_MS;
+}
+
 void startd_begin(struct startd *startd)
 {
-    static const struct slots_actions actions = { to_schedd, to_launcher, reach,
-                                                  wake,      stage,       unstage };
+    static const struct slots_actions actions = { to_schedd, to_launcher, reach,  wake,
+                                                  stage,     unstage,     wall_ms };
     static const struct trust personal;
 
     *startd = (struct startd){ .users = users_new(&personal), .step = NO_STEP };
