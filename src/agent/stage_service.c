@@ -103,10 +103,9 @@ static struct charge *charge_for(struct stage_service *service, const struct sta
 
     if (!charge) {
         charge = g_new(struct charge, 1);
-        *charge = (struct charge){
-            service, order->token,
-            .staging = staging_new(order, service->tunnels, service->agent->pool_dir)
-        };
+        *charge = (struct charge){ service, order->token,
+                                   .staging = staging_new(order, service->tunnels,
+                                                          service->agent->pool_dir) };
         g_hash_table_insert(service->charges, &charge->token, charge);
         agent_begin_work(service->agent);
     }

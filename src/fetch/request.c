@@ -127,7 +127,8 @@ static int judge(CURL *curl, CURLcode code, const struct exchange *exchange, str
     if (code == CURLE_OK)
         return 0;
     return mishap_set(mishap, kind, code == CURLE_OPERATION_TIMEDOUT ? ETIMEDOUT : (int)os_errno,
-                      "%s", *exchange->explanation ? exchange->explanation : curl_easy_strerror(code));
+                      "%s",
+                      *exchange->explanation ? exchange->explanation : curl_easy_strerror(code));
 }
 
 static int try_server(const struct request *request, struct mishap *mishap)

@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <string.h>
 
-
-
 bool name_is_url(const char *name)
 {
     size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-.");

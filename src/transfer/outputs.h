@@ -7,7 +7,7 @@
 #include "transfer/plan.h"
 
 struct output {
-    int item;           /* as plan_place() takes these two */
+    int item; /* as plan_place() takes these two */
     const char *inside;
     const char *path;
     const struct stat *status;

@@ -126,7 +126,8 @@ static int fill_names(struct plan *plan, struct classad *job, const char *slot_t
         g_autoptr(GString) text = g_string_new(written);
         g_autofree char *moved = sandbox_moved_file(job, attributes[i]);
 
-        if (!strstr(text->str, MATCH_MACRO_START) || (i >= PLAN_PROGRAM && i <= PLAN_STDERR && !moved))
+        if (!strstr(text->str, MATCH_MACRO_START) ||
+            (i >= PLAN_PROGRAM && i <= PLAN_STDERR && !moved))
             continue;
         if (!slot && !(slot = classad_parse(slot_text, CLASSAD_OLD, NULL)))
             slot = classad_new();
@@ -139,7 +140,9 @@ static int fill_names(struct plan *plan, struct classad *job, const char *slot_t
 
 static void read_texts(struct plan *plan, const struct classad *job)
 {
-    plan->text[PLAN_JOB_NAME] = g_strdup_printf("%" PRId64 ".%" PRId64 "#%" PRId64, classad_int_or(job, "ClusterId", 0), classad_int_or(job, "ProcId", 0), classad_int_or(job, "QDate", 0));
+    plan->text[PLAN_JOB_NAME] =
+        g_strdup_printf("%" PRId64 ".%" PRId64 "#%" PRId64, classad_int_or(job, "ClusterId", 0),
+                        classad_int_or(job, "ProcId", 0), classad_int_or(job, "QDate", 0));
     for (int i = 0; i < PLAN_JOB_NAME; i++) {
         char *text = i >= PLAN_PROGRAM && i <= PLAN_STDERR
                          ? sandbox_moved_file(job, attributes[i])

@@ -1,4 +1,5 @@
-/* staging_outputs.c - sends what a job's outcome calls for: first to URLs, then to the submit host. */
+/* staging_outputs.c - sends what a job's outcome calls for: first to URLs, then to the submit host.
+ */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -142,7 +143,8 @@ static int upload(struct shipment *shipment)
 static int ship_cargo(struct shipment *shipment)
 {
     struct staging *staging = shipment->staging;
-    bool has_failed = shipment->cargo == PLAN_CARGO_WHAT_EXISTS || shipment->cargo == PLAN_CARGO_STREAMS;
+    bool has_failed =
+        shipment->cargo == PLAN_CARGO_WHAT_EXISTS || shipment->cargo == PLAN_CARGO_STREAMS;
 
     if (has_failed && files_free_bytes(staging->order.scratch) < FULL_DISK_BYTES)
         return mishap_set(&staging->mishap, MISHAP_FAILED, ENOSPC,
@@ -178,7 +180,8 @@ int staging_send_outputs(struct staging *staging)
     }
     if (!lacks_output(&shipment))
         return 0;
-    return mishap_set(&staging->mishap, MISHAP_FAILED, ENOENT,
-                      "the job succeeded but did not make %.800s, which transfer_output_files lists",
-                      staging->plan->outputs[shipment.missing]);
+    return mishap_set(
+        &staging->mishap, MISHAP_FAILED, ENOENT,
+        "the job succeeded but did not make %.800s, which transfer_output_files lists",
+        staging->plan->outputs[shipment.missing]);
 }

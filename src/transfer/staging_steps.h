@@ -1,4 +1,5 @@
-/* staging_steps.h - the execute side's work for each stage_step. Each fills the staging's mishap. */
+/* staging_steps.h - the execute side's work for each stage_step. Each fills the staging's mishap.
+ */
 #ifndef XP_TRANSFER_STAGING_STEPS_H
 #define XP_TRANSFER_STAGING_STEPS_H
 

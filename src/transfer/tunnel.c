@@ -35,7 +35,8 @@ struct tunnel *tunnel_new(int fd, enum tunnel_end end)
 
     *tunnel = (struct tunnel){ .fd = fd,
                                .end = end,
-                               .began_ms = xp_boot_ms(), .patience_ms = -1,
+                               .began_ms = xp_boot_ms(),
+                               .patience_ms = -1,
                                .stop_fd = -1,
                                .in = g_malloc(BUFFER_SIZE),
                                .in_capacity = BUFFER_SIZE };
