@@ -14,6 +14,7 @@ void outcome_put(struct frame_buffer *out, const struct outcome *outcome)
     frame_put_int(out, outcome->user_cpu_us);
     frame_put_int(out, outcome->system_cpu_us);
     frame_put_int(out, outcome->peak_memory_kib);
+    frame_put_int(out, outcome->slot_memory_mib);
 }
 
 void outcome_get(struct frame *in, struct outcome *outcome)
@@ -27,6 +28,7 @@ void outcome_get(struct frame *in, struct outcome *outcome)
     outcome->user_cpu_us = frame_get_range(in, 0, largest_figure);
     outcome->system_cpu_us = frame_get_range(in, 0, largest_figure);
     outcome->peak_memory_kib = frame_get_range(in, 0, largest_figure);
+    outcome->slot_memory_mib = frame_get_range(in, 0, largest_figure);
 }
 
 void usage_put(struct frame_buffer *out, const struct usage *usage)

@@ -43,6 +43,7 @@ struct outcome {
     int64_t user_cpu_us;
     int64_t system_cpu_us;
     int64_t peak_memory_kib;
+    int64_t slot_memory_mib; /* only after OBSTACLE_MEMORY */
 };
 
 void outcome_put(struct frame_buffer *out, const struct outcome *outcome);

@@ -61,27 +61,84 @@ void pids_add_descendants(struct pids *pids)
         pids_add_children(pids, pids->at[i]);
 }
 
-/* The fields are counted from the end of the name, which may hold anything. */
-static void add_cpu_time(struct cpu_time *sum, pid_t pid)
-{
-    enum { FIELDS_BEFORE_TIMES = 12 };
-    int64_t tick_us = 1000000 / sysconf(_SC_CLK_TCK);
+/* Numbered as in proc(5). */
+enum stat_field { STAT_STATE = 3, STAT_TERMINAL = 7, STAT_USER_TIME = 14 };
+
+struct stat_text {
     char text[1024];
-    FILE *file;
+};
+
+/* Empty if the process is gone. Fields are counted from the end of its name, which may hold
+ * anything. */
+static char *read_stat_from(enum stat_field first, const char *path, struct stat_text *stat)
+{
+    FILE *file = fopen(path, "re");
+    size_t size = file ? fread(stat->text, 1, sizeof stat->text - 1, file) : 0;
     char *at;
 
-    snprintf(text, sizeof text, "/proc/%d/stat", (int)pid);
-    if (!(file = fopen(text, "re")))
-        return;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    at = strrchr(text, ')');
-    for (int field = 0; at && field < FIELDS_BEFORE_TIMES; field++)
+    if (file)
+        fclose(file);
+    stat->text[size] = '\0';
+    at = strrchr(stat->text, ')');
+    for (int field = STAT_STATE; at && field <= (int)first; field++)
         at = strchr(at + 1, ' ');
-    for (int own_then_reaped = 0; at && own_then_reaped < 2; own_then_reaped++) {
+    return at ? at + 1 : stat->text + size;
+}
+
+static char *read_process_stat_from(enum stat_field first, pid_t pid, struct stat_text *stat)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    return read_stat_from(first, path, stat);
+}
+
+static void add_cpu_time(struct cpu_time *sum, pid_t pid)
+{
+    int64_t tick_us = 1000000 / sysconf(_SC_CLK_TCK);
+    struct stat_text stat;
+    char *at = read_process_stat_from(STAT_USER_TIME, pid, &stat);
+
+    for (int own_then_reaped = 0; own_then_reaped < 2; own_then_reaped++) {
         sum->user_us += strtoll(at, &at, 10) * tick_us;
         sum->system_us += strtoll(at, &at, 10) * tick_us;
     }
+}
+
+dev_t pid_terminal(pid_t pid)
+{
+    struct stat_text stat;
+
+    return (uint32_t)strtol(read_process_stat_from(STAT_TERMINAL, pid, &stat), NULL, 10);
+}
+
+static int count_active_threads(pid_t pid)
+{
+    const struct dirent *thread;
+    struct stat_text stat;
+    char path[PATH_MAX];
+    DIR *threads;
+    int count = 0;
+
+    snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
+    if (!(threads = opendir(path)))
+        return 0;
+    while ((thread = readdir(threads))) {
+        snprintf(path, sizeof path, "/proc/%d/task/%s/stat", (int)pid, thread->d_name);
+        if (thread->d_name[0] != '.')
+            count += strspn(read_stat_from(STAT_STATE, path, &stat), "RD") > 0;
+    }
+    closedir(threads);
+    return count;
+}
+
+int pids_count_active(const struct pids *pids)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < pids->count; i++)
+        count += count_active_threads(pids->at[i]);
+    return count;
 }
 
 struct cpu_time pids_cpu_time(const struct pids *pids)

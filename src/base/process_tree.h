@@ -27,6 +27,11 @@ struct cpu_time {
 /* That of the processes, and of the children that they have reaped. */
 struct cpu_time pids_cpu_time(const struct pids *pids);
 
+/* How many of their threads run, or wait for a processor or a disk, as the load average counts. */
+int pids_count_active(const struct pids *pids);
+/* The device of a process's controlling terminal, or 0. */
+dev_t pid_terminal(pid_t pid);
+
 /* The sum of the numbers that follow these labels at the start of a line; 0 if there is no such
  * file. The list ends with NULL. */
 int64_t sum_figures(const char *path, const char *const *labels);

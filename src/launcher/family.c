@@ -104,8 +104,12 @@ void family_measure(struct family *family, int64_t limit_kib)
     free(members.at);
 }
 
-/* The kernel's figure has the peaks between samples, but also the files that were mapped. */
+/* The kernel's figure has the peaks between samples, but also the files that were mapped. Those
+ * come in many pages to a fault, and the process's own memory mostly in one. */
 int64_t family_peak_kib(const struct family *family, const struct rusage *head)
 {
-    return MAX(family->usage.peak_memory_kib, head->ru_maxrss - family->mapped_kib);
+    int64_t faulted_kib = head->ru_minflt * (sysconf(_SC_PAGESIZE) / 1024);
+
+    return MAX(family->usage.peak_memory_kib,
+               MIN(head->ru_maxrss - family->mapped_kib, faulted_kib));
 }

@@ -20,6 +20,7 @@ enum {
     ENOUGH_FAILED_SIBLINGS = 10,
     ENOUGH_GOOD_SIBLINGS = 3,
     MOST_REMEMBERED = 16,
+    TALLY_LAPSES_MS = 60 * 1000, /* between one cluster and the next */
     QUICK_FAILURE_US = 60 * 1000 * 1000,
     AVOIDANCE_S = 600,
     SAME_CLASS_S = 60, /* jobs that fail together share their time, and so their class */
@@ -61,40 +62,64 @@ static void suspect(struct host *host, int jobs, const struct classad *job)
     frame_put_string(out, user);
     frame_put_int(out, jobs);
     host->record = (struct host_record){ .is_suspect = true,
-                                         .suspected_ms = schedd_now_ms(host->dispatch->schedd) };
+                                         .suspected_ms = schedd_now_ms(host->dispatch->schedd),
+                                         .wronged = g_intern_string(user) };
 }
 
-static void note_result(struct host_record *record, int cluster, bool succeeded)
+static struct tally *tally_in(struct host *host, guint kind)
 {
-    if (record->tallied_cluster != cluster)
-        record->successes = record->failures = 0;
-    record->tallied_cluster = cluster;
-    record->successes += succeeded;
-    record->failures += !succeeded;
-    record->last_failed = !succeeded;
-    if (succeeded) {
-        record->strikes = 0;
-        record->is_suspect = false;
-    }
+    return &host->record.tallies[kind % G_N_ELEMENTS(host->record.tallies)];
 }
 
-static gboolean runs_them_well(void *name XP_UNUSED, void *host, void *cluster)
+static struct tally *tally_of(const struct attempt *attempt, const struct classad *job)
 {
-    const struct host_record *record = &((struct host *)host)->record;
+    const struct cluster *cluster = attempt->job->cluster;
+    g_autofree char *program = classad_eval_string(job, "Cmd", NULL);
+    guint kind = g_str_hash(program ? program : "") * 31 + cluster->uid;
+    int64_t now_ms = schedd_now_ms(attempt->host->dispatch->schedd);
+    struct tally *tally = tally_in(attempt->host, kind);
 
-    return record->tallied_cluster == *(int *)cluster && record->failures == 0 &&
-           record->successes >= ENOUGH_GOOD_SIBLINGS;
+    if (tally->kind != kind ||
+        (tally->cluster != cluster->id && now_ms > tally->last_ms + TALLY_LAPSES_MS))
+        *tally = (struct tally){ .kind = kind, .first_ms = now_ms };
+    tally->cluster = cluster->id;
+    tally->last_ms = now_ms;
+    return tally;
 }
 
-/* Jobs that are never retried can only be compared with the rest of their cluster. */
-static void compare_siblings(struct host *host, const struct classad *job)
+static void note_success(const struct attempt *attempt, const struct classad *job)
 {
-    struct host_record *record = &host->record;
+    struct host_record *record = &attempt->host->record;
 
-    if (record->successes == 0 &&
-        record->failures >= (record->is_suspect ? ENOUGH_STRIKES : ENOUGH_FAILED_SIBLINGS) &&
-        g_hash_table_find(host->dispatch->hosts, runs_them_well, &record->tallied_cluster))
-        suspect(host, record->failures, job);
+    tally_of(attempt, job)->successes++;
+    record->strikes = 0;
+    record->last_failed = record->is_suspect = false;
+    record->wronged = NULL;
+}
+
+/* Successes from before the failures began count only within one cluster. */
+static gboolean runs_them_well(void *name XP_UNUSED, void *host, void *failing)
+{
+    const struct tally *bad = failing;
+    const struct tally *tally = tally_in(host, bad->kind);
+
+    return tally->kind == bad->kind && tally->failures == 0 &&
+           tally->successes >= ENOUGH_GOOD_SIBLINGS &&
+           (tally->cluster == bad->cluster || tally->last_ms >= bad->first_ms);
+}
+
+/* Jobs that are never retried can only be compared with others like them. */
+static void note_failure(const struct attempt *attempt, const struct classad *job)
+{
+    struct host *host = attempt->host;
+    struct tally *tally = tally_of(attempt, job);
+
+    host->record.last_failed = true;
+    if (attempt->sent_ms > host->record.suspected_ms) /* it was trusted again */
+        host->record.wronged = NULL;
+    if (++tally->failures >= (host->record.is_suspect ? ENOUGH_STRIKES : ENOUGH_FAILED_SIBLINGS) &&
+        tally->successes == 0 && g_hash_table_find(host->dispatch->hosts, runs_them_well, tally))
+        suspect(host, tally->failures, job);
 }
 
 static void strike_bad_hosts(const struct dispatch *dispatch, const struct classad *job)
@@ -148,25 +173,26 @@ static void set_failed_hosts(struct classad *job, GPtrArray *names)
     classad_set_string(job, FAILED_HOSTS, text);
 }
 
-/* The try that has just failed is refunded only if it began before its host was suspected, so that
- * refunds come to an end. */
+/* No more are refunded than the job may have retries, so refunds come to an end. */
 static void count_tries(const struct attempt *attempt, struct classad *job, bool has_failed)
 {
     const struct host *here = attempt->host;
     g_auto(GStrv) earlier = hosts_in(job, FAILED_HOSTS);
     g_autoptr(GPtrArray) counted = g_ptr_array_new();
+    g_autofree char *user = classad_eval_string(job, "User", NULL);
+    int64_t most = CLAMP(classad_int_or(job, "JobMaxRetries", 0), 0, INT32_MAX) -
+                   CLAMP(classad_int_or(job, "NumRefundedTries", 0), 0, INT32_MAX);
     int refunds = 0;
 
     for (char **name = earlier; *name; name++) {
         const struct host *host = g_hash_table_lookup(here->dispatch->hosts, *name);
 
-        if (host && host != here && host->record.is_suspect)
+        if (host && host != here && refunds < most && g_strcmp0(host->record.wronged, user) == 0)
             refunds++;
         else
             g_ptr_array_add(counted, *name);
     }
-    if (has_failed && here->record.is_suspect && attempt->sent_ms <= here->record.suspected_ms &&
-        classad_int_or(job, "JobMaxRetries", 0) > 0)
+    if (has_failed && refunds < most && g_strcmp0(here->record.wronged, user) == 0)
         refunds++;
     else if (has_failed)
         g_ptr_array_add(counted, here->name);
@@ -183,7 +209,7 @@ static void avoid(const struct attempt *attempt, struct classad *job, const stru
 {
     int64_t until_s = schedd_wall_s(attempt->host->dispatch->schedd) + AVOIDANCE_S;
     g_autofree char *hosts = bad_hosts(job);
-    bool rules_out = outcome->run_us < QUICK_FAILURE_US && attempt->host->record.successes == 0 &&
+    bool rules_out = outcome->run_us < QUICK_FAILURE_US && tally_of(attempt, job)->successes == 0 &&
                      has_alternative(attempt, hosts);
 
     avoidance_begin(job, hosts, rules_out ? until_s - until_s % SAME_CLASS_S : 0);
@@ -191,7 +217,7 @@ static void avoid(const struct attempt *attempt, struct classad *job, const stru
 
 static void judge_success(const struct attempt *attempt, struct classad *job)
 {
-    note_result(&attempt->host->record, attempt->job->cluster->id, true);
+    note_success(attempt, job);
     if (!classad_lookup(job, FAILED_HOSTS) && !classad_lookup(job, UNRUNNABLE_HOST))
         return;
     strike_bad_hosts(attempt->host->dispatch, job);
@@ -204,8 +230,7 @@ static void judge_success(const struct attempt *attempt, struct classad *job)
 static enum blame judge_failure(const struct attempt *attempt, struct classad *job,
                                 const struct outcome *outcome)
 {
-    note_result(&attempt->host->record, attempt->job->cluster->id, false);
-    compare_siblings(attempt->host, job);
+    note_failure(attempt, job);
     if (!classad_lookup(job, "OnExitRemove") && !classad_lookup(job, "OnExitHold"))
         return BLAME_NONE;
     count_tries(attempt, job, true);
@@ -231,8 +256,7 @@ static enum blame judge_unrunnable(const struct attempt *attempt, struct classad
     if (attempt->job->state != JOB_SENT || outcome->obstacle == OBSTACLE_FETCHING_INPUT ||
         outcome->code == ENOSPC || outcome->code == EDQUOT)
         return BLAME_NONE;
-    note_result(&host->record, attempt->job->cluster->id, false);
-    compare_siblings(host, job);
+    note_failure(attempt, job);
     if (!may_have_others || classad_lookup(job, UNRUNNABLE_HOST))
         return BLAME_NONE;
     classad_set_string(job, UNRUNNABLE_HOST, host->name);

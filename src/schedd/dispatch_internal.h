@@ -20,17 +20,26 @@ struct dispatch {
     int64_t local_resumes_ms;
 };
 
+/* How one user's recent jobs with one program have gone on a host. */
+struct tally {
+    guint kind;
+    int cluster; /* of the last */
+    int successes;
+    int failures;
+    int64_t first_ms;
+    int64_t last_ms;
+};
+
 /* How a host's jobs have gone, as blame.c keeps it. */
 struct host_record {
     int sent_cluster; /* of the last job that it was sent */
     int64_t sent_class;
-    int tallied_cluster; /* of the last that ended, which these two count */
-    int successes;
-    int failures;
+    struct tally tallies[16];
     bool last_failed;
     int strikes;     /* jobs that failed here and then succeeded elsewhere */
     bool is_suspect; /* these two hold until its next success */
     int64_t suspected_ms;
+    const char *wronged; /* interned: the owner who gets back the tries spent before then */
 };
 
 struct host {

@@ -14,6 +14,12 @@ static int64_t mib_in(const struct classad *job, const char *name, int64_t fallb
     return CLAMP(classad_int_or(job, name, fallback), 0, INT32_MAX);
 }
 
+/* A request that reads MemoryUsage has grown by now. */
+static int64_t first_mib(const struct classad *job, int64_t had_mib)
+{
+    return mib_in(job, FIRST_REQUEST, MIN(mib_in(job, "RequestMemory", had_mib), had_mib));
+}
+
 /* RetryRequestMemory is a list of sizes, or false. */
 static int64_t listed_mib(const struct classad *job, int index)
 {
@@ -51,7 +57,7 @@ static struct step own_step(const struct classad *job, const struct outcome *run
 {
     int64_t peak_mib = MIN(run->peak_memory_kib / 1024, INT32_MAX);
     int64_t guess_mib = MAX(2 * had_mib, MAX(peak_mib + peak_mib / 4, LEAST_STEP));
-    int64_t cap_mib = MAX(CAP_TIMES_FIRST * mib_in(job, FIRST_REQUEST, had_mib), LEAST_CAP);
+    int64_t cap_mib = MAX(CAP_TIMES_FIRST * first_mib(job, had_mib), LEAST_CAP);
 
     if (!job_requests_memory(job) || cap_mib > run->code)
         cap_mib = run->code;
@@ -62,7 +68,7 @@ static struct step own_step(const struct classad *job, const struct outcome *run
 bool growth_grant(struct classad *job, const struct outcome *run, char **reason)
 {
     bool is_guess = !job_requests_memory(job);
-    int64_t had_mib = mib_in(job, "RequestMemory", 0);
+    int64_t had_mib = MIN(run->slot_memory_mib, INT32_MAX);
     struct step step = classad_lookup(job, "RetryRequestMemory") ? listed_step(job, had_mib)
                                                                  : own_step(job, run, had_mib);
     g_autofree char *cause =
@@ -77,7 +83,7 @@ bool growth_grant(struct classad *job, const struct outcome *run, char **reason)
     *reason =
         g_strdup_printf("%s; it runs again with %" PRId64 " MB, and may get up to %" PRId64 " MB",
                         cause, step.next_mib, step.cap_mib);
-    classad_set_int(job, FIRST_REQUEST, mib_in(job, FIRST_REQUEST, had_mib));
+    classad_set_int(job, FIRST_REQUEST, first_mib(job, had_mib));
     classad_set_int(job, "RequestMemory", step.next_mib);
     if (is_guess)
         classad_set_int(job, JOB_GUESSED_MEMORY, step.next_mib);

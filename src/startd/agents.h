@@ -10,7 +10,7 @@
 struct agents *agents_new(struct startd *startd);
 
 /* As in struct slots_actions. */
-void agents_stage(struct agents *agents, uid_t uid, const struct stage_order *order);
+void agents_stage(struct agents *agents, uid_t uid, const struct stage_order *stage);
 void agents_unstage(struct agents *agents, uid_t uid, int64_t token);
 
 /* For ROLE_AGENT and ROLE_COURIER. */

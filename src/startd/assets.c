@@ -115,7 +115,7 @@ static int publish_gpus(struct classad *machine, struct share *total, const stru
 
     if (count > MOST_IDENTITIES)
         return xp_fail(err, "it is more than %d", MOST_IDENTITIES);
-    if (count <= 0)
+    if (count < 0 || (count == 0 && !setting))
         return (int)count;
     if (!identities)
         identities = first_gpus(count, gpus);
@@ -285,7 +285,7 @@ static bool assign_kind(struct classad *assets, const struct classad *machine, c
         g_ptr_array_add(chosen, identities[i]);
         append_gpu(gpus, i);
     }
-    if (*identities)
+    if (*identities || is_gpus)
         set_list(assets, "Assigned", kind, (char **)chosen->pdata);
     if (is_gpus)
         classad_set_text(assets, "AvailableGPUs",
@@ -347,6 +347,8 @@ char **assets_environment(char **environment, const struct classad *slot)
 
         if (!assigned)
             continue;
+        if (i == RESOURCE_GPUS) /* so that an index means what it does to nvidia-smi */
+            environment = g_environ_setenv(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID", FALSE);
         environment = g_environ_setenv(environment, standard, assigned, TRUE);
         for (char **name = others; *name; name++)
             environment = g_environ_setenv(environment, *name, assigned, TRUE);

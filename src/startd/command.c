@@ -77,6 +77,9 @@ static int check_size(const struct launch_request *request, struct xp_error *err
     return 0;
 }
 
+/* A socket's path has at most 107 bytes, of which Python's multiprocessing needs 32. */
+enum { LONGEST_TMPDIR = 75 };
+
 /* What describes this run replaces what the job has; the rest only fills gaps. */
 static char **with_surroundings(char **environment, const struct launch_request *request,
                                 const struct command_slot *slot)
@@ -85,6 +88,8 @@ static char **with_surroundings(char **environment, const struct launch_request 
     g_autofree char *machine_ad = g_strconcat(request->scratch, "/" SCRATCH_MACHINE_AD, NULL);
     g_autofree char *name = classad_eval_string(slot->ad, "Name", NULL);
     g_autofree char *short_name = g_strndup(name, strcspn(name, "@"));
+    static const char *const temporaries[] = { "TMPDIR", "TMP", "TEMP" };
+    bool holds_sockets = strlen(request->scratch) <= LONGEST_TMPDIR;
     int64_t cpus = classad_int_or(slot->ad, "Cpus", 0);
     g_autofree char *threads = g_strdup_printf("%" PRId64, cpus);
     const struct {
@@ -99,14 +104,13 @@ static char **with_surroundings(char **environment, const struct launch_request 
         { "_CONDOR_SLOT", short_name, true },
         { "XPOOL_DIR", slot->pool_dir, false },
         { "BATCH_SYSTEM", "HTCondor", false },
-        { "TMPDIR", request->scratch, false },
-        { "TMP", request->scratch, false },
-        { "TEMP", request->scratch, false },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         environment = g_environ_setenv(environment, variables[i].name, variables[i].value,
                                        variables[i].replaces);
+    for (size_t i = 0; holds_sockets && i < G_N_ELEMENTS(temporaries); i++)
+        environment = g_environ_setenv(environment, temporaries[i], request->scratch, FALSE);
     for (size_t i = 0; cpus > 0 && i < G_N_ELEMENTS(thread_counts); i++)
         environment = g_environ_setenv(environment, thread_counts[i], threads, FALSE);
     return assets_exist(slot->ad) ? assets_environment(environment, slot->ad) : environment;

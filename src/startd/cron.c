@@ -37,6 +37,7 @@ struct cron_job {
     int64_t started_ms;
     struct classad *said; /* since its last report */
     size_t said_bytes;
+    bool has_reported; /* in this run */
     struct classad *published;
     char *complaint; /* the last one, which is not repeated */
 };
@@ -61,6 +62,7 @@ static void end_report(struct cron_job *job)
     job->published = job->said;
     job->said = classad_new();
     job->said_bytes = 0;
+    job->has_reported = true;
     if (strcmp(before, after) != 0)
         task_by(job->cron->changed, 0);
 }
@@ -102,6 +104,7 @@ static void forget_run(struct cron_job *job)
     classad_unref(job->said);
     job->said = classad_new();
     job->said_bytes = 0;
+    job->has_reported = false;
     if (job->mode == WAIT_FOR_EXIT)
         task_after(job->due, MAX(job->period_ms, 1000));
 }
@@ -119,7 +122,7 @@ static void on_ended(int status, void *context)
         xp_fail(&err, "it exited with status %d", WEXITSTATUS(status));
     if (status != 0)
         complain(job, err.text);
-    if (WIFEXITED(status) && classad_count(job->said) > 0)
+    if (classad_count(job->said) > 0 ? WIFEXITED(status) : status == 0 && !job->has_reported)
         end_report(job);
     forget_run(job);
 }

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/process_tree.h"
 #include "config/host.h"
 #include "match/share.h"
 
@@ -23,8 +22,17 @@ void detect_platform(struct classad *ad)
     classad_set_string(ad, "OpSysAndVer", host_distribution()->name_and_major);
 }
 
+static bool is_terminal_of(const struct pids *pool, dev_t device)
+{
+    for (size_t i = 0; device && i < pool->count; i++) {
+        if (pid_terminal(pool->at[i]) == device)
+            return true;
+    }
+    return false;
+}
+
 /* Typing reads from a terminal, which sets its access time. With none, nobody has since boot. */
-void detect_keyboard(struct classad *ad, char *const *patterns)
+void detect_keyboard(struct classad *ad, char *const *patterns, const struct pids *pool)
 {
     int64_t now = xp_wall_ms() / 1000;
     int64_t idle = classad_int_or(ad, "ConsoleIdle", INT64_MAX);
@@ -35,8 +43,9 @@ void detect_keyboard(struct classad *ad, char *const *patterns)
 
         glob(*patterns, GLOB_NOSORT, NULL, &devices);
         for (size_t i = 0; i < devices.gl_pathc; i++) {
-            if (stat(devices.gl_pathv[i], &status) == 0)
-                idle = MIN(idle, now - status.st_atime);
+            if (stat(devices.gl_pathv[i], &status) == 0 && now - status.st_atime < idle &&
+                !is_terminal_of(pool, status.st_rdev))
+                idle = now - status.st_atime;
         }
         globfree(&devices);
     }
@@ -73,29 +82,22 @@ static int64_t host_cpu_us(void)
     return ticks * (G_USEC_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
-static int64_t pool_cpu_us(pid_t supervisor)
-{
-    struct pids pool = { 0 };
-    struct cpu_time time;
-
-    pids_add(&pool, supervisor);
-    pids_add_descendants(&pool);
-    time = pids_cpu_time(&pool);
-    free(pool.at);
-    return time.user_us + time.system_us;
-}
-
 /* HTCondor's policies subtract CondorLoadAvg from LoadAvg, which here has been done already. */
-void detect_load(struct classad *ad, struct load *load, pid_t supervisor)
+void detect_load(struct classad *ad, struct load *load, const struct pids *pool)
 {
+    struct cpu_time time = pids_cpu_time(pool);
+    int others_than_this = MAX(pids_count_active(pool) - 1, 0);
     double total = 0;
+    double pools;
 
     getloadavg(&total, 1);
-    load_add(load, (struct load_reading){ xp_boot_ms(), host_cpu_us(), pool_cpu_us(supervisor) });
-    classad_set_real(ad, "LoadAvg", round(total * (1 - load_pool_part(load)) * 100) / 100);
+    load_add(load, (struct load_reading){ xp_boot_ms(), host_cpu_us(),
+                                          time.user_us + time.system_us, others_than_this });
+    pools = load_of_pool(load, total);
+    classad_set_real(ad, "LoadAvg", round((total - pools) * 100) / 100);
     classad_set_real(ad, "CondorLoadAvg", 0);
     classad_set_real(ad, "TotalLoadAvg", round(total * 100) / 100);
-    classad_set_real(ad, "TotalCondorLoadAvg", round(total * load_pool_part(load) * 100) / 100);
+    classad_set_real(ad, "TotalCondorLoadAvg", round(pools * 100) / 100);
 }
 
 bool detect_memory_is_short(void)

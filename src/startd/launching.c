@@ -297,8 +297,10 @@ void slots_ended(struct slots *slots, int64_t token, const struct outcome *told,
 
     if (!claim || run->phase > RUN_LAUNCHED)
         return;
-    if (outcome.kind == OUTCOME_INTERRUPTED && outcome.obstacle == OBSTACLE_MEMORY)
+    if (outcome.kind == OUTCOME_INTERRUPTED && outcome.obstacle == OBSTACLE_MEMORY) {
         outcome.code = largest_share_mib(&slots->machine);
+        outcome.slot_memory_mib = claim->report.share.of[RESOURCE_MEMORY];
+    }
     claim->is_brisk = outcome.kind != OUTCOME_INTERRUPTED && outcome.run_us < BRISK_US;
     if (run->sandbox && run->started_wall_ms && !run->is_unwanted) {
         run_keep_outcome(run, &outcome);

@@ -18,11 +18,15 @@ void load_add(struct load *load, struct load_reading reading)
     if (load->last.at_ms) {
         load->recent_host_us = load->recent_host_us * kept + (double)host_us;
         load->recent_pool_us = load->recent_pool_us * kept + (double)pool_us;
+        load->recent_pool_threads =
+            load->recent_pool_threads * kept + reading.pool_threads * (1 - kept);
     }
     load->last = reading;
 }
 
-double load_pool_part(const struct load *load)
+double load_of_pool(const struct load *load, double total)
 {
-    return load->recent_host_us > 0 ? fmin(load->recent_pool_us / load->recent_host_us, 1) : 0;
+    double part = load->recent_host_us > 0 ? load->recent_pool_us / load->recent_host_us : 0;
+
+    return fmin(fmax(total * part, load->recent_pool_threads), total);
 }

@@ -1,7 +1,8 @@
 /* load.h - tells the pool's part of the load average from the rest. No I/O, no clock.
  *
- * The kernel shares the processors among all that want them, so the pool's part of the load is
- * taken to be its part of the processor time, over the same minute. */
+ * Its part of the processor time misses threads that wait, and a count of its active threads misses
+ * those that come and go between readings. So the greater of the two counts, over the same minute.
+ */
 #ifndef XP_STARTD_LOAD_H
 #define XP_STARTD_LOAD_H
 
@@ -11,6 +12,7 @@ struct load_reading {
     int64_t at_ms;
     int64_t host_cpu_us; /* all that has been used so far */
     int64_t pool_cpu_us; /* by the jobs, the agents and the daemons */
+    int pool_threads;    /* that the load average counts now */
 };
 
 /* Starts zeroed. */
@@ -18,10 +20,11 @@ struct load {
     struct load_reading last;
     double recent_host_us;
     double recent_pool_us;
+    double recent_pool_threads;
 };
 
 void load_add(struct load *load, struct load_reading reading);
-/* From 0 to 1. */
-double load_pool_part(const struct load *load);
+/* How much of the host's load average is the pool's. */
+double load_of_pool(const struct load *load, double total);
 
 #endif

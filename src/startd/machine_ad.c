@@ -1,5 +1,7 @@
 #include "startd/machine_ad.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
 #include "startd/assets.h"
 #include "startd/detect.h"
@@ -77,16 +79,28 @@ bool machine_would_start(const struct classad *machine)
     return would_start;
 }
 
+static void add_owners_use(struct classad *ad, struct machine_sources *sources,
+                           const struct config *config)
+{
+    g_auto(GStrv) keyboards = config_list(config, "KEYBOARD_DEVICES");
+    struct pids pool = { 0 };
+
+    pids_add(&pool, sources->supervisor);
+    pids_add_descendants(&pool);
+    detect_load(ad, &sources->load, &pool);
+    detect_keyboard(ad, keyboards, &pool);
+    free(pool.at);
+}
+
 struct machine_offer machine_sample(struct machine_sources *sources, const struct classad *scripted,
                                     const struct config *config, GPtrArray *mistakes)
 {
-    g_auto(GStrv) keyboards = config_list(config, "KEYBOARD_DEVICES");
     struct machine_offer offer = {
         .ad = classad_copy(scripted),
         .total.of = {
             [RESOURCE_CPUS] = config_int(config, "NUM_CPUS"),
             [RESOURCE_MEMORY] = config_int(config, "MEMORY"),
-            [RESOURCE_DISK] = detect_free_disk_kib(sources->pool_dir),
+            [RESOURCE_DISK] = detect_free_disk_kib(sources->pool_dir) + sources->jobs_disk_kib,
         },
         .grace_ms = config_int(config, "KILLING_TIMEOUT") * 1000,
         .longest_grace_ms = config_int(config, "MACHINE_MAX_VACATE_TIME") * 1000,
@@ -101,8 +115,7 @@ struct machine_offer machine_sample(struct machine_sources *sources, const struc
 
     classad_update(offer.ad, sources->facts);
     classad_set_string(offer.ad, "State", "Unclaimed");
-    detect_load(offer.ad, &sources->load, sources->supervisor);
-    detect_keyboard(offer.ad, keyboards);
+    add_owners_use(offer.ad, sources, config);
     detect_clock(offer.ad);
     add_settings(offer.ad, config);
     assets_publish(offer.ad, &offer.total, config, sources->gpus, mistakes);

@@ -12,6 +12,7 @@ struct machine_sources {
     const char *pool_dir;
     pid_t supervisor;
     struct load load;
+    int64_t jobs_disk_kib; /* what jobs have used of their shares, which is thus not free */
 };
 
 /* The attributes that last as long as the startd does. */

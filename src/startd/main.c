@@ -110,16 +110,19 @@ static void await_matchmaker(struct startd *startd)
         task_after(startd->ready_anyway, membership->roles & HOST_EXECUTES ? HEAD_PATIENCE_MS : 0);
 }
 
+/* A job that began before the GPUs are known would not be kept from them. */
 static void report_to_matchmaker(struct startd *startd)
 {
     struct machine_report report;
 
+    if (!sampler_is_ready(startd->sampler))
+        return;
     if (slots_take_report(startd->slots, &report)) {
         machine_report_put(conn_begin(startd->matchmaker.conn, MSG_MACHINE), &report);
         startd->ads_unanswered += report.ad != NULL;
         g_array_unref(report.claims);
     }
-    if (startd->ads_unanswered == 0 && sampler_is_ready(startd->sampler))
+    if (startd->ads_unanswered == 0)
         say_ready(startd);
 }
 

@@ -107,12 +107,14 @@ void slots_set_machine(struct slots *slots, const struct machine_offer *offer)
     slots_renew_ad(slots, !offer->is_quiet);
 }
 
-/* Jobs of the local universe belong to the schedd, and take nothing from the machine. */
+/* Jobs of the local universe belong to the schedd, and take nothing from the machine. One that has
+ * ended keeps its claim until its outputs are safe. */
 static void empty_claim(struct claim *claim, int64_t now_ms XP_UNUSED)
 {
     if (claim->report.id < 0)
         return;
-    if (claim->current && claim->holder->slots->drain_mode == DRAIN_NOW)
+    if (claim->current && claim->current->phase != RUN_DELIVERING &&
+        claim->holder->slots->drain_mode == DRAIN_NOW)
         run_evict(claim->current, OBSTACLE_DRAIN, false);
     else
         claim_close(claim);

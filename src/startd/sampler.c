@@ -51,6 +51,7 @@ static void sample(struct sampler *sampler, bool is_news, bool tells_mistakes)
     bool would_start;
 
     cron_publish(sampler->cron, scripted);
+    sampler->sources.jobs_disk_kib = slots_used_disk_kib(sampler->startd->slots);
     offer = machine_sample(&sampler->sources, scripted, daemon->config, mistakes);
     for (guint i = 0; tells_mistakes && i < mistakes->len; i++)
         xp_log("%s", (char *)mistakes->pdata[i]);

@@ -69,6 +69,8 @@ struct poll {
 /* Has the jobs measured, and applies the owner's policy. It is due as long as there are any. */
 void slots_poll(struct slots *slots, const struct poll *poll);
 bool slots_have_jobs(const struct slots *slots);
+/* What the running jobs have written within their shares, as last measured. */
+int64_t slots_used_disk_kib(const struct slots *slots);
 
 /* A draining machine grants no claims. DRAIN_CANCEL also clears it of suspicion. */
 void slots_drain(struct slots *slots, enum drain_mode mode);

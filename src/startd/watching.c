@@ -91,6 +91,19 @@ static int64_t spare_memory_kib(const struct slots *slots, const GPtrArray *runs
     return spare_kib;
 }
 
+int64_t slots_used_disk_kib(const struct slots *slots)
+{
+    g_autoptr(GPtrArray) runs = running(slots);
+    int64_t used_kib = 0;
+
+    for (guint i = 0; i < runs->len; i++) {
+        const struct run *run = runs->pdata[i];
+
+        used_kib += MIN(run->usage.disk_kib, run->claim->report.share.of[RESOURCE_DISK]);
+    }
+    return used_kib;
+}
+
 /* One at a time, so that no more go than must. */
 static void end_the_greediest(const GPtrArray *runs)
 {

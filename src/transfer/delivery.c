@@ -192,12 +192,28 @@ static int close_sink(struct sink *sink, int rc, struct mishap *mishap)
     return MIN(rc, 0);
 }
 
+/* A try that was killed left its file further up, if the folder was not there yet. */
+static void clear_up_above(const char *folder, const char *name)
+{
+    g_autofree char *above = g_strdup(folder);
+
+    for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
+        g_autofree char *stale = NULL;
+
+        *slash = '\0';
+        if (access(above, W_OK) < 0)
+            return;
+        unlink(stale = g_build_filename(above, name, NULL));
+    }
+}
+
 static int open_hidden(struct delivery *delivery, struct arrival *arrival, mode_t mode)
 {
     g_autofree char *hidden = hidden_path(delivery, arrival);
     g_autofree char *folder = g_path_get_dirname(hidden);
 
     arrival->is_hidden = true;
+    clear_up_above(folder, strrchr(hidden, '/') + 1);
     return files_create(folder, strrchr(hidden, '/') + 1, mode);
 }
 

@@ -1,6 +1,8 @@
 """xpool drain empties a machine, and keeps it empty."""
 
-from harness import IDLE, RUNNING, wait_until
+import socket
+
+from harness import IDLE, LOOPBACK, RUNNING, TIMEOUT, wait_until
 
 
 def test_a_drained_machine_finishes_its_jobs_and_takes_no_more_even_after_a_restart(pool):
@@ -32,6 +34,21 @@ def test_the_head_drains_another_machine_at_once_and_its_job_moves(head, add_hos
     wait_until(lambda: "The machine was drained" in head.read("log"), "the eviction's event")
     head.run("xpool", "drain", "-cancel", "old")
     assert not head.json("xstatus", "-constraint", "Draining")
+
+
+def test_a_machine_is_not_empty_while_it_sends_outputs(head, add_host):
+    add_host("old", FILESYSTEM_DOMAIN="old")
+    head.script("job.sh", "echo done > result")
+    with socket.create_server((LOOPBACK, 0)) as server:
+        cluster = head.submit(f"""executable = job.sh
+            transfer_output_files = result
+            transfer_output_remaps = "result = http://{LOOPBACK}:{server.getsockname()[1]}/result"
+            queue""")
+        server.settimeout(TIMEOUT)
+        with server.accept()[0]:
+            assert "the 1 that it has" in head.run("xpool", "drain", "-now", "old").stdout
+            head.run("xrm", cluster)
+            assert "is empty" in head.run("xpool", "drain", "-wait", "old").stdout
 
 
 def test_a_drain_that_makes_no_sense_is_refused(pool):

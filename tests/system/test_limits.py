@@ -110,6 +110,36 @@ while not os.path.exists("gate"):
     assert (ad["ExitCode"], ad["NumJobStarts"]) == (0, 1) and ad["MemoryUsage"] < 64
 
 
+def test_a_file_that_is_mapped_between_samples_hardly_counts(limited):
+    limited.write("large", bytes(200 << 20))
+    limited.write("reader", f"""#!{sys.executable}
+import mmap
+with open("large", "rb") as file:
+    sum(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)[::4096])
+""", mode=0o755)
+    cluster = limited.submit("executable = reader\nqueue\n")
+    limited.wait(cluster)
+    assert limited.history(cluster)[0]["MemoryUsage"] < 64
+
+
+def test_a_job_is_told_of_the_memory_that_its_slot_had(pool):
+    pool.start(NUM_CPUS=2, MEMORY=400, NUM_SLOTS=2).write("hog", HOG, mode=0o755)
+    ad, = pool.wait_for_status(submit_hog(pool, 300, "request_memory = 50"), HELD)
+    assert "more than its 200 MB" in ad["HoldReason"] and ad["NumJobStarts"] == 1
+
+
+def test_what_a_job_has_written_is_not_taken_from_the_disk_twice(pool):
+    pool.start(UPDATE_INTERVAL=1)
+    pool.script("writer.sh", 'head -c 100M /dev/zero > "$_CONDOR_SCRATCH_DIR/f"; sleep 1000')
+    wait_for_job(pool, pool.submit("executable = writer.sh\nrequest_disk = 200 MB\nqueue\n"),
+                 "DiskUsage >= 100 * 1024")
+
+    def used_by_jobs_kib():
+        disk = os.statvfs(pool.dir)
+        return pool.json("xstatus")[0]["TotalDisk"] - disk.f_bavail * disk.f_frsize // 1024
+    wait_until(lambda: 90 * 1024 < used_by_jobs_kib() < 110 * 1024, "the total to allow for it")
+
+
 def test_a_periodic_expression_sees_the_usage_of_a_running_job(limited):
     cluster = submit_hog(limited, 100, "periodic_hold = MemoryUsage > 90")
     assert limited.wait_for_status(cluster, HELD)[0]["HoldReasonCode"] == 3

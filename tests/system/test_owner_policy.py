@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -166,6 +167,30 @@ def test_a_script_runs_again_each_period_and_never_as_root(pool):
     first = wait_for_slot(pool, "Pid > 0")
     assert first["Uid"] != 0
     wait_for_slot(pool, f"Pid != {first['Pid']}")
+
+
+def test_a_script_that_falls_silent_takes_its_attributes_back(pool):
+    pool.start(STARTD_CRON_JOBLIST="probe", STARTD_CRON_PROBE_EXECUTABLE="/bin/sh",
+               STARTD_CRON_PROBE_ARGS="-c '[ $((`date +%s` / 2 % 2)) = 0 ] || echo Odd = true'",
+               STARTD_CRON_PROBE_PERIOD=1)
+    wait_for_slot(pool, "Odd")
+    wait_for_slot(pool, "isUndefined(Odd)")
+
+
+def test_a_jobs_own_terminal_is_not_the_owners(pool):
+    link = pool.work / "terminal"
+    pool.start(KEYBOARD_DEVICES=link, UPDATE_INTERVAL=1)
+    pool.write("typist", f"""#!{sys.executable}
+import os, pty, time
+if pty.fork()[0] == 0:
+    os.symlink(os.ttyname(0), "terminal")
+time.sleep(1000)
+""", mode=0o755)
+    pool.submit("executable = typist\nqueue\n")
+    wait_until(link.exists, "the terminal")
+    pool.run("xconfig", "-set", "SITE=sampled")
+    idle_s = wait_for_slot(pool, 'Site == "sampled"')["KeyboardIdle"]
+    assert idle_s > time.time() - link.stat().st_atime + 10
 
 
 def test_a_script_that_is_broken_or_endless_costs_a_line_in_the_log(pool):

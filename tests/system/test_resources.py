@@ -84,3 +84,17 @@ def test_resources_of_a_machines_own_are_counted_or_named(pool):
     assert pool.json("xstatus")[0]["Tokens"] == 1
     pool.open_gate()
     pool.wait(counted)
+
+
+def test_no_job_starts_before_a_slow_driver_has_shown_the_gpus(with_gpus):
+    pool = with_gpus.start(NUM_CPUS=0)
+    submit_teller(pool, "CUDA_VISIBLE_DEVICES", "")
+    pool.stop()
+    pool.script("driver/nvidia-smi", "sleep 0.5" + NVIDIA_SMI)
+    pool.start(NUM_CPUS=1)
+    assert told(pool, "1.0") == ""
+
+
+def test_a_machine_that_offers_none_of_its_gpus_hides_them(with_gpus):
+    submit_teller(with_gpus.start(MACHINE_RESOURCE_GPUs=0), "CUDA_VISIBLE_DEVICES", "")
+    assert told(with_gpus, "1.0") == ""

@@ -1,5 +1,6 @@
 """What a job finds around it: its environment, its machine's values, its universe and its mail."""
 
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,14 @@ def test_thread_counts_follow_the_request_unless_the_job_sets_them(pool):
     pool.start(NUM_CPUS=4)
     found = environment_of(pool, "request_cpus = 3\nenvironment = MKL_NUM_THREADS=1")
     assert (found["OMP_NUM_THREADS"], found["MKL_NUM_THREADS"]) == ("3", "1")
+
+
+def test_the_scratch_folder_is_for_temporary_files_if_sockets_fit_there(make_pool):
+    assert "TMPDIR" not in environment_of(make_pool("long" * 20), "")
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        pool = make_pool(Path(short) / "pool")
+        found = environment_of(pool, "")
+        pool.stop()
     assert found["TMPDIR"] == found["_CONDOR_SCRATCH_DIR"]
 
 
@@ -33,7 +42,7 @@ def test_a_job_can_read_its_own_ad_and_its_slots(pool):
 
 
 def test_each_run_has_an_empty_scratch_folder_that_goes_with_it(pool):
-    pool.script("litter.sh", 'echo "$TMPDIR" $(ls "$TMPDIR"); cd "$TMPDIR" && mkdir -p a/b && '
+    pool.script("litter.sh", 'cd "$_CONDOR_SCRATCH_DIR" && echo "$PWD" $(ls) && mkdir -p a/b && '
                 'ln -s "$OLDPWD" a/link && chmod 0 a/b a')
     pool.wait(pool.submit("executable = litter.sh\noutput = out.$(Process)\nqueue 5\n"))
     folders = {Path(pool.read(f"out.{proc}").strip()) for proc in range(5)}

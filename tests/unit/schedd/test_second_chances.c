@@ -15,8 +15,11 @@ static void assert_growth(const char *job, int peak_mib, const char *expected)
     bool had_request = job_requests_memory(ad);
     char *reason;
 
-    for (; growth_grant(ad, &run, &reason); g_free(reason))
-        g_string_append_printf(requests, "%d ", (int)classad_int_or(ad, "RequestMemory", 0));
+    run.slot_memory_mib = classad_int_or(ad, "RequestMemory", 0);
+    for (; growth_grant(ad, &run, &reason); g_free(reason)) {
+        run.slot_memory_mib = classad_int_or(ad, "RequestMemory", 0);
+        g_string_append_printf(requests, "%d ", (int)run.slot_memory_mib);
+    }
     UNIT_ASSERT_TEXT(requests->str, expected);
     UNIT_ASSERT_CONTAINS(reason, "xqedit");
     CU_ASSERT_EQUAL(job_requests_memory(ad), had_request);

@@ -87,20 +87,29 @@ static void test_by_default_there_is_nothing_to_watch(void)
 static void pass_seconds(struct load *load, int seconds, int64_t pool_us, int64_t other_us)
 {
     for (int i = 0; i < seconds; i++)
-        load_add(load, (struct load_reading){ load->last.at_ms + 1000,
-                                              load->last.host_cpu_us + pool_us + other_us,
-                                              load->last.pool_cpu_us + pool_us });
+        load_add(load, (struct load_reading){
+                           load->last.at_ms + 1000, load->last.host_cpu_us + pool_us + other_us,
+                           load->last.pool_cpu_us + pool_us, load->last.pool_threads });
 }
 
 static void test_the_pools_part_of_the_load_follows_its_processor_time(void)
 {
     struct load load = { 0 };
 
-    CU_ASSERT(load_pool_part(&load) == 0);
+    CU_ASSERT(load_of_pool(&load, 1) == 0);
     pass_seconds(&load, 100, 2000000, 0);
-    CU_ASSERT(load_pool_part(&load) == 1);
+    CU_ASSERT(load_of_pool(&load, 1) == 1);
     pass_seconds(&load, 600, 1500000, 500000);
-    CU_ASSERT(fabs(load_pool_part(&load) - 0.75) < 0.01);
+    CU_ASSERT(fabs(load_of_pool(&load, 1) - 0.75) < 0.01);
+}
+
+static void test_the_pools_threads_that_wait_for_a_disk_are_its_load_too(void)
+{
+    struct load load = { .last.pool_threads = 12 };
+
+    pass_seconds(&load, 600, 100000, 1900000);
+    CU_ASSERT(fabs(load_of_pool(&load, 14) - 12) < 0.01);
+    CU_ASSERT(load_of_pool(&load, 5) == 5);
 }
 
 static void test_a_process_that_one_reading_missed_hardly_shows(void)
@@ -114,7 +123,7 @@ static void test_a_process_that_one_reading_missed_hardly_shows(void)
     load_add(&load, dip);
     dip.pool_cpu_us = INT64_C(1) << 40;
     load_add(&load, dip);
-    CU_ASSERT(fabs(load_pool_part(&load) - 0.5) < 0.01);
+    CU_ASSERT(fabs(load_of_pool(&load, 1) - 0.5) < 0.01);
 }
 
 UNIT_SUITE(owner)
@@ -123,5 +132,6 @@ UNIT_SUITE(owner)
     CU_ADD_TEST(suite, test_a_desktop_starts_jobs_only_when_its_owner_is_away);
     CU_ADD_TEST(suite, test_by_default_there_is_nothing_to_watch);
     CU_ADD_TEST(suite, test_the_pools_part_of_the_load_follows_its_processor_time);
+    CU_ADD_TEST(suite, test_the_pools_threads_that_wait_for_a_disk_are_its_load_too);
     CU_ADD_TEST(suite, test_a_process_that_one_reading_missed_hardly_shows);
 }

@@ -1,3 +1,4 @@
+#include "transfer/names.h"
 #include "transfer/staging_steps.h"
 #include "unit/scratch.h"
 #include "unit/transfer/rig.h"
@@ -47,6 +48,24 @@ static void test_outputs_arrive_wherever_a_tunnel_breaks(void)
     }
 }
 
+static void test_what_a_killed_try_left_goes_though_the_folder_has_been_made_since(void)
+{
+    struct rig *rig = rig_new("ClusterId = 1; ProcId = 0; QDate = 7; TransferOutput = \"one\";"
+                              "TransferOutputRemaps = \"one = d/one\"");
+    g_autofree char *path = g_build_filename(rig->root, "home/d/one", NULL);
+    g_autofree char *digest = name_digest("1.0#7", path);
+    g_autofree char *left = g_strconcat("home/" NAME_OWN_PREFIX, digest, NULL);
+
+    scratch_write(rig->root, left, "the fi");
+    scratch_write(rig->root, "home/d/", "");
+    scratch_write(rig->root, "scratch/one", "the first");
+    CU_ASSERT_EQUAL(rig_step(rig, staging_send_outputs), STAGE_DONE);
+    rig_settle(rig);
+    rig_assert_names(rig, "home", "d");
+    rig_assert_file(rig, "home/d/one", "the first");
+    rig_free(rig);
+}
+
 static void test_a_run_that_is_disowned_at_the_last_moment_changes_nothing(void)
 {
     for (int vouches = 0; vouches < 3; vouches++) {
@@ -82,6 +101,7 @@ UNIT_SUITE(staging)
 {
     CU_ADD_TEST(suite, test_inputs_arrive_wherever_a_tunnel_breaks);
     CU_ADD_TEST(suite, test_outputs_arrive_wherever_a_tunnel_breaks);
+    CU_ADD_TEST(suite, test_what_a_killed_try_left_goes_though_the_folder_has_been_made_since);
     CU_ADD_TEST(suite, test_a_run_that_is_disowned_at_the_last_moment_changes_nothing);
     CU_ADD_TEST(suite, test_steps_share_a_tunnel_and_know_the_inputs_from_the_sandbox_alone);
 }
