@@ -203,7 +203,8 @@ static void clear_up_above(const char *folder, const char *name)
         *slash = '\0';
         if (access(above, W_OK) < 0)
             return;
-        unlink(stale = g_build_filename(above, name, NULL));
+        stale = g_build_filename(above, name, NULL);
+        unlink(stale);
     }
 }
 
