@@ -114,7 +114,7 @@ def share_fields(share):
 
 
 def outcome(exit_code, ended_ms, run_us=1_000_000):
-    return [0, exit_code, 0, "", ended_ms, run_us, 0, 0, 0]
+    return [0, exit_code, 0, "", ended_ms, run_us, 0, 0, 0, 0]
 
 
 class Machine:
