@@ -25,7 +25,8 @@ EXTRA_DIST =
 TESTS = $(check_PROGRAMS)
 
 # Every program links the shared folders, upper rows first; the linker keeps what it uses.
-SHARED_LIBS = src/submit/libsubmit.a src/transfer/libtransfer.a src/client/libclient.a \
+SHARED_LIBS = src/workflow/libworkflow.a \
+	src/submit/libsubmit.a src/transfer/libtransfer.a src/client/libclient.a \
 	src/wire/libwire.a src/match/libmatch.a src/job/libjob.a src/config/libconfig.a src/classad/libclassad.a \
 	src/base/libbase.a
 LDADD = $(SHARED_LIBS) $(GLIB_LIBS) $(EVENT_LIBS) $(PCRE2_LIBS) $(JANSSON_LIBS) -lm
@@ -40,6 +41,7 @@ include src/store/local.mk
 include src/client/local.mk
 include src/submit/local.mk
 include src/transfer/local.mk
+include src/workflow/local.mk
 include src/tools/local.mk
 include src/supervisor/local.mk
 include src/matchmaker/local.mk
@@ -48,6 +50,7 @@ include src/startd/local.mk
 include src/launcher/local.mk
 include src/relay/local.mk
 include src/agent/local.mk
+include src/steward/local.mk
 include src/fetch/local.mk
 include tests/local.mk
 include bench/local.mk

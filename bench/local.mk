@@ -1,4 +1,4 @@
-EXTRA_DIST += %D%/measure.py %D%/run.py %D%/tls_server.py
+EXTRA_DIST += %D%/measure.py %D%/run.py %D%/tls_server.py %D%/workflows.py
 
 # For instance: make bench BENCH_FLAGS='--runs 9 short_jobs'
 .PHONY: bench

@@ -11,6 +11,7 @@ from pathlib import Path
 from measure import (BenchmarkError, Pool, Setup, compare, expect, file_system, started_pool,
                      wait_for)
 from tls_server import served
+from workflows import chain, large_graph, many_to_many
 
 BENCHMARKS: dict[str, Callable[[Setup], None]] = {}
 
@@ -96,6 +97,10 @@ def large_input(setup: Setup) -> None:
         for name, host in ("submit", head), ("execute", node):
             peaks = ", ".join(f"{daemon} {mb:.0f}" for daemon, mb in host.peak_memory_mb().items())
             print(f"  peak MB on the {name} host: {peaks}")
+
+
+for each in chain, large_graph, many_to_many:
+    benchmark(each)
 
 
 def read_arguments() -> tuple[Setup, list[str]]:

@@ -24,6 +24,10 @@ dist_doc_DATA += %D%/machines.md %D%/why.md
 
 dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
 
+# Workflows
+dist_man_MANS += %D%/man/xdag.1
+dist_doc_DATA += %D%/workflows.md
+
 # Sharing
 dist_man_MANS += %D%/man/xuserprio.1
 dist_doc_DATA += %D%/sharing.md

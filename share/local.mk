@@ -30,3 +30,14 @@ dist_sharing_example_DATA = %D%/examples/sharing/sharing.sub
 desktop_exampledir = $(examplesdir)/desktop
 dist_desktop_example_SCRIPTS = %D%/examples/desktop/console-idle.sh
 dist_desktop_example_DATA = %D%/examples/desktop/desktop.conf
+
+diamond_exampledir = $(examplesdir)/diamond
+dist_diamond_example_DATA = %D%/examples/diamond/diamond.dag %D%/examples/diamond/step.sub
+
+map_reduce_exampledir = $(examplesdir)/map-reduce
+dist_map_reduce_example_DATA = %D%/examples/map-reduce/map-reduce.dag \
+	%D%/examples/map-reduce/text.txt
+
+resume_exampledir = $(examplesdir)/resume
+dist_resume_example_SCRIPTS = %D%/examples/resume/stage.sh
+dist_resume_example_DATA = %D%/examples/resume/resume.dag

@@ -14,6 +14,7 @@ struct agent {
     /* For the schedd */
     struct workers *log_workers;
     struct file_service *files;
+    GHashTable *stewards; /* by workflow */
     /* For the startd */
     struct stage_service *stages;
 };

@@ -5,7 +5,8 @@ noinst_LIBRARIES += %D%/libagent.a
 	%D%/log_file.c %D%/log_file.h \
 	%D%/log_service.c %D%/log_service.h \
 	%D%/mail.c %D%/mail.h \
-	%D%/stage_service.c %D%/stage_service.h
+	%D%/stage_service.c %D%/stage_service.h \
+	%D%/steward_service.c %D%/steward_service.h
 
 daemon_PROGRAMS += libexec/xpool/xpool-agent
 libexec_xpool_xpool_agent_SOURCES = %D%/main.c

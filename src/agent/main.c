@@ -9,6 +9,7 @@
 #include "agent/file_service.h"
 #include "agent/log_service.h"
 #include "agent/stage_service.h"
+#include "agent/steward_service.h"
 #include "base/log.h"
 #include "config/pool_dir.h"
 #include "job/event_text.h"
@@ -27,14 +28,15 @@ static void on_daemon_gone(void *context)
 
 static void serve_schedd(struct agent *agent, int fd)
 {
-    static const struct conn_route routes[] = { { MSG_LOG_APPEND, log_service_append },
-                                                { MSG_MAIL, log_service_mail },
-                                                { MSG_TUNNEL_WAITS, file_service_tunnel },
-                                                { MSG_VOUCHED, file_service_vouched },
-                                                { 0 } };
+    static const struct conn_route routes[] = {
+        { MSG_LOG_APPEND, log_service_append },    { MSG_MAIL, log_service_mail },
+        { MSG_TUNNEL_WAITS, file_service_tunnel }, { MSG_VOUCHED, file_service_vouched },
+        { MSG_STEWARD, steward_service_order },    { 0 }
+    };
     static const struct conn_handler handler = { routes, on_daemon_gone };
 
     agent->log_workers = workers_new(agent->loop, LOG_BATCHES_AT_ONCE);
+    agent->stewards = g_hash_table_new(NULL, NULL);
     agent->files = file_service_new(agent);
     agent->daemon = conn_new(agent->loop, fd, ROLE_SCHEDD, &handler, agent);
 }

@@ -110,6 +110,11 @@ int submission_add_job(struct submission *submission, const struct classad *job,
     return add_ad(submission, job, err);
 }
 
+struct frame_buffer *submission_frames(struct submission *submission)
+{
+    return &submission->transcript;
+}
+
 int submission_publish(struct submission *submission, struct xp_error *warning,
                        struct xp_error *err)
 {

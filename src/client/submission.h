@@ -2,6 +2,7 @@
 #ifndef XP_CLIENT_SUBMISSION_H
 #define XP_CLIENT_SUBMISSION_H
 
+#include "base/frame.h"
 #include "classad/classad.h"
 #include "client/client.h"
 
@@ -20,6 +21,8 @@ int submission_set_cluster(struct submission *submission, const struct classad *
 /* Adds its next job, counting from 0. Only job's own attributes are sent: those that differ. */
 int submission_add_job(struct submission *submission, const struct classad *job,
                        struct xp_error *err);
+/* For a cluster of another kind, whose frames the caller writes here. */
+struct frame_buffer *submission_frames(struct submission *submission);
 /* Returns once the jobs are on disk and their event logs say so. If a log could not be written,
  * the jobs are queued all the same and warning says why; else its text is empty. */
 int submission_publish(struct submission *submission, struct xp_error *warning,

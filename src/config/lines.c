@@ -79,6 +79,11 @@ struct lines *lines_of_text(const char *text, size_t size, const char *name)
     return lines_of_stream(fmemopen((void *)text, size, "r"), name);
 }
 
+void lines_count_from(struct lines *lines, int line)
+{
+    lines->place.line = line;
+}
+
 struct lines *lines_of_command(const char *command, const struct surroundings *around,
                                struct xp_error *err)
 {

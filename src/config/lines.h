@@ -39,6 +39,8 @@ struct lines;
 struct lines *lines_open(const char *path, const struct surroundings *around, struct xp_error *err);
 /* Borrows text. `name` stands for the file in errors. */
 struct lines *lines_of_text(const char *text, size_t size, const char *name);
+/* For a text that was cut from a file, after this line. Call it before reading. */
+void lines_count_from(struct lines *lines, int line);
 /* Runs a command, without a shell. If it fails, so does the read that meets its end. If there is
  * no such program, errno is ENOENT. */
 struct lines *lines_of_command(const char *command, const struct surroundings *around,

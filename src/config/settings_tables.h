@@ -10,6 +10,7 @@ enum { YEAR_S = 365 * 24 * 60 * 60 };
 
 extern const struct setting machine_settings[];
 extern const struct setting queue_settings[];
+extern const struct setting workflow_settings[];
 extern const struct setting sharing_settings[];
 extern const struct setting transfer_settings[];
 extern const struct setting pool_settings[];

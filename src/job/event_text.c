@@ -30,6 +30,10 @@ void log_entry_print(GString *out, const struct log_entry *entry, int index)
 {
     char header[64];
 
+    if (entry->code == LOG_TEXT) {
+        g_string_append(out, entry->text);
+        return;
+    }
     g_snprintf(header, sizeof header, "%03d (%03d.%03d.000) ", entry->code,
                JOB_ID_PARTS(entry->first + index));
     g_string_append(out, header);
@@ -107,12 +111,15 @@ static void add_run_usage(GString *text, const struct outcome *run)
 #define NO_BYTES(span)                                                                             \
     "\t0  -  " span " Bytes Sent By Job\n\t0  -  " span " Bytes Received By Job\n"
 
-char *event_text_submitted(time_t when, const char *host)
+char *event_text_submitted(time_t when, const char *host, const char *node)
 {
     GString *text = begin(when, "Job submitted from host: <" LOCAL_ADDRESS "?alias=");
 
     add_free_text(text, host);
-    return g_string_free(g_string_append(text, ">\n"), FALSE);
+    g_string_append_c(text, '>');
+    if (node)
+        add_free_text(g_string_append(text, "\n    DAG Node: "), node);
+    return g_string_free(g_string_append_c(text, '\n'), FALSE);
 }
 
 char *event_text_executing(time_t when, const char *slot)

@@ -22,6 +22,7 @@ enum log_code {
     LOG_UNSUSPENDED = 11,
     LOG_HELD = 12,
     LOG_RELEASED = 13,
+    LOG_TEXT = 998, /* no event: whole lines, written as they are */
     LOG_MAIL = 999, /* no event: its text is a subject line and a body */
 };
 
@@ -51,7 +52,8 @@ struct log_entry log_entry_get(struct frame *in);
 void log_entry_print(GString *out, const struct log_entry *entry, int index);
 
 /* Each returns an entry's text, to be freed with g_free(). */
-char *event_text_submitted(time_t when, const char *host);
+/* `node` is its name in a workflow, or NULL. */
+char *event_text_submitted(time_t when, const char *host, const char *node);
 char *event_text_executing(time_t when, const char *slot);
 char *event_text_evicted(time_t when, const struct outcome *run);
 /* An exit after which the job runs again. */

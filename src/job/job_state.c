@@ -62,6 +62,14 @@ static const struct job_move moves[] = {
     { JOB_REMOVING,  ON_UNRUNNABLE, JOB_REMOVED,   DO_LOG_ABORTED },
     { JOB_REMOVING,  ON_INTERRUPT,  JOB_REMOVED,   DO_LOG_ABORTED },
 
+    { JOB_IDLE,      ON_STEER,      JOB_STEERING,  DO_LOG_EXECUTING },
+    { JOB_STEERING,  ON_FINISH,     JOB_COMPLETED, DO_LOG_TERMINATED },
+    { JOB_STEERING,  ON_HOLD,       JOB_PAUSED,    DO_LOG_HELD },
+    { JOB_STEERING,  ON_REMOVE,     JOB_UNWINDING, 0 },
+    { JOB_PAUSED,    ON_RELEASE,    JOB_STEERING,  DO_LOG_RELEASED },
+    { JOB_PAUSED,    ON_REMOVE,     JOB_UNWINDING, 0 },
+    { JOB_UNWINDING, ON_FINISH,     JOB_REMOVED,   DO_LOG_ABORTED },
+
     /* Its one final event is written already. */
     { JOB_COMPLETED, ON_REMOVE,     JOB_REMOVED,   0 },
     { JOB_COMPLETED, ON_FORGET,     JOB_GONE,      0 },
@@ -81,6 +89,9 @@ static const struct {
     [JOB_RETURNING] = { JOB_STATUS_IDLE,      true },
     [JOB_REMOVING]  = { JOB_STATUS_REMOVED,   true },
     [JOB_VACATING]  = { JOB_STATUS_RUNNING,   true },
+    [JOB_STEERING]  = { JOB_STATUS_RUNNING,   false },
+    [JOB_PAUSED]    = { JOB_STATUS_HELD,      false },
+    [JOB_UNWINDING] = { JOB_STATUS_REMOVED,   false },
     [JOB_COMPLETED] = { JOB_STATUS_COMPLETED, false },
     [JOB_REMOVED]   = { JOB_STATUS_REMOVED,   false },
     [JOB_GONE]      = { JOB_STATUS_REMOVED,   false },
@@ -104,6 +115,11 @@ enum job_status job_state_status(enum job_state state)
 bool job_state_has_attempt(enum job_state state)
 {
     return traits[state].has_attempt;
+}
+
+bool job_state_is_workflow(enum job_state state)
+{
+    return state >= JOB_STEERING && state <= JOB_UNWINDING;
 }
 
 bool job_state_is_final(enum job_state state)

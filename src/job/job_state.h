@@ -15,15 +15,21 @@ enum job_state {
     JOB_RETURNING = 6, /* released again before they were gone */
     JOB_REMOVING = 7,  /* removed, while its attempt is being ended */
     JOB_VACATING = 8,  /* running, while its processes are being ended */
+    /* A job in one of these three stands for a workflow, and runs nowhere. */
+    JOB_STEERING = 9,
+    JOB_PAUSED = 10,
+    JOB_UNWINDING = 11, /* removed, while its nodes end and its FINAL node runs */
     /* A job in one of these is in the history. It is in the queue too while LeaveJobInQueue holds.
      */
-    JOB_COMPLETED = 9,
-    JOB_REMOVED = 10,
-    JOB_GONE = 11, /* never stored */
+    JOB_COMPLETED = 12,
+    JOB_REMOVED = 13,
+    JOB_GONE = 14, /* never stored */
 };
 
 enum job_trigger {
     ON_DISPATCH,
+    ON_STEER, /* these two are a workflow's */
+    ON_FINISH,
     /* From the attempt, each at most once */
     ON_START,
     ON_EXIT,
@@ -61,6 +67,7 @@ struct job_move {
 const struct job_move *job_state_move(enum job_state from, enum job_trigger trigger);
 enum job_status job_state_status(enum job_state state);
 bool job_state_has_attempt(enum job_state state);
+bool job_state_is_workflow(enum job_state state);
 bool job_state_is_final(enum job_state state);
 
 #endif

@@ -60,6 +60,8 @@ void job_batch_put(struct frame_buffer *out, const struct job_batch *batch)
     frame_put_int(out, batch->first_proc);
     frame_put_int(out, batch->last_proc);
     job_counts_put(out, &batch->counts);
+    frame_put_int(out, batch->is_workflow);
+    job_counts_put(out, &batch->nodes);
 }
 
 void job_batch_get(struct frame *in, struct job_batch *batch)
@@ -73,4 +75,6 @@ void job_batch_get(struct frame *in, struct job_batch *batch)
     batch->first_proc = (int)frame_get_range(in, 0, INT32_MAX);
     batch->last_proc = (int)frame_get_range(in, 0, INT32_MAX);
     job_counts_get(in, &batch->counts);
+    batch->is_workflow = frame_get_int(in);
+    job_counts_get(in, &batch->nodes);
 }

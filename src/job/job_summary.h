@@ -39,6 +39,8 @@ struct job_batch {
     int first_proc;      /* the lowest and highest that are in the queue; for a listing of the */
     int last_proc;       /* history, that were submitted */
     struct job_counts counts;
+    bool is_workflow;        /* that is running */
+    struct job_counts nodes; /* those of its nodes that have no jobs in the queue */
 };
 
 int64_t job_counts_queued(const struct job_counts *counts);

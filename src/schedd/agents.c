@@ -46,6 +46,11 @@ struct conn *agents_reach(struct agents *agents, uid_t uid)
     return agent->conn;
 }
 
+struct conn *agents_find(struct agents *agents, uid_t uid)
+{
+    return agent_of(agents, uid)->conn;
+}
+
 int64_t agents_count(struct agents *agents, uid_t uid)
 {
     return agent_of(agents, uid)->count;

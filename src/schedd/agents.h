@@ -11,6 +11,9 @@ void agents_free(struct agents *agents);
  * or it is time to ask again. */
 struct conn *agents_reach(struct agents *agents, uid_t uid);
 
+/* The same, but none is asked for. */
+struct conn *agents_find(struct agents *agents, uid_t uid);
+
 /* How many agents the user has had; what an earlier one was told is lost. */
 int64_t agents_count(struct agents *agents, uid_t uid);
 

@@ -1,5 +1,11 @@
 #include "schedd/avoidance.h"
 
+#include <string.h>
+
+#include "config/value_text.h"
+
+enum { LONGEST_LIST = 1000 };
+
 #define HOSTS "AvoidedHosts"
 #define UNTIL "AvoidedUntil"
 #define IS_AVOIDED "stringListMember(TARGET.PoolHost ?: \"\", " HOSTS ")"
@@ -75,4 +81,25 @@ void avoidance_end(struct classad *job)
 {
     classad_remove(job, HOSTS);
     classad_remove(job, UNTIL);
+}
+
+bool avoidance_names(const struct classad *job, const char *host)
+{
+    g_autofree char *text = classad_eval_string(job, HOSTS, NULL);
+    g_auto(GStrv) hosts = text ? value_text_list(text, ",") : NULL;
+
+    return hosts && g_strv_contains((const char *const *)hosts, host);
+}
+
+void avoidance_carry_over(struct classad *job, const struct classad *earlier, const char *host)
+{
+    g_autofree char *before = classad_eval_string(earlier, HOSTS, NULL);
+    g_autoptr(GString) hosts = g_string_new(before && strlen(before) < LONGEST_LIST ? before : "");
+
+    if (host && (hosts->len == 0 || !avoidance_names(earlier, host)))
+        g_string_append_printf(hosts, "%s%s", hosts->len ? "," : "", host);
+    if (hosts->len == 0)
+        return;
+    avoidance_begin(job, hosts->str, classad_int_or(earlier, UNTIL, 0));
+    avoidance_apply(job, true);
 }

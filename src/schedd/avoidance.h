@@ -10,6 +10,11 @@
 /* `hosts` has commas between the names. Until that time, if it is not 0, they are ruled out. */
 void avoidance_begin(struct classad *job, const char *hosts, int64_t until_s);
 void avoidance_end(struct classad *job);
+/* For an idle job that takes another's place: it avoids those that the other did, and `host` if
+ * that is not NULL. */
+void avoidance_carry_over(struct classad *job, const struct classad *earlier, const char *host);
+/* Whether the job, or its class, would rather run elsewhere. */
+bool avoidance_names(const struct classad *job, const char *host);
 /* Call it before each change of the job is stored. */
 void avoidance_apply(struct classad *job, bool is_idle);
 

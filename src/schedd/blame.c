@@ -11,6 +11,7 @@
 #include "config/value_text.h"
 #include "schedd/avoidance.h"
 #include "schedd/dispatch_internal.h"
+#include "schedd/lessons.h"
 
 #define FAILED_HOSTS "FailedHosts" /* one for each try that counts */
 #define UNRUNNABLE_HOST "UnrunnableHost"
@@ -231,7 +232,8 @@ static enum blame judge_failure(const struct attempt *attempt, struct classad *j
                                 const struct outcome *outcome)
 {
     note_failure(attempt, job);
-    if (!classad_lookup(job, "OnExitRemove") && !classad_lookup(job, "OnExitHold"))
+    if (!classad_lookup(job, "OnExitRemove") && !classad_lookup(job, "OnExitHold") &&
+        !attempt->job->cluster->tie.workflow)
         return BLAME_NONE;
     count_tries(attempt, job, true);
     avoid(attempt, job, outcome);
@@ -272,6 +274,8 @@ enum blame blame_judge(const struct attempt *attempt, const struct outcome *outc
     if (attempt->claim < 0 || outcome->kind == OUTCOME_INTERRUPTED)
         return BLAME_NONE;
     job = queue_job_ad(attempt->host->dispatch->schedd->queue, attempt->job);
+    if (attempt->job->cluster->tie.workflow)
+        classad_set_string(job, LAST_POOL_HOST, attempt->host->name);
     if (outcome->kind == OUTCOME_UNRUNNABLE)
         blame = judge_unrunnable(attempt, job, outcome);
     else if (outcome->kind == OUTCOME_EXITED &&

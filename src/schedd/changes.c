@@ -8,6 +8,7 @@
 #include "schedd/dispatch.h"
 #include "schedd/lifecycle.h"
 #include "schedd/scope.h"
+#include "schedd/workflows.h"
 
 enum { RECALL_PATIENCE_MS = 2000 };
 
@@ -41,8 +42,11 @@ static void note_recall(struct change *change, const struct job *job)
 static bool move_job(struct change *change, struct job *job)
 {
     struct schedd *schedd = change->session->schedd;
-    const struct job_move *move = lifecycle_move(schedd, job, &change->news);
+    const struct job_move *move;
 
+    if (job_state_is_workflow(job->state))
+        return workflows_change(schedd->workflows, job, &change->news);
+    move = lifecycle_move(schedd, job, &change->news);
     if (move && move->actions & DO_KILL)
         dispatch_kill(schedd->dispatch, job, change->kind == JOB_CHANGE_VACATE_FAST);
     if (move && move->to == JOB_RECALLING)

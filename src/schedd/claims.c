@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "match/market.h"
+#include "schedd/avoidance.h"
 #include "schedd/classes.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch_internal.h"
+#include "schedd/workflows.h"
 
 enum {
     SAMPLES_TO_TRUST = 3,
@@ -15,12 +17,14 @@ enum {
     MOST_IN_HAND = 64,
     MOST_PASSED_OVER = 32,
     PASS_OVER_MS = 2000,
+    LINGER_MS = 100, /* for the job of a node that has just become ready */
 };
 
 struct claim {
     int64_t id;
     struct host *host;
     /* Those of its first job, on which the matchmaker counts */
+    const char *owner; /* interned */
     char *payer;
     char *terms;
     double rank;
@@ -30,6 +34,7 @@ struct claim {
     int cluster;             /* the last whose ad was sent on it; 0 while it is unused */
     int in_hand;
     int64_t offered_ms;
+    int64_t emptied_ms;
     GList link;
     bool hungry;
 };
@@ -121,6 +126,7 @@ void claims_note_end(const struct attempt *attempt, const struct outcome *outcom
         measure(class, outcome);
     if (claim) {
         claim->in_hand--;
+        claim->emptied_ms = schedd_now_ms(host->dispatch->schedd);
         set_hungry(claim, true);
     }
 }
@@ -140,6 +146,7 @@ static bool suits(const struct share *share, const struct share *request)
 static bool has_same_terms(const struct claim *claim, const struct job_class *class)
 {
     return strcmp(class->terms, claim->terms) == 0 &&
+           !avoidance_names(class->ad, claim->host->name) &&
            classad_rank(claim->machine, class->ad) == claim->rank;
 }
 
@@ -222,6 +229,7 @@ static void send_job(struct claim *claim, struct job_class *class)
     frame_put_ad(out, claim->cluster == job->cluster->id ? NULL : classad_parent(job->ad));
     frame_put_ad(out, job->ad);
     if (claim->cluster == 0 && claim->machine) {
+        claim->owner = class->owner;
         claim->payer = g_strdup(class->payer);
         claim->terms = g_strdup(class->terms);
         claim->rank = classad_rank(claim->machine, class->ad);
@@ -236,23 +244,32 @@ void claims_run_alone(struct host *host, int64_t id, struct job_class *class)
     send_job(claim_add(&(struct claim){ .id = id, .host = host }), class);
 }
 
+static bool lingers(const struct claim *claim)
+{
+    const struct schedd *schedd = claim->host->dispatch->schedd;
+
+    return claim->owner && workflows_expect_job(schedd->workflows, claim->owner) &&
+           !schedd_is_due(schedd, claim->emptied_ms + LINGER_MS);
+}
+
 /* A job at a time to each claim in turn, so that the last few are shared out. */
 void dispatch_feed_claims(struct dispatch *dispatch)
 {
-    guint waiting_for_room = 0;
+    guint waiting = 0;
 
-    while (dispatch->hungry.length > waiting_for_room) {
+    while (dispatch->hungry.length > waiting) {
         struct claim *claim = g_queue_peek_head(&dispatch->hungry);
-        struct job_class *class;
+        bool has_room = dispatch->schedd->world->has_room(claim->host->conn);
+        struct job_class *class = has_room ? next_class(claim) : NULL;
 
         set_hungry(claim, false);
-        if (!dispatch->schedd->world->has_room(claim->host->conn)) {
-            set_hungry(claim, true);
-            waiting_for_room++;
-        } else if ((class = next_class(claim))) {
+        if (class) {
             send_job(claim, class);
             set_hungry(claim, true);
-            waiting_for_room = 0;
+            waiting = 0;
+        } else if (!has_room || (claim->in_hand == 0 && lingers(claim))) {
+            set_hungry(claim, true);
+            waiting++;
         } else if (claim->in_hand == 0) {
             claims_release(claim->host, claim->id);
         }

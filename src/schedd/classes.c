@@ -31,12 +31,21 @@ struct job *job_class_first_job(const struct job_class *class)
     return g_sequence_get(g_sequence_get_begin_iter(class->jobs));
 }
 
+static int seniority(const struct cluster *cluster)
+{
+    return cluster->tie.workflow ? cluster->tie.root : cluster->id;
+}
+
 static int compare_jobs(const void *a, const void *b, void *context XP_UNUSED)
 {
     const struct job *left = a;
     const struct job *right = b;
     int order = ORDER(right->priority, left->priority);
 
+    if (order == 0)
+        order = ORDER(seniority(left->cluster), seniority(right->cluster));
+    if (order == 0)
+        order = ORDER(right->cluster->tie.height, left->cluster->tie.height);
     return order ? order : ORDER(left->id, right->id);
 }
 

@@ -1,6 +1,7 @@
 /* classes.h - idle jobs, filed by who pays for them and by what matching can see of them.
  *
- * Jobs run in the order of JobPrio, then of id. Finding a job's class means reading its ad, so
+ * Jobs run in the order of JobPrio, then of id. A workflow's all have its place in that order, and
+ * among them the longest path goes first. Finding a job's class means reading its ad, so
  * when many jobs need it at once they are filed a slice in each turn. */
 #ifndef XP_SCHEDD_CLASSES_H
 #define XP_SCHEDD_CLASSES_H

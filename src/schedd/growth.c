@@ -89,3 +89,16 @@ bool growth_grant(struct classad *job, const struct outcome *run, char **reason)
         classad_set_int(job, JOB_GUESSED_MEMORY, step.next_mib);
     return true;
 }
+
+void growth_carry_over(struct classad *job, const struct classad *earlier)
+{
+    int64_t grown_mib = mib_in(earlier, "RequestMemory", 0);
+    int64_t own_mib = mib_in(job, "RequestMemory", 0);
+
+    if (!classad_lookup(earlier, FIRST_REQUEST) || grown_mib <= own_mib)
+        return;
+    if (!job_requests_memory(job))
+        classad_set_int(job, JOB_GUESSED_MEMORY, grown_mib);
+    classad_set_int(job, FIRST_REQUEST, own_mib);
+    classad_set_int(job, "RequestMemory", grown_mib);
+}

@@ -9,7 +9,7 @@
 
 /* Drops the jobs that were being sent when the last schedd ended. */
 void intake_recover(struct schedd *schedd);
-/* Handles each message from MSG_SUBMIT to MSG_PUBLISH. */
+/* Handles each message from MSG_SUBMIT to MSG_PUBLISH, and MSG_CHARTER and MSG_NODE. */
 int intake_serve(struct session *session, struct frame *in);
 /* Drops what the session has not published. */
 void intake_end(struct session *session);

@@ -12,6 +12,7 @@
 #include "schedd/notices.h"
 #include "schedd/policy.h"
 #include "schedd/rules.h"
+#include "schedd/workflows.h"
 
 enum { HELD_OUT_OF_RESOURCES = 34 }; /* HTCondor's HoldReasonCode */
 
@@ -138,7 +139,7 @@ static void lift_hold(struct classad *ad)
 
 static void note_news(struct classad *ad, const struct job_move *move, const struct job_news *news)
 {
-    if (news->trigger == ON_START)
+    if (news->trigger == ON_START || news->trigger == ON_STEER)
         note_start(ad, news);
     if (news->trigger == ON_UNRUNNABLE && job_state_move(move->from, ON_START))
         note_try(ad);
@@ -214,10 +215,15 @@ static char *judge_eviction(struct classad *ad, struct job_news *news)
 
 static void store(struct schedd *schedd, struct job *job, enum job_state state, struct classad *ad)
 {
+    struct job_step step = { job->id, job->cluster->tie, job->state, state, ad };
+    bool stays;
+
     classes_remove(schedd->classes, job);
     policy_unwatch(schedd->policy, job);
     avoidance_apply(ad, state == JOB_IDLE);
-    if (!queue_move(schedd->queue, job, state, ad, schedd_wall_s(schedd)))
+    stays = queue_move(schedd->queue, job, state, ad, schedd_wall_s(schedd));
+    workflows_note_job(schedd->workflows, &step);
+    if (!stays)
         return;
     if (state == JOB_IDLE)
         classes_add(schedd->classes, job, ad);
@@ -238,7 +244,9 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
     job->attempt += news->trigger == ON_DISPATCH;
     if (news->outcome && classad_lookup(ad, "RemoteHost"))
         note_usage(ad, news->outcome);
-    if (news->outcome && move->to == JOB_COMPLETED)
+    if (news->outcome && news->trigger == ON_FINISH)
+        note_exit(ad, news->outcome);
+    else if (news->outcome && move->to == JOB_COMPLETED)
         reason = judge_exit(ad, &judged);
     else if (news->outcome && news->trigger == ON_INTERRUPT && move->actions & DO_LOG_EVICTED)
         reason = judge_eviction(ad, &judged);

@@ -3,6 +3,7 @@
 #include "match/market.h"
 #include "schedd/dispatch.h"
 #include "schedd/scope.h"
+#include "schedd/workflows.h"
 
 enum { PAGE_BYTES = 256 << 10 };
 
@@ -48,6 +49,11 @@ static bool add_queued_job(struct job *job, const struct classad *ad, void *cont
     struct page *page = context;
     struct classad *described = dispatch_describe(page->scope.schedd->dispatch, job, ad);
 
+    if (job_state_is_workflow(job->state)) {
+        classad_unref(described);
+        described = classad_copy(ad);
+        workflows_describe(page->scope.schedd->workflows, job->cluster->id, described);
+    }
     add_job(page, job->id, described);
     classad_unref(described);
     return has_room(page);
@@ -118,6 +124,7 @@ static void consider_batch(struct page *page, int id, enum job_source source)
         .first_proc = is_queued ? live->first_proc : 0,
         .last_proc = is_queued ? live->last_proc : sqlite3_column_int(row, 5) - 1,
     };
+    batch.is_workflow = is_queued && workflows_count_unqueued(schedd->workflows, id, &batch.nodes);
     if (!session_speaks_for(page->session, batch.owner))
         batch.name = batch.command = "";
     if (scope_names(&page->scope, job_id_make(id, 0), batch.owner) &&

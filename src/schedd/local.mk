@@ -7,9 +7,11 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/blame.c \
 	%D%/changes.c %D%/changes.h \
 	%D%/classes.c %D%/classes.h \
+	%D%/cluster_draft.c %D%/cluster_draft.h \
 	%D%/demands.c %D%/demands.h \
 	%D%/growth.c %D%/growth.h \
 	%D%/intake.c %D%/intake.h \
+	%D%/lessons.c %D%/lessons.h \
 	%D%/lifecycle.c %D%/lifecycle.h \
 	%D%/listing.c %D%/listing.h \
 	%D%/notices.c %D%/notices.h \
@@ -22,7 +24,10 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/scope.c %D%/scope.h \
 	%D%/sessions.c %D%/sessions.h \
 	%D%/site_clauses.c %D%/site_clauses.h \
-	%D%/waiting.c %D%/waiting.h
+	%D%/waiting.c %D%/waiting.h \
+	%D%/workflow_rows.c %D%/workflow_rows.h \
+	%D%/workflows.c %D%/workflow_jobs.c %D%/workflow_requests.c %D%/errands.c %D%/journal.c \
+	%D%/steward_answers.c %D%/workflows.h %D%/workflows_internal.h
 
 daemon_PROGRAMS += libexec/xpool/xpool-schedd
 libexec_xpool_xpool_schedd_SOURCES = %D%/main.c %D%/tunnels.c %D%/tunnels.h

@@ -15,6 +15,7 @@
 #include "schedd/policy.h"
 #include "schedd/sessions.h"
 #include "schedd/tunnels.h"
+#include "schedd/workflows.h"
 #include "wire/link.h"
 #include "wire/server.h"
 #include "wire/workers.h"
@@ -82,6 +83,12 @@ static void welcome_agent(struct conn *conn, const struct identity *who, void *c
                    agents_welcome(schedd_of(context)->agents, conn, who->uid));
 }
 
+static void welcome_steward(struct conn *conn, const struct identity *who, void *context)
+{
+    conn_hand_over(conn, ROLE_STEWARD, &workflows_steward_handler,
+                   workflows_welcome_steward(schedd_of(context)->workflows, conn, who->uid));
+}
+
 static void welcome_tunnel(struct conn *conn, const struct identity *who, void *context)
 {
     tunnels_welcome(((struct program *)context)->tunnels, conn, who);
@@ -107,9 +114,13 @@ static void on_launcher_opened(void *context)
 static void connect_peers(struct program *program)
 {
     static const struct server_door doors[] = {
-        { ROLE_CLIENT, welcome_client },  { ROLE_STARTD, welcome_startd },
-        { ROLE_AGENT, welcome_agent },    { ROLE_TUNNEL, welcome_tunnel },
-        { ROLE_COURIER, welcome_tunnel }, { 0 },
+        { ROLE_CLIENT, welcome_client },
+        { ROLE_STARTD, welcome_startd },
+        { ROLE_AGENT, welcome_agent },
+        { ROLE_TUNNEL, welcome_tunnel },
+        { ROLE_COURIER, welcome_tunnel },
+        { ROLE_STEWARD, welcome_steward },
+        { 0 },
     };
     static const struct conn_route matchmaker_routes[] = { { MSG_READS, on_reads }, { 0 } };
     static const struct conn_route no_routes[] = { { 0 } };
@@ -155,7 +166,8 @@ static void end_turn(void *context)
     schedd_end_turn(&program->schedd);
     tunnels_announce(program->tunnels);
     if (program->is_draining && !program->stop_began_ms &&
-        !dispatch_has_attempts(program->schedd.dispatch, false))
+        !dispatch_has_attempts(program->schedd.dispatch, false) &&
+        !workflows_have_errands(program->schedd.workflows))
         program->stop_began_ms = xp_boot_ms();
     if (db_has_changes(program->schedd.db)) {
         loop_pause(program->daemon.loop);
@@ -198,6 +210,7 @@ static void stop(enum stop_mode mode, void *context)
     link_stop(&program->matchmaker);
     on_matchmaker_changed(program);
     program->is_draining = true;
+    workflows_drain(program->schedd.workflows);
     if (mode == STOP_PEACEFUL) {
         dispatch_drain(program->schedd.dispatch);
         return;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "job/job_attributes.h"
 #include "schedd/outbox.h"
+#include "schedd/workflows.h"
 
 /* The values of JobNotification. */
 enum { MAIL_NEVER, MAIL_ALWAYS, MAIL_AT_END, MAIL_ON_ERROR, MAIL_AT_START };
@@ -128,6 +129,18 @@ static void mail(struct schedd *schedd, const struct job *job, const struct clas
                &(struct log_entry){ LOG_MAIL, job->id, 1, text->str });
 }
 
+/* `path` is the job's own log, or NULL. */
+static void log_event(struct schedd *schedd, const struct job *job, const char *path,
+                      enum log_code code, const char *text)
+{
+    struct log_entry entry = { code, job->id, 1, text };
+    int workflow = job->cluster->tie.workflow;
+
+    if (path && !workflows_is_nodes_log(schedd->workflows, workflow, path))
+        outbox_add(schedd->outbox, job->cluster->uid, path, &entry);
+    workflows_log(schedd->workflows, workflow, &entry);
+}
+
 void notices_add(struct schedd *schedd, const struct job *job, const struct classad *ad,
                  const struct job_move *move, const struct job_news *news)
 {
@@ -138,12 +151,10 @@ void notices_add(struct schedd *schedd, const struct job *job, const struct clas
         bool by_mail = is_due && wants_mail(ad, notices[i].code);
         g_autofree char *text = NULL;
 
-        if (!by_mail && !(is_due && path))
+        if (!by_mail && !(is_due && (path || job->cluster->tie.workflow)))
             continue;
         text = event_text(notices[i].code, ad, news, schedd_wall_s(schedd));
-        if (path)
-            outbox_add(schedd->outbox, job->cluster->uid, path,
-                       &(struct log_entry){ notices[i].code, job->id, 1, text });
+        log_event(schedd, job, path, notices[i].code, text);
         if (by_mail)
             mail(schedd, job, ad, &notices[i], text);
     }
@@ -161,8 +172,5 @@ void notices_add_suspension(struct schedd *schedd, const struct job *job, const 
                         date, processes)
                   : g_strdup_printf("%s Job was unsuspended.\n", date);
 
-    if (path)
-        outbox_add(
-            schedd->outbox, job->cluster->uid, path,
-            &(struct log_entry){ processes ? LOG_SUSPENDED : LOG_UNSUSPENDED, job->id, 1, text });
+    log_event(schedd, job, path, processes ? LOG_SUSPENDED : LOG_UNSUSPENDED, text);
 }

@@ -8,6 +8,7 @@
 
 enum {
     BATCH_BYTES = 1 << 20,
+    DAWDLE_MS = 250,
     SHORTEST_REST_MS = 100,
     LONGEST_REST_MS = 60 * 1000,
     GIVE_UP_MS = 24 * 60 * 60 * 1000,
@@ -20,6 +21,8 @@ struct outbox {
     GHashTable *logs;  /* by id */
     GQueue resting;    /* logs that failed */
     int64_t rest_ends_ms;
+    GQueue dawdling;
+    int64_t dawdle_ends_ms;
 };
 
 struct user {
@@ -30,7 +33,7 @@ struct user {
     GQueue writing;
 };
 
-/* It is in memory only while it has events, and then in one of the three queues. */
+/* It is in memory only while it has events, and then in one of the four queues. */
 struct log {
     int64_t id;
     struct user *user;
@@ -38,6 +41,7 @@ struct log {
     int64_t confirmed;
     int64_t last_sent;
     bool in_doubt; /* its first events may have been written */
+    bool is_unhurried;
     GQueue *queue;
     GList link;
 
@@ -136,19 +140,52 @@ char *outbox_log_path(const struct classad *job)
     return NULL;
 }
 
+static void insert(struct outbox *outbox, const struct log *log, const struct log_entry *entry)
+{
+    db_write(outbox->schedd->db, "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?)",
+             DB_VALUES(DB_INT(log->id), DB_INT(++outbox->last_seq), DB_INT(entry->first),
+                       DB_INT(entry->count), DB_INT(entry->code), DB_TEXT(entry->text)));
+}
+
 void outbox_add(struct outbox *outbox, uid_t uid, const char *path, const struct log_entry *entry)
 {
     struct log *log = log_of(outbox, uid, path);
 
-    db_write(outbox->schedd->db, "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?)",
-             DB_VALUES(DB_INT(log->id), DB_INT(++outbox->last_seq), DB_INT(entry->first),
-                       DB_INT(entry->count), DB_INT(entry->code), DB_TEXT(entry->text)));
+    insert(outbox, log, entry);
     /* Whoever submits again has probably mended the cause. */
     if (entry->code == LOG_SUBMITTED && log->failure) {
         g_free(g_steal_pointer(&log->failure));
         if (log->queue == &outbox->resting)
             log_move(log, &log->user->ready);
     }
+}
+
+static void dawdle(struct outbox *outbox, struct log *log)
+{
+    if (outbox->dawdling.length == 0)
+        outbox->dawdle_ends_ms = schedd_now_ms(outbox->schedd) + DAWDLE_MS;
+    log_move(log, &outbox->dawdling);
+}
+
+void outbox_add_unhurried(struct outbox *outbox, uid_t uid, const char *path,
+                          const struct log_entry *entry)
+{
+    if (!g_hash_table_contains(user_of(outbox, uid)->logs, path)) {
+        struct log *log = log_of(outbox, uid, path);
+
+        log->is_unhurried = true;
+        dawdle(outbox, log);
+    }
+    insert(outbox, log_of(outbox, uid, path), entry);
+}
+
+static void hurry(struct outbox *outbox, struct log *log)
+{
+    log->is_unhurried = false;
+    if (log->queue != &outbox->dawdling)
+        return;
+    log_move(log, &log->user->ready);
+    outbox->schedd->world->wake(0, outbox->schedd->context);
 }
 
 /* Sending */
@@ -168,6 +205,7 @@ static int read_batch(struct db *db, struct log *log, GArray *entries, GStringCh
         g_array_append_val(entries, entry);
         log->last_sent = sqlite3_column_int64(rows, 0);
         bytes += entry.count * strlen(entry.text);
+        log->is_unhurried &= bytes < BATCH_BYTES;
     }
     db_done(rows);
     return (int)entries->len;
@@ -249,6 +287,11 @@ void outbox_send(struct outbox *outbox)
 {
     while (schedd_is_due(outbox->schedd, outbox->rest_ends_ms))
         end_rests(outbox);
+    while (outbox->dawdling.length > 0 && schedd_is_due(outbox->schedd, outbox->dawdle_ends_ms)) {
+        struct log *log = g_queue_peek_head(&outbox->dawdling);
+
+        log_move(log, &log->user->ready);
+    }
     g_hash_table_foreach(outbox->users, serve_user, outbox->schedd);
 }
 
@@ -258,10 +301,12 @@ static void drop_sent(struct db *db, struct log *log)
 {
     db_write(db, "DELETE FROM outbox WHERE log = ? AND seq <= ?",
              DB_VALUES(DB_INT(log->id), DB_INT(log->last_sent)));
-    if (db_read_int(db, "SELECT 1 FROM outbox WHERE log = ?", DB_VALUES(DB_INT(log->id)), 0))
-        log_move(log, &log->user->ready);
-    else
+    if (!db_read_int(db, "SELECT 1 FROM outbox WHERE log = ?", DB_VALUES(DB_INT(log->id)), 0))
         log_forget(log);
+    else if (log->is_unhurried)
+        dawdle(log->user->outbox, log);
+    else
+        log_move(log, &log->user->ready);
 }
 
 static void take_failure(struct outbox *outbox, struct log *log, const char *failure)
@@ -325,6 +370,15 @@ void outbox_lose_agent(struct outbox *outbox, uid_t uid)
 
 /* How far it is */
 
+bool outbox_is_writing(struct outbox *outbox, uid_t uid, const char *path)
+{
+    struct log *log = g_hash_table_lookup(user_of(outbox, uid)->logs, path);
+
+    if (log)
+        hurry(outbox, log);
+    return log && !log->failure;
+}
+
 enum delivery outbox_delivery(struct outbox *outbox, struct job_range jobs, int highest_code,
                               struct xp_error *err)
 {
@@ -337,8 +391,9 @@ enum delivery outbox_delivery(struct outbox *outbox, struct job_range jobs, int 
 
     while (delivery != DELIVERY_UNDER_WAY && db_next(db, rows)) {
         int64_t id = sqlite3_column_int64(rows, 0);
-        const struct log *log = g_hash_table_lookup(outbox->logs, &id);
+        struct log *log = g_hash_table_lookup(outbox->logs, &id);
 
+        hurry(outbox, log);
         delivery = log->failure ? DELIVERY_FAILING : DELIVERY_UNDER_WAY;
         if (log->failure)
             xp_fail(err, "%s", log->failure);

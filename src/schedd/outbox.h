@@ -18,6 +18,10 @@ void outbox_free(struct outbox *outbox);
 /* The job's event log, or NULL if it has none. Free it with g_free(). */
 char *outbox_log_path(const struct classad *job);
 void outbox_add(struct outbox *outbox, uid_t uid, const char *path, const struct log_entry *entry);
+/* The same for a log that nobody waits for. It is written a few times a second at most, which
+ * leaves the disk to the commits. */
+void outbox_add_unhurried(struct outbox *outbox, uid_t uid, const char *path,
+                          const struct log_entry *entry);
 void outbox_send(struct outbox *outbox);
 
 enum delivery {
@@ -26,6 +30,8 @@ enum delivery {
     DELIVERY_FAILING, /* it will be tried again, but is not worth waiting for */
 };
 
+/* Asking about a log, with either of these two, hurries it. */
+bool outbox_is_writing(struct outbox *outbox, uid_t uid, const char *path);
 /* How far the events of these jobs are, up to a code. For a failing one, err says why. */
 enum delivery outbox_delivery(struct outbox *outbox, struct job_range jobs, int highest_code,
                               struct xp_error *err);

@@ -75,7 +75,9 @@ static struct policy_group *group_of(struct policy *policy, const struct classad
 void policy_watch(struct policy *policy, struct job *job, const struct classad *ad)
 {
     bool timed;
-    struct classad *view = job->group ? NULL : rules_view(policy->site, ad, job->state, &timed);
+    bool is_exempt = job_state_is_workflow(job->state); /* the rules are for its nodes */
+    struct classad *view =
+        job->group || is_exempt ? NULL : rules_view(policy->site, ad, job->state, &timed);
 
     if (!view)
         return;

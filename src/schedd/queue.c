@@ -71,10 +71,11 @@ static void cluster_free(void *data)
 /* Fills in all but the jobs. */
 static bool read_cluster(struct db *db, int id, struct cluster *cluster)
 {
-    sqlite3_stmt *row = db_read(db,
-                                "SELECT uid, owner, succeeded, failed, removed FROM clusters"
-                                " WHERE id = ? AND published",
-                                DB_VALUES(DB_INT(id)));
+    sqlite3_stmt *row =
+        db_read(db,
+                "SELECT uid, owner, succeeded, failed, removed, workflow, node, root,"
+                " height FROM clusters WHERE id = ? AND published",
+                DB_VALUES(DB_INT(id)));
 
     if (!db_next(db, row))
         return false;
@@ -85,6 +86,8 @@ static bool read_cluster(struct db *db, int id, struct cluster *cluster)
         .counts.succeeded = sqlite3_column_int64(row, 2),
         .counts.failed = sqlite3_column_int64(row, 3),
         .counts.removed = sqlite3_column_int64(row, 4),
+        .tie = { sqlite3_column_int(row, 5), sqlite3_column_int(row, 6), sqlite3_column_int(row, 7),
+                 sqlite3_column_int(row, 8) },
     };
     db_done(row);
     return true;

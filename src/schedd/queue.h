@@ -16,6 +16,14 @@
 /* How a job in the history ended. The numbers are stored. */
 enum job_result { JOB_RESULT_SUCCEEDED = 0, JOB_RESULT_FAILED = 1, JOB_RESULT_REMOVED = 2 };
 
+/* Where a cluster stands in a workflow; zeroed if it is no node's. */
+struct cluster_tie {
+    int workflow;
+    int node;
+    int root;   /* the outermost workflow */
+    int height; /* of the longest path below it, through all of them */
+};
+
 /* It lives while any of its jobs is in the queue. */
 struct cluster {
     int id;
@@ -25,6 +33,7 @@ struct cluster {
     int first_proc;    /* the lowest and highest in the queue */
     int last_proc;
     struct job_counts counts;
+    struct cluster_tie tie;
 };
 
 struct job {

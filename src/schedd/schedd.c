@@ -8,6 +8,7 @@
 #include "schedd/outbox.h"
 #include "schedd/policy.h"
 #include "schedd/schema.h"
+#include "schedd/workflows.h"
 
 void schedd_open(struct schedd *schedd)
 {
@@ -21,10 +22,12 @@ void schedd_open(struct schedd *schedd)
     schedd->agents = agents_new(schedd);
     schedd->outbox = outbox_load(schedd);
     schedd->sessions = sessions_new();
+    schedd->workflows = workflows_load(schedd);
 }
 
 void schedd_close(struct schedd *schedd)
 {
+    workflows_free(schedd->workflows);
     sessions_free(schedd->sessions);
     outbox_free(schedd->outbox);
     agents_free(schedd->agents);
@@ -41,6 +44,7 @@ void schedd_end_turn(struct schedd *schedd)
     dispatch_expire_leases(schedd->dispatch);
     classes_file_slice(schedd->classes);
     policy_apply(schedd->policy);
+    workflows_advance(schedd->workflows);
     dispatch_feed_claims(schedd->dispatch);
     dispatch_start_local_jobs(schedd->dispatch);
     demands_send(schedd->demands);

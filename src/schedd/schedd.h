@@ -53,6 +53,7 @@ struct schedd {
     struct agents *agents;     /* who do all work on users' files */
     struct outbox *outbox;     /* events on their way to users' logs */
     struct sessions *sessions; /* clients */
+    struct workflows *workflows;
 };
 
 /* The caller has filled in the fields down to db. Takes up the queue as it was last committed. */

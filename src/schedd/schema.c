@@ -7,17 +7,21 @@ enum { APPLICATION_ID = 0x78706f51 };
 
 static const char *const steps[] = {
     /* A cluster is reserved under its submitter's key, and nobody sees its jobs until it is
-     * published. AUTOINCREMENT keeps an id from being given twice. */
+     * published. AUTOINCREMENT keeps an id from being given twice. A node's has no key, but the
+     * four columns of a cluster_tie. */
     "CREATE TABLE clusters ("
     " id INTEGER PRIMARY KEY AUTOINCREMENT,"
     " uid INTEGER NOT NULL, owner TEXT NOT NULL,"
-    " submit_key TEXT NOT NULL, ordinal INTEGER NOT NULL,"
+    " submit_key TEXT, ordinal INTEGER,"
     " published INTEGER NOT NULL DEFAULT 0, submitted INTEGER NOT NULL,"
     " batch_name TEXT NOT NULL DEFAULT '', command TEXT NOT NULL DEFAULT '',"
     " size INTEGER NOT NULL DEFAULT 0, succeeded INTEGER NOT NULL DEFAULT 0,"
     " failed INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,"
     " last_ended INTEGER NOT NULL DEFAULT 0,"
-    " UNIQUE (owner, submit_key, ordinal));"
+    " workflow INTEGER NOT NULL DEFAULT 0, node INTEGER NOT NULL DEFAULT 0,"
+    " root INTEGER NOT NULL DEFAULT 0, height INTEGER NOT NULL DEFAULT 0);"
+    "CREATE UNIQUE INDEX clusters_by_key ON clusters (owner, submit_key, ordinal)"
+    " WHERE submit_key IS NOT NULL;"
     "CREATE INDEX unpublished_clusters ON clusters (id) WHERE NOT published;"
     /* Apart from the counters, which change with every job. */
     "CREATE TABLE cluster_ads (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
@@ -33,6 +37,21 @@ static const char *const steps[] = {
     "CREATE TABLE history ("
     " seq INTEGER PRIMARY KEY, id INTEGER NOT NULL UNIQUE, result INTEGER NOT NULL,"
     " ad TEXT NOT NULL);"
+
+    /* The id is its cluster's. The charter, and a node's definition and recipe, are the fields that
+     * src/workflow/charter.c and record.c write. */
+    "CREATE TABLE workflows ("
+    " id INTEGER PRIMARY KEY, uid INTEGER NOT NULL, identity TEXT NOT NULL,"
+    " ended INTEGER NOT NULL DEFAULT 0, halt INTEGER NOT NULL DEFAULT 0,"
+    " exit_code INTEGER NOT NULL DEFAULT 0, charter BLOB NOT NULL);"
+    "CREATE INDEX workflows_by_identity ON workflows (uid, identity);"
+    /* The id packs the workflow and the node's number as a job_id does. A node_progress follows. */
+    "CREATE TABLE nodes ("
+    " id INTEGER PRIMARY KEY, stage INTEGER NOT NULL DEFAULT 0, try INTEGER NOT NULL DEFAULT 0,"
+    " cluster INTEGER NOT NULL DEFAULT 0, pre_result INTEGER NOT NULL DEFAULT 0,"
+    " job_result INTEGER NOT NULL DEFAULT 0, failed_proc INTEGER NOT NULL DEFAULT 0,"
+    " post_result INTEGER NOT NULL DEFAULT 0, is_void INTEGER NOT NULL DEFAULT 0,"
+    " complaint TEXT NOT NULL DEFAULT '', definition BLOB NOT NULL, recipe BLOB NOT NULL);"
 
     /* A log has all events that have left the outbox, before the confirmed offset. */
     "CREATE TABLE logs ("

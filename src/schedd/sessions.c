@@ -4,6 +4,7 @@
 #include "schedd/intake.h"
 #include "schedd/listing.h"
 #include "schedd/waiting.h"
+#include "schedd/workflows.h"
 
 struct sessions {
     GQueue owed; /* those that have an answer coming */
@@ -91,6 +92,10 @@ static int on_request(struct frame *in, void *context)
         return changes_serve(session, in);
     case MSG_WAIT:
         return waiting_serve(session, in);
+    case MSG_FIND_WORKFLOW:
+    case MSG_LIST_NODES:
+    case MSG_RERUN_NODE:
+        return workflows_serve(session, in);
     case MSG_RESERVE:
         if (session->may_submit)
             return intake_serve(session, in);
@@ -111,11 +116,21 @@ static void on_client_gone(void *context)
 }
 
 static const struct conn_route client_routes[] = {
-    { MSG_JOB_AD, on_request },       { MSG_CLUSTER_AD, on_request },
-    { MSG_SUBMIT, on_request },       { MSG_RESERVE, on_request },
-    { MSG_PUBLISH, on_request },      { MSG_LIST_JOBS, on_request },
-    { MSG_LIST_BATCHES, on_request }, { MSG_CHANGE, on_request },
-    { MSG_WAIT, on_request },         { 0 },
+    { MSG_JOB_AD, on_request },
+    { MSG_CLUSTER_AD, on_request },
+    { MSG_SUBMIT, on_request },
+    { MSG_RESERVE, on_request },
+    { MSG_PUBLISH, on_request },
+    { MSG_LIST_JOBS, on_request },
+    { MSG_LIST_BATCHES, on_request },
+    { MSG_CHANGE, on_request },
+    { MSG_WAIT, on_request },
+    { MSG_NODE, on_request },
+    { MSG_CHARTER, on_request },
+    { MSG_FIND_WORKFLOW, on_request },
+    { MSG_LIST_NODES, on_request },
+    { MSG_RERUN_NODE, on_request },
+    { 0 },
 };
 const struct conn_handler sessions_client_handler = { client_routes, on_client_gone };
 

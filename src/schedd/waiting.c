@@ -4,6 +4,7 @@
 
 #include "schedd/outbox.h"
 #include "schedd/scope.h"
+#include "schedd/workflows.h"
 
 enum { PROGRESS_MS = 100 };
 
@@ -44,8 +45,14 @@ static void tell_progress(struct wait *wait)
     struct schedd *schedd = wait->session->schedd;
     struct job_counts counts = wait->done_counts;
 
-    for (guint i = wait->done; i < wait->ranges->len; i++)
-        queue_count(schedd->queue, range_at(wait, i), &counts);
+    for (guint i = wait->done; i < wait->ranges->len; i++) {
+        struct job_counts nodes;
+
+        if (workflows_count(schedd->workflows, job_id_cluster(range_at(wait, i).first), &nodes))
+            job_counts_add(&counts, &nodes);
+        else
+            queue_count(schedd->queue, range_at(wait, i), &counts);
+    }
     if (memcmp(&counts, &wait->told, sizeof counts) != 0) {
         job_counts_put(session_begin(wait->session, MSG_PROGRESS), &counts);
         wait->told = counts;

@@ -103,6 +103,16 @@ void db_script(struct db *db, const char *sql)
     check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
 }
 
+static int bind(sqlite3_stmt *statement, int place, const struct db_value *value)
+{
+    if (value->is_blob)
+        return sqlite3_bind_blob(statement, place, value->text ? value->text : "",
+                                 (int)value->number, SQLITE_STATIC);
+    if (value->text)
+        return sqlite3_bind_text(statement, place, value->text, -1, SQLITE_STATIC);
+    return sqlite3_bind_int64(statement, place, value->number);
+}
+
 sqlite3_stmt *db_read(struct db *db, const char *sql, const struct db_value *values)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(db->statements, sql);
@@ -112,11 +122,8 @@ sqlite3_stmt *db_read(struct db *db, const char *sql, const struct db_value *val
               sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL));
         g_hash_table_insert(db->statements, (void *)sql, statement);
     }
-    for (int i = 0; values && i < sqlite3_bind_parameter_count(statement); i++) {
-        check(db, values[i].text
-                      ? sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC)
-                      : sqlite3_bind_int64(statement, i + 1, values[i].number));
-    }
+    for (int i = 0; values && i < sqlite3_bind_parameter_count(statement); i++)
+        check(db, bind(statement, i + 1, &values[i]));
     return statement;
 }
 

@@ -41,7 +41,8 @@ void db_commit(struct db *db);
  *     db_write(db, "UPDATE jobs SET ad = ? WHERE id = ?", DB_VALUES(DB_TEXT(ad), DB_INT(id))); */
 struct db_value {
     const char *text; /* borrowed until the statement is done; NULL for a number */
-    int64_t number;
+    int64_t number;   /* with is_blob, the size of `text` */
+    bool is_blob;
 };
 
 #define DB_INT(value)                                                                              \
@@ -51,6 +52,10 @@ struct db_value {
 #define DB_TEXT(value)                                                                             \
     {                                                                                              \
         .text = (value)                                                                            \
+    }
+#define DB_BLOB(bytes, size)                                                                       \
+    {                                                                                              \
+        .text = (const char *)(bytes), .number = (int64_t)(size), .is_blob = true                  \
     }
 #define DB_VALUES(...) ((const struct db_value[]){ __VA_ARGS__ })
 

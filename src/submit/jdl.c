@@ -189,6 +189,8 @@ static void submit_collection(struct jdl_ad *root)
 
     if (jdl_has(root, "Dependencies"))
         jdl_fail(root->jdl, jdl_place(root, "Dependencies"), "Dependencies needs Type = \"DAG\"");
+    if (jdl_has(root, "MaxRunningNodes"))
+        jdl_warn(root, "MaxRunningNodes", "MaxRunningNodes needs Type = \"DAG\" to count");
     if (!nodes || !classad_expr_member(nodes, 0)) {
         jdl_fail(root->jdl, jdl_place_of(root, nodes),
                  "a Collection needs a list of jobs: Nodes = { [ ... ], [ ... ] };");
@@ -220,8 +222,12 @@ static void read_graph(struct jdl_ad *root, const struct classad *nodes, struct 
         else if (written != inner)
             jdl_graph_add(graph, classad_name_at(nodes, i), place, job_of_node(root, written));
     }
+}
+
+static void connect_graph(struct jdl_ad *root, const struct classad *nodes, struct jdl_graph *graph)
+{
     if (!root->jdl->failed)
-        jdl_graph_connect(graph, root, inner);
+        jdl_graph_connect(graph, root, classad_lookup(nodes, "Dependencies"));
     if (!root->jdl->failed)
         jdl_graph_connect(graph, root, classad_lookup(root->ad, "Dependencies"));
 }
@@ -248,6 +254,41 @@ static void show_node(struct jdl_ad *job, const struct jdl_node *node)
     queue_node(job);
 }
 
+/* 0 if it has neither spelling. */
+static int count_in(struct jdl_ad *ad, const char *name, const char *older_name)
+{
+    int64_t count = 0;
+
+    if (!jdl_int(ad, name, 0, &count))
+        jdl_int(ad, older_name, 0, &count);
+    return (int)MIN(count, INT32_MAX);
+}
+
+static void hand_on_node(struct jdl_ad *job, const struct jdl_node *node)
+{
+    const struct submit_sink *sink = job->jdl->target->sink;
+    int retries = count_in(job, "NodeRetryCount", "Node_Retry_Count");
+    struct xp_error cause;
+
+    if (sink->dag->add_node(sink->context, node->name, retries, &cause) < 0)
+        jdl_fail(job->jdl, node->place, "%s", cause.text);
+    queue_node(job);
+}
+
+static void begin_dag(struct jdl_ad *root)
+{
+    struct jdl *jdl = root->jdl;
+    const struct submit_sink *sink = jdl->target->sink;
+    int most_running = count_in(root, "MaxRunningNodes", "Max_Running_Nodes");
+
+    jdl->is_dag = true;
+    if (sink->dag && !jdl->failed)
+        jdl->failed = sink->dag->begin(sink->context, most_running, &jdl->error) < 0;
+    else if (!jdl->target->is_dry_run)
+        jdl_fail(jdl, jdl_place(root, "Type"),
+                 "a DAG is submitted on its own with xdag, or as a SUBDAG EXTERNAL");
+}
+
 static void visit_nodes(struct jdl *jdl, const struct jdl_graph *graph,
                         void (*visit)(struct jdl_ad *job, const struct jdl_node *node))
 {
@@ -266,16 +307,19 @@ static void submit_dag(struct jdl_ad *root)
     const struct classad *nodes = written ? classad_expr_ad(written) : NULL;
     struct jdl_graph graph;
 
-    root->jdl->is_dag = true;
+    begin_dag(root);
     jdl_graph_init(&graph);
     if (nodes)
         read_graph(root, nodes, &graph);
     if (graph.nodes->len == 0)
         jdl_fail(root->jdl, jdl_place_of(root, written),
                  "a DAG needs named nodes: Nodes = [ a = [ File = \"a.jdl\"; ]; ];");
-    refuse_to_run(root, "Type", "DAGs");
     visit_nodes(root->jdl, &graph, note_outputs);
-    visit_nodes(root->jdl, &graph, show_node);
+    if (root->jdl->target->sink->dag)
+        visit_nodes(root->jdl, &graph, hand_on_node);
+    connect_graph(root, nodes, &graph);
+    if (!root->jdl->target->sink->dag)
+        visit_nodes(root->jdl, &graph, show_node);
     jdl_graph_clear(&graph);
 }
 

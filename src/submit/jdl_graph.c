@@ -29,7 +29,8 @@ void jdl_graph_add(struct jdl_graph *graph, const char *name, struct place place
 {
     struct jdl_node *node = g_new(struct jdl_node, 1);
 
-    *node = (struct jdl_node){ name, place, job, g_hash_table_new(NULL, NULL), g_ptr_array_new() };
+    *node = (struct jdl_node){ name, (int)graph->nodes->len,       place,
+                               job,  g_hash_table_new(NULL, NULL), g_ptr_array_new() };
     g_ptr_array_add(graph->nodes, node);
     g_hash_table_insert(graph->by_name, (char *)name, node);
 }
@@ -65,6 +66,25 @@ static GPtrArray *find_nodes(const struct jdl_graph *graph, struct jdl_ad *root,
     return nodes;
 }
 
+static GArray *numbers_of(const GPtrArray *nodes)
+{
+    GArray *numbers = g_array_sized_new(FALSE, FALSE, sizeof(int), nodes->len);
+
+    for (guint i = 0; i < nodes->len; i++)
+        g_array_append_val(numbers, ((struct jdl_node *)nodes->pdata[i])->number);
+    return numbers;
+}
+
+static void hand_on(struct jdl *jdl, const GPtrArray *parents, const GPtrArray *children)
+{
+    const struct submit_sink *sink = jdl->target->sink;
+    g_autoptr(GArray) from = numbers_of(parents);
+    g_autoptr(GArray) to = numbers_of(children);
+
+    jdl->failed =
+        jdl->failed || sink->dag->add_dependency(sink->context, from, to, &jdl->error) < 0;
+}
+
 static void add_pair(struct jdl_graph *graph, struct jdl_ad *root, const struct classad_expr *pair)
 {
     g_autoptr(GPtrArray) parents = find_nodes(graph, root, classad_expr_member(pair, 0));
@@ -73,6 +93,10 @@ static void add_pair(struct jdl_graph *graph, struct jdl_ad *root, const struct 
     if (!classad_expr_member(pair, 1) || classad_expr_member(pair, 2))
         jdl_fail(root->jdl, jdl_place_of(root, pair),
                  "a dependency must be a pair such as {a, b} or {{a, b}, c}");
+    if (root->jdl->target->sink->dag) {
+        hand_on(root->jdl, parents, children);
+        return;
+    }
     if ((graph->pairs += (size_t)parents->len * children->len) > JDL_MAX_DEPENDENCIES)
         jdl_fail(root->jdl, jdl_place_of(root, pair), "a DAG holds at most %d dependencies",
                  JDL_MAX_DEPENDENCIES);

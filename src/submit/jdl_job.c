@@ -32,6 +32,10 @@ static const struct attribute {
     { "Description", .scope = WHOLE },
     { "File", .scope = WHOLE },
     { "DefaultNodeRetryCount", .scope = WHOLE },
+    { "NodeRetryCount", .scope = WHOLE },
+    { "Node_Retry_Count", .scope = WHOLE },
+    { "MaxRunningNodes", .scope = WHOLE },
+    { "Max_Running_Nodes", .scope = WHOLE },
 
     { "JobType", .scope = OWN },
     { "Executable", .scope = OWN },
@@ -76,7 +80,6 @@ static const struct attribute {
     { "SubmitTo", SHARED, "only Requirements and Rank choose the machine" },
     { "CERequirements", SHARED, "only Requirements and Rank choose the machine" },
     { "NodesCollocation", SHARED, "each job goes to any machine that suits it" },
-    { "MaxRunningNodes", SHARED, "any number of the jobs may run at once" },
 };
 
 static const struct {

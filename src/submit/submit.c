@@ -105,7 +105,7 @@ static void mark_cluster_id(struct submit *submit, unsigned traits)
 static int define_all(struct submit *submit, char *const *assignments, const char *origin,
                       struct xp_error *err)
 {
-    struct place place = { .file = origin };
+    struct place place = { .file = submit->options->are_presets ? NULL : origin };
 
     for (; assignments && *assignments; assignments++) {
         g_autofree char *name = NULL;
@@ -349,6 +349,9 @@ static int read_file(struct submit *submit, struct lines *lines, struct xp_error
     if (options->queue &&
         queue(submit, options->queue, (struct place){ .file = "-queue" }, NULL, err) < 0)
         return -1;
+    if (!submit->met_queue && options->text &&
+        queue(submit, "", (struct place){ file.file, options->text_line }, NULL, err) < 0)
+        return -1;
     if (!submit->met_queue)
         return place_fail(file, err, "there is no queue statement; add a last line `queue`");
     if (submit->jobs_made > 0)
@@ -395,9 +398,10 @@ static int read_text(struct submit *submit, const char *text, const char *name,
     struct lines *lines;
     int rc;
 
-    if (file_text_is_jdl(text))
+    if (!submit->options->text && file_text_is_jdl(text))
         return read_jdl(submit, text, name, err);
     lines = lines_of_text(text, strlen(text), name);
+    lines_count_from(lines, submit->options->text_line);
     rc = read_file(submit, lines, err);
     lines_close(lines);
     return rc;
@@ -406,7 +410,8 @@ static int read_text(struct submit *submit, const char *text, const char *name,
 int submit_file(const char *path, const struct submit_options *options,
                 const struct submit_sink *sink, struct xp_error *err)
 {
-    g_autofree char *text = file_text_read(path, &options->around, err);
+    g_autofree char *text = options->text ? g_strconcat(options->text, "\n", NULL)
+                                          : file_text_read(path, &options->around, err);
     struct submit submit = { .options = options, .sink = sink, .cluster_id = 1 };
     int rc;
 

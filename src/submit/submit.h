@@ -10,7 +10,7 @@
 
 enum { SUBMIT_MAX_JOBS = 10000000 }; /* in one cluster */
 
-/* All is borrowed. The last four pointers may be NULL. */
+/* All is borrowed. The pointers after `user` may be NULL. */
 struct submit_options {
     struct surroundings around;
     const struct config *config;
@@ -19,8 +19,20 @@ struct submit_options {
     char *const *appendices;  /* the same, read before each queue statement */
     const char *queue;        /* what follows `queue`, for a file that has no such statement */
     const char *batch_name;
+    const char *text; /* stands for the file, from after that line of it; it need not queue */
+    int text_line;
+    bool are_presets;       /* the definitions and appendices earn no warnings */
     bool skips_file_checks; /* as if the file said skip_filechecks = true */
     bool is_for_real;       /* no dry run: what could not be logged or run is refused */
+};
+
+/* Takes a JDL DAG. Its nodes count from 0, and all come before the dependencies. */
+struct submit_dag_sink {
+    int (*begin)(void *context, int most_running, struct xp_error *err);
+    /* Its one job follows. */
+    int (*add_node)(void *context, const char *name, int retries, struct xp_error *err);
+    int (*add_dependency)(void *context, const GArray *parents, const GArray *children,
+                          struct xp_error *err);
 };
 
 /* Ads are borrowed. ClusterId, ProcId, Owner and the times are the sink's to set. */
@@ -34,6 +46,8 @@ struct submit_sink {
     /* A sentence that starts with its place. */
     void (*warn)(void *context, const char *text);
     void *context;
+    /* If it is NULL, a dry run shows a DAG's nodes as jobs, and a real one refuses it. */
+    const struct submit_dag_sink *dag;
 };
 
 /* "-" is the standard input. A mistake reads "FILE:LINE: cause". */

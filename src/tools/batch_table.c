@@ -13,15 +13,16 @@ struct batch {
     int64_t submitted;
     int64_t last_ended;
     struct job_range ids;
-    struct job_counts counts;
-    struct batch_wait wait; /* zeroed if no job waits */
+    struct job_counts counts; /* with a workflow's nodes that have ended, and without its own job */
+    int64_t unqueued;         /* nodes */
+    struct batch_wait wait;   /* zeroed if no job waits */
 };
 
 struct batch_table {
     enum job_source source;
     GPtrArray *rows;
     GHashTable *by_key;
-    struct job_counts sum;
+    struct batch sum;
 };
 
 static void free_batch(void *element)
@@ -75,6 +76,17 @@ static struct batch *batch_of(struct batch_table *batches, const struct job_batc
     return batch;
 }
 
+static void add_counts(struct batch *batch, const struct job_batch *cluster)
+{
+    job_counts_add(&batch->counts, &cluster->counts);
+    if (!cluster->is_workflow)
+        return;
+    batch->counts.running -= cluster->counts.running;
+    batch->counts.succeeded += cluster->nodes.succeeded;
+    batch->counts.failed += cluster->nodes.failed;
+    batch->unqueued += cluster->nodes.idle;
+}
+
 void batch_table_add_cluster(struct batch_table *batches, const struct job_batch *cluster)
 {
     struct batch *batch = batch_of(batches, cluster);
@@ -89,8 +101,8 @@ void batch_table_add_cluster(struct batch_table *batches, const struct job_batch
     batch->last_ended = MAX(batch->last_ended, cluster->last_ended);
     batch->ids.first = MIN(batch->ids.first, ids.first);
     batch->ids.last = MAX(batch->ids.last, ids.last);
-    job_counts_add(&batch->counts, &cluster->counts);
-    job_counts_add(&batches->sum, &cluster->counts);
+    add_counts(batch, cluster);
+    add_counts(&batches->sum, cluster);
 }
 
 struct job_counts batch_table_count_job(const struct classad *job, enum job_source source)
@@ -148,7 +160,7 @@ GPtrArray *batch_table_waits(struct batch_table *batches)
 
 /* Printing */
 
-enum count { SUCCEEDED, FAILED, REMOVED, RUNNING, IDLE, HELD, QUEUED, TOTAL };
+enum count { SUCCEEDED, FAILED, REMOVED, RUNNING, IDLE, HELD, UNQUEUED, QUEUED, TOTAL };
 
 struct count_column {
     const char *heading;
@@ -157,13 +169,14 @@ struct count_column {
 };
 
 /* In each, the columns before TOTAL add up to it. */
-static const struct count_column count_columns[][8] = {
+static const struct count_column count_columns[][9] = {
     [JOB_SOURCE_QUEUE] = { { "DONE", SUCCEEDED, true },
                            { "FAILED", FAILED, false },
                            { "REMOVED", REMOVED, false },
                            { "RUN", RUNNING, true },
                            { "IDLE", IDLE, true },
                            { "HOLD", HELD, false },
+                           { "LATER", UNQUEUED, false },
                            { "TOTAL", TOTAL, true } },
     [JOB_SOURCE_HISTORY] = { { "DONE", SUCCEEDED, true },
                              { "FAILED", FAILED, true },
@@ -172,8 +185,9 @@ static const struct count_column count_columns[][8] = {
                              { "TOTAL", TOTAL, true } },
 };
 
-static int64_t count_of(const struct job_counts *counts, enum count count)
+static int64_t count_of(const struct batch *batch, enum count count)
 {
+    const struct job_counts *counts = &batch->counts;
     const int64_t values[] = {
         [SUCCEEDED] = counts->succeeded,
         [FAILED] = counts->failed,
@@ -181,8 +195,9 @@ static int64_t count_of(const struct job_counts *counts, enum count count)
         [RUNNING] = counts->running,
         [IDLE] = counts->idle,
         [HELD] = counts->held,
+        [UNQUEUED] = batch->unqueued,
         [QUEUED] = job_counts_queued(counts) - counts->removing,
-        [TOTAL] = job_counts_queued(counts) + job_counts_ended(counts),
+        [TOTAL] = job_counts_queued(counts) + job_counts_ended(counts) + batch->unqueued,
     };
 
     return values[count];
@@ -245,7 +260,7 @@ static void add_row(const struct batch_table *batches, struct table *table,
         table_add_cell(table, "%s", phrase_date(batch->last_ended).text);
     for (const struct count_column *each = count_columns[batches->source]; each->heading; each++) {
         if (is_shown(batches, each))
-            add_count(table, count_of(&batch->counts, each->count));
+            add_count(table, count_of(batch, each->count));
     }
     add_ids(table, batch->ids);
 }

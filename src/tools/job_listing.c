@@ -95,6 +95,11 @@ static void take_option(struct listing *listing, struct cli *cli, int option)
     case LISTING_OPTION_NOBATCH:
         choose_layout(listing, LAYOUT_JOBS);
         break;
+    case LISTING_OPTION_DAG:
+        choose_layout(listing, LAYOUT_JOBS);
+        if (listing->view == JOB_VIEW_QUEUE)
+            listing->view = JOB_VIEW_NODES;
+        break;
     case LISTING_OPTION_TOTALS:
         choose_layout(listing, LAYOUT_TOTALS);
         break;
@@ -248,7 +253,7 @@ static void finish_batches(const struct listing *listing)
 static void finish_jobs(const struct listing *listing)
 {
     table_flush(listing->jobs);
-    if (listing->view == JOB_VIEW_QUEUE || listing->view == JOB_VIEW_HELD) {
+    if (listing->view != JOB_VIEW_RUNNING && listing->view != JOB_VIEW_HISTORY) {
         fputc('\n', listing->out);
         print_totals(listing);
     }

@@ -50,6 +50,16 @@ static void add_word(const struct row *row, const char *attribute)
     g_free(word);
 }
 
+static void add_node_or_owner(const struct row *row, const char *attribute)
+{
+    g_autofree char *node = classad_eval_string(row->job, attribute, NULL);
+
+    if (node)
+        table_add_cell(row->table, " |-%s", g_strdelimit(node, " ", '_'));
+    else
+        add_word(row, "Owner");
+}
+
 static void add_number(const struct row *row, const char *attribute)
 {
     table_add_cell(row->table, "%" PRId64, classad_int_or(row->job, attribute, 0));
@@ -112,6 +122,8 @@ static void add_command(const struct row *row, const char *attribute)
 
 static const struct column id = { " ID", TABLE_LEFT, 8, add_id, "ClusterId" };
 static const struct column owner = { "OWNER", TABLE_LEFT, 14, add_word, "Owner" };
+static const struct column node = { "OWNER/NODENAME", TABLE_LEFT, 18, add_node_or_owner,
+                                    "DAGNodeName" };
 static const struct column submitted = { "SUBMITTED", TABLE_RIGHT, 11, add_date, "QDate" };
 static const struct column run_time = { "RUN_TIME", TABLE_RIGHT, 12, add_run_time,
                                         "RemoteWallClockTime" };
@@ -133,6 +145,7 @@ static const struct column *const views[][9] = {
     [JOB_VIEW_RUNNING] = { &id, &owner, &submitted, &run_time, &host },
     [JOB_VIEW_HELD] = { &id, &owner, &held_since, &hold_code, &hold_reason },
     [JOB_VIEW_HISTORY] = { &id, &owner, &submitted, &run_time, &status, &completed, &command },
+    [JOB_VIEW_NODES] = { &id, &node, &submitted, &run_time, &status, &priority, &size, &command },
 };
 
 struct table *job_table_new(FILE *stream, enum job_view view)

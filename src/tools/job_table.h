@@ -5,7 +5,7 @@
 #include "classad/classad.h"
 #include "tools/table.h"
 
-enum job_view { JOB_VIEW_QUEUE, JOB_VIEW_RUNNING, JOB_VIEW_HELD, JOB_VIEW_HISTORY };
+enum job_view { JOB_VIEW_QUEUE, JOB_VIEW_RUNNING, JOB_VIEW_HELD, JOB_VIEW_HISTORY, JOB_VIEW_NODES };
 
 /* A table with the view's columns. */
 struct table *job_table_new(FILE *stream, enum job_view view);

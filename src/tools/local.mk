@@ -6,6 +6,8 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/cli.c %D%/cli.h \
 	%D%/compat.c %D%/compat.h \
 	%D%/daemon_table.c %D%/daemon_table.h \
+	%D%/dag_run.c %D%/dag_run.h \
+	%D%/dag_status.c %D%/dag_status.h \
 	%D%/drain.c %D%/drain.h \
 	%D%/failure_report.c %D%/failure_report.h \
 	%D%/job_action.c %D%/job_action.h \
@@ -39,6 +41,11 @@ bin_xconfig_LDADD = $(TOOL_LIBS)
 bin_xsubmit_SOURCES = %D%/xsubmit.c %D%/submit_check.c %D%/submit_check.h \
 	%D%/submit_run.c %D%/submit_run.h
 bin_xsubmit_LDADD = $(TOOL_LIBS)
+
+# Workflows
+bin_PROGRAMS += bin/xdag
+bin_xdag_SOURCES = %D%/xdag.c %D%/dag_retry.c %D%/dag_retry.h
+bin_xdag_LDADD = $(TOOL_LIBS)
 
 # Jobs and machines
 bin_PROGRAMS += bin/xhistory bin/xhold bin/xpool bin/xqueue bin/xrelease bin/xrm bin/xstatus \
@@ -82,6 +89,7 @@ COMPAT_LINKS = \
 	condor_rm:xrm \
 	condor_status:xstatus \
 	condor_submit:xsubmit \
+	condor_submit_dag:xdag \
 	condor_userprio:xuserprio \
 	condor_vacate_job:xvacate \
 	condor_version:xpool \

@@ -81,6 +81,19 @@ static void report_one(struct progress *progress, enum job_source source, const 
     client_free(client);
 }
 
+/* The jobs of a workflow's nodes are in none of the ranges. */
+static void report_hold(struct progress *progress)
+{
+    g_autofree char *in_workflow = g_strdup_printf("JobStatus == 5 && DAGManRootJobId == %d",
+                                                   job_id_cluster(progress->ranges[0].first));
+    struct progress everywhere = { .has_bar = progress->has_bar };
+
+    report_one(progress, JOB_SOURCE_QUEUE, "JobStatus == 5", report_held_job);
+    if (!progress->hold_reported)
+        report_one(&everywhere, JOB_SOURCE_QUEUE, in_workflow, report_held_job);
+    progress->hold_reported |= everywhere.hold_reported;
+}
+
 static void take_sample(struct progress *progress, const struct job_counts *counts)
 {
     if (!progress->sampled)
@@ -96,7 +109,7 @@ static void on_progress(const struct job_counts *counts, void *context)
 
     take_sample(progress, counts);
     if (counts->held > 0 && !progress->hold_reported)
-        report_one(progress, JOB_SOURCE_QUEUE, "JobStatus == 5", report_held_job);
+        report_hold(progress);
     if (progress->has_bar)
         draw_bar(progress);
 }
@@ -135,23 +148,29 @@ static struct sigaction catch_interrupt(const struct progress *progress)
     return before;
 }
 
+static int follow(struct progress *progress, struct client *client, int64_t timeout_ms,
+                  struct job_counts *counts, struct xp_error *err)
+{
+    struct sigaction before;
+    int rc;
+
+    progress->began_ms = xp_boot_ms();
+    progress->has_bar = cli_terminal(stderr);
+    before = catch_interrupt(progress);
+    fflush(stdout); /* whoever reads it may need the ids before the jobs end */
+    rc = client_wait_jobs(client, progress->ranges, progress->range_count, timeout_ms, on_progress,
+                          progress, counts, err);
+    sigaction(SIGINT, &before, NULL);
+    draw(progress, "");
+    return rc;
+}
+
 int progress_wait(struct client *client, const struct job_range *ranges, size_t range_count,
                   int64_t timeout_ms, struct job_counts *counts, struct xp_error *err)
 {
-    struct progress progress = {
-        .ranges = ranges,
-        .range_count = range_count,
-        .began_ms = xp_boot_ms(),
-        .has_bar = cli_terminal(stderr),
-    };
-    struct sigaction before = catch_interrupt(&progress);
-    int rc;
+    struct progress progress = { .ranges = ranges, .range_count = range_count };
+    int rc = follow(&progress, client, timeout_ms, counts, err);
 
-    fflush(stdout); /* whoever reads it may need the ids before the jobs end */
-    rc = client_wait_jobs(client, ranges, range_count, timeout_ms, on_progress, &progress, counts,
-                          err);
-    sigaction(SIGINT, &before, NULL);
-    draw(&progress, "");
     if (rc >= 0) {
         take_sample(&progress, counts);
         sum_up(&progress, rc > 0);
@@ -159,6 +178,15 @@ int progress_wait(struct client *client, const struct job_range *ranges, size_t 
     if (rc >= 0 && counts->failed > 0)
         report_one(&progress, JOB_SOURCE_HISTORY, JOB_FAILURE_CONSTRAINT, report_failed_job);
     return rc;
+}
+
+int progress_wait_for_workflow(struct client *client, int id, struct job_counts *counts,
+                               struct xp_error *err)
+{
+    struct job_range range = job_range_of_cluster(id);
+
+    return follow(&(struct progress){ .ranges = &range, .range_count = 1 }, client, -1, counts,
+                  err);
 }
 
 void progress_note_hold(job_id id, const char *reason)

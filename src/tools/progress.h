@@ -9,6 +9,9 @@
  * failed. If it is interrupted, it says that the jobs go on. */
 int progress_wait(struct client *client, const struct job_range *ranges, size_t range_count,
                   int64_t timeout_ms, struct job_counts *counts, struct xp_error *err);
+/* The same for a workflow, whose nodes it counts. It does not sum up. */
+int progress_wait_for_workflow(struct client *client, int id, struct job_counts *counts,
+                               struct xp_error *err);
 /* Tells someone who waits that a job is held, and what they can do. */
 void progress_note_hold(job_id id, const char *reason);
 

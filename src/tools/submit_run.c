@@ -4,9 +4,12 @@
 #include <stdlib.h>
 
 #include "client/submission.h"
+#include "submit/file_text.h"
 #include "tools/compat.h"
+#include "tools/dag_run.h"
 #include "tools/progress.h"
 #include "tools/submit_check.h"
+#include "workflow/dag_file.h"
 
 /* condor_submit prints a dot for each job; past this xsubmit's would only fill the screen. */
 enum { MOST_DOTS = 60 };
@@ -19,6 +22,7 @@ struct destination {
     struct submit_check *check;
     job_id next;
     int64_t jobs;
+    bool met_dag;
 };
 
 static int reserve(void *context, struct xp_error *err)
@@ -81,13 +85,33 @@ static void warn(void *context G_GNUC_UNUSED, const char *text)
     xp_note("warning: %s", text);
 }
 
+static int meet_dag(void *context, int most_running G_GNUC_UNUSED, struct xp_error *err)
+{
+    ((struct destination *)context)->met_dag = true;
+    return xp_fail(err, "a DAG must be submitted on its own, with no macros; xdag has its options");
+}
+
+/* What a DAGMan file gives as a submit file is no help. */
+static int explain_failure(const struct destination *to, const char *file, struct xp_error *err)
+{
+    g_autofree char *path = path_from(to->run->options.around.directory, file);
+    g_autofree char *text = g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                ? file_text_read(file, &to->run->options.around, NULL)
+                                : NULL;
+
+    return text && dag_file_begins(text) ? xp_fail(err, "%s is a DAG file; run it with xdag", file)
+                                         : -1;
+}
+
 static int read_files(struct destination *to, struct xp_error *err)
 {
-    const struct submit_sink sink = { reserve, set_cluster, add_job, warn, to };
+    static const struct submit_dag_sink dag = { .begin = meet_dag };
+    const struct submit_sink sink = { reserve, set_cluster, add_job,
+                                      warn,    to,          to->run->dry ? NULL : &dag };
 
     for (char **file = to->run->files; *file; file++) {
         if (submit_file(*file, &to->run->options, &sink, err) < 0)
-            return -1;
+            return explain_failure(to, *file, err);
     }
     return 0;
 }
@@ -146,6 +170,28 @@ static int wait_for_jobs(struct client *client, const GArray *ranges)
     return counts.failed + counts.removed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static bool is_lone_file(const struct submit_run *run)
+{
+    const struct submit_options *options = &run->options;
+
+    return !run->files[1] && !(options->definitions && *options->definitions) &&
+           !(options->appendices && *options->appendices);
+}
+
+static int run_as_workflow(const struct submit_run *run)
+{
+    struct workflow workflow;
+    int status;
+
+    dag_run_init(&workflow);
+    charter_append(&workflow.charter, CHARTER_FILES, run->files[0]);
+    if (run->options.batch_name)
+        charter_set_text(&workflow.charter, CHARTER_BATCH_NAME, g_strdup(run->options.batch_name));
+    status = dag_run(&workflow, run->options.config, (struct dag_run){ run->terse, run->wait });
+    workflow_clear(&workflow);
+    return status;
+}
+
 int submit_run(const struct submit_run *run)
 {
     struct client *client = run->dry ? NULL : client_new(CLIENT_START_ALWAYS);
@@ -154,15 +200,18 @@ int submit_run(const struct submit_run *run)
                               .ranges = g_array_new(FALSE, FALSE, sizeof(struct job_range)),
                               .check = submit_check_new() };
     struct xp_error err;
-    int status = read_files(&to, &err) < 0 || publish(&to, &err) < 0 ? cli_fail(&err) : 0;
+    int rc = read_files(&to, &err) < 0 ? -1 : publish(&to, &err);
+    int status = EXIT_SUCCESS;
 
     submission_free(to.submission);
-    if (status == 0) {
+    if (rc < 0) {
+        status = to.met_dag && is_lone_file(run) ? run_as_workflow(run) : cli_fail(&err);
+    } else {
         report(&to);
         submit_check_report(to.check, !run->dry);
     }
     submit_check_free(to.check);
-    if (status == 0 && run->wait)
+    if (rc == 0 && run->wait)
         status = wait_for_jobs(client, to.ranges);
     classad_unref(to.cluster);
     g_array_unref(to.ranges);

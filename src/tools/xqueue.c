@@ -12,6 +12,7 @@ static const struct cli_option options[] = {
     { LISTING_OPTION_WHY, "analyze", NULL, NULL },
     { LISTING_OPTION_WHY, "better-analyze", NULL, NULL },
     { LISTING_OPTION_WATCH, "watch", NULL, "keep the listing up to date" },
+    { LISTING_OPTION_DAG, "dag", NULL, "print a row for each job, with its node in a workflow" },
     { 0 },
 };
 

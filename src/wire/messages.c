@@ -19,6 +19,7 @@ enum {
     RELAY = 1 << ROLE_RELAY,
     TUNNEL = 1 << ROLE_TUNNEL,
     COURIER = 1 << ROLE_COURIER,
+    STEWARD = 1 << ROLE_STEWARD,
 };
 
 /* Who may send what to a daemon. A message that is not here is refused from everyone. */
@@ -51,13 +52,18 @@ static const unsigned short senders[] = {
     [MSG_LIST_HOSTS] = CLIENT,
     [MSG_SUBMIT] = CLIENT,
     [MSG_RESERVE] = CLIENT,
-    [MSG_CLUSTER_AD] = CLIENT,
-    [MSG_JOB_AD] = CLIENT,
+    [MSG_CLUSTER_AD] = CLIENT | STEWARD,
+    [MSG_JOB_AD] = CLIENT | STEWARD,
     [MSG_PUBLISH] = CLIENT,
     [MSG_LIST_JOBS] = CLIENT,
     [MSG_LIST_BATCHES] = CLIENT,
     [MSG_CHANGE] = CLIENT,
     [MSG_WAIT] = CLIENT,
+    [MSG_CHARTER] = CLIENT | STEWARD,
+    [MSG_NODE] = CLIENT | STEWARD,
+    [MSG_FIND_WORKFLOW] = CLIENT,
+    [MSG_LIST_NODES] = CLIENT,
+    [MSG_RERUN_NODE] = CLIENT,
     [MSG_LIST_SLOTS] = CLIENT,
     [MSG_LIST_USERS] = CLIENT,
     [MSG_SET_USER] = ADMINISTRATOR,
@@ -99,6 +105,13 @@ static const unsigned short senders[] = {
     [MSG_STAGE] = STARTD,
     [MSG_STAGED] = AGENT,
     [MSG_UNSTAGE] = STARTD,
+
+    [MSG_STEWARD] = SCHEDD,
+    [MSG_STEWARD_OF] = STEWARD,
+    [MSG_REMARK] = STEWARD,
+    [MSG_SUBMITTED] = STEWARD,
+    [MSG_SCRIPT_ENDED] = STEWARD,
+    [MSG_REPORTED] = STEWARD,
 };
 
 const char *role_name(enum role role)
@@ -116,6 +129,7 @@ const char *role_name(enum role role)
         [ROLE_RELAY] = "relay",
         [ROLE_TUNNEL] = "tunnel",
         [ROLE_COURIER] = "courier",
+        [ROLE_STEWARD] = "steward",
     };
 
     return names[role];

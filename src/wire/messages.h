@@ -20,7 +20,8 @@ enum role {
     ROLE_RELAY = 9,
     ROLE_TUNNEL = 10,  /* a startd's connection that is to join two agents */
     ROLE_COURIER = 11, /* an agent's connection on which it picks up its end of one */
-    ROLE_LAST = ROLE_COURIER,
+    ROLE_STEWARD = 12, /* an agent's child, which works for one workflow */
+    ROLE_LAST = ROLE_STEWARD,
 };
 
 enum drain_mode { DRAIN_CANCEL = 0, DRAIN_GRACEFUL = 1, DRAIN_NOW = 2, DRAIN_ASK = 3 };
@@ -28,6 +29,7 @@ enum host_state { HOST_AWAY, HOST_CONNECTED, HOST_REVOKED };
 
 /* For a cluster's ad and for a job's own, so that both fit in any frame. */
 enum { JOB_AD_MAX_SIZE = 4 << 20 };
+enum { NODE_MAX_SIZE = 12 << 20, WORKFLOW_MAX_SIZE = 1 << 30 };
 
 enum message {
     MSG_HELLO = 32, /* role, a name that tells several startds of one host apart; to a relay also
@@ -64,6 +66,14 @@ enum message {
     MSG_CHANGE = 58,       /* job_change, selection, cursor, reason -> cursor, changed, unchanged */
     MSG_WAIT = 59,         /* selection of ranges -> PROGRESSes, then job_counts */
     MSG_PROGRESS = 60,     /* job_counts */
+    MSG_CHARTER = 61,      /* charter: the cluster is a workflow. Before its ads; not answered.
+                            * Also to its steward, first of all */
+    MSG_NODE = 62,         /* node_record of its next node; not answered. In a listing, also how
+                            * many jobs it has queued and held */
+    MSG_FIND_WORKFLOW = 63, /* cluster or 0, identity or "" -> cluster or 0, whether it has ended,
+                             * halt, its idle, running and held jobs, charter */
+    MSG_LIST_NODES = 64, /* cluster, the first one's number -> NODEs, then whether there are more */
+    MSG_RERUN_NODE = 65, /* cluster, name -> how many run again */
 
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after -> SLOT_ADs, then that host or "" */
@@ -122,6 +132,9 @@ enum message {
     MSG_STAGED = 131,  /* stage_result */
     MSG_UNSTAGE = 132, /* token: drop all work on it; not answered */
 
+    /* A schedd to an agent */
+    MSG_STEWARD = 133, /* workflow, whether it wants a new steward; an earlier one is ended */
+
     /* 140 to 159 pass between two agents (transfer/). */
 
     /* The first frame from another host's relay, and the answers */
@@ -132,6 +145,16 @@ enum message {
     MSG_HOST = 163,   /* name, key, host_roles, domain, address, port */
     MSG_ROSTER_END = 164,
     MSG_REVOKED = 165, /* the answer to a host that has been shut out */
+
+    /* A schedd and a steward, which takes its errands in order. For a submit it sends what a client
+     * does between RESERVE and PUBLISH. */
+    MSG_STEWARD_OF = 170,   /* workflow. Always first */
+    MSG_ERRAND = 171,       /* errand */
+    MSG_REMARK = 172,       /* a line for the workflow's journal */
+    MSG_SUBMITTED = 173,    /* why it failed, or "" */
+    MSG_SCRIPT_ENDED = 174, /* node, script_kind, result, the end of its stderr */
+    MSG_REPORT = 175,       /* report_kind, exit code */
+    MSG_REPORTED = 176,     /* why what matters could not be written, or "" */
 };
 
 /* "schedd", and so on. */

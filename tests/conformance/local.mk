@@ -14,3 +14,6 @@ EXTRA_DIST += %D%/README-submit.md %D%/submit.jsonl %D%/submit-corners.jsonl
 
 # JDL, whose cases tests/system/test_jdl.py runs
 EXTRA_DIST += %D%/README-jdl.md %D%/jdl.jsonl %D%/jdl-corners.jsonl
+
+# DAG files, whose cases tests/system/test_dag_files.py runs
+EXTRA_DIST += %D%/README-dag.md %D%/dag.jsonl %D%/dag-corners.jsonl

@@ -105,6 +105,37 @@ def test_pycondor_runs_a_job_for_each_argument(pool):
     assert [pool.read(f"square.{n}") for n in (3, 4, 5)] == ["9\n", "16\n", "25\n"]
 
 
+PYCONDOR_DAG = """
+import json, subprocess, pycondor
+from pycondor.cli import line_to_datetime, status_generator
+
+folders = dict(submit="submit", log="log", output="out", error="err")
+inner = pycondor.Dagman("inner", submit="submit")
+pycondor.Job("middle", "note.sh", arguments="middle", dag=inner, **folders)
+outer = pycondor.Dagman("outer", submit="submit")
+first = pycondor.Job("first", "note.sh", dag=outer, **folders)
+first.add_args(["one", "one"])
+last = pycondor.Job("last", "note.sh", arguments="last", retry=2, dag=outer, **folders)
+outer.add_subdag(inner)
+inner.add_parent(first)
+inner.add_child(last)
+outer.build_submit(fancyname=False, submit_options="-maxjobs 10")
+subprocess.run(["condor_wait", "submit/outer.submit.dagman.log"], check=True)
+
+journal = "submit/outer.submit.dagman.out"
+line_to_datetime(open(journal).readline())
+print(json.dumps(next(status_generator(journal))[0]._asdict()))
+"""
+
+
+def test_pycondor_runs_a_dagman_and_follows_its_journal(pool):
+    python = python_with(pool, "pycondor")
+    pool.script("note.sh", 'echo "$1" >> notes')
+    counts = result_of(pool, python, PYCONDOR_DAG)
+    assert pool.read("notes").split() == ["one", "one", "middle", "last"]
+    assert (counts["Done"], sum(counts.values())) == (4, 4)
+
+
 MAKEFLOW = """
 total: a.count b.count
 \tcat a.count b.count > total

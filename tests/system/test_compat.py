@@ -29,7 +29,8 @@ def out(pool, *command, **options):
 @pytest.mark.parametrize("link", LINKS)
 def test_a_link_has_help_a_version_and_a_manual_and_refuses_what_it_lacks(pool, link):
     assert out(pool, link, "-help").startswith(f"Usage: {link} ")
-    assert out(pool, link, "-debug", "-version") == out(pool, "condor_version")
+    level = [3] * (link == "condor_submit_dag")
+    assert out(pool, link, "-debug", *level, "-version") == out(pool, "condor_version")
     assert link in (SOURCE_DIR / "doc/man/xpool-compat.7").read_text()
     assert f"{link}: this is xpool, which has no option -xml" in \
         pool.run(link, "-xml", status=2).stderr

@@ -20,13 +20,38 @@ RESULTS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.parent.name for path in EXAMPLES.glob("*/*.sub")))
-def test_example(pool, name):
+def copy_example(pool, name):
     for path in (EXAMPLES / name).iterdir():
         shutil.copy(path, pool.work)
+
+
+@pytest.mark.parametrize("name", sorted(
+    path.stem for path in EXAMPLES.glob("*/*.sub") if path.stem == path.parent.name))
+def test_example(pool, name):
+    copy_example(pool, name)
     done = pool.run("xsubmit", "-wait", f"{name}.sub")
     assert f"{name}.sub:" not in done.stderr
     assert {file: pool.read(file) for file in RESULTS[name]} == RESULTS[name]
+
+
+@pytest.mark.parametrize("name, file, words", [
+    ("diamond", "bottom.out", "bottom ( left ( top ( ) ) right ( top ( ) ) )"),
+    ("map-reduce", "commonest.txt", "9 the 3 a 3 and"),
+])
+def test_workflow_example(pool, name, file, words):
+    copy_example(pool, name)
+    pool.run("xdag", "-wait", f"{name}.dag")
+    assert pool.read(file).split() == words.split()
+    assert "Warning" not in pool.read(f"{name}.dag.dagman.out")
+
+
+def test_the_example_that_fails_resumes_once_it_is_mended(pool):
+    copy_example(pool, "resume")
+    said = pool.run("xdag", "-wait", "resume.dag", status=1).stderr
+    assert "factor.txt" in said and "it blocks report" in said
+    pool.write("factor.txt", "3\n")
+    assert "done (prepare)" in pool.run("xdag", "-wait", "resume.dag").stderr
+    assert pool.read("report.out") == "The result is 42.\n"
 
 
 def test_the_benchmark_runs_at_a_small_scale(pool):

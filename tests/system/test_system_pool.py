@@ -216,3 +216,16 @@ def test_agents_have_a_log_that_only_root_reads_and_only_root_changes_settings(s
     assert Path(f"/proc/{server.daemons()['agent']}/fd/2").readlink() == log
     ann.run("cat", log, status=1)
     assert "that is root" in server.user("eve").run("xconfig", "-set", "SITE=x", status=1).stderr
+
+
+def test_a_workflow_runs_as_its_owner_and_is_closed_to_others(server):
+    ann, bob = server.user("ann"), server.user("bob")
+    ann.script("pre.sh", "id -u > script.uid")
+    ann.write("flow.dag", "JOB a {\nshell = id -u; exit 1\noutput = job.uid\n}\n"
+              "SCRIPT PRE a pre.sh\n")
+    ann.run("xdag", "-wait", "flow.dag", status=1)
+    assert ann.read("script.uid") == ann.read("job.uid") == f"{ann.uid}\n"
+    assert {path.stat().st_uid for path in ann.work.glob("flow.dag.*")} == {ann.uid}
+    for words in (["-status"], ["-dot"], ["-retry", "a"]):
+        assert "only ann or an administrator" in bob.run("xdag", *words, 1, status=1).stderr
+    assert "ordinary user" in server.run("xdag", ann.work / "flow.dag", status=1).stderr

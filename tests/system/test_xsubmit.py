@@ -183,8 +183,9 @@ def test_memory_does_not_grow_with_the_number_of_jobs(pool):
     assert child.communicate()[0] == "1.0 - 1.219999\n"
 
 
-@pytest.mark.parametrize("example", sorted(SOURCE_DIR.glob("share/examples/*/*.sub")),
-                         ids=lambda path: path.name)
+@pytest.mark.parametrize("example", sorted(
+    path for path in SOURCE_DIR.glob("share/examples/*/*.sub") if path.stem == path.parent.name),
+    ids=lambda path: path.name)
 def test_the_examples_earn_no_warning(pool, example):
     done = pool.run("xsubmit", "-dry-run", "-terse", example.name, cwd=example.parent)
     assert (done.stdout[:6], done.stderr) == ("1.0 - ", "")

@@ -72,7 +72,7 @@ static void warn(void *context, const char *text)
 
 int collection_submit(struct collection *collection)
 {
-    const struct submit_sink sink = { reserve, set_cluster, add_job, warn, collection };
+    const struct submit_sink sink = { reserve, set_cluster, add_job, warn, collection, NULL };
 
     return submit_file("job.sub", &collection->options, &sink, &collection->error);
 }

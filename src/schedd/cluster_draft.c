@@ -1,0 +1,364 @@
+#include "schedd/cluster_draft.h"
+
+#include <string.h>
+
+#include "job/job_attributes.h"
+#include "schedd/admission.h"
+#include "schedd/classes.h"
+#include "schedd/lessons.h"
+#include "schedd/outbox.h"
+#include "schedd/workflow_rows.h"
+#include "schedd/workflows.h"
+
+enum { LONGEST_LABEL = 4096 }; /* of a batch's name or command, as summaries show it */
+
+/* Jobs in a row that share an event log. */
+struct log_run {
+    char *path;
+    int first_proc;
+    int count;
+};
+
+struct cluster_draft {
+    struct schedd *schedd;
+    struct draft_origin origin;
+    struct xp_error *refusal;
+    bool published;
+    struct classad *ad;
+    char *batch_name;
+    char *command;
+    GByteArray *states; /* a job_state for each job */
+    GArray *logs;       /* struct log_run */
+    /* For a workflow */
+    struct graph *graph;
+    struct charter charter;
+    size_t node_bytes;
+};
+
+static void clear_log_run(void *run)
+{
+    g_free(((struct log_run *)run)->path);
+}
+
+struct cluster_draft *cluster_draft_new(struct schedd *schedd, const struct draft_origin *origin)
+{
+    struct cluster_draft *draft = g_new(struct cluster_draft, 1);
+
+    *draft = (struct cluster_draft){
+        .schedd = schedd,
+        .origin = *origin,
+        .refusal = &origin->review->refusal,
+        .states = g_byte_array_new(),
+        .logs = g_array_new(FALSE, FALSE, sizeof(struct log_run)),
+    };
+    g_array_set_clear_func(draft->logs, clear_log_run);
+    return draft;
+}
+
+void cluster_draft_drop_rows(struct db *db, int id)
+{
+    struct job_range range = job_range_of_cluster(id);
+
+    db_write(db, "DELETE FROM jobs WHERE id BETWEEN ? AND ?",
+             DB_VALUES(DB_INT(range.first), DB_INT(range.last)));
+    db_write(db, "DELETE FROM cluster_ads WHERE id = ?", DB_VALUES(DB_INT(id)));
+    workflow_rows_drop(db, id);
+}
+
+void cluster_draft_free(struct cluster_draft *draft)
+{
+    if (!draft)
+        return;
+    if (!draft->published)
+        cluster_draft_drop_rows(draft->schedd->db, draft->origin.id);
+    classad_unref(draft->ad);
+    g_free(draft->batch_name);
+    g_free(draft->command);
+    g_byte_array_unref(draft->states);
+    g_array_unref(draft->logs);
+    graph_free(draft->graph);
+    charter_clear(&draft->charter);
+    g_free(draft);
+}
+
+int cluster_draft_size(const struct cluster_draft *draft)
+{
+    return (int)draft->states->len;
+}
+
+/* Ads */
+
+static struct classad *parse_ad(const char *text, struct xp_error *err)
+{
+    struct classad *ad;
+
+    if (strlen(text) > JOB_AD_MAX_SIZE) {
+        xp_fail(err, "a job's attributes are over the limit of %d MiB", JOB_AD_MAX_SIZE >> 20);
+        return NULL;
+    }
+    if (!(ad = classad_parse(text, CLASSAD_NEW, err))) {
+        xp_wrap(err, "the schedd cannot read a job's ad");
+        return NULL;
+    }
+    for (size_t i = classad_count(ad); i-- > 0;) {
+        if (job_attribute_is_protected(classad_name_at(ad, i)))
+            classad_remove(ad, classad_name_at(ad, i));
+    }
+    /* A job may ask to start out held, and for nothing else. */
+    if (classad_lookup(ad, "JobStatus")) {
+        bool held = classad_int_or(ad, "JobStatus", 0) == JOB_STATUS_HELD;
+
+        classad_set_int(ad, "JobStatus", held ? JOB_STATUS_HELD : JOB_STATUS_IDLE);
+    }
+    return ad;
+}
+
+static void add_schedd_attributes(const struct cluster_draft *draft)
+{
+    static const char *const starting_values[][2] = {
+        { "JobStatus", "1" },
+        { "JobPrio", "0" },
+        { "NumJobStarts", "0" },
+        { "NumJobCompletions", "0" },
+        { "RemoteWallClockTime", "0.0" },
+        { "RemoteUserCpu", "0.0" },
+        { "RemoteSysCpu", "0.0" },
+    };
+    const struct draft_origin *origin = &draft->origin;
+    struct classad *ad = draft->ad;
+    char *user = g_strconcat(origin->owner, "@", draft->schedd->settings.uid_domain, NULL);
+    int64_t now = schedd_wall_s(draft->schedd);
+
+    classad_set_int(ad, "ClusterId", origin->id);
+    classad_set_string(ad, "Owner", origin->owner);
+    classad_set_string(ad, "User", user);
+    classad_set_int(ad, "QDate", now);
+    classad_set_int(ad, "EnteredCurrentStatus", now);
+    for (size_t i = 0; i < G_N_ELEMENTS(starting_values); i++) {
+        if (!classad_lookup(ad, starting_values[i][0]))
+            classad_set_text(ad, starting_values[i][0], starting_values[i][1], CLASSAD_NEW, NULL);
+    }
+    if (origin->tie.workflow) {
+        classad_set_int(ad, "DAGManJobId", origin->tie.workflow);
+        classad_set_int(ad, "DAGManRootJobId", origin->tie.root);
+        classad_set_string(ad, "DAGNodeName", origin->node_name);
+    }
+    g_free(user);
+}
+
+static int take_cluster_ad(struct cluster_draft *draft, struct frame *in)
+{
+    int64_t cluster = frame_get_int(in);
+    const char *text = frame_get_string(in);
+    g_autofree char *stored = NULL;
+
+    if (in->bad || draft->ad)
+        return -1;
+    if (cluster != draft->origin.id) {
+        xp_fail(draft->refusal, "the submit was interrupted for too long; submit again");
+    } else if ((draft->ad = parse_ad(text, draft->refusal))) {
+        add_schedd_attributes(draft);
+        stored = classad_to_text(draft->ad);
+        db_write(draft->schedd->db, "INSERT INTO cluster_ads VALUES (?, ?)",
+                 DB_VALUES(DB_INT(draft->origin.id), DB_TEXT(stored)));
+    }
+    return 0;
+}
+
+static char *label(const struct classad *ad, const char *name)
+{
+    char *text = classad_eval_string(ad, name, NULL);
+    char *shown = g_strndup(text ? text : "", LONGEST_LABEL);
+
+    g_free(text);
+    return shown;
+}
+
+static void note_log(struct cluster_draft *draft, int proc, char *path)
+{
+    struct log_run *last = draft->logs->len > 0
+                               ? &g_array_index(draft->logs, struct log_run, draft->logs->len - 1)
+                               : NULL;
+
+    if (path && last && last->first_proc + last->count == proc &&
+        last->count < LOG_ENTRY_MAX_COUNT && strcmp(last->path, path) == 0) {
+        last->count++;
+        g_free(path);
+    } else if (path) {
+        g_array_append_vals(draft->logs, &(struct log_run){ path, proc, 1 }, 1);
+    }
+}
+
+/* A workflow is in the queue itself, so a node never has all of its owner's room. */
+static int check_count(struct cluster_draft *draft)
+{
+    const struct admission *admission = draft->schedd->settings.admission;
+    struct draft_review *review = draft->origin.review;
+    int64_t queued = queue_count_owned(draft->schedd->queue, draft->origin.owner);
+
+    if (admission_check_count(admission, review->job_count, queued, draft->refusal) == 0)
+        return 0;
+    review->lacks_room = admission_check_count(admission, review->job_count, 1, NULL) == 0;
+    return -1;
+}
+
+/* The administrator's rules are for a workflow's nodes, and not for the job that stands for it. */
+static enum job_state admit(struct cluster_draft *draft, struct classad *ad)
+{
+    struct schedd *schedd = draft->schedd;
+
+    if (draft->graph) {
+        classad_set_int(ad, "JobStatus", JOB_STATUS_IDLE);
+        return JOB_IDLE;
+    }
+    admission_check_job(schedd->settings.admission, ad, &draft->origin.review->warning,
+                        draft->refusal);
+    return classad_int_or(ad, "JobStatus", 0) == JOB_STATUS_HELD ? JOB_HELD : JOB_IDLE;
+}
+
+static void store_job(struct cluster_draft *draft, struct classad *ad)
+{
+    int proc = cluster_draft_size(draft);
+    g_autofree char *stored = NULL;
+    guint8 state;
+
+    classad_chain(ad, draft->ad);
+    if (draft->origin.earlier_try && !draft->graph)
+        lessons_apply(draft->schedd, ad, job_id_make(draft->origin.earlier_try, proc));
+    stored = classad_to_text(ad);
+    classad_set_int(ad, "ProcId", proc);
+    state = admit(draft, ad);
+    db_write(
+        draft->schedd->db, "INSERT INTO jobs VALUES (?, ?, 0, ?)",
+        DB_VALUES(DB_INT(job_id_make(draft->origin.id, proc)), DB_INT(state), DB_TEXT(stored)));
+    g_byte_array_append(draft->states, &state, 1);
+    note_log(draft, proc, outbox_log_path(ad));
+    if (proc == 0) {
+        draft->batch_name = label(ad, "JobBatchName");
+        draft->command = label(ad, "Cmd");
+    }
+}
+
+static int take_job_ad(struct cluster_draft *draft, struct frame *in)
+{
+    const char *text = frame_get_string(in);
+    struct classad *ad;
+
+    if (in->bad || !draft->ad || (draft->graph && cluster_draft_size(draft) > 0))
+        return -1;
+    draft->origin.review->job_count++;
+    if (check_count(draft) == 0 && (ad = parse_ad(text, draft->refusal))) {
+        store_job(draft, ad);
+        classad_unref(ad);
+    }
+    return 0;
+}
+
+/* A workflow */
+
+static int take_charter(struct cluster_draft *draft, struct frame *in)
+{
+    struct fields fields;
+
+    fields.bytes = frame_get_bytes(in, &fields.size);
+    if (in->bad || draft->ad || draft->graph || fields.size > JOB_AD_MAX_SIZE)
+        return -1;
+    draft->graph = graph_new();
+    charter_init(&draft->charter);
+    if (charter_read(&draft->charter, fields, draft->refusal) == 0)
+        workflow_rows_add(draft->schedd->db, draft->origin.id, draft->origin.uid,
+                          draft->charter.text[CHARTER_IDENTITY], fields);
+    return 0;
+}
+
+/* A node may come in as done, or as failed, but never as under way. */
+static int take_node(struct cluster_draft *draft, struct frame *in)
+{
+    size_t size = in->end - in->at;
+    struct node_record record = record_get(in);
+    const struct node_progress *progress = &record.progress;
+    int number;
+
+    if (in->bad || !draft->graph || size > NODE_MAX_SIZE ||
+        (draft->node_bytes += size) > WORKFLOW_MAX_SIZE || progress->is_void || progress->is_busy ||
+        (progress->stage != STAGE_FRESH && progress->stage < STAGE_SUCCEEDED))
+        return -1;
+    if ((number = record_add_node(&record, draft->graph, draft->refusal)) >= 0)
+        workflow_rows_add_node(draft->schedd->db, draft->origin.id, number, &record);
+    return 0;
+}
+
+int cluster_draft_take(struct cluster_draft *draft, struct frame *in)
+{
+    if (*draft->refusal->text)
+        return 0;
+    switch (in->type) {
+    case MSG_JOB_AD:
+        return take_job_ad(draft, in);
+    case MSG_CLUSTER_AD:
+        return take_cluster_ad(draft, in);
+    case MSG_CHARTER:
+        return take_charter(draft, in);
+    default:
+        return take_node(draft, in);
+    }
+}
+
+/* Publishing */
+
+/* Another submit may have come in meanwhile. */
+void cluster_draft_review(struct cluster_draft *draft)
+{
+    if (*draft->refusal->text || cluster_draft_size(draft) == 0 || check_count(draft) < 0)
+        return;
+    if (draft->graph && workflows_check_new(draft->schedd->workflows, draft->origin.uid,
+                                            &draft->charter, draft->refusal) == 0)
+        graph_finish(draft->graph, draft->refusal);
+}
+
+static void log_submits(const struct cluster_draft *draft)
+{
+    const struct draft_origin *origin = &draft->origin;
+    struct schedd *schedd = draft->schedd;
+    g_autofree char *event =
+        event_text_submitted(schedd_wall_s(schedd), schedd->host_name, origin->node_name);
+
+    for (guint i = 0; i < draft->logs->len; i++) {
+        const struct log_run *run = &g_array_index(draft->logs, struct log_run, i);
+        job_id first = job_id_make(origin->id, run->first_proc);
+
+        if (!workflows_is_nodes_log(schedd->workflows, origin->tie.workflow, run->path))
+            outbox_add(schedd->outbox, origin->uid, run->path,
+                       &(struct log_entry){ LOG_SUBMITTED, first, run->count, event });
+    }
+    for (int proc = 0; proc < cluster_draft_size(draft); proc += LOG_ENTRY_MAX_COUNT) {
+        int count = MIN(cluster_draft_size(draft) - proc, LOG_ENTRY_MAX_COUNT);
+
+        workflows_log(
+            schedd->workflows, origin->tie.workflow,
+            &(struct log_entry){ LOG_SUBMITTED, job_id_make(origin->id, proc), count, event });
+    }
+}
+
+void cluster_draft_publish(struct cluster_draft *draft)
+{
+    const struct draft_origin *origin = &draft->origin;
+    struct schedd *schedd = draft->schedd;
+
+    draft->published = true;
+    db_write(schedd->db,
+             "UPDATE clusters SET published = 1, size = ?, batch_name = ?, command = ?,"
+             " workflow = ?, node = ?, root = ?, height = ? WHERE id = ?",
+             DB_VALUES(DB_INT(draft->states->len), DB_TEXT(draft->batch_name),
+                       DB_TEXT(draft->command), DB_INT(origin->tie.workflow),
+                       DB_INT(origin->tie.node), DB_INT(origin->tie.root),
+                       DB_INT(origin->tie.height), DB_INT(origin->id)));
+    queue_add_cluster(schedd->queue, origin->id, draft->states);
+    log_submits(draft);
+    workflows_note_cluster(schedd->workflows, queue_cluster(schedd->queue, origin->id));
+    if (draft->graph)
+        workflows_start(schedd->workflows, origin->id, &draft->charter,
+                        g_steal_pointer(&draft->graph));
+    else
+        classes_add_from(schedd->classes, job_id_make(origin->id, 0));
+}

@@ -1,0 +1,136 @@
+/* workflows_internal.h - what the parts of workflows.h share. */
+#ifndef XP_SCHEDD_WORKFLOWS_INTERNAL_H
+#define XP_SCHEDD_WORKFLOWS_INTERNAL_H
+
+#include "schedd/cluster_draft.h"
+#include "schedd/workflows.h"
+#include "workflow/errand.h"
+
+struct workflows {
+    struct schedd *schedd;
+    GHashTable *by_id;
+    GQueue restless;      /* those that the next turn must look at */
+    int64_t first_due_ms; /* of the others */
+    GQueue sweeps;
+    GHashTable *expected; /* by owner: how many first tries are with stewards */
+    bool is_draining;
+};
+
+struct steward {
+    struct workflows *workflows;
+    struct conn *conn;
+    uid_t uid;
+    struct live_workflow *workflow; /* NULL until it has said which */
+};
+
+/* An errand, while it is unsent or its submit is unanswered. */
+struct errand_note {
+    int kind;
+    int node;
+    int cluster;
+    bool is_expected; /* a claim may wait for its job */
+};
+
+static inline void *script_key(int node, int script)
+{
+    return GINT_TO_POINTER(node * SCRIPT_KINDS + script + 1);
+}
+
+/* What a workflow has asked of its steward, or is about to. */
+struct errands {
+    struct steward *steward; /* NULL unless it is connected */
+    GQueue unsent;
+    GQueue submits;      /* sent, and answered in this order */
+    GHashTable *scripts; /* a set of those that are sent */
+    bool owes_start_report;
+    bool report_is_out;
+    enum report_kind report;
+    /* For the first of the submits */
+    struct cluster_draft *draft;
+    struct draft_review review;
+
+    int64_t summon_ms;       /* not before this */
+    int64_t summoning_agent; /* the agent's count when it was last asked */
+    int summonses;           /* since an errand was last answered */
+    int64_t idle_since_ms;
+};
+
+struct journal {
+    char *path;
+    GString *lines; /* of this turn */
+    bool has_news;  /* since its last table */
+    int64_t table_ms;
+    char *last_remark;
+};
+
+struct live_workflow {
+    struct workflows *workflows;
+    struct schedd *schedd;
+    int id;
+    struct cluster *cluster; /* its own */
+    struct graph *graph;
+    struct engine *engine;
+    char *nodes_log;
+    struct job_counts jobs; /* of its nodes and its sub-workflows' nodes, that are in the queue */
+    enum { RUNS_NODES, REPORTS_END, CLOSES_JOURNAL } stage;
+    struct errands errands;
+    struct journal journal;
+
+    int64_t report_interval_ms; /* 0 for none */
+    bool always_reports;
+    bool has_unreported_news;
+    int64_t reported_ms;
+
+    int64_t due_ms;
+    GList link; /* its data is NULL unless it is restless */
+};
+
+/* workflows.c */
+struct live_workflow *workflow_find(const struct workflows *workflows, int id);
+struct job *workflow_job(const struct live_workflow *workflow);
+/* Has this turn, or the next, look at it. */
+void workflow_stir(struct live_workflow *workflow);
+/* Whether the time has come; if not, it is stirred when it has. */
+bool workflow_is_due(struct live_workflow *workflow, int64_t at_ms);
+/* Holds it with the cause, so that nothing is lost; one that is removed just ends. May free it. */
+void workflow_give_up(struct live_workflow *workflow, const char *cause);
+/* Its last report is made. It ends once its journal is written. */
+void workflow_close(struct live_workflow *workflow);
+
+/* workflow_jobs.c */
+void workflow_count_cluster(struct workflows *workflows, const struct cluster *cluster);
+/* The change reaches the cluster's jobs in this turn, or if they are very many in the next ones. */
+void workflow_sweep(struct live_workflow *workflow, int cluster, enum job_trigger trigger,
+                    const char *cause);
+void workflow_sweep_nodes(struct live_workflow *workflow, enum job_trigger trigger);
+/* Changes one job. False if there was none to change. */
+bool workflows_sweep_step(struct workflows *workflows);
+void workflows_drop_sweeps(struct workflows *workflows);
+
+/* errands.c */
+void errands_init(struct live_workflow *workflow);
+/* Dismisses its steward too. */
+void errands_clear(struct live_workflow *workflow);
+void errands_add(struct live_workflow *workflow, const struct order *order);
+void errands_cancel(struct live_workflow *workflow, int node);
+void errands_wait_for_room(struct live_workflow *workflow, int node);
+/* Gives up its cluster, unless that has been set to 0. */
+void errand_note_free(struct live_workflow *workflow, struct errand_note *note);
+/* Dismisses its steward, and has the engine order all again. */
+void errands_start_over(struct live_workflow *workflow);
+/* Returns whether something waits that another turn may let go. May free the workflow, and then
+ * returns false. */
+bool errands_send(struct live_workflow *workflow);
+bool errands_are_out(const struct live_workflow *workflow);
+
+/* journal.c */
+void journal_add(struct live_workflow *workflow, const char *format, ...) XP_PRINTF(2, 3);
+/* Not if it is the same as the last. */
+void journal_remark(struct live_workflow *workflow, const char *text);
+void journal_note_node(struct live_workflow *workflow, int number, enum node_news news);
+void journal_flush(struct live_workflow *workflow);
+/* Returns whether it has lines that are still to be written. */
+bool journal_hurry(struct live_workflow *workflow);
+void journal_close(struct live_workflow *workflow, int exit_code);
+
+#endif

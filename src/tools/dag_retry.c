@@ -1,0 +1,96 @@
+#include "tools/dag_retry.h"
+
+#include <stdlib.h>
+
+#include "tools/cli.h"
+#include "workflow/dag_settings.h"
+#include "workflow/rescue.h"
+
+static char *tell_count(const char *node, int count)
+{
+    if (count == 1)
+        return g_strdup_printf("running %s again", node);
+    return g_strdup_printf("running %s again, and the %d node%s that depend%s on it", node,
+                           count - 1, count == 2 ? "" : "s", count == 2 ? "s" : "");
+}
+
+static int retry_live(struct client *client, const struct snapshot *snapshot, const char *node,
+                      struct dag_run how)
+{
+    struct xp_error err;
+    int count = snapshot_rerun(snapshot, client, node, &err);
+    g_autofree char *note = count < 0 ? NULL : tell_count(node, count);
+
+    if (count < 0)
+        return cli_fail(&err);
+    xp_note("workflow %d: %s", snapshot->id, note);
+    return how.waits ? dag_run_wait(client, snapshot->id) : EXIT_SUCCESS;
+}
+
+static void take_over_options(struct charter *fresh, const struct charter *earlier)
+{
+    charter_set_text(fresh, CHARTER_DIRECTORY, g_strdup(earlier->text[CHARTER_DIRECTORY]));
+    charter_set_list(fresh, CHARTER_FILES, g_strdupv(earlier->list[CHARTER_FILES]));
+    if (!fresh->list[CHARTER_DEFINITIONS][0])
+        charter_set_list(fresh, CHARTER_DEFINITIONS, g_strdupv(earlier->list[CHARTER_DEFINITIONS]));
+    for (int i = 0; i < DAG_SETTINGS; i++) {
+        if (fresh->number[i] == SETTING_NOT_GIVEN)
+            fresh->number[i] = earlier->number[i];
+    }
+    fresh->number[CHARTER_USE_DAG_DIR] = earlier->number[CHARTER_USE_DAG_DIR];
+    if (fresh->number[CHARTER_PRIORITY] == 0)
+        fresh->number[CHARTER_PRIORITY] = earlier->number[CHARTER_PRIORITY];
+}
+
+/* Nodes are known by name, since the files may have changed. One that failed stays so. */
+static void take_over_progress(struct graph *fresh, const struct graph *earlier)
+{
+    g_autoptr(GHashTable) ended = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (int i = 0; i < graph_size(earlier); i++) {
+        struct node *node = graph_node(earlier, i);
+
+        if (node->kind <= NODE_SUBDAG && node->progress.stage >= STAGE_SUCCEEDED)
+            g_hash_table_insert(ended, (char *)node->name, &node->progress);
+    }
+    for (int i = 0; i < graph_size(fresh); i++) {
+        struct node *node = graph_node(fresh, i);
+        const struct node_progress *progress = g_hash_table_lookup(ended, node->name);
+
+        if (progress && node->kind <= NODE_SUBDAG && node->progress.stage == STAGE_FRESH)
+            node->progress = *progress;
+    }
+}
+
+/* Returns how many are to run again. */
+static int start_over_from(struct graph *graph, int number)
+{
+    struct node_numbers nodes = graph_dependants(graph, number);
+
+    for (int i = 0; i < nodes.count; i++) {
+        struct node_progress *progress = &graph_node(graph, nodes.at[i])->progress;
+
+        *progress = (struct node_progress){ .cluster = progress->cluster };
+    }
+    g_free(nodes.at);
+    return nodes.count;
+}
+
+int dag_retry_node(struct client *client, struct snapshot *earlier, const char *node,
+                   struct workflow *fresh, const struct config *config, struct dag_run how)
+{
+    g_autofree char *note = NULL;
+    struct xp_error err;
+    int number;
+
+    if (!earlier->has_ended)
+        return retry_live(client, earlier, node, how);
+    take_over_options(&fresh->charter, &earlier->charter);
+    if (snapshot_fetch_nodes(earlier, client, &err) < 0 || workflow_read(fresh, config, &err) < 0 ||
+        (number = graph_find(fresh->graph, node, &err)) < 0)
+        return cli_fail(&err);
+    take_over_progress(fresh->graph, earlier->graph);
+    rescue_plan(&fresh->charter);
+    note = tell_count(node, start_over_from(fresh->graph, number));
+    return dag_run_queue(fresh, note, how);
+}

@@ -1,0 +1,291 @@
+#include <string.h>
+
+#include "workflow/dag_reader.h"
+
+enum {
+    MOST_SETTINGS = 50 * 1000 * 1000,
+    MOST_SUBDAGS_AT_ONCE = 200, /* unless they have a category; each has a process */
+};
+
+/* The nodes that a line is about: one, or with ALL_NODES the scope's ordinary ones. */
+struct targets {
+    struct dag_reader *reader;
+    int number; /* -1 for all */
+    int next;
+};
+
+static struct targets read_targets(struct dag_reader *reader, bool takes_final)
+{
+    struct targets targets = { reader, .number = -1 };
+    const char *name;
+
+    if (dag_keyword(reader, "ALL_NODES"))
+        return targets;
+    name = dag_need(reader, "a node's name");
+    if ((targets.number = dag_node_number(reader, name)) >= 0) {
+        if (!takes_final && graph_node(reader->graph, targets.number)->kind == NODE_FINAL)
+            dag_fail(reader, "%s does not apply to a FINAL node", reader->command);
+    } else if (reader->is_rescue) {
+        dag_warn(reader, "the workflow no longer has the node %.200s", name);
+        targets.next = INT32_MAX;
+    } else {
+        dag_refuse_unknown(reader, name);
+    }
+    return targets;
+}
+
+/* NULL after the last. */
+static struct node *next_target(struct targets *targets)
+{
+    struct dag_reader *reader = targets->reader;
+    const struct node_numbers *all = &reader->scope->nodes;
+
+    if (++reader->settings_made > MOST_SETTINGS)
+        dag_fail(reader, "the nodes have more than %d settings in all", MOST_SETTINGS);
+    if (reader->failed)
+        return NULL;
+    if (targets->number >= 0)
+        return targets->next++ == 0 ? graph_node(reader->graph, targets->number) : NULL;
+    while (targets->next < all->count) {
+        struct node *node = graph_node(reader->graph, all->at[targets->next++]);
+
+        if (node->kind <= NODE_SUBDAG)
+            return node;
+    }
+    return NULL;
+}
+
+/* VARS */
+
+/* In the value, \" is a quote and \\ a backslash. */
+static bool read_value(struct dag_reader *reader, GString *assignment)
+{
+    char *at = reader->rest + 1;
+
+    for (; *at && *at != '"'; at++)
+        g_string_append_c(assignment, *at == '\\' && at[1] && strchr("\\\"", at[1]) ? *++at : *at);
+    if (*at)
+        reader->rest = at + 1 + strspn(at + 1, " \t");
+    return *at;
+}
+
+static const char *read_variable(struct dag_reader *reader)
+{
+    size_t sign = *reader->rest == '+';
+    size_t length = sign + macros_name_length(reader->rest + sign);
+    g_autoptr(GString) text = g_string_new_len(reader->rest, (gssize)length);
+    char *equals = reader->rest + length + strspn(reader->rest + length, " \t");
+
+    if (*reader->rest == '#')
+        dag_expect_end(reader);
+    if (length == sign || *equals != '=') {
+        dag_fail(reader, "VARS needs name=\"value\", not '%.200s'", reader->rest);
+        return NULL;
+    }
+    reader->rest = equals + 1 + strspn(equals + 1, " \t");
+    if (g_ascii_strncasecmp(text->str, "queue", strlen("queue")) == 0)
+        dag_fail(reader, "a variable's name cannot begin with queue, as %.200s does", text->str);
+    else if (*reader->rest != '"')
+        dag_fail(reader, "the value of %.200s must be in double quotes", text->str);
+    else if (!read_value(reader, g_string_append_c(text, '=')))
+        dag_fail(reader, "a quote is not closed");
+    return graph_keep(reader->graph, text->str);
+}
+
+/* A variable may have the keyword's name. */
+static bool read_placement(struct dag_reader *reader, const char *keyword)
+{
+    char *before = reader->rest;
+
+    if (dag_keyword(reader, keyword) && *reader->rest != '=')
+        return true;
+    reader->rest = before;
+    return false;
+}
+
+void dag_vars(struct dag_reader *reader)
+{
+    const struct targets all = read_targets(reader, true);
+    bool appends =
+        !read_placement(reader, "PREPEND") &&
+        (read_placement(reader, "APPEND") || reader->settings->value[CHARTER_APPENDS_VARS]);
+
+    do {
+        const char *assignment = read_variable(reader);
+        struct targets targets = all;
+
+        for (struct node *node; (node = next_target(&targets));)
+            recipe_add(appends ? &node->recipe->appendices : &node->recipe->definitions,
+                       assignment);
+    } while (*reader->rest && !reader->failed);
+}
+
+/* Scripts */
+
+static int need_result(struct dag_reader *reader)
+{
+    return dag_need_int(reader, "an exit code", INT32_MIN + 1, INT32_MAX);
+}
+
+static int read_streams(struct dag_reader *reader)
+{
+    static const char *const names[] = { "STDOUT", "STDERR", "ALL" };
+
+    for (int i = 0; i < (int)G_N_ELEMENTS(names); i++) {
+        if (dag_keyword(reader, names[i]))
+            return i + 1;
+    }
+    dag_fail(reader, "DEBUG needs STDOUT, STDERR or ALL after its file");
+    return 0;
+}
+
+static enum script_kind read_script_head(struct dag_reader *reader, struct script_rules *rules,
+                                         struct script_recipe *recipe)
+{
+    for (;;) {
+        if (dag_keyword(reader, "DEFER")) {
+            rules->defer_on = need_result(reader);
+            rules->defer_s = dag_need_int(reader, "a number of seconds", 0, INT32_MAX);
+        } else if (dag_keyword(reader, "DEBUG")) {
+            recipe->debug_file = graph_keep(reader->graph, dag_need(reader, "a file after DEBUG"));
+            recipe->debug_streams = read_streams(reader);
+        } else {
+            break;
+        }
+    }
+    for (int kind = 0; kind < SCRIPT_KINDS; kind++) {
+        if (dag_keyword(reader, script_name(kind)))
+            return kind;
+    }
+    dag_fail(reader, "SCRIPT needs PRE, POST or HOLD before the node's name");
+    return SCRIPT_PRE;
+}
+
+void dag_script(struct dag_reader *reader)
+{
+    struct script_rules rules = { .exists = true };
+    struct script_recipe recipe = { 0 };
+    enum script_kind kind = read_script_head(reader, &rules, &recipe);
+    struct targets targets = read_targets(reader, true);
+
+    recipe.program = graph_keep(reader->graph, dag_need(reader, "a program after the node's name"));
+    recipe.arguments = graph_keep(reader->graph, dag_take_rest(reader));
+    for (struct node *node; (node = next_target(&targets));) {
+        node->rules.scripts[kind] = rules;
+        node->recipe->scripts[kind] = recipe;
+    }
+}
+
+void dag_pre_skip(struct dag_reader *reader)
+{
+    struct targets targets = read_targets(reader, true);
+    int result = dag_need_int(reader, "an exit code", 1, 255);
+
+    for (struct node *node; (node = next_target(&targets));)
+        node->rules.pre_skip = result;
+}
+
+/* Failures */
+
+void dag_retry(struct dag_reader *reader)
+{
+    struct targets targets = read_targets(reader, false);
+    int retries = dag_need_int(reader, "a count", 0, INT32_MAX);
+    int unless_exit = dag_keyword(reader, "UNLESS-EXIT") ? need_result(reader) : RESULT_NONE;
+
+    for (struct node *node; (node = next_target(&targets));) {
+        node->rules.retries = retries;
+        node->rules.unless_exit = unless_exit;
+    }
+}
+
+void dag_abort(struct dag_reader *reader)
+{
+    struct targets targets = read_targets(reader, false);
+    int result = need_result(reader);
+    int exit_code = result >= 0 && result <= 255 ? result : 1;
+
+    if (dag_keyword(reader, "RETURN"))
+        exit_code = dag_need_int(reader, "an exit code", 0, 255);
+    for (struct node *node; (node = next_target(&targets));) {
+        node->rules.abort_on = result;
+        node->rules.abort_with = exit_code;
+    }
+}
+
+void dag_done(struct dag_reader *reader)
+{
+    struct targets targets = read_targets(reader, true);
+
+    for (struct node *node; (node = next_target(&targets));) {
+        if (node->kind == NODE_FINAL)
+            dag_warn(reader, "a FINAL node runs even if it is marked DONE");
+        else
+            node->progress.stage = STAGE_SUCCEEDED;
+    }
+}
+
+void dag_save_point(struct dag_reader *reader)
+{
+    read_targets(reader, true);
+    dag_word(reader);
+    dag_warn(reader, "no save point is written; 'xdag -retry NODE' runs again from any node");
+}
+
+/* Order */
+
+void dag_priority(struct dag_reader *reader)
+{
+    struct targets targets = read_targets(reader, false);
+    int priority = dag_need_int(reader, "a priority", INT32_MIN, INT32_MAX);
+
+    for (struct node *node; (node = next_target(&targets));)
+        node->rules.priority = priority;
+}
+
+/* A name that starts with a + is the same in all splices. */
+static int read_category(struct dag_reader *reader)
+{
+    const char *name = dag_need(reader, "a category's name");
+    char *whole = g_strconcat(*name == '+' ? "" : reader->scope->prefix, name, NULL);
+    int number = GPOINTER_TO_INT(g_hash_table_lookup(reader->categories, whole));
+
+    if (!number)
+        number =
+            (int)g_array_set_size(reader->category_limits, reader->category_limits->len + 1)->len;
+    g_hash_table_replace(reader->categories, whole, GINT_TO_POINTER(number));
+    return number;
+}
+
+void dag_category(struct dag_reader *reader)
+{
+    struct targets targets = read_targets(reader, false);
+    int category = read_category(reader);
+
+    for (struct node *node; (node = next_target(&targets));)
+        node->rules.category = category;
+}
+
+void dag_max_jobs(struct dag_reader *reader)
+{
+    int category = read_category(reader);
+
+    g_array_index(reader->category_limits, int, category - 1) =
+        dag_need_int(reader, "a count", 0, INT32_MAX);
+}
+
+void dag_apply_categories(struct dag_reader *reader)
+{
+    for (int i = 0; i < graph_size(reader->graph); i++) {
+        struct node *node = graph_node(reader->graph, i);
+        struct node_rules *rules = &node->rules;
+
+        if (rules->category) {
+            rules->category_limit =
+                g_array_index(reader->category_limits, int, rules->category - 1);
+        } else if (node->kind == NODE_SUBDAG) {
+            rules->category = (int)reader->category_limits->len + 1;
+            rules->category_limit = MOST_SUBDAGS_AT_ONCE;
+        }
+    }
+}

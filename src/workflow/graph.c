@@ -1,0 +1,316 @@
+#include "workflow/graph.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { MOST_NAMED_IN_CYCLE = 20 };
+
+static void free_node(void *node)
+{
+    node_clear(node);
+    g_free(node);
+}
+
+struct graph *graph_new(void)
+{
+    struct graph *graph = g_new0(struct graph, 1);
+
+    graph->nodes = g_ptr_array_new_with_free_func(free_node);
+    graph->texts = g_string_chunk_new(4096);
+    return graph;
+}
+
+void graph_free(struct graph *graph)
+{
+    if (!graph)
+        return;
+    g_ptr_array_unref(graph->nodes);
+    g_string_chunk_free(graph->texts);
+    g_free(graph);
+}
+
+const char *graph_keep(struct graph *graph, const char *text)
+{
+    return g_string_chunk_insert(graph->texts, text);
+}
+
+static bool is_join(const struct graph *graph, int number)
+{
+    return graph_node(graph, number)->kind == NODE_JOIN;
+}
+
+/* Building */
+
+int graph_add(struct graph *graph, const char *name, enum node_kind kind, struct xp_error *err)
+{
+    struct node *node;
+
+    if (graph_size(graph) == GRAPH_MAX_NODES)
+        return xp_fail(err, "a workflow holds at most %d nodes; split it with SUBDAG",
+                       GRAPH_MAX_NODES);
+    if (strlen(name) > GRAPH_LONGEST_NAME)
+        return xp_fail(err, "a node's name may have at most %d bytes", GRAPH_LONGEST_NAME);
+    for (const char *at = name; *at; at++) {
+        if (g_ascii_iscntrl(*at))
+            return xp_fail(err, "a node's name cannot have a control character");
+    }
+    node = g_new(struct node, 1);
+    node_init(node, graph_keep(graph, name), kind);
+    g_ptr_array_add(graph->nodes, node);
+    return graph_size(graph) - 1;
+}
+
+static int link_all(struct graph *graph, const struct node_numbers *parents,
+                    const struct node_numbers *children, struct xp_error *err)
+{
+    if ((graph->links += (int64_t)parents->count * children->count) > GRAPH_MAX_LINKS)
+        return xp_fail(err, "a workflow holds at most %d dependencies", GRAPH_MAX_LINKS);
+    for (int i = 0; i < parents->count; i++) {
+        for (int each = 0; each < children->count; each++)
+            node_numbers_add(&graph_node(graph, parents->at[i])->children, children->at[each]);
+    }
+    return 0;
+}
+
+int graph_connect(struct graph *graph, const struct node_numbers *parents,
+                  const struct node_numbers *children, struct xp_error *err)
+{
+    int number;
+    const struct node_numbers join = { &number, 1 };
+
+    if (parents->count < 2 || children->count < 2)
+        return link_all(graph, parents, children, err);
+    if ((number = graph_add(graph, "", NODE_JOIN, err)) < 0 ||
+        link_all(graph, parents, &join, err) < 0)
+        return -1;
+    return link_all(graph, &join, children, err);
+}
+
+/* Finishing */
+
+static bool may_link(enum node_kind parent, enum node_kind child)
+{
+    return parent != NODE_FINAL && child != NODE_FINAL && parent != NODE_SERVICE &&
+           child != NODE_SERVICE && (parent != NODE_JOIN || child != NODE_JOIN);
+}
+
+/* Drops a child that is there twice. */
+static int link_back(struct graph *graph, int number, struct xp_error *err)
+{
+    struct node *node = graph_node(graph, number);
+    int kept = 0;
+
+    for (int i = 0; i < node->children.count; i++) {
+        int child = node->children.at[i];
+        struct node_numbers *parents;
+
+        if (child < 0 || child >= graph_size(graph) ||
+            !may_link(node->kind, graph_node(graph, child)->kind))
+            return xp_fail(err, "the node %s has a child that cannot be one", node->name);
+        parents = &graph_node(graph, child)->parents;
+        if (parents->count == 0 || parents->at[parents->count - 1] != number) {
+            node_numbers_add(parents, number);
+            node->children.at[kept++] = child;
+        }
+    }
+    node->children.count = kept;
+    return 0;
+}
+
+/* Works up from the last nodes. Leaves in `unmeasured` how many children of each lead to a cycle.
+ */
+static void measure_heights(struct graph *graph, int *unmeasured)
+{
+    struct node_numbers measured = { 0 };
+
+    for (int i = 0; i < graph_size(graph); i++) {
+        if ((unmeasured[i] = graph_node(graph, i)->children.count) == 0)
+            node_numbers_add(&measured, i);
+    }
+    for (int i = 0; i < measured.count; i++) {
+        const struct node *node = graph_node(graph, measured.at[i]);
+
+        for (int each = 0; each < node->parents.count; each++) {
+            struct node *parent = graph_node(graph, node->parents.at[each]);
+
+            parent->height = MAX(parent->height, node->height + (node->kind != NODE_JOIN));
+            if (--unmeasured[node->parents.at[each]] == 0)
+                node_numbers_add(&measured, node->parents.at[each]);
+        }
+    }
+    g_free(measured.at);
+}
+
+static int next_towards_cycle(const struct graph *graph, int number, const int *unmeasured)
+{
+    const int *child = graph_node(graph, number)->children.at;
+
+    while (unmeasured[*child] == 0)
+        child++;
+    return *child;
+}
+
+static int refuse_cycle(const struct graph *graph, int number, const int *unmeasured,
+                        struct xp_error *err)
+{
+    bool *was_met = g_new0(bool, graph_size(graph));
+    g_autoptr(GString) names = g_string_new(NULL);
+    int length = 0;
+    int first;
+
+    while (!was_met[number] || is_join(graph, number)) {
+        was_met[number] = true;
+        number = next_towards_cycle(graph, number, unmeasured);
+    }
+    g_free(was_met);
+    first = number;
+    do {
+        if (!is_join(graph, number) && ++length <= MOST_NAMED_IN_CYCLE)
+            g_string_append_printf(names, "%.200s -> ", graph_node(graph, number)->name);
+    } while ((number = next_towards_cycle(graph, number, unmeasured)) != first);
+    if (length > MOST_NAMED_IN_CYCLE)
+        g_string_append_printf(names, "%d more -> ", length - MOST_NAMED_IN_CYCLE);
+    return xp_fail(err, "the dependencies have a cycle: %s%.200s", names->str,
+                   graph_node(graph, first)->name);
+}
+
+static int put_in_order(struct graph *graph, struct xp_error *err)
+{
+    int *unmeasured = g_new0(int, graph_size(graph) + 1);
+    int rc = 0;
+
+    measure_heights(graph, unmeasured);
+    for (int i = 0; i < graph_size(graph) && rc == 0; i++) {
+        if (unmeasured[i] > 0)
+            rc = refuse_cycle(graph, i, unmeasured, err);
+    }
+    g_free(unmeasured);
+    return rc;
+}
+
+int graph_finish(struct graph *graph, struct xp_error *err)
+{
+    int finals = 0;
+
+    for (int i = 0; i < graph_size(graph); i++) {
+        if (link_back(graph, i, err) < 0)
+            return -1;
+        if (graph_node(graph, i)->kind == NODE_FINAL && ++finals > 1)
+            return xp_fail(err, "a workflow can have only one FINAL node");
+    }
+    return put_in_order(graph, err);
+}
+
+/* Questions */
+
+int graph_find(const struct graph *graph, const char *name, struct xp_error *err)
+{
+    struct xp_nearest nearest = { .word = name };
+
+    for (int i = 0; i < graph_size(graph); i++) {
+        if (!is_join(graph, i) && strcmp(graph_node(graph, i)->name, name) == 0)
+            return i;
+    }
+    for (int i = 0; err && i < MIN(graph_size(graph), 10000); i++) {
+        if (!is_join(graph, i))
+            xp_nearest_offer(&nearest, graph_node(graph, i)->name);
+    }
+    if (nearest.best)
+        return xp_fail(err, "there is no node %.200s (did you mean %.200s?)", name, nearest.best);
+    return xp_fail(err, "there is no node %.200s", name);
+}
+
+int graph_count_nodes(const struct graph *graph)
+{
+    int count = 0;
+
+    for (int i = 0; i < graph_size(graph); i++)
+        count += !is_join(graph, i);
+    return count;
+}
+
+/* `counted_for` has, for each node, the last parent for which it was counted. */
+static int64_t count_children(const struct graph *graph, const struct node_numbers *children,
+                              const struct node *parent, const struct node **counted_for)
+{
+    int64_t count = 0;
+
+    for (int i = 0; i < children->count; i++) {
+        int child = children->at[i];
+        const struct node_numbers *beyond = &graph_node(graph, child)->children;
+        const struct node_numbers *real =
+            is_join(graph, child) ? beyond : &(struct node_numbers){ &child, 1 };
+
+        if (children->count == 1)
+            return real->count;
+        for (int each = 0; each < real->count; each++) {
+            count += counted_for[real->at[each]] != parent;
+            counted_for[real->at[each]] = parent;
+        }
+    }
+    return count;
+}
+
+int64_t graph_count_edges(const struct graph *graph)
+{
+    const struct node **counted_for = g_new0(const struct node *, graph_size(graph));
+    int64_t count = 0;
+
+    for (int i = 0; i < graph_size(graph); i++) {
+        const struct node *node = graph_node(graph, i);
+
+        if (node->kind != NODE_JOIN)
+            count += count_children(graph, &node->children, node, counted_for);
+    }
+    g_free(counted_for);
+    return count;
+}
+
+char *graph_parent_names(const struct graph *graph, int number, size_t longest)
+{
+    const struct node_numbers *parents = &graph_node(graph, number)->parents;
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    GString *names = g_string_new(NULL);
+
+    for (int i = 0; i < parents->count && names->len <= longest; i++) {
+        const struct node_numbers *real = is_join(graph, parents->at[i])
+                                              ? &graph_node(graph, parents->at[i])->parents
+                                              : &(struct node_numbers){ &parents->at[i], 1 };
+
+        if ((size_t)real->count > longest / 2)
+            return g_string_free(names, TRUE);
+        for (int each = 0; each < real->count && names->len <= longest; each++) {
+            struct node *parent = graph_node(graph, real->at[each]);
+
+            if (g_hash_table_add(named, parent))
+                g_string_append(g_string_append(names, names->len ? "," : ""), parent->name);
+        }
+    }
+    return g_string_free(names, names->len > longest);
+}
+
+struct node_numbers graph_dependants(const struct graph *graph, int number)
+{
+    bool *was_met = g_new0(bool, graph_size(graph));
+    struct node_numbers met = { 0 };
+    int kept = 0;
+
+    node_numbers_add(&met, number);
+    for (int i = 0; i < met.count; i++) {
+        const struct node_numbers *children = &graph_node(graph, met.at[i])->children;
+
+        for (int each = 0; each < children->count; each++) {
+            if (!was_met[children->at[each]])
+                node_numbers_add(&met, children->at[each]);
+            was_met[children->at[each]] = true;
+        }
+    }
+    for (int i = 0; i < met.count; i++) {
+        if (!is_join(graph, met.at[i]))
+            met.at[kept++] = met.at[i];
+    }
+    met.count = kept;
+    g_free(was_met);
+    return met;
+}

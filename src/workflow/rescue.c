@@ -1,0 +1,201 @@
+#include "workflow/rescue.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "workflow/dag_file.h"
+
+#define SPENT_MARK "\n# The workflow has succeeded since, so xdag passes over this file.\n"
+
+enum { HIGHEST_NUMBER = 999, MOST_NAMED = 10 };
+
+char *rescue_path(const struct charter *charter, int number)
+{
+    return g_strdup_printf("%s%s.rescue%03d", charter->text[CHARTER_STEM],
+                           charter->list[CHARTER_FILES][1] ? "_multi" : "", number);
+}
+
+static int most_files(const struct charter *charter)
+{
+    return CLAMP(charter->number[CHARTER_MAX_RESCUE], 0, HIGHEST_NUMBER);
+}
+
+/* 0 if there is none. */
+static int latest_number(const struct charter *charter)
+{
+    int number = most_files(charter);
+
+    for (; number > 0; number--) {
+        g_autofree char *path = rescue_path(charter, number);
+
+        if (access(path, F_OK) == 0)
+            break;
+    }
+    return number;
+}
+
+static bool is_spent(const char *path)
+{
+    g_autofree char *text = NULL;
+
+    return g_file_get_contents(path, &text, NULL, NULL) && g_str_has_suffix(text, SPENT_MARK);
+}
+
+/* Resuming */
+
+void rescue_plan(struct charter *charter)
+{
+    int *number = charter->number;
+    bool goes_back = number[CHARTER_FORCE] || number[CHARTER_RESCUE_FROM];
+    int latest = latest_number(charter);
+    int kept = goes_back ? number[CHARTER_RESCUE_FROM] : latest;
+
+    number[CHARTER_NEXT_RESCUE] = MIN(kept + 1, most_files(charter));
+    number[CHARTER_RETIRES_RESCUES] = latest > kept;
+}
+
+static char *tell_skipped(const struct graph *graph, const char *file)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    int count = 0;
+
+    for (int i = 0; i < graph_size(graph); i++) {
+        const struct node *node = graph_node(graph, i);
+
+        if (node->progress.stage == STAGE_SUCCEEDED && ++count <= MOST_NAMED)
+            g_string_append_printf(names, "%s%.60s", count > 1 ? ", " : " (", node->name);
+    }
+    if (count > 0)
+        g_string_append(names, count > MOST_NAMED ? ", ...)" : ")");
+    return xp_one_line(
+        g_strdup_printf("resuming from %s: skipping %d of %d nodes, which are done%s; -force "
+                        "starts afresh",
+                        file, count, graph_count_nodes(graph), names->str));
+}
+
+int rescue_resume(struct workflow *workflow, char **note, struct xp_error *err)
+{
+    struct charter *charter = &workflow->charter;
+    int chosen = charter->number[CHARTER_RESCUE_FROM];
+    bool looks = charter->number[CHARTER_AUTO_RESCUE] && !charter->number[CHARTER_FORCE];
+    int number = chosen ? chosen : looks ? latest_number(charter) : 0;
+    g_autofree char *path = rescue_path(charter, number);
+    g_autofree char *name = g_strconcat(charter->list[CHARTER_FILES][0],
+                                        path + strlen(charter->text[CHARTER_STEM]), NULL);
+
+    rescue_plan(charter);
+    if (number == 0 || (!chosen && is_spent(path)))
+        return 0;
+    if (dag_file_read_rescue(workflow, name, err) < 0)
+        return -1;
+    *note = tell_skipped(workflow->graph, name);
+    return 0;
+}
+
+/* Writing */
+
+int rescue_retire(const struct charter *charter, struct xp_error *err)
+{
+    if (!charter->number[CHARTER_RETIRES_RESCUES])
+        return 0;
+    for (int i = MAX(charter->number[CHARTER_NEXT_RESCUE], 1); i <= most_files(charter); i++) {
+        g_autofree char *path = rescue_path(charter, i);
+        g_autofree char *old = g_strconcat(path, ".old", NULL);
+
+        if (rename(path, old) < 0 && errno != ENOENT)
+            return xp_fail_errno(err, "cannot rename %s", path);
+    }
+    return 0;
+}
+
+static void add_heading(GString *text, const struct snapshot *snapshot)
+{
+    const struct node_counts *counts = engine_counts(snapshot->engine);
+    g_autofree char *files = g_strjoinv(",", snapshot->charter.list[CHARTER_FILES]);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *date = g_date_time_format(now, "%m/%d/%Y %T");
+
+    g_string_append_printf(text,
+                           "# Rescue DAG file, created after running\n#   the %s DAG file\n"
+                           "# Created %s UTC\n# Rescue DAG version: 2.0.1 (partial)\n#\n"
+                           "# Total number of Nodes: %d\n# Nodes premarked DONE: %d\n"
+                           "# Nodes that failed: %d\n#   ",
+                           xp_one_line(files), date, counts->total, counts->of[NODE_DONE],
+                           counts->of[NODE_FAILED]);
+    for (int i = 0, named = 0; i < graph_size(snapshot->graph); i++) {
+        const struct node *node = graph_node(snapshot->graph, i);
+
+        if (node->progress.stage == STAGE_FAILED && node->kind != NODE_SERVICE)
+            g_string_append_printf(text, "%s,%s", node->name, ++named % 1000 ? "" : "\n#   ");
+    }
+    g_string_append(text, "<ENDLIST>\n\n");
+}
+
+static void begin_line(GString *text, const char *command, const char *name)
+{
+    bool is_plain = !strchr(name, ' ') && !g_str_has_suffix(name, "\\") &&
+                    g_ascii_strcasecmp(name, "ALL_NODES") != 0;
+
+    g_string_append_printf(text, is_plain ? "%s %s" : "%s \"%s\"", command, name);
+}
+
+static void add_node(GString *text, const struct node *node, bool resets_retries)
+{
+    const struct node_rules *rules = &node->rules;
+
+    if (node->progress.stage == STAGE_SUCCEEDED) {
+        begin_line(text, "DONE", node->name);
+        g_string_append_c(text, '\n');
+    } else if (rules->retries > 0) {
+        begin_line(text, "RETRY", node->name);
+        g_string_append_printf(text, " %d",
+                               rules->retries - (resets_retries ? 0 : node->progress.try));
+        if (rules->unless_exit != RESULT_NONE)
+            g_string_append_printf(text, " UNLESS-EXIT %d", rules->unless_exit);
+        g_string_append_c(text, '\n');
+    }
+}
+
+static int store(const char *path, const char *text, struct xp_error *err)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (g_file_set_contents_full(path, text, -1,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666,
+                                 &error))
+        return 0;
+    return xp_fail(err, "cannot write the rescue file: %s", error->message);
+}
+
+int rescue_write(const struct snapshot *snapshot, struct xp_error *err)
+{
+    const struct charter *charter = &snapshot->charter;
+    g_autofree char *path = rescue_path(charter, charter->number[CHARTER_NEXT_RESCUE]);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    add_heading(text, snapshot);
+    for (int i = 0; i < graph_size(snapshot->graph); i++) {
+        const struct node *node = graph_node(snapshot->graph, i);
+
+        if (node->kind <= NODE_SUBDAG)
+            add_node(text, node, charter->number[CHARTER_RESETS_RETRIES]);
+    }
+    return store(path, text->str, err);
+}
+
+int rescue_spend(const struct charter *charter, struct xp_error *err)
+{
+    int number = latest_number(charter);
+    g_autofree char *path = rescue_path(charter, number);
+    g_autofree char *text = NULL;
+    g_autofree char *marked = NULL;
+
+    if (number == 0 || !g_file_get_contents(path, &text, NULL, NULL) ||
+        g_str_has_suffix(text, SPENT_MARK))
+        return 0;
+    marked = g_strconcat(text, SPENT_MARK, NULL);
+    return store(path, marked, err);
+}

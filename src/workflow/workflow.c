@@ -1,0 +1,168 @@
+#include "workflow/workflow.h"
+
+#include <stdlib.h>
+
+#include "job/job_attributes.h"
+#include "job/job_command.h"
+#include "match/market.h"
+#include "submit/file_text.h"
+#include "wire/messages.h"
+#include "workflow/dag_file.h"
+#include "workflow/dag_settings.h"
+#include "workflow/jdl_dag.h"
+
+void workflow_init(struct workflow *workflow, void (*warn)(void *context, const char *text),
+                   void *context)
+{
+    *workflow = (struct workflow){
+        .graph = graph_new(), .ad = classad_new(), .warn = warn, .context = context
+    };
+    charter_init(&workflow->charter);
+    for (int i = 0; i < DAG_SETTINGS; i++)
+        workflow->charter.number[i] = SETTING_NOT_GIVEN;
+}
+
+void workflow_clear(struct workflow *workflow)
+{
+    charter_clear(&workflow->charter);
+    graph_free(workflow->graph);
+    classad_unref(workflow->ad);
+}
+
+char *workflow_identity(const char *directory, const char *file)
+{
+    g_autofree char *path = g_canonicalize_filename(file, directory);
+    g_autofree char *whole = path_from(directory, file);
+    char *real = realpath(whole, NULL);
+    char *identity = g_strdup(real ? real : path);
+
+    free(real);
+    return identity;
+}
+
+/* Reading */
+
+static void name_files(struct charter *charter, const char *journal_folder)
+{
+    const char *directory = charter->text[CHARTER_DIRECTORY];
+    char **files = charter->list[CHARTER_FILES];
+    g_autofree char *path = path_from(directory, files[0]);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *folder = journal_folder ? path_from(directory, journal_folder) : NULL;
+
+    charter_set_text(charter, CHARTER_IDENTITY, workflow_identity(directory, files[0]));
+    charter_set_text(charter, CHARTER_JOURNAL,
+                     folder ? g_strconcat(folder, "/", name, ".dagman.out", NULL)
+                            : g_strconcat(path, ".dagman.out", NULL));
+    charter_set_text(charter, CHARTER_STEM, g_steal_pointer(&path));
+}
+
+static int read_files(struct workflow *workflow, const struct config *config,
+                      struct dag_settings *settings, struct xp_error *err)
+{
+    const struct charter *charter = &workflow->charter;
+    struct surroundings around = { charter->text[CHARTER_DIRECTORY],
+                                   charter->list[CHARTER_ENVIRONMENT] };
+    char **files = charter->list[CHARTER_FILES];
+    g_autofree char *text = NULL;
+
+    if (g_strv_contains((const char *const *)files, "-"))
+        return xp_fail(err, "a workflow must be in a file, since its logs are named after that");
+    if (workflow->config_path &&
+        dag_settings_read(settings, workflow->config_path, &around, err) < 0)
+        return -1;
+    if (!(text = file_text_read(files[0], &around, err)))
+        return -1;
+    if (!files[1] && !dag_file_begins(text) && file_text_is_jdl(text))
+        return jdl_dag_read(workflow, config, settings, err);
+    return dag_file_read(workflow, settings, err);
+}
+
+int workflow_read(struct workflow *workflow, const struct config *config, struct xp_error *err)
+{
+    struct charter *charter = &workflow->charter;
+    struct dag_settings settings = dag_settings_of(charter, config);
+
+    name_files(charter, workflow->journal_folder);
+    if (read_files(workflow, config, &settings, err) < 0)
+        return -1;
+    if (graph_finish(workflow->graph, err) < 0)
+        return xp_wrap(err, "%s", charter->list[CHARTER_FILES][0]);
+    if (graph_size(workflow->graph) == 0)
+        return xp_fail(err, "%s has no nodes; add a line such as `JOB name file.sub`",
+                       charter->list[CHARTER_FILES][0]);
+    for (int i = 0; i < DAG_SETTINGS; i++)
+        charter->number[i] = settings.value[i];
+    return 0;
+}
+
+/* Sending */
+
+static void name_batch(struct workflow *workflow, int cluster)
+{
+    struct charter *charter = &workflow->charter;
+    g_autofree char *file = g_path_get_basename(charter->text[CHARTER_STEM]);
+    char *name = classad_eval_string(workflow->ad, "JobBatchName", NULL);
+
+    if (*charter->text[CHARTER_BATCH_NAME])
+        g_free(name);
+    else
+        charter_set_text(charter, CHARTER_BATCH_NAME,
+                         name ? name : g_strdup_printf("%s+%d", file, cluster));
+    classad_set_string(workflow->ad, "JobBatchName", charter->text[CHARTER_BATCH_NAME]);
+}
+
+static void complete_ad(struct workflow *workflow, int cluster)
+{
+    const struct charter *charter = &workflow->charter;
+    g_autofree char *log = g_strconcat(charter->text[CHARTER_STEM], ".dagman.log", NULL);
+    g_autoptr(GString) arguments = g_string_new(NULL);
+
+    for (char **file = charter->list[CHARTER_FILES]; *file; file++)
+        job_words_append(arguments, *file);
+    name_batch(workflow, cluster);
+    classad_set_int(workflow->ad, "JobUniverse", JOB_UNIVERSE_SCHEDULER);
+    classad_set_string(workflow->ad, "Cmd", "xdag");
+    classad_set_string(workflow->ad, "Arguments", arguments->str);
+    classad_set_string(workflow->ad, "Iwd", charter->text[CHARTER_DIRECTORY]);
+    classad_set_string(workflow->ad, "UserLog", log);
+    classad_set_string(workflow->ad, "Err", charter->text[CHARTER_JOURNAL]);
+    classad_set_int(workflow->ad, "JobPrio", charter->number[CHARTER_PRIORITY]);
+}
+
+static int put_nodes(struct frame_buffer *out, const struct graph *graph, struct xp_error *err)
+{
+    struct frame_buffer scratch[2] = { { 0 } };
+    int rc = 0;
+
+    for (int i = 0; i < graph_size(graph) && rc == 0; i++) {
+        frame_begin(out, MSG_NODE);
+        record_put_node(out, graph_node(graph, i), scratch);
+        if (out->size - out->last_frame > NODE_MAX_SIZE)
+            rc = xp_fail(err, "the node %s is over the limit of %d MiB", graph_node(graph, i)->name,
+                         NODE_MAX_SIZE >> 20);
+        else if (out->size > WORKFLOW_MAX_SIZE)
+            rc = xp_fail(err, "the nodes are over the limit of %d MiB; use submit files",
+                         WORKFLOW_MAX_SIZE >> 20);
+    }
+    frame_buffer_clear(&scratch[0]);
+    frame_buffer_clear(&scratch[1]);
+    return rc;
+}
+
+int workflow_put(struct frame_buffer *out, struct workflow *workflow, int cluster,
+                 struct xp_error *err)
+{
+    complete_ad(workflow, cluster);
+    frame_begin(out, MSG_CHARTER);
+    charter_put(out, &workflow->charter);
+    frame_begin(out, MSG_CLUSTER_AD);
+    frame_put_int(out, cluster);
+    frame_put_ad(out, workflow->ad);
+    if (out->size > JOB_AD_MAX_SIZE)
+        return xp_fail(err, "the environment and attributes are over the limit of %d MiB",
+                       JOB_AD_MAX_SIZE >> 20);
+    frame_begin(out, MSG_JOB_AD);
+    frame_put_string(out, "[]");
+    return put_nodes(out, workflow->graph, err);
+}
