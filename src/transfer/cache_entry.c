@@ -80,10 +80,24 @@ static int open_to_all(int fd)
     return fd;
 }
 
+/* Another uid may have made it, and not yet opened it to all. */
+static int open_lock(const char *path)
+{
+    enum { TRIES = 50, PAUSE_US = 10 * 1000 };
+    int fd;
+
+    for (int try = 1;
+         (fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE)) < 0 &&
+         errno == EACCES && try < TRIES && access(path, F_OK) == 0;
+         try++)
+        g_usleep(PAUSE_US);
+    return open_to_all(fd);
+}
+
 /* The lock only spares a second crossing, so to lose a race for it does no harm. */
 static int take_lock(const char *path, bool *is_taken)
 {
-    int fd = open_to_all(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE));
+    int fd = open_lock(path);
 
     *is_taken = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
     if (!*is_taken)
