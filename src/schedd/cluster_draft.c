@@ -194,7 +194,9 @@ static int check_count(struct cluster_draft *draft)
 {
     const struct admission *admission = draft->schedd->settings.admission;
     struct draft_review *review = draft->origin.review;
-    int64_t queued = queue_count_owned(draft->schedd->queue, draft->origin.owner);
+    int64_t queued = draft->origin.tie.workflow
+                         ? workflows_count_owned(draft->schedd->workflows, draft->origin.owner)
+                         : queue_count_owned(draft->schedd->queue, draft->origin.owner);
 
     if (admission_check_count(admission, review->job_count, queued, draft->refusal) == 0)
         return 0;

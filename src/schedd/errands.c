@@ -17,16 +17,6 @@ enum {
 
 /* Claims that wait */
 
-static void expect(struct live_workflow *workflow, int change)
-{
-    GHashTable *expected = workflow->workflows->expected;
-    void *owner = (void *)workflow->cluster->owner;
-
-    g_hash_table_insert(
-        expected, owner,
-        GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(expected, owner)) + change));
-}
-
 bool workflows_expect_job(const struct workflows *workflows, const char *owner)
 {
     return g_hash_table_lookup(workflows->expected, owner);
@@ -35,7 +25,7 @@ bool workflows_expect_job(const struct workflows *workflows, const char *owner)
 void errand_note_free(struct live_workflow *workflow, struct errand_note *note)
 {
     if (note->is_expected)
-        expect(workflow, -1);
+        workflow_tally(workflow, workflow->workflows->expected, -1);
     if (note->cluster)
         db_write(workflow->schedd->db, "DELETE FROM clusters WHERE id = ? AND NOT published",
                  DB_VALUES(DB_INT(note->cluster)));
@@ -153,15 +143,16 @@ void errands_add(struct live_workflow *workflow, const struct order *order)
                                 .node = order->node };
 
     if (note.kind == ERRAND_SUBMIT &&
-        admission_check_count(
-            schedd->settings.admission, 1,
-            queue_count_owned(schedd->queue, workflow->cluster->owner) + coming - 1, NULL) < 0) {
+        admission_check_count(schedd->settings.admission, 1,
+                              workflows_count_owned(workflow->workflows, workflow->cluster->owner) +
+                                  coming - 1,
+                              NULL) < 0) {
         errands_wait_for_room(workflow, order->node);
         return;
     }
     if ((note.is_expected =
              note.kind == ERRAND_SUBMIT && node->kind != NODE_SUBDAG && !node->progress.cluster))
-        expect(workflow, 1);
+        workflow_tally(workflow, workflow->workflows->expected, 1);
     g_queue_push_tail(&errands->unsent, g_memdup2(&note, sizeof note));
 }
 
@@ -279,7 +270,7 @@ static bool send_report(struct live_workflow *workflow, enum report_kind kind)
         return false;
     out = schedd->world->begin(errands->steward->conn, MSG_REPORT);
     frame_put_int(out, kind);
-    frame_put_int(out, kind == REPORT_END ? engine_exit_code(workflow->engine) : 0);
+    frame_put_int(out, kind == REPORT_END && engine_leaves_work(workflow->engine));
     errands->report = kind;
     errands->report_is_out = true;
     errands->owes_start_report = workflow->has_unreported_news = false;

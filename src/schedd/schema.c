@@ -51,7 +51,10 @@ static const char *const steps[] = {
     " cluster INTEGER NOT NULL DEFAULT 0, pre_result INTEGER NOT NULL DEFAULT 0,"
     " job_result INTEGER NOT NULL DEFAULT 0, failed_proc INTEGER NOT NULL DEFAULT 0,"
     " post_result INTEGER NOT NULL DEFAULT 0, is_void INTEGER NOT NULL DEFAULT 0,"
-    " complaint TEXT NOT NULL DEFAULT '', definition BLOB NOT NULL, recipe BLOB NOT NULL);"
+    " is_stale INTEGER NOT NULL DEFAULT 0, complaint TEXT NOT NULL DEFAULT '',"
+    " definition BLOB NOT NULL);"
+    /* Apart, since they are dropped when the workflow ends. */
+    "CREATE TABLE recipes (id INTEGER PRIMARY KEY, recipe BLOB NOT NULL);"
 
     /* A log has all events that have left the outbox, before the confirmed offset. */
     "CREATE TABLE logs ("

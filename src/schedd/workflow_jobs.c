@@ -32,9 +32,10 @@ bool workflows_is_nodes_log(const struct workflows *workflows, int id, const cha
 
 /* Following */
 
+/* Held jobs are throttled as idle ones are, since a fault that holds one may hold all. */
 static void count_jobs(struct live_workflow *workflow, const struct job_counts *change)
 {
-    engine_count_idle_jobs(workflow->engine, (int)change->idle);
+    engine_count_idle_jobs(workflow->engine, (int)(change->idle + change->held));
     workflow_stir(workflow);
     for (; workflow;
          workflow = workflow_find(workflow->workflows, workflow->cluster->tie.workflow)) {

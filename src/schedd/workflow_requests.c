@@ -102,11 +102,11 @@ static int rerun(const struct session *session, int id, const char *name, struct
 {
     struct live_workflow *workflow = workflow_find(session->schedd->workflows, id);
     int number = workflow ? graph_find(workflow->graph, name, err) : 0;
-    int count = workflow && number >= 0 ? engine_rerun(workflow->engine, number) : -1;
+    int count;
 
-    if (number < 0)
+    if (number < 0 || (workflow && engine_check_unblocked(workflow->engine, number, err) < 0))
         return -1;
-    if (count < 0)
+    if (!workflow || (count = engine_rerun(workflow->engine, number)) < 0)
         return xp_fail(err, "workflow %d is ending; ask again when it has ended", id);
     journal_add(workflow, "Node %s and the %d that depend on it run again, as %s asks", name,
                 count - 1, session->owner);

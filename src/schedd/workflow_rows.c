@@ -21,20 +21,32 @@ void workflow_rows_add_node(struct db *db, int id, int number, const struct node
 {
     const struct node_progress *progress = &record->progress;
 
-    db_write(db, "INSERT INTO nodes (id, definition, recipe) VALUES (?, ?, ?)",
+    db_write(db, "INSERT INTO nodes (id, definition) VALUES (?, ?)",
              DB_VALUES(DB_INT(job_id_make(id, number)),
-                       DB_BLOB(record->definition.bytes, record->definition.size),
-                       DB_BLOB(record->recipe.bytes, record->recipe.size)));
-    if (progress->stage != STAGE_FRESH || progress->cluster)
+                       DB_BLOB(record->definition.bytes, record->definition.size)));
+    if (record->recipe.size > 0)
+        db_write(db, "INSERT INTO recipes VALUES (?, ?)",
+                 DB_VALUES(DB_INT(job_id_make(id, number)),
+                           DB_BLOB(record->recipe.bytes, record->recipe.size)));
+    if (progress->stage != STAGE_FRESH || progress->cluster || progress->is_stale)
         workflow_rows_store_progress(db, id, number, progress);
     if (*record->complaint)
         workflow_rows_store_complaint(db, id, number, record->complaint);
+}
+
+static void drop_recipes(struct db *db, int id)
+{
+    struct job_range range = job_range_of_cluster(id);
+
+    db_write(db, "DELETE FROM recipes WHERE id BETWEEN ? AND ?",
+             DB_VALUES(DB_INT(range.first), DB_INT(range.last)));
 }
 
 void workflow_rows_drop(struct db *db, int id)
 {
     struct job_range range = job_range_of_cluster(id);
 
+    drop_recipes(db, id);
     db_write(db, "DELETE FROM workflows WHERE id = ?", DB_VALUES(DB_INT(id)));
     db_write(db, "DELETE FROM nodes WHERE id BETWEEN ? AND ?",
              DB_VALUES(DB_INT(range.first), DB_INT(range.last)));
@@ -46,12 +58,13 @@ void workflow_rows_store_progress(struct db *db, int id, int number,
 {
     db_write(db,
              "UPDATE nodes SET stage = ?1, try = ?, cluster = ?, pre_result = ?, job_result = ?,"
-             " failed_proc = ?, post_result = ?, is_void = ?, complaint = iif(?1, complaint, '')"
-             " WHERE id = ?",
+             " failed_proc = ?, post_result = ?, is_void = ?, is_stale = ?,"
+             " complaint = iif(?1, complaint, '') WHERE id = ?",
              DB_VALUES(DB_INT(progress->stage), DB_INT(progress->try), DB_INT(progress->cluster),
                        DB_INT(progress->pre_result), DB_INT(progress->job_result),
                        DB_INT(progress->failed_proc), DB_INT(progress->post_result),
-                       DB_INT(progress->is_void), DB_INT(job_id_make(id, number))));
+                       DB_INT(progress->is_void), DB_INT(progress->is_stale),
+                       DB_INT(job_id_make(id, number))));
 }
 
 void workflow_rows_store_complaint(struct db *db, int id, int number, const char *complaint)
@@ -64,6 +77,8 @@ void workflow_rows_store_halt(struct db *db, int id, struct halt halt, bool has_
 {
     db_write(db, "UPDATE workflows SET halt = ?, exit_code = ?, ended = ? WHERE id = ?",
              DB_VALUES(DB_INT(halt.cause), DB_INT(halt.exit_code), DB_INT(has_ended), DB_INT(id)));
+    if (has_ended)
+        drop_recipes(db, id);
 }
 
 struct workflow_row workflow_rows_read(struct db *db, int id)
@@ -98,7 +113,8 @@ sqlite3_stmt *workflow_rows_nodes(struct db *db, int id, int first)
     return db_read(
         db,
         "SELECT stage, try, cluster, pre_result, job_result, failed_proc, post_result,"
-        " is_void, complaint, definition, recipe FROM nodes WHERE id BETWEEN ? AND ?"
+        " is_void, complaint, definition, recipe, is_stale FROM nodes LEFT JOIN recipes"
+        " USING (id) WHERE id BETWEEN ? AND ?"
         " ORDER BY id",
         DB_VALUES(DB_INT(job_id_make(id, first)), DB_INT(job_range_of_cluster(id).last)));
 }
@@ -113,7 +129,8 @@ struct node_record workflow_rows_record(sqlite3_stmt *nodes)
                       .job_result = sqlite3_column_int(nodes, 4),
                       .failed_proc = sqlite3_column_int(nodes, 5),
                       .post_result = sqlite3_column_int(nodes, 6),
-                      .is_void = sqlite3_column_int(nodes, 7) },
+                      .is_void = sqlite3_column_int(nodes, 7),
+                      .is_stale = sqlite3_column_int(nodes, 11) },
         .complaint = db_text(nodes, 8),
         .definition = fields_at(nodes, 9),
         .recipe = fields_at(nodes, 10),

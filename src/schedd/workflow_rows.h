@@ -1,4 +1,5 @@
-/* workflow_rows.h - workflows and their nodes in the database. They stay there when they end. */
+/* workflow_rows.h - workflows and their nodes in the database. All but the recipes stay when they
+ * end. */
 #ifndef XP_SCHEDD_WORKFLOW_ROWS_H
 #define XP_SCHEDD_WORKFLOW_ROWS_H
 

@@ -9,6 +9,7 @@
 #include "schedd/workflows_internal.h"
 
 enum {
+    MOST_UNCOUNTED = 1000,
     SLICE_MS = 20,
     SLICE_STEPS = 100,      /* between looks at the clock */
     HELD_BY_SYSTEM = 21,    /* HTCondor's HoldReasonCode for a fault of its own */
@@ -23,6 +24,21 @@ struct live_workflow *workflow_find(const struct workflows *workflows, int id)
 struct job *workflow_job(const struct live_workflow *workflow)
 {
     return workflow->cluster->jobs->pdata[0];
+}
+
+void workflow_tally(const struct live_workflow *workflow, GHashTable *by_owner, int change)
+{
+    void *owner = (void *)workflow->cluster->owner;
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(by_owner, owner));
+
+    g_hash_table_insert(by_owner, owner, GINT_TO_POINTER(count + change));
+}
+
+int64_t workflows_count_owned(const struct workflows *workflows, const char *owner)
+{
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(workflows->owned, owner));
+
+    return queue_count_owned(workflows->schedd->queue, owner) - MIN(count - 1, MOST_UNCOUNTED);
 }
 
 void workflow_stir(struct live_workflow *workflow)
@@ -104,6 +120,7 @@ static struct live_workflow *workflow_new(struct workflows *workflows, int id,
         .journal = { log_path(charter->text[CHARTER_JOURNAL], ""), g_string_new(NULL) },
         .due_ms = INT64_MAX,
     };
+    workflow_tally(workflow, workflows->owned, 1);
     errands_init(workflow);
     plan_reports(workflow, charter);
     workflow->engine = engine_new(graph, &throttles, halt, on_news, workflow);
@@ -118,6 +135,7 @@ static void workflow_free(void *data)
 
     settle(workflow);
     errands_clear(workflow);
+    workflow_tally(workflow, workflow->workflows->owned, -1);
     engine_free(workflow->engine);
     graph_free(workflow->graph);
     g_string_free(workflow->journal.lines, TRUE);
@@ -207,6 +225,7 @@ struct workflows *workflows_load(struct schedd *schedd)
     *workflows = (struct workflows){
         .schedd = schedd,
         .by_id = g_hash_table_new_full(NULL, NULL, NULL, workflow_free),
+        .owned = g_hash_table_new(NULL, NULL),
         .expected = g_hash_table_new(NULL, NULL),
         .first_due_ms = INT64_MAX,
     };
@@ -226,6 +245,7 @@ void workflows_free(struct workflows *workflows)
 {
     workflows_drop_sweeps(workflows);
     g_hash_table_unref(workflows->by_id);
+    g_hash_table_unref(workflows->owned);
     g_hash_table_unref(workflows->expected);
     g_free(workflows);
 }

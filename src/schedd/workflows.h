@@ -43,6 +43,9 @@ void workflows_note_job(struct workflows *workflows, const struct job_step *step
 void workflows_log(struct workflows *workflows, int id, const struct log_entry *entry);
 bool workflows_is_nodes_log(const struct workflows *workflows, int id, const char *path);
 
+/* How many jobs count against that owner's cap when a node is queued. The jobs that stand for
+ * workflows mostly do not, or they could leave their own nodes no room. */
+int64_t workflows_count_owned(const struct workflows *workflows, const char *owner);
 /* Whether a steward is making a job for that owner, which is interned. */
 bool workflows_expect_job(const struct workflows *workflows, const char *owner);
 

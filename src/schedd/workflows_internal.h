@@ -12,6 +12,7 @@ struct workflows {
     GQueue restless;      /* those that the next turn must look at */
     int64_t first_due_ms; /* of the others */
     GQueue sweeps;
+    GHashTable *owned;    /* by owner: how many workflows */
     GHashTable *expected; /* by owner: how many first tries are with stewards */
     bool is_draining;
 };
@@ -88,6 +89,7 @@ struct live_workflow {
 /* workflows.c */
 struct live_workflow *workflow_find(const struct workflows *workflows, int id);
 struct job *workflow_job(const struct live_workflow *workflow);
+void workflow_tally(const struct live_workflow *workflow, GHashTable *by_owner, int change);
 /* Has this turn, or the next, look at it. */
 void workflow_stir(struct live_workflow *workflow);
 /* Whether the time has come; if not, it is stirred when it has. */

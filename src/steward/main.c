@@ -54,7 +54,7 @@ static int take_frame(struct steward *steward, struct frame *in, struct xp_error
     } else if (in->type == MSG_REPORT) {
         enum report_kind kind = frame_get_range(in, REPORT_START, REPORT_END);
 
-        reports_make(steward, kind, (int)frame_get_range(in, 0, 255));
+        reports_make(steward, kind, frame_get_int(in));
     } else {
         charter.bytes = frame_get_bytes(in, &charter.size);
         rc = charter_read(&steward->charter, charter, err);

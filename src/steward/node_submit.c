@@ -88,10 +88,23 @@ static int add_job(void *context, const struct classad *job, struct xp_error *er
     return put_ad(steward, job, err);
 }
 
-static void add_all(GStrvBuilder *builder, void *const *list)
+/* $(JOB) is replaced as text, since macros ignore case and users have ones called `job`. */
+static void add_vars(GStrvBuilder *builder, const GPtrArray *vars, const char *node)
 {
-    if (list)
-        g_strv_builder_addv(builder, (const char **)list);
+    for (guint i = 0; vars && i < vars->len; i++) {
+        g_autoptr(GString) text = g_string_new(vars->pdata[i]);
+
+        g_string_replace(text, "$(JOB)", node, 0);
+        g_strv_builder_add(builder, text->str);
+    }
+}
+
+static char **appendices_of(const struct node *node)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+
+    add_vars(all, node->recipe->appendices, node->name);
+    return g_strv_builder_end(all);
 }
 
 static void add_number(GStrvBuilder *builder, const char *name, int value)
@@ -106,7 +119,6 @@ static char **definitions_of(const struct making *making)
 {
     const struct errand *errand = &making->assignment->errand;
     const struct node *node = making->assignment->node;
-    const GPtrArray *own = node->recipe->definitions;
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_autofree char *job = g_strconcat("JOB=", node->name, NULL);
     g_autofree char *name = g_strconcat("NODE_NAME=", node->name, NULL);
@@ -117,8 +129,8 @@ static char **definitions_of(const struct making *making)
     add_number(all, "DAG_STATUS", errand->status);
     add_number(all, "FAILED_COUNT", errand->counts.of[NODE_FAILED]);
     add_number(all, "DAGManJobId", making->steward->id);
-    add_all(all, (void **)making->steward->charter.list[CHARTER_DEFINITIONS]);
-    add_all(all, own ? own->pdata : NULL);
+    g_strv_builder_addv(all, (const char **)making->steward->charter.list[CHARTER_DEFINITIONS]);
+    add_vars(all, node->recipe->definitions, node->name);
     return g_strv_builder_end(all);
 }
 
@@ -128,13 +140,14 @@ static int submit_description(struct making *making, struct xp_error *err)
     const struct submit_sink sink = { reserve, set_cluster, add_job, warn, making, NULL };
     bool is_inline = recipe->form == RECIPE_TEXT;
     g_auto(GStrv) definitions = definitions_of(making);
+    g_auto(GStrv) appendices = appendices_of(making->assignment->node);
     const struct submit_options options = {
         .around = { making->assignment->directory,
                     making->steward->charter.list[CHARTER_ENVIRONMENT] },
         .config = making->steward->config,
         .user = g_get_user_name(),
         .definitions = definitions,
-        .appendices = recipe->appendices ? (char **)recipe->appendices->pdata : NULL,
+        .appendices = appendices,
         .text = is_inline ? recipe->source : NULL,
         .text_line = recipe->line,
         .are_presets = true,
@@ -157,7 +170,6 @@ static int submit_ad(struct making *making, struct xp_error *err)
 
 /* A sub-workflow */
 
-/* -force is for the first run alone: a retry resumes from what that has done. */
 static void inherit(struct charter *inner, const struct making *making)
 {
     const struct charter *outer = &making->steward->charter;
@@ -170,7 +182,7 @@ static void inherit(struct charter *inner, const struct making *making)
     charter_set_list(inner, CHARTER_DEFINITIONS, g_strdupv(outer->list[CHARTER_DEFINITIONS]));
     inner->number[CHARTER_PRIORITY] = priority_of(making);
     inner->number[CHARTER_USE_DAG_DIR] = outer->number[CHARTER_USE_DAG_DIR];
-    inner->number[CHARTER_FORCE] = outer->number[CHARTER_FORCE] && !node->progress.cluster;
+    inner->number[CHARTER_FORCE] = node->progress.is_stale;
 }
 
 static int submit_workflow(struct making *making, struct xp_error *err)

@@ -93,7 +93,7 @@ static int write_rescue(struct steward *steward, struct snapshot *snapshot, stru
     return 0;
 }
 
-void reports_make(struct steward *steward, enum report_kind kind, int exit_code)
+void reports_make(struct steward *steward, enum report_kind kind, bool needs_rescue)
 {
     struct snapshot snapshot = { 0 };
     struct xp_error failure = { "" };
@@ -101,7 +101,7 @@ void reports_make(struct steward *steward, enum report_kind kind, int exit_code)
 
     if (kind == REPORT_START)
         rescue_retire(&steward->charter, &warning);
-    else if (kind == REPORT_END && exit_code == 0)
+    else if (kind == REPORT_END && !needs_rescue)
         rescue_spend(&steward->charter, &warning);
     else if (kind == REPORT_END && write_rescue(steward, &snapshot, &failure) == 0)
         *failure.text = '\0';

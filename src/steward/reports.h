@@ -6,6 +6,6 @@
 
 /* Writes those that are due, and answers. Only a rescue file that cannot be written is a failure.
  */
-void reports_make(struct steward *steward, enum report_kind kind, int exit_code);
+void reports_make(struct steward *steward, enum report_kind kind, bool needs_rescue);
 
 #endif

@@ -103,6 +103,21 @@ static bool spawn(struct script *script, struct steward *steward,
     return has_begun;
 }
 
+static char *explain(const struct assignment *assignment, const GError *error)
+{
+    const char *name = assignment->node->recipe->scripts[assignment->errand.kind].program;
+    g_autofree char *path = path_from(assignment->directory, name);
+    const char *cause = error->message;
+
+    if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_ACCES))
+        cause = "it is not executable; try chmod +x";
+    else if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        cause = access(path, F_OK) < 0
+                    ? "there is no such file, and PATH is not searched"
+                    : "its #! line names no program, as with Windows line ends (CRLF)";
+    return g_strdup_printf("xpool cannot run %s: %s", path, cause);
+}
+
 void scripts_start(struct steward *steward, const struct assignment *assignment)
 {
     struct script script = { running, assignment->errand.node, assignment->errand.kind,
@@ -110,8 +125,10 @@ void scripts_start(struct steward *steward, const struct assignment *assignment)
     g_autoptr(GError) error = NULL;
 
     if (!spawn(&script, steward, assignment, &error)) {
-        steward_remark(steward, "Node %s: %s", assignment->node->name, error->message);
-        report(steward, &script, CANNOT_RUN, error->message);
+        g_autofree char *cause = explain(assignment, error);
+
+        steward_remark(steward, "Node %s: %s", assignment->node->name, cause);
+        report(steward, &script, CANNOT_RUN, cause);
         return;
     }
     script.complaint = g_string_new(NULL);

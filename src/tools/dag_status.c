@@ -261,7 +261,7 @@ static void print_advice(FILE *out, const struct snapshot *snapshot)
     g_autofree char *path = rescue_path(charter, charter->number[CHARTER_NEXT_RESCUE]);
     g_autofree char *files = g_strjoinv(" ", charter->list[CHARTER_FILES]);
 
-    if (!snapshot->has_ended || engine_exit_code(snapshot->engine) == 0 || access(path, F_OK) < 0)
+    if (!snapshot->has_ended || !engine_leaves_work(snapshot->engine) || access(path, F_OK) < 0)
         return;
     fputc('\n', out);
     print_line(out, 0, "'xdag %s' resumes from %s, and runs only what is not done.", files,

@@ -68,6 +68,8 @@ static const struct cli_option options[] = {
 static const struct cli_option compat_options[] = {
     { NUMBER(PRIORITY), "priority", "N", NULL },
     { OPTION_NOTIFICATION, "notification", "WHEN", NULL },
+    { CLI_IGNORED, "debug", "LEVEL", NULL },
+    { OPTION_BATCH_NAME, "batch-name", "NAME", NULL },
     { NUMBER(RESCUE_FROM), "dorescuefrom", "N", NULL },
     { NUMBER(USE_DAG_DIR), "usedagdir", NULL, NULL },
     { OPTION_APPEND, "append", "NAME=VALUE", NULL },
@@ -79,7 +81,9 @@ static const struct cli_option compat_options[] = {
     { CLI_IGNORED, "include_env", "NAMES", NULL },
     { CLI_IGNORED, "update_submit", NULL, NULL },
     { CLI_IGNORED, "verbose", NULL, NULL },
-    { CLI_IGNORED, "debug", "LEVEL", NULL },
+    { CLI_IGNORED, "dorecovery", NULL, NULL },
+    { CLI_IGNORED, "dumprescue", NULL, NULL },
+    { CLI_IGNORED, "batch-id", "ID", NULL },
     { CLI_IGNORED, "do_recurse", NULL, NULL },
     { CLI_IGNORED, "no_recurse", NULL, NULL },
     { CLI_IGNORED, "allowversionmismatch", NULL, NULL },
@@ -232,7 +236,8 @@ static int check(struct request *request, const struct config *config, struct xp
     if (workflow_read(&request->workflow, config, err) < 0)
         return -1;
     printf(request->json ? "{\"nodes\":%d,\"edges\":%" PRId64 "}\n"
-                         : "%d node(s) and %" PRId64 " edge(s), with no mistakes.\n",
+                         : "%d node(s) and %" PRId64
+                           " edge(s). Submit files are read when nodes start.\n",
            graph_count_nodes(graph), graph_count_edges(graph));
     return 0;
 }

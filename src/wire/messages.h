@@ -153,7 +153,7 @@ enum message {
     MSG_REMARK = 172,       /* a line for the workflow's journal */
     MSG_SUBMITTED = 173,    /* why it failed, or "" */
     MSG_SCRIPT_ENDED = 174, /* node, script_kind, result, the end of its stderr */
-    MSG_REPORT = 175,       /* report_kind, exit code */
+    MSG_REPORT = 175,       /* report_kind, whether a rescue file is due */
     MSG_REPORTED = 176,     /* why what matters could not be written, or "" */
 };
 

@@ -44,6 +44,7 @@ enum charter_number {
     CHARTER_FORCE,
     CHARTER_USE_DAG_DIR,
     CHARTER_RESCUE_FROM, /* the number of the file, or 0 */
+    CHARTER_OPTION_BITS, /* which of the settings were options */
     /* From its files */
     CHARTER_NEXT_RESCUE,
     CHARTER_RETIRES_RESCUES,   /* those from the next on */

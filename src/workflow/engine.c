@@ -16,7 +16,9 @@ static void move(struct engine *engine, int number, enum node_stage stage, enum 
 /* Its last cluster is remembered, for the next one to learn from. */
 static void start_try(struct node *node, int try)
 {
-    node->progress = (struct node_progress){ .try = try, .cluster = node->progress.cluster };
+    node->progress = (struct node_progress){ .try = try,
+                                             .cluster = node->progress.cluster,
+                                             .is_stale = node->progress.is_stale };
 }
 
 /* Undoing. The lanes must be rebuilt after each of these two. */
@@ -24,7 +26,8 @@ static void start_try(struct node *node, int try)
 static void undo(struct engine *engine, int number)
 {
     struct node *node = graph_node(engine->graph, number);
-    bool was_begun = node->progress.stage != STAGE_FRESH || node->progress.try > 0;
+    bool was_begun =
+        node->progress.stage != STAGE_FRESH || node->progress.try > 0 || node->progress.is_stale;
 
     engine->standings[number].due_ms = 0;
     if (node_is_under_way(node))
@@ -175,7 +178,7 @@ void engine_submitted(struct engine *engine, int number, int cluster)
 
     if (cluster) {
         engine->submitting--;
-        progress->is_busy = false;
+        progress->is_busy = progress->is_stale = false;
         progress->cluster = cluster;
         move(engine, number, STAGE_JOBS, NEWS_MOVED);
     } else if (end_step(engine, number)) {
@@ -266,8 +269,10 @@ int engine_rerun(struct engine *engine, int number)
     if (engine->phase != PHASE_NODES || engine->halt.cause != WORKFLOW_OK)
         return -1;
     nodes = graph_dependants(engine->graph, number);
-    for (int i = 0; i < nodes.count; i++)
+    for (int i = 0; i < nodes.count; i++) {
+        node_note_rerun(graph_node(engine->graph, nodes.at[i]), i == 0);
         undo(engine, nodes.at[i]);
+    }
     lanes_rebuild(engine);
     g_free(nodes.at);
     return nodes.count;
@@ -321,6 +326,24 @@ enum node_state engine_state(const struct engine *engine, int number)
     return engine->standings[number].state;
 }
 
+int engine_check_unblocked(const struct engine *engine, int number, struct xp_error *err)
+{
+    int above = number;
+
+    if (engine_state(engine, number) != NODE_FUTILE)
+        return 0;
+    while (engine_state(engine, above) != NODE_FAILED) {
+        const int *parent = graph_node(engine->graph, above)->parents.at;
+
+        while (!engine->standings[*parent].is_futile &&
+               engine_state(engine, *parent) != NODE_FAILED)
+            parent++;
+        above = *parent;
+    }
+    return xp_fail(err, "%.400s waits for %.400s, which has failed; retry that",
+                   graph_node(engine->graph, number)->name, graph_node(engine->graph, above)->name);
+}
+
 const struct node_counts *engine_counts(const struct engine *engine)
 {
     return &engine->counts;
@@ -345,6 +368,14 @@ int engine_exit_code(const struct engine *engine)
     if (engine->halt.cause != WORKFLOW_OK)
         return engine->halt.exit_code;
     return engine->counts.of[NODE_FAILED] > 0;
+}
+
+bool engine_leaves_work(const struct engine *engine)
+{
+    bool is_content = engine->halt.cause == WORKFLOW_ABORTED && engine->halt.exit_code == 0;
+
+    return engine_exit_code(engine) != 0 ||
+           (!is_content && engine->counts.of[NODE_DONE] < engine->counts.total);
 }
 
 struct engine *engine_new(struct graph *graph, const struct throttles *throttles, struct halt halt,

@@ -110,11 +110,15 @@ void engine_remove(struct engine *engine);
  */
 int engine_rerun(struct engine *engine, int number);
 
+/* Fails if the node is futile, and names a failed one above it. */
+int engine_check_unblocked(const struct engine *engine, int number, struct xp_error *err);
 enum node_state engine_state(const struct engine *engine, int number);
 const struct node_counts *engine_counts(const struct engine *engine);
 struct halt engine_halt(const struct engine *engine);
 enum workflow_status engine_status(const struct engine *engine);
-/* Once it has ordered its end. */
+/* These two are for one that has ordered its end. */
 int engine_exit_code(const struct engine *engine);
+/* Whether a later run should resume. A FINAL node may call it a success all the same. */
+bool engine_leaves_work(const struct engine *engine);
 
 #endif

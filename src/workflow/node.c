@@ -30,6 +30,12 @@ void node_numbers_add(struct node_numbers *numbers, int number)
     numbers->at[numbers->count++] = number;
 }
 
+void node_note_rerun(struct node *node, bool is_named)
+{
+    if (node->kind == NODE_SUBDAG && !(is_named && node->progress.stage == STAGE_FAILED))
+        node->progress.is_stale = true;
+}
+
 void recipe_add(GPtrArray **list, const char *assignment)
 {
     if (!*list)

@@ -88,8 +88,9 @@ struct node_progress {
     int job_result; /* of the first that failed */
     int failed_proc;
     int post_result;
-    bool is_void; /* the step under way is being cancelled, and will not count */
-    bool is_busy; /* a script or a submit is under way; the only field that is not stored */
+    bool is_stale; /* what its sub-workflow has done so far must be done again */
+    bool is_void;  /* the step under way is being cancelled, and will not count */
+    bool is_busy;  /* a script or a submit is under way; the only field that is not stored */
 };
 
 struct node_numbers {
@@ -103,6 +104,7 @@ struct node {
     struct node_rules rules;
     struct recipe *recipe; /* NULL in a join, and in the schedd */
     struct node_progress progress;
+    const char *complaint; /* as in its record; only for one that is sent as failed */
     struct node_numbers children;
     /* From graph_finish() */
     struct node_numbers parents;
@@ -112,6 +114,9 @@ struct node {
 void node_init(struct node *node, const char *name, enum node_kind kind);
 void node_clear(struct node *node);
 void node_numbers_add(struct node_numbers *numbers, int number);
+/* A sub-workflow resumes from its rescue file only if it has failed, and is the node that the user
+ * named; one below that may get other inputs. */
+void node_note_rerun(struct node *node, bool is_named);
 /* Borrows the assignment. */
 void recipe_add(GPtrArray **list, const char *assignment);
 

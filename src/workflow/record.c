@@ -31,7 +31,8 @@ void record_put(struct frame_buffer *out, const struct node_record *record)
     const struct node_progress *progress = &record->progress;
     const int numbers[] = { progress->stage,       progress->try,        progress->cluster,
                             progress->pre_result,  progress->job_result, progress->failed_proc,
-                            progress->post_result, progress->is_void,    progress->is_busy };
+                            progress->post_result, progress->is_stale,   progress->is_void,
+                            progress->is_busy };
 
     frame_put_bytes(out, record->definition.bytes, record->definition.size);
     frame_put_bytes(out, record->recipe.size ? record->recipe.bytes : "", record->recipe.size);
@@ -54,6 +55,7 @@ struct node_record record_get(struct frame *in)
     progress->job_result = get_int(in);
     progress->failed_proc = get_count(in);
     progress->post_result = get_int(in);
+    progress->is_stale = frame_get_int(in);
     progress->is_void = frame_get_int(in);
     progress->is_busy = frame_get_int(in);
     record.complaint = frame_get_string(in);
@@ -192,5 +194,5 @@ void record_put_node(struct frame_buffer *out, const struct node *node,
     if (node->recipe)
         put_recipe(&scratch[1], node->recipe);
     record_put(out, &(struct node_record){ fields_of(&scratch[0]), fields_of(&scratch[1]),
-                                           node->progress, NULL });
+                                           node->progress, node->complaint });
 }

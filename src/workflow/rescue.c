@@ -10,6 +10,9 @@
 
 #define SPENT_MARK "\n# The workflow has succeeded since, so xdag passes over this file.\n"
 
+/* A comment to DAGMan, which names a sub-workflow whose own rescue files are out of date. */
+#define STALE_MARK "# To start afresh: "
+
 enum { HIGHEST_NUMBER = 999, MOST_NAMED = 10 };
 
 char *rescue_path(const struct charter *charter, int number)
@@ -76,6 +79,30 @@ static char *tell_skipped(const struct graph *graph, const char *file)
                         file, count, graph_count_nodes(graph), names->str));
 }
 
+static void mark_stale(struct graph *graph, GHashTable *names)
+{
+    for (int i = 0; i < graph_size(graph); i++) {
+        struct node *node = graph_node(graph, i);
+
+        if (node->kind == NODE_SUBDAG && (!names || g_hash_table_contains(names, node->name)))
+            node->progress.is_stale = true;
+    }
+}
+
+static void read_stale_marks(struct graph *graph, const char *path)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct lines *lines = lines_open(path, &(struct surroundings){ "/", NULL }, NULL);
+    char *line;
+
+    while (lines && lines_read(lines, &line, NULL) > 0) {
+        if (g_str_has_prefix(line, STALE_MARK))
+            g_hash_table_add(names, g_strdup(line + strlen(STALE_MARK)));
+    }
+    lines_close(lines);
+    mark_stale(graph, names);
+}
+
 int rescue_resume(struct workflow *workflow, char **note, struct xp_error *err)
 {
     struct charter *charter = &workflow->charter;
@@ -87,10 +114,13 @@ int rescue_resume(struct workflow *workflow, char **note, struct xp_error *err)
                                         path + strlen(charter->text[CHARTER_STEM]), NULL);
 
     rescue_plan(charter);
+    if (charter->number[CHARTER_FORCE])
+        mark_stale(workflow->graph, NULL);
     if (number == 0 || (!chosen && is_spent(path)))
         return 0;
     if (dag_file_read_rescue(workflow, name, err) < 0)
         return -1;
+    read_stale_marks(workflow->graph, path);
     *note = tell_skipped(workflow->graph, name);
     return 0;
 }
@@ -142,17 +172,19 @@ static void begin_line(GString *text, const char *command, const char *name)
     g_string_append_printf(text, is_plain ? "%s %s" : "%s \"%s\"", command, name);
 }
 
+/* With its retries restored a node gets no line, so that a change of the DAG file counts. */
 static void add_node(GString *text, const struct node *node, bool resets_retries)
 {
     const struct node_rules *rules = &node->rules;
 
+    if (node->progress.is_stale)
+        g_string_append_printf(text, STALE_MARK "%s\n", node->name);
     if (node->progress.stage == STAGE_SUCCEEDED) {
         begin_line(text, "DONE", node->name);
         g_string_append_c(text, '\n');
-    } else if (rules->retries > 0) {
+    } else if (!resets_retries && node->progress.try > 0) {
         begin_line(text, "RETRY", node->name);
-        g_string_append_printf(text, " %d",
-                               rules->retries - (resets_retries ? 0 : node->progress.try));
+        g_string_append_printf(text, " %d", MAX(rules->retries - node->progress.try, 0));
         if (rules->unless_exit != RESULT_NONE)
             g_string_append_printf(text, " UNLESS-EXIT %d", rules->unless_exit);
         g_string_append_c(text, '\n');

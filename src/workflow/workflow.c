@@ -68,6 +68,9 @@ static int read_files(struct workflow *workflow, const struct config *config,
 
     if (g_strv_contains((const char *const *)files, "-"))
         return xp_fail(err, "a workflow must be in a file, since its logs are named after that");
+    if (g_regex_match_simple("[.]rescue[0-9]{3}$", files[0], G_REGEX_RAW, 0))
+        return xp_fail(err, "%s is a rescue file; name its DAG file, which then resumes from it",
+                       files[0]);
     if (workflow->config_path &&
         dag_settings_read(settings, workflow->config_path, &around, err) < 0)
         return -1;
@@ -82,17 +85,24 @@ int workflow_read(struct workflow *workflow, const struct config *config, struct
 {
     struct charter *charter = &workflow->charter;
     struct dag_settings settings = dag_settings_of(charter, config);
+    struct classad *appended = classad_copy(workflow->ad);
+    int rc;
 
     name_files(charter, workflow->journal_folder);
-    if (read_files(workflow, config, &settings, err) < 0)
+    rc = read_files(workflow, config, &settings, err);
+    classad_update(workflow->ad, appended); /* options beat SET_JOB_ATTR */
+    classad_unref(appended);
+    if (rc < 0)
         return -1;
     if (graph_finish(workflow->graph, err) < 0)
         return xp_wrap(err, "%s", charter->list[CHARTER_FILES][0]);
     if (graph_size(workflow->graph) == 0)
         return xp_fail(err, "%s has no nodes; add a line such as `JOB name file.sub`",
                        charter->list[CHARTER_FILES][0]);
-    for (int i = 0; i < DAG_SETTINGS; i++)
+    for (int i = 0; i < DAG_SETTINGS; i++) {
         charter->number[i] = settings.value[i];
+        charter->number[CHARTER_OPTION_BITS] |= settings.is_option[i] << i;
+    }
     return 0;
 }
 

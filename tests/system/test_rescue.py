@@ -139,3 +139,51 @@ def test_a_node_of_a_live_workflow_runs_again_and_its_running_dependant_is_taken
     pool.wait(workflow)
     assert ledger(pool)[-2:] == ["a", "b"] and set(states(pool).values()) == {"done"}
     assert "no longer wanted" in pool.history(first)[0]["RemoveReason"]
+
+
+def test_a_retry_keeps_the_submits_surroundings_and_the_other_failures_causes(pool):
+    pool.script("pre.sh", 'echo "$COLOUR" >> colours')
+    write(pool, "a blocked", "SCRIPT PRE a pre.sh\nJOB lost none.sub\nPARENT lost CHILD blocked")
+    run(pool, "-insert_env", "COLOUR=red", "-batch-name", "mine", status=1)
+    assert "cannot open none.sub" in run(pool, "-retry", "a", status=1)
+    assert pool.read("colours") == "red\nred\n" and pool.history()[0]["JobBatchName"] == "mine"
+    assert "blocked waits for lost, which has failed" in run(pool, "-retry", "blocked", status=1)
+
+
+def test_more_retries_in_the_dag_file_count_after_a_failure(pool):
+    write(pool, "a", "RETRY a 1")
+    fail(pool, "a", *[1] * 5)
+    run(pool, status=1)
+    write(pool, "a", "RETRY a 3")
+    run(pool)
+
+
+def write_half_done_sub_dag(pool):
+    write(pool, "x y", "PARENT x CHILD y", name="inner.dag")
+    write(pool, "source slow", "SUBDAG EXTERNAL nested inner.dag\nPARENT source CHILD nested")
+    fail(pool, "y", 1)
+
+
+def test_a_sub_dag_below_a_node_that_runs_again_starts_afresh(pool):
+    write_half_done_sub_dag(pool)
+    run(pool, status=1)
+    assert run_again(pool, "-retry", "source")[1] == ["source", "x", "y"]
+
+
+def test_so_it_does_in_a_live_workflow(pool):
+    write_half_done_sub_dag(pool)
+    block(pool, "slow")
+    workflow = submit(pool.start(NUM_CPUS=2))
+    wait_for_state(pool, "nested", "failed")
+    pool.run("xdag", "-retry", "source")
+    unblock(pool, "slow")
+    pool.wait(workflow)
+    assert ledger(pool).count("x") == 2
+
+
+def test_force_reaches_a_sub_dag_that_only_a_later_run_starts(pool):
+    write_half_done_sub_dag(pool)
+    run(pool, status=1)
+    fail(pool, "source", 1)
+    run(pool, "-force", status=1)
+    assert run_again(pool)[1] == ["source", "x", "y"]

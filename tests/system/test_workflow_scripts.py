@@ -55,9 +55,12 @@ def test_a_deferred_script_runs_again_without_using_a_retry(pool):
 
 def test_a_script_that_cannot_run_or_is_killed_fails_its_node(pool):
     pool.script("suicide.sh", "kill -9 $$")
-    write(pool, "a b", "SCRIPT PRE a absent.sh\nSCRIPT POST b suicide.sh")
+    pool.write("windows.sh", "#!/bin/sh\r\n", mode=0o755)
+    write(pool, "a b c", "SCRIPT PRE a absent.sh\nSCRIPT POST b suicide.sh\n"
+          "SCRIPT PRE c windows.sh")
     said = run(pool, status=1)
-    assert "absent.sh" in said and "its POST script died of signal 9 (SIGKILL)" in said
+    assert "absent.sh: there is no such file" in said and "(CRLF)" in said
+    assert "its POST script died of signal 9 (SIGKILL)" in said
 
 
 def test_a_scripts_output_goes_to_its_debug_file_or_nowhere(pool):

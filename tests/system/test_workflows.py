@@ -48,6 +48,13 @@ def test_vars_lose_to_the_submit_file_unless_they_are_appended(pool):
     assert (whole["Round"], node["Site"]) == (2, "west")
 
 
+def test_a_macro_called_job_does_not_capture_the_nodes_name(pool):
+    pool.write("flow.dag", 'JOB a {\nexecutable = /bin/echo\narguments = $(job) $(n)\n'
+               'output = out\n}\nVARS a job="mine" n="$(JOB)"\nSET_JOB_ATTR Round = 1\n')
+    run(pool, "-append", "+Round=2")
+    assert pool.read("out") == "mine a\n" and pool.history(1)[0]["Round"] == 2
+
+
 def test_inline_descriptions_splices_includes_and_folders(pool):
     pool.write("flow.dag", """
         SUBMIT-DESCRIPTION mark {
@@ -194,6 +201,22 @@ def test_nodes_wait_for_room_under_their_owners_cap(pool):
     assert len(pool.history()) == 6
 
 
+def test_sub_dags_leave_their_own_nodes_room_under_the_cap(pool):
+    pool.start(MAX_JOBS_PER_OWNER=3)
+    for name in "abcde":
+        write(pool, name, name=f"{name}.dag")
+    write(pool, "", "".join(f"SUBDAG EXTERNAL {name} {name}.dag\n" for name in "abcde"))
+    run(pool)
+    assert sorted(ledger(pool)) == list("abcde")
+
+
+def test_held_jobs_count_as_idle_ones(pool):
+    write(pool, "a b c", extra="hold = true")
+    submit(pool, "-maxidle", 2)
+    job_of(pool, "b", HELD)
+    assert states(pool)["c"] == "ready"
+
+
 @pytest.mark.parametrize("rule, exit_code", [("3", 3), ("3 RETURN 0", 0)])
 def test_an_abort_ends_the_others_and_beats_a_retry(pool, rule, exit_code):
     write(pool, "a slow later", f"ABORT-DAG-ON a {rule}\nRETRY a 5\nPARENT a CHILD later")
@@ -211,6 +234,7 @@ def test_the_final_node_runs_last_and_decides(pool, failing, status):
     fail(pool, failing, 1)
     run(pool, status=status)
     assert ledger(pool) == ["a", "2" if failing == "a" else "0", "tidy"]
+    assert done_in(pool) == {"a"} - {failing}
 
 
 def test_a_service_runs_beside_the_nodes_and_is_removed_at_the_end(pool):
