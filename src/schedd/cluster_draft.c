@@ -25,6 +25,7 @@ struct cluster_draft {
     struct xp_error *refusal;
     bool published;
     struct classad *ad;
+    size_t ad_bytes;
     char *batch_name;
     char *command;
     GByteArray *states; /* a job_state for each job */
@@ -159,6 +160,7 @@ static int take_cluster_ad(struct cluster_draft *draft, struct frame *in)
     } else if ((draft->ad = parse_ad(text, draft->refusal))) {
         add_schedd_attributes(draft);
         stored = classad_to_text(draft->ad);
+        draft->ad_bytes = strlen(stored);
         db_write(draft->schedd->db, "INSERT INTO cluster_ads VALUES (?, ?)",
                  DB_VALUES(DB_INT(draft->origin.id), DB_TEXT(stored)));
     }
@@ -356,6 +358,7 @@ void cluster_draft_publish(struct cluster_draft *draft)
                        DB_INT(origin->tie.node), DB_INT(origin->tie.root),
                        DB_INT(origin->tie.height), DB_INT(origin->id)));
     queue_add_cluster(schedd->queue, origin->id, draft->states);
+    queue_remember_cluster_ad(schedd->queue, origin->id, draft->ad, draft->ad_bytes);
     log_submits(draft);
     workflows_note_cluster(schedd->workflows, queue_cluster(schedd->queue, origin->id));
     if (draft->graph)

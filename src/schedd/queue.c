@@ -221,6 +221,16 @@ static struct classad *parse(struct queue *queue, job_id id, const char *text)
     return ad;
 }
 
+void queue_remember_cluster_ad(struct queue *queue, int id, const struct classad *ad, size_t bytes)
+{
+    if (queue->cached_bytes > CLUSTER_AD_CACHE_BYTES) {
+        g_hash_table_remove_all(queue->cluster_ads);
+        queue->cached_bytes = 0;
+    }
+    queue->cached_bytes += bytes;
+    g_hash_table_insert(queue->cluster_ads, GINT_TO_POINTER(id), classad_ref(ad));
+}
+
 const struct classad *queue_cluster_ad(struct queue *queue, int id)
 {
     struct classad *ad = g_hash_table_lookup(queue->cluster_ads, GINT_TO_POINTER(id));
@@ -229,16 +239,12 @@ const struct classad *queue_cluster_ad(struct queue *queue, int id)
 
     if (ad)
         return ad;
-    if (queue->cached_bytes > CLUSTER_AD_CACHE_BYTES) {
-        g_hash_table_remove_all(queue->cluster_ads);
-        queue->cached_bytes = 0;
-    }
     row = db_read(queue->db, "SELECT ad FROM cluster_ads WHERE id = ?", DB_VALUES(DB_INT(id)));
     text = db_next(queue->db, row) ? db_text(row, 0) : "";
     ad = parse(queue, job_id_make(id, 0), text);
-    queue->cached_bytes += strlen(text);
+    queue_remember_cluster_ad(queue, id, ad, strlen(text));
     db_done(row);
-    g_hash_table_insert(queue->cluster_ads, GINT_TO_POINTER(id), ad);
+    classad_unref(ad);
     return ad;
 }
 

@@ -66,6 +66,8 @@ struct job *queue_job_from(const struct queue *queue, job_id lowest_id);
 
 /* Also serves the history. Borrowed until the next call that returns an ad. */
 const struct classad *queue_cluster_ad(struct queue *queue, int id);
+/* Spares the parse of one that has just been stored, as so many bytes of text. */
+void queue_remember_cluster_ad(struct queue *queue, int id, const struct classad *ad, size_t bytes);
 /* Parses a job's stored attributes and chains them to its cluster's. The caller unrefs it. */
 struct classad *queue_parse_ad(struct queue *queue, job_id id, const char *text);
 /* The job's whole ad, which the caller unrefs, and may change and pass to queue_move(). */

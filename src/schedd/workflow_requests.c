@@ -32,7 +32,8 @@ bool workflows_count_unqueued(const struct workflows *workflows, int id, struct 
     if (!workflow)
         return false;
     *counts = (struct job_counts){
-        .idle = nodes[NODE_UNREADY] + nodes[NODE_READY] + nodes[NODE_IN_PRE] + nodes[NODE_IN_POST],
+        .idle = nodes[NODE_UNREADY] + nodes[NODE_READY] + nodes[NODE_IN_PRE] + nodes[NODE_IN_POST] +
+                workflow->errands.submits.length,
         .succeeded = nodes[NODE_DONE],
         .failed = nodes[NODE_FAILED],
     };

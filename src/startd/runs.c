@@ -85,13 +85,15 @@ static bool is_urgent(const struct claim *claim)
     return !claim || claim->waiting.length < AMPLE_WAITING;
 }
 
+/* If its end is likely to follow at once, the schedd can commit both together. */
 void run_report_start(const struct run *run)
 {
     struct frame_buffer *out;
 
     if (!run->holder->connected || !run->started_wall_ms)
         return;
-    out = holder_begin(run->holder, MSG_STARTED, is_urgent(run->claim));
+    out = holder_begin(run->holder, MSG_STARTED,
+                       is_urgent(run->claim) && !(run->claim && run->claim->is_brisk));
     run_id_put(out, run->id);
     frame_put_int(out, run->started_wall_ms);
     frame_put_string(out, run->slot_name);

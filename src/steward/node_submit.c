@@ -150,6 +150,7 @@ static int submit_description(struct making *making, struct xp_error *err)
         .appendices = appendices,
         .text = is_inline ? recipe->source : NULL,
         .text_line = recipe->line,
+        .cluster = making->assignment->errand.cluster,
         .are_presets = true,
         .is_for_real = true,
     };

@@ -121,9 +121,8 @@ static int define_all(struct submit *submit, char *const *assignments, const cha
 /* Jobs */
 
 /* The job is tried before an id is asked for, so that a mistake uses none and starts no pool. */
-static int open_cluster(struct submit *submit, struct xp_error *err)
+static int try_job(struct submit *submit, struct xp_error *err)
 {
-    const struct submit_sink *sink = submit->sink;
     struct classad *trial;
 
     mark_cluster_id(submit, MACRO_PROVISIONAL);
@@ -132,6 +131,15 @@ static int open_cluster(struct submit *submit, struct xp_error *err)
     if (!trial)
         return -1;
     classad_unref(trial);
+    return 0;
+}
+
+static int open_cluster(struct submit *submit, struct xp_error *err)
+{
+    const struct submit_sink *sink = submit->sink;
+
+    if (!submit->options->cluster && try_job(submit, err) < 0)
+        return -1;
     if ((submit->cluster_id = sink->reserve(sink->context, err)) < 0 ||
         !(submit->cluster = job_builder_first(submit->builder, err)))
         return -1;
@@ -412,7 +420,9 @@ int submit_file(const char *path, const struct submit_options *options,
 {
     g_autofree char *text = options->text ? g_strconcat(options->text, "\n", NULL)
                                           : file_text_read(path, &options->around, err);
-    struct submit submit = { .options = options, .sink = sink, .cluster_id = 1 };
+    struct submit submit = { .options = options,
+                             .sink = sink,
+                             .cluster_id = MAX(options->cluster, 1) };
     int rc;
 
     if (!text)

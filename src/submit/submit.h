@@ -21,6 +21,7 @@ struct submit_options {
     const char *batch_name;
     const char *text; /* stands for the file, from after that line of it; it need not queue */
     int text_line;
+    int cluster;            /* if its id is known beforehand; else 0 */
     bool are_presets;       /* the definitions and appendices earn no warnings */
     bool skips_file_checks; /* as if the file said skip_filechecks = true */
     bool is_for_real;       /* no dry run: what could not be logged or run is refused */
