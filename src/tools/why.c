@@ -198,6 +198,9 @@ static char *state_of(const struct classad *job)
         return job_failure_cause(job);
     if (status_of(job) == JOB_STATUS_REMOVED)
         return g_strconcat("was removed", reason ? ": " : NULL, reason, NULL);
+    if (classad_lookup(job, "DAG_NodesTotal"))
+        return g_strdup_printf("is a running workflow; 'xdag -status %d' tells how its nodes stand",
+                               job_id_cluster(job_id_of(job)));
     return g_strconcat("is running", slot ? " in " : NULL, slot, NULL);
 }
 

@@ -127,3 +127,22 @@ def test_a_removal_goes_on_after_a_stop(pool):
     unblock(pool, "tidy")
     pool.wait(workflow)
     assert ledger(pool) == ["a", "tidy", "tidy"] and (pool.work / "flow.dag.rescue001").exists()
+
+
+@pytest.mark.parametrize("victim", ["launcher", "supervisor", None])
+def test_a_script_that_ends_with_the_pool_does_not_fail_its_node(pool, victim):
+    write(pool, "a", "SCRIPT PRE a step.sh pre")
+    block(pool, "pre")
+    workflow = submit(pool)
+    wait_for_start(pool, "pre")
+    if victim:
+        os.kill(pool.daemons()[victim], signal.SIGKILL)
+    else:
+        pool.stop()
+    if victim != "launcher":
+        wait_until(lambda: not pool.processes(), "all of the pool's processes to end")
+        pool.start()
+    wait_until(lambda: ledger(pool) == ["pre", "pre"], "the script to start again")
+    unblock(pool, "pre")
+    pool.wait(workflow)
+    assert pool.history(workflow)[0]["ExitCode"] == 0

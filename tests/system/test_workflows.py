@@ -345,6 +345,7 @@ def test_the_queue_shows_a_workflow_as_one_batch_of_its_nodes(pool):
     assert table(pool.run("xqueue").stdout, "BATCH_NAME", "DONE", "RUN", "IDLE",
                  "LATER", "TOTAL") == [("flow.dag+1", "1", "1", "1", "1", "4")]
     assert re.search(r"^ +3\.0 +\|-b ", pool.run("xqueue", "-dag").stdout, re.M)
+    assert "xdag -status 1" in pool.run("xqueue", "-why", workflow).stdout
     ad, = pool.queue(workflow)
     assert (ad["JobStatus"], ad["DAG_NodesQueued"], ad["DAG_NodesUnready"]) == (RUNNING, 2, 1)
 
