@@ -33,7 +33,6 @@ static const struct command {
     { "PRE_SKIP", dag_pre_skip, AFTER_NODES },
     { "ABORT-DAG-ON", dag_abort, AFTER_NODES },
     { "SAVE_POINT_FILE", dag_save_point, AFTER_NODES },
-    { "NODE", dag_job, AT_ONCE },
     { "SUBDAG", dag_subdag, AT_ONCE },
     { "FINAL", dag_final, AT_ONCE },
     { "SERVICE", dag_service, AT_ONCE },
@@ -48,9 +47,9 @@ static const struct command {
     { "NODE_STATUS_FILE", dag_status_file, AFTER_NODES },
     { "JOBSTATE_LOG", dag_jobstate_log, AT_ONCE },
     { "REJECT", dag_reject, AT_ONCE },
-    { "CONNECT", dag_pin, AT_ONCE },
-    { "PIN_IN", dag_pin, AT_ONCE },
-    { "PIN_OUT", dag_pin, AT_ONCE },
+    { "CONNECT", dag_connect, AFTER_NODES },
+    { "PIN_IN", dag_pin_in, AFTER_NODES },
+    { "PIN_OUT", dag_pin_out, AFTER_NODES },
 };
 
 struct put_off_line {
@@ -75,7 +74,7 @@ bool dag_file_begins(const char *text)
     g_autofree char *line = NULL;
     struct dag_reader reader = { 0 };
 
-    while (*(text += strspn(text, " \t\n")) == '#')
+    while (*(text += strspn(text, " \t\n")) == '#' || g_str_has_prefix(text, "//"))
         text = strchrnul(text, '\n');
     line = g_strndup(text, strcspn(text, "\n"));
     reader.rest = line;
@@ -152,7 +151,8 @@ static void read_lines(struct dag_reader *reader)
     while (!reader->failed &&
            (rc = lines_read_joined(reader->lines, &reader->rest, &reader->error)) > 0) {
         reader->place = lines_place(reader->lines);
-        take_line(reader);
+        if (!g_str_has_prefix(reader->rest, "//"))
+            take_line(reader);
     }
     reader->failed |= rc < 0;
 }
@@ -188,9 +188,12 @@ static void include(struct dag_reader *reader)
 
 static void free_splice(void *data)
 {
-    g_free(((struct dag_splice *)data)->first.at);
-    g_free(((struct dag_splice *)data)->last.at);
-    g_free(data);
+    struct dag_splice *ends = data;
+
+    g_free(ends->first.at);
+    g_free(ends->last.at);
+    g_array_unref(ends->pins);
+    g_free(ends);
 }
 
 static void carry_out_put_off(struct dag_reader *reader)
@@ -209,7 +212,7 @@ static void carry_out_put_off(struct dag_reader *reader)
     reader->rest = "";
 }
 
-/* The caller has filled in the scope's first three fields. */
+/* The caller has filled in the scope's prefix, directory and pins. */
 static void read_scope(struct dag_reader *reader, struct dag_scope scope, const char *path)
 {
     struct dag_scope *outer = reader->scope;
@@ -232,7 +235,7 @@ static void read_scope(struct dag_reader *reader, struct dag_scope scope, const 
 }
 
 /* Of the nodes from this one on, which so far are joined only to each other. */
-static struct dag_splice *find_ends(const struct graph *graph, int from)
+static struct dag_splice *find_ends(const struct graph *graph, int from, GArray *pins)
 {
     struct dag_splice *ends = g_new0(struct dag_splice, 1);
     bool *has_parent = g_new0(bool, graph_size(graph) - from + 1);
@@ -252,6 +255,7 @@ static struct dag_splice *find_ends(const struct graph *graph, int from)
             node_numbers_add(&ends->last, i);
     }
     g_free(has_parent);
+    ends->pins = pins;
     return ends;
 }
 
@@ -260,7 +264,8 @@ static void splice(struct dag_reader *reader)
     const char *name = graph_keep(reader->graph, dag_need(reader, "a name"));
     const char *file = dag_need(reader, "a DAG file after its name");
     g_autofree char *prefix = g_strconcat(reader->scope->prefix, name, "+", NULL);
-    struct dag_scope inner = { prefix, reader->scope->directory, .is_splice = true };
+    struct dag_scope inner = { prefix, reader->scope->directory,
+                               .pins = g_array_new(FALSE, FALSE, sizeof(struct dag_pin)) };
     g_autofree char *path = NULL;
     int from = graph_size(reader->graph);
 
@@ -270,7 +275,8 @@ static void splice(struct dag_reader *reader)
     dag_expect_end(reader);
     path = *inner.directory ? path_from(inner.directory, file) : g_strdup(file);
     read_scope(reader, inner, path);
-    g_hash_table_insert(reader->scope->splices, (char *)name, find_ends(reader->graph, from));
+    g_hash_table_insert(reader->scope->splices, (char *)name,
+                        find_ends(reader->graph, from, inner.pins));
 }
 
 /* The whole */

@@ -83,12 +83,13 @@ void dag_description(struct dag_reader *reader)
     if (!closer)
         dag_fail(reader, "%s needs { after its name", reader->command);
     if (g_hash_table_contains(reader->scope->descriptions, name))
-        dag_fail(reader, "there is a description %.200s already", name);
+        dag_warn(reader, "there is a description %.200s already, so this one has no effect", name);
     dag_expect_end(reader);
     if (closer)
         read_description(reader, closer, &recipe);
-    g_hash_table_insert(reader->scope->descriptions, (char *)name,
-                        g_memdup2(&recipe, sizeof recipe));
+    if (!g_hash_table_contains(reader->scope->descriptions, name))
+        g_hash_table_insert(reader->scope->descriptions, (char *)name,
+                            g_memdup2(&recipe, sizeof recipe));
 }
 
 void dag_apply_descriptions(struct dag_reader *reader)
@@ -110,6 +111,14 @@ void dag_apply_descriptions(struct dag_reader *reader)
 
 /* Nodes */
 
+void dag_mark_done(struct dag_reader *reader, struct node *node)
+{
+    if (node->kind == NODE_FINAL)
+        dag_warn(reader, "a FINAL node runs even if it is marked DONE");
+    else
+        node->progress.stage = STAGE_SUCCEEDED;
+}
+
 static void read_options(struct dag_reader *reader, struct node *node)
 {
     for (;;) {
@@ -118,8 +127,8 @@ static void read_options(struct dag_reader *reader, struct node *node)
                 dag_scoped_path(reader, dag_need(reader, "a folder after DIR"));
         else if (dag_keyword(reader, "NOOP"))
             node->rules.is_noop = true;
-        else if (node->kind != NODE_FINAL && dag_keyword(reader, "DONE"))
-            node->progress.stage = STAGE_SUCCEEDED;
+        else if (dag_keyword(reader, "DONE"))
+            dag_mark_done(reader, node);
         else
             break;
     }
@@ -180,7 +189,7 @@ void dag_subdag(struct dag_reader *reader)
 
 void dag_final(struct dag_reader *reader)
 {
-    if (reader->scope->is_splice)
+    if (reader->scope->pins)
         dag_fail(reader, "a splice cannot have a FINAL node");
     if (reader->has_final)
         dag_fail(reader, "a workflow can have only one FINAL node");
@@ -195,6 +204,9 @@ void dag_service(struct dag_reader *reader)
 
 void dag_provisioner(struct dag_reader *reader)
 {
+    if (reader->has_provisioner)
+        dag_fail(reader, "a workflow can have only one PROVISIONER node");
+    reader->has_provisioner = true;
     dag_warn(reader, "a PROVISIONER runs as a SERVICE, so other nodes do not wait for it");
     declare(reader, NODE_SERVICE);
 }

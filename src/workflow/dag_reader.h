@@ -6,11 +6,18 @@
 
 #include "workflow/dag_file.h"
 
+/* A node by which CONNECT joins one splice to another. */
+struct dag_pin {
+    bool is_out;
+    int number;
+    int node;
+};
+
 /* One file with its includes. A splice is a scope within another. */
 struct dag_scope {
-    const char *prefix;    /* of its nodes' names, such as "outer+inner+" */
-    const char *directory; /* from the workflow's; may be empty */
-    bool is_splice;
+    const char *prefix;        /* of its nodes' names, such as "outer+inner+" */
+    const char *directory;     /* from the workflow's; may be empty */
+    GArray *pins;              /* struct dag_pin; only in a splice */
     struct node_numbers nodes; /* its own, not its splices' */
     GHashTable *splices;       /* by name */
     GHashTable *descriptions;  /* by name: a struct recipe with the text */
@@ -21,6 +28,7 @@ struct dag_scope {
 struct dag_splice {
     struct node_numbers first;
     struct node_numbers last;
+    GArray *pins;
 };
 
 struct dag_reader {
@@ -34,7 +42,9 @@ struct dag_reader {
     GPtrArray *chain; /* the files that are being read, outermost first */
     int files_read;
     int64_t settings_made; /* of a node by a line, which ALL_NODES multiplies */
+    const char *config_path;
     bool has_final;
+    bool has_provisioner;
     bool is_rescue;
 
     struct lines *lines;
@@ -48,7 +58,7 @@ struct dag_reader {
 /* dag_words.c. Words last as long as the line. After a failure there are no more. */
 void dag_fail(struct dag_reader *reader, const char *format, ...) XP_PRINTF(2, 3);
 void dag_warn(struct dag_reader *reader, const char *format, ...) XP_PRINTF(2, 3);
-/* NULL at the end. Double quotes group. */
+/* NULL at the end. Quotes of either kind group. */
 char *dag_word(struct dag_reader *reader);
 /* Empty after failing with "COMMAND needs WHAT". */
 const char *dag_need(struct dag_reader *reader, const char *what);
@@ -65,6 +75,7 @@ const char *dag_scoped_path(struct dag_reader *reader, const char *path);
 int dag_node_number(struct dag_reader *reader, const char *name);
 void dag_refuse_unknown(struct dag_reader *reader, const char *name);
 void dag_check_new_name(struct dag_reader *reader, const char *name);
+void dag_mark_done(struct dag_reader *reader, struct node *node);
 void dag_job(struct dag_reader *reader);
 void dag_subdag(struct dag_reader *reader);
 void dag_final(struct dag_reader *reader);
@@ -88,6 +99,11 @@ void dag_done(struct dag_reader *reader);
 void dag_save_point(struct dag_reader *reader);
 void dag_apply_categories(struct dag_reader *reader);
 
+/* dag_pins.c */
+void dag_pin_in(struct dag_reader *reader);
+void dag_pin_out(struct dag_reader *reader);
+void dag_connect(struct dag_reader *reader);
+
 /* dag_whole.c: the commands about the whole workflow */
 void dag_config(struct dag_reader *reader);
 void dag_set_job_attr(struct dag_reader *reader);
@@ -96,6 +112,5 @@ void dag_dot(struct dag_reader *reader);
 void dag_status_file(struct dag_reader *reader);
 void dag_jobstate_log(struct dag_reader *reader);
 void dag_reject(struct dag_reader *reader);
-void dag_pin(struct dag_reader *reader);
 
 #endif

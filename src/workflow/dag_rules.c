@@ -7,11 +7,12 @@ enum {
     MOST_SUBDAGS_AT_ONCE = 200, /* unless they have a category; each has a process */
 };
 
-/* The nodes that a line is about: one, or with ALL_NODES the scope's ordinary ones. */
+/* The nodes that a line is about: one, none, or with ALL_NODES the scope's ordinary ones. */
 struct targets {
     struct dag_reader *reader;
     int number; /* -1 for all */
     int next;
+    int end;
 };
 
 static struct targets read_targets(struct dag_reader *reader, bool takes_final)
@@ -19,18 +20,19 @@ static struct targets read_targets(struct dag_reader *reader, bool takes_final)
     struct targets targets = { reader, .number = -1 };
     const char *name;
 
-    if (dag_keyword(reader, "ALL_NODES"))
+    if (dag_keyword(reader, "ALL_NODES")) {
+        targets.end = reader->scope->nodes.count;
         return targets;
-    name = dag_need(reader, "a node's name");
-    if ((targets.number = dag_node_number(reader, name)) >= 0) {
-        if (!takes_final && graph_node(reader->graph, targets.number)->kind == NODE_FINAL)
-            dag_fail(reader, "%s does not apply to a FINAL node", reader->command);
-    } else if (reader->is_rescue) {
-        dag_warn(reader, "the workflow no longer has the node %.200s", name);
-        targets.next = INT32_MAX;
-    } else {
-        dag_refuse_unknown(reader, name);
     }
+    name = dag_need(reader, "a node's name");
+    if ((targets.number = dag_node_number(reader, name)) < 0 && reader->is_rescue)
+        dag_warn(reader, "the workflow no longer has the node %.200s", name);
+    else if (targets.number < 0)
+        dag_refuse_unknown(reader, name);
+    else if (!takes_final && graph_node(reader->graph, targets.number)->kind == NODE_FINAL)
+        dag_warn(reader, "%s has no effect on a FINAL node", reader->command);
+    else
+        targets.end = 1;
     return targets;
 }
 
@@ -38,18 +40,15 @@ static struct targets read_targets(struct dag_reader *reader, bool takes_final)
 static struct node *next_target(struct targets *targets)
 {
     struct dag_reader *reader = targets->reader;
-    const struct node_numbers *all = &reader->scope->nodes;
 
     if (++reader->settings_made > MOST_SETTINGS)
         dag_fail(reader, "the nodes have more than %d settings in all", MOST_SETTINGS);
-    if (reader->failed)
-        return NULL;
-    if (targets->number >= 0)
-        return targets->next++ == 0 ? graph_node(reader->graph, targets->number) : NULL;
-    while (targets->next < all->count) {
-        struct node *node = graph_node(reader->graph, all->at[targets->next++]);
+    while (!reader->failed && targets->next++ < targets->end) {
+        bool is_named = targets->number >= 0;
+        struct node *node = graph_node(
+            reader->graph, is_named ? targets->number : reader->scope->nodes.at[targets->next - 1]);
 
-        if (node->kind <= NODE_SUBDAG)
+        if (is_named || node->kind <= NODE_SUBDAG)
             return node;
     }
     return NULL;
@@ -62,17 +61,21 @@ static bool read_value(struct dag_reader *reader, GString *assignment)
 {
     char *at = reader->rest + 1;
 
-    for (; *at && *at != '"'; at++)
-        g_string_append_c(assignment, *at == '\\' && at[1] && strchr("\\\"", at[1]) ? *++at : *at);
+    for (; *at && *at != *reader->rest; at++)
+        g_string_append_c(
+            assignment,
+            *at == '\\' && (at[1] == '\\' || at[1] == '"' || at[1] == *reader->rest) ? *++at : *at);
     if (*at)
         reader->rest = at + 1 + strspn(at + 1, " \t");
     return *at;
 }
 
+/* NULL if it is of no use. */
 static const char *read_variable(struct dag_reader *reader)
 {
     size_t sign = *reader->rest == '+';
-    size_t length = sign + macros_name_length(reader->rest + sign);
+    size_t length =
+        sign + strspn(reader->rest + sign, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-");
     g_autoptr(GString) text = g_string_new_len(reader->rest, (gssize)length);
     char *equals = reader->rest + length + strspn(reader->rest + length, " \t");
 
@@ -85,11 +88,15 @@ static const char *read_variable(struct dag_reader *reader)
     reader->rest = equals + 1 + strspn(equals + 1, " \t");
     if (g_ascii_strncasecmp(text->str, "queue", strlen("queue")) == 0)
         dag_fail(reader, "a variable's name cannot begin with queue, as %.200s does", text->str);
-    else if (*reader->rest != '"')
+    else if (*reader->rest != '"' && *reader->rest != '\'')
         dag_fail(reader, "the value of %.200s must be in double quotes", text->str);
     else if (!read_value(reader, g_string_append_c(text, '=')))
         dag_fail(reader, "a quote is not closed");
-    return graph_keep(reader->graph, text->str);
+    if (!memchr(text->str, '-', length))
+        return graph_keep(reader->graph, text->str);
+    dag_warn(reader, "%.*s has no effect, since no macro's name can have a -", (int)length,
+             text->str);
+    return NULL;
 }
 
 /* A variable may have the keyword's name. */
@@ -114,7 +121,7 @@ void dag_vars(struct dag_reader *reader)
         const char *assignment = read_variable(reader);
         struct targets targets = all;
 
-        for (struct node *node; (node = next_target(&targets));)
+        for (struct node *node; assignment && (node = next_target(&targets));)
             recipe_add(appends ? &node->recipe->appendices : &node->recipe->definitions,
                        assignment);
     } while (*reader->rest && !reader->failed);
@@ -179,8 +186,10 @@ void dag_script(struct dag_reader *reader)
 void dag_pre_skip(struct dag_reader *reader)
 {
     struct targets targets = read_targets(reader, true);
-    int result = dag_need_int(reader, "an exit code", 1, 255);
+    int result = need_result(reader);
 
+    if (result == 0)
+        dag_fail(reader, "PRE_SKIP needs an exit code other than 0");
     for (struct node *node; (node = next_target(&targets));)
         node->rules.pre_skip = result;
 }
@@ -217,12 +226,8 @@ void dag_done(struct dag_reader *reader)
 {
     struct targets targets = read_targets(reader, true);
 
-    for (struct node *node; (node = next_target(&targets));) {
-        if (node->kind == NODE_FINAL)
-            dag_warn(reader, "a FINAL node runs even if it is marked DONE");
-        else
-            node->progress.stage = STAGE_SUCCEEDED;
-    }
+    for (struct node *node; (node = next_target(&targets));)
+        dag_mark_done(reader, node);
 }
 
 void dag_save_point(struct dag_reader *reader)

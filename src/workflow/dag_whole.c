@@ -26,6 +26,10 @@ void dag_config(struct dag_reader *reader)
     const char *path = dag_scoped_path(reader, dag_need(reader, "a file"));
     struct xp_error cause;
 
+    if (reader->config_path && strcmp(reader->config_path, path) != 0)
+        dag_fail(reader, "a workflow can have only one CONFIG file, and has %s",
+                 reader->config_path);
+    reader->config_path = path;
     if (!reader->failed && dag_settings_read(reader->settings, path, &around, &cause) < 0)
         dag_fail(reader, "%s", cause.text);
 }
@@ -102,10 +106,4 @@ void dag_jobstate_log(struct dag_reader *reader)
 void dag_reject(struct dag_reader *reader)
 {
     dag_fail(reader, "the file is marked REJECT, so it must not run");
-}
-
-void dag_pin(struct dag_reader *reader)
-{
-    dag_fail(reader, "xpool has no %s; name a splice's node as SPLICE+NODE in a PARENT line",
-             reader->command);
 }

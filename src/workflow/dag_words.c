@@ -37,9 +37,10 @@ static void skip_blanks(struct dag_reader *reader, char *from)
 
 char *dag_word(struct dag_reader *reader)
 {
-    bool is_quoted = *reader->rest == '"';
+    const char quote[] = { *reader->rest, '\0' };
+    bool is_quoted = *quote == '"' || *quote == '\'';
     char *word = reader->rest + is_quoted;
-    char *end = word + strcspn(word, is_quoted ? "\"" : " \t");
+    char *end = word + strcspn(word, is_quoted ? quote : " \t");
 
     if (is_quoted && !*end)
         dag_fail(reader, "a quote is not closed");

@@ -2,7 +2,7 @@ noinst_LIBRARIES += %D%/libworkflow.a
 %C%_libworkflow_a_SOURCES = \
 	%D%/charter.c %D%/charter.h \
 	%D%/dag_file.c %D%/dag_nodes.c %D%/dag_rules.c %D%/dag_whole.c %D%/dag_words.c \
-	%D%/dag_file.h %D%/dag_reader.h \
+	%D%/dag_pins.c %D%/dag_file.h %D%/dag_reader.h \
 	%D%/dag_settings.c %D%/dag_settings.h \
 	%D%/engine.c %D%/lanes.c %D%/engine.h %D%/engine_internal.h \
 	%D%/errand.c %D%/errand.h \

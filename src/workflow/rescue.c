@@ -166,10 +166,11 @@ static void add_heading(GString *text, const struct snapshot *snapshot)
 
 static void begin_line(GString *text, const char *command, const char *name)
 {
-    bool is_plain = !strchr(name, ' ') && !g_str_has_suffix(name, "\\") &&
+    bool is_plain = !strchr(name, ' ') && !strchr("\"'", *name) && !g_str_has_suffix(name, "\\") &&
                     g_ascii_strcasecmp(name, "ALL_NODES") != 0;
+    const char *quote = is_plain ? "" : strchr(name, '"') ? "'" : "\"";
 
-    g_string_append_printf(text, is_plain ? "%s %s" : "%s \"%s\"", command, name);
+    g_string_append_printf(text, "%s %s%s%s", command, quote, name, quote);
 }
 
 /* With its retries restored a node gets no line, so that a change of the DAG file counts. */

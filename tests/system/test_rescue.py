@@ -81,11 +81,12 @@ def test_a_damaged_rescue_file_queues_nothing(pool):
 
 
 def test_odd_names_survive_a_rescue_file(pool):
-    write(pool, "last", 'JOB "two words" x NOOP\nJOB "end\\" x NOOP\nSPLICE s part.dag')
+    write(pool, "last", 'JOB "two words" x NOOP\nJOB "end\\" x NOOP\nSPLICE s part.dag\n'
+          "JOB 'say \"hi\"' x NOOP")
     pool.write("part.dag", "JOB x n.sub\n")
     fail(pool, "last", 1)
     run(pool, status=1)
-    assert "skipping 3 of 4 nodes" in run(pool)
+    assert "skipping 4 of 5 nodes" in run(pool)
 
 
 def test_a_sub_dag_resumes_when_its_node_is_retried_and_not_with_force(pool):
