@@ -125,8 +125,11 @@ class Pool:
         return path
 
     def script(self, name, body):
-        """Write an executable shell script."""
-        return self.write(name, f"#!/bin/sh\n{body}\n", mode=0o755)
+        """Write an executable shell script, unless it is there: a job may be starting it."""
+        path, content = self.work / name, f"#!/bin/sh\n{body}\n".encode()
+        if os.access(path, os.X_OK) and path.read_bytes() == content:
+            return path
+        return self.write(name, content, mode=0o755)
 
     def read(self, name):
         return (self.work / name).read_text()
