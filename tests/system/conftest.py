@@ -10,11 +10,11 @@ from lab import Lab  # noqa: E402
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
-    """Add the daemons' logs to the report of a test that failed."""
+    """Add the queue, the slots and the daemons' logs to the report of a test that failed."""
     report = (yield).get_result()
     if report.failed:
         for pool in getattr(item, "pools", []):
-            report.sections.extend(pool.log_tails())
+            report.sections.extend(pool.snapshot() + pool.log_tails())
 
 
 @pytest.fixture

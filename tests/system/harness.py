@@ -223,6 +223,17 @@ class Pool:
         return {path.name: path.read_text(errors="replace")
                 for path in sorted(self.dir.glob("log/*.log"))}
 
+    def snapshot(self):
+        """What a running pool says of its jobs and slots, as titles and texts."""
+        job = ("-af:j", "JobStatus", "NumJobStarts", "RemoteHost", "ExitCode", "HoldReason")
+        asked = [("xqueue", *job), ("xhistory", *job), ("xqueue", "-why"), ("xstatus",)]
+        sections = []
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            for words in asked if self.processes() else []:
+                text = self.run(*words, status=None, timeout=10).stdout
+                sections.append((f"{self.dir.parent.name}: {' '.join(words[:2])}", text[:3000]))
+        return [section for section in sections if section[1]]
+
     def log_tails(self):
         return [(f"{self.dir.name}/log/{name}", "\n".join(text.splitlines()[-60:]))
                 for name, text in self.logs().items() if text]
