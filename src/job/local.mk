@@ -10,5 +10,6 @@ noinst_LIBRARIES += %D%/libjob.a
 	%D%/job_summary.c %D%/job_summary.h \
 	%D%/job_usage.c %D%/job_usage.h \
 	%D%/match_macros.c %D%/match_macros.h \
+	%D%/parallel.c %D%/parallel.h \
 	%D%/public_ad.c %D%/public_ad.h \
 	%D%/run_id.c %D%/run_id.h

@@ -84,6 +84,7 @@ void grant_put(struct frame_buffer *out, const struct grant *grant)
     share_put(out, &grant->share);
     frame_put_ad(out, grant->class_ad);
     frame_put_string(out, grant->terms);
+    frame_put_string(out, grant->member);
 }
 
 struct grant grant_get(struct frame *in)
@@ -96,6 +97,7 @@ struct grant grant_get(struct frame *in)
     grant.share = share_get(in);
     grant.class_ad = frame_get_ad(in);
     grant.terms = frame_get_string(in);
+    grant.member = frame_get_string(in);
     in->bad |= !grant.class_ad;
     return grant;
 }

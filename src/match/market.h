@@ -44,7 +44,8 @@ struct grant {
     const char *owner; /* name@domain */
     struct share share;
     struct classad *class_ad;
-    const char *terms; /* which the claim's reports repeat */
+    const char *terms;  /* which the claim's reports repeat */
+    const char *member; /* as set_member_text() gives it; NULL or empty outside a set */
 };
 
 void demand_put(struct frame_buffer *out, const struct demand *demand);

@@ -27,7 +27,7 @@ static void parcel_init(struct parcel *parcel)
     };
 }
 
-void handoff_give(int courier_fd, int fd)
+void handoff_send(int socket_fd, int fd)
 {
     struct parcel parcel;
     struct cmsghdr *header = (struct cmsghdr *)parcel.control;
@@ -37,24 +37,28 @@ void handoff_give(int courier_fd, int fd)
     header->cmsg_level = SOL_SOCKET;
     header->cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    sendmsg(socket_fd, &parcel.message, MSG_NOSIGNAL);
+}
+
+void handoff_give(int courier_fd, int fd)
+{
     if (fd >= 0) {
-        sendmsg(courier_fd, &parcel.message, MSG_NOSIGNAL);
+        handoff_send(courier_fd, fd);
         close(fd);
     }
     close(courier_fd);
 }
 
-static int receive(int courier_fd)
+int handoff_receive(int socket_fd)
 {
     struct parcel parcel;
     int fd;
 
     parcel_init(&parcel);
-    if (TEMP_FAILURE_RETRY(recvmsg(courier_fd, &parcel.message, MSG_CMSG_CLOEXEC)) <= 0 ||
+    if (TEMP_FAILURE_RETRY(recvmsg(socket_fd, &parcel.message, MSG_CMSG_CLOEXEC)) <= 0 ||
         parcel.message.msg_controllen < CMSG_LEN(sizeof fd))
         return -1;
     memcpy(&fd, CMSG_DATA((struct cmsghdr *)parcel.control), sizeof fd);
-    fcntl(fd, F_SETFL, 0);
     return fd;
 }
 
@@ -70,7 +74,8 @@ int handoff_pick_up(const char *pool_dir, enum role daemon, int64_t ticket, stru
     frame_begin(&courier.out, MSG_PICK_UP);
     frame_put_int(&courier.out, ticket);
     channel_flush(&courier);
-    fd = receive(courier.fd);
+    if ((fd = handoff_receive(courier.fd)) >= 0)
+        fcntl(fd, F_SETFL, 0);
     channel_close(&courier);
     return fd < 0 ? xp_fail(err, "the %s has no tunnel to give", role_name(daemon)) : fd;
 }

@@ -1,0 +1,44 @@
+#include "job/parallel.h"
+
+#include "job/job_attributes.h"
+
+bool job_is_parallel(const struct classad *job)
+{
+    return classad_int_or(job, "JobUniverse", 0) == JOB_UNIVERSE_PARALLEL;
+}
+
+bool parallel_joins_cluster(const struct classad *job)
+{
+    return job_is_parallel(job) && !classad_lookup(job, MPI_RANKS);
+}
+
+int parallel_nodes(const struct classad *job)
+{
+    int64_t nodes = classad_int_or(job, "MinHosts", 1);
+
+    return (int)CLAMP(nodes, 1, PARALLEL_MOST_NODES);
+}
+
+int parallel_ranks(const struct classad *job)
+{
+    int64_t ranks = classad_int_or(job, MPI_RANKS, 0);
+    int nodes = parallel_nodes(job);
+
+    return (int)CLAMP(ranks, nodes, PARALLEL_MOST_RANKS);
+}
+
+bool parallel_spans_sites(const struct classad *job)
+{
+    g_autofree char *sites = classad_eval_string(job, MPI_SITES, NULL);
+
+    return sites && g_ascii_strcasecmp(sites, "many") == 0;
+}
+
+char *parallel_for_node(const char *text, int node)
+{
+    GString *filled = g_string_new(text);
+    g_autofree char *number = g_strdup_printf("%d", node);
+
+    g_string_replace(filled, PARALLEL_NODE_MARK, number, 0);
+    return g_string_free(filled, FALSE);
+}

@@ -1,0 +1,34 @@
+/* parallel.h - what the attributes of a job of the parallel universe mean.
+ *
+ * Such a job has MinHosts slots, its *nodes*. As in HTCondor, all jobs of its cluster run together
+ * as one, unless they have MpiRanks, which is xpool's own. */
+#ifndef XP_JOB_PARALLEL_H
+#define XP_JOB_PARALLEL_H
+
+#include "classad/classad.h"
+
+/* What $(Node) gives, to be replaced when the job starts. */
+#define PARALLEL_NODE_MARK "#pArAlLeLnOdE#"
+
+#define MPI_RANKS "MpiRanks"          /* at least MinHosts; without it, a rank to each node */
+#define MPI_MODE "MpiMode"            /* "native" */
+#define MPI_SITES "MpiSites"          /* "one", which is the default, or "many" */
+#define MPI_TAG_OUTPUT "MpiTagOutput" /* each line of output begins with "[RANK] " */
+#define MPI_CONSOLE "MpiConsole"      /* as wire/console.h names one; replaces In, Out and Err */
+#define MPI_EXIT_REASON "ExitReason"  /* after a failed attempt: who did what, and where */
+/* In listings, while it runs: a line for each manager, indented by its level. */
+#define MPI_TREE "MpiTree"
+
+enum { PARALLEL_MOST_NODES = 1 << 16, PARALLEL_MOST_RANKS = 1 << 16 };
+
+bool job_is_parallel(const struct classad *job);
+/* Whether it is parallel, and runs together with the other jobs of its cluster. */
+bool parallel_joins_cluster(const struct classad *job);
+/* Both are kept within the limits. */
+int parallel_nodes(const struct classad *job);
+int parallel_ranks(const struct classad *job);
+bool parallel_spans_sites(const struct classad *job);
+/* The text with that number for each mark. Free it with g_free(). */
+char *parallel_for_node(const char *text, int node);
+
+#endif
