@@ -21,6 +21,7 @@ libpcre2-dev    pkg-config libpcre2-8
 libjansson-dev  pkg-config jansson
 libssl-dev      pkg-config openssl
 libcurl4-openssl-dev  pkg-config libcurl
+libpmix-dev     pkg-config pmix
 '
 
 say() {
