@@ -66,8 +66,9 @@ void class_ad_add_reads(struct classad_reads *reads, const struct classad *job)
 void class_ad_add_terms(struct classad_reads *reads, const struct classad *job)
 {
     static const char *const names[] = {
-        "AccountingGroup",      "AcctGroup",        "AcctGroupUser",       "ConcurrencyLimits",
-        "MaxJobRetirementTime", "JobLeaseDuration", "JobMaterializeLimit",
+        "AccountingGroup",        "AcctGroup",        "AcctGroupUser",       "ConcurrencyLimits",
+        "MaxJobRetirementTime",   "JobLeaseDuration", "JobMaterializeLimit", "AllowedJobDuration",
+        "AllowedExecuteDuration",
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)

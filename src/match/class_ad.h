@@ -20,7 +20,8 @@ bool machine_reads_add_ad(struct machine_reads *reads, const struct classad *mac
 
 /* Adds what the job's Requirements, Rank and requests read. */
 void class_ad_add_reads(struct classad_reads *reads, const struct classad *job);
-/* Adds what decides the terms of a claim for it: who is charged, and which limits it counts in. */
+/* Adds what decides the terms of a claim for it: who is charged, which limits it counts in, and how
+ * long a job on it may take. */
 void class_ad_add_terms(struct classad_reads *reads, const struct classad *job);
 /* The name that the job asks to be charged to, such as "physics.ann". Free it with g_free(). */
 char *class_ad_account(const struct classad *job, const char *owner);

@@ -67,7 +67,8 @@ static int64_t clear(struct clearing *clearing, int64_t wanted)
 {
     struct negotiator *negotiator = clearing->review->negotiator;
     struct machine *machine = clearing->prospect->machine;
-    struct reservation reservation = { clearing->wish, .rank = clearing->prospect->machine_rank };
+    struct reservation reservation = { clearing->wish, .rank = clearing->prospect->machine_rank,
+                                       .share = machine->total };
     g_autoptr(GList) holdings = g_list_sort_with_data(g_hash_table_get_values(machine->holdings),
                                                       compare_victims, clearing->wish->account);
     struct share room = machine->free;

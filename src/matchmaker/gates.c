@@ -44,6 +44,32 @@ static void clear_toll(void *toll)
         g_hash_table_remove(gate->gates, gate);
 }
 
+GArray *tolls_none(void)
+{
+    GArray *tolls = g_array_new(FALSE, FALSE, sizeof(struct toll));
+
+    g_array_set_clear_func(tolls, clear_toll);
+    return tolls;
+}
+
+static void add_amount(GArray *tolls, struct gate *gate, int64_t amount)
+{
+    for (guint i = 0; i < tolls->len; i++) {
+        if (toll_at(tolls, i)->gate == gate) {
+            g_array_index(tolls, struct toll, i).amount += amount;
+            return;
+        }
+    }
+    gate->tolls++;
+    g_array_append_vals(tolls, &(struct toll){ gate, amount }, 1);
+}
+
+void tolls_add(GArray *sum, const GArray *tolls)
+{
+    for (guint i = 0; i < tolls->len; i++)
+        add_amount(sum, toll_at(tolls, i)->gate, toll_at(tolls, i)->amount);
+}
+
 /* The latest word on a gate's cap stands, since a cluster's can be edited. */
 static void add_toll(GArray *tolls, GHashTable *gates, struct gate wanted, int64_t amount)
 {
@@ -58,43 +84,32 @@ static void add_toll(GArray *tolls, GHashTable *gates, struct gate wanted, int64
         g_hash_table_add(gates, gate);
     }
     gate->cap = wanted.cap;
-    for (guint i = 0; i < tolls->len; i++) {
-        if (toll_at(tolls, i)->gate == gate) {
-            g_array_index(tolls, struct toll, i).amount += amount;
-            return;
-        }
-    }
-    gate->tolls++;
-    g_array_append_vals(tolls, &(struct toll){ gate, amount }, 1);
+    add_amount(tolls, gate, amount);
 }
 
-/* As in HTCondor, a count that is no positive number is 1. */
 static void add_limits(GArray *tolls, GHashTable *gates, const struct sharing_rules *rules,
                        const char *text)
 {
     g_auto(GStrv) limits = value_text_list(text, COMMAS_AND_BLANKS);
 
     for (char **limit = limits; *limit; limit++) {
-        char *colon = strchr(*limit, ':');
-        int64_t amount = colon ? units_of(g_ascii_strtod(colon + 1, NULL)) : 0;
+        int64_t amount = terms_cut_count(*limit);
 
-        if (colon)
-            *colon = '\0';
         add_toll(tolls, gates,
                  (struct gate){ GATE_LIMIT, *limit, .cap = sharing_rules_limit(rules, *limit) },
-                 amount > 0 ? amount : UNIT);
+                 amount);
     }
 }
 
 GArray *tolls_new(GHashTable *gates, const struct sharing_rules *rules, const struct terms *terms,
                   const char *owner, const struct group *leaf)
 {
-    GArray *tolls = g_array_new(FALSE, FALSE, sizeof(struct toll));
+    GArray *tolls = tolls_none();
 
-    g_array_set_clear_func(tolls, clear_toll);
-    add_toll(tolls, gates, (struct gate){ GATE_OWNER, (char *)owner, .cap = rules->running_cap },
-             UNIT);
-    if (terms->cluster)
+    if (!terms->is_follower)
+        add_toll(tolls, gates,
+                 (struct gate){ GATE_OWNER, (char *)owner, .cap = rules->running_cap }, UNIT);
+    if (terms->cluster && !terms->is_follower)
         add_toll(tolls, gates,
                  (struct gate){ GATE_CLUSTER, terms->cluster, .cap = terms->cluster_cap * UNIT },
                  UNIT);

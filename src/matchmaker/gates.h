@@ -39,6 +39,8 @@ struct gate *gates_find(GHashTable *gates, enum gate_kind kind, const char *name
 /* The array of struct toll for a claim of this name@domain, which has paid none yet. */
 GArray *tolls_new(GHashTable *gates, const struct sharing_rules *rules, const struct terms *terms,
                   const char *owner, const struct group *leaf);
+GArray *tolls_none(void);
+void tolls_add(GArray *sum, const GArray *tolls);
 void tolls_pay(const GArray *tolls, void *holder);
 void tolls_refund(const GArray *tolls, void *holder);
 /* What they pay at this gate. */

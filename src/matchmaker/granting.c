@@ -19,23 +19,36 @@ struct turn {
     struct account *account;
     GSequenceIter *next;
     GSequence *candidates; /* for that wish; NULL until they are needed */
+    GArray *vacancies;     /* the same, if it asks for sets */
 };
 
-static void hold_back(struct negotiator *negotiator, struct wish *wish)
+void granting_hold_back(struct negotiator *negotiator, struct wish *wish)
 {
     g_hash_table_add(negotiator->held_back, wish);
 }
 
-static bool may_pay(struct negotiator *negotiator, struct wish *wish, const GArray *tolls)
+bool granting_may_pay(struct negotiator *negotiator, struct wish *wish, const GArray *tolls)
 {
     for (guint i = 0; i < tolls->len; i++) {
         const struct toll *toll = toll_at(tolls, i);
 
         if (toll->amount > reservation_room(negotiator, toll->gate, wish)) {
-            hold_back(negotiator, wish);
+            granting_hold_back(negotiator, wish);
             return false;
         }
     }
+    return true;
+}
+
+bool granting_is_rebuffed(struct negotiator *negotiator, struct wish *wish,
+                          const struct machine *machine)
+{
+    int64_t rebuffed_ms = wish_rebuffed_until(wish, machine->host);
+
+    if (now_of(negotiator) >= rebuffed_ms)
+        return false;
+    negotiator->retry_ms = MIN(negotiator->retry_ms, rebuffed_ms);
+    granting_hold_back(negotiator, wish);
     return true;
 }
 
@@ -62,14 +75,8 @@ static void consider(struct negotiator *negotiator, GSequence *candidates, struc
 {
     struct candidate candidate = { machine, machine->grants_sent,
                                    .free_cpus = machine->free.of[RESOURCE_CPUS] };
-    int64_t rebuffed_ms = wish_rebuffed_until(wish, machine->host);
 
-    if (now_of(negotiator) < rebuffed_ms) {
-        negotiator->retry_ms = MIN(negotiator->retry_ms, rebuffed_ms);
-        hold_back(negotiator, wish);
-        return;
-    }
-    if (candidate.free_cpus <= 0 ||
+    if (granting_is_rebuffed(negotiator, wish, machine) || candidate.free_cpus <= 0 ||
         !share_match(wish->demand.ad, machine->ad, &machine->free, &candidate.request))
         return;
     candidate.job_rank = classad_rank(wish->demand.ad, machine->ad);
@@ -97,27 +104,29 @@ static bool try_grant(struct negotiator *negotiator, struct wish *wish,
     struct machine *machine = best->machine;
     struct terms terms;
     GArray *tolls = wish_price(negotiator, wish, machine, &best->request, &terms);
+    struct share room = reservation_leaves(negotiator, machine, wish, terms.rank);
 
-    if (!terms_are_valid(&terms) || reservation_bars(negotiator, machine, wish, terms.rank) ||
-        !may_pay(negotiator, wish, tolls)) {
-        hold_back(negotiator, wish);
+    if (!terms_are_valid(&terms) || !share_covers(&room, &best->request) ||
+        !granting_may_pay(negotiator, wish, tolls)) {
+        granting_hold_back(negotiator, wish);
         g_array_unref(tolls);
         terms_clear(&terms);
         return false;
     }
-    holding_grant(negotiator, wish, machine, &best->request, terms, tolls);
+    holding_grant(negotiator, wish, machine,
+                  (struct grant){ .share = best->request, .class_ad = wish->demand.ad }, terms,
+                  tolls);
     reservations_note_grant(negotiator, wish, machine);
-    machine_add_marks(machine, &wish->demand.inputs);
-    if (machine->free.of[RESOURCE_CPUS] <= 0)
-        negotiator_close_machine(negotiator, machine);
     return true;
 }
 
 /* A machine is judged again after each grant, since both sides may read what is left of it. */
 static bool grant_one(struct negotiator *negotiator, struct turn *turn, struct wish *wish)
 {
-    if (wish_wanted(wish) <= 0 || !may_pay(negotiator, wish, wish->tolls))
+    if (wish_wanted(wish) <= 0 || !granting_may_pay(negotiator, wish, wish->tolls))
         return false;
+    if (wish_is_set(wish))
+        return set_grant(negotiator, wish, &turn->vacancies);
     if (!turn->candidates)
         turn->candidates = find_candidates(negotiator, wish);
     while (!g_sequence_is_empty(turn->candidates)) {
@@ -140,6 +149,7 @@ static bool grant_one(struct negotiator *negotiator, struct turn *turn, struct w
 static void clear_turn(void *turn)
 {
     g_clear_pointer(&((struct turn *)turn)->candidates, g_sequence_free);
+    g_clear_pointer(&((struct turn *)turn)->vacancies, g_array_unref);
 }
 
 /* False when the account can use nothing more. */

@@ -71,6 +71,7 @@ void holdings_discharge(struct negotiator *negotiator, struct machine *machine)
 static void begin_promise(struct negotiator *negotiator, struct holding *holding, struct wish *wish)
 {
     holding->wish = wish;
+    wish->promised += !holding->crew || holding->crew->promises++ == 0;
     holding->of_wish.data = holding->by_age.data = holding;
     g_queue_push_tail_link(&wish->promises, &holding->of_wish);
     g_queue_push_tail_link(&negotiator->promises_by_age, &holding->by_age);
@@ -83,6 +84,7 @@ void holding_end_promise(struct negotiator *negotiator, struct holding *holding)
 
     if (!wish)
         return;
+    wish->promised -= !holding->crew || --holding->crew->promises == 0;
     g_queue_unlink(&wish->promises, &holding->of_wish);
     g_queue_unlink(&negotiator->promises_by_age, &holding->by_age);
     g_hash_table_remove(negotiator->promises, &holding->claim);
@@ -111,6 +113,7 @@ int64_t holdings_expire_promises(struct negotiator *negotiator)
             negotiator_close_machine(negotiator, oldest->machine);
         wish_rebuff(negotiator, oldest->wish, oldest->machine->host,
                     oldest->number > 0 ? REBUFF_UNANSWERED : REBUFF_UNREACHABLE);
+        crew_disband(negotiator, oldest->crew);
         holding_recall(negotiator, oldest);
         holding_end_promise(negotiator, oldest);
     }
@@ -125,27 +128,19 @@ static struct holding *add(struct negotiator *negotiator, const struct holding *
 
     g_hash_table_insert(holding->machine->holdings, &holding->claim, holding);
     negotiator->holdings++;
+    crew_join(negotiator, holding);
     return holding;
 }
 
 void holding_grant(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
-                   const struct share *share, struct terms terms, GArray *tolls)
+                   struct grant grant, struct terms terms, GArray *tolls)
 {
     g_autofree char *text = terms_to_text(&terms);
-    struct grant grant = {
-        .claim = negotiator->next_claim++,
-        .schedd = wish->schedd,
-        .class_id = wish->demand.class_id,
-        .owner = wish->owner,
-        .share = *share,
-        .class_ad = wish->demand.ad,
-        .terms = text,
-    };
     struct holding filled = {
-        .claim = grant.claim,
+        .claim = negotiator->next_claim++,
         .machine = machine,
         .owner = g_strdup(wish->owner),
-        .share = *share,
+        .share = grant.share,
         .terms = terms,
         .class_ad = classad_ref(wish->demand.ad),
         .account = wish->account,
@@ -157,7 +152,15 @@ void holding_grant(struct negotiator *negotiator, struct wish *wish, struct mach
 
     pay(negotiator, holding);
     begin_promise(negotiator, holding, wish);
-    machine_carve(machine, share);
+    machine_carve(machine, &grant.share);
+    machine_add_marks(machine, &wish->demand.inputs);
+    if (machine->free.of[RESOURCE_CPUS] <= 0)
+        negotiator_close_machine(negotiator, machine);
+    grant.claim = holding->claim;
+    grant.schedd = wish->schedd;
+    grant.class_id = wish->demand.class_id;
+    grant.owner = wish->owner;
+    grant.terms = text;
     negotiator->actions->grant(machine->host, &grant, negotiator->context);
 }
 
@@ -180,6 +183,7 @@ static void end(struct negotiator *negotiator, struct holding *holding)
 {
     holding_end_promise(negotiator, holding);
     discharge(negotiator, holding);
+    crew_leave(negotiator, holding);
     g_hash_table_remove(holding->machine->holdings, &holding->claim);
     negotiator->holdings--;
     classad_unref(holding->class_ad);
@@ -234,8 +238,11 @@ void holdings_update(struct negotiator *negotiator, struct machine *machine, int
             machine_carve(machine, &holding->share);
             continue;
         }
-        if (holding->wish && holding->number > 0 && !holding->retiring) /* it was refused */
+        if (holding->wish && holding->number > 0 && !holding->retiring) { /* it was refused */
             wish_rebuff(negotiator, holding->wish, machine->host, REBUFF_REFUSED);
+            holding->retiring = true;
+            crew_disband(negotiator, holding->crew);
+        }
         end(negotiator, holding);
     }
 }
@@ -248,6 +255,8 @@ int64_t holdings_strand(struct negotiator *negotiator, struct machine *machine)
     for (GList *each = holdings; each; each = each->next) {
         struct holding *holding = each->data;
 
+        if (holding->wish)
+            crew_disband(negotiator, holding->crew);
         if (holding->tolls->len == 0) {
             end(negotiator, holding);
             continue;
@@ -266,7 +275,8 @@ void holding_recall(struct negotiator *negotiator, struct holding *holding)
 {
     const char *host = holding->machine->host;
 
-    if (holding->retiring || g_hash_table_contains(negotiator->absent, host))
+    if (holding->retiring || g_hash_table_contains(negotiator->absent, host) ||
+        (holding->crew && !holding->crew->is_disbanded))
         return;
     holding->retiring = true;
     negotiator->actions->retire(host, holding->claim, -1, negotiator->context);

@@ -7,11 +7,13 @@
 
 enum { MACHINE_MARKS = 64 };
 
-/* While it stands, the machine goes to nobody who comes after its wish. */
+/* While it stands, its share of the machine goes to nobody who comes after its wish. */
 struct reservation {
     struct wish *wish; /* NULL if there is none */
     double rank;       /* the machine's, for that wish */
     int64_t jobs;
+    struct share share; /* that it keeps */
+    int64_t start_ms;   /* a job that will have ended by then may use it meanwhile */
 };
 
 struct machine {

@@ -314,6 +314,7 @@ struct negotiator *negotiator_new(const struct negotiator_actions *actions, void
         .held_back = g_hash_table_new(NULL, NULL),
         .keepers = g_hash_table_new(NULL, NULL),
         .promises = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .crews = g_hash_table_new(g_int64_hash, g_int64_equal),
         .retry_ms = NEVER,
         .clock_watch_ms = NEVER,
         .forgetting_ms = NEVER,
@@ -346,5 +347,6 @@ void negotiator_free(struct negotiator *negotiator)
     g_hash_table_unref(negotiator->held_back);
     g_hash_table_unref(negotiator->keepers);
     g_hash_table_unref(negotiator->promises);
+    g_hash_table_unref(negotiator->crews);
     g_free(negotiator);
 }

@@ -2,6 +2,7 @@
 #ifndef XP_MATCHMAKER_NEGOTIATOR_INTERNAL_H
 #define XP_MATCHMAKER_NEGOTIATOR_INTERNAL_H
 
+#include "match/placement.h"
 #include "matchmaker/gates.h"
 #include "matchmaker/negotiator.h"
 
@@ -43,6 +44,7 @@ struct negotiator {
     int64_t holdings;
     GHashTable *promises; /* the holdings that have a wish, by claim */
     GQueue promises_by_age;
+    GHashTable *crews; /* by set */
 
     int64_t retry_ms; /* when those that are held back are next tried */
     int64_t clock_watch_ms;
@@ -65,10 +67,23 @@ struct wish {
     GSequenceIter *place; /* among the account's */
     GArray *tolls;        /* the least that any claim for it pays */
     GQueue promises;
+    int64_t promised;    /* jobs or sets, which those stand for */
     GHashTable *rebuffs; /* by host, or NULL */
 
     GPtrArray *reserved; /* machines */
     GArray *kept;        /* the tolls for which room is kept, or NULL */
+
+    struct set set;  /* zeroed unless it asks for sets */
+    int64_t lacking; /* at least so many slots must come free before one fits */
+};
+
+/* The claims of one set. */
+struct crew {
+    int64_t set;
+    GHashTable *members; /* holdings */
+    int64_t weight;
+    int promises;
+    bool is_disbanded;
 };
 
 /* A claim, from its grant until its machine no longer has it. */
@@ -81,6 +96,7 @@ struct holding {
     struct classad *class_ad; /* NULL if an earlier matchmaker granted it */
     struct account *account;
     GArray *tolls;
+    struct crew *crew; /* NULL outside a set */
 
     int64_t number;  /* among the grants to its machine; 0 once a report has listed it */
     int64_t report;  /* the last that did */
@@ -103,7 +119,12 @@ static inline int64_t now_of(const struct negotiator *negotiator)
 
 static inline int64_t wish_wanted(const struct wish *wish)
 {
-    return wish->demand.count - wish->promises.length;
+    return wish->demand.count - wish->promised;
+}
+
+static inline bool wish_is_set(const struct wish *wish)
+{
+    return wish->set.parts != NULL;
 }
 
 /* negotiator.c */
@@ -124,6 +145,9 @@ bool wish_precedes(struct negotiator *negotiator, const struct wish *a, const st
 void wish_enrol(struct negotiator *negotiator, struct wish *wish);
 void wish_withdraw(struct negotiator *negotiator, struct wish *wish);
 void wish_wake(struct negotiator *negotiator, struct wish *wish);
+/* Those of a claim for it there, but for what depends on the share. The caller clears them. */
+struct terms wish_terms_on(const struct negotiator *negotiator, const struct wish *wish,
+                           const struct machine *machine);
 /* The terms, which the caller clears, and the tolls of a claim for it on that share. */
 GArray *wish_price(struct negotiator *negotiator, const struct wish *wish,
                    const struct machine *machine, const struct share *share, struct terms *terms);
@@ -136,13 +160,13 @@ void wish_pardon(struct wish *wish, const char *host);
 int64_t wish_rebuffed_until(const struct wish *wish, const char *host);
 
 /* holdings.c */
-/* Takes over the terms and the tolls. */
+/* The grant has its share, its class ad and any member. Takes over the terms and the tolls. */
 void holding_grant(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
-                   const struct share *share, struct terms terms, GArray *tolls);
+                   struct grant grant, struct terms terms, GArray *tolls);
 struct holding *holding_adopt(struct negotiator *negotiator, struct machine *machine,
                               const struct claim_report *claim);
 void holding_end_promise(struct negotiator *negotiator, struct holding *holding);
-/* It takes no further job. */
+/* It takes no further job. A set's claims never do, and are left alone while it stands. */
 void holding_recall(struct negotiator *negotiator, struct holding *holding);
 /* Its job is also ended, if it has had its retirement time. */
 void holding_evict(struct negotiator *negotiator, struct holding *holding);
@@ -157,6 +181,31 @@ void holdings_charge(struct negotiator *negotiator, struct machine *machine);
 /* Gives up the promises that are overdue, and returns when the next will be. */
 int64_t holdings_expire_promises(struct negotiator *negotiator);
 
+/* crews.c */
+void crew_join(struct negotiator *negotiator, struct holding *holding);
+void crew_leave(struct negotiator *negotiator, struct holding *holding);
+/* Takes back the members of a set that will not be complete. Accepts NULL. */
+void crew_disband(struct negotiator *negotiator, struct crew *crew);
+
+/* sets.c */
+struct member {
+    struct terms terms;
+    GArray *tolls;
+};
+
+/* What a set would cost on some seats. */
+struct bill {
+    GArray *members; /* a struct member for each */
+    GArray *tolls;   /* of them all */
+    int64_t weight;
+    bool is_valid;
+};
+
+struct bill set_bill(struct negotiator *negotiator, const struct wish *wish, const GArray *seats);
+void bill_clear(struct bill *bill);
+/* Grants one set if it can. The vacancies, NULL at first, serve the further calls of a round. */
+bool set_grant(struct negotiator *negotiator, struct wish *wish, GArray **vacancies);
+
 /* reservations.c */
 void reservation_add(struct negotiator *negotiator, struct machine *machine,
                      struct reservation reservation);
@@ -164,17 +213,28 @@ void reservation_add(struct negotiator *negotiator, struct machine *machine,
 void reservation_keep_gates(struct negotiator *negotiator, struct wish *wish, GArray *tolls);
 void reservation_end(struct negotiator *negotiator, struct machine *machine);
 void reservations_end(struct negotiator *negotiator, struct wish *wish);
+/* The same, and those who were kept out are tried again. */
+void reservations_let_go(struct negotiator *negotiator, struct wish *wish);
 void reservations_note_grant(struct negotiator *negotiator, struct wish *wish,
                              struct machine *machine);
 /* Whether the machine, which gives the wish that rank, is kept for one that goes before it. */
 bool reservation_bars(struct negotiator *negotiator, const struct machine *machine,
                       const struct wish *wish, double rank);
+/* What the wish may have of all that is free there. */
+struct share reservation_leaves(struct negotiator *negotiator, const struct machine *machine,
+                                const struct wish *wish, double rank);
 /* What is neither in use at the gate, nor kept for a wish that goes before this one. */
 int64_t reservation_room(struct negotiator *negotiator, const struct gate *gate,
                          const struct wish *wish);
 
 /* granting.c */
 void granting_run(struct negotiator *negotiator);
+/* It is tried again when a cap, a reservation or a refusal may have lapsed. */
+void granting_hold_back(struct negotiator *negotiator, struct wish *wish);
+/* Both hold it back if it is stopped. */
+bool granting_may_pay(struct negotiator *negotiator, struct wish *wish, const GArray *tolls);
+bool granting_is_rebuffed(struct negotiator *negotiator, struct wish *wish,
+                          const struct machine *machine);
 
 /* recalls.c. Returns when the next review is due. */
 int64_t recalls_run(struct negotiator *negotiator);

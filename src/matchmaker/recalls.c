@@ -227,7 +227,7 @@ static void review_wish(struct review *review, struct wish *wish)
                          .may_reserve = now_of(negotiator) - wish->since_ms >=
                                         negotiator->rules->reservation_delay_ms };
 
-    if (wish_wanted(wish) > 0)
+    if (wish_wanted(wish) > 0 && !wish_is_set(wish))
         g_tree_foreach(negotiator->machines, add_prospect, &plea);
     g_array_sort(prospects, compare_prospects);
     if (prospects->len > 0)

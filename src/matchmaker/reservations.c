@@ -49,6 +49,16 @@ bool reservation_bars(struct negotiator *negotiator, const struct machine *machi
     return !wish_precedes(negotiator, wish, reservation->wish);
 }
 
+struct share reservation_leaves(struct negotiator *negotiator, const struct machine *machine,
+                                const struct wish *wish, double rank)
+{
+    struct share room = machine->free;
+
+    if (reservation_bars(negotiator, machine, wish, rank))
+        share_subtract(&room, &machine->reservation.share);
+    return room;
+}
+
 /* Gates */
 
 int64_t reservation_room(struct negotiator *negotiator, const struct gate *gate,
@@ -91,6 +101,13 @@ void reservations_end(struct negotiator *negotiator, struct wish *wish)
     while (wish->reserved->len > 0)
         reservation_end(negotiator, wish->reserved->pdata[0]);
     free_gates(negotiator, wish);
+}
+
+void reservations_let_go(struct negotiator *negotiator, struct wish *wish)
+{
+    if (g_hash_table_contains(negotiator->keepers, wish))
+        negotiator->retry_ms = 0;
+    reservations_end(negotiator, wish);
 }
 
 void reservations_note_grant(struct negotiator *negotiator, struct wish *wish,

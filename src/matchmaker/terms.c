@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "config/value_text.h"
 #include "match/class_ad.h"
 #include "matchmaker/sharing_rules.h"
 
@@ -44,6 +45,12 @@ char *terms_to_text(const struct terms *terms)
     classad_set_int(ad, "Weight", terms->weight);
     classad_set_real(ad, "Rank", terms->rank);
     classad_set_int(ad, "Retire", terms->retirement_s);
+    if (terms->duration_s > 0)
+        classad_set_int(ad, "Duration", terms->duration_s);
+    if (terms->set != 0) {
+        classad_set_int(ad, "Set", terms->set);
+        classad_set_bool(ad, "Follows", terms->is_follower);
+    }
     text = classad_to_text(ad);
     classad_unref(ad);
     return text;
@@ -76,6 +83,9 @@ struct terms terms_parse(const char *text, int64_t plain_weight)
         .lease_s = bounded(ad, "Lease", 0),
         .weight = classad_int_or(ad, "Weight", plain_weight),
         .retirement_s = bounded(ad, "Retire", 0),
+        .duration_s = bounded(ad, "Duration", 0),
+        .set = classad_int_or(ad, "Set", 0),
+        .is_follower = classad_int_or(ad, "Follows", false),
     };
 
     classad_eval_real(ad, "Rank", NULL, &terms.rank);
@@ -94,6 +104,34 @@ void terms_set_limits(struct terms *terms, const struct classad *job, const stru
     terms->limits = limits ? g_ascii_strdown(limits, -1) : NULL;
 }
 
+/* As in HTCondor, a count that is no positive number is 1. */
+int64_t terms_cut_count(char *limit)
+{
+    char *colon = strchr(limit, ':');
+    int64_t amount = colon ? units_of(g_ascii_strtod(colon + 1, NULL)) : 0;
+
+    if (colon)
+        *colon = '\0';
+    return amount > 0 ? amount : UNIT;
+}
+
+void terms_add_limits(struct terms *terms, const struct classad *job, const struct classad *machine,
+                      int slots)
+{
+    g_autofree char *text = classad_eval_string(job, "ConcurrencyLimits", machine);
+    g_auto(GStrv) limits = text ? value_text_list(text, COMMAS_AND_BLANKS) : NULL;
+    g_autoptr(GString) all = g_string_new(terms->limits);
+
+    for (char **limit = limits; limit && *limit; limit++) {
+        int64_t amount = terms_cut_count(*limit) * slots;
+
+        g_string_append_printf(all, "%s%s:%" PRId64 ".%03d", all->len > 0 ? "," : "", *limit,
+                               amount / UNIT, (int)(amount % UNIT));
+    }
+    g_free(terms->limits);
+    terms->limits = all->len > 0 ? g_ascii_strdown(all->str, -1) : NULL;
+}
+
 bool terms_limits_vary(const struct classad *job)
 {
     struct classad_reads reads;
@@ -108,6 +146,15 @@ bool terms_limits_vary(const struct classad *job)
     return vary;
 }
 
+/* The schedd enforces both. */
+static int64_t declared_duration_s(const struct classad *job)
+{
+    int64_t whole_s = bounded(job, "AllowedJobDuration", 0);
+    int64_t executing_s = bounded(job, "AllowedExecuteDuration", 0);
+
+    return whole_s > 0 && executing_s > 0 ? MIN(whole_s, executing_s) : whole_s + executing_s;
+}
+
 struct terms terms_of_job(const struct classad *job, const char *schedd, const char *owner)
 {
     g_autofree char *asked = class_ad_account(job, owner);
@@ -116,6 +163,7 @@ struct terms terms_of_job(const struct classad *job, const char *schedd, const c
         .asked = g_strndup(asked, MIN(strlen(asked), LONGEST_ASKED)),
         .cluster_cap = bounded(job, "JobMaterializeLimit", 0),
         .lease_s = bounded(job, "JobLeaseDuration", 0),
+        .duration_s = declared_duration_s(job),
     };
 
     if (terms.cluster_cap > 0)
@@ -123,6 +171,22 @@ struct terms terms_of_job(const struct classad *job, const char *schedd, const c
             g_strdup_printf("%" PRId64 " on %s", classad_int_or(job, "ClusterId", 0), schedd);
     if (!terms_limits_vary(job))
         terms_set_limits(&terms, job, NULL);
+    return terms;
+}
+
+struct terms terms_of_set(const struct set *set, const char *schedd, const char *owner)
+{
+    struct terms terms = terms_of_job(set_part_at(set, 0)->ad, schedd, owner);
+
+    g_clear_pointer(&terms.limits, g_free);
+    for (guint i = 0; i < set->parts->len; i++) {
+        const struct set_part *part = set_part_at(set, i);
+        int64_t duration_s = declared_duration_s(part->ad);
+
+        terms.duration_s = duration_s && terms.duration_s ? MAX(duration_s, terms.duration_s) : 0;
+        if (!terms_limits_vary(part->ad))
+            terms_add_limits(&terms, part->ad, NULL, part->slots);
+    }
     return terms;
 }
 

@@ -74,15 +74,23 @@ static int64_t retirement_s(const struct negotiator *negotiator, const struct cl
     return CLAMP(MIN(allowed, wanted), 0, TERMS_LONGEST_S);
 }
 
+struct terms wish_terms_on(const struct negotiator *negotiator, const struct wish *wish,
+                           const struct machine *machine)
+{
+    struct terms terms = terms_copy(&wish->terms);
+
+    terms.rank = classad_rank(machine->whole, wish->demand.ad);
+    terms.retirement_s = retirement_s(negotiator, wish->demand.ad, machine);
+    if (terms.lease_s == 0)
+        terms.lease_s = negotiator->rules->default_lease_s;
+    return terms;
+}
+
 GArray *wish_price(struct negotiator *negotiator, const struct wish *wish,
                    const struct machine *machine, const struct share *share, struct terms *terms)
 {
-    *terms = terms_copy(&wish->terms);
+    *terms = wish_terms_on(negotiator, wish, machine);
     terms->weight = negotiator_weigh(negotiator, machine, share);
-    terms->rank = classad_rank(machine->whole, wish->demand.ad);
-    terms->retirement_s = retirement_s(negotiator, wish->demand.ad, machine);
-    if (terms->lease_s == 0)
-        terms->lease_s = negotiator->rules->default_lease_s;
     if (wish->limits_vary)
         terms_set_limits(terms, wish->demand.ad, machine->ad);
     return tolls_new(negotiator->gates, negotiator->rules, terms, wish->owner, wish->account->leaf);
@@ -155,9 +163,7 @@ void wish_enrol(struct negotiator *negotiator, struct wish *wish)
 
 void wish_withdraw(struct negotiator *negotiator, struct wish *wish)
 {
-    if (g_hash_table_contains(negotiator->keepers, wish))
-        negotiator->retry_ms = 0;
-    reservations_end(negotiator, wish);
+    reservations_let_go(negotiator, wish);
     g_array_unref(wish->tolls);
     g_sequence_remove(wish->place);
     if (g_sequence_is_empty(wish->account->wishes))
@@ -176,34 +182,56 @@ static void drop_wish(struct negotiator *negotiator, struct wish *wish)
     g_clear_pointer(&wish->rebuffs, g_hash_table_unref);
     g_ptr_array_unref(wish->reserved);
     terms_clear(&wish->terms);
+    set_clear(&wish->set);
     classad_unref(wish->demand.ad);
     g_free(wish->owner);
     g_free(wish->schedd);
     g_free(wish);
 }
 
+static bool reads_clock(const struct classad *job)
+{
+    struct classad_reads reads;
+    bool changing;
+
+    classad_reads_init(&reads);
+    class_ad_add_reads(&reads, job);
+    changing = reads.changing || reads.unknown;
+    classad_reads_clear(&reads);
+    return changing;
+}
+
+static void read_terms(struct wish *wish, const char *owner)
+{
+    if (!set_read(wish->demand.ad, &wish->set)) {
+        wish->terms = terms_of_job(wish->demand.ad, wish->schedd, owner);
+        return;
+    }
+    for (guint i = 1; i < wish->set.parts->len; i++) {
+        job_set_owner(set_part_at(&wish->set, i)->ad, wish->owner);
+        wish->changing |= reads_clock(set_part_at(&wish->set, i)->ad);
+    }
+    wish->terms = terms_of_set(&wish->set, wish->schedd, owner);
+}
+
 static void add_wish(struct negotiator *negotiator, const char *schedd, const char *domain,
                      const struct demand *demand)
 {
     struct wish *wish = g_new(struct wish, 1);
-    struct classad_reads reads;
 
-    classad_reads_init(&reads);
-    class_ad_add_reads(&reads, demand->ad);
     *wish = (struct wish){
         .schedd = g_strdup(schedd),
         .owner = g_strconcat(demand->owner, "@", domain, NULL),
         .demand = *demand,
-        .terms = terms_of_job(demand->ad, schedd, demand->owner),
         .limits_vary = terms_limits_vary(demand->ad),
-        .changing = reads.changing || reads.unknown,
+        .changing = reads_clock(demand->ad),
         .since_ms = now_of(negotiator),
         .reserved = g_ptr_array_new(),
     };
-    classad_reads_clear(&reads);
     wish->demand.ad = classad_copy(demand->ad);
     job_set_owner(wish->demand.ad, wish->owner);
     wish->demand.owner = NULL;
+    read_terms(wish, demand->owner);
     negotiator->changing_wishes += wish->changing;
     g_hash_table_add(negotiator->wishes, wish);
     wish_enrol(negotiator, wish);

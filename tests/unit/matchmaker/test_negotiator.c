@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "match/set.h"
 #include "simulation.h"
 #include "unit/ads.h"
 #include "unit/unit.h"
@@ -16,6 +17,8 @@ struct market {
 static void note_grant(const char *host, const struct grant *grant, void *context)
 {
     g_string_append_printf(context, "%" PRId64 "@%s ", grant->class_id, host);
+    if (grant->member)
+        g_string_append_printf(context, "(%s) ", grant->member);
 }
 
 static void note_reads(void *context)
@@ -223,6 +226,78 @@ static void test_among_equals_a_machine_that_has_had_the_inputs_is_preferred(voi
     market_close(market);
 }
 
+/* Sets */
+
+static void ask_sets(struct market market, int class, int count, int slots)
+{
+    struct classad *job = unit_ad(ANY);
+    struct set set = { 0 };
+    g_autofree char *text = NULL;
+    struct classad *ad;
+
+    classad_set_int(job, "MinHosts", slots);
+    set_add_job(&set, job, job);
+    ad = set_class_ad(&set);
+    text = classad_to_text(ad);
+    ask(market, class, count, 0, text);
+    classad_unref(ad);
+    set_clear(&set);
+}
+
+static void test_a_set_is_granted_whole_and_counts_until_all_of_it_was_offered(void)
+{
+    struct market market = market_open();
+
+    ask_sets(market, 1, 1, 6);
+    offer(market, "a", 2, 0, ANY);
+    expect(market, "");
+    offer(market, "b", 3, 0, ANY);
+    expect(market, "");
+    offer(market, "c", 4, 0, ANY);
+    expect(market, "1@c (100 0 2 4) 1@a (100 1 2 2)");
+    offer(market, "d", 8, 0, ANY);
+    negotiator_claim_offered(market.negotiator, "schedd", FIRST_CLAIM + 1);
+    expect(market, "");
+    negotiator_claim_offered(market.negotiator, "schedd", FIRST_CLAIM);
+    expect(market, "1@d (102 0 1 6)");
+    market_close(market);
+}
+
+static void test_a_member_that_is_refused_takes_the_others_with_it(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 2, 0, ANY);
+    offer(market, "b", 2, 0, ANY);
+    offer(market, "c", 2, 0, ANY);
+    ask_sets(market, 1, 1, 4);
+    expect(market, "1@a (100 0 2 2) 1@b (100 1 2 2)");
+    offer(market, "a", 2, 1, ANY);
+    expect(market, "retire:101@b");
+    offer(market, "b", 2, 1, ANY);
+    expect(market, "1@b (102 0 2 2) 1@c (102 1 2 2)");
+    negotiator_drop_machine(market.negotiator, "c");
+    expect(market, "retire:102@b");
+    market_close(market);
+}
+
+static void test_a_member_that_is_never_answered_is_replaced(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 2, 0, ANY);
+    offer(market, "b", 2, 0, ANY);
+    offer(market, "c", 2, 0, ANY);
+    ask_sets(market, 1, 1, 4);
+    expect(market, "1@a (100 0 2 2) 1@b (100 1 2 2)");
+    negotiator_claim_offered(market.negotiator, "schedd", FIRST_CLAIM);
+    offer(market, "a", 2, 1, ANY); /* the schedd has given up */
+    expect(market, "");
+    now_ms += 10 * SECOND;
+    expect(market, "retire:101@b 1@a (102 0 2 2) 1@c (102 1 2 2)");
+    market_close(market);
+}
+
 UNIT_SUITE(negotiator)
 {
     CU_ADD_TEST(suite, test_the_best_ranked_machine_fills_first_and_the_excluded_never);
@@ -235,4 +310,7 @@ UNIT_SUITE(negotiator)
     CU_ADD_TEST(suite, test_a_machine_that_keeps_refusing_is_asked_ever_more_seldom);
     CU_ADD_TEST(suite, test_a_grant_that_is_never_answered_goes_elsewhere);
     CU_ADD_TEST(suite, test_among_equals_a_machine_that_has_had_the_inputs_is_preferred);
+    CU_ADD_TEST(suite, test_a_set_is_granted_whole_and_counts_until_all_of_it_was_offered);
+    CU_ADD_TEST(suite, test_a_member_that_is_refused_takes_the_others_with_it);
+    CU_ADD_TEST(suite, test_a_member_that_is_never_answered_is_replaced);
 }
