@@ -82,14 +82,21 @@ int submission_reserve(struct submission *submission, struct xp_error *err)
     return answer.bad ? line_fail_garbled(ROLE_SCHEDD, err) : submission->cluster;
 }
 
+int submission_put_ad(struct frame_buffer *out, const struct classad *ad, struct xp_error *err)
+{
+    frame_put_ad(out, ad);
+    if (out->size - out->last_frame <= JOB_AD_MAX_SIZE)
+        return 0;
+    out->size = out->last_frame;
+    return xp_fail(err, "a job's attributes are over the limit of %d MiB", JOB_AD_MAX_SIZE >> 20);
+}
+
 static int add_ad(struct submission *submission, const struct classad *ad, struct xp_error *err)
 {
     struct frame_buffer *transcript = &submission->transcript;
 
-    frame_put_ad(transcript, ad);
-    if (transcript->size - transcript->last_frame > JOB_AD_MAX_SIZE)
-        return xp_fail(err, "a job's attributes are over the limit of %d MiB",
-                       JOB_AD_MAX_SIZE >> 20);
+    if (submission_put_ad(transcript, ad, err) < 0)
+        return -1;
     if (transcript->size - submission->sent >= SEND_SIZE)
         send_rest(submission);
     return 0;

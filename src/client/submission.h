@@ -23,6 +23,8 @@ int submission_add_job(struct submission *submission, const struct classad *job,
                        struct xp_error *err);
 /* For a cluster of another kind, whose frames the caller writes here. */
 struct frame_buffer *submission_frames(struct submission *submission);
+/* Ends a frame with a job's or a cluster's ad. One that the schedd would not read is taken back. */
+int submission_put_ad(struct frame_buffer *out, const struct classad *ad, struct xp_error *err);
 /* Returns once the jobs are on disk and their event logs say so. If a log could not be written,
  * the jobs are queued all the same and warning says why; else its text is empty. */
 int submission_publish(struct submission *submission, struct xp_error *warning,

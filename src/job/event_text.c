@@ -174,6 +174,19 @@ char *event_text_aborted(time_t when, const char *reason)
     return g_string_free(begin_with_reason(when, "Job was aborted.", reason), FALSE);
 }
 
+char *event_text_suspended(time_t when, int processes)
+{
+    GString *text = begin(when, "Job was suspended.\n");
+
+    g_string_append_printf(text, "\tNumber of processes actually suspended: %d\n", processes);
+    return g_string_free(text, FALSE);
+}
+
+char *event_text_unsuspended(time_t when)
+{
+    return g_string_free(begin(when, "Job was unsuspended.\n"), FALSE);
+}
+
 char *event_text_held(time_t when, const char *reason, int code, int subcode)
 {
     GString *text = begin_with_reason(when, "Job was held.", reason);

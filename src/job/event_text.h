@@ -61,6 +61,8 @@ char *event_text_requeued(time_t when, const struct outcome *run, const char *re
 char *event_text_terminated(time_t when, const struct outcome *run, double total_user_cpu_s,
                             double total_system_cpu_s);
 char *event_text_aborted(time_t when, const char *reason);
+char *event_text_suspended(time_t when, int processes);
+char *event_text_unsuspended(time_t when);
 char *event_text_held(time_t when, const char *reason, int code, int subcode);
 char *event_text_released(time_t when, const char *reason);
 

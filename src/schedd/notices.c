@@ -164,13 +164,8 @@ void notices_add_suspension(struct schedd *schedd, const struct job *job, const 
                             int processes, int64_t wall_s)
 {
     g_autofree char *path = outbox_log_path(ad);
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(wall_s);
-    g_autofree char *date = g_date_time_format(time, "%F %T");
     g_autofree char *text =
-        processes ? g_strdup_printf(
-                        "%s Job was suspended.\n\tNumber of processes actually suspended: %d\n",
-                        date, processes)
-                  : g_strdup_printf("%s Job was unsuspended.\n", date);
+        processes ? event_text_suspended(wall_s, processes) : event_text_unsuspended(wall_s);
 
     log_event(schedd, job, path, processes ? LOG_SUSPENDED : LOG_UNSUSPENDED, text);
 }

@@ -108,6 +108,14 @@ int workflow_rows_find(struct db *db, uid_t uid, const char *identity)
     return (int)db_read_int(db, query, DB_VALUES(DB_INT(uid), DB_TEXT(identity)), 0);
 }
 
+int workflow_rows_find_running(struct db *db, uid_t uid, const char *identity)
+{
+    return (int)db_read_int(db,
+                            "SELECT id FROM workflows w JOIN clusters USING (id)"
+                            " WHERE w.uid = ? AND identity = ? AND published AND NOT ended",
+                            DB_VALUES(DB_INT(uid), DB_TEXT(identity)), 0);
+}
+
 sqlite3_stmt *workflow_rows_nodes(struct db *db, int id, int first)
 {
     return db_read(

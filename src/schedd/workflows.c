@@ -2,7 +2,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "job/job_attributes.h"
 #include "schedd/outbox.h"
 #include "schedd/workflow_rows.h"
@@ -12,7 +11,7 @@ enum {
     MOST_UNCOUNTED = 1000,
     SLICE_MS = 20,
     SLICE_STEPS = 100,      /* between looks at the clock */
-    HELD_BY_SYSTEM = 21,    /* HTCondor's HoldReasonCode for a fault of its own */
+    HELD_UNSPECIFIED = 0,   /* HTCondor's HoldReasonCode for a cause that has no other */
     NODES_A_SECOND = 20000, /* that reports may cost */
 };
 
@@ -148,10 +147,8 @@ static void workflow_free(void *data)
 int workflows_check_new(struct workflows *workflows, uid_t uid, const struct charter *charter,
                         struct xp_error *err)
 {
-    int id = (int)db_read_int(workflows->schedd->db,
-                              "SELECT id FROM workflows w JOIN clusters USING (id)"
-                              " WHERE w.uid = ? AND identity = ? AND published AND NOT ended",
-                              DB_VALUES(DB_INT(uid), DB_TEXT(charter->text[CHARTER_IDENTITY])), 0);
+    int id =
+        workflow_rows_find_running(workflows->schedd->db, uid, charter->text[CHARTER_IDENTITY]);
 
     if (id == 0)
         return 0;
@@ -292,7 +289,7 @@ void workflow_give_up(struct live_workflow *workflow, const char *cause)
         return;
     }
     lifecycle_move(workflow->schedd, job,
-                   &(struct job_news){ ON_HOLD, .reason = cause, .hold_code = HELD_BY_SYSTEM });
+                   &(struct job_news){ ON_HOLD, .reason = cause, .hold_code = HELD_UNSPECIFIED });
     engine_pause(workflow->engine, true);
     workflow_stir(workflow);
 }

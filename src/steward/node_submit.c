@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "match/market.h"
+#include "client/submission.h"
 #include "submit/submit.h"
 #include "wire/messages.h"
 #include "workflow/rescue.h"
@@ -41,17 +41,12 @@ static int reserve(void *context, struct xp_error *err)
     return making->assignment->errand.cluster;
 }
 
-/* A frame that the schedd would not read is taken back. */
 static int put_ad(struct steward *steward, const struct classad *ad, struct xp_error *err)
 {
     struct frame_buffer *out = &steward->schedd.out;
 
-    frame_put_ad(out, ad);
-    if (out->size - out->last_frame > JOB_AD_MAX_SIZE) {
-        out->size = out->last_frame;
-        return xp_fail(err, "a job's attributes are over the limit of %d MiB",
-                       JOB_AD_MAX_SIZE >> 20);
-    }
+    if (submission_put_ad(out, ad, err) < 0)
+        return -1;
     if (out->size >= SEND_SIZE)
         steward_flush(steward);
     return 0;
