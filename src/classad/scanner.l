@@ -136,7 +136,9 @@ error       return CONSTANT(ca_error());
     SPLIT_SIGN();
     errno = 0;
     integer = g_ascii_strtoll(yytext, NULL, 10);
-    return errno ? BAD("the integer does not fit in 64 bits") : CONSTANT(ca_int(integer));
+    if (errno == ERANGE) /* a success may leave any other */
+        return BAD("the integer does not fit in 64 bits");
+    return CONSTANT(ca_int(integer));
 }
 {REAL} {
     SPLIT_SIGN();

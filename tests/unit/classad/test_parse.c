@@ -1,3 +1,6 @@
+#include <errno.h>
+#include <stdlib.h>
+
 #include "unit/classad/helpers.h"
 
 struct example {
@@ -30,6 +33,23 @@ static void test_errors_name_the_cause_and_the_place(void)
         UNIT_ASSERT_TEXT(reprinted(examples[i].text, CLASSAD_OLD, CLASSAD_NEW),
                          examples[i].outcome);
     }
+}
+
+static int stray_errno;
+
+/* Stands in for GLib's, whose first call leaves EAGAIN if it meets another thread at a lock. */
+gint64 g_ascii_strtoll(const gchar *nptr, gchar **endptr, guint base)
+{
+    if (stray_errno)
+        errno = stray_errno;
+    return strtoll(nptr, endptr, (int)base);
+}
+
+static void test_an_integer_is_read_whatever_a_success_leaves_in_errno(void)
+{
+    stray_errno = EAGAIN;
+    UNIT_ASSERT_TEXT(reprinted("12", CLASSAD_NEW, CLASSAD_NEW), "12");
+    stray_errno = 0;
 }
 
 static void test_old_strings_keep_their_backslashes(void)
@@ -97,6 +117,7 @@ static void test_errors_in_a_file_give_its_line(void)
 UNIT_SUITE(parse)
 {
     CU_ADD_TEST(suite, test_errors_name_the_cause_and_the_place);
+    CU_ADD_TEST(suite, test_an_integer_is_read_whatever_a_success_leaves_in_errno);
     CU_ADD_TEST(suite, test_old_strings_keep_their_backslashes);
     CU_ADD_TEST(suite, test_a_file_of_ads_may_have_any_syntax);
     CU_ADD_TEST(suite, test_errors_in_a_file_give_its_line);
