@@ -4,6 +4,7 @@
 
 #include "classad/inspect.h"
 #include "config/value_text.h"
+#include "job/parallel.h"
 
 enum { MOST_PARSED = 256 };
 
@@ -378,5 +379,6 @@ void draft_set_directory(struct draft *draft, const char *directory)
 
 bool draft_is_final(const struct draft *draft, const char *path)
 {
-    return !(draft->macros->traits & MACRO_PROVISIONAL) && !strstr(path, "$$(");
+    return !(draft->macros->traits & MACRO_PROVISIONAL) && !strstr(path, "$$(") &&
+           !strstr(path, PARALLEL_NODE_MARK);
 }

@@ -43,13 +43,13 @@ static void queue_job(struct jdl_ad *job, unsigned types)
 {
     struct jdl *jdl = job->jdl;
     const struct jdl_target *target = jdl->target;
-    bool cannot_run = types & (JDL_MPICH | JDL_INTERACTIVE);
+    bool cannot_run = types & JDL_INTERACTIVE;
 
     jdl_job_translate(job, types);
     if (!jdl->is_dag)
         jdl_sandbox_note_outputs(job);
     if (cannot_run)
-        refuse_to_run(job, "JobType", types & JDL_MPICH ? "MPICH jobs" : "Interactive jobs");
+        refuse_to_run(job, "JobType", "Interactive jobs");
     if (!jdl->failed)
         jdl->failed = target->queue(target->context, job->place, cannot_run, &jdl->error) < 0;
 }

@@ -8,6 +8,7 @@
 #include "config/statements.h"
 #include "job/job_command.h"
 #include "job/match_macros.h"
+#include "job/parallel.h"
 #include "submit/jdl_sandbox.h"
 
 #define NO_CATALOGUE "no data is looked up in a catalogue"
@@ -86,8 +87,12 @@ static const struct {
     const char *name;
     unsigned type;
 } job_types[] = {
-    { "Normal", 0 },           { "Parametric", JDL_PARAMETRIC }, { "MPICH", JDL_MPICH },
-    { "MPICH-P4", JDL_MPICH }, { "MPICH-G2", JDL_MPICH },        { "Interactive", JDL_INTERACTIVE },
+    { "Normal", 0 },
+    { "Parametric", JDL_PARAMETRIC },
+    { "MPICH", JDL_MPICH },
+    { "MPICH-P4", JDL_MPICH },
+    { "MPICH-G2", JDL_MPICH | JDL_MANY_SITES },
+    { "Interactive", JDL_INTERACTIVE },
 };
 
 static const struct attribute *find_attribute(const char *name)
@@ -222,8 +227,9 @@ static const char *digits(struct jdl_ad *job, int64_t number)
 }
 
 /* CpuNumber is the later name of NodeNumber. Outside MPICH, the program is started only once. */
-static void translate_processors(struct jdl_ad *job, bool is_mpich)
+static void translate_processors(struct jdl_ad *job, unsigned types)
 {
+    bool is_mpich = types & JDL_MPICH;
     const char *name = jdl_has(job, "CpuNumber") ? "CpuNumber" : "NodeNumber";
     int64_t count = 0;
     int64_t nodes;
@@ -234,9 +240,13 @@ static void translate_processors(struct jdl_ad *job, bool is_mpich)
                      "an MPICH job needs NodeNumber, the number of its processes");
     } else if (jdl_int(job, "NodeNumber", 1, &nodes) && nodes != count) {
         jdl_fail(job->jdl, jdl_place(job, name), "CpuNumber and NodeNumber differ; give only one");
+    } else if (is_mpich && count > PARALLEL_MOST_RANKS) {
+        jdl_fail(job->jdl, jdl_place(job, name), "an MPICH job has at most %d processes",
+                 PARALLEL_MOST_RANKS);
     } else if (is_mpich) {
         jdl_command(job, "JobType", "universe", "parallel");
-        jdl_command(job, name, "machine_count", digits(job, count));
+        jdl_command(job, "JobType", "mpi_sites", types & JDL_MANY_SITES ? "many" : "one");
+        jdl_command(job, name, "mpi_ranks", digits(job, count));
     } else {
         jdl_command(job, name, "request_cpus", digits(job, count));
         jdl_command(job, name, ATTRIBUTE_MACRO_PREFIX "MinHosts", digits(job, count));
@@ -307,7 +317,7 @@ void jdl_job_translate(struct jdl_ad *job, unsigned types)
     jdl_sandbox_translate(job);
     translate_arguments(job);
     translate_environment(job);
-    translate_processors(job, types & JDL_MPICH);
+    translate_processors(job, types);
     if (types & JDL_INTERACTIVE)
         jdl_command(job, "JobType", ATTRIBUTE_MACRO_PREFIX "InteractiveJob", "true");
     if (jdl_int(job, "GPUNumber", 0, &gpus))

@@ -5,7 +5,12 @@
 #include "submit/jdl_ad.h"
 
 /* A job may be of several at once, and a Normal one is of none. */
-enum jdl_job_type { JDL_PARAMETRIC = 1 << 0, JDL_MPICH = 1 << 1, JDL_INTERACTIVE = 1 << 2 };
+enum jdl_job_type {
+    JDL_PARAMETRIC = 1 << 0,
+    JDL_MPICH = 1 << 1,
+    JDL_INTERACTIVE = 1 << 2,
+    JDL_MANY_SITES = 1 << 3,
+};
 
 unsigned jdl_job_types(struct jdl_ad *job);
 void jdl_job_translate(struct jdl_ad *job, unsigned types);

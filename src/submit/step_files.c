@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "job/match_macros.h"
+#include "job/parallel.h"
 #include "submit/steps.h"
 #include "transfer/names.h"
 
@@ -62,6 +64,16 @@ static void check_folder(struct draft *draft, const char *name, char *path)
                    name, g_strerror(errno));
 }
 
+/* A parallel job's streams are opened on the submit host, and for all its machines. */
+static void check_local(struct draft *draft, const char *name)
+{
+    if ((name_is_url(name) || strstr(name, MATCH_MACRO_START)) &&
+        draft_in_universe(draft, UNIVERSE_PARALLEL))
+        draft_fail(draft, "the %s of a parallel job is a file on this host, so it cannot %s",
+                   draft->command,
+                   name_is_url(name) ? "be a URL" : "have $$(); $(Node) tells the nodes apart");
+}
+
 static void set_stream(struct draft *draft, const struct stream *stream)
 {
     bool transferred = true;
@@ -71,6 +83,8 @@ static void set_stream(struct draft *draft, const struct stream *stream)
 
     draft_bool(draft, stream->transfer_names, &transferred);
     name = draft_path_text(draft, stream->names);
+    if (name)
+        check_local(draft, name);
     draft_set_string(draft, stream->attribute, name ? name : NO_FILE);
     if (!name || strcmp(name, NO_FILE) == 0 || !transferred) {
         draft_set_bool(draft, stream->transfer_names[1], false);
@@ -141,6 +155,10 @@ void step_log(struct draft *draft)
     const char *name = draft_path_text(draft, NAMES("log", "UserLog"));
     const char *path = name ? draft_job_path(draft, name) : NULL;
 
+    if (path && strstr(path, PARALLEL_NODE_MARK)) {
+        draft_warn(draft, "a job has one log for all its nodes, so $(Node) is 0 in its name");
+        path = draft_keep(draft, parallel_for_node(path, 0));
+    }
     if (path && is_checked && draft_is_final(draft, path))
         check_log(draft, name, path);
     draft_set_string(draft, "UserLog", path);
@@ -223,6 +241,8 @@ void step_overwrites(struct draft *draft)
         struct job_file *file = &files[role];
 
         *file = find_file(draft, role);
+        if (file->path && strstr(file->path, PARALLEL_NODE_MARK)) /* one node stands for all */
+            file->path = draft_keep(draft, parallel_for_node(file->path, 0));
         if (role < LOG || !file->path || !draft_is_final(draft, file->path))
             continue;
         if (is_checked && stat(file->path, &file->status) < 0)

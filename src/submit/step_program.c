@@ -111,12 +111,22 @@ static bool is_transferred(struct draft *draft)
     return transferred;
 }
 
+static const char *executable_name(struct draft *draft)
+{
+    const char *name = draft_path_text(draft, NAMES("executable", "Cmd"));
+
+    if (name && draft->options->command)
+        draft_fail(draft, "the program is given already, so %s cannot name another",
+                   draft->command);
+    return draft->options->command ? *draft->options->command : name;
+}
+
 void step_executable(struct draft *draft)
 {
     bool is_copied = runs_a_copy(draft);
     bool transferred = is_transferred(draft);
     const char *shell = draft_text(draft, SHELL_NAMES);
-    const char *name = draft_path_text(draft, NAMES("executable", "Cmd"));
+    const char *name = executable_name(draft);
     struct stat status = { 0 };
 
     if (name && shell)
@@ -196,9 +206,15 @@ void step_arguments(struct draft *draft)
 {
     const char *shell = draft_text(draft, SHELL_NAMES);
     const char *text = draft_text(draft, NAMES("arguments", "Args"));
+    char *const *command = draft->options->command;
     struct xp_error cause;
 
-    if (shell && text)
+    if (command && text)
+        draft_fail(draft, "the arguments follow the program, so %s cannot give them",
+                   draft->command);
+    else if (command)
+        set_words(draft, "Arguments", g_strdupv((char **)command + 1), &cause);
+    else if (shell && text)
         draft_fail(draft, "shell takes the whole command; it cannot have arguments as well");
     else if (shell)
         set_words(draft, "Arguments", g_strdupv((char *[]){ "-c", (char *)shell, NULL }), &cause);

@@ -12,7 +12,7 @@ static const struct unhonoured {
     const char *harmless; /* holds if it asks for what happens anyway; or NULL */
     const char *effect;
 } unhonoured[] = {
-    { "universe", "JobUniverse", "JobUniverse == 5 || JobUniverse == 7 || JobUniverse == 12",
+    { "universe", "JobUniverse", "member(JobUniverse, { 5, 7, 11, 12 })",
       "the job is treated as a vanilla one, on one machine" },
     { "container_image", "ContainerImage", NULL, NO_CONTAINERS },
     { "docker_image", "DockerImage", NULL, NO_CONTAINERS },

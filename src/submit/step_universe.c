@@ -1,13 +1,11 @@
-/* step_universe.c - what kind of job it is: its universe, its machines and its container. */
+/* step_universe.c - what kind of job it is: its universe and its container. */
 #include <string.h>
 
 #include "config/value_text.h"
+#include "job/parallel.h"
 #include "submit/steps.h"
 
 #define UNIVERSE_NAMES NAMES("universe", "JobUniverse")
-
-/* What $(Node) gives in a parallel job, to be replaced when the job starts. */
-#define NODE_MARK "#pArAlLeLnOdE#"
 
 static const struct universe_name {
     const char *name;
@@ -60,30 +58,14 @@ void step_universe(struct draft *draft)
     draft_set_string(draft, "GridResource", resource);
     draft_set_int(draft, "JobUniverse", universe);
     if (!node || !node->place.file)
-        macros_define(draft->macros, "Node", universe == UNIVERSE_PARALLEL ? NODE_MARK : "",
-                      (struct place){ 0 })
+        macros_define(draft->macros, "Node",
+                      universe == UNIVERSE_PARALLEL ? PARALLEL_NODE_MARK : "", (struct place){ 0 })
             ->traits = draft->macros->traits;
 }
 
 bool draft_in_universe(struct draft *draft, enum universe universe)
 {
     return draft_int_or(draft, "JobUniverse", 0) == universe;
-}
-
-void step_machine_count(struct draft *draft)
-{
-    bool is_parallel = draft_in_universe(draft, UNIVERSE_PARALLEL);
-    int64_t count = 1;
-    bool given =
-        draft_int(draft, NAMES("machine_count", "MachineCount", "node_count", "NodeCount"), &count);
-
-    if (is_parallel && (!given || count < 1))
-        draft_fail(draft, "the parallel universe needs a machine_count of 1 or more");
-    if (!is_parallel && count != 1)
-        draft_warn(draft, "%s counts only in the parallel universe; each job gets one machine",
-                   draft->command);
-    draft_set_int(draft, "MinHosts", is_parallel ? count : 1);
-    draft_set_int(draft, "MaxHosts", is_parallel ? count : 1);
 }
 
 /* An image that is a file or a folder goes with the inputs, unless machines have it already. */

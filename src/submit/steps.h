@@ -16,10 +16,13 @@ enum universe {
 
 /* step_universe.c */
 void step_universe(struct draft *draft);
-void step_machine_count(struct draft *draft);
 void step_container(struct draft *draft);
 bool draft_in_universe(struct draft *draft, enum universe universe);
 bool draft_in_container(struct draft *draft);
+
+/* step_parallel.c */
+void step_machine_count(struct draft *draft);
+void step_mpi(struct draft *draft);
 
 /* step_program.c */
 void step_executable(struct draft *draft);

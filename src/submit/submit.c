@@ -10,6 +10,7 @@
 #include "submit/item_slips.h"
 #include "submit/jdl.h"
 #include "submit/job_builder.h"
+#include "submit/joined_cluster.h"
 #include "submit/queue_items.h"
 #include "submit/slips.h"
 
@@ -26,6 +27,7 @@ struct submit {
     char *executable;        /* as it was written for the open cluster */
     struct classad *cluster; /* NULL until a cluster is open */
     struct classad *changes; /* from it to the first job of this statement; NULL before that job */
+    struct joined_cluster joined;
     int64_t cluster_id;
     int64_t process;
     int64_t step;
@@ -144,6 +146,7 @@ static int open_cluster(struct submit *submit, struct xp_error *err)
         !(submit->cluster = job_builder_first(submit->builder, err)))
         return -1;
     submit->changes = classad_new();
+    submit->joined = (struct joined_cluster){ 0 };
     return sink->set_cluster(sink->context, submit->cluster, err);
 }
 
@@ -180,14 +183,26 @@ static int check_room(const struct submit *submit, const struct queue_statement 
                       SUBMIT_MAX_JOBS);
 }
 
-static int queue_steps(struct submit *submit, int64_t count, struct xp_error *err)
+static int add_job(struct submit *submit, const struct classad *job, struct place place,
+                   struct xp_error *err)
+{
+    if (joined_cluster_add(&submit->joined, submit->cluster, job, err) < 0)
+        return place_wrap(place, err);
+    if (submit->sink->add_job(submit->sink->context, job, err) < 0)
+        return -1;
+    /* JDL has its own check, and no $(Process) to advise. Jobs that run as one may share files. */
+    if (submit->met_queue && submit->joined.nodes == 0)
+        slips_check_job(submit->slips, submit->cluster, job);
+    return 0;
+}
+
+static int queue_steps(struct submit *submit, int64_t count, struct place place,
+                       struct xp_error *err)
 {
     for (submit->step = 0; submit->step < count; submit->step++, submit->process++) {
         struct classad *job = build_job(submit, err);
-        int rc = job ? submit->sink->add_job(submit->sink->context, job, err) : -1;
+        int rc = job ? add_job(submit, job, place, err) : -1;
 
-        if (rc == 0 && submit->met_queue) /* JDL has its own check, and no $(Process) to advise */
-            slips_check_job(submit->slips, submit->cluster, job);
         classad_unref(job);
         if (rc < 0)
             return -1;
@@ -232,7 +247,7 @@ static int queue_each_item(struct submit *submit, const struct queue_statement *
         set_variables(submit, statement->variables, &item);
         if (check_room(submit, statement, 1, err) < 0)
             return -1;
-        if (queue_steps(submit, statement->count, err) < 0)
+        if (queue_steps(submit, statement->count, statement->place, err) < 0)
             return *item.text && submit->macros->traits & MACRO_VARIES ? blame_item(&item, err)
                                                                        : -1;
     }
@@ -375,7 +390,7 @@ static int on_jdl_job(void *context, struct place place, bool is_only_shown, str
 
     g_clear_pointer(&submit->changes, classad_unref);
     job_builder_begin(submit->builder, place, is_only_shown);
-    return queue_steps(submit, 1, err);
+    return queue_steps(submit, 1, place, err);
 }
 
 static int read_jdl(struct submit *submit, const char *text, const char *name, struct xp_error *err)

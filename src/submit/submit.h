@@ -18,6 +18,7 @@ struct submit_options {
     char *const *definitions; /* "NAME=VALUE", read before the file */
     char *const *appendices;  /* the same, read before each queue statement */
     const char *queue;        /* what follows `queue`, for a file that has no such statement */
+    char *const *command;     /* the executable and its arguments, with no $(macros) */
     const char *batch_name;
     const char *text; /* stands for the file, from after that line of it; it need not queue */
     int text_line;

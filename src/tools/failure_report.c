@@ -9,6 +9,7 @@
 
 #include "job/job_command.h"
 #include "job/match_macros.h"
+#include "job/parallel.h"
 #include "tools/job_failure.h"
 #include "tools/phrase.h"
 
@@ -19,6 +20,8 @@ struct group {
     bool programs_differ;
     char *cause;
     bool has_run;      /* ids[0] */
+    bool had_console;  /* ids[0] */
+    char *reason;      /* of ids[0], or NULL */
     char *stderr_path; /* of ids[0], or NULL */
     job_id ids[IDS_SHOWN];
     int64_t count;
@@ -35,6 +38,7 @@ static void free_group(void *element)
 
     g_free(group->program);
     g_free(group->cause);
+    g_free(group->reason);
     g_free(group->stderr_path);
     g_free(group);
 }
@@ -100,6 +104,8 @@ void failure_report_add(struct failure_report *report, const struct classad *job
         group->program = g_strdup(program);
         group->cause = g_steal_pointer(&cause);
         group->has_run = classad_int_or(job, "NumJobStarts", 0) > 0;
+        group->had_console = classad_lookup(job, MPI_CONSOLE);
+        group->reason = job_failure_reason(job);
         group->stderr_path = job_failure_stderr(job);
         g_ptr_array_add(report->groups, group);
         g_hash_table_insert(report->by_key, g_strdup(key->str), group);
@@ -181,8 +187,12 @@ static void print_group(const struct group *group, FILE *out)
     for (int i = 0; i < MIN(group->count, IDS_SHOWN); i++)
         fprintf(out, " " JOB_ID_FORMAT, JOB_ID_PARTS(group->ids[i]));
     fputs(group->count > IDS_SHOWN ? " ...\n" : "\n", out);
+    if (group->reason)
+        fprintf(out, "  In " JOB_ID_FORMAT ", %s\n", JOB_ID_PARTS(group->ids[0]), group->reason);
     if (!group->has_run)
         fprintf(out, "  Job " JOB_ID_FORMAT " never ran\n", JOB_ID_PARTS(group->ids[0]));
+    else if (group->had_console)
+        fputs("  Its stderr was that of xmpiexec\n", out);
     else if (group->stderr_path)
         print_stderr(group, out);
     else

@@ -6,6 +6,8 @@
 #include "config/lines.h"
 #include "job/job_summary.h"
 #include "job/match_macros.h"
+#include "job/parallel.h"
+#include "tools/phrase.h"
 
 job_id job_id_of(const struct classad *job)
 {
@@ -38,6 +40,15 @@ char *job_failure_cause(const struct classad *job)
     return g_strdup_printf("died of signal %d (SIG%s)", number, name);
 }
 
+char *job_failure_reason(const struct classad *job)
+{
+    g_autofree char *reason = classad_eval_string(job, MPI_EXIT_REASON, NULL);
+
+    if (!reason || !*reason || classad_int_or(job, "JobStatus", 0) == JOB_STATUS_REMOVED)
+        return NULL;
+    return phrase_shown(reason, G_MAXINT);
+}
+
 /* The machine's values are not kept, so the files must tell. Takes path, and returns it or another.
  */
 static char *filled_in(char *path)
@@ -60,10 +71,12 @@ char *job_failure_stderr(const struct classad *job)
     g_autofree char *directory = classad_eval_string(job, "Iwd", NULL);
     g_autofree char *current = g_get_current_dir();
     g_autofree char *prefix = path_from(current, "");
+    g_autofree char *pattern = NULL;
     g_autofree char *path = NULL;
 
     if (!name || !directory || strcmp(name, "/dev/null") == 0)
         return NULL;
-    path = filled_in(path_from(directory, name));
+    pattern = path_from(directory, name);
+    path = filled_in(parallel_for_node(pattern, 0));
     return g_strdup(path + (g_str_has_prefix(path, prefix) ? strlen(prefix) : 0));
 }

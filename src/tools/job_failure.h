@@ -16,8 +16,10 @@ job_id job_id_of(const struct classad *job);
 
 /* Of a job that has ended: "exited with 3", "died of signal 9 (SIGKILL)" or "removed (REASON)". */
 char *job_failure_cause(const struct classad *job);
+/* Who did what to end it, and where, fit to be shown. NULL unless its managers have said. */
+char *job_failure_reason(const struct classad *job);
 /* The path of its stderr, from the current directory if it is below that. NULL if none was kept.
- * Any $$() is filled in only if just one file fits. */
+ * Any $$() is filled in only if just one file fits. Of several nodes, it is the first one's. */
 char *job_failure_stderr(const struct classad *job);
 
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "job/parallel.h"
 #include "tools/cli.h"
 #include "tools/job_failure.h"
 #include "tools/lookup.h"
@@ -60,10 +61,13 @@ static void report_failed_job(const struct classad *job, void *context G_GNUC_UN
 {
     g_autofree char *cause = job_failure_cause(job);
     g_autofree char *path = job_failure_stderr(job);
+    g_autofree char *reason = job_failure_reason(job);
+    const char *without_file =
+        classad_lookup(job, MPI_CONSOLE) ? "that of xmpiexec" : "not kept (add `error = FILE`)";
     job_id id = job_id_of(job);
 
-    xp_note("job " JOB_ID_FORMAT " %s; its stderr is %s", JOB_ID_PARTS(id), cause,
-            path ? path : "not kept (add `error = FILE`)");
+    xp_note("job " JOB_ID_FORMAT " %s%s%s; its stderr is %s", JOB_ID_PARTS(id), cause,
+            reason ? ": " : "", reason ? reason : "", path ? path : without_file);
     xp_note("'xhistory -failures %d' groups the failures by cause", job_id_cluster(id));
 }
 

@@ -147,7 +147,6 @@ def test_glue_names_choose_the_machine(pool):
 
 
 @pytest.mark.parametrize("description, kind", [
-    (ECHO + 'JobType = "MPICH"; NodeNumber = 2;', "MPICH jobs"),
     (ECHO + 'JobType = "Interactive";', "Interactive jobs"),
     (f'Type = "Collection"; Nodes = {{ [ {ECHO} ], [ JobType = Interactive; {ECHO} ] }};',
      "Interactive jobs"),

@@ -464,8 +464,66 @@ static void test_the_submit_directory_is_not_a_pattern(void)
     collection_free(collection);
 }
 
+#define PARALLEL "universe = parallel\n"
+
+static void test_mpi_commands_shape_a_parallel_job(void)
+{
+    const char *shape = "strcat(MinHosts, \"/\", MpiRanks ?: \"-\")";
+
+    assert_jobs(PARALLEL "machine_count = 6\nMPI_Ranks = 30\nqueue", "", shape, "6/30|");
+    assert_jobs(PARALLEL "mpi_ranks = $(n)\nqueue n in (2, 5)", "", shape, "2/2|5/5|");
+    assert_jobs(PARALLEL "machine_count = 3\nqueue", "", shape, "3/-|");
+    assert_jobs(PARALLEL "mpi_ranks = 2\nmpi_mode = NATIVE\nmpi_sites = Many\n"
+                         "mpi_tag_output = yes\nqueue",
+                "", "strcat(MpiMode, MpiSites, MpiTagOutput)", "nativemanytrue|");
+    assert_warning(PARALLEL "machine_count = 2\nqueue", "", NULL);
+}
+
+static void test_mistakes_in_mpi_commands_are_named(void)
+{
+    assert_error("mpi_ranks = 4\nqueue", "", "job.sub:2: mpi_ranks needs universe = parallel");
+    assert_error(PARALLEL "machine_count = 4\nmpi_ranks = 3\nqueue", "",
+                 ":4: mpi_ranks = 3 leaves");
+    assert_error(PARALLEL "mpi_ranks = 0\nqueue", "", "must be from 1 to 65536, not 0");
+    assert_error(PARALLEL "machine_count = 65537\nqueue", "", "must be from 1 to 65536");
+    assert_error(PARALLEL "mpi_ranks = 2\nmpi_mode = managed\nqueue", "", "cannot run yet");
+    assert_error(PARALLEL "mpi_ranks = 2\nmpi_sites = 2\nqueue", "", "one of one, many");
+    assert_warning("mpi_sites = many\nqueue", "", "counts only in the parallel universe");
+    assert_warning("mpi_rank = 2\nqueue", "", "did you mean mpi_ranks?");
+}
+
+static void test_the_files_of_nodes_are_local_and_not_looked_for(void)
+{
+    assert_warning(PARALLEL "machine_count = 2\ninput = in.$(Node)\noutput = $(Node)/out\nqueue 2",
+                   "", NULL);
+    assert_warning(PARALLEL "machine_count = 2\nlog = log.$(Node)\nqueue", "", "one log for all");
+    assert_error(PARALLEL "machine_count = 2\ninput = f.$(Node)\noutput = f.$(Node)\nqueue", "",
+                 "overwritten");
+    assert_error(PARALLEL "machine_count = 2\noutput = file:///o\nqueue", "", "cannot be a URL");
+    assert_error(PARALLEL "machine_count = 2\nerror = $(e)\nqueue e from rows", "e\n$$(Name)\n",
+                 "cannot have $$()");
+}
+
+static void test_a_cluster_that_runs_as_one_holds_nothing_else(void)
+{
+    const char *mixed = "so it can hold no other kind";
+
+    assert_error("queue\n" PARALLEL "machine_count = 2\nqueue", "", mixed);
+    assert_error(PARALLEL "machine_count = 1\nqueue\nuniverse = vanilla\nqueue", "", mixed);
+    assert_error(PARALLEL "machine_count = 1\nmpi_ranks = 2\nqueue\nmpi_ranks =\nqueue", "", mixed);
+    assert_error(PARALLEL "machine_count = 40000\nqueue 2", "", ":4: the parallel jobs of a");
+    assert_jobs(PARALLEL "mpi_ranks = 40000\nqueue 2", "", "ProcId", "0|1|");
+    assert_jobs("queue\n" PARALLEL "mpi_ranks = 2\nqueue", "", "JobUniverse", "5|11|");
+    assert_jobs("queue\nexecutable = ./run.sh\n" PARALLEL "machine_count = 2\nqueue", "", "ProcId",
+                "0|0|");
+}
+
 UNIT_SUITE(submit)
 {
+    CU_ADD_TEST(suite, test_mpi_commands_shape_a_parallel_job);
+    CU_ADD_TEST(suite, test_mistakes_in_mpi_commands_are_named);
+    CU_ADD_TEST(suite, test_the_files_of_nodes_are_local_and_not_looked_for);
+    CU_ADD_TEST(suite, test_a_cluster_that_runs_as_one_holds_nothing_else);
     CU_ADD_TEST(suite, test_a_job_holds_only_what_differs_from_its_cluster);
     CU_ADD_TEST(suite, test_later_jobs_are_the_same_as_if_built_whole);
     CU_ADD_TEST(suite, test_an_attribute_line_beats_a_command_that_varies);
