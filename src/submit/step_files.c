@@ -83,6 +83,9 @@ static void set_stream(struct draft *draft, const struct stream *stream)
 
     draft_bool(draft, stream->transfer_names, &transferred);
     name = draft_path_text(draft, stream->names);
+    if (name && draft->options->command)
+        draft_fail(draft,
+                   "the job's streams are this command's own; redirect them with <, > and 2>");
     if (name)
         check_local(draft, name);
     draft_set_string(draft, stream->attribute, name ? name : NO_FILE);

@@ -18,7 +18,8 @@ struct submit_options {
     char *const *definitions; /* "NAME=VALUE", read before the file */
     char *const *appendices;  /* the same, read before each queue statement */
     const char *queue;        /* what follows `queue`, for a file that has no such statement */
-    char *const *command;     /* the executable and its arguments, with no $(macros) */
+    /* The executable and its arguments, with no $(macros), of a job that is lent its streams. */
+    char *const *command;
     const char *batch_name;
     const char *text; /* stands for the file, from after that line of it; it need not queue */
     int text_line;

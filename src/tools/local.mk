@@ -16,6 +16,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/job_table.c %D%/job_table.h \
 	%D%/log_wait.c %D%/log_wait.h \
 	%D%/lookup.c %D%/lookup.h \
+	%D%/mpi_fit.c %D%/mpi_fit.h \
 	%D%/phrase.c %D%/phrase.h \
 	%D%/progress.c %D%/progress.h \
 	%D%/progress_text.c %D%/progress_text.h \
@@ -41,6 +42,13 @@ bin_xconfig_LDADD = $(TOOL_LIBS)
 bin_xsubmit_SOURCES = %D%/xsubmit.c %D%/submit_check.c %D%/submit_check.h \
 	%D%/submit_run.c %D%/submit_run.h
 bin_xsubmit_LDADD = $(TOOL_LIBS)
+
+# MPI
+bin_PROGRAMS += bin/xmpiexec
+bin_xmpiexec_SOURCES = %D%/xmpiexec.c %D%/mpi_console.c %D%/mpi_console.h %D%/mpi_events.c \
+	%D%/mpi_events.h %D%/mpi_report.c %D%/mpi_report.h %D%/mpi_run.c %D%/mpi_run.h \
+	%D%/mpi_submit.c %D%/mpi_submit.h
+bin_xmpiexec_LDADD = $(TOOL_LIBS)
 
 # Workflows
 bin_PROGRAMS += bin/xdag

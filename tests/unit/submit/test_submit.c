@@ -143,7 +143,7 @@ static void test_later_jobs_are_the_same_as_if_built_whole(void)
         { "hold", "true", "false" },
         { "output", "$(nothing)", "o" },
         { "initialdir", ".", "/" },
-        { "universe", "vanilla", "parallel" },
+        { "+MpiRanks = 1\nuniverse", "vanilla", "parallel" },
         { "should_transfer_files", "NO", "YES" },
         { "transfer_input_files", "a", "https://host.example/a" },
         { "container_image", "a.sif", "$(nothing)" },
@@ -474,7 +474,7 @@ static void test_mpi_commands_shape_a_parallel_job(void)
     assert_jobs(PARALLEL "mpi_ranks = $(n)\nqueue n in (2, 5)", "", shape, "2/2|5/5|");
     assert_jobs(PARALLEL "machine_count = 3\nqueue", "", shape, "3/-|");
     assert_jobs(PARALLEL "mpi_ranks = 2\nmpi_mode = NATIVE\nmpi_sites = Many\n"
-                         "mpi_tag_output = yes\nqueue",
+                         "mpi_tag_output = True\nqueue",
                 "", "strcat(MpiMode, MpiSites, MpiTagOutput)", "nativemanytrue|");
     assert_warning(PARALLEL "machine_count = 2\nqueue", "", NULL);
 }
