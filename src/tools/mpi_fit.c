@@ -1,6 +1,7 @@
 #include "tools/mpi_fit.h"
 
 #include "job/parallel.h"
+#include "match/vacancy.h"
 
 struct explanation *mpi_fit_explain_slot(const struct explain_pool *pool, const struct classad *job)
 {
@@ -29,27 +30,48 @@ static bool refuses_for_now(const struct explain_machine *machine, const struct 
     return is_for_now;
 }
 
-static int slots_of(const struct explain_machine *machine, const struct classad *job)
+/* As the matchmaker counts them. */
+static int slots_within(const struct share *room, const struct classad *machine,
+                        const struct classad *job)
 {
-    int64_t slots = PARALLEL_MOST_NODES;
-    struct share request;
+    struct vacancy vacancy = vacancy_of(NULL, "", machine, room);
+    struct set set = { 0 };
+    int part = set_add_job(&set, job, job);
+    int slots = vacancy_fill(&vacancy, room, &set, part).slots;
 
-    if (!share_match(job, machine->whole, &machine->total, &request) &&
-        !(share_requested(job, machine->whole, &request) && refuses_for_now(machine, job)))
-        return 0;
-    for (int i = 0; i < SHARE_SIZE; i++) {
-        if (request.of[i] > 0)
-            slots = MIN(slots, machine->total.of[i] / request.of[i]);
-    }
-    return (int)MAX(slots, 0);
+    set_clear(&set);
+    return slots;
 }
 
-/* Sites are compared as ClassAds compare strings. */
+/* The caller unrefs it. */
+static struct classad *without_requirements(const struct classad *ad)
+{
+    struct classad *willing = classad_flatten(ad);
+
+    classad_set_bool(willing, "Requirements", true);
+    return willing;
+}
+
+static int slots_of(const struct explain_machine *machine, const struct classad *job)
+{
+    int slots = slots_within(&machine->total, machine->now, job);
+
+    if (slots == 0 && refuses_for_now(machine, job)) {
+        struct classad *later_machine = without_requirements(machine->now);
+        struct classad *later_job = without_requirements(job);
+
+        slots = slots_within(&machine->total, later_machine, later_job);
+        classad_unref(later_job);
+        classad_unref(later_machine);
+    }
+    return slots;
+}
+
 static char *site_of(const struct explain_machine *machine, const struct classad *job)
 {
     g_autofree char *site = classad_eval_string(machine->whole, "Site", NULL);
 
-    return g_ascii_strdown(site && !parallel_spans_sites(job) ? site : "", -1);
+    return g_strdup(site && !parallel_spans_sites(job) ? site : "");
 }
 
 int mpi_fit_most_slots(const struct explain_pool *pool, const struct classad *job)
