@@ -13,11 +13,12 @@ from harness import IDLE, RUNNING, SOURCE_DIR, wait_until
 EXECUTE, EVICTED, TERMINATED, SUSPENDED, UNSUSPENDED = 1, 4, 5, 10, 11
 HOUR = 3600
 
-# It notes where it runs and its two processes, one of which has left its session.
+# It notes where it runs and its two processes, one of which has left its session. For a command
+# in the foreground the shell would vfork, and never show as stopped if its child was stopped first.
 WAITER = """
 setsid sleep 1000 &
 echo $$ $! > pids.new && mv pids.new pids
-until [ -e gate ]; do sleep 0.05; done
+until [ -e gate ]; do sleep 0.05 & wait $!; done
 grep '^Machine ' "$_CONDOR_MACHINE_AD"
 """
 
