@@ -19,6 +19,9 @@ const struct setting sharing_settings[] = {
     { "RESERVATION_DELAY", SETTING_INT, "5", .max = YEAR_S,
       .meaning = "Seconds that a wide job waits before processors are left idle to make room for "
                  "it." },
+    { "BACKFILL_HORIZON", SETTING_INT, "900", .max = YEAR_S,
+      .meaning = "Seconds for which a job that declares no duration is expected to run on. Shorter "
+                 "jobs may use the processors that are reserved beside it." },
     { "CLASSAD_LIFETIME", SETTING_INT, "120", .min = 1, .max = YEAR_S,
       .meaning = "Seconds of silence after which a machine is no longer listed. Keep it well over "
                  "every machine's UPDATE_INTERVAL." },

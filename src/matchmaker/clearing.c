@@ -55,12 +55,27 @@ static bool make_room(struct clearing *clearing, GList **next, struct share *roo
         holding = (*next)->data;
         *next = (*next)->next;
         g_ptr_array_add(clearing->victims, holding);
-        review_suppose(review, holding->account, -holding->terms.weight);
+        review_suppose_ended(review, holding);
         share_add(room, &holding->share);
     }
     review_suppose(review, clearing->wish->account, clearing->weight);
     share_subtract(room, &clearing->prospect->request);
     return true;
+}
+
+/* When enough should have ended for one job. */
+static int64_t start_ms(const struct clearing *clearing)
+{
+    const struct prospect *prospect = clearing->prospect;
+    g_autoptr(GPtrArray) leavers = review_leavers(clearing->review, clearing->wish, prospect);
+    struct share room = prospect->machine->free;
+    int64_t last_ms = 0;
+
+    for (guint i = 0; i < leavers->len && !share_covers(&room, &prospect->request); i++) {
+        share_add(&room, &((struct holding *)leavers->pdata[i])->share);
+        last_ms = holding_ends_ms(clearing->review->negotiator, leavers->pdata[i]);
+    }
+    return last_ms;
 }
 
 static int64_t clear(struct clearing *clearing, int64_t wanted)
@@ -75,6 +90,7 @@ static int64_t clear(struct clearing *clearing, int64_t wanted)
     GList *next = holdings;
 
     clearing->weight = negotiator_weigh(negotiator, machine, &clearing->prospect->request);
+    reservation.start_ms = clearing->evicts ? 0 : start_ms(clearing);
     while (reservation.jobs < wanted && make_room(clearing, &next, &room))
         reservation.jobs++;
     if (reservation.jobs > 0)

@@ -122,6 +122,13 @@ int64_t holdings_expire_promises(struct negotiator *negotiator)
 
 /* Beginning and ending */
 
+/* An end that moved on with the clock would let others go ahead of a wide job for ever. */
+static void fix_end(const struct negotiator *negotiator, struct holding *holding)
+{
+    if (holding->terms.duration_s > 0)
+        holding->ends_ms = holding_ends_ms(negotiator, holding);
+}
+
 static struct holding *add(struct negotiator *negotiator, const struct holding *filled)
 {
     struct holding *holding = g_memdup2(filled, sizeof *filled);
@@ -129,6 +136,8 @@ static struct holding *add(struct negotiator *negotiator, const struct holding *
     g_hash_table_insert(holding->machine->holdings, &holding->claim, holding);
     negotiator->holdings++;
     crew_join(negotiator, holding);
+    if (holding->crew || holding->machine->reservation.wish)
+        fix_end(negotiator, holding);
     return holding;
 }
 
@@ -221,6 +230,8 @@ static void note_listed(struct negotiator *negotiator, struct machine *machine,
     holding->share = claim->share;
     holding->since_s = claim->since;
     holding->retiring |= claim->retiring;
+    if (holding->retiring)
+        fix_end(negotiator, holding);
 }
 
 void holdings_update(struct negotiator *negotiator, struct machine *machine, int64_t answered)
@@ -271,6 +282,31 @@ int64_t holdings_strand(struct negotiator *negotiator, struct machine *machine)
 
 /* Taking back */
 
+/* Nobody tells when a claim passes to its next job, so the first is assumed while it may run. */
+int64_t holding_ends_ms(const struct negotiator *negotiator, const struct holding *holding)
+{
+    int64_t duration_ms = holding->terms.duration_s * 1000;
+    int64_t now_ms = now_of(negotiator);
+
+    if (duration_ms == 0)
+        return now_ms + negotiator->rules->backfill_horizon_ms;
+    if (holding->ends_ms > 0)
+        return holding->ends_ms;
+    if (holding->granted_ms > 0 && holding->granted_ms + duration_ms > now_ms)
+        return holding->granted_ms + duration_ms;
+    return now_ms + duration_ms;
+}
+
+bool holding_has_successor(const struct holding *holding)
+{
+    for (GSequenceIter *each = g_sequence_get_begin_iter(holding->account->wishes);
+         !g_sequence_iter_is_end(each); each = g_sequence_iter_next(each)) {
+        if (wish_wanted(g_sequence_get(each)) > 0)
+            return true;
+    }
+    return false;
+}
+
 void holding_recall(struct negotiator *negotiator, struct holding *holding)
 {
     const char *host = holding->machine->host;
@@ -279,6 +315,7 @@ void holding_recall(struct negotiator *negotiator, struct holding *holding)
         (holding->crew && !holding->crew->is_disbanded))
         return;
     holding->retiring = true;
+    fix_end(negotiator, holding);
     negotiator->actions->retire(host, holding->claim, -1, negotiator->context);
 }
 

@@ -14,6 +14,7 @@ struct reservation {
     int64_t jobs;
     struct share share; /* that it keeps */
     int64_t start_ms;   /* a job that will have ended by then may use it meanwhile */
+    int64_t made_ms;
 };
 
 struct machine {

@@ -12,6 +12,8 @@
 /* For a grant to come round, by way of its machine, to the schedd. */
 enum { PROMISE_PATIENCE_MS = 10 * 1000 };
 
+enum { REVIEW_INTERVAL_MS = 1000 };
+
 enum rebuff_cause {
     REBUFF_REFUSED,
     REBUFF_UNANSWERED,
@@ -75,6 +77,7 @@ struct wish {
 
     struct set set;  /* zeroed unless it asks for sets */
     int64_t lacking; /* at least so many slots must come free before one fits */
+    GArray *plan;    /* the seats that were last reserved for one, or NULL */
 };
 
 /* The claims of one set. */
@@ -84,6 +87,7 @@ struct crew {
     int64_t weight;
     int promises;
     bool is_disbanded;
+    bool is_supposed_ended; /* by the review at hand */
 };
 
 /* A claim, from its grant until its machine no longer has it. */
@@ -98,10 +102,11 @@ struct holding {
     GArray *tolls;
     struct crew *crew; /* NULL outside a set */
 
-    int64_t number;  /* among the grants to its machine; 0 once a report has listed it */
-    int64_t report;  /* the last that did */
-    int64_t since_s; /* by the machine's clock */
-    int64_t granted_ms;
+    int64_t number;     /* among the grants to its machine; 0 once a report has listed it */
+    int64_t report;     /* the last that did */
+    int64_t since_s;    /* by the machine's clock */
+    int64_t granted_ms; /* 0 if an earlier matchmaker granted it */
+    int64_t ends_ms;    /* by its declared duration, once its last job has begun; else 0 */
     bool retiring;
     bool evicted;
     bool doomed; /* its machine's reservation counts on its end */
@@ -166,6 +171,10 @@ void holding_grant(struct negotiator *negotiator, struct wish *wish, struct mach
 struct holding *holding_adopt(struct negotiator *negotiator, struct machine *machine,
                               const struct claim_report *claim);
 void holding_end_promise(struct negotiator *negotiator, struct holding *holding);
+/* When it should be over, if it takes no further job. */
+int64_t holding_ends_ms(const struct negotiator *negotiator, const struct holding *holding);
+/* Whether its account has jobs that wait. */
+bool holding_has_successor(const struct holding *holding);
 /* It takes no further job. A set's claims never do, and are left alone while it stands. */
 void holding_recall(struct negotiator *negotiator, struct holding *holding);
 /* Its job is also ended, if it has had its retirement time. */
@@ -211,6 +220,7 @@ void reservation_add(struct negotiator *negotiator, struct machine *machine,
                      struct reservation reservation);
 /* Takes over the tolls. */
 void reservation_keep_gates(struct negotiator *negotiator, struct wish *wish, GArray *tolls);
+/* A set loses all its machines with any one. */
 void reservation_end(struct negotiator *negotiator, struct machine *machine);
 void reservations_end(struct negotiator *negotiator, struct wish *wish);
 /* The same, and those who were kept out are tried again. */
@@ -220,6 +230,9 @@ void reservations_note_grant(struct negotiator *negotiator, struct wish *wish,
 /* Whether the machine, which gives the wish that rank, is kept for one that goes before it. */
 bool reservation_bars(struct negotiator *negotiator, const struct machine *machine,
                       const struct wish *wish, double rank);
+/* The longest duration that lets a job use it meanwhile; not positive if none does. */
+int64_t reservation_gap_s(const struct negotiator *negotiator,
+                          const struct reservation *reservation);
 /* What the wish may have of all that is free there. */
 struct share reservation_leaves(struct negotiator *negotiator, const struct machine *machine,
                                 const struct wish *wish, double rank);

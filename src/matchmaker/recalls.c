@@ -9,10 +9,8 @@
 #include "matchmaker/review.h"
 
 enum {
-    REVIEW_INTERVAL_MS = 1000,
     LOOKS_PER_MS = 10,
     NEWCOMERS_CREDIT_MS = 5000,
-    HOLDINGS_PER_LOOK = 8,
     FIRST_WISHES = 4, /* of an account, which are in each of its reviews */
     OTHER_WISHES = 4, /* which take turns */
     MOST_WISHES = 16,
@@ -87,7 +85,8 @@ static bool clear_gate(struct plea *plea, const struct toll *toll, int64_t room)
 
         if (review_is_owed(review, plea->wish, holding)) {
             room += tolls_amount(holding->tolls, toll->gate);
-            review_suppose(review, holding->account, holding->doomed ? 0 : -holding->terms.weight);
+            if (!holding->doomed)
+                review_suppose_ended(review, holding);
         }
     }
     review_rewind(review, supposed);
@@ -178,6 +177,20 @@ static bool is_worth_draining(const struct plea *plea, const struct prospect *pr
     return prospect->was_reserved || (plea->may_reserve && !hopeful && !prospect->one_end_will_do);
 }
 
+/* Returns for how many jobs. */
+static int64_t evict_for(struct plea *plea, int64_t wanted)
+{
+    int64_t jobs = 0;
+
+    for (guint i = 0; i < plea->prospects->len && jobs < wanted; i++) {
+        const struct prospect *prospect = prospect_at(plea, i);
+
+        if (may_evict_on(plea, prospect) && is_reservable(plea, prospect))
+            jobs += clearing_evict(plea->review, plea->wish, prospect, wanted - jobs);
+    }
+    return jobs;
+}
+
 /* Returns whether room is on its way. */
 static bool seek_machines(struct plea *plea, int64_t wanted)
 {
@@ -186,12 +199,12 @@ static bool seek_machines(struct plea *plea, int64_t wanted)
     for (guint i = 0; i < plea->prospects->len; i++)
         hopeful |= recall_singly(plea, prospect_at(plea, i));
     review_find_debtors(plea->review, plea->wish, plea->prospects);
-    for (guint i = 0; i < plea->prospects->len && wanted > 0; i++) {
-        const struct prospect *prospect = prospect_at(plea, i);
-
-        if (may_evict_on(plea, prospect) && is_reservable(plea, prospect))
-            wanted -= clearing_evict(plea->review, plea->wish, prospect, wanted);
-    }
+    /* A set loses the work of all its slots with any one, so it goes last. */
+    plea->review->spares_sets = true;
+    wanted -= evict_for(plea, wanted);
+    plea->review->spares_sets = false;
+    if (g_hash_table_size(plea->review->negotiator->crews) > 0)
+        wanted -= evict_for(plea, wanted);
     for (guint i = 0; i < plea->prospects->len && wanted > 0; i++) {
         const struct prospect *prospect = prospect_at(plea, i);
 
@@ -219,6 +232,23 @@ static void plead(struct plea *plea)
     terms_clear(&terms);
 }
 
+/* Room is made for one of its sets at a time. */
+static void plead_for_set(struct plea *plea)
+{
+    struct muster muster;
+    int64_t sets;
+
+    if (!plea->may_reserve || !muster_plan(plea->review, plea->wish, &muster))
+        return;
+    sets = pass_gates(plea, muster.bill.tolls);
+    if (sets > 0)
+        muster_reserve(plea->review, &muster);
+    if (sets >= 0 && muster.bill.tolls->len > 0)
+        reservation_keep_gates(plea->review->negotiator, plea->wish,
+                               g_steal_pointer(&muster.bill.tolls));
+    muster_clear(&muster);
+}
+
 static void review_wish(struct review *review, struct wish *wish)
 {
     struct negotiator *negotiator = review->negotiator;
@@ -227,7 +257,9 @@ static void review_wish(struct review *review, struct wish *wish)
                          .may_reserve = now_of(negotiator) - wish->since_ms >=
                                         negotiator->rules->reservation_delay_ms };
 
-    if (wish_wanted(wish) > 0 && !wish_is_set(wish))
+    if (wish_wanted(wish) > 0 && wish_is_set(wish))
+        plead_for_set(&plea);
+    else if (wish_wanted(wish) > 0)
         g_tree_foreach(negotiator->machines, add_prospect, &plea);
     g_array_sort(prospects, compare_prospects);
     if (prospects->len > 0)
@@ -249,7 +281,7 @@ static void suppose_taken(struct review *review, const struct account *account,
         const struct holding *holding = item;
 
         if (holding->doomed && holding->account != account)
-            review_suppose(review, holding->account, -holding->terms.weight);
+            review_suppose_ended(review, holding);
     }
     review->looks++;
 }
@@ -316,7 +348,7 @@ static int64_t review_account(struct negotiator *negotiator, struct account *acc
     g_autoptr(GHashTable) former = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) agenda = g_ptr_array_new();
     g_autoptr(GHashTable) debtors = g_hash_table_new(NULL, NULL);
-    struct review review = { negotiator, supposed, former, debtors, 0 };
+    struct review review = { negotiator, supposed, former, .debtors = debtors };
     int gatekeepers = reopen(&review, account, agenda);
 
     fill_agenda(agenda, account);

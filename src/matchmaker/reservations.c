@@ -1,7 +1,11 @@
 /* reservations.c - the part of negotiator.h that keeps room for a wish while room is being made.
  *
- * What is reserved, on a machine or at a gate, still goes to whoever comes before that wish. */
+ * What is reserved, on a machine or at a gate, still goes to whoever comes before that wish. A
+ * machine's also goes to jobs that will have ended before the wish could start. */
 #include "matchmaker/negotiator_internal.h"
+
+/* A claim passes from job to job until a review recalls it. */
+enum { BACKFILL_MARGIN_MS = 2 * REVIEW_INTERVAL_MS };
 
 static void update_keepers(struct negotiator *negotiator, struct wish *wish)
 {
@@ -21,20 +25,39 @@ static void reprieve(void *claim XP_UNUSED, void *holding, void *context XP_UNUS
 void reservation_add(struct negotiator *negotiator, struct machine *machine,
                      struct reservation reservation)
 {
+    const struct reservation *last = &machine->reservation;
+
+    reservation.made_ms = now_of(negotiator);
+    if (reservation.start_ms - reservation.made_ms > MAX(last->start_ms - last->made_ms, 0))
+        negotiator->retry_ms = 0; /* longer jobs now fit in the gap */
     machine->reservation = reservation;
     g_ptr_array_add(reservation.wish->reserved, machine);
     update_keepers(negotiator, reservation.wish);
 }
 
-void reservation_end(struct negotiator *negotiator, struct machine *machine)
+static void free_machine(struct negotiator *negotiator, struct machine *machine)
 {
     struct wish *wish = g_steal_pointer(&machine->reservation.wish);
 
-    if (!wish)
-        return;
     g_hash_table_foreach(machine->holdings, reprieve, NULL);
     g_ptr_array_remove_fast(wish->reserved, machine);
     update_keepers(negotiator, wish);
+}
+
+void reservation_end(struct negotiator *negotiator, struct machine *machine)
+{
+    struct wish *wish = machine->reservation.wish;
+
+    if (wish && wish_is_set(wish))
+        reservations_let_go(negotiator, wish);
+    else if (wish)
+        free_machine(negotiator, machine);
+}
+
+int64_t reservation_gap_s(const struct negotiator *negotiator,
+                          const struct reservation *reservation)
+{
+    return (reservation->start_ms - BACKFILL_MARGIN_MS - now_of(negotiator)) / 1000;
 }
 
 bool reservation_bars(struct negotiator *negotiator, const struct machine *machine,
@@ -53,8 +76,10 @@ struct share reservation_leaves(struct negotiator *negotiator, const struct mach
                                 const struct wish *wish, double rank)
 {
     struct share room = machine->free;
+    int64_t duration_s = wish->terms.duration_s;
 
-    if (reservation_bars(negotiator, machine, wish, rank))
+    if (reservation_bars(negotiator, machine, wish, rank) &&
+        (duration_s == 0 || duration_s > reservation_gap_s(negotiator, &machine->reservation)))
         share_subtract(&room, &machine->reservation.share);
     return room;
 }
@@ -99,7 +124,7 @@ static void free_gates(struct negotiator *negotiator, struct wish *wish)
 void reservations_end(struct negotiator *negotiator, struct wish *wish)
 {
     while (wish->reserved->len > 0)
-        reservation_end(negotiator, wish->reserved->pdata[0]);
+        free_machine(negotiator, wish->reserved->pdata[0]);
     free_gates(negotiator, wish);
 }
 

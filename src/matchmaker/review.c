@@ -5,7 +5,20 @@
 void review_suppose(struct review *review, struct account *account, int64_t weight)
 {
     account_suppose(account, weight);
-    g_array_append_vals(review->supposed, &(struct supposition){ account, weight }, 1);
+    g_array_append_vals(review->supposed, &(struct supposition){ account, weight, NULL }, 1);
+}
+
+void review_suppose_ended(struct review *review, const struct holding *holding)
+{
+    struct crew *crew = holding->crew;
+
+    if (crew && crew->is_supposed_ended)
+        return;
+    review_suppose(review, holding->account, -(crew ? crew->weight : holding->terms.weight));
+    if (crew) {
+        crew->is_supposed_ended = true;
+        g_array_index(review->supposed, struct supposition, review->supposed->len - 1).ended = crew;
+    }
 }
 
 void review_rewind(struct review *review, guint count)
@@ -14,6 +27,8 @@ void review_rewind(struct review *review, guint count)
         const struct supposition *each = &g_array_index(review->supposed, struct supposition, i);
 
         account_suppose(each->account, -each->weight);
+        if (each->ended)
+            each->ended->is_supposed_ended = false;
     }
     g_array_set_size(review->supposed, count);
 }
@@ -27,7 +42,8 @@ static bool comes_first(struct review *review, struct account *taker, int64_t mo
     int order;
 
     review_suppose(review, taker, more);
-    review_suppose(review, holding->account, holding->doomed ? 0 : -holding->terms.weight);
+    if (!holding->doomed)
+        review_suppose_ended(review, holding);
     order = account_compare(&review->negotiator->accounts, taker, holding->account);
     review_rewind(review, count);
     return order < 0;
@@ -58,6 +74,36 @@ enum title review_title(struct review *review, const struct wish *wish,
     if (holding->terms.rank > prospect->machine_rank || !review_is_owed(review, wish, holding))
         return TITLE_NONE;
     return holding->account == wish->account ? TITLE_OWN : TITLE_BY_SHARE;
+}
+
+static int compare_ends(const void *a, const void *b, void *negotiator)
+{
+    const struct holding *left = *(void *const *)a;
+    const struct holding *right = *(void *const *)b;
+    int order = ORDER(holding_ends_ms(negotiator, left), holding_ends_ms(negotiator, right));
+
+    if (!order)
+        order = ORDER(left->crew != NULL, right->crew != NULL);
+    return order ? order : ORDER(right->claim, left->claim);
+}
+
+/* One to which the wish has no title counts too, if no job is there to take it over. */
+GPtrArray *review_leavers(struct review *review, const struct wish *wish,
+                          const struct prospect *prospect)
+{
+    GPtrArray *leavers = g_ptr_array_new();
+    GHashTableIter each;
+    void *holding;
+
+    g_hash_table_iter_init(&each, prospect->machine->holdings);
+    while (g_hash_table_iter_next(&each, NULL, &holding)) {
+        if (review_title(review, wish, prospect, holding) != TITLE_NONE ||
+            !holding_has_successor(holding))
+            g_ptr_array_add(leavers, holding);
+    }
+    g_ptr_array_sort_with_data(leavers, compare_ends, review->negotiator);
+    review->looks += 1 + g_hash_table_size(prospect->machine->holdings) / HOLDINGS_PER_LOOK;
+    return leavers;
 }
 
 /* Evicting */
@@ -166,6 +212,8 @@ static bool has_richer_debtor(struct review *review, const struct holding *victi
 bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
                       const struct holding *holding, enum title title)
 {
+    if (holding->crew && review->spares_sets)
+        return false;
     if (title != TITLE_BY_SHARE)
         return title == TITLE_BY_RANK;
     return review->negotiator->rules->preemption && owes_eviction(review, wish, weight, holding) &&
@@ -192,7 +240,7 @@ bool review_fits(struct review *review, const struct wish *wish, const struct pr
 
 bool review_is_own(const struct wish *wish, const struct holding *holding)
 {
-    return strcmp(holding->owner, wish->owner) == 0 &&
+    return !wish_is_set(wish) && strcmp(holding->owner, wish->owner) == 0 &&
            strcmp(holding->terms.schedd, wish->schedd) == 0 &&
            strcmp(holding->terms.asked, wish->terms.asked) == 0;
 }

@@ -1,4 +1,4 @@
-/* review.h - weighs which claims a waiting wish is owed, for recalls.c and clearing.c.
+/* review.h - weighs which claims a waiting wish is owed, for recalls.c, clearing.c and mustering.c.
  *
  * A review supposes, step by step, that the moves which it has decided on have happened, so that
  * each further one is judged on the shares as they will be. All that is taken back at its end. */
@@ -6,6 +6,8 @@
 #define XP_MATCHMAKER_REVIEW_H
 
 #include "matchmaker/negotiator_internal.h"
+
+enum { HOLDINGS_PER_LOOK = 8 };
 
 /* Why a wish may have a claim's share. */
 enum title {
@@ -18,6 +20,7 @@ enum title {
 struct supposition {
     struct account *account;
     int64_t weight;
+    struct crew *ended; /* or NULL */
 };
 
 struct review {
@@ -26,6 +29,7 @@ struct review {
     GHashTable *former;  /* machine -> the wish for which it was reserved when the review began */
     GHashTable *debtors; /* account -> a holding of it that the wish at hand might evict */
     int64_t looks;       /* its cost, in expressions evaluated */
+    bool spares_sets;    /* from eviction */
 };
 
 /* A machine that would take the wish, if it were empty. */
@@ -41,11 +45,16 @@ struct prospect {
 
 /* review.c */
 void review_suppose(struct review *review, struct account *account, int64_t weight);
+/* The other members of its set end with it. */
+void review_suppose_ended(struct review *review, const struct holding *holding);
 /* Takes back all but the first so many. */
 void review_rewind(struct review *review, guint count);
 bool review_is_owed(struct review *review, const struct wish *wish, const struct holding *holding);
 enum title review_title(struct review *review, const struct wish *wish,
                         const struct prospect *prospect, const struct holding *holding);
+/* The claims there whose share would come to the wish, in the order in which they should end. */
+GPtrArray *review_leavers(struct review *review, const struct wish *wish,
+                          const struct prospect *prospect);
 /* Due before a wish evicts anyone. */
 void review_find_debtors(struct review *review, const struct wish *wish, const GArray *prospects);
 /* Whether the job on it may be ended for a wish that has that title. */
@@ -62,5 +71,23 @@ bool review_is_own(const struct wish *wish, const struct holding *holding);
 int64_t clearing_evict(struct review *review, struct wish *wish, const struct prospect *prospect,
                        int64_t wanted);
 int64_t clearing_drain(struct review *review, struct wish *wish, const struct prospect *prospect);
+
+/* mustering.c */
+
+/* Where a set could be, once the claims that it is owed have ended. */
+struct muster {
+    struct wish *wish;
+    GArray *seats;
+    struct bill bill;
+    GArray *grounds;
+    GPtrArray *victims;
+    bool evicts; /* it may evict all of them; else it evicts none */
+    int64_t start_ms;
+};
+
+/* False if there is no such place, and so nothing to clear. */
+bool muster_plan(struct review *review, struct wish *wish, struct muster *muster);
+void muster_reserve(struct review *review, const struct muster *muster);
+void muster_clear(struct muster *muster);
 
 #endif

@@ -140,6 +140,7 @@ struct sharing_rules *sharing_rules_new(const struct config *config, const char 
         .default_factor = config_real(config, "DEFAULT_PRIO_FACTOR"),
         .running_cap = running_cap > 0 ? running_cap * UNIT : NO_CAP,
         .reservation_delay_ms = config_int(config, "RESERVATION_DELAY") * 1000,
+        .backfill_horizon_ms = config_int(config, "BACKFILL_HORIZON") * 1000,
         .default_lease_s = config_int(config, "JOB_DEFAULT_LEASE_DURATION"),
         .delegates =
             is_personal ? g_strsplit("*", ",", 1) : config_list(config, "ACCOUNTING_DELEGATES"),

@@ -24,6 +24,7 @@ struct sharing_rules {
     double default_factor;
     int64_t running_cap;
     int64_t reservation_delay_ms;
+    int64_t backfill_horizon_ms;
     int64_t default_lease_s;
     char **delegates;
     GArray *groups;     /* struct group_rule, each after the one above it */

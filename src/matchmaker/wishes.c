@@ -183,6 +183,7 @@ static void drop_wish(struct negotiator *negotiator, struct wish *wish)
     g_ptr_array_unref(wish->reserved);
     terms_clear(&wish->terms);
     set_clear(&wish->set);
+    g_clear_pointer(&wish->plan, g_array_unref);
     classad_unref(wish->demand.ad);
     g_free(wish->owner);
     g_free(wish->schedd);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "config/config_text.h"
+#include "job/parallel.h"
+#include "match/set.h"
 #include "unit/ads.h"
 #include "unit/unit.h"
 
@@ -19,8 +21,20 @@ struct host {
     bool has_changed;
 };
 
+/* The claims of one set, as the schedd knows them. */
+struct gang {
+    int64_t set;
+    GPtrArray *members;
+    guint count;
+    int slots;
+    char *site;
+    bool has_started;
+    bool is_over;
+};
+
 struct slot {
     struct claim_report report;
+    struct gang *gang;
     struct batch *batch;
     bool is_running;
     int64_t began_ms;
@@ -61,20 +75,56 @@ static struct host *host_called(const struct simulation *sim, const char *name)
     return sim->hosts->pdata[g_ascii_strtoll(name, NULL, 10)];
 }
 
+static void gang_free(void *data)
+{
+    struct gang *gang = data;
+
+    g_ptr_array_unref(gang->members);
+    g_free(gang->site);
+    g_free(gang);
+}
+
+static void join_gang(struct simulation *sim, const struct host *host, struct slot *slot,
+                      const char *text)
+{
+    g_autofree char *site = classad_eval_string(host->ad, "Site", NULL);
+    struct set_member member;
+    struct gang *gang;
+
+    UNIT_REQUIRE(set_member_read(text, &member));
+    if (!(gang = g_hash_table_lookup(sim->gangs, &member.set))) {
+        gang = g_new(struct gang, 1);
+        *gang =
+            (struct gang){ member.set, g_ptr_array_new(), member.count, .site = g_strdup(site) };
+        g_hash_table_insert(sim->gangs, &gang->set, gang);
+    }
+    CU_ASSERT(parallel_spans_sites(slot->batch->ad) || g_strcmp0(site, gang->site) == 0);
+    gang->slots += set_member_slots(&member);
+    g_ptr_array_add(gang->members, slot);
+    slot->gang = gang;
+    g_array_unref(member.slots);
+}
+
 static void on_grant(const char *name, const struct grant *grant, void *context)
 {
     struct simulation *sim = context;
     struct host *host = host_called(sim, name);
-    struct slot *slot = g_new0(struct slot, 1);
+    struct slot *slot;
 
+    host->grants_answered++;
+    host->has_changed = sim->is_busy = true;
+    sim->grants++;
+    if (sim->refusals > 0 && g_rand_int_range(sim->random, 0, 100) < sim->refusals)
+        return;
+    slot = g_new0(struct slot, 1);
     slot->report = claim_report_copy(&(struct claim_report){
         .id = grant->claim, .owner = grant->owner, .share = grant->share, .terms = grant->terms });
     slot->batch = sim->batches->pdata[grant->class_id];
     slot->evicted_ms = INT64_MAX;
     g_ptr_array_add(host->slots, slot);
-    host->grants_answered++;
-    host->has_changed = sim->is_busy = true;
-    sim->grants++;
+    UNIT_REQUIRE(!grant->member == !slot->batch->slots);
+    if (grant->member)
+        join_gang(sim, host, slot, grant->member);
 }
 
 static void on_retire(const char *name, int64_t claim, int64_t run_time_s, void *context)
@@ -126,16 +176,17 @@ static void tell_demand(struct simulation *sim, struct batch *batch)
     };
 
     if (demand.count != batch->told)
-        UNIT_REQUIRE(negotiator_set_demand(sim->negotiator, "head", "lab", &demand) == 0);
+        UNIT_REQUIRE(negotiator_set_demand(sim->negotiator, batch->schedd, "lab", &demand) == 0);
     batch->told = demand.count;
 }
 
+/* A set that waits does not stop a claim from being used again. */
 static bool is_owners_best(const struct simulation *sim, const struct batch *batch)
 {
     for (int64_t i = 0; i < batch->class_id; i++) {
         const struct batch *earlier = sim->batches->pdata[i];
 
-        if (earlier->idle > 0 && strcmp(earlier->owner, batch->owner) == 0)
+        if (earlier->idle > 0 && !earlier->slots && strcmp(earlier->owner, batch->owner) == 0)
             return false;
     }
     return true;
@@ -151,6 +202,7 @@ static bool start_job(struct simulation *sim, struct slot *slot)
         batch->first_start_ms = now_ms;
         batch->ends_before_start = sim->ends;
     }
+    batch->last_start_ms = now_ms;
     batch->idle--;
     batch->running++;
     batch->most_running = MAX(batch->most_running, batch->running);
@@ -162,23 +214,61 @@ static bool start_job(struct simulation *sim, struct slot *slot)
     return true;
 }
 
+static void end_job(struct simulation *sim, const struct slot *slot)
+{
+    slot->batch->running--;
+    slot->batch->evicted += now_ms < slot->ends_ms;
+    slot->batch->idle += now_ms < slot->ends_ms;
+    sim->ends += now_ms >= slot->ends_ms;
+}
+
+static void start_gang(struct simulation *sim, struct gang *gang, struct slot *first)
+{
+    CU_ASSERT_EQUAL(gang->slots, first->batch->slots);
+    gang->has_started = start_job(sim, first);
+    gang->is_over = !gang->has_started;
+    for (guint i = 0; i < gang->members->len; i++) {
+        struct slot *member = gang->members->pdata[i];
+
+        member->began_ms = first->began_ms;
+        member->ends_ms = first->ends_ms;
+        negotiator_claim_offered(sim->negotiator, first->batch->schedd, member->report.id);
+    }
+}
+
+/* An incomplete set is not given up here, so the matchmaker must take it back. */
+static bool advance_member(struct simulation *sim, struct slot *slot)
+{
+    struct gang *gang = slot->gang;
+
+    if (!gang->is_over && !gang->has_started) {
+        gang->is_over = slot->report.retiring;
+        if (!gang->is_over && gang->members->len == gang->count)
+            start_gang(sim, gang, slot);
+    } else if (!gang->is_over && now_ms >= MIN(slot->ends_ms, slot->evicted_ms)) {
+        end_job(sim, slot);
+        gang->is_over = true;
+    }
+    sim->is_busy |= gang->is_over;
+    return !gang->is_over;
+}
+
 /* False if the claim goes back. */
 static bool advance_slot(struct simulation *sim, struct slot *slot)
 {
     struct batch *batch = slot->batch;
 
+    if (slot->gang)
+        return advance_member(sim, slot);
     if (!slot->is_running) {
         bool started = start_job(sim, slot);
 
-        negotiator_claim_offered(sim->negotiator, "head", slot->report.id);
+        negotiator_claim_offered(sim->negotiator, batch->schedd, slot->report.id);
         return started;
     }
     if (now_ms < MIN(slot->ends_ms, slot->evicted_ms))
         return true;
-    batch->running--;
-    batch->evicted += now_ms < slot->ends_ms;
-    batch->idle += now_ms < slot->ends_ms;
-    sim->ends += now_ms >= slot->ends_ms;
+    end_job(sim, slot);
     return is_owners_best(sim, batch) && start_job(sim, slot);
 }
 
@@ -240,6 +330,7 @@ static void pass_time(struct simulation *sim, int64_t until_ms)
     for (guint i = 0; i < slots->len; i++) {
         const struct slot *slot = slots->pdata[i];
 
+        UNIT_REQUIRE(!slot->gang || slot->gang->has_started);
         until_ms = MIN(until_ms, MIN(slot->ends_ms, slot->evicted_ms));
     }
     for (guint i = 0; i < slots->len; i++) {
@@ -302,13 +393,31 @@ void simulation_cut_off(struct simulation *sim, guint index, bool is_cut_off)
     host->grants_answered = 0;
 }
 
+static void ask_for_sets(struct batch *batch)
+{
+    struct set set = { 0 };
+    g_autofree char *text = NULL;
+    struct classad *ad;
+
+    set_add_job(&set, batch->ad, batch->ad);
+    ad = set_class_ad(&set);
+    text = classad_to_text(ad);
+    batch->ad = unit_ad(text);
+    batch->slots = set.slots;
+    classad_unref(ad);
+    set_clear(&set);
+}
+
 struct batch *simulation_submit(struct simulation *sim, const char *owner, int64_t count,
                                 int64_t mean_ms, const char *attributes)
 {
     struct batch *batch = g_new(struct batch, 1);
 
-    *batch = (struct batch){ sim->batches->len, owner, ad_of(attributes), mean_ms, .idle = count };
+    *batch = (struct batch){ sim->batches->len,  owner,        ad_of(attributes), "head",
+                             .mean_ms = mean_ms, .idle = count };
     classad_set_string(batch->ad, "Owner", owner);
+    if (classad_lookup(batch->ad, "MinHosts"))
+        ask_for_sets(batch);
     g_ptr_array_add(sim->batches, batch);
     return batch;
 }
@@ -361,6 +470,7 @@ struct simulation *simulation_new(guint32 seed, const char *settings)
         .random = g_rand_new_with_seed(seed),
         .hosts = g_ptr_array_new_with_free_func(host_free),
         .batches = g_ptr_array_new_with_free_func(g_free),
+        .gangs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, gang_free),
     };
     now_ms = HOUR;
     start_negotiator(sim, settings);
@@ -374,6 +484,7 @@ void simulation_free(struct simulation *sim)
     g_rand_free(sim->random);
     g_ptr_array_unref(sim->hosts);
     g_ptr_array_unref(sim->batches);
+    g_hash_table_unref(sim->gangs);
     g_free(sim->settings);
     g_free(sim);
 }

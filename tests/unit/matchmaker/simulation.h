@@ -1,5 +1,8 @@
 /* simulation.h - a negotiator and its ledger, with made-up machines, a made-up schedd and a made-up
- * clock. As in a real pool, a claim passes from job to job unless it is recalled. */
+ * clock. As in a real pool, a claim passes from job to job unless it is recalled.
+ *
+ * A job with MinHosts needs a set. Every grant of one is checked to be whole, and within its sites.
+ */
 #ifndef XP_TESTS_SIMULATION_H
 #define XP_TESTS_SIMULATION_H
 
@@ -12,7 +15,9 @@ struct batch {
     int64_t class_id;
     const char *owner;
     struct classad *ad;
-    int64_t mean_ms; /* a job takes from half of it to one and a half times */
+    const char *schedd; /* "head" unless it is changed at once */
+    int slots;          /* of its sets; 0 if it needs none */
+    int64_t mean_ms;    /* a job takes from half of it to one and a half times */
     int64_t idle;
     int64_t told;
 
@@ -22,6 +27,7 @@ struct batch {
     int64_t evicted;
     int64_t cpu_ms;
     int64_t first_start_ms;
+    int64_t last_start_ms;
     int64_t ends_before_start; /* how many jobs of any batch had ended by then */
 };
 
@@ -32,6 +38,8 @@ struct simulation {
     GRand *random;
     GPtrArray *hosts;
     GPtrArray *batches;
+    GHashTable *gangs; /* by set */
+    int refusals;      /* in a hundred grants */
     bool is_busy;
     int64_t wake_ms;
     int64_t grants;
