@@ -118,10 +118,52 @@ static struct classad *unclaimed_static_slot_ad(const struct classad *machine, i
     return slot_ad(machine, number, &free);
 }
 
+static void add_claimed_static_slot(GPtrArray *slots, int64_t number, const struct classad *machine,
+                                    const struct claim_report *claim, int64_t spanned)
+{
+    struct claim_report piece = *claim;
+
+    piece.slot = number;
+    for (int i = 0; i < SHARE_SIZE; i++)
+        piece.share.of[i] /= spanned;
+    g_ptr_array_add(slots, dynamic_slot_ad(machine, &piece));
+}
+
+static int64_t slots_spanned(const struct classad *machine, const struct claim_report *claim)
+{
+    int64_t cpus = classad_int_or(machine, "StaticSlotCpus", 0);
+    int64_t spanned = cpus > 0 ? claim->share.of[RESOURCE_CPUS] / cpus : 1;
+
+    return claim->slot > 0 && spanned > 1 ? spanned : 1;
+}
+
+/* A set's claim has one number but may span several slots, and is then shown in the first that
+ * no claim is numbered for. */
+struct overflow {
+    guint claim;
+    int64_t shown; /* of its further slots */
+};
+
+static void add_unnumbered_slot(GPtrArray *slots, int64_t number, const struct classad *machine,
+                                const GArray *claims, struct overflow *next)
+{
+    for (; next->claim < claims->len; *next = (struct overflow){ next->claim + 1, 0 }) {
+        const struct claim_report *claim = &g_array_index(claims, struct claim_report, next->claim);
+        int64_t spanned = slots_spanned(machine, claim);
+
+        if (++next->shown < spanned) {
+            add_claimed_static_slot(slots, number, machine, claim, spanned);
+            return;
+        }
+    }
+    g_ptr_array_add(slots, unclaimed_static_slot_ad(machine, number));
+}
+
 /* The claims are in the order of their slots. */
 void slot_ads_add(GPtrArray *slots, const struct classad *machine, const GArray *claims)
 {
     int64_t static_slots = share_static_slots(machine);
+    struct overflow overflow = { 0 };
     int64_t next = 1;
 
     if (static_slots == 0)
@@ -132,9 +174,12 @@ void slot_ads_add(GPtrArray *slots, const struct classad *machine, const GArray 
 
         for (; next <= static_slots && (!claim || next <= claim->slot); next++) {
             if (!claim || next < claim->slot)
-                g_ptr_array_add(slots, unclaimed_static_slot_ad(machine, next));
+                add_unnumbered_slot(slots, next, machine, claims, &overflow);
         }
-        if (claim)
+        if (claim && static_slots > 0)
+            add_claimed_static_slot(slots, claim->slot, machine, claim,
+                                    slots_spanned(machine, claim));
+        else if (claim)
             g_ptr_array_add(slots, dynamic_slot_ad(machine, claim));
     }
 }

@@ -139,7 +139,9 @@ static double weigh_machine(struct survey *survey)
     cost = weigh_job_clauses(survey);
     result->unsuited += cost > 0;
     result->refusing += cost == 0;
-    return cost + weigh_start(&survey->pair);
+    cost += weigh_start(&survey->pair);
+    result->hesitant += cost > 0 && cost < COST_OF_JOB_CLAUSE;
+    return cost;
 }
 
 static void conclude(struct explanation *result, enum explain_verdict verdict, char *brief)

@@ -36,6 +36,7 @@ struct explanation {
     int refusing; /* its START rejects the job */
     int busy;
     int free;
+    int hesitant; /* of the first two kinds: all that is in the way may change by itself */
 };
 
 /* For a job that is idle or held; `now` is in seconds since the epoch. */

@@ -6,6 +6,7 @@ noinst_LIBRARIES += %D%/libmatch.a
 	%D%/explain_clause.c %D%/explain_clause.h \
 	%D%/explain_names.c %D%/explain_names.h \
 	%D%/explain_pool.c %D%/explain_pool.h \
+	%D%/explain_set.c %D%/explain_set.h \
 	%D%/market.c %D%/market.h \
 	%D%/placement.c %D%/placement.h \
 	%D%/set.c %D%/set.h \

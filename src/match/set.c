@@ -87,6 +87,11 @@ bool class_ad_is_set(const struct classad *class_ad)
     return classad_lookup(class_ad, SLOTS);
 }
 
+bool set_is_own_attribute(const char *name)
+{
+    return g_str_has_prefix(name, "set ");
+}
+
 static void read_part(struct set *set, const struct classad *ad)
 {
     int64_t slots = classad_int_or(ad, SLOTS, 1);

@@ -26,6 +26,8 @@ int set_add_job(struct set *set, const struct classad *job, const struct classad
 /* The first part's ad, and what else set_read() needs. The caller unrefs it. */
 struct classad *set_class_ad(const struct set *set);
 bool class_ad_is_set(const struct classad *class_ad);
+/* Whether set_class_ad() added it, so that no job has it. */
+bool set_is_own_attribute(const char *name);
 /* False, with a zeroed set, for an ad that stands for none. */
 bool set_read(const struct classad *class_ad, struct set *set);
 

@@ -1,6 +1,8 @@
 /* reasons.c - the part of standing.h that says why a job waits. */
+#include <inttypes.h>
 #include <string.h>
 
+#include "job/parallel.h"
 #include "matchmaker/negotiator_internal.h"
 #include "matchmaker/standing.h"
 
@@ -16,6 +18,7 @@ struct inquiry {
     const struct machine *suitable; /* any that would take it, */
     struct share request;           /* and what it would take there */
     int machines_named;
+    int64_t longest_gap_s; /* among the reservations that keep it out */
 };
 
 XP_PRINTF(2, 3) static void add_cause(struct inquiry *inquiry, const char *format, ...)
@@ -80,32 +83,96 @@ static void explain_toll(struct inquiry *inquiry, const struct toll *toll)
     }
 }
 
+static void explain_tolls(struct inquiry *inquiry, const GArray *tolls, bool are_valid)
+{
+    if (!are_valid) {
+        sum_up(inquiry, "its concurrency_limits are too long", "");
+        add_cause(inquiry, "they may have at most %d characters", TERMS_LONGEST_LIMITS);
+    }
+    for (guint i = 0; i < tolls->len; i++)
+        explain_toll(inquiry, toll_at(tolls, i));
+}
+
+static gboolean add_vacancy(void *host, void *data, void *vacancies)
+{
+    struct machine *machine = data;
+    struct vacancy vacancy = vacancy_of(machine, host, machine->whole, &machine->total);
+
+    g_array_append_val(vacancies, vacancy);
+    return FALSE;
+}
+
+/* What it would cost in the empty pool. */
+static void explain_gates_of_set(struct inquiry *inquiry, const struct wish *wish)
+{
+    g_autoptr(GArray) vacancies = g_array_new(FALSE, FALSE, sizeof(struct vacancy));
+    g_autoptr(GArray) seats = NULL;
+    struct bill bill;
+
+    g_tree_foreach(inquiry->negotiator->machines, add_vacancy, vacancies);
+    if (!(seats = placement_find(&wish->set, vacancies)))
+        return;
+    bill = set_bill(inquiry->negotiator, wish, seats);
+    explain_tolls(inquiry, bill.tolls, bill.is_valid);
+    bill_clear(&bill);
+}
+
 static void explain_gates(struct inquiry *inquiry)
 {
     struct terms terms;
     g_autoptr(GArray) tolls = wish_price(inquiry->negotiator, &inquiry->wish, inquiry->suitable,
                                          &inquiry->request, &terms);
 
-    if (!terms_are_valid(&terms)) {
-        sum_up(inquiry, "its concurrency_limits are too long", "");
-        add_cause(inquiry, "they may have at most %d characters", TERMS_LONGEST_LIMITS);
-    }
-    for (guint i = 0; i < tolls->len; i++)
-        explain_toll(inquiry, toll_at(tolls, i));
+    explain_tolls(inquiry, tolls, terms_are_valid(&terms));
     terms_clear(&terms);
 }
 
 /* Machines */
 
-static void explain_machine(struct inquiry *inquiry, const struct machine *machine)
+static char *name_of(const struct machine *machine)
+{
+    char *name = classad_eval_string(machine->ad, "Machine", NULL);
+
+    return name ? name : g_strdup(machine->host);
+}
+
+static void explain_plan(struct inquiry *inquiry, const GArray *seats)
+{
+    g_autoptr(GString) places = g_string_new(NULL);
+    g_autofree char *first = name_of(seat_at(seats, 0)->vacancy.machine);
+    g_autofree char *several = g_strdup_printf("%u machines", seats->len);
+
+    for (guint i = 0; i < MIN(seats->len, MOST_MACHINES); i++) {
+        g_autofree char *name = name_of(seat_at(seats, i)->vacancy.machine);
+
+        g_string_append_printf(places, "%s%d on %s", i > 0 ? ", " : "", seat_at(seats, i)->slots,
+                               name);
+    }
+    if (seats->len > MOST_MACHINES)
+        g_string_append_printf(places, " and the rest on %u more", seats->len - MOST_MACHINES);
+    sum_up(inquiry, "room is being made on ", seats->len > 1 ? several : first);
+    add_cause(inquiry, "its slots are reserved, and it starts when all are free: %s", places->str);
+}
+
+static bool is_kept_out(const struct inquiry *inquiry, const struct machine *machine)
 {
     const struct classad *job = inquiry->wish.demand.ad;
-    const struct wish *keeper = machine->reservation.wish;
-    g_autofree char *machine_name = classad_eval_string(machine->ad, "Machine", NULL);
-    const char *name = machine_name ? machine_name : machine->host;
-    guint causes = inquiry->causes->len;
+    struct share room = reservation_leaves(inquiry->negotiator, machine, &inquiry->wish,
+                                           classad_rank(machine->whole, job));
     struct share request;
 
+    return share_match(job, machine->ad, &machine->free, &request) &&
+           !share_covers(&room, &request);
+}
+
+static void explain_machine(struct inquiry *inquiry, const struct machine *machine)
+{
+    const struct wish *keeper = machine->reservation.wish;
+    g_autofree char *name = name_of(machine);
+    guint causes = inquiry->causes->len;
+
+    if (keeper && is_the_jobs(inquiry, keeper) && wish_is_set(keeper))
+        return;
     if (keeper && is_the_jobs(inquiry, keeper)) {
         sum_up(inquiry, "room is being made on ", name);
         add_cause(inquiry, "%s is reserved for it, and is waiting for jobs to end", name);
@@ -120,9 +187,10 @@ static void explain_machine(struct inquiry *inquiry, const struct machine *machi
         sum_up(inquiry, "turned away by ", name);
         add_cause(inquiry, "%s did not take it up, and will be asked again; its log may say why",
                   name);
-    } else if (keeper && share_match(job, machine->ad, &machine->free, &request) &&
-               reservation_bars(inquiry->negotiator, machine, &inquiry->wish,
-                                classad_rank(machine->whole, job))) {
+    } else if (keeper && is_kept_out(inquiry, machine)) {
+        int64_t gap_s = reservation_gap_s(inquiry->negotiator, &machine->reservation);
+
+        inquiry->longest_gap_s = MAX(inquiry->longest_gap_s, gap_s);
         sum_up(inquiry, "free CPUs are kept for another job", "");
         add_cause(inquiry, "%s has room, but is reserved for job " JOB_ID_FORMAT " of %s", name,
                   JOB_ID_PARTS(keeper->demand.first), keeper->owner);
@@ -178,10 +246,35 @@ static bool is_class_of(const struct classad *class, const struct classad *job)
     for (size_t i = 0; i < classad_count(class); i++) {
         const struct classad_expr *own = classad_lookup(job, classad_name_at(class, i));
 
+        if (set_is_own_attribute(classad_name_at(class, i)))
+            continue;
         if (!own || !classad_expr_equal(own, classad_expr_at(class, i)))
             return false;
     }
     return true;
+}
+
+/* A set that comes later, and is like the first but for having several jobs, is not known. */
+static bool is_set_of(const struct wish *wish, const struct wish *like)
+{
+    const struct classad *job = like->demand.ad;
+
+    if (parallel_joins_cluster(job) &&
+        job_id_cluster(wish->demand.first) == job_id_cluster(like->demand.first))
+        return true;
+    return wish->demand.first == like->demand.first ||
+           (wish->set.slots == parallel_nodes(job) &&
+            wish->set.spans_sites == parallel_spans_sites(job) &&
+            is_class_of(wish->demand.ad, job));
+}
+
+static bool stands_for(const struct wish *wish, const struct wish *like)
+{
+    if (strcmp(wish->schedd, like->schedd) != 0 ||
+        wish_is_set(wish) != job_is_parallel(like->demand.ad))
+        return false;
+    return wish_is_set(wish) ? is_set_of(wish, like)
+                             : is_class_of(wish->demand.ad, like->demand.ad);
 }
 
 /* Of the classes that it fits, its own says most. */
@@ -193,12 +286,18 @@ static const struct wish *find_real(const struct wish *like)
          !g_sequence_iter_is_end(each); each = g_sequence_iter_next(each)) {
         const struct wish *wish = g_sequence_get(each);
 
-        if (strcmp(wish->schedd, like->schedd) == 0 &&
-            is_class_of(wish->demand.ad, like->demand.ad) &&
+        if (stands_for(wish, like) &&
             (!found || classad_count(wish->demand.ad) > classad_count(found->demand.ad)))
             found = wish;
     }
     return found;
+}
+
+static void explain_real_set(struct inquiry *inquiry, const struct wish *wish)
+{
+    explain_gates_of_set(inquiry, wish);
+    if (wish->reserved->len > 0)
+        explain_plan(inquiry, wish->plan);
 }
 
 static void inquire(struct inquiry *inquiry)
@@ -207,8 +306,16 @@ static void inquire(struct inquiry *inquiry)
     if (!inquiry->suitable)
         return;
     inquiry->real = find_real(&inquiry->wish);
-    explain_gates(inquiry);
+    if (inquiry->real && wish_is_set(inquiry->real))
+        explain_real_set(inquiry, inquiry->real);
+    else
+        explain_gates(inquiry);
     g_tree_foreach(inquiry->negotiator->machines, visit_machine, inquiry);
+    if (inquiry->longest_gap_s > 0)
+        add_cause(inquiry,
+                  "a job with an allowed_execute_duration of at most %" PRId64
+                  " s may use the room meanwhile",
+                  inquiry->longest_gap_s);
     explain_account(inquiry);
 }
 

@@ -27,7 +27,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/table.c %D%/table.h \
 	%D%/value_format.c %D%/value_format.h \
 	%D%/watch.c %D%/watch.h \
-	%D%/why.c %D%/why.h
+	%D%/why.c %D%/why.h %D%/why_set.c %D%/why_set.h
 TOOL_LIBS = %D%/libtools.a $(LDADD)
 
 # Ads

@@ -2,11 +2,13 @@
 
 #include "base/log.h"
 #include "job/job_attributes.h"
+#include "job/parallel.h"
 #include "match/class_ad.h"
 #include "match/explain.h"
 #include "match/explain_names.h"
 #include "tools/job_failure.h"
 #include "tools/lookup.h"
+#include "tools/why_set.h"
 
 enum { MOST_SAMPLES = 200, MOST_HOPELESS = 3 };
 
@@ -46,6 +48,7 @@ bool submit_check_wants(struct submit_check *check, const struct classad *cluste
         classad_reads_clear(&check->reads);
         classad_reads_init(&check->reads);
         class_ad_add_reads(&check->reads, cluster);
+        classad_reads_add_attribute(&check->reads, "MinHosts", cluster);
         g_hash_table_remove_all(check->seen);
         return true;
     }
@@ -66,12 +69,15 @@ void submit_check_add(struct submit_check *check, const struct classad *job)
     g_ptr_array_add(check->samples, classad_ref(job));
 }
 
-/* Returns why no machine could run it, or NULL. */
-static GPtrArray *lasting_causes(const struct explain_pool *pool, const struct classad *job)
+/* Returns why the pool could not run it, or NULL. */
+static GPtrArray *lasting_causes(struct client *client, const struct explain_pool *pool,
+                                 const struct classad *job)
 {
     struct explanation *explanation = explain_match(pool, job);
-    GPtrArray *causes =
-        explanation->verdict == EXPLAIN_NEVER ? g_ptr_array_ref(explanation->causes) : NULL;
+    GPtrArray *causes;
+
+    why_set_amend(client, pool, job, explanation);
+    causes = explanation->verdict == EXPLAIN_NEVER ? g_ptr_array_ref(explanation->causes) : NULL;
 
     explanation_free(explanation);
     return causes;
@@ -82,9 +88,9 @@ static GPtrArray *confirmed_causes(struct client *client, const struct explain_p
                                    const struct classad *sample)
 {
     struct job_range range = { job_id_of(sample), job_id_of(sample) };
-    g_autoptr(GPtrArray) suspected = lasting_causes(pool, sample);
+    g_autoptr(GPtrArray) suspected = lasting_causes(client, pool, sample);
     struct classad *job = suspected ? lookup_job(client, JOB_SOURCE_QUEUE, &range, 1, NULL) : NULL;
-    GPtrArray *causes = job ? lasting_causes(pool, job) : NULL;
+    GPtrArray *causes = job ? lasting_causes(client, pool, job) : NULL;
 
     classad_unref(job);
     return causes;
@@ -93,6 +99,13 @@ static GPtrArray *confirmed_causes(struct client *client, const struct explain_p
 static bool was_said(GPtrArray *said, const char *sentence)
 {
     return g_ptr_array_find_with_equal_func(said, sentence, g_str_equal, NULL);
+}
+
+static const char *who_cannot(const struct classad *job)
+{
+    if (job_is_local(job))
+        return "the submit host cannot";
+    return job_is_parallel(job) ? "the pool cannot" : "no machine in the pool can";
 }
 
 /* Adds the causes to `said`. */
@@ -110,9 +123,8 @@ static void report_hopeless(const struct submit_check *check, struct client *cli
             if (was_said(said, causes->pdata[each]))
                 continue;
             xp_note("warning: %s run job " JOB_ID_FORMAT ": %s",
-                    job_is_local(check->samples->pdata[i]) ? "the submit host cannot"
-                                                           : "no machine in the pool can",
-                    JOB_ID_PARTS(id), (char *)causes->pdata[each]);
+                    who_cannot(check->samples->pdata[i]), JOB_ID_PARTS(id),
+                    (char *)causes->pdata[each]);
             g_ptr_array_add(said, g_strdup(causes->pdata[each]));
         }
     }

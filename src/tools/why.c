@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/shares.h"
+#include "job/parallel.h"
 #include "match/class_ad.h"
 #include "match/explain.h"
 #include "match/explain_names.h"
@@ -10,6 +11,7 @@
 #include "tools/lookup.h"
 #include "tools/phrase.h"
 #include "tools/table.h"
+#include "tools/why_set.h"
 
 enum { PROBED_JOBS = 32, LONGEST_BRIEF = 48, USUAL_LIMIT = 10000, MOST_GROUPS = 20 };
 
@@ -48,6 +50,7 @@ static char *brief_of(struct client *client, const struct explain_pool *pool,
     struct explanation *explanation = explain_job(pool, job, now);
     char *brief;
 
+    why_set_amend(client, pool, job, explanation);
     add_shares(client, job, explanation);
     brief = phrase_shown(explanation->brief, LONGEST_BRIEF);
     explanation_free(explanation);
@@ -123,6 +126,8 @@ static char *class_key(const struct inquiry *inquiry, const struct classad *job)
     classad_reads_init(&reads);
     classad_reads_add_attribute(&reads, "HoldReason", job);
     classad_reads_add_attribute(&reads, "JobUniverse", job);
+    classad_reads_add_attribute(&reads, "MinHosts", job);
+    classad_reads_add_attribute(&reads, MPI_SITES, job);
     classad_reads_add_attribute(&reads, "SentToHost", job);
     class = class_ad_make(job, &inquiry->reads, &reads);
     classad_print(key, class, CLASSAD_NEW);
@@ -135,8 +140,10 @@ static struct explanation *explain(const struct inquiry *inquiry, const struct c
 {
     struct explanation *explanation = explain_job(inquiry->pool, job, inquiry->now);
 
-    if (g_hash_table_size(inquiry->by_class) < lookup_budget(inquiry->pool))
+    if (g_hash_table_size(inquiry->by_class) < lookup_budget(inquiry->pool)) {
+        why_set_amend(inquiry->client, inquiry->pool, job, explanation);
         add_shares(inquiry->client, job, explanation);
+    }
     return explanation;
 }
 

@@ -1,5 +1,6 @@
 #include "match/explain.h"
 #include "match/explain_names.h"
+#include "match/explain_set.h"
 #include "unit/ads.h"
 #include "unit/unit.h"
 
@@ -221,8 +222,51 @@ static void test_without_machines_only_likely_slips_get_a_hint(void)
         "in Requirements, no ad defines linux; if it is meant as text, quote it: \"linux\"");
 }
 
+static void assert_set(const char *machines, const char *changes, const char *other_job,
+                       enum explain_verdict verdict, const char *causes)
+{
+    struct explain_pool *pool = pool_of(machines);
+    struct classad *job = job_with(changes);
+    struct explanation *explanation = explain_job(pool, job, NOW);
+    struct set set = { 0 };
+
+    set_add_job(&set, job, job);
+    if (other_job)
+        set_add_job(&set, job_with(other_job), job_with(other_job));
+    explain_set(pool, &set, explanation);
+    CU_ASSERT_EQUAL(explanation->verdict, verdict);
+    assert_sentences(explanation->causes, causes);
+    set_clear(&set);
+    explanation_free(explanation);
+    explain_pool_free(pool);
+}
+
+static void test_a_set_is_told_whether_the_pool_its_sites_or_other_jobs_are_in_the_way(void)
+{
+    const char *pool = "Site = \"north\" | Site = \"north\"; Cpus = 1 | Site = \"south\"";
+
+    assert_set(pool, "MinHosts = 5", NULL, EXPLAIN_STARTING, "");
+    assert_set(pool, "MinHosts = 6", NULL, EXPLAIN_BUSY,
+               "the pool has the 6 slots that it needs, but 5 are free in any one site");
+    assert_set(pool, "MinHosts = 10; MpiSites = \"many\"", NULL, EXPLAIN_BUSY,
+               "the pool has the 10 slots that it needs, but 9 are free");
+    assert_set(pool, "MinHosts = 9", NULL, EXPLAIN_NEVER,
+               "it needs 9 slots in one site, and the largest, north, has 8 of the pool's 12; "
+               "'mpi_sites = many' lets it span sites");
+    assert_set(pool, "MinHosts = 4; RequestCpus = 3", NULL, EXPLAIN_NEVER,
+               "it needs 4 slots at once, and the machines that suit it have room for 3");
+    assert_set(pool, "MinHosts = 1", "MinHosts = 4; RequestCpus = 3", EXPLAIN_NEVER,
+               "it needs 5 slots at once, and the machines have room for 3 of the 4 of one kind");
+    assert_set(pool, "MinHosts = 4", "MinHosts = 3; RequestCpus = 3", EXPLAIN_NEVER,
+               "it needs 7 slots at once, and its jobs do not fit beside each other");
+    assert_set(" | Start = KeyboardIdle > 900", "MinHosts = 5", NULL, EXPLAIN_NOT_NOW,
+               "it needs 5 slots at once, and the machines that suit it have room for 4\n"
+               "1 more machine may suit it later");
+}
+
 UNIT_SUITE(explain)
 {
+    CU_ADD_TEST(suite, test_a_set_is_told_whether_the_pool_its_sites_or_other_jobs_are_in_the_way);
     CU_ADD_TEST(suite, test_a_machine_in_use_is_judged_by_its_totals);
     CU_ADD_TEST(suite, test_a_request_is_set_against_the_largest_machine);
     CU_ADD_TEST(suite, test_the_smallest_edit_is_chosen_when_needs_conflict);

@@ -1,3 +1,4 @@
+#include "match/claim_report.h"
 #include "match/placement.h"
 #include "unit/ads.h"
 #include "unit/unit.h"
@@ -141,6 +142,26 @@ static void test_parts_share_machines_and_the_choosy_one_gets_its_own(void)
            "MinHosts = 1 | MinHosts = 1; Requirements = Disks", "none");
 }
 
+static void test_a_claim_of_several_static_slots_is_shown_in_each(void)
+{
+    const struct claim_report reports[] = { { .slot = 1, .owner = "ann", .share.of = { 6, 300 } },
+                                            { .slot = 3, .owner = "bob", .share.of = { 2, 100 } } };
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report));
+    g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    slot_ads_add(slots, ad_with("StaticSlots = 5; StaticSlotCpus = 2; StaticSlotMemory = 100", ""),
+                 g_array_append_vals(claims, reports, G_N_ELEMENTS(reports)));
+    for (guint i = 0; i < slots->len; i++) {
+        g_autofree char *owner = classad_eval_string(slots->pdata[i], "RemoteOwner", NULL);
+
+        CU_ASSERT_EQUAL(classad_int_or(slots->pdata[i], "SlotID", 0), i + 1);
+        CU_ASSERT_EQUAL(classad_int_or(slots->pdata[i], "Cpus", 0), 2);
+        g_string_append_printf(text, "%s ", owner ? owner : "-");
+    }
+    UNIT_ASSERT_TEXT(text->str, "ann ann bob ann - ");
+}
+
 UNIT_SUITE(placement)
 {
     CU_ADD_TEST(suite, test_a_set_takes_the_fewest_machines_and_the_smallest_that_do);
@@ -151,4 +172,5 @@ UNIT_SUITE(placement)
     CU_ADD_TEST(suite, test_each_slot_is_judged_against_what_is_left);
     CU_ADD_TEST(suite, test_only_the_gpus_that_suit_count);
     CU_ADD_TEST(suite, test_parts_share_machines_and_the_choosy_one_gets_its_own);
+    CU_ADD_TEST(suite, test_a_claim_of_several_static_slots_is_shown_in_each);
 }
