@@ -168,18 +168,18 @@ void slot_ads_add(GPtrArray *slots, const struct classad *machine, const GArray 
 
     if (static_slots == 0)
         g_ptr_array_add(slots, classad_ref(machine));
-    for (guint i = 0; i <= claims->len; i++) {
-        const struct claim_report *claim =
-            i < claims->len ? &g_array_index(claims, struct claim_report, i) : NULL;
+    for (guint i = 0; i < claims->len; i++) {
+        const struct claim_report *claim = &g_array_index(claims, struct claim_report, i);
 
-        for (; next <= static_slots && (!claim || next <= claim->slot); next++) {
-            if (!claim || next < claim->slot)
-                add_unnumbered_slot(slots, next, machine, claims, &overflow);
-        }
-        if (claim && static_slots > 0)
+        for (; next <= static_slots && next < claim->slot; next++)
+            add_unnumbered_slot(slots, next, machine, claims, &overflow);
+        next += next == claim->slot;
+        if (static_slots > 0)
             add_claimed_static_slot(slots, claim->slot, machine, claim,
                                     slots_spanned(machine, claim));
-        else if (claim)
+        else
             g_ptr_array_add(slots, dynamic_slot_ad(machine, claim));
     }
+    for (; next <= static_slots; next++)
+        add_unnumbered_slot(slots, next, machine, claims, &overflow);
 }

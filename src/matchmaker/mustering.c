@@ -33,7 +33,8 @@ static bool is_reservable(struct review *review, const struct wish *wish,
     struct negotiator *negotiator = review->negotiator;
     const struct machine *machine = prospect->machine;
 
-    return wish_rebuffed_until(wish, machine->host) <= now_of(negotiator) + REVIEW_INTERVAL_MS &&
+    return machine->reservation.wish != wish &&
+           wish_rebuffed_until(wish, machine->host) <= now_of(negotiator) + REVIEW_INTERVAL_MS &&
            (machine->free.of[RESOURCE_CPUS] <= 0 ||
             g_hash_table_contains(negotiator->open, machine)) &&
            !reservation_bars(negotiator, machine, wish, prospect->machine_rank);
@@ -44,6 +45,7 @@ static bool is_reservable(struct review *review, const struct wish *wish,
 struct search {
     struct review *review;
     const struct wish *wish;
+    bool from_rivals; /* only claims that another account would use again are waited for */
     GArray *grounds;
     GArray *vacancies; /* one for each of them */
     GArray *moments;   /* at which any has more room */
@@ -65,6 +67,16 @@ static struct share room_at(const struct review *review, const struct ground *gr
     return room;
 }
 
+static void keep_rivals(GPtrArray *leavers, const struct wish *wish)
+{
+    for (guint i = leavers->len; i-- > 0;) {
+        const struct holding *holding = leavers->pdata[i];
+
+        if (holding->account == wish->account || !holding_has_successor(holding))
+            g_ptr_array_remove_index(leavers, i);
+    }
+}
+
 static gboolean add_ground(void *host, void *data, void *context)
 {
     struct search *search = context;
@@ -76,6 +88,8 @@ static gboolean add_ground(void *host, void *data, void *context)
         clear_ground(&ground);
         return FALSE;
     }
+    if (search->from_rivals)
+        keep_rivals(ground.leavers, search->wish);
     for (guint i = 0; i < ground.leavers->len; i++)
         g_array_append_vals(search->moments, &(int64_t){ moment_of(search->review, &ground, i) },
                             1);
@@ -124,12 +138,12 @@ static GArray *place_soonest(const struct search *search)
 
 /* A seat's room becomes what is kept for it: its share, unless the job requires more to be free
  * than it takes. */
-static GArray *find_plan(struct review *review, const struct wish *wish)
+static GArray *find_plan(struct review *review, const struct wish *wish, bool from_rivals)
 {
     g_autoptr(GArray) grounds = g_array_new(FALSE, FALSE, sizeof(struct ground));
     g_autoptr(GArray) vacancies = g_array_new(FALSE, FALSE, sizeof(struct vacancy));
     g_autoptr(GArray) moments = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    struct search search = { review, wish, grounds, vacancies, moments };
+    struct search search = { review, wish, from_rivals, grounds, vacancies, moments };
     GArray *seats;
 
     g_array_set_clear_func(grounds, clear_ground);
@@ -157,10 +171,10 @@ static bool still_suits(struct review *review, const struct wish *wish, const st
            seat_fits(&wish->set, seat, &kept->room);
 }
 
-static bool is_still_good(struct review *review, const struct wish *wish)
+static bool is_still_good(struct review *review, const struct wish *wish, const GArray *plan)
 {
-    for (guint i = 0; i < wish->plan->len; i++) {
-        if (!still_suits(review, wish, seat_at(wish->plan, i)))
+    for (guint i = 0; i < plan->len; i++) {
+        if (!still_suits(review, wish, seat_at(plan, i)))
             return false;
     }
     return true;
@@ -218,13 +232,22 @@ static bool weigh(struct review *review, struct wish *wish, GArray *seats, struc
     return is_owed;
 }
 
-bool muster_plan(struct review *review, struct wish *wish, struct muster *muster)
+/* A share grows only at the cost of other accounts, so what they would keep is tried first. For the
+ * rest, one set at a time has room made. */
+bool muster_plan(struct review *review, struct wish *wish, GPtrArray *former_plans,
+                 struct muster *muster)
 {
     g_hash_table_remove_all(review->debtors);
-    if (wish->plan && !is_still_good(review, wish))
-        g_clear_pointer(&wish->plan, g_array_unref);
-    return weigh(review, wish, g_steal_pointer(&wish->plan), muster) ||
-           weigh(review, wish, find_plan(review, wish), muster);
+    while (former_plans->len > 0) {
+        g_autoptr(GArray) plan = g_ptr_array_steal_index(former_plans, 0);
+
+        if (is_still_good(review, wish, plan) && weigh(review, wish, g_array_ref(plan), muster))
+            return true;
+    }
+    if (review->negotiator->contenders.length > 1 &&
+        weigh(review, wish, find_plan(review, wish, true), muster))
+        return true;
+    return wish->plans->len == 0 && weigh(review, wish, find_plan(review, wish, false), muster);
 }
 
 void muster_clear(struct muster *muster)
@@ -283,5 +306,5 @@ void muster_reserve(struct review *review, const struct muster *muster)
             holding_evict(review->negotiator, holding);
     }
     review_suppose(review, muster->wish->account, muster->bill.weight);
-    muster->wish->plan = g_array_ref(muster->seats);
+    g_ptr_array_add(muster->wish->plans, g_array_ref(muster->seats));
 }

@@ -75,9 +75,9 @@ struct wish {
     GPtrArray *reserved; /* machines */
     GArray *kept;        /* the tolls for which room is kept, or NULL */
 
-    struct set set;  /* zeroed unless it asks for sets */
-    int64_t lacking; /* at least so many slots must come free before one fits */
-    GArray *plan;    /* the seats that were last reserved for one, or NULL */
+    struct set set;   /* zeroed unless it asks for sets */
+    int64_t lacking;  /* at least so many slots must come free before one fits */
+    GPtrArray *plans; /* the seats of each for which machines are reserved */
 };
 
 /* The claims of one set. */
@@ -227,6 +227,7 @@ void reservations_end(struct negotiator *negotiator, struct wish *wish);
 void reservations_let_go(struct negotiator *negotiator, struct wish *wish);
 void reservations_note_grant(struct negotiator *negotiator, struct wish *wish,
                              struct machine *machine);
+void reservations_note_set(struct negotiator *negotiator, struct wish *wish, const GArray *seats);
 /* Whether the machine, which gives the wish that rank, is kept for one that goes before it. */
 bool reservation_bars(struct negotiator *negotiator, const struct machine *machine,
                       const struct wish *wish, double rank);

@@ -296,8 +296,8 @@ static const struct wish *find_real(const struct wish *like)
 static void explain_real_set(struct inquiry *inquiry, const struct wish *wish)
 {
     explain_gates_of_set(inquiry, wish);
-    if (wish->reserved->len > 0)
-        explain_plan(inquiry, wish->plan);
+    if (wish->plans->len > 0)
+        explain_plan(inquiry, wish->plans->pdata[0]);
 }
 
 static void inquire(struct inquiry *inquiry)

@@ -14,6 +14,7 @@ enum {
     FIRST_WISHES = 4, /* of an account, which are in each of its reviews */
     OTHER_WISHES = 4, /* which take turns */
     MOST_WISHES = 16,
+    MOST_PLANS = 16, /* of one wish for sets, each of which may cost a look at the whole pool */
 };
 
 /* The wish under review */
@@ -232,14 +233,14 @@ static void plead(struct plea *plea)
     terms_clear(&terms);
 }
 
-/* Room is made for one of its sets at a time. */
-static void plead_for_set(struct plea *plea)
+/* Reserves for the first set and keeps its gates. Returns for how many the gates have room. */
+static int64_t plead_for_first_set(struct plea *plea, GPtrArray *former_plans)
 {
     struct muster muster;
     int64_t sets;
 
-    if (!plea->may_reserve || !muster_plan(plea->review, plea->wish, &muster))
-        return;
+    if (!muster_plan(plea->review, plea->wish, former_plans, &muster))
+        return 0;
     sets = pass_gates(plea, muster.bill.tolls);
     if (sets > 0)
         muster_reserve(plea->review, &muster);
@@ -247,6 +248,25 @@ static void plead_for_set(struct plea *plea)
         reservation_keep_gates(plea->review->negotiator, plea->wish,
                                g_steal_pointer(&muster.bill.tolls));
     muster_clear(&muster);
+    return sets;
+}
+
+static void plead_for_sets(struct plea *plea)
+{
+    struct wish *wish = plea->wish;
+    g_autoptr(GPtrArray) former_plans = wish->plans;
+    struct muster muster;
+    int64_t sets;
+
+    wish->plans = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    if (!plea->may_reserve || wish_wanted(wish) <= 0)
+        return;
+    sets = plead_for_first_set(plea, former_plans);
+    while (wish->plans->len < MIN(sets, MOST_PLANS) &&
+           muster_plan(plea->review, wish, former_plans, &muster)) {
+        muster_reserve(plea->review, &muster);
+        muster_clear(&muster);
+    }
 }
 
 static void review_wish(struct review *review, struct wish *wish)
@@ -257,8 +277,8 @@ static void review_wish(struct review *review, struct wish *wish)
                          .may_reserve = now_of(negotiator) - wish->since_ms >=
                                         negotiator->rules->reservation_delay_ms };
 
-    if (wish_wanted(wish) > 0 && wish_is_set(wish))
-        plead_for_set(&plea);
+    if (wish_is_set(wish))
+        plead_for_sets(&plea);
     else if (wish_wanted(wish) > 0)
         g_tree_foreach(negotiator->machines, add_prospect, &plea);
     g_array_sort(prospects, compare_prospects);

@@ -133,6 +133,7 @@ void reservations_let_go(struct negotiator *negotiator, struct wish *wish)
     if (g_hash_table_contains(negotiator->keepers, wish))
         negotiator->retry_ms = 0;
     reservations_end(negotiator, wish);
+    g_ptr_array_set_size(wish->plans, 0);
 }
 
 void reservations_note_grant(struct negotiator *negotiator, struct wish *wish,
@@ -146,4 +147,40 @@ void reservations_note_grant(struct negotiator *negotiator, struct wish *wish,
         reservations_end(negotiator, wish);
     else if (machine->reservation.wish == wish && --machine->reservation.jobs == 0)
         reservation_end(negotiator, machine);
+}
+
+/* The plan that was drawn on, or else the newest. */
+static guint plan_served(const struct wish *wish, const GArray *seats)
+{
+    const struct machine *used = NULL;
+
+    for (guint i = 0; !used && i < seats->len; i++) {
+        const struct machine *machine = seat_at(seats, i)->vacancy.machine;
+
+        used = machine->reservation.wish == wish ? machine : NULL;
+    }
+    for (guint i = 0; i < wish->plans->len; i++) {
+        const GArray *plan = wish->plans->pdata[i];
+
+        for (guint each = 0; each < plan->len; each++) {
+            if (seat_at(plan, each)->vacancy.machine == used)
+                return i;
+        }
+    }
+    return wish->plans->len - 1;
+}
+
+void reservations_note_set(struct negotiator *negotiator, struct wish *wish, const GArray *seats)
+{
+    g_autoptr(GArray) plan = NULL;
+
+    if (wish->plans->len <= 1 || wish_wanted(wish) <= 0) {
+        reservations_let_go(negotiator, wish);
+        return;
+    }
+    negotiator->retry_ms = 0;
+    free_gates(negotiator, wish);
+    plan = g_ptr_array_steal_index(wish->plans, plan_served(wish, seats));
+    for (guint i = 0; i < plan->len; i++)
+        free_machine(negotiator, seat_at(plan, i)->vacancy.machine);
 }

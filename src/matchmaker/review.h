@@ -85,8 +85,10 @@ struct muster {
     int64_t start_ms;
 };
 
-/* False if there is no such place, and so nothing to clear. */
-bool muster_plan(struct review *review, struct wish *wish, struct muster *muster);
+/* Finds it for one more set, from among its former plans if it can, which it uses up. False if
+ * there is no such place, and so nothing to clear. */
+bool muster_plan(struct review *review, struct wish *wish, GPtrArray *former_plans,
+                 struct muster *muster);
 void muster_reserve(struct review *review, const struct muster *muster);
 void muster_clear(struct muster *muster);
 

@@ -157,7 +157,7 @@ static void grant_seats(struct negotiator *negotiator, struct wish *wish, const 
         holding_grant(negotiator, wish, seat->vacancy.machine, grant, member->terms, member->tolls);
         *member = (struct member){ 0 };
     }
-    reservations_let_go(negotiator, wish);
+    reservations_note_set(negotiator, wish, seats);
 }
 
 bool set_grant(struct negotiator *negotiator, struct wish *wish, GArray **vacancies)

@@ -183,7 +183,7 @@ static void drop_wish(struct negotiator *negotiator, struct wish *wish)
     g_ptr_array_unref(wish->reserved);
     terms_clear(&wish->terms);
     set_clear(&wish->set);
-    g_clear_pointer(&wish->plan, g_array_unref);
+    g_ptr_array_unref(wish->plans);
     classad_unref(wish->demand.ad);
     g_free(wish->owner);
     g_free(wish->schedd);
@@ -228,6 +228,7 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
         .changing = reads_clock(demand->ad),
         .since_ms = now_of(negotiator),
         .reserved = g_ptr_array_new(),
+        .plans = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
     };
     wish->demand.ad = classad_copy(demand->ad);
     job_set_owner(wish->demand.ad, wish->owner);

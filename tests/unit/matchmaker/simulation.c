@@ -294,15 +294,19 @@ static void report(struct simulation *sim, struct host *host)
 static void advance_host(void *data, void *context)
 {
     struct host *host = data;
+    bool has_lost_member = false;
 
     for (guint i = host->slots->len; i-- > 0;) {
         if (!advance_slot(context, host->slots->pdata[i])) {
+            has_lost_member |= ((struct slot *)host->slots->pdata[i])->gang != NULL;
             g_ptr_array_remove_index(host->slots, i);
             host->has_changed = true;
         }
     }
     if (host->has_changed && !host->is_cut_off)
         report(context, host);
+    if (has_lost_member) /* the others are heard of later */
+        negotiator_run(((struct simulation *)context)->negotiator);
 }
 
 /* Time */

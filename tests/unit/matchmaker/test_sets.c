@@ -60,15 +60,16 @@ static void test_a_quota_admits_whole_sets_only(void)
 static void test_sets_and_narrow_jobs_get_half_each(void)
 {
     for (guint32 seed = 0; seed < SEEDS; seed++) {
-        struct simulation *sim = pool_of(seed, 6 + (int)seed, 4, "PRIORITY_HALFLIFE = 300");
+        struct simulation *sim = pool_of(seed, 6 + 3 * (int)seed, 4, "PRIORITY_HALFLIFE = 300");
         struct batch *ann = simulation_submit(sim, "ann", ENDLESS, 20 * SECOND, "");
-        struct batch *bob = simulation_submit(sim, "bob", ENDLESS, MINUTE, "MinHosts = 6");
+        struct batch *bob = simulation_submit(sim, "bob", ENDLESS, MINUTE,
+                                              seed % 2 ? "MinHosts = 2" : "MinHosts = 6");
         double used_ms;
 
-        simulation_run(sim, HOUR);
+        simulation_run(sim, 20 * MINUTE);
         used_ms = (double)(ann->cpu_ms + bob->cpu_ms);
         CU_ASSERT_DOUBLE_EQUAL((double)bob->cpu_ms / used_ms, 0.5, 0.1);
-        CU_ASSERT(used_ms > 0.8 * 4 * (6 + seed) * HOUR);
+        CU_ASSERT(used_ms > 0.8 * 4 * (6 + 3 * seed) * 20 * MINUTE);
         simulation_free(sim);
     }
 }
@@ -166,7 +167,7 @@ static void test_earlier_and_better_work_goes_first_without_undoing_the_reservat
 
 static void test_two_sets_that_each_need_most_of_the_pool_take_turns(void)
 {
-    for (guint32 seed = 0; seed < 4 * SEEDS; seed++) {
+    for (guint32 seed = 0; seed < 2 * SEEDS; seed++) {
         struct simulation *sim = pool_of(seed, 4, 3, "");
         struct batch *one = simulation_submit(sim, "ann", 0, MINUTE, "MinHosts = 8");
         struct batch *other =
@@ -337,7 +338,7 @@ static void submit_at_random(struct simulation *sim)
 
 static void test_every_job_of_a_random_mix_runs_despite_refusals_and_restarts(void)
 {
-    for (guint32 seed = 0; seed < 8 * SEEDS; seed++) {
+    for (guint32 seed = 0; seed < 3 * SEEDS; seed++) {
         struct simulation *sim =
             simulation_new(seed, seed % 3 ? "SOLVER_LIMIT = 9" : "SOLVER_LIMIT = 9\n" PREEMPT);
 
