@@ -28,6 +28,17 @@ static bool judge(const struct trial *trial, const struct share *room, struct sh
     return share_match(trial->job, trial->view, room, request);
 }
 
+/* A machine that is pictured without its jobs lists all its GPUs only until one is taken. */
+static void pin_gpus(struct classad *view)
+{
+    const struct classad_expr *gpus = classad_lookup(view, "AvailableGPUs");
+    struct classad_expr *list = gpus ? classad_eval(gpus, view, NULL) : NULL;
+
+    if (list)
+        classad_set(view, "AvailableGPUs", list);
+    classad_expr_unref(list);
+}
+
 /* The machine's list of free GPUs does not shrink as slots are supposed. */
 static int64_t suitable_gpus(const struct trial *trial)
 {
@@ -36,6 +47,7 @@ static int64_t suitable_gpus(const struct trial *trial)
 
     if (!classad_lookup(trial->job, "RequireGPUs"))
         return count;
+    pin_gpus(trial->view);
     job = classad_new();
     classad_chain(job, trial->job);
     classad_set_text(job, "suitable", "countMatches(MY.RequireGPUs, TARGET.AvailableGPUs)",

@@ -131,6 +131,10 @@ static void test_only_the_gpus_that_suit_count(void)
 
     expect(pool, "MinHosts = 2; RequestGPUs = 1; RequireGPUs = Size > 40", "a2");
     expect(pool, "MinHosts = 3; RequestGPUs = 1; RequireGPUs = Size > 40", "none");
+    expect("GPUs = 2; GPUs_0 = [ Size = 80 ]; AvailableGPUs = GPUs >= 2 ? { GPUs_0, GPUs_0 } : {}",
+           "MinHosts = 2; RequestGPUs = 1; RequireGPUs = Size > 40; "
+           "Requirements = countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= RequestGPUs",
+           "a2");
 }
 
 static void test_parts_share_machines_and_the_choosy_one_gets_its_own(void)
