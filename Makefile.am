@@ -2,7 +2,7 @@
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include autoconf.h -I$(srcdir)/src -I$(builddir)/src \
 	$(GLIB_CFLAGS) $(EVENT_CFLAGS) $(SQLITE_CFLAGS) $(PCRE2_CFLAGS) $(JANSSON_CFLAGS) \
-	$(OPENSSL_CFLAGS) $(CURL_CFLAGS)
+	$(OPENSSL_CFLAGS) $(CURL_CFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
@@ -52,6 +52,7 @@ include src/relay/local.mk
 include src/agent/local.mk
 include src/steward/local.mk
 include src/fetch/local.mk
+include src/mpiexec/local.mk
 include tests/local.mk
 include bench/local.mk
 include doc/local.mk

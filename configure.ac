@@ -17,11 +17,13 @@ AC_DEFUN([XP_LIBRARY],
   [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing; on Debian, install $3])])])
 XP_LIBRARY([GLIB], [glib-2.0 >= 2.72], [libglib2.0-dev])
 XP_LIBRARY([EVENT], [libevent_core >= 2.1], [libevent-dev])
+XP_LIBRARY([EVENT_TLS], [libevent_openssl], [libevent-dev])
 XP_LIBRARY([SQLITE], [sqlite3 >= 3.35], [libsqlite3-dev])
 XP_LIBRARY([PCRE2], [libpcre2-8], [libpcre2-dev])
 XP_LIBRARY([JANSSON], [jansson], [libjansson-dev])
 XP_LIBRARY([OPENSSL], [openssl >= 3.0], [libssl-dev])
 XP_LIBRARY([CURL], [libcurl >= 7.85], [libcurl4-openssl-dev])
+XP_LIBRARY([PMIX], [pmix >= 4.1], [libpmix-dev])
 
 PKG_CHECK_MODULES([CUNIT], [cunit], [],
   [AC_MSG_WARN([CUnit is missing, so make check will fail; on Debian, install libcunit1-dev])])

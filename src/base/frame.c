@@ -62,6 +62,11 @@ void frame_put_bytes(struct frame_buffer *out, const void *bytes, size_t size)
     append(out, "", 1);
 }
 
+void frame_put_rest(struct frame_buffer *out, const struct frame *in)
+{
+    append(out, in->at, in->end - in->at);
+}
+
 void frame_put_string(struct frame_buffer *out, const char *text)
 {
     frame_put_bytes(out, text, text ? strlen(text) : 0);

@@ -51,6 +51,9 @@ struct frame {
     const unsigned char *end;
 };
 
+/* Appends the fields of `in` that have not been read. */
+void frame_put_rest(struct frame_buffer *out, const struct frame *in);
+
 /* The whole size of the frame that starts with these FRAME_HEADER_SIZE bytes, or -1. */
 ssize_t frame_measure(const unsigned char *header, struct xp_error *err);
 /* Borrows `size` bytes, as measured; what the getters return points into them. */

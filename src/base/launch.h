@@ -43,6 +43,9 @@ enum {
 #define SCRATCH_PREFIX "job_"
 #define SCRATCH_JOB_AD ".job.ad"
 #define SCRATCH_MACHINE_AD ".machine.ad"
+/* While a run has anything else in it, it may keep a folder of the same name under this prefix,
+ * which is deleted with it. */
+#define SCRATCH_IN_MEMORY "/dev/shm/xpool-"
 
 /* All pointers are borrowed. */
 struct launch_request {

@@ -10,6 +10,7 @@ noinst_LIBRARIES += %D%/libconfig.a
 	%D%/pool_dir.c %D%/pool_dir.h \
 	%D%/setting_guess.c %D%/setting_guess.h \
 	%D%/settings.c %D%/settings.h %D%/settings_tables.h %D%/settings_machine.c \
+	%D%/settings_mpi.c \
 	%D%/settings_pool.c %D%/settings_queue.c %D%/settings_sharing.c %D%/settings_transfer.c %D%/settings_workflow.c \
 	%D%/statements.c %D%/statements.h \
 	%D%/value_text.c %D%/value_text.h

@@ -7,8 +7,8 @@
 #include "config/settings_tables.h"
 
 static const struct setting *const tables[] = {
-    machine_settings, queue_settings,    workflow_settings,
-    sharing_settings, transfer_settings, pool_settings,
+    machine_settings,  queue_settings, workflow_settings, sharing_settings,
+    transfer_settings, mpi_settings,   pool_settings,
 };
 
 const struct setting *setting_at(size_t index)

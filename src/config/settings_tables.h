@@ -13,6 +13,7 @@ extern const struct setting queue_settings[];
 extern const struct setting workflow_settings[];
 extern const struct setting sharing_settings[];
 extern const struct setting transfer_settings[];
+extern const struct setting mpi_settings[];
 extern const struct setting pool_settings[];
 
 #endif

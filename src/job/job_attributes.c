@@ -33,7 +33,7 @@ static const char *const later_names[] = {
     "LastMatchTime", "ShadowBday", "CompletionDate",
     "RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime",
     "MemoryUsage", "ResidentSetSize", "VacateReasonCode", "NumRefundedTries", "FailedHosts",
-    "ExitCode", "ExitSignal",
+    "ExitCode", "ExitSignal", "ExitReason", "AllRemoteHosts",
     "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode",
     "ReleaseReason", "RemoveReason", "VacateReason",

@@ -158,3 +158,18 @@ char **job_environment(const struct classad *job, struct xp_error *err)
     g_free(text);
     return variables;
 }
+
+char **job_command_line(const struct classad *job, struct xp_error *err)
+{
+    g_autofree char *program = classad_eval_string(job, "Cmd", NULL);
+    g_auto(GStrv) arguments = program ? job_arguments(job, err) : NULL;
+    g_autoptr(GStrvBuilder) line = g_strv_builder_new();
+
+    if (!program)
+        xp_fail(err, "its attribute Cmd is not a string");
+    if (!arguments)
+        return NULL;
+    g_strv_builder_add(line, program);
+    g_strv_builder_addv(line, (const char **)arguments);
+    return g_strv_builder_end(line);
+}

@@ -9,6 +9,8 @@
 
 /* From Arguments, else Args; without the program's name. Free with g_strfreev(). */
 char **job_arguments(const struct classad *job, struct xp_error *err);
+/* The same, after Cmd. */
+char **job_command_line(const struct classad *job, struct xp_error *err);
 /* From Environment, else Env, as "NAME=VALUE" with no name twice. Free with g_strfreev(). */
 char **job_environment(const struct classad *job, struct xp_error *err);
 

@@ -12,6 +12,12 @@ bool parallel_joins_cluster(const struct classad *job)
     return job_is_parallel(job) && !classad_lookup(job, MPI_RANKS);
 }
 
+bool parallel_needs_set(const struct classad *job)
+{
+    return job_is_parallel(job) ||
+           (classad_parent(job) && parallel_joins_cluster(classad_parent(job)));
+}
+
 int parallel_nodes(const struct classad *job)
 {
     int64_t nodes = classad_int_or(job, "MinHosts", 1);

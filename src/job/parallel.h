@@ -24,6 +24,8 @@ enum { PARALLEL_MOST_NODES = 1 << 16, PARALLEL_MOST_RANKS = 1 << 16 };
 bool job_is_parallel(const struct classad *job);
 /* Whether it is parallel, and runs together with the other jobs of its cluster. */
 bool parallel_joins_cluster(const struct classad *job);
+/* Whether it is parallel, or its cluster is so joined. It is chained to its cluster's ad. */
+bool parallel_needs_set(const struct classad *job);
 /* Both are kept within the limits. */
 int parallel_nodes(const struct classad *job);
 int parallel_ranks(const struct classad *job);

@@ -28,6 +28,7 @@ static const char *const public_names[] = {
     "RequestMemory",
     "RequestDisk",
     "RequestGPUs",
+    "MinHosts",
 };
 
 struct classad *public_ad_of(const struct classad *job)

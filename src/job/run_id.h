@@ -10,7 +10,7 @@
 struct run_id {
     job_id job;
     int attempt; /* counts from 1 each time that the job is sent out */
-    int node;    /* which of the attempt's claims; 0 for a job that needs only one */
+    int node;    /* 0, or for a parallel job's machine manager 1 more than its member's index */
 };
 
 void run_id_put(struct frame_buffer *out, struct run_id id);

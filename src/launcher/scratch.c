@@ -71,16 +71,19 @@ int scratch_make(const struct launch_request *request, const struct powers *powe
  * the folder back first, since its uid may soon serve another owner. rm follows no link. */
 static pid_t start_deleting(const char *path)
 {
-    static char as_user[] = "rm -rf -- \"$0\" 2>/dev/null || "
+    static char as_user[] = "rm -rf -- \"$0\" \"$1\" 2>/dev/null || "
                             "{ chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
-    static char as_root[] = "exec rm -rf --one-file-system -- \"$0\"";
+    static char as_root[] = "exec rm -rf --one-file-system -- \"$0\" \"$1\"";
+    char in_memory[PATH_MAX];
     bool is_roots = geteuid() == 0 && lchown(path, 0, 0) == 0 && chmod(path, 0700) == 0;
     pid_t pid;
-    int code =
-        posix_spawn(&pid, "/bin/sh", NULL, NULL,
-                    (char *[]){ "sh", "-c", is_roots ? as_root : as_user, (char *)path, NULL },
-                    (char *[]){ "PATH=/usr/bin:/bin", NULL });
+    int code;
 
+    snprintf(in_memory, sizeof in_memory, SCRATCH_IN_MEMORY "%s", strrchr(path, '/') + 1);
+    code = posix_spawn(
+        &pid, "/bin/sh", NULL, NULL,
+        (char *[]){ "sh", "-c", is_roots ? as_root : as_user, (char *)path, in_memory, NULL },
+        (char *[]){ "PATH=/usr/bin:/bin", NULL });
     if (code != 0)
         xp_log("cannot delete %s: %s", path, strerror(code));
     return code == 0 ? pid : 0;

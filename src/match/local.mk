@@ -7,9 +7,11 @@ noinst_LIBRARIES += %D%/libmatch.a
 	%D%/explain_names.c %D%/explain_names.h \
 	%D%/explain_pool.c %D%/explain_pool.h \
 	%D%/explain_set.c %D%/explain_set.h \
+	%D%/layout.c %D%/layout.h \
 	%D%/market.c %D%/market.h \
 	%D%/placement.c %D%/placement.h \
 	%D%/set.c %D%/set.h \
 	%D%/share.c %D%/share.h %D%/usage_query.h \
 	%D%/submit_host.c %D%/submit_host.h \
+	%D%/surroundings.c %D%/surroundings.h \
 	%D%/vacancy.c %D%/vacancy.h

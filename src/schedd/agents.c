@@ -74,12 +74,8 @@ static int on_vouch(struct frame *in, void *context)
 
     if (in->bad)
         return -1;
-    if (job && job->cluster->uid == agent->uid && job->state != JOB_REMOVING) {
-        struct classad *ad = queue_job_ad(agent->schedd->queue, job);
-
-        whole = classad_flatten(ad);
-        classad_unref(ad);
-    }
+    if (job && job->cluster->uid == agent->uid && job->state != JOB_REMOVING)
+        whole = dispatch_run_ad(agent->schedd->dispatch, run);
     out = agent->schedd->world->begin(agent->conn, MSG_VOUCHED);
     frame_put_int(out, serial);
     frame_put_ad(out, whole);

@@ -6,6 +6,7 @@
 #include "schedd/classes.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch_internal.h"
+#include "schedd/gang.h"
 #include "schedd/lifecycle.h"
 
 enum {
@@ -65,65 +66,85 @@ static int64_t expiry_ms(const struct attempt *attempt)
            attempt->lease_ms / MARGIN_PART;
 }
 
-static struct attempt *attempt_add(struct host *host, int64_t claim, struct job *job,
+static struct attempt *attempt_add(struct host *host, int64_t claim, struct job *job, int node,
                                    int64_t lease_ms)
 {
     struct dispatch *dispatch = host->dispatch;
     struct attempt *attempt = g_new(struct attempt, 1);
 
     *attempt = (struct attempt){
+        .id = { job->id, job->attempt, node },
         .job = job,
+        .gang = gang_of(dispatch, job),
         .host = host,
         .claim = claim,
         .sent_ms = schedd_now_ms(dispatch->schedd),
         .lease_ms = lease_ms,
         .link.data = attempt,
     };
-    if (claim < 0)
+    if (attempt->gang)
+        gang_add_run(attempt);
+    else if (claim < 0)
         local_count(dispatch, job, 1);
-    g_hash_table_insert(dispatch->attempts, job, attempt);
+    g_hash_table_insert(dispatch->attempts, &attempt->id, attempt);
     g_queue_push_tail_link(&host->attempts, &attempt->link);
     dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
     return attempt;
 }
 
-struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job)
+struct attempt *attempt_begin_run(struct host *host, int64_t claim, struct job *job, int node)
 {
     struct schedd *schedd = host->dispatch->schedd;
+    int64_t lease_s = classad_int_or(job->ad, "JobLeaseDuration", 0);
+    struct attempt *attempt =
+        attempt_add(host, claim, job, node,
+                    lease_s > 0 ? CLAMP(lease_s, SHORTEST_LEASE_S, LONGEST_LEASE_S) * 1000
+                                : schedd->settings.default_lease_ms);
+
+    schedd_is_due(schedd, host->dispatch->first_expiry_ms);
+    db_write(schedd->db, "INSERT INTO runs VALUES (?, ?, ?, ?, ?)",
+             DB_VALUES(DB_INT(job->id), DB_INT(node), DB_TEXT(host->name), DB_INT(claim),
+                       DB_INT(attempt->lease_ms)));
+    return attempt;
+}
+
+struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job)
+{
     int64_t class_id = job->class->id;
     struct attempt *attempt;
-    int64_t lease_s;
 
-    lifecycle_move(schedd, job, &(struct job_news){ .trigger = ON_DISPATCH });
-    lease_s = classad_int_or(job->ad, "JobLeaseDuration", 0);
-    attempt = attempt_add(host, claim, job,
-                          lease_s > 0 ? CLAMP(lease_s, SHORTEST_LEASE_S, LONGEST_LEASE_S) * 1000
-                                      : schedd->settings.default_lease_ms);
+    lifecycle_move(host->dispatch->schedd, job, &(struct job_news){ .trigger = ON_DISPATCH });
+    attempt = attempt_begin_run(host, claim, job, 0);
     attempt->class_id = class_id;
     if (claim >= 0) {
         host->record.sent_class = class_id;
         host->record.sent_cluster = job->cluster->id;
     }
-    schedd_is_due(schedd, host->dispatch->first_expiry_ms);
-    db_write(
-        schedd->db, "INSERT INTO runs VALUES (?, 0, ?, ?, ?)",
-        DB_VALUES(DB_INT(job->id), DB_TEXT(host->name), DB_INT(claim), DB_INT(attempt->lease_ms)));
     return attempt;
 }
 
-struct run_id attempt_run_id(const struct attempt *attempt)
+struct frame_buffer *attempt_order(const struct attempt *attempt)
 {
-    return (struct run_id){ attempt->job->id, attempt->job->attempt, 0 };
+    struct frame_buffer *out = host_begin(attempt->host, MSG_RUN);
+
+    frame_put_int(out, attempt->claim);
+    run_id_put(out, attempt->id);
+    frame_put_int(out, attempt->lease_ms);
+    return out;
 }
 
-/* NULL if the run is not the job's current one, on this host. */
+/* Of a job that is in no gang. */
+static struct attempt *attempt_of(const struct dispatch *dispatch, const struct job *job)
+{
+    return g_hash_table_lookup(dispatch->attempts, &(struct run_id){ job->id, job->attempt, 0 });
+}
+
+/* NULL if the run is not one of the job's current attempt, on this host. */
 static struct attempt *attempt_find(const struct host *host, struct run_id id)
 {
-    struct job *job = queue_job(host->dispatch->schedd->queue, id.job);
-    struct attempt *attempt = g_hash_table_lookup(host->dispatch->attempts, job);
+    struct attempt *attempt = g_hash_table_lookup(host->dispatch->attempts, &id);
 
-    return attempt && attempt->host == host && job->attempt == id.attempt && id.node == 0 ? attempt
-                                                                                          : NULL;
+    return attempt && attempt->host == host ? attempt : NULL;
 }
 
 struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, const char *host)
@@ -134,13 +155,27 @@ struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, 
     return attempt ? attempt->job : NULL;
 }
 
+struct classad *dispatch_run_ad(const struct dispatch *dispatch, struct run_id run)
+{
+    const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, &run);
+    struct classad *ad = queue_job_ad(dispatch->schedd->queue, attempt->job);
+    struct classad *whole =
+        attempt->gang ? gang_run_ad(attempt->gang, run.node) : classad_flatten(ad);
+
+    classad_unref(ad);
+    return whole;
+}
+
 struct classad *dispatch_describe(const struct dispatch *dispatch, const struct job *job,
                                   const struct classad *ad)
 {
-    const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+    const struct attempt *attempt = attempt_of(dispatch, job);
+    const struct gang *gang = gang_of(dispatch, job);
     const struct schedd *schedd = dispatch->schedd;
     struct classad *copy;
 
+    if (gang)
+        return gang_describe(gang, ad);
     if (!attempt || (job->state != JOB_SENT && attempt->host->listed))
         return classad_ref(ad);
     copy = classad_copy(ad);
@@ -153,11 +188,32 @@ struct classad *dispatch_describe(const struct dispatch *dispatch, const struct 
     return copy;
 }
 
-static enum job_trigger trigger_of(enum outcome_kind kind)
+enum job_trigger attempt_trigger(enum outcome_kind kind)
 {
     if (kind == OUTCOME_INTERRUPTED)
         return ON_INTERRUPT;
     return kind == OUTCOME_UNRUNNABLE ? ON_UNRUNNABLE : ON_EXIT;
+}
+
+static void attempt_forget(struct attempt *attempt)
+{
+    struct host *host = attempt->host;
+
+    db_write(host->dispatch->schedd->db, "DELETE FROM runs WHERE job = ? AND node = ?",
+             DB_VALUES(DB_INT(attempt->id.job), DB_INT(attempt->id.node)));
+    g_queue_unlink(&host->attempts, &attempt->link);
+    g_hash_table_remove(host->dispatch->attempts, &attempt->id);
+    update_summons(host);
+}
+
+static void end_gangs_run(struct attempt *attempt, const struct outcome *outcome)
+{
+    struct gang *gang = attempt->gang;
+    int node = attempt->id.node;
+
+    claims_release(attempt->host, attempt->claim);
+    attempt_forget(attempt);
+    gang_note_end(gang, node, outcome);
 }
 
 /* Fails if the outcome contradicts what the startd said before. */
@@ -166,25 +222,26 @@ static int attempt_end(struct attempt *attempt, const struct outcome *outcome)
     struct host *host = attempt->host;
     struct schedd *schedd = host->dispatch->schedd;
     struct job *job = attempt->job;
-    struct job_news news = { .trigger = trigger_of(outcome->kind), .outcome = outcome };
+    struct job_news news = { .trigger = attempt_trigger(outcome->kind), .outcome = outcome };
     int64_t claim = attempt->claim;
     enum blame blame;
 
+    if (attempt->gang) {
+        end_gangs_run(attempt, outcome);
+        return 0;
+    }
     if (!job_state_move(job->state, news.trigger))
         return -1;
     if ((blame = blame_judge(attempt, outcome)) == BLAME_TRY_ANOTHER)
         news.trigger = ON_INTERRUPT;
-    db_write(schedd->db, "DELETE FROM runs WHERE job = ?", DB_VALUES(DB_INT(job->id)));
     claims_note_end(attempt, outcome);
     if (attempt->claim < 0)
         local_count(host->dispatch, job, -1);
     if (attempt->claim < 0 && job->state == JOB_SENT && news.trigger == ON_INTERRUPT)
         local_pause(host->dispatch);
-    g_queue_unlink(&host->attempts, &attempt->link);
-    g_hash_table_remove(host->dispatch->attempts, job);
+    attempt_forget(attempt);
     if (lifecycle_move(schedd, job, &news)->to == JOB_IDLE && blame != BLAME_NONE)
         claims_release(host, claim); /* or it would take the job straight back */
-    update_summons(host);
     return 0;
 }
 
@@ -204,12 +261,12 @@ static void send_kill(const struct host *host, struct run_id id, int signal, int
     run_id_put(out, id);
     frame_put_int(out, signal);
     frame_put_int(out, grace_ms);
-    frame_put_int(out, !attempt || attempt->job->state == JOB_REMOVING);
+    frame_put_int(out, !attempt || attempt->is_unwanted || attempt->job->state == JOB_REMOVING);
 }
 
-void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once)
+void attempt_kill(const struct attempt *attempt, struct job *job, bool at_once)
 {
-    const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+    const struct dispatch *dispatch = attempt->host->dispatch;
     struct classad *ad = queue_job_ad(dispatch->schedd->queue, job);
     int64_t grace_s =
         classad_int_or(ad, "JobMaxVacateTime", classad_int_or(ad, "KillSigTimeout", -1));
@@ -220,27 +277,63 @@ void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once)
     else if (job->state == JOB_HOLDING || job->state == JOB_RECALLING)
         signal = job_signal(ad, "HoldKillSig");
     if (at_once)
-        send_kill(attempt->host, attempt_run_id(attempt), SIGKILL, 0);
+        send_kill(attempt->host, attempt->id, SIGKILL, 0);
     else
-        send_kill(attempt->host, attempt_run_id(attempt), signal,
+        send_kill(attempt->host, attempt->id, signal,
                   grace_s < 0 || dispatch->stopping ? -1 : MIN(grace_s, LONGEST_LEASE_S) * 1000);
     classad_unref(ad);
 }
 
-void dispatch_recall(struct dispatch *dispatch, const struct job *job)
+void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once)
 {
-    const struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+    struct gang *gang = gang_of(dispatch, job);
 
-    if (attempt->host->listed)
-        run_id_put(host_begin(attempt->host, MSG_RECALL), attempt_run_id(attempt));
+    if (gang)
+        gang_kill(gang, job, at_once);
+    else
+        attempt_kill(attempt_of(dispatch, job), job, at_once);
+}
+
+void dispatch_recall(struct dispatch *dispatch, struct job *job)
+{
+    const struct attempt *attempt = attempt_of(dispatch, job);
+    struct gang *gang = gang_of(dispatch, job);
+
+    if (gang)
+        gang_kill(gang, job, false);
+    else if (attempt->host->listed)
+        run_id_put(host_begin(attempt->host, MSG_RECALL), attempt->id);
+}
+
+void attempt_write_off(struct attempt *attempt, int64_t patience_ms)
+{
+    struct dispatch *dispatch = attempt->host->dispatch;
+
+    attempt->is_unwanted = true;
+    attempt->sent_ms = schedd_now_ms(dispatch->schedd);
+    attempt->lease_ms = MIN(attempt->lease_ms, patience_ms);
+    attempt_kill(attempt, attempt->job, true);
+    db_write(
+        dispatch->schedd->db, "UPDATE runs SET lease_ms = ? WHERE job = ? AND node = ?",
+        DB_VALUES(DB_INT(attempt->lease_ms), DB_INT(attempt->id.job), DB_INT(attempt->id.node)));
+    dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
+    schedd_is_due(dispatch->schedd, dispatch->first_expiry_ms);
+}
+
+void attempt_abandon(struct attempt *attempt)
+{
+    claims_release(attempt->host, attempt->claim);
+    attempt_give_up(attempt);
 }
 
 void dispatch_abandon(struct dispatch *dispatch, const struct job *job)
 {
-    struct attempt *attempt = g_hash_table_lookup(dispatch->attempts, job);
+    struct gang *gang = gang_of(dispatch, job);
 
-    claims_release(attempt->host, attempt->claim);
-    attempt_give_up(attempt);
+    if (gang)
+        gang_abandon(gang);
+    else
+        attempt_abandon(attempt_of(dispatch, job));
 }
 
 void dispatch_expire_leases(struct dispatch *dispatch)
@@ -259,8 +352,8 @@ void dispatch_expire_leases(struct dispatch *dispatch)
             }
             xp_log("the lease of job " JOB_ID_FORMAT " on the host %s ran out",
                    JOB_ID_PARTS(attempt->job->id), attempt->host->name);
-            dispatch_kill(dispatch, attempt->job, true);
-            dispatch_abandon(dispatch, attempt->job);
+            attempt_kill(attempt, attempt->job, true);
+            attempt_abandon(attempt);
         }
         g_list_free(attempts);
     }
@@ -270,7 +363,8 @@ void dispatch_expire_leases(struct dispatch *dispatch)
 
 static bool should_run(const struct attempt *attempt)
 {
-    return !attempt->host->dispatch->stopping &&
+    return !attempt->host->dispatch->stopping && !attempt->is_unwanted &&
+           !(attempt->gang && gang_is_called_off(attempt->gang)) &&
            (attempt->job->state == JOB_SENT || attempt->job->state == JOB_RUNNING);
 }
 
@@ -302,7 +396,7 @@ static int on_runs(struct frame *in, void *context)
         if (!attempt)
             send_kill(host, id, 0, -1);
         else if (!should_run(attempt))
-            dispatch_kill(host->dispatch, attempt->job, false);
+            attempt_kill(attempt, attempt->job, attempt->is_unwanted);
     }
     if (!in->bad)
         give_up_unlisted(host, listed);
@@ -346,7 +440,9 @@ static int on_started(struct frame *in, void *context)
     news.started_wall_ms = by_own_clock(host, news.started_wall_ms, in);
     if (in->bad || !host->listed)
         return -1;
-    if (attempt && !lifecycle_has_started(schedd, attempt->job))
+    if (attempt && attempt->gang)
+        gang_note_slot(attempt->gang, attempt->id.node, news.slot);
+    else if (attempt && !lifecycle_has_started(schedd, attempt->job))
         lifecycle_move(schedd, attempt->job, &news);
     return 0;
 }
@@ -359,6 +455,8 @@ static int on_usage(struct frame *in, void *context)
 
     if (in->bad || !host->listed)
         return -1;
+    if (attempt && attempt->gang)
+        usage = gang_note_usage(attempt, &usage);
     if (attempt && lifecycle_has_started(host->dispatch->schedd, attempt->job))
         lifecycle_note_usage(host->dispatch->schedd, attempt->job, &usage);
     return 0;
@@ -373,7 +471,9 @@ static int on_suspended(struct frame *in, void *context)
 
     if (in->bad || !host->listed)
         return -1;
-    if (attempt && lifecycle_has_started(host->dispatch->schedd, attempt->job))
+    if (attempt && attempt->gang && processes > 0) /* the other ranks would only wait */
+        gang_kill(attempt->gang, attempt->job, false);
+    else if (attempt && lifecycle_has_started(host->dispatch->schedd, attempt->job))
         lifecycle_note_suspension(host->dispatch->schedd, attempt->job, processes, wall_ms / 1000);
     return 0;
 }
@@ -429,14 +529,17 @@ void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, cons
 
 /* Starting and stopping */
 
-static void kill_job(void *job, void *attempt XP_UNUSED, void *dispatch)
+static void kill_job(void *id, void *attempt, void *dispatch)
 {
-    dispatch_kill(dispatch, job, false);
+    if (((struct run_id *)id)->node == 0)
+        dispatch_kill(dispatch, ((struct attempt *)attempt)->job, false);
 }
 
-static void recall_if_sent(void *job, void *attempt XP_UNUSED, void *dispatch)
+static void recall_if_sent(void *id, void *attempt, void *dispatch)
 {
-    if (((struct job *)job)->state == JOB_SENT)
+    struct job *job = ((struct attempt *)attempt)->job;
+
+    if (((struct run_id *)id)->node == 0 && job->state == JOB_SENT)
         dispatch_recall(dispatch, job);
 }
 
@@ -452,7 +555,7 @@ void dispatch_stop(struct dispatch *dispatch)
     g_hash_table_foreach(dispatch->attempts, kill_job, dispatch);
 }
 
-static gboolean is_connected(void *job XP_UNUSED, void *attempt, void *context XP_UNUSED)
+static gboolean is_connected(void *id XP_UNUSED, void *attempt, void *context XP_UNUSED)
 {
     return ((struct attempt *)attempt)->host->conn != NULL;
 }
@@ -467,14 +570,17 @@ bool dispatch_has_attempts(const struct dispatch *dispatch, bool only_on_connect
 struct dispatch *dispatch_load(struct schedd *schedd)
 {
     struct dispatch *dispatch = g_new(struct dispatch, 1);
-    sqlite3_stmt *rows = db_read(schedd->db, "SELECT job, host, claim, lease_ms FROM runs", NULL);
+    sqlite3_stmt *rows;
 
     *dispatch = (struct dispatch){
         .schedd = schedd,
         .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, host_free),
-        .attempts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .attempts = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, g_free),
+        .musters = musters_new(),
         .first_expiry_ms = INT64_MAX,
     };
+    gangs_load(dispatch);
+    rows = db_read(schedd->db, "SELECT job, host, claim, lease_ms, node FROM runs", NULL);
     while (db_next(schedd->db, rows)) {
         job_id id = sqlite3_column_int64(rows, 0);
         struct job *job = queue_job(schedd->queue, id);
@@ -483,7 +589,8 @@ struct dispatch *dispatch_load(struct schedd *schedd)
         if (!job || !job_state_has_attempt(job->state))
             db_fail(schedd->db, "the queue is damaged: job " JOB_ID_FORMAT " has a stray run",
                     JOB_ID_PARTS(id));
-        attempt_add(host, sqlite3_column_int64(rows, 2), job, sqlite3_column_int64(rows, 3));
+        attempt_add(host, sqlite3_column_int64(rows, 2), job, sqlite3_column_int(rows, 4),
+                    sqlite3_column_int64(rows, 3));
         update_summons(host);
     }
     return dispatch;
@@ -491,6 +598,8 @@ struct dispatch *dispatch_load(struct schedd *schedd)
 
 void dispatch_free(struct dispatch *dispatch)
 {
+    gangs_free(dispatch);
+    g_hash_table_unref(dispatch->musters);
     g_hash_table_unref(dispatch->attempts);
     g_hash_table_unref(dispatch->hosts);
     g_free(dispatch);

@@ -91,13 +91,27 @@ bool avoidance_names(const struct classad *job, const char *host)
     return hosts && g_strv_contains((const char *const *)hosts, host);
 }
 
+static GString *hosts_with(const struct classad *job, const char *host)
+{
+    g_autofree char *before = classad_eval_string(job, HOSTS, NULL);
+    GString *hosts = g_string_new(before && strlen(before) < LONGEST_LIST ? before : "");
+
+    if (host && (hosts->len == 0 || !avoidance_names(job, host)))
+        g_string_append_printf(hosts, "%s%s", hosts->len ? "," : "", host);
+    return hosts;
+}
+
+void avoidance_add(struct classad *job, const char *host)
+{
+    g_autoptr(GString) hosts = hosts_with(job, host);
+
+    avoidance_begin(job, hosts->str, 0);
+}
+
 void avoidance_carry_over(struct classad *job, const struct classad *earlier, const char *host)
 {
-    g_autofree char *before = classad_eval_string(earlier, HOSTS, NULL);
-    g_autoptr(GString) hosts = g_string_new(before && strlen(before) < LONGEST_LIST ? before : "");
+    g_autoptr(GString) hosts = hosts_with(earlier, host);
 
-    if (host && (hosts->len == 0 || !avoidance_names(earlier, host)))
-        g_string_append_printf(hosts, "%s%s", hosts->len ? "," : "", host);
     if (hosts->len == 0)
         return;
     avoidance_begin(job, hosts->str, classad_int_or(earlier, UNTIL, 0));

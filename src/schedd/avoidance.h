@@ -9,6 +9,8 @@
 
 /* `hosts` has commas between the names. Until that time, if it is not 0, they are ruled out. */
 void avoidance_begin(struct classad *job, const char *hosts, int64_t until_s);
+/* It prefers any other host to this one too. */
+void avoidance_add(struct classad *job, const char *host);
 void avoidance_end(struct classad *job);
 /* For an idle job that takes another's place: it avoids those that the other did, and `host` if
  * that is not NULL. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "match/market.h"
+#include "match/set.h"
 #include "schedd/avoidance.h"
 #include "schedd/classes.h"
 #include "schedd/demands.h"
@@ -75,16 +76,19 @@ int claims_on_offer(struct frame *in, void *context)
 {
     struct host *host = context;
     struct claim claim = { .id = frame_get_int(in), .host = host };
+    const char *member;
 
     claim.class_id = frame_get_int(in);
     claim.share = share_get(in);
     claim.machine = frame_get_ad(in);
+    member = in->at < in->end ? frame_get_string(in) : NULL;
     if (in->bad || claim.id < 0 || !claim.machine || !host->listed ||
-        g_hash_table_contains(host->claims, &claim.id)) {
+        g_hash_table_contains(host->claims, &claim.id) ||
+        (member && musters_add(host, claim.id, claim.class_id, claim.machine, member) < 0)) {
         classad_unref(claim.machine);
         return -1;
     }
-    set_hungry(claim_add(&claim), true);
+    set_hungry(claim_add(&claim), !member);
     demands_note_offer(host->dispatch->schedd->demands, claim.id);
     return 0;
 }
@@ -179,7 +183,7 @@ static bool waits_for_room(const struct claim *claim, const struct job_class *cl
  *
  * Better classes are passed over on an old picture of the machine, or unseen if they are many. So
  * that is done only briefly, and then the matchmaker is left to choose again. One that waits for
- * room is passed over only for short jobs. */
+ * room is passed over only for short jobs, and so is a set, which no one claim can run. */
 static struct job_class *best_class(const struct claim *claim, const struct schedd *schedd)
 {
     struct job_class *class = classes_first(schedd->classes, claim->payer);
@@ -188,7 +192,7 @@ static struct job_class *best_class(const struct claim *claim, const struct sche
     struct share request;
 
     for (int passed = 0; class && class->id != claim->class_id; class = job_class_next(class)) {
-        if (classad_match(class->ad, claim->machine) &&
+        if (!class_ad_is_set(class->ad) && classad_match(class->ad, claim->machine) &&
             share_requested(class->ad, claim->machine, &request))
             return suits(&claim->share, &request) && has_same_terms(claim, class) ? class : NULL;
         if (schedd_now_ms(schedd) - claim->offered_ms > PASS_OVER_MS ||
@@ -208,8 +212,10 @@ static struct job_class *next_class(struct claim *claim)
 
     if (dispatch->draining || claim->id < 0)
         return NULL;
-    if (claim->cluster == 0)
-        return classes_find(dispatch->schedd->classes, claim->class_id);
+    if (claim->cluster == 0) {
+        class = classes_find(dispatch->schedd->classes, claim->class_id);
+        return class && !class_ad_is_set(class->ad) ? class : NULL;
+    }
     class = best_class(claim, dispatch->schedd);
     if (class && claim->in_hand > 0 &&
         (class->id != claim->class_id || claim->in_hand >= most_in_hand(class)))
@@ -220,12 +226,8 @@ static struct job_class *next_class(struct claim *claim)
 static void send_job(struct claim *claim, struct job_class *class)
 {
     struct job *job = job_class_first_job(class);
-    const struct attempt *attempt = attempt_begin(claim->host, claim->id, job);
-    struct frame_buffer *out = host_begin(claim->host, MSG_RUN);
+    struct frame_buffer *out = attempt_order(attempt_begin(claim->host, claim->id, job));
 
-    frame_put_int(out, claim->id);
-    run_id_put(out, attempt_run_id(attempt));
-    frame_put_int(out, attempt->lease_ms);
     frame_put_ad(out, claim->cluster == job->cluster->id ? NULL : classad_parent(job->ad));
     frame_put_ad(out, job->ad);
     if (claim->cluster == 0 && claim->machine) {
@@ -242,6 +244,11 @@ static void send_job(struct claim *claim, struct job_class *class)
 void claims_run_alone(struct host *host, int64_t id, struct job_class *class)
 {
     send_job(claim_add(&(struct claim){ .id = id, .host = host }), class);
+}
+
+void claims_make_up(struct host *host, int64_t id)
+{
+    claim_add(&(struct claim){ .id = id, .host = host });
 }
 
 static bool lingers(const struct claim *claim)

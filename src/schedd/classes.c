@@ -1,6 +1,7 @@
 #include "schedd/classes.h"
 
 #include "job/job_attributes.h"
+#include "job/parallel.h"
 #include "match/class_ad.h"
 #include "schedd/policy.h"
 
@@ -17,6 +18,7 @@ struct classes {
     GHashTable *by_payer; /* a GSequence of classes for each */
     GQueue changed;
     job_id unfiled_from;
+    GHashTable *reviewed_sets; /* by a job_id of each, or of its cluster */
 };
 
 /* The class of a cluster's jobs that have no attribute of their own that matching reads. */
@@ -95,15 +97,19 @@ static char *terms_of(const struct classad *job)
     return text;
 }
 
-static struct job_class *class_of(struct classes *classes, const char *owner,
-                                  const struct classad *job, struct classad_reads *reads)
+static struct classad *class_ad_of(const struct classes *classes, const struct classad *job,
+                                   struct classad_reads *reads)
+{
+    classad_reads_add_attribute(reads, "JobUniverse", job);
+    return class_ad_make(job, &classes->reads, reads);
+}
+
+/* Takes over the ad. */
+static struct job_class *class_of(struct classes *classes, const char *owner, struct classad *ad)
 {
     GString *key = g_string_new(owner);
     struct job_class *class;
-    struct classad *ad;
 
-    classad_reads_add_attribute(reads, "JobUniverse", job);
-    ad = class_ad_make(job, &classes->reads, reads);
     classad_print(key, ad, CLASSAD_NEW);
     if (!(class = g_hash_table_lookup(classes->by_key, key->str))) {
         class = g_new(struct job_class, 1);
@@ -112,7 +118,7 @@ static struct job_class *class_of(struct classes *classes, const char *owner,
             .owner = owner,
             .payer = payer_of(ad, owner),
             .terms = terms_of(ad),
-            .is_local = job_is_local(job),
+            .is_local = job_is_local(ad),
             .ad = classad_ref(ad),
             .key = g_strdup(key->str),
             .jobs = g_sequence_new(NULL),
@@ -163,7 +169,8 @@ void classes_add(struct classes *classes, struct job *job, const struct classad 
     struct classad_reads reads;
 
     classad_reads_init(&reads);
-    file(classes, class_of(classes, job->cluster->owner, ad, &reads), job, ad);
+    file(classes, class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &reads)), job,
+         ad);
     classad_reads_clear(&reads);
 }
 
@@ -180,6 +187,95 @@ void classes_remove(struct classes *classes, struct job *job)
     if (was_first)
         take_place(classes, class);
     note_change(classes, class);
+}
+
+/* Sets */
+
+static bool is_joined(const struct classes *classes, const struct cluster *cluster)
+{
+    return parallel_joins_cluster(queue_cluster_ad(classes->schedd->queue, cluster->id));
+}
+
+/* The cluster's first job from that proc on that has not ended, or NULL. */
+static struct job *live_job_from(const struct cluster *cluster, int proc)
+{
+    for (proc = MAX(proc, cluster->first_proc); proc <= cluster->last_proc; proc++) {
+        struct job *job = cluster->jobs->pdata[proc];
+
+        if (job && !job_state_is_final(job->state))
+            return job;
+    }
+    return NULL;
+}
+
+static struct job *next_in_set(const struct classes *classes, const struct job *job)
+{
+    return is_joined(classes, job->cluster) ? live_job_from(job->cluster, job_id_proc(job->id) + 1)
+                                            : NULL;
+}
+
+void classes_review_set(struct classes *classes, const struct job *job)
+{
+    bool joins = is_joined(classes, job->cluster);
+    struct job *first = joins ? live_job_from(job->cluster, 0) : NULL;
+    job_id id = joins ? job_id_make(job->cluster->id, 0) : job->id;
+
+    if (first)
+        classes_remove(classes, first);
+    g_hash_table_add(classes->reviewed_sets, g_memdup2(&id, sizeof id));
+    classes->schedd->world->wake(schedd_now_ms(classes->schedd), classes->schedd->context);
+}
+
+GArray *classes_read_set(struct classes *classes, struct job *first, struct set *set)
+{
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(struct set_job));
+
+    for (struct job *job = first; job; job = next_in_set(classes, job)) {
+        struct classad *ad = queue_job_ad(classes->schedd->queue, job);
+        struct classad_reads reads;
+        struct classad *class_ad;
+
+        classad_reads_init(&reads);
+        class_ad = class_ad_of(classes, ad, &reads);
+        g_array_append_vals(
+            jobs, &(struct set_job){ job, set_add_job(set, ad, class_ad), parallel_nodes(ad) }, 1);
+        classad_reads_clear(&reads);
+        classad_unref(class_ad);
+        classad_unref(ad);
+    }
+    return jobs;
+}
+
+/* NULL unless all of the set's jobs are idle. */
+static struct job *first_of_idle_set(const struct classes *classes, job_id id)
+{
+    const struct cluster *cluster = queue_cluster(classes->schedd->queue, job_id_cluster(id));
+    struct job *first = cluster && is_joined(classes, cluster)
+                            ? live_job_from(cluster, 0)
+                            : queue_job(classes->schedd->queue, id);
+
+    for (const struct job *job = first; job; job = next_in_set(classes, job)) {
+        if (job->state != JOB_IDLE)
+            return NULL;
+    }
+    return first;
+}
+
+static gboolean file_set(void *id, void *value XP_UNUSED, void *context)
+{
+    struct classes *classes = context;
+    struct job *first = first_of_idle_set(classes, *(job_id *)id);
+    struct set set = { 0 };
+    struct classad *ad;
+
+    if (!first || first->class)
+        return TRUE;
+    g_array_unref(classes_read_set(classes, first, &set));
+    ad = queue_job_ad(classes->schedd->queue, first);
+    file(classes, class_of(classes, first->cluster->owner, set_class_ad(&set)), first, ad);
+    classad_unref(ad);
+    set_clear(&set);
+    return TRUE;
 }
 
 /* Filing in slices */
@@ -199,7 +295,8 @@ static void file_with_shortcut(struct classes *classes, struct job *job, const s
     if (plain->cluster != job->cluster->id || !is_plain(ad, &plain->reads)) {
         classad_reads_clear(&plain->reads);
         classad_reads_init(&plain->reads);
-        plain->class = class_of(classes, job->cluster->owner, ad, &plain->reads);
+        plain->class =
+            class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &plain->reads));
         plain->cluster = is_plain(ad, &plain->reads) ? job->cluster->id : 0;
     }
     file(classes, plain->class, job, ad);
@@ -209,13 +306,15 @@ static void take_in(struct classes *classes, struct job *job, struct plain_class
 {
     struct classad *ad = queue_job_ad(classes->schedd->queue, job);
 
-    if (job->state == JOB_IDLE && !job->class)
+    if (job->state == JOB_IDLE && !job->class && parallel_needs_set(ad))
+        classes_review_set(classes, job);
+    else if (job->state == JOB_IDLE && !job->class)
         file_with_shortcut(classes, job, ad, plain);
     policy_watch(classes->schedd->policy, job, ad);
     classad_unref(ad);
 }
 
-void classes_file_slice(struct classes *classes)
+static void file_jobs(struct classes *classes)
 {
     struct schedd *schedd = classes->schedd;
     struct plain_class plain = { 0 };
@@ -237,6 +336,12 @@ void classes_file_slice(struct classes *classes)
             take_in(classes, job, &plain);
     }
     classad_reads_clear(&plain.reads);
+}
+
+void classes_file_slice(struct classes *classes)
+{
+    file_jobs(classes);
+    g_hash_table_foreach_remove(classes->reviewed_sets, file_set, classes);
 }
 
 bool classes_are_filed(const struct classes *classes)
@@ -339,6 +444,7 @@ struct classes *classes_new(struct schedd *schedd)
     *classes = (struct classes){
         .schedd = schedd,
         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, class_free),
+        .reviewed_sets = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .by_key = g_hash_table_new(g_str_hash, g_str_equal),
         .by_payer =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
@@ -352,6 +458,7 @@ void classes_free(struct classes *classes)
     machine_reads_clear(&classes->reads);
     g_queue_clear(&classes->changed);
     g_hash_table_unref(classes->by_payer);
+    g_hash_table_unref(classes->reviewed_sets);
     g_hash_table_unref(classes->by_key);
     g_hash_table_unref(classes->by_id);
     g_free(classes);

@@ -7,6 +7,7 @@
 #define XP_SCHEDD_CLASSES_H
 
 #include "match/market.h"
+#include "match/set.h"
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
 
@@ -31,13 +32,25 @@ struct job_class {
     bool changed;
 };
 
+struct set_job {
+    struct job *job;
+    int part;
+    int nodes;
+};
+
 /* Starts to file all of the queue's idle jobs. */
 struct classes *classes_new(struct schedd *schedd);
 void classes_free(struct classes *classes);
 
+/* For any job but a parallel one. */
 void classes_add(struct classes *classes, struct job *job, const struct classad *ad);
 /* Accepts a job that is not filed. */
 void classes_remove(struct classes *classes, struct job *job);
+/* For a parallel job that is about to change. Only the first of the jobs that run together is
+ * filed, as their set, and only while all of them are idle; a slice sees to that. */
+void classes_review_set(struct classes *classes, const struct job *job);
+/* Fills a zeroed set for a job that is filed as one. Returns its jobs, as struct set_job. */
+GArray *classes_read_set(struct classes *classes, struct job *first, struct set *set);
 /* Has the slices to come file the idle jobs from this id on, and show all of them to policy.h. */
 void classes_add_from(struct classes *classes, job_id first);
 void classes_file_slice(struct classes *classes);

@@ -1,7 +1,9 @@
 /* dispatch.h - runs jobs on the claims that startds offer, and follows each attempt to its end.
  *
  * An attempt ends when its startd says so, when the startd's list of runs leaves it out, or when
- * its lease and a margin have passed in silence. Until then the job goes nowhere else. */
+ * its lease and a margin have passed in silence. Until then the job goes nowhere else.
+ *
+ * Parallel jobs run as a *gang*, whose attempt has several such runs and ends with the last. */
 #ifndef XP_SCHEDD_DISPATCH_H
 #define XP_SCHEDD_DISPATCH_H
 
@@ -17,13 +19,21 @@ void dispatch_free(struct dispatch *dispatch);
 void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, const char *name);
 extern const struct conn_handler dispatch_startd_handler;
 
+/* The same for the global manager of one of that user's gangs. */
+void *dispatch_welcome_manager(struct dispatch *dispatch, struct conn *conn, uid_t uid);
+extern const struct conn_handler dispatch_manager_handler;
+
 void dispatch_expire_leases(struct dispatch *dispatch);
 /* Sends jobs to the claims that have room, and gives back those that no job fits. */
 void dispatch_feed_claims(struct dispatch *dispatch);
 void dispatch_start_local_jobs(struct dispatch *dispatch);
+/* Runs a gang on each set of claims that is whole, and gives back those that will never be. */
+void dispatch_start_gangs(struct dispatch *dispatch);
 
 /* The job whose current attempt that is, if it is on that host; else NULL. */
 struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, const char *host);
+/* For such a run: the whole ad by which its files move. The caller unrefs it. */
+struct classad *dispatch_run_ad(const struct dispatch *dispatch, struct run_id run);
 
 /* The ad, and what is true of the job's attempt but not stored. The caller unrefs it. */
 struct classad *dispatch_describe(const struct dispatch *dispatch, const struct job *job,
@@ -33,7 +43,7 @@ struct classad *dispatch_describe(const struct dispatch *dispatch, const struct 
 /* Asks for its end, with the signal that the job wants for its new state unless `at_once`. */
 void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once);
 /* Asks for it back, unless it has begun. */
-void dispatch_recall(struct dispatch *dispatch, const struct job *job);
+void dispatch_recall(struct dispatch *dispatch, struct job *job);
 /* Stops waiting for its end. It may free the job. */
 void dispatch_abandon(struct dispatch *dispatch, const struct job *job);
 

@@ -1,4 +1,4 @@
-/* dispatch_internal.h - what attempts.c, claims.c and local.c, the parts of dispatch.h, share. */
+/* dispatch_internal.h - what the parts of dispatch.h share. */
 #ifndef XP_SCHEDD_DISPATCH_INTERNAL_H
 #define XP_SCHEDD_DISPATCH_INTERNAL_H
 
@@ -11,7 +11,9 @@
 struct dispatch {
     struct schedd *schedd;
     GHashTable *hosts;    /* by name */
-    GHashTable *attempts; /* by struct job */
+    GHashTable *attempts; /* by run_id */
+    GHashTable *gangs;    /* by the id of each of their jobs */
+    GHashTable *musters;  /* the sets of claims that are arriving, by number */
     GQueue hungry;        /* claims that may have room */
     int64_t first_expiry_ms;
     bool draining; /* also while it is stopping */
@@ -53,13 +55,18 @@ struct host {
     GHashTable *claims; /* by id; they last no longer than the connection */
 };
 
+/* One run: all of an ordinary job's attempt, or a part of a gang's. */
 struct attempt {
-    struct job *job;
+    struct run_id id;
+    struct job *job;   /* a gang's first */
+    struct gang *gang; /* or NULL */
     struct host *host;
     int64_t claim;
     int64_t class_id;
     int64_t sent_ms;
     int64_t lease_ms;
+    bool is_unwanted; /* these two are for a gang's */
+    struct usage usage;
     GList link;
 };
 
@@ -73,7 +80,17 @@ static inline struct frame_buffer *host_begin(const struct host *host, int type)
 struct host *host_summon(struct dispatch *dispatch, const char *name);
 /* Stores a new attempt of an idle job. */
 struct attempt *attempt_begin(struct host *host, int64_t claim, struct job *job);
-struct run_id attempt_run_id(const struct attempt *attempt);
+/* Stores a run of a gang, whose jobs have been dispatched. */
+struct attempt *attempt_begin_run(struct host *host, int64_t claim, struct job *job, int node);
+/* Starts its MSG_RUN, up to the ads. */
+struct frame_buffer *attempt_order(const struct attempt *attempt);
+/* Asks for its end as that job, in its present state, would have it. */
+void attempt_kill(const struct attempt *attempt, struct job *job, bool at_once);
+/* Kills it, drops its outputs, and waits only that long and the margin for its host's answer. */
+void attempt_write_off(struct attempt *attempt, int64_t patience_ms);
+/* Stops waiting for its end. */
+void attempt_abandon(struct attempt *attempt);
+enum job_trigger attempt_trigger(enum outcome_kind kind);
 
 /* claims.c */
 void claim_free(void *data);
@@ -82,6 +99,8 @@ int claims_on_offer(struct frame *in, void *context);
 int claims_on_closed(struct frame *in, void *context);
 /* Makes up a claim for the class's first job, and no other. */
 void claims_run_alone(struct host *host, int64_t id, struct job_class *class);
+/* Makes up one for a global manager. */
+void claims_make_up(struct host *host, int64_t id);
 /* Gives the claim back, if the host still has it. */
 void claims_release(struct host *host, int64_t id);
 /* The attempt's claim has room again, and its class a new measure. */
@@ -95,6 +114,12 @@ enum blame {
 };
 /* Changes the job's ad, which the move that follows stores. */
 enum blame blame_judge(const struct attempt *attempt, const struct outcome *outcome);
+
+/* musters.c */
+GHashTable *musters_new(void);
+/* Takes note of a claim that is a member of a set. Fails if `member` is malformed. */
+int musters_add(struct host *host, int64_t claim, int64_t class_id, const struct classad *machine,
+                const char *member);
 
 /* local.c */
 void local_count(struct dispatch *dispatch, struct job *job, int change);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "job/job_attributes.h"
 #include "job/job_usage.h"
+#include "job/parallel.h"
 #include "schedd/avoidance.h"
 #include "schedd/classes.h"
 #include "schedd/growth.h"
@@ -216,8 +217,11 @@ static char *judge_eviction(struct classad *ad, struct job_news *news)
 static void store(struct schedd *schedd, struct job *job, enum job_state state, struct classad *ad)
 {
     struct job_step step = { job->id, job->cluster->tie, job->state, state, ad };
+    bool needs_set = parallel_needs_set(ad);
     bool stays;
 
+    if (needs_set)
+        classes_review_set(schedd->classes, job);
     classes_remove(schedd->classes, job);
     policy_unwatch(schedd->policy, job);
     avoidance_apply(ad, state == JOB_IDLE);
@@ -225,7 +229,7 @@ static void store(struct schedd *schedd, struct job *job, enum job_state state, 
     workflows_note_job(schedd->workflows, &step);
     if (!stays)
         return;
-    if (state == JOB_IDLE)
+    if (state == JOB_IDLE && !needs_set)
         classes_add(schedd->classes, job, ad);
     policy_watch(schedd->policy, job, ad);
 }

@@ -89,6 +89,12 @@ static void welcome_steward(struct conn *conn, const struct identity *who, void 
                    workflows_welcome_steward(schedd_of(context)->workflows, conn, who->uid));
 }
 
+static void welcome_manager(struct conn *conn, const struct identity *who, void *context)
+{
+    conn_hand_over(conn, ROLE_MANAGER, &dispatch_manager_handler,
+                   dispatch_welcome_manager(schedd_of(context)->dispatch, conn, who->uid));
+}
+
 static void welcome_tunnel(struct conn *conn, const struct identity *who, void *context)
 {
     tunnels_welcome(((struct program *)context)->tunnels, conn, who);
@@ -114,13 +120,10 @@ static void on_launcher_opened(void *context)
 static void connect_peers(struct program *program)
 {
     static const struct server_door doors[] = {
-        { ROLE_CLIENT, welcome_client },
-        { ROLE_STARTD, welcome_startd },
-        { ROLE_AGENT, welcome_agent },
-        { ROLE_TUNNEL, welcome_tunnel },
-        { ROLE_COURIER, welcome_tunnel },
-        { ROLE_STEWARD, welcome_steward },
-        { 0 },
+        { ROLE_CLIENT, welcome_client },   { ROLE_STARTD, welcome_startd },
+        { ROLE_AGENT, welcome_agent },     { ROLE_TUNNEL, welcome_tunnel },
+        { ROLE_COURIER, welcome_tunnel },  { ROLE_STEWARD, welcome_steward },
+        { ROLE_MANAGER, welcome_manager }, { 0 },
     };
     static const struct conn_route matchmaker_routes[] = { { MSG_READS, on_reads }, { 0 } };
     static const struct conn_route no_routes[] = { { 0 } };
@@ -192,6 +195,7 @@ static void reload(void *context)
     *settings = (struct schedd_settings){
         .default_lease_ms = config_int(config, "JOB_DEFAULT_LEASE_DURATION") * 1000,
         .policy_interval_ms = config_int(config, "PERIODIC_EXPR_INTERVAL") * 1000,
+        .heartbeat_limit_ms = config_int(config, "MPI_HEARTBEAT_LIMIT") * 1000,
         .pool_host = program->daemon.trust.membership.name,
         .uid_domain = program->daemon.trust.domain,
         .mail_command = config_string(config, "MAIL"),

@@ -45,6 +45,7 @@ void schedd_end_turn(struct schedd *schedd)
     classes_file_slice(schedd->classes);
     policy_apply(schedd->policy);
     workflows_advance(schedd->workflows);
+    dispatch_start_gangs(schedd->dispatch);
     dispatch_feed_claims(schedd->dispatch);
     dispatch_start_local_jobs(schedd->dispatch);
     demands_send(schedd->demands);

@@ -29,6 +29,7 @@ struct schedd_world {
 struct schedd_settings {
     int64_t default_lease_ms;
     int64_t policy_interval_ms;
+    int64_t heartbeat_limit_ms;
     const char *pool_host; /* what the pool calls this host */
     const char *uid_domain;
     const char *mail_command;

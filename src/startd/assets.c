@@ -334,24 +334,3 @@ bool assets_suit(const struct classad *slot, const struct share *share,
     }
     return share->of[RESOURCE_GPUS] == 0 || all_suit(slot, "TARGET.AvailableGPUs", job);
 }
-
-/* With none of a kind its variables are empty, which to CUDA means none. */
-char **assets_environment(char **environment, const struct classad *slot)
-{
-    g_auto(GStrv) kinds = resource_names(slot);
-
-    for (int i = RESOURCE_GPUS; kinds[i]; i++) {
-        g_autofree char *standard = g_strconcat("_CONDOR_Assigned", kinds[i], NULL);
-        g_autofree char *assigned = classad_eval_string(slot, standard + strlen("_CONDOR_"), NULL);
-        g_auto(GStrv) others = list_in(slot, "VariablesFor", kinds[i]);
-
-        if (!assigned)
-            continue;
-        if (i == RESOURCE_GPUS) /* so that an index means what it does to nvidia-smi */
-            environment = g_environ_setenv(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID", FALSE);
-        environment = g_environ_setenv(environment, standard, assigned, TRUE);
-        for (char **name = others; *name; name++)
-            environment = g_environ_setenv(environment, *name, assigned, TRUE);
-    }
-    return environment;
-}

@@ -29,7 +29,5 @@ void assets_recount(const struct classad *assets, const struct classad *machine,
 /* Whether a slot's share has just as many as the job requests of `machine`, and of its liking. */
 bool assets_suit(const struct classad *slot, const struct share *share,
                  const struct classad *machine, const struct classad *job);
-/* Tells a job which are its own, as g_environ_setenv() would. */
-char **assets_environment(char **environment, const struct classad *slot);
 
 #endif

@@ -63,6 +63,7 @@ static void claim_free(void *data)
     classad_unref(claim->cluster);
     claim_report_clear(&claim->report);
     g_free(claim->slot_name);
+    g_free(claim->member);
     g_free(claim);
 }
 
@@ -176,6 +177,8 @@ static void offer(struct claim *claim, int64_t now_ms)
     frame_put_int(out, claim->class_id);
     share_put(out, &claim->report.share);
     frame_put_ad(out, machine);
+    if (claim->member)
+        frame_put_string(out, claim->member);
     classad_unref(machine);
 }
 
@@ -237,6 +240,7 @@ void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms,
         report.slot++;
     claim = claim_add(holder_of(slots, grant->schedd), &report);
     claim->class_id = grant->class_id;
+    claim->member = grant->member && *grant->member ? g_strdup(grant->member) : NULL;
     claim->view = view;
     claim->assets = assets;
     claim_note_details(claim);

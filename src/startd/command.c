@@ -2,35 +2,22 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/process.h"
 #include "job/job_attributes.h"
 #include "job/job_command.h"
 #include "job/job_summary.h"
+#include "job/manager.h"
 #include "job/match_macros.h"
-#include "startd/assets.h"
+#include "match/surroundings.h"
 #include "transfer/sandbox.h"
 
 /* A job that has run this often starts at most once a second, in case it never ends. */
 enum { QUICK_RETRIES = 10 };
 enum { LARGEST_REQUEST = FRAME_MAX_BODY - (1 << 20) };
 enum { LONGEST_DELAY_S = 366 * 24 * 60 * 60 };
-
-/* Without these, libraries start a thread for each of the machine's processors. */
-static const char *const thread_counts[] = {
-    "CUBACORES",
-    "GOMAXPROCS",
-    "JULIA_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "NUMEXPR_NUM_THREADS",
-    "OMP_NUM_THREADS",
-    "OMP_THREAD_LIMIT",
-    "OPENBLAS_NUM_THREADS",
-    "PYTHON_CPU_COUNT",
-    "ROOT_MAX_THREADS",
-    "TF_LOOP_PARALLEL_ITERATIONS",
-    "TF_NUM_THREADS",
-};
 
 static char *stream_path(const struct classad *job, const char *name)
 {
@@ -40,16 +27,6 @@ static char *stream_path(const struct classad *job, const char *name)
         return path;
     g_free(path);
     return g_strdup("/dev/null");
-}
-
-static char **with_program_first(const char *program, char **arguments)
-{
-    guint count = g_strv_length(arguments);
-
-    arguments = g_renew(char *, arguments, count + 2);
-    memmove(arguments + 1, arguments, (count + 1) * sizeof *arguments);
-    arguments[0] = g_strdup(program);
-    return arguments;
 }
 
 static size_t vector_size(char *const *strings)
@@ -75,45 +52,6 @@ static int check_size(const struct launch_request *request, struct xp_error *err
                        "its attributes, arguments and environment are over the limit of %d MiB",
                        LARGEST_REQUEST >> 20);
     return 0;
-}
-
-/* A socket's path has at most 107 bytes, of which Python's multiprocessing needs 32. */
-enum { LONGEST_TMPDIR = 75 };
-
-/* What describes this run replaces what the job has; the rest only fills gaps. */
-static char **with_surroundings(char **environment, const struct launch_request *request,
-                                const struct command_slot *slot)
-{
-    g_autofree char *job_ad = g_strconcat(request->scratch, "/" SCRATCH_JOB_AD, NULL);
-    g_autofree char *machine_ad = g_strconcat(request->scratch, "/" SCRATCH_MACHINE_AD, NULL);
-    g_autofree char *name = classad_eval_string(slot->ad, "Name", NULL);
-    g_autofree char *short_name = g_strndup(name, strcspn(name, "@"));
-    static const char *const temporaries[] = { "TMPDIR", "TMP", "TEMP" };
-    bool holds_sockets = strlen(request->scratch) <= LONGEST_TMPDIR;
-    int64_t cpus = classad_int_or(slot->ad, "Cpus", 0);
-    g_autofree char *threads = g_strdup_printf("%" PRId64, cpus);
-    const struct {
-        const char *name;
-        const char *value;
-        bool replaces;
-    } variables[] = {
-        { "_CONDOR_SCRATCH_DIR", request->scratch, true },
-        { "_CONDOR_JOB_AD", job_ad, true },
-        { "_CONDOR_MACHINE_AD", machine_ad, true },
-        { "_CONDOR_JOB_IWD", request->directory, true },
-        { "_CONDOR_SLOT", short_name, true },
-        { "XPOOL_DIR", slot->pool_dir, false },
-        { "BATCH_SYSTEM", "HTCondor", false },
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
-        environment = g_environ_setenv(environment, variables[i].name, variables[i].value,
-                                       variables[i].replaces);
-    for (size_t i = 0; holds_sockets && i < G_N_ELEMENTS(temporaries); i++)
-        environment = g_environ_setenv(environment, temporaries[i], request->scratch, FALSE);
-    for (size_t i = 0; cpus > 0 && i < G_N_ELEMENTS(thread_counts); i++)
-        environment = g_environ_setenv(environment, thread_counts[i], threads, FALSE);
-    return assets_exist(slot->ad) ? assets_environment(environment, slot->ad) : environment;
 }
 
 static char *old_text(const struct classad *ad)
@@ -144,21 +82,21 @@ static int fill_request(struct classad *job, const struct command_slot *slot,
     request->streams[0] = stream_path(job, "In");
     request->streams[1] = stream_path(job, "Out");
     request->streams[2] = stream_path(job, "Err");
-    if (!request->program || !request->directory)
-        return xp_fail(err, "its attribute %s is not a string", request->program ? "Iwd" : "Cmd");
-    if (!(request->arguments = job_arguments(job, err)) ||
+    if (!request->directory)
+        return xp_fail(err, "its attribute Iwd is not a string");
+    if (!(request->arguments = job_command_line(job, err)) ||
         !(request->environment = job_environment(job, err)))
         return -1;
-    request->arguments = with_program_first(request->program, request->arguments);
-    request->environment = with_surroundings(request->environment, request, slot);
+    request->environment = surroundings_add(
+        request->environment,
+        &(struct surroundings){ slot->pool_dir, request->scratch, request->directory, slot->ad });
     return check_size(request, err);
 }
 
-struct launch_request *command_of_job(const struct classad *job, const struct command_slot *slot,
-                                      struct xp_error *err)
+static struct launch_request *request_new(const struct classad *job,
+                                          const struct command_slot *slot)
 {
     struct launch_request *request = g_new(struct launch_request, 1);
-    struct classad *whole = classad_flatten(job);
     int signal = job_signal(job, "KillSig");
 
     /* The name is short, since programs put sockets there, whose paths must be. */
@@ -168,10 +106,50 @@ struct launch_request *command_of_job(const struct classad *job, const struct co
                                    slot->pool_dir, g_random_int(), g_random_int() & 0xff),
         .machine_ad = slot->ad_text,
     };
+    return request;
+}
+
+struct launch_request *command_of_job(const struct classad *job, const struct command_slot *slot,
+                                      struct xp_error *err)
+{
+    struct launch_request *request = request_new(job, slot);
+    struct classad *whole = classad_flatten(job);
+
     classad_set_int(whole, "JobStatus", JOB_STATUS_RUNNING);
     if (fill_request(whole, slot, request, err) < 0)
         command_free(g_steal_pointer(&request));
     classad_unref(whole);
+    return request;
+}
+
+/* None of the job's variables reach it: they may be meant for other libraries than its own. */
+struct launch_request *command_of_manager(const struct classad *job, struct run_id run,
+                                          const struct command_slot *slot, struct xp_error *err)
+{
+    char *program = process_path_beside(run.node ? MACHINE_MANAGER : GLOBAL_MANAGER, err);
+    struct launch_request *request = request_new(job, slot);
+    struct classad *whole = classad_flatten(job);
+    g_autofree char *id = g_strdup_printf("%" PRId64, run.job);
+    g_autofree char *attempt = g_strdup_printf("%d", run.attempt);
+    g_autofree char *node = g_strdup_printf("%d", run.node);
+
+    classad_set_int(whole, "JobStatus", JOB_STATUS_RUNNING);
+    if (slot->is_sandbox)
+        sandbox_localize(whole, request->scratch);
+    request->job_ad = old_text(whole);
+    request->directory = g_strdup(slot->is_sandbox ? request->scratch : "/");
+    request->program = g_strdup(program);
+    for (int fd = 0; fd < 3; fd++)
+        request->streams[fd] = g_strdup("/dev/null");
+    request->arguments =
+        g_strdupv((char *[]){ program, (char *)slot->pool_dir, id, attempt, node, NULL });
+    request->environment =
+        surroundings_add(NULL, &(struct surroundings){ slot->pool_dir, request->scratch,
+                                                       request->directory, slot->ad });
+    if (!program || check_size(request, err) < 0)
+        command_free(g_steal_pointer(&request));
+    classad_unref(whole);
+    free(program);
     return request;
 }
 

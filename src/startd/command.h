@@ -4,6 +4,7 @@
 
 #include "base/launch.h"
 #include "classad/classad.h"
+#include "job/run_id.h"
 
 /* Where it runs. */
 struct command_slot {
@@ -16,6 +17,9 @@ struct command_slot {
 /* A request with all that comes from the job, or NULL. */
 struct launch_request *command_of_job(const struct classad *job, const struct command_slot *slot,
                                       struct xp_error *err);
+/* The same for a run of a parallel job, which is one of its managers. */
+struct launch_request *command_of_manager(const struct classad *job, struct run_id run,
+                                          const struct command_slot *slot, struct xp_error *err);
 /* Accepts NULL. */
 void command_free(struct launch_request *request);
 

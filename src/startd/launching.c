@@ -1,6 +1,8 @@
 /* launching.c - the part of slots.h that takes a run through its sandbox and the launcher. */
 #include <errno.h>
 
+#include "job/manager.h"
+#include "job/parallel.h"
 #include "startd/command.h"
 #include "startd/slots_internal.h"
 #include "transfer/sandbox.h"
@@ -179,8 +181,12 @@ bool run_begin(struct run *run)
     }
     run->owner = g_steal_pointer(&owner);
     run->uid = user.uid;
-    slot.is_sandbox = sandbox_is_wanted(run->job, user.is_owner && shares_files(run));
-    if (!(run->request = command_of_job(run->job, &slot, &err))) {
+    slot.is_sandbox = run->claim->report.id >= 0 &&
+                      sandbox_is_wanted(run->job, user.is_owner && shares_files(run));
+    run->awaits_contact = run->id.node > 0;
+    run->request = job_is_parallel(run->job) ? command_of_manager(run->job, run->id, &slot, &err)
+                                             : command_of_job(run->job, &slot, &err);
+    if (!run->request) {
         run_finish(run, &(struct outcome){ OUTCOME_UNRUNNABLE, EINVAL, OBSTACLE_PROGRAM,
                                            .reason = err.text });
         return true;
@@ -301,6 +307,9 @@ void slots_ended(struct slots *slots, int64_t token, const struct outcome *told,
         outcome.code = largest_share_mib(&slots->machine);
         outcome.slot_memory_mib = claim->report.share.of[RESOURCE_MEMORY];
     }
+    if (run->id.node > 0 && outcome.kind == OUTCOME_EXITED &&
+        outcome.code == MANAGER_JOB_INTERRUPTED)
+        outcome.kind = OUTCOME_INTERRUPTED;
     claim->is_brisk = outcome.kind != OUTCOME_INTERRUPTED && outcome.run_us < BRISK_US;
     if (run->sandbox && run->started_wall_ms && !run->is_unwanted) {
         run_keep_outcome(run, &outcome);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "job/job_attributes.h"
+#include "job/manager.h"
 #include "startd/assets.h"
 #include "startd/command.h"
 #include "startd/slots_internal.h"
@@ -210,7 +211,7 @@ static bool is_ready(struct run *run, int64_t now_ms)
         return false;
     }
     if (now_ms < run->holder->renewed_ms + run->lease_ms / 2)
-        return true;
+        return !run->awaits_contact;
     holder_ask_renewal(run->holder, now_ms);
     return false;
 }
@@ -222,7 +223,8 @@ static bool take_turn(struct claim *claim)
 
     if (claim->view && !classad_match(next->job, claim->view))
         return false;
-    if (claim->assets && !assets_suit(claim->slot_ad, &claim->report.share, claim->view, next->job))
+    if (claim->assets && !claim->member &&
+        !assets_suit(claim->slot_ad, &claim->report.share, claim->view, next->job))
         return false;
     claim->current = g_queue_pop_head(&claim->waiting);
     return run_begin(next);
@@ -281,6 +283,19 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
 static struct run *find_run(struct slots *slots, const char *schedd, struct run_id id)
 {
     return g_hash_table_lookup(holder_of(slots, schedd)->runs, &id);
+}
+
+void slots_contact(struct slots *slots, const char *schedd, struct run_id id, const char *contact,
+                   int64_t now_ms)
+{
+    struct run *run = find_run(slots, schedd, id);
+
+    if (!run || !run->awaits_contact || !run->claim)
+        return;
+    run->awaits_contact = false;
+    run->request->environment =
+        g_environ_setenv(run->request->environment, MANAGER_CONTACT, contact, TRUE);
+    claim_advance(run->claim, now_ms);
 }
 
 void slots_kill(struct slots *slots, const char *schedd, struct run_id id, int signal,

@@ -44,6 +44,17 @@ static int on_run(struct frame *in, void *context)
     return in->bad ? -1 : 0;
 }
 
+static int on_contact(struct frame *in, void *context)
+{
+    struct run_id id = run_id_get(in);
+    const char *contact = frame_get_string(in);
+
+    if (in->bad)
+        return -1;
+    slots_contact(slots_of(context), name_of(context), id, contact, xp_boot_ms());
+    return 0;
+}
+
 static int on_kill(struct frame *in, void *context)
 {
     struct run_id id = run_id_get(in);
@@ -130,6 +141,7 @@ void schedds_reach(struct schedds *schedds, const char *name)
         { MSG_RELEASE, on_release },
         { MSG_RENEWED, on_renewed },
         { MSG_SUSPECT, on_suspect },
+        { MSG_CONTACT, on_contact },
         { 0 },
     };
     static const struct link_handler handler = { routes, on_opened, on_closed };

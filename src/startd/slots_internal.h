@@ -48,6 +48,7 @@ struct claim {
     struct holder *holder;
     struct claim_report report;
     int64_t class_id;
+    char *member; /* its grant's, if it is one of a set */
     char *slot_name;
     struct classad *view;    /* the machine as it was before this share was carved from it */
     struct classad *slot_ad; /* the share itself, as its jobs see it */
@@ -65,7 +66,7 @@ enum run_phase {
     RUN_WAITING,   /* behind its claim's current one */
     RUN_PREPARING, /* sandbox: the launcher makes its folder */
     RUN_FETCHING,  /* sandbox: the agent fetches its inputs */
-    RUN_READY,     /* it waits for its time, and for a fresh lease */
+    RUN_READY,     /* it waits for its time, a fresh lease, and perhaps a contact */
     RUN_LAUNCHED,
     RUN_DELIVERING, /* sandbox: the job has ended, and the agent sends its outputs */
     RUN_OVER,       /* the schedd has yet to record it */
@@ -82,7 +83,8 @@ struct run {
     struct launch_request *request; /* from when its turn comes until it is launched */
     int64_t arrived_ms;
     int64_t due_ms; /* it holds its claim until then, unlaunched */
-    int64_t token;  /* 0 unless the launcher has it */
+    bool awaits_contact;
+    int64_t token; /* 0 unless the launcher has it */
 
     char *owner; /* NULL until it has a uid */
     uid_t uid;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "config/value_text.h"
+#include "job/manager.h"
 #include "job/match_macros.h"
 #include "transfer/names.h"
 #include "transfer/sandbox.h"
@@ -141,8 +142,9 @@ static int fill_names(struct plan *plan, struct classad *job, const char *slot_t
 static void read_texts(struct plan *plan, const struct classad *job)
 {
     plan->text[PLAN_JOB_NAME] =
-        g_strdup_printf("%" PRId64 ".%" PRId64 "#%" PRId64, classad_int_or(job, "ClusterId", 0),
-                        classad_int_or(job, "ProcId", 0), classad_int_or(job, "QDate", 0));
+        g_strdup_printf("%" PRId64 ".%" PRId64 "#%" PRId64 "/%" PRId64,
+                        classad_int_or(job, "ClusterId", 0), classad_int_or(job, "ProcId", 0),
+                        classad_int_or(job, "QDate", 0), classad_int_or(job, MANAGER_MEMBER, 0));
     for (int i = 0; i < PLAN_JOB_NAME; i++) {
         char *text = i >= PLAN_PROGRAM && i <= PLAN_STDERR
                          ? sandbox_moved_file(job, attributes[i])
@@ -167,6 +169,7 @@ static void read_numbers(struct plan *plan, const struct classad *job)
     number[PLAN_SUCCESS_CODE] = classad_int_or(job, "JobSuccessExitCode", 0);
     number[PLAN_MOST_INPUT_MIB] = classad_int_or(job, "MaxTransferInputMB", -1);
     number[PLAN_MOST_OUTPUT_MIB] = classad_int_or(job, "MaxTransferOutputMB", -1);
+    number[PLAN_SHARES_OUTPUTS] = classad_lookup(job, MANAGER_MEMBER) != NULL;
     if (sandbox_merges_streams(job)) {
         number[PLAN_STREAMS_STDOUT] |= number[PLAN_STREAMS_STDERR];
         plan->text[PLAN_STDERR][0] = '\0';

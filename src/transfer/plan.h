@@ -23,7 +23,7 @@ enum plan_text {
     PLAN_DESTINATION,
     PLAN_OUTPUT_DIRECTORY,
     PLAN_LOG,
-    PLAN_JOB_NAME, /* tells this job from those of other queues */
+    PLAN_JOB_NAME, /* tells this job from those of other queues, and its hosts apart */
     PLAN_TEXT_COUNT,
 };
 
@@ -37,6 +37,7 @@ enum plan_number {
     PLAN_SUCCESS_CODE,
     PLAN_MOST_INPUT_MIB, /* negative for no limit */
     PLAN_MOST_OUTPUT_MIB,
+    PLAN_SHARES_OUTPUTS, /* with other hosts, so it need not have each that is listed */
     PLAN_NUMBER_COUNT,
 };
 

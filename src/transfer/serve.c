@@ -15,7 +15,7 @@ struct file_server {
     void *context;
     GMutex lock;
     GCond delivery_ended;
-    GHashTable *deliveries; /* the tunnel on which each job is delivering */
+    GHashTable *deliveries; /* the tunnel on which each PLAN_JOB_NAME is delivering */
 };
 
 struct session {
@@ -37,7 +37,7 @@ struct file_server *serve_new(serve_vouch_fn *vouch, void *context)
 
     server->vouch = vouch;
     server->context = context;
-    server->deliveries = g_hash_table_new(g_int64_hash, g_int64_equal);
+    server->deliveries = g_hash_table_new(g_str_hash, g_str_equal);
     return server;
 }
 
@@ -72,16 +72,17 @@ static int check_directory(struct session *session)
 static int begin_delivery(struct session *session)
 {
     struct file_server *server = session->server;
+    char *name = session->plan->text[PLAN_JOB_NAME];
     struct tunnel *earlier;
 
     if (session->delivery)
         return 0;
     g_mutex_lock(&server->lock);
-    while ((earlier = g_hash_table_lookup(server->deliveries, &session->run.job))) {
+    while ((earlier = g_hash_table_lookup(server->deliveries, name))) {
         tunnel_cut(earlier);
         g_cond_wait(&server->delivery_ended, &server->lock);
     }
-    g_hash_table_insert(server->deliveries, &session->run.job, session->tunnel);
+    g_hash_table_insert(server->deliveries, name, session->tunnel);
     g_mutex_unlock(&server->lock);
     session->delivery = delivery_new(session->plan);
     return check_directory(session);
@@ -94,7 +95,7 @@ static void close_run(struct session *session)
     if (session->delivery) {
         g_clear_pointer(&session->delivery, delivery_free);
         g_mutex_lock(&server->lock);
-        g_hash_table_remove(server->deliveries, &session->run.job);
+        g_hash_table_remove(server->deliveries, session->plan->text[PLAN_JOB_NAME]);
         g_cond_broadcast(&server->delivery_ended);
         g_mutex_unlock(&server->lock);
     }

@@ -109,7 +109,8 @@ static int ship_all(struct shipment *shipment)
 
 static bool lacks_output(const struct shipment *shipment)
 {
-    return shipment->cargo == PLAN_CARGO_ALL && shipment->missing >= 0;
+    return shipment->cargo == PLAN_CARGO_ALL && shipment->missing >= 0 &&
+           !shipment->staging->plan->number[PLAN_SHARES_OUTPUTS];
 }
 
 static int deliver(struct staging *staging, void *context)

@@ -182,10 +182,17 @@ static void on_trouble(struct bufferevent *stream XP_UNUSED, short what, void *c
 struct conn *conn_new(struct loop *loop, int fd, enum role peer, const struct conn_handler *handler,
                       void *context)
 {
+    evutil_make_socket_nonblocking(fd);
+    return conn_on_stream(loop, bufferevent_socket_new(loop_base(loop), fd, BEV_OPT_CLOSE_ON_FREE),
+                          peer, handler, context);
+}
+
+struct conn *conn_on_stream(struct loop *loop, struct bufferevent *stream, enum role peer,
+                            const struct conn_handler *handler, void *context)
+{
     struct conn *conn = g_new0(struct conn, 1);
 
-    evutil_make_socket_nonblocking(fd);
-    conn->stream = bufferevent_socket_new(loop_base(loop), fd, BEV_OPT_CLOSE_ON_FREE);
+    conn->stream = stream;
     conn->receive = task_new(loop, receive, conn);
     conn->send = task_new(loop, send_frames, conn);
     conn->hurry = task_new(loop, hurry, conn);

@@ -12,6 +12,7 @@
 #include "wire/loop.h"
 #include "wire/messages.h"
 
+struct bufferevent;
 struct conn;
 
 /* Returns -1 if the frame is bad or out of place, which drops the peer. */
@@ -30,6 +31,9 @@ struct conn_handler {
 /* Takes over fd. */
 struct conn *conn_new(struct loop *loop, int fd, enum role peer, const struct conn_handler *handler,
                       void *context);
+/* The same for a stream that is open, such as one of TLS. */
+struct conn *conn_on_stream(struct loop *loop, struct bufferevent *stream, enum role peer,
+                            const struct conn_handler *handler, void *context);
 void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler *handler,
                     void *context);
 /* Has `closed` called with owner, in place of the context that messages get. */

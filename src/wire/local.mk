@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libwire.a
 %C%_libwire_a_SOURCES = \
+	%D%/addresses.c %D%/addresses.h \
 	%D%/conn.c %D%/conn.h \
 	%D%/console.c %D%/console.h \
 	%D%/daemon.c %D%/daemon.h \

@@ -20,6 +20,7 @@ enum {
     TUNNEL = 1 << ROLE_TUNNEL,
     COURIER = 1 << ROLE_COURIER,
     STEWARD = 1 << ROLE_STEWARD,
+    MANAGER = 1 << ROLE_MANAGER,
 };
 
 /* Who may send what to a daemon. A message that is not here is refused from everyone. */
@@ -112,6 +113,15 @@ static const unsigned short senders[] = {
     [MSG_SUBMITTED] = STEWARD,
     [MSG_SCRIPT_ENDED] = STEWARD,
     [MSG_REPORTED] = STEWARD,
+
+    [MSG_MANAGE] = MANAGER,
+    [MSG_BLUEPRINT] = SCHEDD,
+    [MSG_CONTACT] = MANAGER | SCHEDD,
+    [MSG_TREE] = MANAGER,
+    [MSG_VERDICT] = MANAGER,
+    [MSG_DISMISSED] = SCHEDD,
+    [MSG_BEAT] = MANAGER,
+    [MSG_POST] = MANAGER,
 };
 
 const char *role_name(enum role role)
@@ -130,6 +140,7 @@ const char *role_name(enum role role)
         [ROLE_TUNNEL] = "tunnel",
         [ROLE_COURIER] = "courier",
         [ROLE_STEWARD] = "steward",
+        [ROLE_MANAGER] = "parallel job's manager",
     };
 
     return names[role];

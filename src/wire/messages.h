@@ -21,7 +21,8 @@ enum role {
     ROLE_TUNNEL = 10,  /* a startd's connection that is to join two agents */
     ROLE_COURIER = 11, /* an agent's connection on which it picks up its end of one */
     ROLE_STEWARD = 12, /* an agent's child, which works for one workflow */
-    ROLE_LAST = ROLE_STEWARD,
+    ROLE_MANAGER = 13, /* of a parallel job */
+    ROLE_LAST = ROLE_MANAGER,
 };
 
 enum drain_mode { DRAIN_CANCEL = 0, DRAIN_GRACEFUL = 1, DRAIN_NOW = 2, DRAIN_ASK = 3 };
@@ -98,7 +99,7 @@ enum message {
     /* A startd to a schedd */
     MSG_RUNS = 100,         /* count, runs: all that it has of this schedd's. Always first */
     MSG_RENEW = 101,        /* the startd's boot time in ms */
-    MSG_OFFER = 102,        /* claim, class, share, machine ad */
+    MSG_OFFER = 102,        /* claim, class, share, machine ad; in a set, its grant's member */
     MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
     MSG_STARTED = 104,      /* run, wall time in ms, slot's name, now */
     MSG_ENDED = 105,        /* run, outcome, now: the sender's wall time in ms */
@@ -155,6 +156,18 @@ enum message {
     MSG_SCRIPT_ENDED = 174, /* node, script_kind, result, the end of its stderr */
     MSG_REPORT = 175,       /* report_kind, whether a rescue file is due */
     MSG_REPORTED = 176,     /* why what matters could not be written, or "" */
+
+    /* A schedd and a global manager, which says all again on each connection */
+    MSG_MANAGE = 180,    /* run. Always first; answered with BLUEPRINT or DISMISSED */
+    MSG_BLUEPRINT = 181, /* blueprint */
+    MSG_CONTACT = 182,   /* run, contact. It goes on to that run's startd, which then launches it */
+    MSG_TREE = 183,      /* the tree as text: the ranks have been started */
+    MSG_VERDICT = 184,   /* outcome, the member at fault or -1, count, members that may linger */
+    MSG_DISMISSED = 185, /* the verdict is committed, or not wanted */
+
+    /* Between the managers of a job (mpiexec/) */
+    MSG_BEAT = 190,
+    MSG_POST = 191,
 };
 
 /* "schedd", and so on. */

@@ -71,7 +71,8 @@ enum role trust_role(const struct trust *trust, uid_t uid, enum role claimed)
         return ROLE_UNKNOWN;
     if (claimed == ROLE_CLIENT)
         return is_administrator(trust, uid) ? ROLE_ADMINISTRATOR : ROLE_CLIENT;
-    if (claimed == ROLE_AGENT || claimed == ROLE_COURIER || claimed == ROLE_STEWARD)
+    if (claimed == ROLE_AGENT || claimed == ROLE_COURIER || claimed == ROLE_STEWARD ||
+        claimed == ROLE_MANAGER)
         return claimed;
     return uid == trust->daemon_uid ? claimed : ROLE_UNKNOWN;
 }

@@ -6,6 +6,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import LOOPBACK, Pool  # noqa: E402 (after the line above, for its asserts)
 from lab import Lab  # noqa: E402
+from parallel import compile_program  # noqa: E402
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -52,6 +53,19 @@ def add_host(make_pool, pool):
                     "FILESYSTEM_DOMAIN": "chief", **settings}
         return make_pool(name).join(pool.invite(*invitation), **settings)
     return add
+
+
+@pytest.fixture
+def grid(head, add_host):
+    """The hosts of 2 sites, north and south, with 2 hosts of 2 CPUs each, by their names."""
+    return {f"{site}{number}": add_host(f"{site}{number}", SITE=site, NUM_CPUS=2)
+            for site in ("north", "south") for number in (1, 2)}
+
+
+@pytest.fixture(scope="session")
+def probe(tmp_path_factory):
+    """The MPI program mpi/probe.c."""
+    return compile_program("mpicc", "probe.c", tmp_path_factory.mktemp("mpi"))
 
 
 @pytest.fixture

@@ -1,3 +1,3 @@
 # pytest finds the tests by their names, and so does the tarball.
 TESTS += %D%/run
-EXTRA_DIST += %D%/run $(srcdir)/%D%/*.py
+EXTRA_DIST += %D%/run $(srcdir)/%D%/*.py %D%/mpi/probe.c %D%/mpi/sum.f90

@@ -106,8 +106,8 @@ void rig_open(struct rig *rig)
 
     *rig = (struct rig){
         .schedd = { &world, rig, "here",
-                    .settings = { RIG_LEASE_MS, RIG_INTERVAL_MS, .pool_host = "local",
-                                  .uid_domain = "here" },
+                    .settings = { RIG_LEASE_MS, RIG_INTERVAL_MS, .heartbeat_limit_ms = 8000,
+                                  .pool_host = "local", .uid_domain = "here" },
                     .next_serial = 1, .db = db_open(NULL, "queue", fail) },
     };
     start(rig);

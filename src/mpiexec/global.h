@@ -1,0 +1,61 @@
+/* global.h - what the parts of the global manager share. */
+#ifndef XP_MPIEXEC_GLOBAL_H
+#define XP_MPIEXEC_GLOBAL_H
+
+#include "mpiexec/hub.h"
+#include "mpiexec/judge.h"
+#include "mpiexec/roster.h"
+#include "mpiexec/sinks.h"
+#include "mpiexec/sources.h"
+#include "wire/link.h"
+
+enum phase {
+    PHASE_UNINFORMED, /* it has no blueprint yet */
+    PHASE_MUSTERING,  /* the other managers join, and the files are opened */
+    PHASE_RUNNING,
+    PHASE_ENDING,   /* the ranks that are left are being ended */
+    PHASE_FLUSHING, /* their output is being written */
+    PHASE_LEAVING,  /* the schedd and the other managers have the verdict */
+};
+
+struct global {
+    struct manager manager;
+    enum phase phase;
+    struct blueprint blueprint;
+    struct roster roster;
+    struct judge judge;
+    struct hub *hub;
+    struct sinks *sinks;
+    struct sources *sources;
+    struct event *console;
+    struct task *alarm;
+    int64_t due_ms; /* when it stops waiting for ranks to end; 0 before it has begun to */
+    int64_t limit_ms;
+
+    struct daemon daemon; /* only what a link reads */
+    struct link schedd;
+    struct task *retell;
+    char *told_tree;
+    bool is_dismissed;
+};
+
+/* global_course.c */
+void global_begin(struct global *global);
+/* Does what this turn's news, and the time, call for. */
+void global_advance(void *global);
+/* Has a turn end, for news that came outside of one. */
+void global_wake(struct global *global);
+
+/* global_posts.c */
+post_fn global_on_post;
+/* Starts the sinks and the sources, on the console if the job has one. */
+void global_open_streams(struct global *global);
+
+/* global_schedd.c */
+void global_dial_schedd(struct global *global);
+/* Each does nothing while the schedd is away; it hears all again when it is back. */
+void global_tell_contact(struct global *global, int member);
+void global_tell_tree(struct global *global);
+void global_tell_verdict(struct global *global);
+
+#endif

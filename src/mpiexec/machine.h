@@ -1,0 +1,60 @@
+/* machine.h - what the parts of a machine manager share. */
+#ifndef XP_MPIEXEC_MACHINE_H
+#define XP_MPIEXEC_MACHINE_H
+
+#include <stdatomic.h>
+
+#include "mpiexec/uplink.h"
+
+struct rank {
+    struct machine *machine;
+    int number;
+    pid_t pid; /* also of its process group; 0 until it is started */
+    bool is_alive;
+    _Atomic enum rank_stage stage; /* libpmix's thread sets it */
+    struct outlet *outlets[2];
+    struct inlet *inlet; /* NULL if its stdin is empty, or has ended */
+};
+
+struct machine {
+    struct manager manager;
+    struct uplink uplink;
+    const char *scratch;
+    struct classad *slot; /* the claim, which is all of its nodes together */
+    char *session;        /* in the scratch folder, for the files of libpmix and Open MPI */
+    char *shared_memory;  /* for their segments */
+    pid_t site_manager;   /* 0 if it has started none, or that has ended */
+
+    struct rank *ranks; /* this host's, in order */
+    int rank_count;
+    int live_ranks;
+    struct outlets *outlets;
+    struct strays *strays;
+
+    bool is_signalled; /* its ranks have been asked to end */
+    bool is_ending;    /* by the global manager, which waits for POST_DONE */
+    bool is_done;
+    bool is_dismissed;
+    struct task *kill;
+    struct task *wake;
+    int exit_code; /* -1 until it is to exit */
+};
+
+static inline const struct layout *machine_layout(const struct machine *machine)
+{
+    return machine->uplink.blueprint.layout;
+}
+
+static inline struct frame_buffer machine_draft(const struct machine *machine, enum post_kind kind,
+                                                int64_t number)
+{
+    return post_draft_of(TO_GLOBAL, machine->manager.member, kind, number);
+}
+
+/* Takes over the draft. */
+static inline void machine_send(const struct machine *machine, struct frame_buffer draft)
+{
+    tree_link_send(machine->uplink.link, &draft);
+}
+
+#endif

@@ -1,0 +1,249 @@
+/* A machine manager: creates, watches and reaps one host's ranks of a parallel job. It is the
+ * process that the launcher starts on the job's claim, so whatever it leaves is killed after it. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include "base/launch.h"
+#include "base/process.h"
+#include "mpiexec/child.h"
+#include "mpiexec/inlet.h"
+#include "mpiexec/outlets.h"
+#include "mpiexec/pmix_calls.h"
+#include "mpiexec/pmix_host.h"
+#include "mpiexec/ranks.h"
+#include "mpiexec/strays.h"
+#include "transfer/files.h"
+#include "transfer/names.h"
+
+/* What went wrong before there was a link on which to tell it. */
+static struct {
+    int code;
+    struct xp_error error;
+} early;
+
+/* Ending */
+
+static void kill_ranks(void *machine)
+{
+    ranks_signal(machine, SIGKILL);
+}
+
+/* Its own machine and the global manager may both ask, and the ranks should hear it once. */
+static void end_ranks(struct machine *machine, int signal)
+{
+    if (machine->is_signalled)
+        return;
+    machine->is_signalled = true;
+    ranks_signal(machine, signal);
+}
+
+static void leave(struct machine *machine, int exit_code)
+{
+    if (machine->exit_code < 0)
+        machine->exit_code = exit_code;
+    machine->is_signalled = true;
+    kill_ranks(machine);
+    task_by(machine->wake, 0);
+}
+
+static void on_lost(void *context)
+{
+    leave(context, machine_layout(context) ? MANAGER_JOB_FAILED : MANAGER_CUT_OFF);
+}
+
+static void reap(struct machine *machine)
+{
+    for (siginfo_t child = { 0 };
+         waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid;
+         child.si_pid = 0) {
+        if (ranks_reap(machine, child.si_pid))
+            continue;
+        if (child.si_pid == machine->site_manager)
+            machine->site_manager = 0;
+        strays_inspect(machine->strays, child.si_pid);
+        waitpid(child.si_pid, NULL, 0);
+    }
+}
+
+static void on_signal(int number, void *context)
+{
+    struct machine *machine = context;
+
+    if (number == SIGCHLD) {
+        reap(machine);
+    } else if (machine_layout(machine)) {
+        machine_send(machine, machine_draft(machine, POST_ASKED_TO_END, number));
+        end_ranks(machine, number);
+    } else {
+        leave(machine, MANAGER_JOB_INTERRUPTED);
+    }
+    task_by(machine->wake, 0);
+}
+
+/* The site manager has to see the other members off, unless the tree is broken. */
+static void advance(void *context)
+{
+    struct machine *machine = context;
+
+    if (machine->live_ranks > 0)
+        return;
+    if (machine->is_ending && !machine->is_done) {
+        machine->is_done = true;
+        outlets_close(machine->outlets);
+        machine_send(machine, machine_draft(machine, POST_DONE, 0));
+    }
+    if (machine->exit_code < 0)
+        return;
+    tree_link_close(g_steal_pointer(&machine->uplink.link));
+    if (machine->site_manager && machine->is_dismissed)
+        return;
+    files_remove(machine->shared_memory);
+    files_remove(machine->session);
+    manager_exit(machine->exit_code);
+}
+
+/* From the tree */
+
+static void on_joined(void *context)
+{
+    struct machine *machine = context;
+    g_autofree char *computer = files_read("/proc/sys/kernel/random/boot_id", 64);
+    struct frame_buffer draft;
+
+    ranks_list(machine);
+    errno = early.code;
+    if (early.code || pmix_host_register(machine, &early.error) < 0) {
+        machine_send(machine,
+                     post_failure(machine->manager.member, OBSTACLE_PROGRAM, &early.error));
+        return;
+    }
+    draft = post_draft(TO_GLOBAL, machine->manager.member, POST_READY);
+    frame_put_string(&draft, computer);
+    machine_send(machine, draft);
+}
+
+static void on_input(struct machine *machine, struct frame *in)
+{
+    struct rank *rank = ranks_find(machine, frame_get_int(in));
+    size_t size;
+    const void *bytes = frame_get_bytes(in, &size);
+
+    if (rank && !in->bad)
+        inlet_feed(rank, bytes, size);
+}
+
+static void on_end(struct machine *machine, struct frame *in)
+{
+    machine->is_ending = true;
+    end_ranks(machine, (int)frame_get_range(in, 1, NSIG - 1));
+    task_after(machine->kill, frame_get_range(in, 0, INT64_MAX / 2));
+}
+
+static int on_post(struct post *post, void *context)
+{
+    struct machine *machine = context;
+    struct frame *in = &post->fields;
+
+    switch (post->kind) {
+    case POST_START:
+        if (!machine->is_signalled)
+            ranks_start(machine, (int)frame_get_range(in, 1, INT32_MAX));
+        break;
+    case POST_CREDIT:
+        outlets_credit(machine->outlets, frame_get_range(in, 0, FRAME_MAX_BODY));
+        break;
+    case POST_INPUT:
+        on_input(machine, in);
+        break;
+    case POST_SIGNAL:
+        ranks_signal(machine, (int)frame_get_range(in, 0, NSIG - 1));
+        break;
+    case POST_END:
+        on_end(machine, in);
+        break;
+    case POST_BYE:
+        machine->is_dismissed = true;
+        leave(machine, (int)frame_get_range(in, 0, UINT8_MAX));
+        break;
+    case POST_GATHERED:
+    case POST_MODEX_ASK:
+    case POST_MODEX_ANSWER:
+        return pmix_calls_take(post);
+    default:
+        return -1;
+    }
+    return in->bad ? -1 : 0;
+}
+
+/* Beginning */
+
+/* It calls the global manager with this process's contact. */
+static void start_site_manager(struct machine *machine)
+{
+    char *program = process_path_beside(SITE_MANAGER, NULL);
+    g_auto(GStrv) words = g_strdupv(machine->manager.words);
+    struct child_order order = { program, words, environ, "/", { 0, 1, 2, -1 } };
+    int ends[2];
+
+    if (!program || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        manager_exit(EX_OSERR);
+    g_free(words[0]);
+    words[0] = program;
+    order.fds[UPLINK_FIRST_CHILD_FD] = ends[1];
+    if ((machine->site_manager = child_start(&order)) < 0)
+        manager_exit(EX_OSERR);
+    close(ends[1]);
+    uplink_adopt(&machine->uplink, ends[0]);
+}
+
+/* The launcher deletes both folders if this process cannot. */
+static int prepare(struct machine *machine, struct xp_error *err)
+{
+    g_autofree char *name = g_path_get_basename(machine->scratch);
+    g_autofree char *ad_path = g_build_filename(machine->scratch, SCRATCH_MACHINE_AD, NULL);
+    g_autofree char *ad = files_read(ad_path, FRAME_MAX_BODY);
+
+    machine->session = g_build_filename(machine->scratch, NAME_OWN_PREFIX "mpi", NULL);
+    machine->shared_memory = g_strconcat(SCRATCH_IN_MEMORY, name, NULL);
+    if (mkdir(machine->session, S_IRWXU) < 0)
+        return xp_fail_errno(err, "cannot make the folder %s", machine->session);
+    if (mkdir(machine->shared_memory, S_IRWXU) < 0) /* a slower place will do */
+        machine->shared_memory = machine->session;
+    errno = EINVAL;
+    if (!(machine->slot = classad_parse(ad, CLASSAD_OLD, err)) || process_adopt_orphans(err) < 0)
+        return -1;
+    return pmix_host_start(machine, err);
+}
+
+int main(int argc, char **argv)
+{
+    static struct machine machine = {
+        .uplink = { .manager = &machine.manager, on_joined, on_post, on_lost }, .exit_code = -1
+    };
+    struct loop *loop;
+
+    manager_init(&machine.manager, argc, argv, on_signal, &machine);
+    uplink_read_contact(&machine.uplink);
+    if (!(machine.scratch = getenv("_CONDOR_SCRATCH_DIR")))
+        manager_exit(EX_USAGE);
+    loop = machine.manager.loop;
+    machine.outlets = outlets_new(&machine);
+    machine.kill = task_new(loop, kill_ranks, &machine);
+    machine.wake = task_new(loop, advance, &machine);
+    if (machine.uplink.contact.level == LEVEL_SITE)
+        start_site_manager(&machine);
+    if (prepare(&machine, &early.error) < 0)
+        early.code = errno;
+    if (machine.uplink.contact.level == LEVEL_MACHINE)
+        uplink_dial(&machine.uplink);
+    loop_on_turn_end(loop, advance, &machine);
+    loop_run(loop);
+    return MANAGER_JOB_FAILED;
+}

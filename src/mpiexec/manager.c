@@ -1,0 +1,84 @@
+#include "mpiexec/manager.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+enum { POOL_DIR = 1, JOB, ATTEMPT, NODE, WORD_COUNT };
+
+void manager_exit(int code)
+{
+    _exit(code);
+}
+
+struct event *manager_watch(struct loop *loop, int fd, event_callback_fn ready, void *context)
+{
+    struct event *event = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, ready, context);
+
+    event_add(event, NULL);
+    return event;
+}
+
+static void on_signals(evutil_socket_t fd, short what XP_UNUSED, void *context)
+{
+    const struct manager *manager = context;
+    struct signalfd_siginfo got;
+
+    while (read(fd, &got, sizeof got) == sizeof got)
+        manager->on_signal((int)got.ssi_signo, manager->context);
+}
+
+/* A job may name nearly any signal as the one that ends it. Later threads inherit the mask. */
+static void take_signals(struct manager *manager)
+{
+    static const int others[] = { SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,   SIGABRT,
+                                  SIGCONT, SIGPIPE, SIGXFSZ, SIGWINCH, SIGURG };
+    sigset_t taken;
+
+    sigfillset(&taken);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        sigdelset(&taken, others[i]);
+    sigprocmask(SIG_SETMASK, &taken, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    manager_watch(manager->loop, signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK), on_signals,
+                  manager);
+}
+
+/* Each rank takes a few descriptors, here and in its peers. */
+static void allow_many_files(void)
+{
+    struct rlimit files;
+
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 1 << 18));
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+void manager_init(struct manager *manager, int argc, char **argv,
+                  void (*on_signal)(int number, void *context), void *context)
+{
+    if (argc != WORD_COUNT) {
+        xp_note("this program is for xpool to start; see xmpiexec(1)");
+        manager_exit(EX_USAGE);
+    }
+    *manager = (struct manager){
+        .words = argv,
+        .pool_dir = argv[POOL_DIR],
+        .run = { g_ascii_strtoll(argv[JOB], NULL, 10),
+                 (int)g_ascii_strtoll(argv[ATTEMPT], NULL, 10),
+                 (int)g_ascii_strtoll(argv[NODE], NULL, 10) },
+        .loop = loop_new(),
+        .on_signal = on_signal,
+        .context = context,
+    };
+    manager->member = manager->run.node - 1;
+    take_signals(manager);
+    allow_many_files();
+    if (!(manager->config = config_load(manager->pool_dir, NULL)))
+        manager_exit(EX_CONFIG);
+}

@@ -1,0 +1,32 @@
+/* manager.h - what each of the three programs starts from. */
+#ifndef XP_MPIEXEC_MANAGER_H
+#define XP_MPIEXEC_MANAGER_H
+
+#include <stdnoreturn.h>
+
+#include "config/config.h"
+#include "job/manager.h"
+#include "job/run_id.h"
+#include "wire/loop.h"
+
+struct manager {
+    char **words; /* its command line, as job/manager.h has it */
+    const char *pool_dir;
+    struct run_id run;
+    int member;
+    struct config *config;
+    struct loop *loop;
+
+    void (*on_signal)(int number, void *context);
+    void *context;
+};
+
+/* on_signal gets SIGCHLD, and each that would have ended the process. Exits if it fails. */
+void manager_init(struct manager *manager, int argc, char **argv,
+                  void (*on_signal)(int number, void *context), void *context);
+/* Its threads may be stuck in a file or in libpmix, so it runs no handlers. */
+noreturn void manager_exit(int code);
+/* Calls `ready` whenever fd can be read, until the event is freed. */
+struct event *manager_watch(struct loop *loop, int fd, event_callback_fn ready, void *context);
+
+#endif

@@ -1,0 +1,89 @@
+#include "mpiexec/sources.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "mpiexec/streams.h"
+#include "wire/workers.h"
+
+enum { PIECE_SIZE = 64 << 10, MOST_THREADS = 4 };
+
+struct sources {
+    const struct blueprint *blueprint;
+    struct workers *readers;
+    int console_fd;
+    GHashTable *by_rank;
+    const struct sources_handler *handler;
+    void *context;
+};
+
+struct source {
+    struct sources *sources;
+    int rank;
+    char *path; /* NULL for the console */
+    int fd;
+    char *piece; /* while a thread has it */
+    ssize_t size;
+    int code;
+};
+
+static void read_piece(void *context)
+{
+    struct source *source = context;
+
+    if (source->fd < 0)
+        source->fd = open(source->path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    source->size = -1;
+    while (source->fd >= 0 && (source->size = read(source->fd, source->piece, PIECE_SIZE)) < 0 &&
+           errno == EAGAIN)
+        poll(&(struct pollfd){ source->fd, .events = POLLIN }, 1, -1);
+    source->code = errno;
+}
+
+/* A console that cannot be read, as under nohup, is an empty one. */
+static void on_piece(void *context)
+{
+    struct source *source = context;
+    const struct sources *sources = source->sources;
+    g_autofree char *piece = g_steal_pointer(&source->piece);
+    g_autofree char *why = NULL;
+
+    if (source->size >= 0 || !source->path) {
+        sources->handler->got(source->rank, piece, MAX(source->size, 0), sources->context);
+        return;
+    }
+    why = g_strdup_printf("cannot read the input file %s: %s", source->path,
+                          g_strerror(source->code));
+    sources->handler->failed(source->code, why, sources->context);
+}
+
+int sources_read(struct sources *sources, int rank)
+{
+    struct source *source = g_hash_table_lookup(sources->by_rank, GINT_TO_POINTER(rank));
+
+    if (source ? source->piece != NULL : !streams_feed(sources->blueprint, rank))
+        return -1;
+    if (!source) {
+        source = g_new(struct source, 1);
+        *source = (struct source){ sources, rank, .fd = sources->console_fd };
+        if (source->fd < 0)
+            source->path = streams_path(sources->blueprint,
+                                        layout_node_of(sources->blueprint->layout, rank), 0);
+        g_hash_table_insert(sources->by_rank, GINT_TO_POINTER(rank), source);
+    }
+    source->piece = g_malloc(PIECE_SIZE);
+    workers_run(sources->readers, read_piece, on_piece, source);
+    return 0;
+}
+
+struct sources *sources_new(struct loop *loop, const struct blueprint *blueprint, int console_fd,
+                            const struct sources_handler *handler, void *context)
+{
+    struct sources sources = { blueprint,  workers_new(loop, MOST_THREADS),
+                               console_fd, g_hash_table_new(NULL, NULL),
+                               handler,    context };
+
+    return g_memdup2(&sources, sizeof sources);
+}

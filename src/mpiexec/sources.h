@@ -1,0 +1,22 @@
+/* sources.h - the global manager's reading of the ranks' stdin, a piece at a time as each asks. */
+#ifndef XP_MPIEXEC_SOURCES_H
+#define XP_MPIEXEC_SOURCES_H
+
+#include "match/layout.h"
+#include "wire/loop.h"
+
+struct sources;
+
+struct sources_handler {
+    /* With no bytes at the end. */
+    void (*got)(int rank, const void *bytes, size_t size, void *context);
+    void (*failed)(int code, const char *why, void *context);
+};
+
+/* `console_fd` is -1 if there is none. It lasts as long as the process. */
+struct sources *sources_new(struct loop *loop, const struct blueprint *blueprint, int console_fd,
+                            const struct sources_handler *handler, void *context);
+/* Fails unless the rank has a source, and its last piece has come. */
+int sources_read(struct sources *sources, int rank);
+
+#endif

@@ -1,0 +1,99 @@
+#include "mpiexec/tree_link.h"
+
+#include <event2/bufferevent.h>
+
+enum { BEAT_MS = 500 };
+
+struct tree_link {
+    struct conn *conn;
+    struct task *beat;
+    int64_t limit_ms;
+    int64_t silent_ms; /* counted in beats, so that a stall of this process is not held against the
+                          other */
+    const struct tree_link_handler *handler;
+    void *context;
+};
+
+void tree_link_close(struct tree_link *link)
+{
+    if (!link)
+        return;
+    conn_close(link->conn);
+    task_free(link->beat);
+    g_free(link);
+}
+
+static void lose(struct tree_link *link, bool is_silent)
+{
+    link->handler->lost(is_silent, link->context);
+    tree_link_close(link);
+}
+
+static void on_closed(void *context)
+{
+    ((struct tree_link *)context)->conn = NULL;
+    lose(context, false);
+}
+
+static void beat(void *context)
+{
+    struct tree_link *link = context;
+
+    if ((link->silent_ms += BEAT_MS) > link->limit_ms) {
+        lose(link, true);
+        return;
+    }
+    conn_begin(link->conn, MSG_BEAT);
+    task_after(link->beat, BEAT_MS);
+}
+
+static int on_frame(struct frame *in, void *context)
+{
+    struct tree_link *link = context;
+    struct post post = post_get(*in);
+
+    link->silent_ms = 0;
+    if (in->type == MSG_BEAT)
+        return 0;
+    return post.fields.bad ? -1 : link->handler->post(&post, link->context);
+}
+
+struct tree_link *tree_link_new(struct loop *loop, struct bufferevent *stream, int64_t limit_ms,
+                                const struct tree_link_handler *handler, void *context)
+{
+    static const struct conn_route routes[] = { { MSG_POST, on_frame },
+                                                { MSG_BEAT, on_frame },
+                                                { 0 } };
+    static const struct conn_handler conn_handler = { routes, on_closed };
+    struct tree_link *link = g_new(struct tree_link, 1);
+
+    *link = (struct tree_link){
+        .conn = conn_on_stream(loop, stream, ROLE_MANAGER, &conn_handler, link),
+        .beat = task_new(loop, beat, link),
+        .limit_ms = limit_ms,
+        .handler = handler,
+        .context = context,
+    };
+    task_after(link->beat, BEAT_MS);
+    return link;
+}
+
+struct bufferevent *tree_link_local_stream(struct loop *loop, int fd)
+{
+    evutil_make_socket_nonblocking(fd);
+    return bufferevent_socket_new(loop_base(loop), fd, BEV_OPT_CLOSE_ON_FREE);
+}
+
+void tree_link_pass(struct tree_link *link, const struct post *post)
+{
+    if (link && link->conn)
+        post_put(conn_begin(link->conn, MSG_POST), post);
+}
+
+void tree_link_send(struct tree_link *link, struct frame_buffer *draft)
+{
+    struct post post = post_get(frame_open(draft->data, draft->size));
+
+    tree_link_pass(link, &post);
+    frame_buffer_clear(draft);
+}

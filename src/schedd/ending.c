@@ -1,0 +1,158 @@
+#include "schedd/ending.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "job/job_attributes.h"
+#include "job/manager.h"
+
+#define LARGEST_SUM (INT64_C(1) << 55)
+
+static const struct outcome interrupted = { .kind = OUTCOME_INTERRUPTED };
+
+void ending_clear(struct ending *ending)
+{
+    g_free((char *)ending->outcome.reason);
+    *ending = (struct ending){ 0 };
+}
+
+void ending_put(struct frame_buffer *out, const struct ending *ending)
+{
+    frame_put_int(out, ending->weight);
+    frame_put_int(out, ending->has_verdict);
+    frame_put_int(out, ending->culprit);
+    outcome_put(out, &ending->outcome);
+}
+
+void ending_get(struct frame *in, struct ending *ending)
+{
+    ending->weight = frame_get_range(in, ENDING_OPEN, ENDING_OBSTACLE);
+    ending->has_verdict = frame_get_int(in);
+    ending->culprit = (int)frame_get_range(in, 0, INT32_MAX);
+    outcome_get(in, &ending->outcome);
+    ending->outcome.reason = g_strdup(ending->outcome.reason);
+}
+
+static void weigh(struct ending *ending, enum ending_weight weight, const struct outcome *news,
+                  int node)
+{
+    struct outcome *outcome = &ending->outcome;
+
+    if (weight <= ending->weight)
+        return;
+    g_free((char *)outcome->reason);
+    ending->weight = weight;
+    ending->culprit = node;
+    outcome->kind = news->kind;
+    outcome->code = news->code;
+    outcome->obstacle = news->obstacle;
+    outcome->slot_memory_mib = news->slot_memory_mib;
+    outcome->reason = xp_one_line(g_strndup(news->reason ? news->reason : "", JOB_LONGEST_REASON));
+}
+
+void ending_note_verdict(struct ending *ending, const struct outcome *verdict, int culprit)
+{
+    ending->has_verdict = true;
+    weigh(ending, ENDING_DECIDED, verdict, culprit + 1);
+}
+
+void ending_note_call_off(struct ending *ending)
+{
+    weigh(ending, ENDING_DECIDED, &interrupted, 0);
+}
+
+static char *manager_name(const struct layout *layout, int node)
+{
+    g_autofree char *ranks = node ? layout_ranks_text(layout, node - 1, node) : NULL;
+
+    return node ? g_strdup_printf("the machine manager of %s on %s", ranks,
+                                  layout_member(layout, node - 1)->machine)
+                : g_strdup("the global manager");
+}
+
+static char *deed_of(const struct outcome *run)
+{
+    if (run->kind == OUTCOME_SIGNALLED)
+        return g_strdup_printf("was killed by signal %d", run->code);
+    if (run->code == MANAGER_CUT_OFF)
+        return g_strdup("could not reach the job's other hosts; they must reach each other and the "
+                        "submit host (see NETWORK_INTERFACE and MPI_FIRST_PORT)");
+    return g_strdup_printf("exited with status %d", run->code);
+}
+
+/* Before any rank has started, a manager that was killed costs no try, and one that failed by
+ * itself would do so again. */
+static void weigh_death(struct ending *ending, const struct layout *layout, int node,
+                        const struct outcome *run, bool has_started)
+{
+    g_autofree char *name = manager_name(layout, node);
+    g_autofree char *deed = deed_of(run);
+    g_autofree char *reason = g_strconcat(name, " ", deed, NULL);
+    struct outcome news = { OUTCOME_SIGNALLED, SIGKILL, .reason = reason };
+
+    if (!has_started && run->kind == OUTCOME_SIGNALLED && run->code == SIGKILL)
+        news = interrupted;
+    else if (!has_started)
+        news = (struct outcome){ OUTCOME_UNRUNNABLE, ECHILD, OBSTACLE_PROGRAM, .reason = reason };
+    weigh(ending, node ? ENDING_MEMBER : ENDING_HEADLESS, &news, node);
+}
+
+/* The job's figures of memory are those of one node. */
+static void weigh_obstacle(struct ending *ending, const struct layout *layout, int node,
+                           struct outcome run)
+{
+    const struct layout_member *member = node ? layout_member(layout, node - 1) : NULL;
+    g_autofree char *reason = member && run.kind == OUTCOME_UNRUNNABLE
+                                  ? g_strdup_printf("on %s: %s", member->machine, run.reason)
+                                  : g_strdup(run.reason);
+
+    run.reason = reason;
+    run.slot_memory_mib /= member ? member->nodes : 1;
+    weigh(ending, ENDING_OBSTACLE, &run, node);
+}
+
+static void add_usage(struct outcome *sum, const struct outcome *run, int nodes)
+{
+    sum->run_us = MAX(sum->run_us, run->run_us);
+    sum->user_cpu_us = MIN(sum->user_cpu_us + run->user_cpu_us, LARGEST_SUM);
+    sum->system_cpu_us = MIN(sum->system_cpu_us + run->system_cpu_us, LARGEST_SUM);
+    sum->peak_memory_kib = MAX(sum->peak_memory_kib, run->peak_memory_kib / nodes);
+}
+
+static bool is_success(const struct ending *ending)
+{
+    return ending->has_verdict && ending->outcome.kind == OUTCOME_EXITED &&
+           !*ending->outcome.reason;
+}
+
+static void note_member(struct ending *ending, const struct layout *layout, int node,
+                        const struct outcome *run, bool has_started)
+{
+    bool was_called_off =
+        ending->weight == ENDING_DECIDED && ending->outcome.kind == OUTCOME_INTERRUPTED;
+    bool is_first_news = !has_started && ending->weight == ENDING_OPEN;
+
+    if (run->kind == OUTCOME_INTERRUPTED) {
+        if (is_first_news || is_success(ending)) /* its outputs are lost */
+            weigh(ending, ENDING_MEMBER, &interrupted, 0);
+    } else if (is_first_news || (run->kind == OUTCOME_SIGNALLED && !was_called_off)) {
+        weigh_death(ending, layout, node, run, has_started);
+    }
+}
+
+void ending_note_run(struct ending *ending, const struct layout *layout, int node,
+                     const struct outcome *run, bool has_started)
+{
+    if (node > 0)
+        add_usage(&ending->outcome, run, layout_member(layout, node - 1)->nodes);
+    if (run->kind == OUTCOME_UNRUNNABLE || run->obstacle != OBSTACLE_NONE)
+        weigh_obstacle(ending, layout, node, *run);
+    else if (node > 0)
+        note_member(ending, layout, node, run, has_started);
+    else if (run->kind == OUTCOME_INTERRUPTED)
+        weigh(ending, ENDING_HEADLESS, &interrupted, 0);
+    else
+        weigh_death(ending, layout, node, run, has_started);
+}

@@ -1,0 +1,39 @@
+/* ending.h - how a gang's attempt ends, from all that is heard of its runs. No I/O, no clock.
+ *
+ * One fault makes every run end, each with news of its own and in any order. So each piece of news
+ * has a weight, and the first of the heaviest counts. */
+#ifndef XP_SCHEDD_ENDING_H
+#define XP_SCHEDD_ENDING_H
+
+#include "base/outcome.h"
+#include "match/layout.h"
+
+/* The numbers are stored. */
+enum ending_weight {
+    ENDING_OPEN = 0,
+    ENDING_HEADLESS = 1, /* the global manager ended without a verdict */
+    ENDING_DECIDED = 2,  /* its verdict, or the order to end the attempt */
+    ENDING_MEMBER = 3,   /* a member's end, of which the verdict tells less or nothing */
+    ENDING_OBSTACLE = 4, /* a machine evicted it, or its files could not be moved */
+};
+
+/* Starts zeroed, and ends with ending_clear(). */
+struct ending {
+    enum ending_weight weight;
+    bool has_verdict;
+    int culprit;            /* 1 more than the member at fault, or 0 */
+    struct outcome outcome; /* with the usage of all runs so far, and a reason that it owns */
+};
+
+void ending_clear(struct ending *ending);
+void ending_put(struct frame_buffer *out, const struct ending *ending);
+void ending_get(struct frame *in, struct ending *ending);
+
+/* `culprit` is a member, or -1. */
+void ending_note_verdict(struct ending *ending, const struct outcome *verdict, int culprit);
+void ending_note_call_off(struct ending *ending);
+/* `has_started` says whether the ranks have been started. */
+void ending_note_run(struct ending *ending, const struct layout *layout, int node,
+                     const struct outcome *run, bool has_started);
+
+#endif

@@ -1,0 +1,212 @@
+/* gang.c - the part of gang.h that follows a gang from its start to its end. */
+#include "schedd/gang.h"
+
+#include "job/manager.h"
+#include "job/parallel.h"
+#include "schedd/avoidance.h"
+#include "schedd/lessons.h"
+#include "schedd/lifecycle.h"
+
+static struct schedd *schedd_of(const struct gang *gang)
+{
+    return gang->dispatch->schedd;
+}
+
+static int run_count(const struct gang *gang)
+{
+    return layout_member_count(gang->layout) + 1;
+}
+
+void gang_add_run(struct attempt *run)
+{
+    struct gang *gang = run->gang;
+
+    if (run->id.node < 0 || run->id.node >= run_count(gang))
+        db_fail(schedd_of(gang)->db, "the queue is damaged: job " JOB_ID_FORMAT " has a stray run",
+                JOB_ID_PARTS(run->id.job));
+    gang->runs[run->id.node] = run;
+    gang->live_runs++;
+}
+
+/* While it runs */
+
+void gang_note_slot(struct gang *gang, int node, const char *slot)
+{
+    if (node == layout_node(gang->layout, 0).member + 1 && !gang->first_slot)
+        gang->first_slot = g_strdup(slot);
+}
+
+static char *machine_list(const struct layout *layout)
+{
+    GString *list = g_string_new(NULL);
+
+    for (int i = 0; i < layout_member_count(layout); i++)
+        g_string_append_printf(list, "%s%s", i ? "," : "", layout_member(layout, i)->machine);
+    return g_string_free(list, FALSE);
+}
+
+void gang_note_start(struct gang *gang, const char *tree)
+{
+    struct schedd *schedd = schedd_of(gang);
+    g_autofree char *machines = machine_list(gang->layout);
+    struct job_news news = {
+        ON_START,
+        .slot = gang->first_slot ? gang->first_slot : layout_member(gang->layout, 0)->machine,
+        .started_wall_ms = schedd->world->wall_ms(),
+    };
+
+    g_free(gang->tree);
+    gang->tree = g_strdup(tree);
+    for (guint i = 0; i < gang->jobs->len; i++) {
+        struct job *job = gang_job(gang, i);
+
+        if (lifecycle_has_started(schedd, job))
+            continue;
+        classad_set_string(job->ad, "AllRemoteHosts", machines);
+        lifecycle_move(schedd, job, &news);
+    }
+}
+
+struct usage gang_note_usage(struct attempt *run, const struct usage *usage)
+{
+    const struct gang *gang = run->gang;
+    struct usage whole = { .user_cpu_us = gang->ending.outcome.user_cpu_us,
+                           .system_cpu_us = gang->ending.outcome.system_cpu_us };
+
+    run->usage = *usage;
+    for (int node = 1; node < run_count(gang); node++) {
+        const struct usage *part =
+            gang->runs[node] ? &gang->runs[node]->usage : &(struct usage){ 0 };
+        int nodes = layout_member(gang->layout, node - 1)->nodes;
+
+        whole.memory_kib = MAX(whole.memory_kib, part->memory_kib / nodes);
+        whole.peak_memory_kib = MAX(whole.peak_memory_kib, part->peak_memory_kib / nodes);
+        whole.disk_kib = MAX(whole.disk_kib, part->disk_kib / nodes);
+        whole.user_cpu_us = MIN(whole.user_cpu_us + part->user_cpu_us, INT64_MAX / 2);
+        whole.system_cpu_us = MIN(whole.system_cpu_us + part->system_cpu_us, INT64_MAX / 2);
+    }
+    return whole;
+}
+
+struct classad *gang_describe(const struct gang *gang, const struct classad *ad)
+{
+    struct classad *copy = classad_copy(ad);
+    g_autofree char *machines = machine_list(gang->layout);
+
+    if (!gang->tree)
+        classad_set_string(copy, "SentToHost", machines);
+    else if (classad_lookup(ad, "Cmd")) /* as it is not, for another user */
+        classad_set_string(copy, MPI_TREE, gang->tree);
+    return copy;
+}
+
+/* Ending */
+
+void gang_note_verdict(struct gang *gang, const struct outcome *verdict, int culprit)
+{
+    ending_note_verdict(&gang->ending, verdict, culprit);
+    gang_store_ending(gang);
+}
+
+bool gang_is_called_off(const struct gang *gang)
+{
+    return gang->ending.weight > ENDING_OPEN && !gang->ending.has_verdict;
+}
+
+static void kill_runs(const struct gang *gang, struct job *job, bool at_once)
+{
+    for (int node = 0; node < run_count(gang); node++) {
+        if (gang->runs[node])
+            attempt_kill(gang->runs[node], job, at_once);
+    }
+}
+
+/* With each of many jobs removed in turn, once is enough. */
+void gang_kill(struct gang *gang, struct job *job, bool at_once)
+{
+    if (gang_is_called_off(gang) && job->id != g_array_index(gang->jobs, job_id, 0) && !at_once)
+        return;
+    ending_note_call_off(&gang->ending);
+    gang_store_ending(gang);
+    kill_runs(gang, job, at_once);
+}
+
+void gang_abandon(struct gang *gang)
+{
+    for (int node = 0, left = gang->live_runs; left > 0; node++) {
+        if (gang->runs[node]) {
+            left--;
+            attempt_abandon(gang->runs[node]);
+        }
+    }
+}
+
+static void note_fault(const struct gang *gang, struct classad *ad, bool is_failure)
+{
+    const struct ending *ending = &gang->ending;
+    const char *host = is_failure && ending->culprit
+                           ? layout_member(gang->layout, ending->culprit - 1)->host
+                           : NULL;
+
+    classad_remove(ad, MPI_EXIT_REASON);
+    if (is_failure)
+        classad_set_string(ad, MPI_EXIT_REASON, ending->outcome.reason);
+    if (host) {
+        classad_set_string(ad, LAST_POOL_HOST, host);
+        avoidance_add(ad, host);
+    }
+}
+
+static void end_job(const struct gang *gang, struct job *job, struct outcome outcome)
+{
+    struct classad *ad = queue_job_ad(schedd_of(gang)->queue, job);
+    struct job_news news = { attempt_trigger(outcome.kind), .outcome = &outcome };
+
+    if (!job_state_move(job->state, news.trigger)) {
+        news.trigger = ON_INTERRUPT;
+        outcome.kind = OUTCOME_INTERRUPTED;
+    }
+    note_fault(gang, ad, news.trigger == ON_EXIT && *outcome.reason);
+    lifecycle_move(schedd_of(gang), job, &news);
+    classad_unref(ad);
+}
+
+/* What all of them used is the first job's. */
+static void conclude(struct gang *gang)
+{
+    struct outcome outcome = gang->ending.outcome;
+
+    outcome.ended_wall_ms = schedd_of(gang)->world->wall_ms();
+    for (guint i = 0; i < gang->jobs->len; i++) {
+        end_job(gang, gang_job(gang, i), outcome);
+        outcome.user_cpu_us = outcome.system_cpu_us = 0;
+    }
+    gang_delete(gang);
+}
+
+/* A member that no longer hears from above kills its ranks within the limit. */
+static void write_off_members(const struct gang *gang)
+{
+    for (int node = 1; node < run_count(gang); node++) {
+        if (gang->runs[node])
+            attempt_write_off(gang->runs[node], schedd_of(gang)->settings.heartbeat_limit_ms);
+    }
+}
+
+void gang_note_end(struct gang *gang, int node, const struct outcome *outcome)
+{
+    bool has_started = lifecycle_has_started(schedd_of(gang), gang_job(gang, 0));
+    bool was_open = gang->ending.weight == ENDING_OPEN;
+
+    gang->runs[node] = NULL;
+    ending_note_run(&gang->ending, gang->layout, node, outcome, has_started);
+    if (--gang->live_runs == 0) {
+        conclude(gang);
+        return;
+    }
+    gang_store_ending(gang);
+    if (node == 0 && !gang->ending.has_verdict && gang->ending.weight != ENDING_DECIDED)
+        write_off_members(gang);
+    else if (was_open && !has_started) /* the global manager would wait for it for ever */
+        kill_runs(gang, gang_job(gang, 0), false);
+}

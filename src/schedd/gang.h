@@ -1,0 +1,79 @@
+/* gang.h - the part of dispatch.h that runs parallel jobs together.
+ *
+ * A gang's attempt has a run for its global manager, which is node 0, and one for each member of
+ * its set. Its jobs start when the manager says that the ranks have, and end together with the last
+ * run. */
+#ifndef XP_SCHEDD_GANG_H
+#define XP_SCHEDD_GANG_H
+
+#include "schedd/dispatch_internal.h"
+#include "schedd/ending.h"
+
+struct gang {
+    struct dispatch *dispatch;
+    GArray *jobs; /* job_id */
+    struct layout *layout;
+    struct ending ending;
+
+    struct attempt **runs; /* by node; NULL once it has ended */
+    int live_runs;
+    char *first_slot; /* these two are NULL until they are heard of */
+    char *tree;
+};
+
+/* A claim that has been offered for a set. */
+struct berth {
+    struct host *host;
+    int64_t claim;
+    struct classad *machine;
+    struct set_member member;
+};
+
+static inline struct berth *berth_at(const GArray *berths, guint index)
+{
+    return &g_array_index(berths, struct berth, index);
+}
+
+static inline struct job *gang_job(const struct gang *gang, guint index)
+{
+    return queue_job(gang->dispatch->schedd->queue, g_array_index(gang->jobs, job_id, index));
+}
+
+/* gang_rows.c */
+/* Takes over both, and stores it. */
+struct gang *gang_new(struct dispatch *dispatch, GArray *jobs, struct layout *layout);
+void gang_store_ending(const struct gang *gang);
+/* Also frees it. */
+void gang_delete(struct gang *gang);
+/* NULL if the job is in none. */
+struct gang *gang_of(const struct dispatch *dispatch, const struct job *job);
+/* Their runs follow, through gang_add_run(). */
+void gangs_load(struct dispatch *dispatch);
+void gangs_free(struct dispatch *dispatch);
+
+/* gang_orders.c */
+/* Runs the set whose first job that is on the berths, which are in order, with its global manager
+ * on `home`. False, with nothing changed, if they are not what it needs. */
+bool gang_begin(struct host *home, struct job *first, const GArray *berths);
+/* It borrows the layout; the caller unrefs the jobs. */
+struct blueprint gang_blueprint(const struct gang *gang);
+/* The whole ad by which the startd judges that run, and its files move. The caller unrefs it. */
+struct classad *gang_run_ad(const struct gang *gang, int node);
+
+/* gang.c */
+void gang_add_run(struct attempt *run);
+void gang_note_slot(struct gang *gang, int node, const char *slot);
+/* Returns that of the whole gang. */
+struct usage gang_note_usage(struct attempt *run, const struct usage *usage);
+void gang_note_start(struct gang *gang, const char *tree);
+void gang_note_verdict(struct gang *gang, const struct outcome *verdict, int culprit);
+/* For a run that is gone. After the last, it frees the gang and may free its jobs. */
+void gang_note_end(struct gang *gang, int node, const struct outcome *outcome);
+/* Whether its runs were all asked to end. */
+bool gang_is_called_off(const struct gang *gang);
+/* These three are as in dispatch.h. */
+void gang_kill(struct gang *gang, struct job *job, bool at_once);
+void gang_abandon(struct gang *gang);
+struct classad *gang_describe(const struct gang *gang, const struct classad *ad);
+
+#endif

@@ -1,0 +1,143 @@
+/* managers.c - the part of dispatch.h that talks with the global managers of gangs.
+ *
+ * A manager is its user's process, so it speaks only of that user's gang, and only while its run is
+ * current. */
+#include <errno.h>
+#include <string.h>
+
+#include "schedd/gang.h"
+
+struct manager {
+    struct dispatch *dispatch;
+    struct conn *conn;
+    uid_t uid;
+    struct run_id run;
+};
+
+static struct frame_buffer *begin(const struct manager *manager, int type)
+{
+    return manager->dispatch->schedd->world->begin(manager->conn, type);
+}
+
+/* NULL if it has none now. */
+static struct gang *gang_managed(const struct manager *manager)
+{
+    const struct attempt *run = g_hash_table_lookup(manager->dispatch->attempts, &manager->run);
+
+    return run && run->job->cluster->uid == manager->uid ? run->gang : NULL;
+}
+
+/* The managers pass it on with a few fields of their own. */
+static bool send_blueprint(const struct manager *manager, const struct gang *gang)
+{
+    struct blueprint blueprint = gang_blueprint(gang);
+    struct frame_buffer draft = { 0 };
+    struct frame fields;
+    bool fits;
+
+    frame_begin(&draft, MSG_BLUEPRINT);
+    blueprint_put(&draft, &blueprint);
+    fields = frame_open(draft.data, draft.size);
+    if ((fits = draft.size < FRAME_MAX_BODY - 1024))
+        frame_put_rest(begin(manager, MSG_BLUEPRINT), &fields);
+    frame_buffer_clear(&draft);
+    g_ptr_array_unref(blueprint.jobs);
+    return fits;
+}
+
+static int on_manage(struct frame *in, void *context)
+{
+    static const struct outcome too_large = {
+        OUTCOME_UNRUNNABLE, E2BIG, OBSTACLE_PROGRAM,
+        .reason = "the ads of the cluster's jobs together are over the limit of 16 MiB"
+    };
+    struct manager *manager = context;
+    struct gang *gang;
+
+    manager->run = run_id_get(in);
+    if (in->bad || manager->run.node != 0)
+        return -1;
+    if ((gang = gang_managed(manager)) && send_blueprint(manager, gang))
+        return 0;
+    if (gang) {
+        gang_note_verdict(gang, &too_large, -1);
+        gang_kill(gang, gang_job(gang, 0), true);
+    }
+    begin(manager, MSG_DISMISSED);
+    return 0;
+}
+
+/* NULL if that is no member, or its run has ended. */
+static struct attempt *member_run(const struct gang *gang, int64_t member)
+{
+    return gang && member >= 0 && member < layout_member_count(gang->layout)
+               ? gang->runs[member + 1]
+               : NULL;
+}
+
+/* One that is lost comes again. */
+static int on_contact(struct frame *in, void *context)
+{
+    const struct attempt *run = member_run(gang_managed(context), run_id_get(in).node - 1);
+    const char *contact = frame_get_string(in);
+    struct frame_buffer *out;
+
+    if (in->bad)
+        return -1;
+    if (!run || !run->host->listed ||
+        !run->host->dispatch->schedd->world->has_room(run->host->conn))
+        return 0;
+    out = host_begin(run->host, MSG_CONTACT);
+    run_id_put(out, run->id);
+    frame_put_string(out, contact);
+    return 0;
+}
+
+static int on_tree(struct frame *in, void *context)
+{
+    struct gang *gang = gang_managed(context);
+    const char *tree = frame_get_string(in);
+
+    if (in->bad || strlen(tree) > JOB_AD_MAX_SIZE)
+        return -1;
+    if (gang)
+        gang_note_start(gang, tree);
+    return 0;
+}
+
+static int on_verdict(struct frame *in, void *context)
+{
+    struct gang *gang = gang_managed(context);
+    struct outcome verdict;
+    int culprit;
+
+    outcome_get(in, &verdict);
+    culprit =
+        (int)frame_get_range(in, -1, gang ? layout_member_count(gang->layout) - 1 : INT32_MAX);
+    if (in->bad)
+        return -1;
+    if (gang)
+        gang_note_verdict(gang, &verdict, culprit);
+    for (size_t left = frame_get_count(in); left > 0; left--) {
+        struct attempt *run = member_run(gang, frame_get_int(in));
+
+        if (run && !in->bad)
+            attempt_write_off(run, 0);
+    }
+    begin(context, MSG_DISMISSED);
+    return in->bad ? -1 : 0;
+}
+
+static const struct conn_route routes[] = {
+    { MSG_MANAGE, on_manage },
+    { MSG_CONTACT, on_contact },
+    { MSG_TREE, on_tree },
+    { MSG_VERDICT, on_verdict },
+    { 0 },
+};
+const struct conn_handler dispatch_manager_handler = { routes, g_free };
+
+void *dispatch_welcome_manager(struct dispatch *dispatch, struct conn *conn, uid_t uid)
+{
+    return g_memdup2(&(struct manager){ dispatch, conn, .uid = uid }, sizeof(struct manager));
+}

@@ -1,0 +1,98 @@
+/* musters.c - the part of dispatch.h that collects the claims of a set as they arrive.
+ *
+ * A set that does not become whole soon goes back, so no job keeps half of what another needs. */
+#include "schedd/gang.h"
+
+enum { PATIENCE_MS = 5000 };
+
+struct muster {
+    int64_t set;
+    int64_t class_id;
+    int count;
+    GArray *berths;
+    int64_t expires_ms;
+};
+
+static void berth_clear(void *data)
+{
+    struct berth *berth = data;
+
+    classad_unref(berth->machine);
+    g_array_unref(berth->member.slots);
+}
+
+static void muster_free(void *muster)
+{
+    g_array_unref(((struct muster *)muster)->berths);
+    g_free(muster);
+}
+
+GHashTable *musters_new(void)
+{
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, muster_free);
+}
+
+int musters_add(struct host *host, int64_t claim, int64_t class_id, const struct classad *machine,
+                const char *member)
+{
+    struct dispatch *dispatch = host->dispatch;
+    struct berth berth = { .host = host, .claim = claim };
+    struct muster *muster;
+
+    if (!set_member_read(member, &berth.member))
+        return -1;
+    if (!(muster = g_hash_table_lookup(dispatch->musters, &berth.member.set))) {
+        muster = g_new(struct muster, 1);
+        *muster = (struct muster){ berth.member.set, class_id, berth.member.count,
+                                   g_array_new(FALSE, FALSE, sizeof berth),
+                                   schedd_now_ms(dispatch->schedd) + PATIENCE_MS };
+        g_array_set_clear_func(muster->berths, berth_clear);
+        g_hash_table_insert(dispatch->musters, &muster->set, muster);
+    }
+    berth.machine = classad_ref(machine);
+    g_array_append_val(muster->berths, berth);
+    return 0;
+}
+
+static bool has_lost_a_claim(const struct muster *muster)
+{
+    for (guint i = 0; i < muster->berths->len; i++) {
+        const struct berth *berth = berth_at(muster->berths, i);
+
+        if (!g_hash_table_contains(berth->host->claims, &berth->claim))
+            return true;
+    }
+    return false;
+}
+
+static int compare_berths(const void *a, const void *b)
+{
+    return ((const struct berth *)a)->member.index - ((const struct berth *)b)->member.index;
+}
+
+/* Returns whether the muster is over. */
+static gboolean settle(void *set XP_UNUSED, void *data, void *context)
+{
+    struct muster *muster = data;
+    struct dispatch *dispatch = context;
+    struct schedd *schedd = dispatch->schedd;
+    struct job_class *class = classes_find(schedd->classes, muster->class_id);
+    struct host *home = host_summon(dispatch, schedd->settings.pool_host);
+
+    if (class && class_ad_is_set(class->ad) && !dispatch->draining && !has_lost_a_claim(muster) &&
+        !schedd_is_due(schedd, muster->expires_ms)) {
+        if ((int)muster->berths->len < muster->count || !home->listed)
+            return FALSE;
+        g_array_sort(muster->berths, compare_berths);
+        if (gang_begin(home, job_class_first_job(class), muster->berths))
+            return TRUE;
+    }
+    for (guint i = 0; i < muster->berths->len; i++)
+        claims_release(berth_at(muster->berths, i)->host, berth_at(muster->berths, i)->claim);
+    return TRUE;
+}
+
+void dispatch_start_gangs(struct dispatch *dispatch)
+{
+    g_hash_table_foreach_remove(dispatch->musters, settle, dispatch);
+}
