@@ -1,4 +1,5 @@
 EXTRA_DIST += %D%/measure.py %D%/run.py %D%/tls_server.py %D%/workflows.py
+EXTRA_DIST += %D%/hello.c %D%/mpi.py %D%/ping_pong.c
 
 # For instance: make bench BENCH_FLAGS='--runs 9 short_jobs'
 .PHONY: bench

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from measure import (BenchmarkError, Pool, Setup, compare, expect, file_system, started_pool,
                      wait_for)
+from mpi import mpi_bandwidth, mpi_hello, mpi_latency
 from tls_server import served
 from workflows import chain, large_graph, many_to_many
 
@@ -99,7 +100,7 @@ def large_input(setup: Setup) -> None:
             print(f"  peak MB on the {name} host: {peaks}")
 
 
-for each in chain, large_graph, many_to_many:
+for each in chain, large_graph, many_to_many, mpi_hello, mpi_latency, mpi_bandwidth:
     benchmark(each)
 
 

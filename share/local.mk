@@ -41,3 +41,6 @@ dist_map_reduce_example_DATA = %D%/examples/map-reduce/map-reduce.dag \
 resume_exampledir = $(examplesdir)/resume
 dist_resume_example_SCRIPTS = %D%/examples/resume/stage.sh
 dist_resume_example_DATA = %D%/examples/resume/resume.dag
+
+pi_exampledir = $(examplesdir)/pi
+dist_pi_example_DATA = %D%/examples/pi/pi.c %D%/examples/pi/pi.jdl %D%/examples/pi/pi.sub

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import BUILD_DIR, SOURCE_DIR
+from harness import BUILD_DIR, SOURCE_DIR, TIMEOUT
 
 EXAMPLES = SOURCE_DIR / "share/examples"
 RESULTS = {
@@ -26,7 +26,7 @@ def copy_example(pool, name):
 
 
 @pytest.mark.parametrize("name", sorted(
-    path.stem for path in EXAMPLES.glob("*/*.sub") if path.stem == path.parent.name))
+    path.stem for path in EXAMPLES.glob("*/*.sub") if path.stem == path.parent.name != "pi"))
 def test_example(pool, name):
     copy_example(pool, name)
     done = pool.run("xsubmit", "-wait", f"{name}.sub")
@@ -54,8 +54,19 @@ def test_the_example_that_fails_resumes_once_it_is_mended(pool):
     assert pool.read("report.out") == "The result is 42.\n"
 
 
+@pytest.mark.skipif(not shutil.which("mpicc"), reason="needs Open MPI's mpicc")
+def test_the_mpi_example_runs_in_all_three_ways(pool):
+    copy_example(pool.start(NUM_CPUS=2), "pi")
+    pool.run("mpicc", "-o", "pi", "pi.c")
+    assert pool.run("xmpiexec", "-n", 4, "./pi").stdout == "4 ranks make pi 3.141592654.\n"
+    for file, ranks in ("pi.sub", 4), ("pi.jdl", 2):
+        assert "warning" not in pool.run("xsubmit", "-wait", file).stderr
+        assert pool.read("pi.out") == f"{ranks} ranks make pi 3.141592654.\n"
+
+
 def test_the_benchmark_runs_at_a_small_scale(pool):
     report = pool.run(sys.executable, SOURCE_DIR / "bench/run.py", "--build", BUILD_DIR,
-                      "--folder", pool.work, "--scale", "0.001")
+                      "--folder", pool.work, "--scale", "0.001", timeout=5 * TIMEOUT)
     assert "10 jobs of /bin/true" in report.stdout and "xpool / xargs: " in report.stdout
+    assert report.stdout.count("xpool / mpirun: ") == (4 if shutil.which("mpicc") else 0)
     assert list(pool.work.iterdir()) == []

@@ -2,13 +2,33 @@
 
 import json
 import os
+import pty
+import select
 import signal
+import subprocess
 
 import pytest
 
-from harness import IDLE, TIMEOUT
+from harness import IDLE, REMOVED, TIMEOUT, is_alive, wait_until
 
 STAY_IDLE = ("-requirements", "time() < 0")
+GATED = "echo $$; until [ -e gate ]; do sleep 0.05; done"
+
+
+@pytest.fixture
+def pair(pool):
+    return pool.start(NUM_CPUS=2)
+
+
+def ranks_of(script, *options, ranks=2):
+    """The command that runs a script in each rank, which finds its number in $r."""
+    return ["xmpiexec", "-n", ranks, *options, "sh", "-c", f"r=$PMIX_RANK; {script}"]
+
+
+def spawn_gated(pool, before="", *options):
+    """Return xmpiexec once both of its ranks run, and their pids."""
+    process = pool.spawn(*ranks_of(before + GATED, *options))
+    return process, [int(process.stdout.readline()) for _ in range(2)]
 
 
 def ending(process):
@@ -74,6 +94,7 @@ def test_options_shape_the_job(pool, words, expected):
 
 @pytest.mark.parametrize("words, reason", [
     ("-n 3 -slots 3", "needs 3 slots, but the pool can form only 2"),
+    ("-n 2 -slots 2 -requirements TARGET.Cpus>1", "the pool can form only 1"),
     ("-n 8 -slots 2", "unless -cpus gives it fewer"),
     ("-n 2 -memory 100TB", "no machine in the pool can run the job"),
     ("-n 2 -requirements HasTimeMachine", "HasTimeMachine"),
@@ -118,3 +139,148 @@ def test_a_second_interrupt_does_not_wait_for_the_pool(pool):
         assert ending(process)[0] in (128 + signal.SIGHUP, 128 + signal.SIGTERM)
     finally:
         os.kill(schedd, signal.SIGCONT)
+
+
+# What the ranks get
+
+def test_arguments_and_variables_stay_text(pair):
+    words = ["", "two words", "-n", "'\"\\", "$(Cluster)", "$$(Memory)", "$$([1+1])", "$ENV(HOME)",
+             "#pArAlLeLnOdE#", "a\nb", "\tü\udcff; ", "\\"]
+    variables = {f"V{number}": word for number, word in enumerate(words)}
+    values = " ".join(f'"${name}"' for name in variables)
+    pair.script("odd $(name) #1/show", f'printf "%s\\0" "$@" {values} "$(pwd -P)" >seen')
+    folder = pair.work / "odd $(name) #1"
+    done = pair.run("xmpiexec", "-n", 1, "./show", *words, env=variables, cwd=folder)
+    seen = os.fsdecode((folder / "seen").read_bytes()).split("\0")
+    assert (seen, done.stderr) == ([*words, *words, str(folder), ""], "")
+
+
+def test_ranks_share_the_slots_that_the_pool_can_form(pair):
+    done = pair.run(*ranks_of("echo $r", ranks=5))
+    assert sorted(done.stdout.split()) == list("01234")
+    assert done.stderr.endswith("room for only 2 slots, so the 5 ranks share processors\n")
+
+
+def test_a_host_without_our_files_gets_the_program_and_the_inputs(head, add_host):
+    add_host("far", FILESYSTEM_DOMAIN="far", NUM_CPUS=2)
+    head.script("copy.sh", f'[ "$PWD" != "{head.work}" ] && cp data copy.$PMIX_RANK')
+    head.write("data", "sent")
+    head.run("xmpiexec", "-n", 2, "-input-files", "data", "./copy.sh")
+    assert head.read("copy.0") == head.read("copy.1") == "sent"
+    assert head.run("xmpiexec", "-n", 2, "echo", "installed").stdout == "installed\n" * 2
+
+
+def test_only_rank_0_reads_stdin(pair):
+    done = pair.run(*ranks_of("echo $r $(wc -c)"), input="x" * 300_000)
+    assert sorted(done.stdout.splitlines()) == ["0 300000", "1 0"]
+
+
+def test_another_attempt_reads_a_file_anew(pair):
+    pair.write("data", "all of it\n")
+    script = "cat; [ -e tried ] || { touch tried; exit 5; }"
+    done = pair.run("sh", "-c", '"$@" <data', "sh", *ranks_of(script, "-retries", 1, ranks=1))
+    assert done.stdout == "all of it\n" * 2
+    assert pair.history()[0]["NumJobStarts"] == 2
+
+
+def test_a_terminal_is_read_only_from_the_foreground(pair):
+    keys, device = pty.openpty()
+    pair.script("rank.sh", "touch began; cat >typed")
+    pair.write("session.sh", """
+        xmpiexec -n 1 ./rank.sh &
+        until [ -e began ]; do sleep 0.05; done
+        touch ready
+        until [ -e gate ]; do sleep 0.05; done
+        read line; echo "$line" >shell
+        fg""")
+    with open(keys, "wb", buffering=0) as keyboard, open(device) as terminal:
+        shell = pair.spawn("setsid", "--ctty", "--wait", "bash", "-m", "session.sh",
+                           stdin=terminal, stderr=terminal)
+        wait_until((pair.work / "ready").exists, "the job to run in the background")
+        keyboard.write(b"for the shell\n")
+        assert select.select([terminal], [], [], TIMEOUT)[0]
+        pair.run("xmpiexec", "-tree", 1)
+        pair.open_gate()
+        keyboard.write(b"for the job\n\x04")
+        assert shell.wait(TIMEOUT) == 0
+    assert (pair.read("shell"), pair.read("typed")) == ("for the shell\n", "for the job\n")
+
+
+# What they give
+
+def test_output_comes_in_whole_tagged_lines(pair):
+    script = ("printf $r-; touch $r; until [ -e 0 -a -e 1 ]; do sleep 0.02; done; "
+              "echo end; echo bad >&2")
+    done = pair.run(*ranks_of(script, "-tag"))
+    assert sorted(done.stdout.splitlines()) == ["[0] 0-end", "[1] 1-end"]
+    assert sorted(done.stderr.splitlines()) == ["[0] bad", "[1] bad"]
+
+
+@pytest.mark.parametrize("failure, status", [("exit 7", 7), ("kill -SEGV $$", 139)])
+def test_the_status_is_that_of_the_first_failure(pair, failure, status):
+    done = pair.run(*ranks_of(f"ulimit -c 0; [ $r = 0 ] && exec sleep 1000; {failure}"),
+                    status=status)
+    reason = pair.history()[0]["ExitReason"]
+    assert "rank 1" in reason and done.stderr == f"xpool: {reason}\n"
+    report = pair.run("xhistory", "-failures").stdout
+    assert f"In 1.0, {reason}\n  Its stderr was that of xmpiexec" in report
+
+
+def test_xsubmit_names_the_rank_that_failed(pair):
+    pair.write("job.sub", "universe = parallel\nmpi_ranks = 2\nerror = err.$(Node)\n"
+                          "shell = exit $PMIX_RANK\nqueue\n")
+    said = pair.run("xsubmit", "-wait", "job.sub", status=1).stderr
+    assert f"exited with 1: {pair.history()[0]['ExitReason']}; its stderr is err.0" in said
+
+
+def test_a_reader_that_goes_away_ends_the_job(pair):
+    process = pair.spawn("xmpiexec", "-n", 2, "yes", stderr=subprocess.DEVNULL)
+    assert process.stdout.readline() == "y\n"
+    process.stdout.close()
+    assert process.wait(TIMEOUT) == 128 + signal.SIGPIPE
+    assert pair.queue() == []
+
+
+def test_a_job_that_cannot_start_is_reported_and_removed(pair):
+    pair.write("broken", "#!/no/such/interpreter\n", mode=0o755)
+    said = pair.run("xmpiexec", "-n", 2, "./broken", status=1).stderr
+    assert "job 1.0 was held: " in said and "broken" in said
+    assert pair.queue() == []
+
+
+# While they run
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupt_removes_the_job(pair, number):
+    process, pids = spawn_gated(pair)
+    process.send_signal(number)
+    assert process.wait(TIMEOUT) == 128 + number
+    assert not any(map(is_alive, pids))
+    assert [ad["JobStatus"] for ad in pair.history()] == [REMOVED]
+
+
+def test_user_signals_reach_every_rank(pair):
+    process, _ = spawn_gated(pair, "trap 'echo USR1' USR1; trap 'echo USR2' USR2; ")
+    for name in "USR1", "USR2":
+        process.send_signal(signal.Signals[f"SIG{name}"])
+        assert [process.stdout.readline() for _ in range(2)] == [f"{name}\n"] * 2
+    pair.open_gate()
+    assert ending(process)[0] == 0
+
+
+def test_the_tree_is_shown_and_the_job_outlives_the_schedd(pair):
+    process, _ = spawn_gated(pair)
+    tree = wait_until(lambda: pair.run("xmpiexec", "-tree", 1, status=None).stdout)
+    assert tree.splitlines() == pair.queue()[0]["MpiTree"].splitlines()
+    assert pair.machines()[0] in tree
+    os.kill(pair.daemons()["schedd"], signal.SIGKILL)
+    pair.open_gate()
+    assert ending(process) == (0, "", "")
+    assert pair.history()[0]["NumJobStarts"] == 1
+
+
+def test_the_job_does_not_outlive_xmpiexec(pair):
+    process, pids = spawn_gated(pair)
+    process.kill()
+    pair.wait(1)
+    assert not any(map(is_alive, pids))

@@ -1,0 +1,88 @@
+"""The benchmarks of MPI jobs, against Open MPI's own launcher with its defaults."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import Pool, Setup, compare, expect, started_pool
+
+
+def has_open_mpi() -> bool:
+    found = bool(shutil.which("mpicc") and shutil.which("mpirun"))
+    if not found:
+        print("  skipped: it needs Open MPI's mpicc and mpirun")
+    return found
+
+
+def cores() -> int:
+    """As mpirun counts them: without hardware threads."""
+    table = subprocess.check_output(["lscpu", "--parse=CPU,CORE"], text=True)
+    rows = (line.split(",") for line in table.splitlines() if not line.startswith("#"))
+    return len({core for cpu, core in rows if int(cpu) in os.sched_getaffinity(0)})
+
+
+def mpirun(ranks: int) -> list[str]:
+    """With only the options without which it would refuse to run."""
+    return ["mpirun", "-n", str(ranks), *["--oversubscribe"] * (ranks > cores()),
+            *["--allow-run-as-root"] * (os.geteuid() == 0)]
+
+
+def xmpiexec(ranks: int) -> list[str]:
+    return ["xmpiexec", "-n", str(ranks)]
+
+
+@contextlib.contextmanager
+def pool_with(setup: Setup, program: str) -> Iterator[Pool]:
+    """A pool with default settings, and that program of this folder built in it."""
+    source = Path(__file__).resolve().with_name(f"{program}.c")
+    with started_pool(setup) as pool:
+        pool.run("mpicc", "-O2", "-o", program, str(source))
+        yield pool
+
+
+def compare_hellos(setup: Setup, pool: Pool, ranks: int, target: float) -> None:
+    count = setup.scaled(10)
+    expected = {f"rank {rank} of {ranks}" for rank in range(ranks)}
+    print(f"  {count} jobs of {ranks} ranks in turn, against: {' '.join(mpirun(ranks))}"
+          f" (target: at most {target})")
+
+    def one(launcher: list[str]) -> float:
+        seconds, output = pool.time(*launcher, "./hello")
+        expect("ranks of one world", len(expected & set(output.splitlines())), ranks)
+        return seconds
+
+    compare(setup, lambda: sum(one(xmpiexec(ranks)) for _ in range(count)),
+            lambda: sum(one(mpirun(ranks)) for _ in range(count)), "mpirun")
+
+
+def mpi_hello(setup: Setup) -> None:
+    """How long hello world takes from submit to exit, against mpirun."""
+    if has_open_mpi():
+        with pool_with(setup, "hello") as pool:
+            compare_hellos(setup, pool, 2, 0.5)
+            compare_hellos(setup, pool, 8, 0.7)
+
+
+def compare_messages(setup: Setup, size: int, count: int) -> None:
+    """The ranks time themselves, so starting them does not count."""
+    command = ["./ping_pong", str(size), str(count)]
+    print(f"  {count} messages of {size} bytes between 2 ranks, against: {' '.join(mpirun(2))}"
+          " (target: at most 1.05)")
+    with pool_with(setup, "ping_pong") as pool:
+        compare(setup, lambda: float(pool.run(*xmpiexec(2), *command)),
+                lambda: float(pool.run(*mpirun(2), *command)), "mpirun")
+
+
+def mpi_latency(setup: Setup) -> None:
+    """How long small messages take, against the same ranks under mpirun."""
+    if has_open_mpi():
+        compare_messages(setup, 8, setup.scaled(4_000_000))
+
+
+def mpi_bandwidth(setup: Setup) -> None:
+    """How long large messages take, against the same ranks under mpirun."""
+    if has_open_mpi():
+        compare_messages(setup, 1 << 20, setup.scaled(10_000))
