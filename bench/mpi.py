@@ -1,6 +1,7 @@
 """The benchmarks of MPI jobs, against Open MPI's own launcher with its defaults."""
 
 import contextlib
+import dataclasses
 import os
 import shutil
 import subprocess
@@ -67,7 +68,12 @@ def mpi_hello(setup: Setup) -> None:
 
 
 def compare_messages(setup: Setup, size: int, count: int) -> None:
-    """The ranks time themselves, so starting them does not count."""
+    """The ranks time themselves, so starting them does not count.
+
+    A virtual machine's cores are moved nearer to and farther from each other every few seconds,
+    which changes these times severalfold. So the runs are short and many.
+    """
+    setup = dataclasses.replace(setup, runs=5 * setup.runs)
     command = ["./ping_pong", str(size), str(count)]
     print(f"  {count} messages of {size} bytes between 2 ranks, against: {' '.join(mpirun(2))}"
           " (target: at most 1.05)")
@@ -79,10 +85,10 @@ def compare_messages(setup: Setup, size: int, count: int) -> None:
 def mpi_latency(setup: Setup) -> None:
     """How long small messages take, against the same ranks under mpirun."""
     if has_open_mpi():
-        compare_messages(setup, 8, setup.scaled(4_000_000))
+        compare_messages(setup, 8, setup.scaled(500_000))
 
 
 def mpi_bandwidth(setup: Setup) -> None:
     """How long large messages take, against the same ranks under mpirun."""
     if has_open_mpi():
-        compare_messages(setup, 1 << 20, setup.scaled(10_000))
+        compare_messages(setup, 1 << 20, setup.scaled(1_000))

@@ -181,11 +181,15 @@ struct classad *blueprint_node_ad(const struct blueprint *blueprint, int node)
 {
     struct classad *whole =
         classad_flatten(blueprint->jobs->pdata[layout_node(blueprint->layout, node).job]);
-    g_autofree char *text = classad_to_text(whole);
-    g_autofree char *numbered = parallel_for_node(text, node);
-    struct classad *ad = strcmp(text, numbered) ? classad_parse(numbered, CLASSAD_NEW, NULL) : NULL;
+    g_autofree char *text = NULL;
+    g_autofree char *numbered = NULL;
+    struct classad *ad;
 
-    if (!ad)
+    if (classad_lookup(whole, MPI_CONSOLE)) /* a command line has no $(Node), only text */
+        return whole;
+    text = classad_to_text(whole);
+    numbered = parallel_for_node(text, node);
+    if (strcmp(text, numbered) == 0 || !(ad = classad_parse(numbered, CLASSAD_NEW, NULL)))
         return whole;
     classad_unref(whole);
     return ad;

@@ -12,7 +12,8 @@ import pytest
 from harness import IDLE, REMOVED, TIMEOUT, is_alive, wait_until
 
 STAY_IDLE = ("-requirements", "time() < 0")
-GATED = "echo $$; until [ -e gate ]; do sleep 0.05; done"
+GATED = "echo $$; until [ -e gate ]; do sleep 0.05; done; exit 0"
+NOT_MPI = "xpool: no rank called MPI_Init, so they ran as separate processes\n"
 
 
 @pytest.fixture
@@ -158,7 +159,7 @@ def test_arguments_and_variables_stay_text(pair):
 def test_ranks_share_the_slots_that_the_pool_can_form(pair):
     done = pair.run(*ranks_of("echo $r", ranks=5))
     assert sorted(done.stdout.split()) == list("01234")
-    assert done.stderr.endswith("room for only 2 slots, so the 5 ranks share processors\n")
+    assert done.stderr.endswith("only 2 slots, so the 5 ranks share processors\n" + NOT_MPI)
 
 
 def test_a_host_without_our_files_gets_the_program_and_the_inputs(head, add_host):
@@ -213,7 +214,7 @@ def test_output_comes_in_whole_tagged_lines(pair):
               "echo end; echo bad >&2")
     done = pair.run(*ranks_of(script, "-tag"))
     assert sorted(done.stdout.splitlines()) == ["[0] 0-end", "[1] 1-end"]
-    assert sorted(done.stderr.splitlines()) == ["[0] bad", "[1] bad"]
+    assert sorted(done.stderr.splitlines(True)) == ["[0] bad\n", "[1] bad\n", NOT_MPI]
 
 
 @pytest.mark.parametrize("failure, status", [("exit 7", 7), ("kill -SEGV $$", 139)])
@@ -275,7 +276,7 @@ def test_the_tree_is_shown_and_the_job_outlives_the_schedd(pair):
     assert pair.machines()[0] in tree
     os.kill(pair.daemons()["schedd"], signal.SIGKILL)
     pair.open_gate()
-    assert ending(process) == (0, "", "")
+    assert ending(process) == (0, "", NOT_MPI)
     assert pair.history()[0]["NumJobStarts"] == 1
 
 
