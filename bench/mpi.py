@@ -1,7 +1,6 @@
 """The benchmarks of MPI jobs, against Open MPI's own launcher with its defaults."""
 
 import contextlib
-import dataclasses
 import os
 import shutil
 import subprocess
@@ -70,16 +69,17 @@ def mpi_hello(setup: Setup) -> None:
 def compare_messages(setup: Setup, size: int, count: int) -> None:
     """The ranks time themselves, so starting them does not count.
 
-    A virtual machine's cores are moved nearer to and farther from each other every few seconds,
-    which changes these times severalfold. So the runs are short and many.
+    In a virtual machine these times jump between levels that last for seconds, under either
+    launcher. So a run is the best of several jobs.
     """
-    setup = dataclasses.replace(setup, runs=5 * setup.runs)
     command = ["./ping_pong", str(size), str(count)]
     print(f"  {count} messages of {size} bytes between 2 ranks, against: {' '.join(mpirun(2))}"
           " (target: at most 1.05)")
     with pool_with(setup, "ping_pong") as pool:
-        compare(setup, lambda: float(pool.run(*xmpiexec(2), *command)),
-                lambda: float(pool.run(*mpirun(2), *command)), "mpirun")
+        def best(launcher: list[str]) -> float:
+            return min(float(pool.run(*launcher, *command)) for _ in range(setup.scaled(15)))
+
+        compare(setup, lambda: best(xmpiexec(2)), lambda: best(mpirun(2)), "mpirun")
 
 
 def mpi_latency(setup: Setup) -> None:

@@ -22,7 +22,7 @@ WRITTEN = {
     (daemon, role): {TYPES[name] for name in re.findall(r"\w+", names)}
     for daemon, role, names in re.findall(r"^\| (\w+) \| (\w+) \| (`.*`) \|$",
                                           (SOURCE_DIR / "doc/security.md").read_text(), re.M)}
-FOR_ALL_USERS = {"client", "agent", "courier", "steward"}
+FOR_ALL_USERS = {"client", "agent", "courier", "steward", "manager"}
 INTRODUCE, NO_SUCH_TYPE = TYPES["INTRODUCE"], 255
 
 
