@@ -42,7 +42,7 @@ struct global {
 /* global_course.c */
 void global_begin(struct global *global);
 /* Does what this turn's news, and the time, call for. */
-void global_advance(void *global);
+void global_advance(void *context);
 /* Has a turn end, for news that came outside of one. */
 void global_wake(struct global *global);
 

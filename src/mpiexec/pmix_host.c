@@ -66,19 +66,20 @@ int pmix_host_start(struct machine *machine, struct xp_error *err)
 /* "0,1;2,3" */
 static char *ranks_by_member(const struct layout *layout)
 {
-    g_auto(GStrv) lists = g_new0(char *, layout_member_count(layout) + 1);
-    g_autofree GString **growing = g_new0(GString *, layout_member_count(layout));
+    GString *text = g_string_new(NULL);
 
-    for (int member = 0; member < layout_member_count(layout); member++)
-        growing[member] = g_string_new(NULL);
-    for (int rank = 0; rank < layout->ranks; rank++) {
-        GString *list = growing[layout_member_of(layout, rank)];
+    for (int member = 0; member < layout_member_count(layout); member++) {
+        const char *separator = member ? ";" : "";
 
-        g_string_append_printf(list, "%s%d", list->len ? "," : "", rank);
+        for (int node = 0; node < layout_node_count(layout); node++) {
+            if (layout_node(layout, node).member != member)
+                continue;
+            for (int rank = layout_first_rank(layout, node);
+                 rank < layout_first_rank(layout, node + 1); rank++, separator = ",")
+                g_string_append_printf(text, "%s%d", separator, rank);
+        }
     }
-    for (int member = 0; member < layout_member_count(layout); member++)
-        lists[member] = g_string_free(growing[member], FALSE);
-    return g_strjoinv(";", lists);
+    return g_string_free(text, FALSE);
 }
 
 static int add_maps(GArray *infos, const struct layout *layout, struct xp_error *err)
