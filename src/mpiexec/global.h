@@ -28,6 +28,7 @@ struct global {
     struct sinks *sinks;
     struct sources *sources;
     struct event *console;
+    bool is_watched; /* the console's stdout is a terminal */
     struct task *alarm;
     int64_t due_ms; /* when it stops waiting for ranks to end; 0 before it has begun to */
     int64_t limit_ms;

@@ -76,6 +76,7 @@ static void start_ranks(struct global *global)
     for (int member = 0; member < layout_member_count(global->blueprint.layout); member++) {
         struct frame_buffer draft = post_draft_of(member, 0, POST_START, crowds[member]);
 
+        frame_put_int(&draft, global->is_watched);
         hub_send(global->hub, &draft);
     }
     global->phase = PHASE_RUNNING;

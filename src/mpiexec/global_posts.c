@@ -222,6 +222,7 @@ void global_open_streams(struct global *global)
         global->console = manager_watch(loop, line, on_console, global);
     else if (name)
         judge_unheard(&global->judge, SIGHUP);
+    global->is_watched = line >= 0 && isatty(streams[1]);
     global->sinks =
         sinks_new(loop, &global->blueprint, line < 0 ? NULL : streams, &for_sinks, global);
     global->sources =

@@ -30,6 +30,7 @@ struct machine {
     int live_ranks;
     struct outlets *outlets;
     struct strays *strays;
+    bool is_watched; /* their output goes to somebody's terminal */
 
     bool is_signalled; /* its ranks have been asked to end */
     bool is_ending;    /* by the global manager, which waits for POST_DONE */

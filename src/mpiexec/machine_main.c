@@ -94,9 +94,8 @@ static void advance(void *context)
 
     if (machine->live_ranks > 0)
         return;
-    if (machine->is_ending && !machine->is_done) {
+    if (machine->is_ending && !machine->is_done && outlets_close(machine->outlets)) {
         machine->is_done = true;
-        outlets_close(machine->outlets);
         machine_send(machine, machine_draft(machine, POST_DONE, 0));
     }
     if (machine->exit_code < 0)
@@ -129,6 +128,15 @@ static void on_joined(void *context)
     machine_send(machine, draft);
 }
 
+static void on_start(struct machine *machine, struct frame *in)
+{
+    int crowd = (int)frame_get_range(in, 1, INT32_MAX);
+
+    machine->is_watched = frame_get_int(in);
+    if (!machine->is_signalled && !in->bad)
+        ranks_start(machine, crowd);
+}
+
 static void on_input(struct machine *machine, struct frame *in)
 {
     struct rank *rank = ranks_find(machine, frame_get_int(in));
@@ -153,8 +161,7 @@ static int on_post(struct post *post, void *context)
 
     switch (post->kind) {
     case POST_START:
-        if (!machine->is_signalled)
-            ranks_start(machine, (int)frame_get_range(in, 1, INT32_MAX));
+        on_start(machine, in);
         break;
     case POST_CREDIT:
         outlets_credit(machine->outlets, frame_get_range(in, 0, FRAME_MAX_BODY));

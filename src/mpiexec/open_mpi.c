@@ -51,6 +51,8 @@ static char **with_place(char **environment, const struct rank *rank)
 
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         environment = with_number(environment, numbers[i].name, numbers[i].number, true);
+    /* Else MPICH stops at the sight of PMIx, under its own mpiexec too, and takes no bait. */
+    environment = g_environ_setenv(environment, "MPIR_CVAR_PMI_VERSION", "1", FALSE);
     if (strays_bait(machine->strays) < 0)
         return environment;
     environment = with_number(environment, "PMI_FD", STRAYS_BAIT_FD, true);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "mpiexec/streams.h"
 
 enum {
@@ -13,12 +14,17 @@ enum {
     PIECE_SIZE = 64 << 10,
     LONGEST_LINE = 1 << 20,
     MOST_DRAINED_PIECES = 64, /* more than a pipe or terminal holds; a rank's child may write on */
+    LAST_WORDS_MS = 1000,
+    LAST_WORDS_SIZE = 4 << 20,
+    PROMPT_MS = 100,
 };
 
 struct outlets {
     struct machine *machine;
     int64_t unwritten;
     GQueue paused;
+    int open;
+    int64_t closing_ms; /* 0 until the ranks have ended */
 };
 
 struct outlet {
@@ -26,6 +32,7 @@ struct outlet {
     int stream;
     struct event *readable; /* NULL after its end */
     GString *text;          /* since the last end of a line */
+    struct task *prompt;    /* NULL unless somebody may be waiting to see that */
 };
 
 static struct outlets *outlets_of(const struct outlet *outlet)
@@ -46,6 +53,19 @@ static void send_text(struct outlet *outlet, size_t size)
     machine_send(machine, draft);
     machine->outlets->unwritten += (int64_t)size;
     g_string_erase(outlet->text, 0, (gssize)size);
+    if (outlet->prompt)
+        task_cancel(outlet->prompt);
+}
+
+/* While output is on its way, the rest of the line may only be held up behind it. */
+static void send_prompt(void *context)
+{
+    struct outlet *outlet = context;
+
+    if (outlets_of(outlet)->unwritten > 0)
+        task_after(outlet->prompt, PROMPT_MS);
+    else
+        send_text(outlet, outlet->text->len);
 }
 
 static void shut(struct outlet *outlet)
@@ -58,6 +78,8 @@ static void shut(struct outlet *outlet)
     send_text(outlet, outlet->text->len);
     event_free(g_steal_pointer(&outlet->readable));
     close(fd);
+    if (--outlets_of(outlet)->open == 0)
+        task_by(outlet->rank->machine->wake, 0);
 }
 
 /* False if there was nothing. A terminal's end shows as an error. */
@@ -75,6 +97,8 @@ static bool read_piece(struct outlet *outlet)
     }
     g_string_append_len(outlet->text, piece, size);
     send_text(outlet, !whole && outlet->text->len > LONGEST_LINE ? outlet->text->len : whole);
+    if (outlet->prompt && outlet->text->len > 0)
+        task_by(outlet->prompt, xp_boot_ms() + PROMPT_MS);
     return true;
 }
 
@@ -115,18 +139,27 @@ void outlets_drain(struct rank *rank)
     }
 }
 
-void outlets_close(struct outlets *outlets)
+bool outlets_close(struct outlets *outlets)
 {
     const struct machine *machine = outlets->machine;
 
+    if (!outlets->closing_ms) {
+        outlets->closing_ms = xp_boot_ms() + LAST_WORDS_MS;
+        outlets_credit(outlets, LAST_WORDS_SIZE); /* a slow reader must not use up that time */
+    }
+    if (outlets->open > 0 && xp_boot_ms() < outlets->closing_ms) {
+        task_by(machine->wake, outlets->closing_ms);
+        return false;
+    }
     for (int i = 0; i < machine->rank_count; i++) {
         outlets_drain(&machine->ranks[i]);
         shut(machine->ranks[i].outlets[0]);
         shut(machine->ranks[i].outlets[1]);
     }
+    return true;
 }
 
-/* On a terminal a program prints each line at once, as somebody who is watching expects. */
+/* On a terminal a program prints each line at once, so MPI_Abort loses none, as under mpirun. */
 static int open_terminal(int ends[2])
 {
     struct termios raw = { 0 };
@@ -139,17 +172,20 @@ static int open_terminal(int ends[2])
 int outlet_open(struct rank *rank, int stream)
 {
     const struct machine *machine = rank->machine;
-    bool is_watched = stream == 0 && streams_are_lent(&machine->uplink.blueprint);
+    bool wants_terminal = stream == 0 && streams_are_mpi(&machine->uplink.blueprint);
     struct outlet *outlet;
     int ends[2];
 
-    if ((!is_watched || open_terminal(ends) < 0) && pipe(ends) < 0)
+    if ((!wants_terminal || open_terminal(ends) < 0) && pipe(ends) < 0)
         return -1;
     evutil_make_socket_nonblocking(ends[0]);
     rank->outlets[stream] = outlet = g_new(struct outlet, 1);
     *outlet = (struct outlet){ rank, stream,
                                manager_watch(machine->manager.loop, ends[0], on_readable, outlet),
-                               g_string_new(NULL) };
+                               .text = g_string_new(NULL) };
+    if (machine->is_watched && rank->number == 0)
+        outlet->prompt = task_new(machine->manager.loop, send_prompt, outlet);
+    machine->outlets->open++;
     return ends[1];
 }
 

@@ -1,5 +1,6 @@
 /* outlets.h - reads the ranks' stdout and stderr, and sends it up in whole lines.
  *
+ * Where somebody watches, rank 0's prompts go up as they are.
  * Only so much is on its way at a time. Beyond that, ranks wait in their own writes. */
 #ifndef XP_MPIEXEC_OUTLETS_H
 #define XP_MPIEXEC_OUTLETS_H
@@ -12,7 +13,9 @@ int outlet_open(struct rank *rank, int stream);
 void outlets_credit(struct outlets *outlets, int64_t size);
 /* Sends the lines that the rank has written by now, with or without room. */
 void outlets_drain(struct rank *rank);
-/* The same for all ranks, and also what is no whole line. Nothing follows. */
-void outlets_close(struct outlets *outlets);
+/* For when no rank is left: the same for all, and also what is no whole line. Nothing follows.
+ * Children such as tee get a moment to finish; until then it returns false, and later wakes the
+ * machine manager to ask again. */
+bool outlets_close(struct outlets *outlets);
 
 #endif

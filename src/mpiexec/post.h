@@ -41,7 +41,8 @@ enum post_kind {
     POST_WANT_INPUT, /* rank */
     POST_DONE,       /* after END: no rank is left, and all their output is sent */
     /* Downwards */
-    POST_START,  /* how many of the job's ranks its computer has */
+    POST_START, /* how many of the job's ranks its computer has; whether a terminal shows the output
+                 */
     POST_CREDIT, /* how many more bytes of its output are written */
     POST_INPUT,  /* rank, bytes; none at the end */
     POST_SIGNAL, /* signal */

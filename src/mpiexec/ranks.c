@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "mpiexec/child.h"
 #include "mpiexec/inlet.h"
 #include "mpiexec/node_command.h"
@@ -41,6 +42,17 @@ struct rank *ranks_find(const struct machine *machine, int64_t number)
 }
 
 /* Starting */
+
+enum { STARTING_TURN_MS = 100 };
+
+struct starter {
+    struct machine *machine;
+    struct task *task;
+    int crowd;
+    struct node_host host;
+    struct node_command command; /* of the node whose ranks are being started */
+    int next;                    /* among this host's ranks */
+};
 
 static int fail(const struct machine *machine, enum obstacle obstacle, const struct xp_error *err)
 {
@@ -90,40 +102,59 @@ static int start_rank(struct rank *rank, const struct node_command *command, int
     return rc;
 }
 
-static int start_node(struct machine *machine, struct node_host *host, int node, int crowd)
+static int start_next(struct starter *starter)
 {
-    const struct layout *layout = machine_layout(machine);
-    struct node_command command;
+    struct machine *machine = starter->machine;
+    struct rank *rank = &machine->ranks[starter->next++];
+    int node = layout_node_of(machine_layout(machine), rank->number);
     struct xp_error err;
-    int rc = node_command_make(&command, host, node, &err);
 
-    errno = EINVAL;
-    if (rc < 0)
-        fail(machine, OBSTACLE_PROGRAM, &err);
-    for (int number = layout_first_rank(layout, node);
-         rc == 0 && number < layout_first_rank(layout, node + 1); number++)
-        rc = start_rank(ranks_find(machine, number), &command, crowd);
-    node_command_clear(&command);
-    return rc;
+    if (!starter->command.arguments ||
+        rank->number == layout_first_rank(machine_layout(machine), node)) {
+        node_command_clear(&starter->command);
+        if (node_command_make(&starter->command, &starter->host, node, &err) < 0) {
+            errno = EINVAL;
+            return fail(machine, OBSTACLE_PROGRAM, &err);
+        }
+    }
+    return start_rank(rank, &starter->command, starter->crowd);
+}
+
+/* On a crowded host, starting them all in one turn would outlast the heartbeat's limit. */
+static void start_some(void *context)
+{
+    struct starter *starter = context;
+    const struct machine *machine = starter->machine;
+    int64_t until_ms = xp_boot_ms() + STARTING_TURN_MS;
+
+    while (starter->next < machine->rank_count && !machine->is_signalled &&
+           start_next(starter) == 0) {
+        if (xp_boot_ms() >= until_ms) {
+            task_after(starter->task, 0);
+            return;
+        }
+    }
+    node_command_clear(&starter->command);
+    task_free(starter->task);
+    g_free(starter);
 }
 
 void ranks_start(struct machine *machine, int crowd)
 {
-    const struct layout *layout = machine_layout(machine);
-    struct node_host host = {
-        .blueprint = &machine->uplink.blueprint,
-        .pool_dir = machine->manager.pool_dir,
-        .scratch = machine->scratch,
-        .is_sandbox = g_strcmp0(getenv("_CONDOR_JOB_IWD"), machine->scratch) == 0,
-        .claim = machine->slot,
-    };
+    struct starter *starter = g_new(struct starter, 1);
 
+    *starter = (struct starter){
+        .machine = machine,
+        .task = task_new(machine->manager.loop, start_some, starter),
+        .crowd = crowd,
+        .host.blueprint = &machine->uplink.blueprint,
+        .host.pool_dir = machine->manager.pool_dir,
+        .host.scratch = machine->scratch,
+        .host.is_sandbox = g_strcmp0(getenv("_CONDOR_JOB_IWD"), machine->scratch) == 0,
+        .host.claim = machine->slot,
+    };
     machine->strays = strays_new(machine);
-    for (int node = 0; node < layout_node_count(layout); node++) {
-        if (layout_node(layout, node).member == machine->manager.member &&
-            start_node(machine, &host, node, crowd) < 0)
-            return;
-    }
+    start_some(starter);
 }
 
 /* Ending */

@@ -61,7 +61,7 @@ static void look(void *context)
         if (proc_file_has(pids.at[i], "cmdline", "--singleton-died-pipe"))
             strays_inspect(strays, pids.at[i]);
     }
-    if (pids.count > 0)
+    if (pids.count > 0 || !machine->ranks[machine->rank_count - 1].pid)
         task_after(strays->look, strays->pause_ms = MIN(2 * strays->pause_ms, LONGEST_PAUSE_MS));
     free(pids.at);
 }

@@ -22,9 +22,9 @@ char *streams_path(const struct blueprint *blueprint, int node, int fd)
     return parallel_for_node(path, node);
 }
 
-bool streams_are_lent(const struct blueprint *blueprint)
+bool streams_are_mpi(const struct blueprint *blueprint)
 {
-    return classad_lookup(job_of(blueprint, 0), MPI_CONSOLE);
+    return classad_lookup(job_of(blueprint, 0), MPI_RANKS);
 }
 
 bool streams_feed(const struct blueprint *blueprint, int rank)
@@ -32,7 +32,7 @@ bool streams_feed(const struct blueprint *blueprint, int rank)
     int node = layout_node_of(blueprint->layout, rank);
     g_autofree char *path = streams_path(blueprint, node, 0);
 
-    if (streams_are_lent(blueprint))
+    if (classad_lookup(job_of(blueprint, 0), MPI_CONSOLE))
         return rank == 0;
-    return path && (rank == 0 || !classad_lookup(job_of(blueprint, node), MPI_RANKS));
+    return path && (rank == 0 || !streams_are_mpi(blueprint));
 }

@@ -8,6 +8,7 @@
 char *streams_path(const struct blueprint *blueprint, int node, int fd);
 /* Whether the rank's stdin has a source: the console, or the path of its node. */
 bool streams_feed(const struct blueprint *blueprint, int rank);
-bool streams_are_lent(const struct blueprint *blueprint);
+/* Whether they are to be as under mpirun, rather than as for HTCondor's nodes. */
+bool streams_are_mpi(const struct blueprint *blueprint);
 
 #endif

@@ -47,6 +47,12 @@ def test_a_rank_that_leaves_early_ends_the_job(head, grid, probe, deed, status, 
     assert [event.code for event in head.events("log")] == [0, 1, 5]
 
 
+def test_what_a_rank_printed_before_it_aborts_is_kept(pool, probe):
+    pool.start(NUM_CPUS=2)
+    ad = finish(pool, submit(pool, probe, 2, "mpi_ranks = 2\narguments = abort 1"))
+    assert ad["ExitCode"] == 42 and pool.read("out") == "bad input\n"
+
+
 def test_a_failure_after_mpi_finalize_lets_the_others_finish(pool, probe):
     pool.start(NUM_CPUS=2).open_gate()
     ad = finish(pool, submit(pool, probe, 2, "arguments = fail 1"))
@@ -143,7 +149,7 @@ def test_holding_and_removing_end_all_ranks(head, grid, probe):
 
 @pytest.mark.parametrize("script, words", [
     ("exec env -i PATH=$PATH TMPDIR=$PWD OMPI_MCA_btl=self {probe}", "an MPI job of its own"),
-    ('echo cmd=init >&"$PMI_FD"; exec sleep 600', "uses MPICH"),
+    ('[ $MPIR_CVAR_PMI_VERSION = 1 ] && echo cmd=init >&$PMI_FD && exec sleep 600', "uses MPICH"),
     ('[ $_CONDOR_PROCNO = 1 ] || exec {probe}', "rank 1 on .* status 0 without calling MPI_Init"),
 ])
 def test_ranks_never_pass_as_jobs_of_their_own(pool, probe, script, words):

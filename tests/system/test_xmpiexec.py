@@ -10,9 +10,11 @@ import subprocess
 import pytest
 
 from harness import IDLE, REMOVED, TIMEOUT, is_alive, wait_until
+from terminal import Terminal
 
 STAY_IDLE = ("-requirements", "time() < 0")
-GATED = "echo $$; until [ -e gate ]; do sleep 0.05; done; exit 0"
+AWAIT = "until [ -e gate ]; do sleep 0.05; done"
+GATED = f"echo $$; {AWAIT}; exit 0"
 NOT_MPI = "xpool: no rank called MPI_Init, so they ran as separate processes\n"
 
 
@@ -47,6 +49,7 @@ def ending(process):
     ("-n 2 -slots 3 true", "leaves some without a rank"),
     ("-n 2 -sites two true", "-sites takes one or many"),
     ("-n 2 -json true", "only with -dry-run"),
+    ("-n 1 true : -np 2 false", "all ranks run one program"),
     ("-tree twelve", "not a job's id"),
     ("-tree 1 -n 2 true", "takes nothing else"),
 ])
@@ -217,6 +220,18 @@ def test_output_comes_in_whole_tagged_lines(pair):
     assert sorted(done.stderr.splitlines(True)) == ["[0] bad\n", "[1] bad\n", NOT_MPI]
 
 
+def test_a_terminal_shows_a_prompt_before_its_line_ends(pair):
+    screen = Terminal(pair, *ranks_of(f"printf 'Steps? '; {AWAIT}; echo", ranks=1))
+    screen.expect("Steps? ")
+    pair.open_gate()
+    assert screen.finish() == "Steps? \r\n"
+
+
+def test_a_filter_that_outlasts_its_rank_is_heard_but_a_daemon_is_not_awaited(pair):
+    script = "sleep 600 & { while [ -e /proc/$$ ]; do :; done; sleep 0.1; echo last; } &"
+    assert pair.run(*ranks_of(script, ranks=1)).stdout == "last\n"
+
+
 @pytest.mark.parametrize("failure, status", [("exit 7", 7), ("kill -SEGV $$", 139)])
 def test_the_status_is_that_of_the_first_failure(pair, failure, status):
     done = pair.run(*ranks_of(f"ulimit -c 0; [ $r = 0 ] && exec sleep 1000; {failure}"),
@@ -250,6 +265,11 @@ def test_a_job_that_cannot_start_is_reported_and_removed(pair):
 
 
 # While they run
+
+def test_a_failure_is_heard_while_many_ranks_are_still_to_start(pair):
+    done = pair.run(*ranks_of("[ $r = 0 ] && exit 7; echo", ranks=4000), status=7)
+    assert done.stdout.count("\n") < 3999
+
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_removes_the_job(pair, number):

@@ -93,8 +93,10 @@ static void work(const char *deed)
 
     if (strcmp(deed, "crash") == 0)
         raise(SIGSEGV);
-    if (strcmp(deed, "abort") == 0)
+    if (strcmp(deed, "abort") == 0) {
+        puts("bad input");
         MPI_Abort(MPI_COMM_WORLD, ABORT_CODE);
+    }
     if (strcmp(deed, "exit") == 0)
         exit(0);
     while (!is_open) {
