@@ -21,6 +21,7 @@ struct change {
     int64_t changed;
     int64_t unchanged;
     GArray *recalled; /* struct run_id */
+    GArray *thinned;  /* int: the clusters of which it removed a job */
     int64_t deadline_ms;
 };
 
@@ -31,6 +32,7 @@ static void change_free(void *state)
     g_free((char *)change->news.reason);
     classad_unref(change->edits);
     g_array_unref(change->recalled);
+    g_array_unref(change->thinned);
     g_free(change);
 }
 
@@ -52,6 +54,23 @@ static bool move_job(struct change *change, struct job *job)
     if (move && move->to == JOB_RECALLING)
         note_recall(change, job);
     return move;
+}
+
+static bool remove_job(struct change *change, struct job *job)
+{
+    GArray *thinned = change->thinned;
+
+    if (thinned->len == 0 || g_array_index(thinned, int, thinned->len - 1) != job->cluster->id)
+        g_array_append_val(thinned, job->cluster->id);
+    return move_job(change, job);
+}
+
+static void remove_partners(struct change *change)
+{
+    for (guint i = 0; i < change->thinned->len; i++)
+        change->changed +=
+            dispatch_remove_partners(change->session->schedd->dispatch,
+                                     g_array_index(change->thinned, int, i), change->news.reason);
 }
 
 /* The processes of a job that is still being removed get their grace all the same. */
@@ -87,7 +106,7 @@ static const struct {
     enum job_trigger trigger;
     const char *usual_reason;
 } kinds[] = {
-    [JOB_CHANGE_REMOVE] = { move_job, ON_REMOVE, "via xrm" },
+    [JOB_CHANGE_REMOVE] = { remove_job, ON_REMOVE, "via xrm" },
     [JOB_CHANGE_HOLD] = { move_job, ON_HOLD, "via xhold" },
     [JOB_CHANGE_RELEASE] = { move_job, ON_RELEASE, "via xrelease" },
     [JOB_CHANGE_VACATE] = { move_job, ON_VACATE, "via xvacate" },
@@ -198,6 +217,7 @@ int changes_serve(struct session *session, struct frame *in)
         .session = session,
         .kind = frame_get_range(in, 0, G_N_ELEMENTS(kinds) - 1),
         .recalled = g_array_new(FALSE, FALSE, sizeof(struct run_id)),
+        .thinned = g_array_new(FALSE, FALSE, sizeof(int)),
         .deadline_ms = schedd_now_ms(session->schedd) + RECALL_PATIENCE_MS,
     };
     rc = scope_get(&scope, session, in, &err);
@@ -213,6 +233,7 @@ int changes_serve(struct session *session, struct frame *in)
         change_free(change);
     } else {
         change->cursor = scope_walk_queue(&scope, change->cursor, change_job, change);
+        remove_partners(change);
         session_answer_later(session, (struct later){ answer_once_recalled, change_free, change });
     }
     scope_clear(&scope);

@@ -47,6 +47,10 @@ void dispatch_recall(struct dispatch *dispatch, struct job *job);
 /* Stops waiting for its end. It may free the job. */
 void dispatch_abandon(struct dispatch *dispatch, const struct job *job);
 
+/* For a cluster of which a job was removed: if its jobs run as one, the rest go too. Returns how
+ * many did. */
+int64_t dispatch_remove_partners(struct dispatch *dispatch, int cluster, const char *reason);
+
 /* Starts no more attempts, and takes back those that have not begun. */
 void dispatch_drain(struct dispatch *dispatch);
 /* Also asks for the end of the others. */

@@ -65,7 +65,8 @@ struct attempt {
     int64_t class_id;
     int64_t sent_ms;
     int64_t lease_ms;
-    bool is_unwanted; /* these two are for a gang's */
+    bool is_unwanted;   /* these three are for a gang's */
+    int64_t awaited_ms; /* since when its host owes an answer to a contact */
     struct usage usage;
     GList link;
 };

@@ -22,6 +22,7 @@ void ending_put(struct frame_buffer *out, const struct ending *ending)
 {
     frame_put_int(out, ending->weight);
     frame_put_int(out, ending->has_verdict);
+    frame_put_int(out, ending->has_lost_outputs);
     frame_put_int(out, ending->culprit);
     outcome_put(out, &ending->outcome);
 }
@@ -30,6 +31,7 @@ void ending_get(struct frame *in, struct ending *ending)
 {
     ending->weight = frame_get_range(in, ENDING_OPEN, ENDING_OBSTACLE);
     ending->has_verdict = frame_get_int(in);
+    ending->has_lost_outputs = frame_get_int(in);
     ending->culprit = (int)frame_get_range(in, 0, INT32_MAX);
     outcome_get(in, &ending->outcome);
     ending->outcome.reason = g_strdup(ending->outcome.reason);
@@ -52,10 +54,26 @@ static void weigh(struct ending *ending, enum ending_weight weight, const struct
     outcome->reason = xp_one_line(g_strndup(news->reason ? news->reason : "", JOB_LONGEST_REASON));
 }
 
+/* A job that went well counts only with all its outputs. */
+static void check_outputs(struct ending *ending)
+{
+    if (ending->has_lost_outputs && ending->has_verdict && ending->outcome.kind == OUTCOME_EXITED &&
+        !*ending->outcome.reason)
+        weigh(ending, ENDING_MEMBER, &interrupted, 0);
+}
+
+/* A schedd that was away may first hear of a member's exit, and take it for a failure to start. */
+void ending_note_start(struct ending *ending)
+{
+    if (ending->weight == ENDING_MEMBER && ending->outcome.kind == OUTCOME_UNRUNNABLE)
+        ending->weight = ENDING_OPEN;
+}
+
 void ending_note_verdict(struct ending *ending, const struct outcome *verdict, int culprit)
 {
     ending->has_verdict = true;
     weigh(ending, ENDING_DECIDED, verdict, culprit + 1);
+    check_outputs(ending);
 }
 
 void ending_note_call_off(struct ending *ending)
@@ -121,12 +139,6 @@ static void add_usage(struct outcome *sum, const struct outcome *run, int nodes)
     sum->peak_memory_kib = MAX(sum->peak_memory_kib, run->peak_memory_kib / nodes);
 }
 
-static bool is_success(const struct ending *ending)
-{
-    return ending->has_verdict && ending->outcome.kind == OUTCOME_EXITED &&
-           !*ending->outcome.reason;
-}
-
 static void note_member(struct ending *ending, const struct layout *layout, int node,
                         const struct outcome *run, bool has_started)
 {
@@ -135,8 +147,10 @@ static void note_member(struct ending *ending, const struct layout *layout, int 
     bool is_first_news = !has_started && ending->weight == ENDING_OPEN;
 
     if (run->kind == OUTCOME_INTERRUPTED) {
-        if (is_first_news || is_success(ending)) /* its outputs are lost */
+        ending->has_lost_outputs = true;
+        if (is_first_news)
             weigh(ending, ENDING_MEMBER, &interrupted, 0);
+        check_outputs(ending);
     } else if (is_first_news || (run->kind == OUTCOME_SIGNALLED && !was_called_off)) {
         weigh_death(ending, layout, node, run, has_started);
     }

@@ -21,6 +21,7 @@ enum ending_weight {
 struct ending {
     enum ending_weight weight;
     bool has_verdict;
+    bool has_lost_outputs;  /* a member's run was interrupted */
     int culprit;            /* 1 more than the member at fault, or 0 */
     struct outcome outcome; /* with the usage of all runs so far, and a reason that it owns */
 };
@@ -29,6 +30,8 @@ void ending_clear(struct ending *ending);
 void ending_put(struct frame_buffer *out, const struct ending *ending);
 void ending_get(struct frame *in, struct ending *ending);
 
+/* The ranks have started, perhaps long ago. */
+void ending_note_start(struct ending *ending);
 /* `culprit` is a member, or -1. */
 void ending_note_verdict(struct ending *ending, const struct outcome *verdict, int culprit);
 void ending_note_call_off(struct ending *ending);

@@ -57,11 +57,13 @@ void gang_note_start(struct gang *gang, const char *tree)
 
     g_free(gang->tree);
     gang->tree = g_strdup(tree);
+    if (lifecycle_has_started(schedd, gang_job(gang, 0)))
+        return;
+    ending_note_start(&gang->ending);
+    gang_store_ending(gang);
     for (guint i = 0; i < gang->jobs->len; i++) {
         struct job *job = gang_job(gang, i);
 
-        if (lifecycle_has_started(schedd, job))
-            continue;
         classad_set_string(job->ad, "AllRemoteHosts", machines);
         lifecycle_move(schedd, job, &news);
     }
@@ -157,30 +159,74 @@ static void note_fault(const struct gang *gang, struct classad *ad, bool is_fail
     }
 }
 
-static void end_job(const struct gang *gang, struct job *job, struct outcome outcome)
+/* For each job, whether it has a node on the member at fault. */
+static bool *jobs_at_fault(const struct gang *gang)
+{
+    bool *is_there = g_new0(bool, gang->jobs->len);
+
+    for (int i = 0; i < layout_node_count(gang->layout); i++) {
+        struct layout_node node = layout_node(gang->layout, i);
+
+        is_there[node.job] |= node.member + 1 == gang->ending.culprit;
+    }
+    return is_there;
+}
+
+/* Of jobs that differ in size, only those on the host that ran short grow, each from its own. */
+static void apportion(struct outcome *outcome, const struct classad *ad, bool is_at_fault)
+{
+    if (!is_at_fault &&
+        (outcome->obstacle == OBSTACLE_MEMORY || outcome->obstacle == OBSTACLE_DISK))
+        outcome->obstacle = OBSTACLE_NONE;
+    outcome->slot_memory_mib =
+        CLAMP(classad_int_or(ad, "RequestMemory", outcome->slot_memory_mib), 0, INT32_MAX);
+}
+
+/* The first job's exit policy decides for all, or a part of them would run again alone. */
+static void follow(struct job_news *news, enum job_state state, const struct job_move *first)
+{
+    if (!first || news->trigger != ON_EXIT || !job_state_move(state, ON_EXIT_RETRY))
+        return;
+    news->is_judged = true;
+    if (first->trigger != ON_EXIT) {
+        news->trigger = ON_EXIT_RETRY;
+        news->reason = "The first job of its cluster is to run again, and they run as one";
+    }
+}
+
+/* `first` is the move that the first job made, or NULL if this is it. */
+static const struct job_move *end_job(const struct gang *gang, struct job *job,
+                                      const struct job_move *first, bool is_at_fault)
 {
     struct classad *ad = queue_job_ad(schedd_of(gang)->queue, job);
+    struct outcome outcome = gang->ending.outcome;
     struct job_news news = { attempt_trigger(outcome.kind), .outcome = &outcome };
+    const struct job_move *move;
 
     if (!job_state_move(job->state, news.trigger)) {
         news.trigger = ON_INTERRUPT;
         outcome.kind = OUTCOME_INTERRUPTED;
     }
+    if (first) /* what all of them used is the first job's */
+        outcome.user_cpu_us = outcome.system_cpu_us = 0;
+    if (gang->jobs->len > 1)
+        apportion(&outcome, ad, is_at_fault);
     note_fault(gang, ad, news.trigger == ON_EXIT && *outcome.reason);
-    lifecycle_move(schedd_of(gang), job, &news);
+    follow(&news, job->state, first);
+    move = lifecycle_move(schedd_of(gang), job, &news);
     classad_unref(ad);
+    return move;
 }
 
-/* What all of them used is the first job's. */
 static void conclude(struct gang *gang)
 {
-    struct outcome outcome = gang->ending.outcome;
+    g_autofree bool *is_at_fault = jobs_at_fault(gang);
+    const struct job_move *first;
 
-    outcome.ended_wall_ms = schedd_of(gang)->world->wall_ms();
-    for (guint i = 0; i < gang->jobs->len; i++) {
-        end_job(gang, gang_job(gang, i), outcome);
-        outcome.user_cpu_us = outcome.system_cpu_us = 0;
-    }
+    gang->ending.outcome.ended_wall_ms = schedd_of(gang)->world->wall_ms();
+    first = end_job(gang, gang_job(gang, 0), NULL, is_at_fault[0]);
+    for (guint i = 1; i < gang->jobs->len; i++)
+        end_job(gang, gang_job(gang, i), first, is_at_fault[i]);
     gang_delete(gang);
 }
 
@@ -209,4 +255,26 @@ void gang_note_end(struct gang *gang, int node, const struct outcome *outcome)
         write_off_members(gang);
     else if (was_open && !has_started) /* the global manager would wait for it for ever */
         kill_runs(gang, gang_job(gang, 0), false);
+}
+
+int64_t dispatch_remove_partners(struct dispatch *dispatch, int cluster, const char *reason)
+{
+    struct schedd *schedd = dispatch->schedd;
+    struct job_news news = { ON_REMOVE, .reason = reason };
+    job_id id = job_id_make(cluster, 0);
+    int64_t count = 0;
+
+    if (!queue_cluster(schedd->queue, cluster) ||
+        !parallel_joins_cluster(queue_cluster_ad(schedd->queue, cluster)))
+        return 0;
+    for (struct job *job;
+         (job = queue_job_from(schedd->queue, id)) && job->cluster->id == cluster;) {
+        id = job->id + 1;
+        if (job_state_is_final(job->state) || job->state == JOB_REMOVING)
+            continue;
+        if (lifecycle_move(schedd, job, &news)->actions & DO_KILL)
+            dispatch_kill(dispatch, job, false);
+        count++;
+    }
+    return count;
 }

@@ -97,9 +97,7 @@ static bool load_gang(struct dispatch *dispatch, struct frame *plan, struct fram
     }
     gang = gang_add(dispatch, jobs, layout);
     ending_get(ending, &gang->ending);
-    return !plan->bad && !ending->bad &&
-
-           gang->ending.culprit <= layout_member_count(layout);
+    return !plan->bad && !ending->bad && gang->ending.culprit <= layout_member_count(layout);
 }
 
 void gangs_load(struct dispatch *dispatch)

@@ -248,7 +248,7 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
     job->attempt += news->trigger == ON_DISPATCH;
     if (news->outcome && classad_lookup(ad, "RemoteHost"))
         note_usage(ad, news->outcome);
-    if (news->outcome && news->trigger == ON_FINISH)
+    if (news->outcome && (news->trigger == ON_FINISH || news->is_judged))
         note_exit(ad, news->outcome);
     else if (news->outcome && move->to == JOB_COMPLETED)
         reason = judge_exit(ad, &judged);
@@ -279,14 +279,20 @@ bool lifecycle_edit(struct schedd *schedd, struct job *job, const struct classad
     return fits;
 }
 
+/* A gang's sum falls for a while after a restart, and what was counted must not count again. */
+static void raise_to(struct classad *ad, const char *name, int64_t value)
+{
+    classad_set_int(ad, name, MAX(value, classad_int_or(ad, name, 0)));
+}
+
 void lifecycle_note_usage(struct schedd *schedd, struct job *job, const struct usage *usage)
 {
     struct classad *ad = queue_job_ad(schedd->queue, job);
 
     job_set_usage(ad, usage);
     note_cpu(ad, usage->user_cpu_us, usage->system_cpu_us);
-    classad_set_int(ad, "RunUserCpuMicroseconds", usage->user_cpu_us);
-    classad_set_int(ad, "RunSysCpuMicroseconds", usage->system_cpu_us);
+    raise_to(ad, "RunUserCpuMicroseconds", usage->user_cpu_us);
+    raise_to(ad, "RunSysCpuMicroseconds", usage->system_cpu_us);
     store(schedd, job, job->state, ad);
     classad_unref(ad);
 }

@@ -16,6 +16,7 @@ struct job_news {
     const char *slot; /* these two for ON_START */
     int64_t started_wall_ms;
     const struct outcome *outcome; /* at the end of an attempt */
+    bool is_judged;                /* the trigger stands, whatever the job's exit policy says */
 };
 
 /* Returns the move, or NULL if the job's state allows none. The caller sees to DO_KILL. A move to

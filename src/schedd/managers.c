@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "job/manager.h"
 #include "schedd/gang.h"
 
 struct manager {
@@ -75,15 +76,31 @@ static struct attempt *member_run(const struct gang *gang, int64_t member)
                : NULL;
 }
 
-/* One that is lost comes again. */
+/* Until a member has joined the tree, no heartbeat covers its host, and the others would wait a
+ * whole lease. So its startd answers a repeated contact with a renewal. */
+static void watch_host(struct attempt *run)
+{
+    const struct schedd *schedd = run->host->dispatch->schedd;
+    int64_t now_ms = schedd_now_ms(schedd);
+
+    if (run->host->renewed_ms >= run->awaited_ms)
+        run->awaited_ms = now_ms;
+    if (!run->is_unwanted &&
+        now_ms > run->awaited_ms + schedd->settings.heartbeat_limit_ms + MANAGER_MARGIN_MS)
+        attempt_write_off(run, 0);
+}
+
+/* It comes again each second, until the member is ready. */
 static int on_contact(struct frame *in, void *context)
 {
-    const struct attempt *run = member_run(gang_managed(context), run_id_get(in).node - 1);
+    struct attempt *run = member_run(gang_managed(context), run_id_get(in).node - 1);
     const char *contact = frame_get_string(in);
     struct frame_buffer *out;
 
     if (in->bad)
         return -1;
+    if (run)
+        watch_host(run);
     if (!run || !run->host->listed ||
         !run->host->dispatch->schedd->world->has_room(run->host->conn))
         return 0;

@@ -1,5 +1,6 @@
 #include "schedd/policy.h"
 
+#include "job/parallel.h"
 #include "schedd/classes.h"
 #include "schedd/dispatch.h"
 #include "schedd/lifecycle.h"
@@ -113,11 +114,15 @@ static void act(struct schedd *schedd, struct job *job, const struct rule *rule)
     struct classad *ad = queue_job_ad(schedd->queue, job);
     struct job_news news = { rule->trigger, .hold_code = rule->hold_code };
     char *reason = rule_reason(rule, ad, &news.hold_subcode);
+    bool breaks_set = rule->trigger == ON_REMOVE && parallel_needs_set(ad);
+    int cluster = job->cluster->id;
 
     news.reason = reason;
     classad_unref(ad);
     if (lifecycle_move(schedd, job, &news)->actions & DO_KILL)
         dispatch_kill(schedd->dispatch, job, false);
+    if (breaks_set)
+        dispatch_remove_partners(schedd->dispatch, cluster, reason);
     g_free(reason);
 }
 

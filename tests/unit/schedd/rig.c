@@ -87,6 +87,8 @@ static void each_conn(struct rig *rig, void (*act)(struct conn *conn))
     act(&rig->startd);
     act(&rig->agent);
     act(&rig->matchmaker);
+    for (size_t i = 0; i < G_N_ELEMENTS(rig->others); i++)
+        act(&rig->others[i]);
 }
 
 static void hang_up(struct conn *conn)
@@ -158,7 +160,7 @@ void rig_turn(struct rig *rig, int64_t after_ms)
     db_commit(rig->schedd.db);
 }
 
-int64_t rig_submit(struct rig *rig, const char *attributes, int count)
+int64_t rig_submit_jobs(struct rig *rig, const char *attributes, const char *const *jobs)
 {
     char *ad = g_strdup_printf("[ Requirements = true; RequestMemory = 100; %s ]", attributes);
     char *key = g_uuid_string_random();
@@ -170,8 +172,8 @@ int64_t rig_submit(struct rig *rig, const char *attributes, int count)
     frame = unit_frame(&rig->client.heard, MSG_DONE, 0);
     frame_put_int(rig_say(&rig->client, MSG_CLUSTER_AD), frame_get_int(&frame));
     frame_put_string(&rig->client.said, ad);
-    for (int proc = 0; proc < count; proc++)
-        frame_put_string(rig_say(&rig->client, MSG_JOB_AD), "[]");
+    for (; *jobs; jobs++)
+        frame_put_string(rig_say(&rig->client, MSG_JOB_AD), *jobs);
     rig_say(&rig->client, MSG_PUBLISH);
     rig_turn(rig, 0);
     g_free(key);
@@ -179,6 +181,15 @@ int64_t rig_submit(struct rig *rig, const char *attributes, int count)
     frame = unit_frame(&rig->matchmaker.heard, MSG_DEMAND, 0);
     frame_get_int(&frame);
     return frame_get_int(&frame);
+}
+
+int64_t rig_submit(struct rig *rig, const char *attributes, int count)
+{
+    g_autofree const char **jobs = g_new0(const char *, count + 1);
+
+    for (int proc = 0; proc < count; proc++)
+        jobs[proc] = "[]";
+    return rig_submit_jobs(rig, attributes, jobs);
 }
 
 void rig_connect_startd(struct rig *rig)

@@ -23,6 +23,7 @@ struct rig {
     struct conn startd;
     struct conn agent;
     struct conn matchmaker;
+    struct conn others[4]; /* for a test that needs more peers, and welcomes them itself */
     int agents_asked_for;
 };
 
@@ -36,6 +37,8 @@ void rig_turn(struct rig *rig, int64_t after_ms);
 struct frame_buffer *rig_say(struct conn *conn, int type);
 /* Queues a cluster, and returns the id of the class that the matchmaker is told of. */
 int64_t rig_submit(struct rig *rig, const char *attributes, int count);
+/* The same, with what each job has of its own. `jobs` is NULL-ended. */
+int64_t rig_submit_jobs(struct rig *rig, const char *attributes, const char *const *jobs);
 void rig_connect_startd(struct rig *rig);
 /* Offers a claim on one CPU of a machine that has four, and 100 MiB. */
 void rig_offer(struct rig *rig, int64_t claim, int64_t class_id);
