@@ -89,11 +89,17 @@ def spread(values: list[float]) -> str:
 
 
 def compare(setup: Setup, ours: Callable[[], float], peer: Callable[[], float],
-            peer_name: str) -> None:
-    """Print the median ratio of two timings. They take turns, so a slow spell hits both."""
+            peer_name: str, turns: int = 1) -> None:
+    """Print the median ratio of two timings. They take turns, so a slow spell hits both.
+
+    A run is the sum of that many turns of each.
+    """
     pairs = []
     for number in range(1, setup.runs + 1):
-        theirs, mine = peer(), ours()
+        theirs = mine = 0.0
+        for _ in range(turns):
+            theirs += peer()
+            mine += ours()
         pairs.append((mine, theirs))
         print(f"  run {number}: xpool {mine:.2f} s, {peer_name} {theirs:.2f} s", flush=True)
     print(f"  median (range) of {setup.runs} runs:")

@@ -54,8 +54,7 @@ def compare_hellos(setup: Setup, pool: Pool, ranks: int, target: float) -> None:
         expect("ranks of one world", len(expected & set(output.splitlines())), ranks)
         return seconds
 
-    compare(setup, lambda: sum(one(xmpiexec(ranks)) for _ in range(count)),
-            lambda: sum(one(mpirun(ranks)) for _ in range(count)), "mpirun")
+    compare(setup, lambda: one(xmpiexec(ranks)), lambda: one(mpirun(ranks)), "mpirun", count)
 
 
 def mpi_hello(setup: Setup) -> None:
@@ -70,16 +69,14 @@ def compare_messages(setup: Setup, size: int, count: int) -> None:
     """The ranks time themselves, so starting them does not count.
 
     In a virtual machine these times jump between levels that last for seconds, under either
-    launcher. So a run is the best of several jobs.
+    launcher. So a run is many short jobs, which alternate one by one.
     """
     command = ["./ping_pong", str(size), str(count)]
     print(f"  {count} messages of {size} bytes between 2 ranks, against: {' '.join(mpirun(2))}"
           " (target: at most 1.05)")
     with pool_with(setup, "ping_pong") as pool:
-        def best(launcher: list[str]) -> float:
-            return min(float(pool.run(*launcher, *command)) for _ in range(setup.scaled(15)))
-
-        compare(setup, lambda: best(xmpiexec(2)), lambda: best(mpirun(2)), "mpirun")
+        compare(setup, lambda: float(pool.run(*xmpiexec(2), *command)),
+                lambda: float(pool.run(*mpirun(2), *command)), "mpirun", setup.scaled(15))
 
 
 def mpi_latency(setup: Setup) -> None:
