@@ -30,15 +30,20 @@ int place_wrap(struct place place, struct xp_error *err)
     return xp_wrap(err, "%s:%d", place.file, place.line);
 }
 
+int place_vfail(struct place place, struct xp_error *err, const char *format, va_list args)
+{
+    if (err)
+        vsnprintf(err->text, sizeof err->text, format, args);
+    return place_wrap(place, err);
+}
+
 int place_fail(struct place place, struct xp_error *err, const char *format, ...)
 {
     va_list args;
 
     va_start(args, format);
-    if (err)
-        vsnprintf(err->text, sizeof err->text, format, args);
+    place_vfail(place, err, format, args);
     va_end(args);
-    place_wrap(place, err);
     return -1;
 }
 

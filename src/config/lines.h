@@ -5,6 +5,7 @@
 #ifndef XP_CONFIG_LINES_H
 #define XP_CONFIG_LINES_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -23,6 +24,8 @@ struct place {
 /* These put "FILE:LINE: " in front of an error, and return -1. */
 int place_wrap(struct place place, struct xp_error *err);
 int place_fail(struct place place, struct xp_error *err, const char *format, ...) XP_PRINTF(3, 4);
+int place_vfail(struct place place, struct xp_error *err, const char *format, va_list args)
+    XP_PRINTF(3, 0);
 
 /* What relative paths, $ENV() and commands see, in place of the process's own. Borrowed. */
 struct surroundings {

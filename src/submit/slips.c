@@ -30,14 +30,12 @@ struct slips {
 XP_PRINTF(3, 4)
 static void warn(const struct slips *slips, struct place place, const char *format, ...)
 {
-    g_autofree char *text = NULL;
     struct xp_error warning;
     va_list args;
 
     va_start(args, format);
-    text = g_strdup_vprintf(format, args);
+    place_vfail(place, &warning, format, args);
     va_end(args);
-    place_fail(place, &warning, "%s", text);
     slips->sink->warn(slips->sink->context, warning.text);
 }
 

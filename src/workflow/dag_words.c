@@ -5,27 +5,23 @@
 
 void dag_fail(struct dag_reader *reader, const char *format, ...)
 {
-    g_autofree char *text = NULL;
     va_list args;
 
     va_start(args, format);
-    text = g_strdup_vprintf(format, args);
-    va_end(args);
     if (!reader->failed)
-        place_fail(reader->place, &reader->error, "%s", text);
+        place_vfail(reader->place, &reader->error, format, args);
+    va_end(args);
     reader->failed = true;
 }
 
 void dag_warn(struct dag_reader *reader, const char *format, ...)
 {
-    g_autofree char *text = NULL;
     struct xp_error warning;
     va_list args;
 
     va_start(args, format);
-    text = g_strdup_vprintf(format, args);
+    place_vfail(reader->place, &warning, format, args);
     va_end(args);
-    place_fail(reader->place, &warning, "%s", text);
     if (!reader->failed)
         reader->workflow->warn(reader->workflow->context, warning.text);
 }
