@@ -1,5 +1,7 @@
 """Fixtures for tests that drive real pools. harness.py has what they can do."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -7,6 +9,13 @@ pytest.register_assert_rewrite("harness")
 from harness import LOOPBACK, Pool  # noqa: E402 (after the line above, for its asserts)
 from lab import Lab  # noqa: E402
 from parallel import compile_program  # noqa: E402
+
+
+def pytest_configure():
+    """In the background or under nohup, commands would inherit a deafness to these signals."""
+    for number in signal.SIGINT, signal.SIGHUP, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -187,7 +188,11 @@ def test_memory_does_not_grow_with_the_number_of_jobs(pool):
     path for path in SOURCE_DIR.glob("share/examples/*/*.sub") if path.stem == path.parent.name),
     ids=lambda path: path.name)
 def test_the_examples_earn_no_warning(pool, example):
-    done = pool.run("xsubmit", "-dry-run", "-terse", example.name, cwd=example.parent)
+    shutil.copytree(example.parent, pool.work, dirs_exist_ok=True, copy_function=shutil.copy)
+    pool.work.chmod(0o700)  # the sources may be read-only
+    for source in example.parent.glob("*.c"):
+        pool.script(source.stem, "")
+    done = pool.run("xsubmit", "-dry-run", "-terse", example.name)
     assert (done.stdout[:6], done.stderr) == ("1.0 - ", "")
 
 

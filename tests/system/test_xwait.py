@@ -81,9 +81,7 @@ def test_time_runs_out_and_the_jobs_go_on(pool):
 
 def test_an_interrupt_clears_the_bar_and_says_that_the_jobs_go_on(pool):
     cluster = pool.submit_gated()
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # it may have been ignored
     terminal = Terminal(pool, "xwait", cluster)
-    signal.signal(signal.SIGINT, before)
     terminal.expect("1 running")
     terminal.process.send_signal(signal.SIGINT)
     last = terminal.finish(-signal.SIGINT).rpartition("\r\033[K")[2]
