@@ -18,14 +18,14 @@ static const char children_path[] = "/proc/thread-self/children";
 
 char *process_path_beside(const char *relative, struct xp_error *err)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    char self[PATH_MAX] = "";
     char *path = NULL;
 
-    if (!self)
+    /* Unlike realpath(), this works after an upgrade has replaced the file. */
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         xp_fail_errno(err, "cannot find this program through /proc/self/exe");
     else if (asprintf(&path, "%s/%s", dirname(self), relative) < 0)
         abort();
-    free(self);
     return path;
 }
 

@@ -113,6 +113,7 @@ static void end_ranks(struct global *global)
     struct frame_buffer draft = post_draft_of(TO_MACHINES, 0, POST_END, verdict->signal);
 
     frame_put_int(&draft, grace_ms);
+    frame_put_int(&draft, verdict->outcome.kind == OUTCOME_EXITED && !verdict->outcome.reason);
     hub_send(global->hub, &draft);
     global->due_ms =
         verdict->outcome.reason ? xp_boot_ms() + grace_ms + global->limit_ms : INT64_MAX;

@@ -215,7 +215,7 @@ void global_open_streams(struct global *global)
     g_autofree char *name =
         classad_eval_string(global->blueprint.jobs->pdata[0], MPI_CONSOLE, NULL);
     struct loop *loop = global->manager.loop;
-    int streams[3];
+    int streams[CONSOLE_FILES];
     int line = name ? console_borrow(name, streams, NULL) : -1;
 
     if (line >= 0)
@@ -226,5 +226,5 @@ void global_open_streams(struct global *global)
     global->sinks =
         sinks_new(loop, &global->blueprint, line < 0 ? NULL : streams, &for_sinks, global);
     global->sources =
-        sources_new(loop, &global->blueprint, line < 0 ? -1 : streams[0], &for_sources, global);
+        sources_new(loop, &global->blueprint, line < 0 ? NULL : streams, &for_sources, global);
 }

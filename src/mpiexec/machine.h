@@ -34,6 +34,7 @@ struct machine {
 
     bool is_signalled; /* its ranks have been asked to end */
     bool is_ending;    /* by the global manager, which waits for POST_DONE */
+    bool is_unhurried; /* with no fault, so what its ranks left behind may finish */
     bool is_done;
     bool is_dismissed;
     struct task *kill;

@@ -152,6 +152,7 @@ static void on_end(struct machine *machine, struct frame *in)
     machine->is_ending = true;
     end_ranks(machine, (int)frame_get_range(in, 1, NSIG - 1));
     task_after(machine->kill, frame_get_range(in, 0, INT64_MAX / 2));
+    machine->is_unhurried = frame_get_int(in);
 }
 
 static int on_post(struct post *post, void *context)

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pty.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/process_tree.h"
 #include "mpiexec/streams.h"
 
 enum {
@@ -15,6 +17,7 @@ enum {
     LONGEST_LINE = 1 << 20,
     MOST_DRAINED_PIECES = 64, /* more than a pipe or terminal holds; a rank's child may write on */
     LAST_WORDS_MS = 1000,
+    LONGEST_LAST_WORDS_MS = 60 * 1000,
     LAST_WORDS_SIZE = 4 << 20,
     PROMPT_MS = 100,
 };
@@ -24,7 +27,9 @@ struct outlets {
     int64_t unwritten;
     GQueue paused;
     int open;
-    int64_t closing_ms; /* 0 until the ranks have ended */
+    int64_t ended_ms; /* 0 until the ranks have ended */
+    int64_t closing_ms;
+    int64_t leftover_cpu_us; /* at the last look */
 };
 
 struct outlet {
@@ -139,23 +144,62 @@ void outlets_drain(struct rank *rank)
     }
 }
 
+/* A filter such as sort computes, or waits for the reader; a daemon sleeps. */
+static bool leftovers_are_at_work(struct outlets *outlets)
+{
+    int64_t before_us = outlets->leftover_cpu_us;
+    struct pids pids = { 0 };
+    struct cpu_time used;
+
+    pids_add_children(&pids, getpid());
+    for (size_t i = 0; i < pids.count; i++) {
+        if (pids.at[i] == outlets->machine->site_manager)
+            pids.at[i] = pids.at[--pids.count];
+    }
+    pids_add_descendants(&pids);
+    used = pids_cpu_time(&pids);
+    free(pids.at);
+    outlets->leftover_cpu_us = used.user_us + used.system_us;
+    return outlets->leftover_cpu_us != before_us || outlets->paused.length > 0;
+}
+
+static void cut_off(struct rank *rank)
+{
+    struct outlet *out = rank->outlets[0];
+    struct outlet *errors = rank->outlets[1];
+    bool is_open;
+
+    outlets_drain(rank);
+    is_open = out && errors && (out->readable || errors->readable);
+    shut(out);
+    shut(errors);
+    if (!is_open || !rank->machine->is_unhurried)
+        return;
+    g_string_printf(errors->text,
+                    "xpool: a process that rank %d left behind was killed with its output open\n",
+                    rank->number);
+    send_text(errors, errors->text->len);
+}
+
 bool outlets_close(struct outlets *outlets)
 {
     const struct machine *machine = outlets->machine;
+    int64_t now_ms = xp_boot_ms();
 
-    if (!outlets->closing_ms) {
-        outlets->closing_ms = xp_boot_ms() + LAST_WORDS_MS;
+    if (!outlets->ended_ms) {
+        outlets->ended_ms = now_ms;
+        outlets->closing_ms = now_ms + LAST_WORDS_MS;
         outlets_credit(outlets, LAST_WORDS_SIZE); /* a slow reader must not use up that time */
     }
-    if (outlets->open > 0 && xp_boot_ms() < outlets->closing_ms) {
+    if (outlets->open > 0 && now_ms >= outlets->closing_ms && machine->is_unhurried &&
+        now_ms < outlets->ended_ms + LONGEST_LAST_WORDS_MS && leftovers_are_at_work(outlets))
+        outlets->closing_ms = now_ms + LAST_WORDS_MS;
+    if (outlets->open > 0 && now_ms < outlets->closing_ms) {
         task_by(machine->wake, outlets->closing_ms);
         return false;
     }
-    for (int i = 0; i < machine->rank_count; i++) {
-        outlets_drain(&machine->ranks[i]);
-        shut(machine->ranks[i].outlets[0]);
-        shut(machine->ranks[i].outlets[1]);
-    }
+    for (int i = 0; i < machine->rank_count; i++)
+        cut_off(&machine->ranks[i]);
     return true;
 }
 

@@ -14,7 +14,7 @@ void outlets_credit(struct outlets *outlets, int64_t size);
 /* Sends the lines that the rank has written by now, with or without room. */
 void outlets_drain(struct rank *rank);
 /* For when no rank is left: the same for all, and also what is no whole line. Nothing follows.
- * Children such as tee get a moment to finish; until then it returns false, and later wakes the
+ * Children such as tee get time to finish; until then it returns false, and later wakes the
  * machine manager to ask again. */
 bool outlets_close(struct outlets *outlets);
 

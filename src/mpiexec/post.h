@@ -46,7 +46,7 @@ enum post_kind {
     POST_CREDIT, /* how many more bytes of its output are written */
     POST_INPUT,  /* rank, bytes; none at the end */
     POST_SIGNAL, /* signal */
-    POST_END,    /* signal, ms until SIGKILL */
+    POST_END,    /* signal, ms until SIGKILL, whether the job came to its own end */
     /* Across */
     POST_MODEX_ASK,    /* ticket, rank */
     POST_MODEX_ANSWER, /* ticket, PMIx status, data */

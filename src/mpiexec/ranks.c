@@ -185,6 +185,9 @@ bool ranks_reap(struct machine *machine, pid_t pid)
     rank->is_alive = false;
     machine->live_ranks--;
     outlets_drain(rank);
+    /* Only these two ends can make a job succeed. */
+    if (rank->stage == RANK_UNCONNECTED && (rank->number == 0 || machine->live_ranks == 0))
+        strays_inspect_orphans(machine->strays);
     draft = machine_draft(machine, POST_RANK_ENDED, rank->number);
     frame_put_int(&draft, status);
     frame_put_int(&draft, rank->stage);

@@ -13,9 +13,10 @@ struct sources_handler {
     void (*failed)(int code, const char *why, void *context);
 };
 
-/* `console_fd` is -1 if there is none. It lasts as long as the process. */
-struct sources *sources_new(struct loop *loop, const struct blueprint *blueprint, int console_fd,
-                            const struct sources_handler *handler, void *context);
+/* `console` is its descriptors, or NULL. It lasts as long as the process. */
+struct sources *sources_new(struct loop *loop, const struct blueprint *blueprint,
+                            const int *console, const struct sources_handler *handler,
+                            void *context);
 /* Fails unless the rank has a source, and its last piece has come. */
 int sources_read(struct sources *sources, int rank);
 

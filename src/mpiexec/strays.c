@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/process_tree.h"
 
@@ -39,11 +40,27 @@ static bool proc_file_has(pid_t pid, const char *name, const char *text)
            memmem(content, size, text, strlen(text));
 }
 
-/* Of one that has ended, only the name is left. */
+static bool serves_a_singleton(pid_t pid)
+{
+    return proc_file_has(pid, "cmdline", "--singleton-died-pipe");
+}
+
+/* Of one that has ended, only the name is left. One with other arguments is some mpirun's. */
 void strays_inspect(struct strays *strays, pid_t pid)
 {
-    if (strays && proc_file_has(pid, "stat", "(orted)"))
+    if (strays && proc_file_has(pid, "stat", "(orted)") &&
+        (serves_a_singleton(pid) || !proc_file_has(pid, "cmdline", "orted")))
         report(strays, STRAY_SINGLETON);
+}
+
+void strays_inspect_orphans(struct strays *strays)
+{
+    struct pids pids = { 0 };
+
+    pids_add_children(&pids, getpid());
+    for (size_t i = 0; i < pids.count; i++)
+        strays_inspect(strays, pids.at[i]);
+    free(pids.at);
 }
 
 static void look(void *context)
@@ -58,7 +75,7 @@ static void look(void *context)
     }
     pids_add_descendants(&pids);
     for (size_t i = 0; i < pids.count; i++) {
-        if (proc_file_has(pids.at[i], "cmdline", "--singleton-died-pipe"))
+        if (serves_a_singleton(pids.at[i]))
             strays_inspect(strays, pids.at[i]);
     }
     if (pids.count > 0 || !machine->ranks[machine->rank_count - 1].pid)

@@ -12,9 +12,11 @@ enum { STRAYS_BAIT_FD = 3 };
 
 /* Begins to look among the ranks' descendants. NULL for a job of one rank. */
 struct strays *strays_new(struct machine *machine);
-/* -1 if there is none. Accepts NULL, as does the next. */
+/* -1 if there is none. Accepts NULL, as do the next two. */
 int strays_bait(const struct strays *strays);
 /* For an orphan that has not been reaped yet. */
 void strays_inspect(struct strays *strays, pid_t pid);
+/* Before it is told that a rank has ended: its daemon may have lived between two looks. */
+void strays_inspect_orphans(struct strays *strays);
 
 #endif

@@ -5,9 +5,11 @@
 #include <glib.h>
 #include <limits.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "wire/console.h"
 #include "wire/private_socket.h"
 
@@ -21,8 +23,10 @@ struct mpi_console {
     int listener;
     int line;
     off_t input_start; /* if stdin is a file */
-    int terminal;      /* if it is that, until its input ends */
-    int typed[2];      /* the pipe that stands for the terminal */
+    int kept_input;    /* if it is not */
+    bool was_lent;
+    int terminal; /* if it is one, until its input ends */
+    int typed[2]; /* the pipe that stands for the terminal */
 };
 
 static void close_if_open(int *fd)
@@ -51,10 +55,15 @@ struct mpi_console *mpi_console_new(struct xp_error *err)
     *console = (struct mpi_console){
         .line = -1,
         .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR),
+        .kept_input = memfd_create("stdin", MFD_CLOEXEC),
+        .listener = -1,
         .terminal = -1,
         .typed = { -1, -1 },
     };
-    console->listener = private_socket_listen(&console->name, err);
+    if (console->kept_input < 0)
+        xp_fail_errno(err, "cannot make a file in memory");
+    else
+        console->listener = private_socket_listen(&console->name, err);
     if (console->listener < 0 || (isatty(STDIN_FILENO) && take_terminal(console, err) < 0))
         mpi_console_free(g_steal_pointer(&console));
     return console;
@@ -65,6 +74,7 @@ void mpi_console_free(struct mpi_console *console)
     if (!console)
         return;
     close_if_open(&console->listener);
+    close_if_open(&console->kept_input);
     close_if_open(&console->line);
     close_if_open(&console->terminal);
     close_if_open(&console->typed[0]);
@@ -128,11 +138,15 @@ static void lend(struct mpi_console *console)
 
     if (console->input_start >= 0 && console->line < 0)
         lseek(STDIN_FILENO, console->input_start, SEEK_SET);
-    line = console_lend(console->listener, (const int[]){ input, STDOUT_FILENO, STDERR_FILENO });
+    line = console_lend(console->listener,
+                        (const int[]){ input, STDOUT_FILENO, STDERR_FILENO, console->kept_input });
     if (line < 0)
         return;
     close_if_open(&console->line);
     console->line = line;
+    if (console->was_lent)
+        xp_note("the job starts over");
+    console->was_lent = true;
 }
 
 int mpi_console_watch(const struct mpi_console *console, struct pollfd watches[MPI_CONSOLE_WATCHES])

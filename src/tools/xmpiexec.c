@@ -121,8 +121,8 @@ static void take_option(struct arguments *arguments, struct cli *cli, int option
 /* As in mpirun's "-n 1 ./a : -n 2 ./b", which would run only the first and seem to succeed. */
 static bool names_another_program(char **words)
 {
-    for (; words[0] && words[1]; words++) {
-        if (strcmp(words[0], ":") == 0 &&
+    for (; words[0] && words[1] && words[2]; words++) {
+        if (strcmp(words[0], ":") == 0 && g_ascii_isdigit(*words[2]) &&
             g_strv_contains((const char *[]){ "-n", "-np", "--n", "--np", NULL }, words[1]))
             return true;
     }
@@ -138,6 +138,8 @@ static void check_request(const struct arguments *arguments)
     if (names_another_program(request->command))
         cli_usage_error("all ranks run one program; for several, use a script that chooses by "
                         "$OMPI_COMM_WORLD_RANK");
+    if (g_strv_contains((const char *const *)request->command, ":"))
+        xp_note("all ranks run one program, which gets the ':' and what follows as arguments");
     if (!request->ranks)
         cli_usage_error("say how many ranks to run, with -n before the program");
     if (request->slots > request->ranks)

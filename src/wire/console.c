@@ -5,23 +5,23 @@
 #include "wire/handoff.h"
 #include "wire/private_socket.h"
 
-int console_lend(int listener, const int streams[3])
+int console_lend(int listener, const int streams[CONSOLE_FILES])
 {
     int line = private_socket_accept(listener);
 
-    for (int i = 0; line >= 0 && i < 3; i++)
+    for (int i = 0; line >= 0 && i < CONSOLE_FILES; i++)
         handoff_send(line, streams[i]);
     return line;
 }
 
-int console_borrow(const char *name, int streams[3], struct xp_error *err)
+int console_borrow(const char *name, int streams[CONSOLE_FILES], struct xp_error *err)
 {
     int line = private_socket_dial(name, NULL);
     int count = 0;
 
-    while (line >= 0 && count < 3 && (streams[count] = handoff_receive(line)) >= 0)
+    while (line >= 0 && count < CONSOLE_FILES && (streams[count] = handoff_receive(line)) >= 0)
         count++;
-    if (count == 3)
+    if (count == CONSOLE_FILES)
         return line;
     while (count > 0)
         close(streams[--count]);

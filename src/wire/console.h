@@ -8,9 +8,12 @@
 
 #include "base/error.h"
 
+/* After the three streams comes a file in which attempts keep what they read from a pipe. */
+enum { CONSOLE_KEPT_INPUT = 3, CONSOLE_FILES };
+
 /* For xmpiexec, when the listener is readable. Returns the line to the manager, or -1. */
-int console_lend(int listener, const int streams[3]);
+int console_lend(int listener, const int streams[CONSOLE_FILES]);
 /* For the manager. Returns the line, or -1. */
-int console_borrow(const char *name, int streams[3], struct xp_error *err);
+int console_borrow(const char *name, int streams[CONSOLE_FILES], struct xp_error *err);
 
 #endif

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from harness import HELD, LOOPBACK, wait_until
+from harness import BUILD_DIR, HELD, LOOPBACK, wait_until
 from parallel import compile_program, finish, managers, needs, rank_pids, submit
 
 EVERYWHERE = "mpi_sites = many"
@@ -112,8 +112,21 @@ def test_a_job_outlives_the_daemons(head, add_host, probe):
     assert (ad["ExitCode"], ad["NumJobStarts"], head.read("out")) == (0, 1, "ok 2\n")
 
 
+def test_a_job_starts_after_an_upgrade_has_replaced_the_programs(pool, tmp_path):
+    def install():
+        for folder in "bin", "libexec":
+            shutil.rmtree(tmp_path / folder, ignore_errors=True)
+            shutil.copytree(BUILD_DIR / folder, tmp_path / folder, symlinks=True)
+
+    install()
+    pool.run(tmp_path / "bin" / "xpool", "start", "-set", "NUM_CPUS=2")
+    install()
+    assert pool.run("xmpiexec", "-n", 2, "echo", "new").stdout == "new\n" * 2
+
+
 def test_an_mpi_node_of_a_workflow_is_retried_and_rescued(head, add_host, probe):
     add_host("one", NUM_CPUS=2)
+    head.open_gate()
     head.open_gate()
     head.script("solve.sh", f"[ -e mended ] && exec {probe}; exec {probe} abort 1")
     head.write("solve.sub", "universe = parallel\nexecutable = solve.sh\nmachine_count = 2\n"

@@ -39,16 +39,18 @@ class Running:
     ("exit", ("ExitCode", 1), "exited with status 0 without calling MPI_Finalize"),
 ])
 def test_a_rank_that_leaves_early_ends_the_job(head, grid, probe, deed, status, words):
-    ad = finish(head, submit(head, probe, 8, f"mpi_sites = many\narguments = {deed} 7"))
-    host = ad["AllRemoteHosts"].split(",")[3]
+    job = Running(head, probe, f"arguments = {deed} 7")
+    head.open_gate()
+    ad = finish(head, job.cluster)
+    host = job.hosts[3]
     assert ad[status[0]] == status[1] and ad["ExitReason"] == f"rank 7 on {host} {words}"
     assert head.read("err").endswith(f"xpool: {ad['ExitReason']}\n")
-    wait_until_gone(rank_pids(head, 8))
+    job.check_gone()
     assert [event.code for event in head.events("log")] == [0, 1, 5]
 
 
 def test_what_a_rank_printed_before_it_aborts_is_kept(pool, probe):
-    pool.start(NUM_CPUS=2)
+    pool.start(NUM_CPUS=2).open_gate()
     ad = finish(pool, submit(pool, probe, 2, "mpi_ranks = 2\narguments = abort 1"))
     assert ad["ExitCode"] == 42 and pool.read("out") == "bad input\n"
 
@@ -156,6 +158,16 @@ def test_ranks_never_pass_as_jobs_of_their_own(pool, probe, script, words):
     pool.start(NUM_CPUS=2).script("run.sh", script.format(probe=probe))
     ad = finish(pool, submit(pool, "run.sh", 2))
     assert ad["ExitCode"] == 1 and re.search(words, ad["ExitReason"])
+
+
+def test_a_singleton_that_lived_between_two_looks_is_caught_by_its_daemon(pool):
+    """The daemon is a stand-in that is orphaned at once, so that no look can meet it."""
+    shutil.copy("/bin/sh", pool.start(NUM_CPUS=2).work / "orted")
+    pool.script("run.sh", """mkfifo up.$$
+        (./orted -c "echo >up.$$; sleep 600; :" --singleton-died-pipe >/dev/null 2>&1 &)
+        read line <up.$$""")
+    ad = finish(pool, submit(pool, "run.sh", 2))
+    assert ad["ExitCode"] == 1 and "an MPI job of its own" in ad["ExitReason"]
 
 
 @pytest.mark.parametrize("commands, words", [

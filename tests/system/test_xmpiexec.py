@@ -187,6 +187,25 @@ def test_another_attempt_reads_a_file_anew(pair):
     assert pair.history()[0]["NumJobStarts"] == 2
 
 
+def test_another_attempt_gets_what_the_first_took_from_a_pipe(pair):
+    script = "[ -e tried ] && exec cksum; head -c 300000 >tried; exit 5"
+    done = pair.run("sh", "-c", 'seq 500000 | "$@"', "sh",
+                    *ranks_of(script, "-retries", 1, ranks=1))
+    assert done.stdout == pair.run("sh", "-c", "seq 500000 | cksum").stdout
+    assert done.stderr.endswith("the job starts over\n")
+
+
+def test_a_job_that_took_too_much_from_a_pipe_does_not_start_over(pair):
+    done = pair.run("sh", "-c", 'head -c 20M /dev/zero | "$@"', "sh",
+                    *ranks_of("wc -c; exit 5", "-retries", 1, ranks=1), status=1)
+    assert done.stdout.startswith(f"{20 << 20}\n") and "give it a file as stdin" in done.stderr
+
+
+def test_a_colon_is_an_argument_and_not_a_second_program(pair):
+    done = pair.run("xmpiexec", "-n", 1, "echo", ":", "-n")
+    assert done.stdout == ": -n\n" and "all ranks run one program" in done.stderr
+
+
 def test_a_terminal_is_read_only_from_the_foreground(pair):
     keys, device = pty.openpty()
     pair.script("rank.sh", "touch began; cat >typed")
@@ -229,7 +248,14 @@ def test_a_terminal_shows_a_prompt_before_its_line_ends(pair):
 
 def test_a_filter_that_outlasts_its_rank_is_heard_but_a_daemon_is_not_awaited(pair):
     script = "sleep 600 & { while [ -e /proc/$$ ]; do :; done; sleep 0.1; echo last; } &"
-    assert pair.run(*ranks_of(script, ranks=1)).stdout == "last\n"
+    done = pair.run(*ranks_of(script, ranks=1))
+    assert done.stdout == "last\n" and "rank 0 left behind was killed" in done.stderr
+
+
+def test_a_filter_is_awaited_while_it_computes(pair):
+    script = "{ timeout 3 sh -c 'while :; do :; done'; echo sorted; } &"
+    done = pair.run(*ranks_of(script, ranks=1))
+    assert (done.stdout, done.stderr) == ("sorted\n", "")
 
 
 @pytest.mark.parametrize("failure, status", [("exit 7", 7), ("kill -SEGV $$", 139)])

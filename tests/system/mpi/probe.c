@@ -2,7 +2,7 @@
  *
  *     probe             checks collectives and a large message, and prints "ok SIZE"
  *     probe DEED RANK   notes each rank's pid in the file pid.RANK, and works until the file "gate"
- *                       exists; that rank does the deed (crash, abort, exit, fail or none) */
+ *                       exists; then that rank does the deed (crash, abort, exit, fail or none) */
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -91,6 +91,11 @@ static void work(const char *deed)
 {
     int is_open = 0;
 
+    while (!is_open) {
+        usleep(50 * 1000);
+        is_open = access("gate", F_OK) == 0;
+        MPI_Bcast(&is_open, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
     if (strcmp(deed, "crash") == 0)
         raise(SIGSEGV);
     if (strcmp(deed, "abort") == 0) {
@@ -99,11 +104,6 @@ static void work(const char *deed)
     }
     if (strcmp(deed, "exit") == 0)
         exit(0);
-    while (!is_open) {
-        usleep(50 * 1000);
-        is_open = access("gate", F_OK) == 0;
-        MPI_Bcast(&is_open, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    }
 }
 
 int main(int argc, char **argv)
