@@ -350,3 +350,17 @@ struct explanation *explain_job(const struct explain_pool *pool, const struct cl
     return explain_plainly(EXPLAIN_DEFERRED, due > now ? "deferred until " : "missed its start at ",
                            date_text(due));
 }
+
+void explain_held_partner(struct explanation *explanation, job_id partner, const char *reason)
+{
+    g_autofree char *id = g_strdup_printf(JOB_ID_FORMAT, JOB_ID_PARTS(partner));
+
+    if (explanation->verdict == EXPLAIN_HELD || explanation->verdict == EXPLAIN_NEVER)
+        return;
+    conclude(explanation, EXPLAIN_PARTNER,
+             g_strdup_printf("runs as one with job %s, which is held", id));
+    g_array_set_size(explanation->clauses, 0);
+    g_ptr_array_set_size(explanation->causes, 0);
+    g_ptr_array_add(explanation->causes,
+                    g_strdup_printf("job %s is held: %s", id, reason ? reason : "unknown"));
+}

@@ -6,6 +6,7 @@
 #ifndef XP_MATCH_EXPLAIN_H
 #define XP_MATCH_EXPLAIN_H
 
+#include "job/job_id.h"
 #include "match/explain_pool.h"
 
 enum explain_verdict {
@@ -18,6 +19,7 @@ enum explain_verdict {
     EXPLAIN_SENT,        /* it has its slot, and may be fetching its inputs */
     EXPLAIN_SUBMIT_HOST, /* it waits for other jobs there to end */
     EXPLAIN_HELD,
+    EXPLAIN_PARTNER, /* a job with which it runs as one is held */
 };
 
 struct explain_clause {
@@ -44,6 +46,8 @@ struct explanation *explain_job(const struct explain_pool *pool, const struct cl
                                 int64_t now);
 /* The same as if it were idle and due. */
 struct explanation *explain_match(const struct explain_pool *pool, const struct classad *job);
+/* Puts that held job in place of whatever would pass by itself. `reason` may be NULL. */
+void explain_held_partner(struct explanation *explanation, job_id partner, const char *reason);
 void explanation_free(struct explanation *explanation);
 
 #endif

@@ -29,6 +29,30 @@ static void add_shares(struct client *client, const struct classad *job,
     }
 }
 
+static void add_partner(struct client *client, const struct classad *job,
+                        struct explanation *explanation)
+{
+    struct job_range cluster = job_range_of_cluster(job_id_cluster(job_id_of(job)));
+    g_autofree char *is_held = g_strdup_printf("JobStatus == %d", JOB_STATUS_HELD);
+    struct classad *partner = parallel_joins_cluster(job)
+                                  ? lookup_job(client, JOB_SOURCE_QUEUE, &cluster, 1, is_held)
+                                  : NULL;
+    g_autofree char *reason = partner ? classad_eval_string(partner, "HoldReason", NULL) : NULL;
+
+    if (partner)
+        explain_held_partner(explanation, job_id_of(partner), reason);
+    classad_unref(partner);
+}
+
+/* Adds what the job's ad and the machines' cannot tell. */
+static void amend(struct client *client, const struct explain_pool *pool, const struct classad *job,
+                  struct explanation *explanation)
+{
+    add_partner(client, job, explanation);
+    why_set_amend(client, pool, job, explanation);
+    add_shares(client, job, explanation);
+}
+
 /* The summary */
 
 /* Jobs start in order, so one that waits is nearly always at an end; no more are looked at. */
@@ -50,8 +74,7 @@ static char *brief_of(struct client *client, const struct explain_pool *pool,
     struct explanation *explanation = explain_job(pool, job, now);
     char *brief;
 
-    why_set_amend(client, pool, job, explanation);
-    add_shares(client, job, explanation);
+    amend(client, pool, job, explanation);
     brief = phrase_shown(explanation->brief, LONGEST_BRIEF);
     explanation_free(explanation);
     return brief;
@@ -140,10 +163,8 @@ static struct explanation *explain(const struct inquiry *inquiry, const struct c
 {
     struct explanation *explanation = explain_job(inquiry->pool, job, inquiry->now);
 
-    if (g_hash_table_size(inquiry->by_class) < lookup_budget(inquiry->pool)) {
-        why_set_amend(inquiry->client, inquiry->pool, job, explanation);
-        add_shares(inquiry->client, job, explanation);
-    }
+    if (g_hash_table_size(inquiry->by_class) < lookup_budget(inquiry->pool))
+        amend(inquiry->client, inquiry->pool, job, explanation);
     return explanation;
 }
 
@@ -275,7 +296,7 @@ static void print_group(FILE *out, const struct explain_pool *pool, const struct
         return;
     for (guint i = 0; i < explanation->causes->len; i++)
         print_line(out, "  - %s", (char *)explanation->causes->pdata[i]);
-    if (explanation->verdict == EXPLAIN_HELD)
+    if (explanation->verdict == EXPLAIN_HELD || explanation->verdict == EXPLAIN_PARTNER)
         print_line(out, "  - 'xrelease %d' lets it run once the cause is mended", cluster);
     else if (explanation->verdict == EXPLAIN_NO_MACHINES)
         print_line(out, "  - 'xconfig -set NUM_CPUS=N' makes this host offer some");

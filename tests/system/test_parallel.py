@@ -68,6 +68,16 @@ def test_the_jobs_of_a_cluster_run_as_one(head, add_host):
     assert sorted(head.read("out").splitlines()) == ["0 3 leader 2", "1 3 worker 1", "2 3 worker 1"]
 
 
+def test_a_job_whose_partner_is_held_is_told_so(pool):
+    cluster = pool.start(NUM_CPUS=3).submit("""universe = parallel\nexecutable = /bin/true
+        machine_count = 1\non_exit_hold = NumJobStarts == 1\nqueue 3""")
+    pool.wait_for_status(cluster, HELD)
+    words = f"runs as one with job {cluster}.0, which is held"
+    assert f"is idle: {words}" in pool.run("xqueue", "-why", f"{cluster}.2").stdout
+    assert f"Job {cluster}.0 is held" in pool.run("xqueue", "-why", cluster).stdout
+    assert words in pool.run("xqueue").stdout
+
+
 def test_each_node_hears_its_kill_signal_once(head, add_host):
     for name in "one", "two":
         add_host(name)
