@@ -24,6 +24,8 @@ void *dispatch_welcome_manager(struct dispatch *dispatch, struct conn *conn, uid
 extern const struct conn_handler dispatch_manager_handler;
 
 void dispatch_expire_leases(struct dispatch *dispatch);
+/* Gives up the runs of ending gangs that show no sign of life. */
+void dispatch_watch_gangs(struct dispatch *dispatch);
 /* Sends jobs to the claims that have room, and gives back those that no job fits. */
 void dispatch_feed_claims(struct dispatch *dispatch);
 void dispatch_start_local_jobs(struct dispatch *dispatch);

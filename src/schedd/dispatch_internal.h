@@ -16,7 +16,8 @@ struct dispatch {
     GHashTable *musters;  /* the sets of claims that are arriving, by number */
     GQueue hungry;        /* claims that may have room */
     int64_t first_expiry_ms;
-    bool draining; /* also while it is stopping */
+    int64_t next_watch_ms; /* over the gangs that are ending */
+    bool draining;         /* also while it is stopping */
     bool stopping;
     int local_running[2]; /* by whether they are of the scheduler universe */
     int64_t local_resumes_ms;
@@ -65,8 +66,9 @@ struct attempt {
     int64_t class_id;
     int64_t sent_ms;
     int64_t lease_ms;
-    bool is_unwanted;   /* these three are for a gang's */
+    bool is_unwanted;   /* these four are for a gang's */
     int64_t awaited_ms; /* since when its host owes an answer to a contact */
+    int64_t silent_ms;  /* for how long gang_watch.c has waited for a sign of life */
     struct usage usage;
     GList link;
 };

@@ -81,6 +81,14 @@ void ending_note_call_off(struct ending *ending)
     weigh(ending, ENDING_DECIDED, &interrupted, 0);
 }
 
+void ending_note_silence(struct ending *ending)
+{
+    static const struct outcome silent = { OUTCOME_SIGNALLED, SIGKILL,
+                                           .reason = "the global manager stopped answering" };
+
+    weigh(ending, ENDING_DECIDED, &silent, 0);
+}
+
 static char *manager_name(const struct layout *layout, int node)
 {
     g_autofree char *ranks = node ? layout_ranks_text(layout, node - 1, node) : NULL;

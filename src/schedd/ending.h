@@ -35,6 +35,8 @@ void ending_note_start(struct ending *ending);
 /* `culprit` is a member, or -1. */
 void ending_note_verdict(struct ending *ending, const struct outcome *verdict, int culprit);
 void ending_note_call_off(struct ending *ending);
+/* The global manager shows no sign of life. What it may yet say does not count. */
+void ending_note_silence(struct ending *ending);
 /* `has_started` says whether the ranks have been started. */
 void ending_note_run(struct ending *ending, const struct layout *layout, int node,
                      const struct outcome *run, bool has_started);

@@ -245,12 +245,15 @@ void gang_note_end(struct gang *gang, int node, const struct outcome *outcome)
     bool was_open = gang->ending.weight == ENDING_OPEN;
 
     gang->runs[node] = NULL;
+    if (node == 0)
+        gang->manager = NULL;
     ending_note_run(&gang->ending, gang->layout, node, outcome, has_started);
     if (--gang->live_runs == 0) {
         conclude(gang);
         return;
     }
     gang_store_ending(gang);
+    gang_watch(gang);
     if (node == 0 && !gang->ending.has_verdict && gang->ending.weight != ENDING_DECIDED)
         write_off_members(gang);
     else if (was_open && !has_started) /* the global manager would wait for it for ever */

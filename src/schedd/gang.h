@@ -17,7 +17,8 @@ struct gang {
 
     struct attempt **runs; /* by node; NULL once it has ended */
     int live_runs;
-    char *first_slot; /* these two are NULL until they are heard of */
+    struct manager *manager; /* NULL while the global manager is not connected */
+    char *first_slot;        /* these two are NULL until they are heard of */
     char *tree;
 };
 
@@ -59,6 +60,14 @@ bool gang_begin(struct host *home, struct job *first, const GArray *berths);
 struct blueprint gang_blueprint(const struct gang *gang);
 /* The whole ad by which the startd judges that run, and its files move. The caller unrefs it. */
 struct classad *gang_run_ad(const struct gang *gang, int node);
+
+/* gang_watch.c */
+/* For a gang that has come nearer to its end. */
+void gang_watch(const struct gang *gang);
+
+/* managers.c */
+/* A global manager that lives dials again at once. Accepts NULL. */
+void manager_hang_up(struct manager *manager);
 
 /* gang.c */
 void gang_add_run(struct attempt *run);

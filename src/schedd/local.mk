@@ -10,7 +10,8 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/cluster_draft.c %D%/cluster_draft.h \
 	%D%/demands.c %D%/demands.h \
 	%D%/ending.c %D%/ending.h \
-	%D%/gang.c %D%/gang_orders.c %D%/gang_rows.c %D%/gang.h %D%/managers.c %D%/musters.c \
+	%D%/gang.c %D%/gang_orders.c %D%/gang_rows.c %D%/gang_watch.c %D%/gang.h \
+	%D%/managers.c %D%/musters.c \
 	%D%/growth.c %D%/growth.h \
 	%D%/intake.c %D%/intake.h \
 	%D%/lessons.c %D%/lessons.h \

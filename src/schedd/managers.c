@@ -55,12 +55,16 @@ static int on_manage(struct frame *in, void *context)
     struct manager *manager = context;
     struct gang *gang;
 
+    if (manager->run.job)
+        return -1;
     manager->run = run_id_get(in);
     if (in->bad || manager->run.node != 0)
         return -1;
-    if ((gang = gang_managed(manager)) && send_blueprint(manager, gang))
-        return 0;
-    if (gang) {
+    if ((gang = gang_managed(manager))) {
+        gang->manager = manager;
+        gang->runs[0]->silent_ms = 0;
+        if (send_blueprint(manager, gang))
+            return 0;
         gang_note_verdict(gang, &too_large, -1);
         gang_kill(gang, gang_job(gang, 0), true);
     }
@@ -145,6 +149,23 @@ static int on_verdict(struct frame *in, void *context)
     return in->bad ? -1 : 0;
 }
 
+static void on_gone(void *context)
+{
+    struct gang *gang = gang_managed(context);
+
+    if (gang && gang->manager == context)
+        gang->manager = NULL;
+    g_free(context);
+}
+
+void manager_hang_up(struct manager *manager)
+{
+    if (!manager)
+        return;
+    manager->dispatch->schedd->world->close(manager->conn);
+    on_gone(manager);
+}
+
 static const struct conn_route routes[] = {
     { MSG_MANAGE, on_manage },
     { MSG_CONTACT, on_contact },
@@ -152,7 +173,7 @@ static const struct conn_route routes[] = {
     { MSG_VERDICT, on_verdict },
     { 0 },
 };
-const struct conn_handler dispatch_manager_handler = { routes, g_free };
+const struct conn_handler dispatch_manager_handler = { routes, on_gone };
 
 void *dispatch_welcome_manager(struct dispatch *dispatch, struct conn *conn, uid_t uid)
 {

@@ -41,6 +41,7 @@ void schedd_close(struct schedd *schedd)
 /* Each step may give work to those after it. */
 void schedd_end_turn(struct schedd *schedd)
 {
+    dispatch_watch_gangs(schedd->dispatch);
     dispatch_expire_leases(schedd->dispatch);
     classes_file_slice(schedd->classes);
     policy_apply(schedd->policy);

@@ -116,6 +116,15 @@ def test_a_stalled_reader_holds_up_the_nodes_and_loses_nothing(pool):
     assert finish(pool, cluster)["ExitCode"] == 0
 
 
+def test_a_frozen_global_manager_ends_the_job(pool):
+    pool.start(NUM_CPUS=2, MPI_HEARTBEAT_LIMIT=2).script("node.sh", AWAIT)
+    cluster = submit(pool, "node.sh", 2)
+    os.kill(managers(pool, cluster)["global", pool.machines()[0]], signal.SIGSTOP)
+    ad = finish(pool, cluster)
+    assert (ad["ExitSignal"], ad["ExitReason"]) == (9, "the global manager stopped answering")
+    assert "AvoidedHosts" not in ad
+
+
 def test_a_stopped_pool_gives_the_job_back(pool):
     pool.start(NUM_CPUS=2).script("node.sh", AWAIT)
     cluster = submit(pool, "node.sh", 2)

@@ -318,6 +318,70 @@ static void test_without_the_global_manager_members_get_a_heartbeat_and_no_lease
     rig_close(&rig);
 }
 
+static bool says(const struct rig *rig, const char *name, const char *expected)
+{
+    struct queue *queue = rig->schedd.queue;
+    struct classad *ad = queue_job_ad(queue, queue_job(queue, job_id_make(1, 0)));
+    g_autofree char *text = classad_eval_string(ad, name, NULL);
+
+    classad_unref(ad);
+    return g_strcmp0(text, expected) == 0;
+}
+
+static void open_with_only_the_global_manager_left(struct rig *rig)
+{
+    open_running(rig, "");
+    for (int node = FIRST; node <= SECOND; node++)
+        end_run(rig, node, &(struct outcome){ OUTCOME_EXITED, .code = 1 });
+}
+
+static void test_a_frozen_global_manager_is_ended_and_no_host_is_blamed(void)
+{
+    for (int restarts = 0; restarts < 2; restarts++) {
+        struct rig rig;
+        struct frame_buffer *late;
+        int seconds = 0;
+
+        open_with_only_the_global_manager_left(&rig);
+        if (restarts) {
+            rig_restart(&rig);
+            connect_host(&rig, HOME, true);
+        }
+        for (; seconds < 60 && !heard(&rig, HOME, MSG_KILL); seconds++)
+            rig_turn(&rig, 1000);
+        CU_ASSERT(seconds >= 8 && seconds < 13);
+        connect_manager(&rig, 1000);
+        late = rig_say(&rig.others[MANAGER], MSG_VERDICT);
+        outcome_put(late, &(struct outcome){ OUTCOME_SIGNALLED, SIGKILL, .reason = "lost first" });
+        frame_put_int(late, 0);
+        frame_put_int(late, 0);
+        rig_turn(&rig, 0);
+        end_run(&rig, HOME, &interrupted);
+        CU_ASSERT(are(&rig, JOB_COMPLETED, JOB_COMPLETED) &&
+                  number(&rig, 0, "ExitSignal") == SIGKILL);
+        CU_ASSERT(says(&rig, "ExitReason", "the global manager stopped answering"));
+        CU_ASSERT(says(&rig, "AvoidedHosts", NULL));
+        rig_close(&rig);
+    }
+}
+
+static void test_a_global_manager_that_answers_may_outlast_its_members(void)
+{
+    struct rig rig;
+
+    open_with_only_the_global_manager_left(&rig);
+    for (int seconds = 0; seconds < 60; seconds++) {
+        rig_turn(&rig, 1000);
+        CU_ASSERT_FALSE(heard(&rig, HOME, MSG_KILL));
+        if (!rig.others[MANAGER].handler)
+            connect_manager(&rig, 1000);
+    }
+    tell_verdict(&rig, &(struct outcome){ OUTCOME_EXITED, .code = 3 });
+    end_run(&rig, HOME, &exited);
+    CU_ASSERT(are(&rig, JOB_COMPLETED, JOB_COMPLETED) && number(&rig, 0, "ExitCode") == 3);
+    rig_close(&rig);
+}
+
 static void tell_cpu(struct rig *rig, int node, int64_t seconds)
 {
     run_id_put(rig_say(&rig->others[node], MSG_USAGE), run_of(node));
@@ -398,6 +462,8 @@ UNIT_SUITE(gangs)
     CU_ADD_TEST(suite, test_a_gang_that_ran_while_the_schedd_was_away_has_completed);
     CU_ADD_TEST(suite, test_a_host_that_was_away_hears_of_a_hold);
     CU_ADD_TEST(suite, test_without_the_global_manager_members_get_a_heartbeat_and_no_lease);
+    CU_ADD_TEST(suite, test_a_frozen_global_manager_is_ended_and_no_host_is_blamed);
+    CU_ADD_TEST(suite, test_a_global_manager_that_answers_may_outlast_its_members);
     CU_ADD_TEST(suite, test_cpu_time_counts_once_across_a_restart);
     CU_ADD_TEST(suite, test_the_removal_of_one_job_takes_the_others_along);
     CU_ADD_TEST(suite, test_the_first_jobs_exit_policy_decides_for_all);

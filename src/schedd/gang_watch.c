@@ -1,0 +1,61 @@
+/* gang_watch.c - the part of gang.h that watches the last runs of a gang, which the heartbeats of
+ * its tree no longer cover.
+ *
+ * Silence is counted in rounds, so the time for which the schedd itself was away or stalled is held
+ * against nobody. */
+#include "job/manager.h"
+#include "schedd/gang.h"
+
+enum { ROUND_MS = 1000 };
+
+static void plan_round(struct dispatch *dispatch)
+{
+    dispatch->next_watch_ms =
+        MIN(dispatch->next_watch_ms, schedd_now_ms(dispatch->schedd) + ROUND_MS);
+    schedd_is_due(dispatch->schedd, dispatch->next_watch_ms);
+}
+
+void gang_watch(const struct gang *gang)
+{
+    plan_round(gang->dispatch);
+}
+
+/* Counts this round. */
+static bool is_overdue(struct attempt *run)
+{
+    run->silent_ms += ROUND_MS;
+    return run->silent_ms >
+           run->host->dispatch->schedd->settings.heartbeat_limit_ms + MANAGER_MARGIN_MS;
+}
+
+/* It may have output left for a slow reader, so only a failure to dial again counts against it. */
+static void watch_global_manager(struct attempt *run)
+{
+    struct gang *gang = run->gang;
+
+    if (is_overdue(run)) {
+        ending_note_silence(&gang->ending);
+        gang_store_ending(gang);
+        attempt_write_off(run, 0);
+    } else if (run->silent_ms > MANAGER_MARGIN_MS) {
+        manager_hang_up(gang->manager);
+    }
+}
+
+static void watch_run(void *id XP_UNUSED, void *data, void *dispatch)
+{
+    struct attempt *run = data;
+
+    if (!run->gang || run->is_unwanted || run->id.node > 0 || run->gang->live_runs > 1)
+        return;
+    watch_global_manager(run);
+    plan_round(dispatch);
+}
+
+void dispatch_watch_gangs(struct dispatch *dispatch)
+{
+    if (!schedd_is_due(dispatch->schedd, dispatch->next_watch_ms))
+        return;
+    dispatch->next_watch_ms = INT64_MAX;
+    g_hash_table_foreach(dispatch->attempts, watch_run, dispatch);
+}
