@@ -66,9 +66,10 @@ struct attempt {
     int64_t class_id;
     int64_t sent_ms;
     int64_t lease_ms;
-    bool is_unwanted;   /* these four are for a gang's */
-    int64_t awaited_ms; /* since when its host owes an answer to a contact */
-    int64_t silent_ms;  /* for how long gang_watch.c has waited for a sign of life */
+    bool is_unwanted;    /* these five are for a gang's */
+    int64_t awaited_ms;  /* since when its host owes an answer to a contact */
+    int64_t silent_ms;   /* for how long gang_watch.c has waited for a sign of life */
+    int64_t answered_ms; /* its host's last renewal, as that saw it */
     struct usage usage;
     GList link;
 };

@@ -108,6 +108,7 @@ void gang_note_verdict(struct gang *gang, const struct outcome *verdict, int cul
 {
     ending_note_verdict(&gang->ending, verdict, culprit);
     gang_store_ending(gang);
+    gang_watch(gang);
 }
 
 bool gang_is_called_off(const struct gang *gang)

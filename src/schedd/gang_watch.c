@@ -42,13 +42,37 @@ static void watch_global_manager(struct attempt *run)
     }
 }
 
+/* Its startd answers an empty contact with a renewal. One that has yet to find a restarted schedd
+ * keeps its lease. */
+static void watch_delivery(struct attempt *run)
+{
+    struct host *host = run->host;
+    struct frame_buffer *out;
+
+    if (!host->renewed_ms || host->renewed_ms != run->answered_ms)
+        run->silent_ms = 0;
+    run->answered_ms = host->renewed_ms;
+    if (is_overdue(run)) {
+        attempt_write_off(run, 0);
+    } else if (host->listed) {
+        out = host_begin(host, MSG_CONTACT);
+        run_id_put(out, run->id);
+        frame_put_string(out, "");
+    }
+}
+
 static void watch_run(void *id XP_UNUSED, void *data, void *dispatch)
 {
     struct attempt *run = data;
 
-    if (!run->gang || run->is_unwanted || run->id.node > 0 || run->gang->live_runs > 1)
+    if (!run->gang || run->is_unwanted)
         return;
-    watch_global_manager(run);
+    if (run->id.node == 0 && run->gang->live_runs == 1)
+        watch_global_manager(run);
+    else if (run->id.node > 0 && run->gang->ending.has_verdict)
+        watch_delivery(run);
+    else
+        return;
     plan_round(dispatch);
 }
 

@@ -290,9 +290,9 @@ void slots_contact(struct slots *slots, const char *schedd, struct run_id id, co
 {
     struct run *run = find_run(slots, schedd, id);
 
-    if (run && !run->awaits_contact) /* the schedd wants to know that this host lives */
+    if (run && (!run->awaits_contact || !*contact)) /* the schedd asks whether this host lives */
         holder_ask_renewal(run->holder, now_ms);
-    if (!run || !run->awaits_contact || !run->claim)
+    if (!run || !run->awaits_contact || !*contact || !run->claim)
         return;
     run->awaits_contact = false;
     run->request->environment =

@@ -107,7 +107,7 @@ bool slots_schedd_lost(struct slots *slots, const char *schedd);
 void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, int64_t now_ms);
 void slots_run(struct slots *slots, const char *schedd, const struct run_order *order,
                int64_t now_ms);
-/* As MSG_CONTACT. A repeated one is answered with a renewal. */
+/* As MSG_CONTACT. A repeated or empty one is answered with a renewal. */
 void slots_contact(struct slots *slots, const char *schedd, struct run_id id, const char *contact,
                    int64_t now_ms);
 /* As MSG_KILL and MSG_RECALL. */

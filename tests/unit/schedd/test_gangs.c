@@ -382,6 +382,47 @@ static void test_a_global_manager_that_answers_may_outlast_its_members(void)
     rig_close(&rig);
 }
 
+static void open_with_only_a_delivery_left(struct rig *rig)
+{
+    open_running(rig, "");
+    frame_put_int(rig_say(&rig->others[SECOND], MSG_RENEW), 0);
+    tell_verdict(rig, &exited);
+    end_run(rig, HOME, &exited);
+    end_run(rig, FIRST, &exited);
+}
+
+static void test_a_host_that_is_lost_while_it_returns_its_outputs_is_soon_given_up(void)
+{
+    struct rig rig;
+    int seconds = 0;
+
+    open_with_only_a_delivery_left(&rig);
+    for (; seconds < 90 && are(&rig, JOB_RUNNING, JOB_RUNNING); seconds++) {
+        if (seconds < 30 && heard(&rig, SECOND, MSG_CONTACT))
+            frame_put_int(rig_say(&rig.others[SECOND], MSG_RENEW), 0);
+        rig_turn(&rig, 1000);
+    }
+    CU_ASSERT(seconds > 38 && seconds < 45 && are(&rig, JOB_IDLE, JOB_IDLE));
+    rig_close(&rig);
+}
+
+static void test_outputs_may_wait_for_a_schedd_that_stalls_or_restarts(void)
+{
+    struct rig rig;
+
+    open_with_only_a_delivery_left(&rig);
+    rig_turn(&rig, 1000);
+    rig_turn(&rig, 30000);
+    CU_ASSERT_FALSE(heard(&rig, SECOND, MSG_KILL));
+    rig_restart(&rig);
+    for (int seconds = 0; seconds < 30; seconds++)
+        rig_turn(&rig, 1000);
+    connect_host(&rig, SECOND, true);
+    end_run(&rig, SECOND, &exited);
+    CU_ASSERT(are(&rig, JOB_COMPLETED, JOB_COMPLETED));
+    rig_close(&rig);
+}
+
 static void tell_cpu(struct rig *rig, int node, int64_t seconds)
 {
     run_id_put(rig_say(&rig->others[node], MSG_USAGE), run_of(node));
@@ -464,6 +505,8 @@ UNIT_SUITE(gangs)
     CU_ADD_TEST(suite, test_without_the_global_manager_members_get_a_heartbeat_and_no_lease);
     CU_ADD_TEST(suite, test_a_frozen_global_manager_is_ended_and_no_host_is_blamed);
     CU_ADD_TEST(suite, test_a_global_manager_that_answers_may_outlast_its_members);
+    CU_ADD_TEST(suite, test_a_host_that_is_lost_while_it_returns_its_outputs_is_soon_given_up);
+    CU_ADD_TEST(suite, test_outputs_may_wait_for_a_schedd_that_stalls_or_restarts);
     CU_ADD_TEST(suite, test_cpu_time_counts_once_across_a_restart);
     CU_ADD_TEST(suite, test_the_removal_of_one_job_takes_the_others_along);
     CU_ADD_TEST(suite, test_the_first_jobs_exit_policy_decides_for_all);
