@@ -37,7 +37,7 @@ struct outcome {
     enum outcome_kind kind;
     int code;
     enum obstacle obstacle;
-    const char *reason; /* borrowed; only if it is unrunnable */
+    const char *reason; /* borrowed; why it is unrunnable, or a member's transfer/manifest.h */
     int64_t ended_wall_ms;
     int64_t run_us;
     int64_t user_cpu_us;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "job/job_attributes.h"
 #include "job/manager.h"
+#include "transfer/manifest.h"
 
 #define LARGEST_SUM (INT64_C(1) << 55)
 
@@ -15,7 +16,13 @@ static const struct outcome interrupted = { .kind = OUTCOME_INTERRUPTED };
 void ending_clear(struct ending *ending)
 {
     g_free((char *)ending->outcome.reason);
+    g_free(ending->manifest);
     *ending = (struct ending){ 0 };
+}
+
+static const char *manifest_of(const struct ending *ending)
+{
+    return ending->manifest ? ending->manifest : MANIFEST_BLANK;
 }
 
 void ending_put(struct frame_buffer *out, const struct ending *ending)
@@ -25,6 +32,7 @@ void ending_put(struct frame_buffer *out, const struct ending *ending)
     frame_put_int(out, ending->has_lost_outputs);
     frame_put_int(out, ending->culprit);
     outcome_put(out, &ending->outcome);
+    frame_put_string(out, manifest_of(ending));
 }
 
 void ending_get(struct frame *in, struct ending *ending)
@@ -35,6 +43,7 @@ void ending_get(struct frame *in, struct ending *ending)
     ending->culprit = (int)frame_get_range(in, 0, INT32_MAX);
     outcome_get(in, &ending->outcome);
     ending->outcome.reason = g_strdup(ending->outcome.reason);
+    ending->manifest = g_strdup(frame_get_string(in));
 }
 
 static void weigh(struct ending *ending, enum ending_weight weight, const struct outcome *news,
@@ -147,6 +156,15 @@ static void add_usage(struct outcome *sum, const struct outcome *run, int nodes)
     sum->peak_memory_kib = MAX(sum->peak_memory_kib, run->peak_memory_kib / nodes);
 }
 
+static void add_manifest(struct ending *ending, const struct outcome *run)
+{
+    char *merged = manifest_merge(manifest_of(ending),
+                                  run->kind == OUTCOME_EXITED && run->reason ? run->reason : "");
+
+    g_free(ending->manifest);
+    ending->manifest = merged;
+}
+
 static void note_member(struct ending *ending, const struct layout *layout, int node,
                         const struct outcome *run, bool has_started)
 {
@@ -167,8 +185,10 @@ static void note_member(struct ending *ending, const struct layout *layout, int 
 void ending_note_run(struct ending *ending, const struct layout *layout, int node,
                      const struct outcome *run, bool has_started)
 {
-    if (node > 0)
+    if (node > 0) {
         add_usage(&ending->outcome, run, layout_member(layout, node - 1)->nodes);
+        add_manifest(ending, run);
+    }
     if (run->kind == OUTCOME_UNRUNNABLE || run->obstacle != OBSTACLE_NONE)
         weigh_obstacle(ending, layout, node, *run);
     else if (node > 0)
@@ -177,4 +197,14 @@ void ending_note_run(struct ending *ending, const struct layout *layout, int nod
         weigh(ending, ENDING_HEADLESS, &interrupted, 0);
     else
         weigh_death(ending, layout, node, run, has_started);
+}
+
+void ending_conclude(struct ending *ending)
+{
+    g_autofree char *lack = manifest_first_lack(manifest_of(ending));
+    g_autofree char *reason = lack ? g_strdup_printf(MANIFEST_LACK_FORMAT, lack) : NULL;
+    struct outcome news = { OUTCOME_UNRUNNABLE, ENOENT, OBSTACLE_SENDING_OUTPUT, .reason = reason };
+
+    if (lack)
+        weigh(ending, ENDING_OBSTACLE, &news, 0);
 }

@@ -22,6 +22,7 @@ struct ending {
     enum ending_weight weight;
     bool has_verdict;
     bool has_lost_outputs;  /* a member's run was interrupted */
+    char *manifest;         /* of the members that have ended; NULL before the first */
     int culprit;            /* 1 more than the member at fault, or 0 */
     struct outcome outcome; /* with the usage of all runs so far, and a reason that it owns */
 };
@@ -40,5 +41,7 @@ void ending_note_silence(struct ending *ending);
 /* `has_started` says whether the ranks have been started. */
 void ending_note_run(struct ending *ending, const struct layout *layout, int node,
                      const struct outcome *run, bool has_started);
+/* After the last run. A listed output that no member made holds a job that succeeded. */
+void ending_conclude(struct ending *ending);
 
 #endif

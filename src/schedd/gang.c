@@ -250,6 +250,7 @@ void gang_note_end(struct gang *gang, int node, const struct outcome *outcome)
         gang->manager = NULL;
     ending_note_run(&gang->ending, gang->layout, node, outcome, has_started);
     if (--gang->live_runs == 0) {
+        ending_conclude(&gang->ending);
         conclude(gang);
         return;
     }

@@ -246,6 +246,8 @@ static void conclude(struct run *run, const struct stage_result *result)
             result->step == STAGE_IN ? OBSTACLE_FETCHING_INPUT : OBSTACLE_SENDING_OUTPUT;
         outcome.code = result->code;
         outcome.reason = result->reason;
+    } else if (outcome.kind == OUTCOME_EXITED) {
+        outcome.reason = result->reason;
     }
     run_finish(run, &outcome);
 }

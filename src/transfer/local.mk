@@ -6,6 +6,7 @@ noinst_LIBRARIES += %D%/libtransfer.a
 	%D%/delivery.c %D%/delivery.h \
 	%D%/files.c %D%/files.h \
 	%D%/kept.c %D%/kept.h \
+	%D%/manifest.c %D%/manifest.h \
 	%D%/mishap.c %D%/mishap.h \
 	%D%/names.c %D%/names.h \
 	%D%/offer.c %D%/offer.h \

@@ -56,15 +56,23 @@ static int find_matches(struct search *search, const char *listed, struct mishap
     return 0;
 }
 
+bool outputs_lack(const char *scratch, const char *listed)
+{
+    g_autofree char *path = name_resolve(scratch, listed);
+    struct stat status;
+
+    return !plan_pattern(listed) && stat(path, &status) < 0 &&
+           (errno == ENOENT || errno == ENOTDIR);
+}
+
 static int find_listed(struct search *search, const char *listed, int *missing,
                        struct mishap *mishap)
 {
     g_autofree char *path = name_resolve(search->scratch, listed);
-    struct stat status;
 
     if (plan_pattern(listed))
         return find_matches(search, listed, mishap);
-    if (stat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR))
+    if (!outputs_lack(search->scratch, listed))
         return files_walk(path, "", found, search, mishap);
     if (*missing < 0)
         *missing = search->item;

@@ -19,5 +19,7 @@ typedef int outputs_visit_fn(void *context, const struct output *output, struct 
  * that is not there, or -1. */
 int outputs_find(const struct plan *plan, const char *scratch, outputs_visit_fn *visit,
                  void *context, int *missing, struct mishap *mishap);
+/* Whether that listed one is not there. A pattern need match nothing. */
+bool outputs_lack(const char *scratch, const char *listed);
 
 #endif

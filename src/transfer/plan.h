@@ -37,7 +37,7 @@ enum plan_number {
     PLAN_SUCCESS_CODE,
     PLAN_MOST_INPUT_MIB, /* negative for no limit */
     PLAN_MOST_OUTPUT_MIB,
-    PLAN_SHARES_OUTPUTS, /* with other hosts, so it need not have each that is listed */
+    PLAN_SHARES_OUTPUTS, /* with other hosts, so the schedd judges whether one is missing */
     PLAN_NUMBER_COUNT,
 };
 

@@ -38,7 +38,7 @@ struct stage_result {
     enum stage_step step;
     enum stage_verdict verdict;
     int code;             /* an errno, or an HTTP status */
-    const char *reason;   /* one sentence for the owner */
+    const char *reason;   /* one sentence for the owner; once done, a manifest or nothing */
     int64_t cached_bytes; /* how much it added to the cache */
 };
 

@@ -46,6 +46,7 @@ void staging_prepare(struct staging *staging, enum stage_step step, const struct
     staging->order.step = step;
     staging->order.outcome = (struct outcome){ .kind = outcome->kind, .code = outcome->code };
     staging->cached_bytes = 0;
+    staging->manifest = NULL;
 }
 
 void staging_call_off(struct staging *staging)
@@ -56,6 +57,7 @@ void staging_call_off(struct staging *staging)
 struct stage_result staging_result(const struct staging *staging, int rc)
 {
     struct stage_result result = { staging->order.token, staging->order.step,
+                                   .reason = staging->manifest,
                                    .cached_bytes = staging->cached_bytes };
 
     if (rc < 0) {

@@ -16,6 +16,7 @@ struct staging {
     struct plan *plan;     /* NULL until the submit side has been reached */
     struct tunnel *tunnel; /* within staging_talk() */
     int64_t cached_bytes;
+    const char *manifest; /* among the strings, once shared outputs have all been sent */
     struct mishap mishap;
     GStringChunk *strings;
     char *slot_ad;

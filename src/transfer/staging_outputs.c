@@ -6,6 +6,7 @@
 
 #include "transfer/baseline.h"
 #include "transfer/files.h"
+#include "transfer/manifest.h"
 #include "transfer/names.h"
 #include "transfer/outputs.h"
 #include "transfer/staging_steps.h"
@@ -165,6 +166,15 @@ static void rescue_streams(struct staging *staging)
     staging->mishap = cause;
 }
 
+static void write_manifest(struct staging *staging)
+{
+    g_autoptr(GString) manifest = g_string_new(MANIFEST_BLANK);
+
+    for (char **listed = staging->plan->outputs; *listed; listed++)
+        manifest_add(manifest, *listed, !outputs_lack(staging->order.scratch, *listed));
+    staging->manifest = g_string_chunk_insert(staging->strings, manifest->str);
+}
+
 int staging_send_outputs(struct staging *staging)
 {
     struct shipment shipment = { staging, .missing = -1 };
@@ -179,10 +189,10 @@ int staging_send_outputs(struct staging *staging)
             rescue_streams(staging);
         return -1;
     }
+    if (shipment.cargo == PLAN_CARGO_ALL && staging->plan->number[PLAN_SHARES_OUTPUTS])
+        write_manifest(staging);
     if (!lacks_output(&shipment))
         return 0;
-    return mishap_set(
-        &staging->mishap, MISHAP_FAILED, ENOENT,
-        "the job succeeded but did not make %.800s, which transfer_output_files lists",
-        staging->plan->outputs[shipment.missing]);
+    return mishap_set(&staging->mishap, MISHAP_FAILED, ENOENT, MANIFEST_LACK_FORMAT,
+                      staging->plan->outputs[shipment.missing]);
 }

@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from harness import HELD, RUNNING, wait_until
 from parallel import finish, managers, submit
 
@@ -76,6 +78,21 @@ def test_a_job_whose_partner_is_held_is_told_so(pool):
     assert f"is idle: {words}" in pool.run("xqueue", "-why", f"{cluster}.2").stdout
     assert f"Job {cluster}.0 is held" in pool.run("xqueue", "-why", cluster).stdout
     assert words in pool.run("xqueue").stdout
+
+
+@pytest.mark.parametrize("hosts", [1, 2])
+def test_a_listed_output_must_come_from_some_node(head, add_host, hosts):
+    for number in range(hosts):
+        add_host(f"host{number}", NUM_CPUS=2 // hosts)
+    files = f"{ALL}\nshould_transfer_files = yes\ntransfer_output_files = res"
+    head.script("node.sh", "[ $_CONDOR_PROCNO = 0 ] || echo made > res")
+    assert finish(head, submit(head, "node.sh", 2, files))["ExitCode"] == 0
+    assert head.read("res") == "made\n"
+
+    cluster = submit(head, "/bin/true", 2, files)
+    head.wait_for_status(cluster, HELD)
+    ad = head.queue(cluster)[0]
+    assert "did not make res" in ad["HoldReason"] and ad["HoldReasonCode"] == 12
 
 
 def test_each_node_hears_its_kill_signal_once(head, add_host):

@@ -423,6 +423,28 @@ static void test_outputs_may_wait_for_a_schedd_that_stalls_or_restarts(void)
     rig_close(&rig);
 }
 
+static void assert_manifests_leave(const char *first, const char *second, enum job_state state)
+{
+    struct rig rig;
+
+    open_running(&rig, "");
+    tell_verdict(&rig, &exited);
+    end_run(&rig, HOME, &exited);
+    end_run(&rig, FIRST, &(struct outcome){ OUTCOME_EXITED, .reason = first });
+    restart(&rig, SECOND);
+    end_run(&rig, SECOND, &(struct outcome){ OUTCOME_EXITED, .reason = second });
+    CU_ASSERT(are(&rig, state, state));
+    rig_close(&rig);
+}
+
+static void test_a_listed_output_must_come_from_some_host(void)
+{
+    assert_manifests_leave(",+a,-b,", ",-a,+b,", JOB_COMPLETED);
+    assert_manifests_leave(",+a,-b,", ",-a,-b,", JOB_HELD);
+    assert_manifests_leave(",-a,", ",", JOB_HELD);
+    assert_manifests_leave("", ",-a,", JOB_COMPLETED);
+}
+
 static void tell_cpu(struct rig *rig, int node, int64_t seconds)
 {
     run_id_put(rig_say(&rig->others[node], MSG_USAGE), run_of(node));
@@ -507,6 +529,7 @@ UNIT_SUITE(gangs)
     CU_ADD_TEST(suite, test_a_global_manager_that_answers_may_outlast_its_members);
     CU_ADD_TEST(suite, test_a_host_that_is_lost_while_it_returns_its_outputs_is_soon_given_up);
     CU_ADD_TEST(suite, test_outputs_may_wait_for_a_schedd_that_stalls_or_restarts);
+    CU_ADD_TEST(suite, test_a_listed_output_must_come_from_some_host);
     CU_ADD_TEST(suite, test_cpu_time_counts_once_across_a_restart);
     CU_ADD_TEST(suite, test_the_removal_of_one_job_takes_the_others_along);
     CU_ADD_TEST(suite, test_the_first_jobs_exit_policy_decides_for_all);
