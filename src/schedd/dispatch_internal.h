@@ -69,7 +69,7 @@ struct attempt {
     bool is_unwanted;    /* these five are for a gang's */
     int64_t awaited_ms;  /* since when its host owes an answer to a contact */
     int64_t silent_ms;   /* for how long gang_watch.c has waited for a sign of life */
-    int64_t answered_ms; /* its host's last renewal, as that saw it */
+    int64_t answered_ms; /* its host's last renewal, as of the last round */
     struct usage usage;
     GList link;
 };

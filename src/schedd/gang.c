@@ -221,13 +221,14 @@ static const struct job_move *end_job(const struct gang *gang, struct job *job,
 
 static void conclude(struct gang *gang)
 {
-    g_autofree bool *is_at_fault = jobs_at_fault(gang);
+    bool *is_at_fault = jobs_at_fault(gang);
     const struct job_move *first;
 
     gang->ending.outcome.ended_wall_ms = schedd_of(gang)->world->wall_ms();
     first = end_job(gang, gang_job(gang, 0), NULL, is_at_fault[0]);
     for (guint i = 1; i < gang->jobs->len; i++)
         end_job(gang, gang_job(gang, i), first, is_at_fault[i]);
+    g_free(is_at_fault);
     gang_delete(gang);
 }
 
