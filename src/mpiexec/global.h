@@ -32,6 +32,7 @@ struct global {
     struct task *alarm;
     int64_t due_ms; /* when it stops waiting for ranks to end; 0 before it has begun to */
     int64_t limit_ms;
+    int64_t awake_ms; /* when it last knew itself to be running */
 
     struct daemon daemon; /* only what a link reads */
     struct link schedd;
@@ -44,6 +45,8 @@ struct global {
 void global_begin(struct global *global);
 /* Does what this turn's news, and the time, call for. */
 void global_advance(void *context);
+/* Members that gave it up while it was frozen are not at fault. */
+void global_check_own_silence(struct global *global);
 /* Has a turn end, for news that came outside of one. */
 void global_wake(struct global *global);
 

@@ -155,11 +155,22 @@ static void leave(struct global *global)
     global_tell_verdict(global);
 }
 
+void global_check_own_silence(struct global *global)
+{
+    int64_t now_ms = xp_boot_ms();
+
+    if (global->phase == PHASE_RUNNING && now_ms - global->awake_ms > global->limit_ms)
+        judge_own_silence(&global->judge);
+    global->awake_ms = now_ms;
+}
+
 void global_advance(void *context)
 {
     struct global *global = context;
-    bool has_decided = global->judge.has_decided;
+    bool has_decided;
 
+    global_check_own_silence(global);
+    has_decided = global->judge.has_decided;
     if (global->phase == PHASE_MUSTERING && !has_decided && !sinks_are_busy(global->sinks) &&
         global->roster.ready == layout_member_count(global->blueprint.layout))
         start_ranks(global);

@@ -35,6 +35,7 @@ static void on_lost(struct global *global, struct post *post)
     enum level level = frame_get_range(&post->fields, LEVEL_SITE, LEVEL_MACHINE);
     bool is_silent = frame_get_int(&post->fields);
 
+    global_check_own_silence(global);
     roster_note_loss(&global->roster, post->from, level, is_silent);
     judge_lost(&global->judge, post->from, level, is_silent);
 }

@@ -151,6 +151,11 @@ void judge_lost(struct judge *judge, int member, enum level level, bool is_silen
     decide(judge, killed, member, reason);
 }
 
+void judge_own_silence(struct judge *judge)
+{
+    decide(judge, killed, -1, g_strdup("the global manager stopped answering"));
+}
+
 void judge_unrunnable(struct judge *judge, int member, enum obstacle obstacle, int code,
                       const char *why)
 {

@@ -42,6 +42,7 @@ void judge_rank_ended(struct judge *judge, struct rank_end end);
 void judge_abort(struct judge *judge, int rank, int code);
 void judge_stray(struct judge *judge, int member, enum stray stray);
 void judge_lost(struct judge *judge, int member, enum level level, bool is_silent);
+void judge_own_silence(struct judge *judge);
 /* `member` is -1 for the submit host. It may overturn a verdict that blames nobody. */
 void judge_unrunnable(struct judge *judge, int member, enum obstacle obstacle, int code,
                       const char *why);

@@ -14,18 +14,18 @@
 
 static bool suit(const GArray *berths, const struct set *set)
 {
-    g_autofree int64_t *slots = g_new0(int64_t, set->parts->len);
-
     for (guint i = 0; i < berths->len; i++) {
         const struct set_member *member = &berth_at(berths, i)->member;
 
         if (member->index != (int)i || member->slots->len != set->parts->len)
             return false;
-        for (guint part = 0; part < set->parts->len; part++)
-            slots[part] += g_array_index(member->slots, int, part);
     }
     for (guint part = 0; part < set->parts->len; part++) {
-        if (slots[part] != set_part_at(set, part)->slots)
+        int64_t slots = 0;
+
+        for (guint i = 0; i < berths->len; i++)
+            slots += g_array_index(berth_at(berths, i)->member.slots, int, part);
+        if (slots != set_part_at(set, part)->slots)
             return false;
     }
     return set->slots <= PARALLEL_MOST_NODES;

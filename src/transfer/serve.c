@@ -92,6 +92,8 @@ static void close_run(struct session *session)
 {
     struct file_server *server = session->server;
 
+    if (!session->plan)
+        return;
     if (session->delivery) {
         g_clear_pointer(&session->delivery, delivery_free);
         g_mutex_lock(&server->lock);

@@ -1,12 +1,13 @@
 """The parallel universe means what it does in HTCondor, for programs that know nothing of MPI."""
 
+import contextlib
 import os
 import signal
 
 import pytest
 
 from harness import HELD, RUNNING, wait_until
-from parallel import finish, managers, submit
+from parallel import finish, managers, submit, wait_until_gone
 
 ALL = '+ParallelShutdownPolicy = "WAIT_FOR_ALL"'
 AWAIT = "until [ -e gate ]; do sleep 0.05; done"
@@ -133,10 +134,16 @@ def test_a_stalled_reader_holds_up_the_nodes_and_loses_nothing(pool):
     assert finish(pool, cluster)["ExitCode"] == 0
 
 
-def test_a_frozen_global_manager_ends_the_job(pool):
+@pytest.mark.parametrize("thaws", [False, True])
+def test_a_frozen_global_manager_ends_the_job(pool, thaws):
     pool.start(NUM_CPUS=2, MPI_HEARTBEAT_LIMIT=2).script("node.sh", AWAIT)
     cluster = submit(pool, "node.sh", 2)
-    os.kill(managers(pool, cluster)["global", pool.machines()[0]], signal.SIGSTOP)
+    tree, here = managers(pool, cluster), pool.machines()[0]
+    os.kill(tree["global", here], signal.SIGSTOP)
+    if thaws:
+        wait_until_gone([tree["machine", here]])
+        with contextlib.suppress(ProcessLookupError):  # the schedd may have been quicker
+            os.kill(tree["global", here], signal.SIGCONT)
     ad = finish(pool, cluster)
     assert (ad["ExitSignal"], ad["ExitReason"]) == (9, "the global manager stopped answering")
     assert "AvoidedHosts" not in ad

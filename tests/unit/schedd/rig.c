@@ -185,11 +185,12 @@ int64_t rig_submit_jobs(struct rig *rig, const char *attributes, const char *con
 
 int64_t rig_submit(struct rig *rig, const char *attributes, int count)
 {
-    g_autofree const char **jobs = g_new0(const char *, count + 1);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
 
     for (int proc = 0; proc < count; proc++)
-        jobs[proc] = "[]";
-    return rig_submit_jobs(rig, attributes, jobs);
+        g_ptr_array_add(jobs, "[]");
+    g_ptr_array_add(jobs, NULL);
+    return rig_submit_jobs(rig, attributes, (const char *const *)jobs->pdata);
 }
 
 void rig_connect_startd(struct rig *rig)
