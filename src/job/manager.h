@@ -18,6 +18,9 @@
  * ranks of a host that it gives up are dead. */
 enum { MANAGER_MARGIN_MS = 2000 };
 
+/* A job's reason, from the schedd or from the global manager itself, whichever notices first. */
+#define MANAGER_GLOBAL_SILENT "the global manager stopped answering"
+
 /* A machine manager's exit code, which decides what leaves its sandbox. */
 enum manager_exit {
     MANAGER_JOB_SUCCEEDED = 0,

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "job/manager.h"
+
 static const struct outcome failed = { OUTCOME_EXITED, .code = 1 };
 static const struct outcome killed = { OUTCOME_SIGNALLED, .code = SIGKILL };
 
@@ -153,7 +155,7 @@ void judge_lost(struct judge *judge, int member, enum level level, bool is_silen
 
 void judge_own_silence(struct judge *judge)
 {
-    decide(judge, killed, -1, g_strdup("the global manager stopped answering"));
+    decide(judge, killed, -1, g_strdup(MANAGER_GLOBAL_SILENT));
 }
 
 void judge_unrunnable(struct judge *judge, int member, enum obstacle obstacle, int code,

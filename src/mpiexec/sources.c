@@ -48,20 +48,25 @@ static void read_fresh(struct source *source)
     source->code = errno;
 }
 
-/* An attempt first gets what earlier ones took from the pipe. A file that is longer than MOST_KEPT
- * says that some of that is lost. */
+/* A file that is longer than MOST_KEPT says that some of the input is lost. */
+static void keep_piece(const struct source *source, int kept_fd)
+{
+    if (pwrite(kept_fd, source->piece, source->size, source->offset) != source->size)
+        (void)!ftruncate(kept_fd, MOST_KEPT + 1);
+}
+
+/* An attempt first gets what earlier ones took from the pipe. */
 static void read_piece(void *context)
 {
     struct source *source = context;
     int kept_fd = source->sources->kept_fd;
     bool is_kept = kept_fd >= 0 && source->offset <= MOST_KEPT;
 
-    if (!is_kept ||
-        (source->size = pread(kept_fd, source->piece, PIECE_SIZE, source->offset)) <= 0) {
+    source->size = is_kept ? pread(kept_fd, source->piece, PIECE_SIZE, source->offset) : 0;
+    if (source->size <= 0) {
         read_fresh(source);
-        if (is_kept && source->size > 0 &&
-            pwrite(kept_fd, source->piece, source->size, source->offset) != source->size)
-            source->code = ftruncate(kept_fd, MOST_KEPT + 1) < 0 ? errno : 0;
+        if (is_kept && source->size > 0)
+            keep_piece(source, kept_fd);
     }
     source->offset += MAX(source->size, 0);
 }

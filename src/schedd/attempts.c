@@ -284,7 +284,7 @@ void attempt_kill(const struct attempt *attempt, struct job *job, bool at_once)
     classad_unref(ad);
 }
 
-void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once)
+static void kill_attempt(struct dispatch *dispatch, struct job *job, bool at_once)
 {
     struct gang *gang = gang_of(dispatch, job);
 
@@ -292,6 +292,16 @@ void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once)
         gang_kill(gang, job, at_once);
     else
         attempt_kill(attempt_of(dispatch, job), job, at_once);
+}
+
+const struct job_move *dispatch_move(struct dispatch *dispatch, struct job *job,
+                                     const struct job_news *news, bool at_once)
+{
+    const struct job_move *move = lifecycle_move(dispatch->schedd, job, news);
+
+    if (move && move->actions & DO_KILL)
+        kill_attempt(dispatch, job, at_once);
+    return move;
 }
 
 void dispatch_recall(struct dispatch *dispatch, struct job *job)
@@ -532,7 +542,7 @@ void *dispatch_welcome_startd(struct dispatch *dispatch, struct conn *conn, cons
 static void kill_job(void *id, void *attempt, void *dispatch)
 {
     if (((struct run_id *)id)->node == 0)
-        dispatch_kill(dispatch, ((struct attempt *)attempt)->job, false);
+        kill_attempt(dispatch, ((struct attempt *)attempt)->job, false);
 }
 
 static void recall_if_sent(void *id, void *attempt, void *dispatch)

@@ -48,9 +48,8 @@ static bool move_job(struct change *change, struct job *job)
 
     if (job_state_is_workflow(job->state))
         return workflows_change(schedd->workflows, job, &change->news);
-    move = lifecycle_move(schedd, job, &change->news);
-    if (move && move->actions & DO_KILL)
-        dispatch_kill(schedd->dispatch, job, change->kind == JOB_CHANGE_VACATE_FAST);
+    move =
+        dispatch_move(schedd->dispatch, job, &change->news, change->kind == JOB_CHANGE_VACATE_FAST);
     if (move && move->to == JOB_RECALLING)
         note_recall(change, job);
     return move;

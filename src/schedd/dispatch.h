@@ -8,6 +8,7 @@
 #define XP_SCHEDD_DISPATCH_H
 
 #include "job/run_id.h"
+#include "schedd/lifecycle.h"
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
 
@@ -41,9 +42,12 @@ struct classad *dispatch_run_ad(const struct dispatch *dispatch, struct run_id r
 struct classad *dispatch_describe(const struct dispatch *dispatch, const struct job *job,
                                   const struct classad *ad);
 
+/* As lifecycle_move(), and asks for the end of the job's attempt if the move calls for that: with
+ * the signal that the job wants for its new state, unless `at_once`. */
+const struct job_move *dispatch_move(struct dispatch *dispatch, struct job *job,
+                                     const struct job_news *news, bool at_once);
+
 /* These are for a job that has an attempt. */
-/* Asks for its end, with the signal that the job wants for its new state unless `at_once`. */
-void dispatch_kill(struct dispatch *dispatch, struct job *job, bool at_once);
 /* Asks for it back, unless it has begun. */
 void dispatch_recall(struct dispatch *dispatch, struct job *job);
 /* Stops waiting for its end. It may free the job. */

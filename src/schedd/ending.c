@@ -93,7 +93,7 @@ void ending_note_call_off(struct ending *ending)
 void ending_note_silence(struct ending *ending)
 {
     static const struct outcome silent = { OUTCOME_SIGNALLED, SIGKILL,
-                                           .reason = "the global manager stopped answering" };
+                                           .reason = MANAGER_GLOBAL_SILENT };
 
     weigh(ending, ENDING_DECIDED, &silent, 0);
 }

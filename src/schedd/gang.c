@@ -278,8 +278,7 @@ int64_t dispatch_remove_partners(struct dispatch *dispatch, int cluster, const c
         id = job->id + 1;
         if (job_state_is_final(job->state) || job->state == JOB_REMOVING)
             continue;
-        if (lifecycle_move(schedd, job, &news)->actions & DO_KILL)
-            dispatch_kill(dispatch, job, false);
+        dispatch_move(dispatch, job, &news, false);
         count++;
     }
     return count;

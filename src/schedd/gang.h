@@ -64,6 +64,8 @@ struct classad *gang_run_ad(const struct gang *gang, int node);
 /* gang_watch.c */
 /* For a gang that has come nearer to its end. */
 void gang_watch(const struct gang *gang);
+/* For each contact that goes to a member's run. */
+void gang_watch_joining(struct attempt *run);
 
 /* managers.c */
 /* A global manager that lives dials again at once. Accepts NULL. */

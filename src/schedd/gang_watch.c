@@ -1,12 +1,25 @@
-/* gang_watch.c - the part of gang.h that watches the last runs of a gang, which the heartbeats of
- * its tree no longer cover.
- *
- * Silence is counted in rounds, so the time for which the schedd itself was away or stalled is held
- * against nobody. */
+/* gang_watch.c - the part of gang.h that watches the runs of a gang which the heartbeats of its
+ * tree do not cover yet, or no longer. */
 #include "job/manager.h"
 #include "schedd/gang.h"
 
 enum { ROUND_MS = 1000 };
+
+static int64_t patience_ms(const struct attempt *run)
+{
+    return run->host->dispatch->schedd->settings.heartbeat_limit_ms + MANAGER_MARGIN_MS;
+}
+
+/* Or the others would wait a whole lease. Its startd answers a repeated contact with a renewal. */
+void gang_watch_joining(struct attempt *run)
+{
+    int64_t now_ms = schedd_now_ms(run->host->dispatch->schedd);
+
+    if (run->host->renewed_ms >= run->awaited_ms)
+        run->awaited_ms = now_ms;
+    if (!run->is_unwanted && now_ms > run->awaited_ms + patience_ms(run))
+        attempt_write_off(run, 0);
+}
 
 static void plan_round(struct dispatch *dispatch)
 {
@@ -20,12 +33,11 @@ void gang_watch(const struct gang *gang)
     plan_round(gang->dispatch);
 }
 
-/* Counts this round. */
+/* Counting in rounds holds the time for which the schedd was away or stalled against nobody. */
 static bool is_overdue(struct attempt *run)
 {
     run->silent_ms += ROUND_MS;
-    return run->silent_ms >
-           run->host->dispatch->schedd->settings.heartbeat_limit_ms + MANAGER_MARGIN_MS;
+    return run->silent_ms > patience_ms(run);
 }
 
 /* It may have output left for a slow reader, so only a failure to dial again counts against it. */

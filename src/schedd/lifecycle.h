@@ -19,7 +19,7 @@ struct job_news {
     bool is_judged;                /* the trigger stands, whatever the job's exit policy says */
 };
 
-/* Returns the move, or NULL if the job's state allows none. The caller sees to DO_KILL. A move to
+/* Returns the move, or NULL if the job's state allows none. dispatch_move() adds DO_KILL. A move to
  * a final state may free the job. */
 const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
                                       const struct job_news *news);

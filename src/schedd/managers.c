@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "job/manager.h"
 #include "schedd/gang.h"
 
 struct manager {
@@ -80,20 +79,6 @@ static struct attempt *member_run(const struct gang *gang, int64_t member)
                : NULL;
 }
 
-/* Until a member has joined the tree, no heartbeat covers its host, and the others would wait a
- * whole lease. So its startd answers a repeated contact with a renewal. */
-static void watch_host(struct attempt *run)
-{
-    const struct schedd *schedd = run->host->dispatch->schedd;
-    int64_t now_ms = schedd_now_ms(schedd);
-
-    if (run->host->renewed_ms >= run->awaited_ms)
-        run->awaited_ms = now_ms;
-    if (!run->is_unwanted &&
-        now_ms > run->awaited_ms + schedd->settings.heartbeat_limit_ms + MANAGER_MARGIN_MS)
-        attempt_write_off(run, 0);
-}
-
 /* It comes again each second, until the member is ready. */
 static int on_contact(struct frame *in, void *context)
 {
@@ -104,7 +89,7 @@ static int on_contact(struct frame *in, void *context)
     if (in->bad)
         return -1;
     if (run)
-        watch_host(run);
+        gang_watch_joining(run);
     if (!run || !run->host->listed ||
         !run->host->dispatch->schedd->world->has_room(run->host->conn))
         return 0;

@@ -119,8 +119,7 @@ static void act(struct schedd *schedd, struct job *job, const struct rule *rule)
 
     news.reason = reason;
     classad_unref(ad);
-    if (lifecycle_move(schedd, job, &news)->actions & DO_KILL)
-        dispatch_kill(schedd->dispatch, job, false);
+    dispatch_move(schedd->dispatch, job, &news, false);
     if (breaks_set)
         dispatch_remove_partners(schedd->dispatch, cluster, reason);
     g_free(reason);

@@ -178,7 +178,6 @@ bool workflows_sweep_step(struct workflows *workflows)
     struct schedd *schedd = workflows->schedd;
     struct sweep *sweep = g_queue_peek_head(&workflows->sweeps);
     struct job *job = sweep ? queue_job_from(schedd->queue, sweep->next) : NULL;
-    const struct job_move *move;
 
     if (!job || job->cluster->id != job_id_cluster(sweep->next)) {
         if (sweep)
@@ -188,9 +187,8 @@ bool workflows_sweep_step(struct workflows *workflows)
     sweep->next = job->id + 1;
     if (job_state_is_workflow(job->state))
         workflows_change(workflows, job, &sweep->news);
-    else if (!job_state_is_final(job->state) &&
-             (move = lifecycle_move(schedd, job, &sweep->news)) && move->actions & DO_KILL)
-        dispatch_kill(schedd->dispatch, job, false);
+    else if (!job_state_is_final(job->state))
+        dispatch_move(schedd->dispatch, job, &sweep->news, false);
     return true;
 }
 
