@@ -11,4 +11,5 @@ noinst_LIBRARIES += %D%/libbase.a
 	%D%/outcome.c %D%/outcome.h \
 	%D%/process.c %D%/process.h \
 	%D%/process_tree.c %D%/process_tree.h \
+	%D%/rank_wire.h \
 	%D%/text.c %D%/text.h

@@ -9,6 +9,7 @@ noinst_LIBRARIES += %D%/libjob.a
 	%D%/job_state.c %D%/job_state.h \
 	%D%/job_summary.c %D%/job_summary.h \
 	%D%/job_usage.c %D%/job_usage.h \
+	%D%/managed.c %D%/managed.h \
 	%D%/manager.h \
 	%D%/match_macros.c %D%/match_macros.h \
 	%D%/parallel.c %D%/parallel.h \

@@ -29,4 +29,17 @@ enum manager_exit {
     MANAGER_CUT_OFF = 69, /* it, or its site manager, could not reach its parent */
 };
 
+/* What follows the failed attempt of a managed job. */
+enum manager_sequel {
+    SEQUEL_BY_POLICY, /* its retry policy decides */
+    SEQUEL_NONE,      /* another try would fail in the same way */
+    SEQUEL_RESTART,   /* no rank is at fault, so it runs again and uses no try, a few times */
+};
+
+enum member_state {
+    MEMBER_LIVE,
+    MEMBER_ASKED_BACK, /* its slots are wanted elsewhere */
+    MEMBER_GONE,       /* its run has ended, or is written off */
+};
+
 #endif

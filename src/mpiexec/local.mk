@@ -7,6 +7,7 @@ noinst_LIBRARIES += %D%/libmpiexec.a
 	%D%/gather.c %D%/gather.h \
 	%D%/hub.c %D%/hub.h \
 	%D%/judge.c %D%/judge.h \
+	%D%/managed/record.h \
 	%D%/manager.c %D%/manager.h \
 	%D%/node_command.c %D%/node_command.h \
 	%D%/post.c %D%/post.h \

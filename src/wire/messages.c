@@ -120,6 +120,9 @@ static const unsigned short senders[] = {
     [MSG_TREE] = MANAGER,
     [MSG_VERDICT] = MANAGER,
     [MSG_DISMISSED] = SCHEDD,
+    [MSG_MEMBERS] = SCHEDD,
+    [MSG_WANTED] = MANAGER,
+    [MSG_MEMBER_LOST] = MANAGER,
     [MSG_BEAT] = MANAGER,
     [MSG_POST] = MANAGER,
 };

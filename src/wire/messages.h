@@ -162,8 +162,14 @@ enum message {
     MSG_BLUEPRINT = 181, /* blueprint */
     MSG_CONTACT = 182,   /* run, contact. It goes on to that run's startd, which then launches it */
     MSG_TREE = 183,      /* the tree as text: the ranks have been started */
-    MSG_VERDICT = 184,   /* outcome, the member at fault or -1, count, members that may linger */
+    MSG_VERDICT = 184,   /* outcome, the member at fault or -1, count, members that may linger;
+                            then, for a managed job, manager_sequel */
     MSG_DISMISSED = 185, /* the verdict is committed, or not wanted */
+    /* Only for a managed job, whose members come and go */
+    MSG_MEMBERS = 186, /* layout, then each member's member_state. It follows BLUEPRINT, and each
+                          change. Members are only ever added */
+    MSG_WANTED = 187,  /* how many slots the job could use now, those that it has included */
+    MSG_MEMBER_LOST = 188, /* member: the tree has given it up, and its run may linger */
 
     /* Between the managers of a job (mpiexec/) */
     MSG_BEAT = 190,
