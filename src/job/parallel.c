@@ -1,6 +1,7 @@
 #include "job/parallel.h"
 
 #include "job/job_attributes.h"
+#include "job/managed.h"
 
 bool job_is_parallel(const struct classad *job)
 {
@@ -20,7 +21,7 @@ bool parallel_needs_set(const struct classad *job)
 
 int parallel_nodes(const struct classad *job)
 {
-    int64_t nodes = classad_int_or(job, "MinHosts", 1);
+    int64_t nodes = classad_int_or(job, job_is_managed(job) ? "MaxHosts" : "MinHosts", 1);
 
     return (int)CLAMP(nodes, 1, PARALLEL_MOST_NODES);
 }
@@ -30,7 +31,7 @@ int parallel_ranks(const struct classad *job)
     int64_t ranks = classad_int_or(job, MPI_RANKS, 0);
     int nodes = parallel_nodes(job);
 
-    return (int)CLAMP(ranks, nodes, PARALLEL_MOST_RANKS);
+    return (int)CLAMP(ranks, nodes, job_is_managed(job) ? MANAGED_MOST_RANKS : PARALLEL_MOST_RANKS);
 }
 
 bool parallel_spans_sites(const struct classad *job)

@@ -11,8 +11,8 @@
 #define PARALLEL_NODE_MARK "#pArAlLeLnOdE#"
 
 #define MPI_RANKS "MpiRanks"          /* at least MinHosts; without it, a rank to each node */
-#define MPI_MODE "MpiMode"            /* "native" */
-#define MPI_SITES "MpiSites"          /* "one", which is the default, or "many" */
+#define MPI_MODE "MpiMode"            /* "native" or "managed" (managed.h) */
+#define MPI_SITES "MpiSites"          /* "many", or else one */
 #define MPI_TAG_OUTPUT "MpiTagOutput" /* each line of output begins with "[RANK] " */
 #define MPI_CONSOLE "MpiConsole"      /* as wire/console.h names one; replaces In, Out and Err */
 #define MPI_EXIT_REASON "ExitReason"  /* after a failed attempt: who did what, and where */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "job/managed.h"
 #include "job/parallel.h"
 #include "match/market.h"
 
@@ -83,7 +84,7 @@ struct layout *layout_get(struct frame *in)
 
         layout_add_node(layout, member, (int)frame_get_range(in, 0, PARALLEL_MOST_NODES - 1));
     }
-    layout->ranks = (int)frame_get_range(in, layout->ranks, PARALLEL_MOST_RANKS);
+    layout->ranks = (int)frame_get_range(in, layout->ranks, MANAGED_MOST_RANKS);
     if (in->bad)
         layout_free(g_steal_pointer(&layout));
     return layout;

@@ -1,5 +1,6 @@
 #include "submit/draft.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "classad/inspect.h"
@@ -110,6 +111,11 @@ const char *draft_macro_text(struct draft *draft, struct macro *macro)
     if (!draft->failed && macros_value(draft->macros, macro, value, &draft->error) < 0)
         draft->failed = true;
     text = g_strstrip(draft_keep(draft, g_string_free(value, FALSE)));
+    if (strstr(text, PARALLEL_NODE_MARK) && draft_is_managed(draft))
+        draft_fail(draft,
+                   "%s has $(Node), but the ranks of a managed job have no fixed node; a rank "
+                   "finds its number in $OMPI_COMM_WORLD_RANK",
+                   macro->name);
     return *text && !draft->failed ? text : NULL;
 }
 
@@ -174,6 +180,16 @@ bool draft_int(struct draft *draft, command_names names, int64_t *value)
     const char *text = draft_text(draft, names);
 
     return text && (value_text_int(text, value) || refuse(draft, text, "a whole number"));
+}
+
+int64_t draft_count(struct draft *draft, command_names names, int least, int most)
+{
+    int64_t count = 0;
+
+    if (draft_int(draft, names, &count) && (count < least || count > most))
+        draft_fail(draft, "%s must be from %d to %d, not %" PRId64, draft->command, least, most,
+                   count);
+    return count;
 }
 
 bool draft_bool(struct draft *draft, command_names names, bool *value)
@@ -342,6 +358,13 @@ const char *draft_string(struct draft *draft, const char *name)
 int64_t draft_int_or(struct draft *draft, const char *name, int64_t fallback)
 {
     return draft_lookup(draft, name) ? classad_int_or(draft->ad, name, fallback) : fallback;
+}
+
+bool draft_is_managed(struct draft *draft)
+{
+    const char *mode = draft_string(draft, MPI_MODE);
+
+    return mode && g_ascii_strcasecmp(mode, "managed") == 0;
 }
 
 /* Paths */

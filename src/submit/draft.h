@@ -53,6 +53,8 @@ const char *draft_path_text(struct draft *draft, command_names names);
 /* The same for an expression, with a warning if quotes make a string of all of it. */
 const char *draft_expr_text(struct draft *draft, command_names names);
 bool draft_int(struct draft *draft, command_names names, int64_t *value);
+/* 0 if it is not given. */
+int64_t draft_count(struct draft *draft, command_names names, int least, int most);
 bool draft_bool(struct draft *draft, command_names names, bool *value);
 /* Whether it is given and true. */
 bool draft_flag(struct draft *draft, command_names names);
@@ -86,6 +88,7 @@ GHashTable *draft_names_in(struct draft *draft, const char *text);
 const struct classad_expr *draft_lookup(struct draft *draft, const char *name);
 const char *draft_string(struct draft *draft, const char *name);
 int64_t draft_int_or(struct draft *draft, const char *name, int64_t fallback);
+bool draft_is_managed(struct draft *draft);
 
 /* Paths */
 

@@ -24,15 +24,38 @@ struct job_builder {
 };
 
 /* These come before +Attr lines, whose macros may depend on them. */
-static void (*const early_steps[])(struct draft *) = { step_universe, step_directory };
+static void (*const early_steps[])(struct draft *) = { step_universe, step_mpi_mode,
+                                                       step_directory };
 
 /* A step sees the attributes of those before it. Each attribute belongs to one step. */
 static void (*const main_steps[])(struct draft *) = {
-    step_constants, step_machine_count,    step_mpi,    step_container,    step_executable,
-    step_arguments, step_environment,      step_input,  step_output,       step_error,
-    step_log,       step_transfer,         step_cpus,   step_memory,       step_disk,
-    step_gpus,      step_custom_resources, step_hold,   step_retries,      step_signals,
-    step_deferral,  step_accounting,       step_limits, step_notification, step_batch_name,
+    step_constants,
+    step_mpi_graph,
+    step_machine_count,
+    step_mpi,
+    step_managed,
+    step_container,
+    step_executable,
+    step_arguments,
+    step_environment,
+    step_input,
+    step_output,
+    step_error,
+    step_log,
+    step_transfer,
+    step_cpus,
+    step_memory,
+    step_disk,
+    step_gpus,
+    step_custom_resources,
+    step_hold,
+    step_retries,
+    step_signals,
+    step_deferral,
+    step_accounting,
+    step_limits,
+    step_notification,
+    step_batch_name,
     step_lease,
 };
 

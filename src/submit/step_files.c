@@ -38,7 +38,7 @@ void step_directory(struct draft *draft)
     draft_set_string(draft, "Iwd", directory);
 }
 
-static bool checks_files(struct draft *draft)
+bool draft_checks_files(struct draft *draft)
 {
     return !draft_flag(draft, NAMES("skip_filechecks")) && !draft->options->skips_file_checks;
 }
@@ -78,7 +78,7 @@ static void set_stream(struct draft *draft, const struct stream *stream)
 {
     bool transferred = true;
     bool streamed = draft_flag(draft, stream->stream_names);
-    bool is_checked = checks_files(draft);
+    bool is_checked = draft_checks_files(draft);
     const char *name;
 
     draft_bool(draft, stream->transfer_names, &transferred);
@@ -141,20 +141,20 @@ void step_error(struct draft *draft)
     set_stream(draft, &error);
 }
 
-static void check_log(struct draft *draft, const char *name, const char *path)
+void draft_check_new_file(struct draft *draft, const char *what, const char *name, const char *path)
 {
     const char *folder = draft_keep(draft, g_path_get_dirname(path));
 
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        draft_fail(draft, "the log %s is a folder; name a file", name);
+        draft_fail(draft, "the %s %s is a folder; name a file", what, name);
     else if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
-        draft_fail(draft, "there is no folder %s for the log; make it first",
-                   draft_keep(draft, g_path_get_dirname(name)));
+        draft_fail(draft, "there is no folder %s for the %s; make it first",
+                   draft_keep(draft, g_path_get_dirname(name)), what);
 }
 
 void step_log(struct draft *draft)
 {
-    bool is_checked = checks_files(draft) && draft->options->is_for_real;
+    bool is_checked = draft_checks_files(draft) && draft->options->is_for_real;
     const char *name = draft_path_text(draft, NAMES("log", "UserLog"));
     const char *path = name ? draft_job_path(draft, name) : NULL;
 
@@ -163,7 +163,7 @@ void step_log(struct draft *draft)
         path = draft_keep(draft, parallel_for_node(path, 0));
     }
     if (path && is_checked && draft_is_final(draft, path))
-        check_log(draft, name, path);
+        draft_check_new_file(draft, "log", name, path);
     draft_set_string(draft, "UserLog", path);
 }
 
@@ -237,7 +237,7 @@ void step_overwrites(struct draft *draft)
 {
     /* Jobs after a statement's first are judged by names alone: a stat() would triple their cost.
      */
-    bool is_checked = checks_files(draft) && draft->written;
+    bool is_checked = draft_checks_files(draft) && draft->written;
     struct job_file files[ROLE_COUNT];
 
     for (enum role role = EXECUTABLE; role < ROLE_COUNT; role++) {

@@ -1,6 +1,7 @@
 /* step_parallel.c - how many slots a parallel job has, and how MPI ranks run on them. */
 #include <inttypes.h>
 
+#include "job/managed.h"
 #include "job/parallel.h"
 #include "submit/steps.h"
 
@@ -30,14 +31,18 @@ static void set_lone_node(struct draft *draft)
     set_nodes(draft, 1);
 }
 
-/* 0 if it is not given. */
-static int64_t count_of(struct draft *draft, command_names names, int most)
+/* One slot will do, and more than it has ranks would be of no use. */
+static void set_managed_size(struct draft *draft)
 {
-    int64_t count = 0;
+    int64_t slots = draft_count(draft, COUNT_NAMES, 1, PARALLEL_MOST_NODES);
+    int64_t ranks = draft_count(draft, RANKS_NAMES, 1, MANAGED_MOST_RANKS);
 
-    if (draft_int(draft, names, &count) && (count < 1 || count > most))
-        draft_fail(draft, "%s must be from 1 to %d, not %" PRId64, draft->command, most, count);
-    return count;
+    if (!slots && !ranks)
+        draft_fail(draft, "a managed job needs mpi_ranks, or a machine_count to have as many");
+    ranks = ranks ? ranks : slots;
+    draft_set_int(draft, MPI_RANKS, ranks);
+    draft_set_int(draft, "MinHosts", 1);
+    draft_set_int(draft, "MaxHosts", MIN(ranks, slots ? slots : PARALLEL_MOST_NODES));
 }
 
 void step_machine_count(struct draft *draft)
@@ -49,8 +54,12 @@ void step_machine_count(struct draft *draft)
         set_lone_node(draft);
         return;
     }
-    nodes = count_of(draft, COUNT_NAMES, PARALLEL_MOST_NODES);
-    ranks = count_of(draft, RANKS_NAMES, PARALLEL_MOST_RANKS);
+    if (draft_is_managed(draft)) {
+        set_managed_size(draft);
+        return;
+    }
+    nodes = draft_count(draft, COUNT_NAMES, 1, PARALLEL_MOST_NODES);
+    ranks = draft_count(draft, RANKS_NAMES, 1, PARALLEL_MOST_RANKS);
     if (!nodes && !ranks)
         draft_fail(draft, "the parallel universe needs a machine_count of 1 or more, or mpi_ranks");
     if (ranks && ranks < nodes)
@@ -73,17 +82,23 @@ static bool has_effect(struct draft *draft)
     return is_parallel;
 }
 
-void step_mpi(struct draft *draft)
+void step_mpi_mode(struct draft *draft)
 {
     int choice = draft_choice(draft, NAMES("mpi_mode", MPI_MODE), mode_words);
-    bool is_tagged;
 
-    if (choice == MODE_MANAGED)
-        draft_fail(draft, "managed MPI jobs cannot run yet; leave %s out, or make it native",
-                   draft->command);
+    if (choice == MODE_MANAGED && !draft_in_universe(draft, UNIVERSE_PARALLEL))
+        draft_fail(draft, "%s = managed needs universe = parallel", draft->command);
     if (choice >= 0 && has_effect(draft))
         draft_set_string(draft, MPI_MODE, mode_words[choice]);
-    choice = draft_choice(draft, NAMES("mpi_sites", MPI_SITES), sites_words);
+}
+
+void step_mpi(struct draft *draft)
+{
+    int choice = draft_choice(draft, NAMES("mpi_sites", MPI_SITES), sites_words);
+    bool is_tagged;
+
+    if (choice < 0 && draft_is_managed(draft))
+        draft_set_string(draft, MPI_SITES, "many");
     if (choice >= 0 && has_effect(draft))
         draft_set_string(draft, MPI_SITES, sites_words[choice]);
     if (draft_bool(draft, NAMES("mpi_tag_output", MPI_TAG_OUTPUT), &is_tagged) && has_effect(draft))

@@ -21,8 +21,13 @@ bool draft_in_universe(struct draft *draft, enum universe universe);
 bool draft_in_container(struct draft *draft);
 
 /* step_parallel.c */
+void step_mpi_mode(struct draft *draft);
 void step_machine_count(struct draft *draft);
 void step_mpi(struct draft *draft);
+
+/* step_managed.c */
+void step_mpi_graph(struct draft *draft);
+void step_managed(struct draft *draft);
 
 /* step_program.c */
 void step_executable(struct draft *draft);
@@ -36,6 +41,10 @@ void step_output(struct draft *draft);
 void step_error(struct draft *draft);
 void step_log(struct draft *draft);
 void step_overwrites(struct draft *draft);
+bool draft_checks_files(struct draft *draft);
+/* Fails if there is no place for a file at that path. `what` is its name in the message. */
+void draft_check_new_file(struct draft *draft, const char *what, const char *name,
+                          const char *path);
 
 /* step_transfer.c */
 void step_transfer(struct draft *draft);

@@ -66,17 +66,35 @@ static char *find_program(const char *name, const char *directory, struct xp_err
     return NULL;
 }
 
+static void add_count(GStrvBuilder *commands, const char *name, int count)
+{
+    g_autofree char *command = g_strdup_printf("%s=%d", name, count);
+
+    if (count > 0)
+        g_strv_builder_add(commands, command);
+}
+
+static void add_size(GStrvBuilder *commands, const struct mpi_request *request)
+{
+    int slots = request->slots ? request->slots : request->ranks;
+
+    add_count(commands, "mpi_ranks", request->ranks);
+    if (request->is_managed) {
+        g_strv_builder_add(commands, "mpi_mode=managed");
+        add_count(commands, "machine_count", request->slots);
+    } else {
+        add_count(commands, "machine_count", slots);
+        add_count(commands, "request_cpus", (request->ranks + slots - 1) / slots);
+    }
+}
+
 /* What was found on the PATH is installed, and seldom works as a copy in another folder. */
 static char **commands_of(const struct mpi_request *request)
 {
     g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
-    int slots = request->slots ? request->slots : request->ranks;
-    g_autofree char *ranks = g_strdup_printf("mpi_ranks=%d", request->ranks);
-    g_autofree char *count = g_strdup_printf("machine_count=%d", slots);
-    g_autofree char *cpus =
-        g_strdup_printf("request_cpus=%d", (request->ranks + slots - 1) / slots);
 
-    g_strv_builder_add_many(commands, "universe=parallel", "getenv=true", ranks, count, cpus, NULL);
+    g_strv_builder_add_many(commands, "universe=parallel", "getenv=true", NULL);
+    add_size(commands, request);
     if (!strchr(request->command[0], '/'))
         g_strv_builder_add(commands, "transfer_executable=false");
     for (guint i = 0; i < request->commands->len; i++)
@@ -195,7 +213,9 @@ static bool fit_to_pool(struct destination *to, struct client *client)
     int most = pool && pool->machines->len > 0 ? mpi_fit_most_slots(pool, job) : wanted;
     bool may_share = most > 0 && !to->request->slots && wanted == parallel_ranks(job);
 
-    if (most < wanted && may_share)
+    if (to->request->is_managed && most > 0) {
+        classad_set_int(to->ad, "MaxHosts", wanted = MIN(most, wanted));
+    } else if (most < wanted && may_share)
         share_slots(to->ad, most);
     classad_unref(job);
     explain_pool_free(pool);

@@ -8,7 +8,8 @@
 
 struct mpi_request {
     char **command; /* as it was typed */
-    int ranks;
+    bool is_managed;
+    int ranks;           /* 0 if a graph says */
     int slots;           /* 0 for one to each rank, or else as many as the pool can form */
     GPtrArray *commands; /* of submit files, as "NAME=VALUE"; a later one wins */
 };

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/managed.h"
 #include "job/parallel.h"
 #include "tools/mpi_report.h"
 #include "tools/mpi_run.h"
@@ -20,12 +21,18 @@ enum {
     OPTION_APPEND,
     OPTION_DRY,
     OPTION_TREE,
+    OPTION_MANAGED,
+    OPTION_GRAPH, /* this and those after it need -managed */
+    OPTION_TRACE,
+    OPTION_RECORD_GRAPH,
+    OPTION_BALANCE,
+    OPTION_RESCUE,
 };
 
 static const struct cli_option options[] = {
     { OPTION_RANKS, "n", "RANKS", "how many processes to run" },
     { OPTION_RANKS, "np", "RANKS", NULL },
-    { OPTION_SLOTS, "slots", "N", "spread them over this many slots, not one for each" },
+    { OPTION_SLOTS, "slots", "N", "spread them over this many slots; with -managed, at most" },
     { OPTION_CPUS, "cpus", "N", "each slot's processors; by default, one for each rank" },
     { OPTION_MEMORY, "memory", "SIZE", "each slot's memory, as in 512MB or 4GB" },
     { OPTION_SITES, "sites", "one|many", "whether the slots may be in several sites" },
@@ -39,7 +46,23 @@ static const struct cli_option options[] = {
     { OPTION_DRY, "dry-run", NULL, "queue nothing, and print the job's ad" },
     { AD_OPTION_JSON, "json", NULL, "print that ad as JSON" },
     { OPTION_TREE, "tree", "JOB", "show a running job's managers, hosts and ranks" },
+    { OPTION_MANAGED, "managed", NULL, "create ranks on demand, on slots that come and go" },
+    { OPTION_GRAPH, "graph", "FILE", "with -managed: create each rank once its inputs are there" },
+    { OPTION_TRACE, "trace", "FILE", "with -managed: write a trace that Perfetto opens" },
+    { OPTION_RECORD_GRAPH, "record-graph", "FILE", "with -managed: write this run's task graph" },
+    { OPTION_BALANCE, "balance", "POLICY",
+      "with -managed: static, steal, on-demand or predictive" },
+    { OPTION_RESCUE, "rescue", "FILE",
+      "with -managed: keep what is done there, and resume from it" },
     { 0 },
+};
+
+static const char *const managed_commands[] = {
+    [OPTION_GRAPH] = "mpi_graph",
+    [OPTION_TRACE] = "mpi_trace",
+    [OPTION_RECORD_GRAPH] = "mpi_record_graph",
+    [OPTION_BALANCE] = "mpi_balance",
+    [OPTION_RESCUE] = "mpi_rescue",
 };
 
 static const struct cli_command command = {
@@ -52,6 +75,7 @@ static const struct cli_command command = {
                 "xmpiexec -n 4 -tag python3 fit.py         # each line says whose it is\n"
                 "xmpiexec -n 30 -slots 6 -memory 8GB ./solver  # 6 slots of 5 processors\n"
                 "xmpiexec -n 64 -sites many -retries 2 -input-files mesh.dat ./solver\n"
+                "xmpiexec -n 100000 -managed -trace run.json ./search\n"
                 "xmpiexec -tree 12\n",
 };
 
@@ -60,6 +84,7 @@ struct arguments {
     GString *input_files;
     struct ad_output *output;
     const char *tree;
+    const char *needs_managed; /* the name of such an option, or NULL */
     bool dry;
 };
 
@@ -86,12 +111,31 @@ static void take_input_files(struct arguments *arguments, const char *list)
     mpi_request_set(&arguments->request, "transfer_input_files", all->str);
 }
 
+static const char *option_name(int id)
+{
+    const struct cli_option *option = options;
+
+    while (option->id != id)
+        option++;
+    return option->name;
+}
+
+static void take_managed_option(struct arguments *arguments, int option, const char *value)
+{
+    g_autofree char *word = g_ascii_strdown(value, -1);
+
+    if (option == OPTION_BALANCE && !g_strv_contains(balance_words, word))
+        cli_usage_error("-balance takes static, steal, on-demand or predictive, not '%s'", value);
+    arguments->needs_managed = option_name(option);
+    mpi_request_set(&arguments->request, managed_commands[option], value);
+}
+
 static void take_option(struct arguments *arguments, struct cli *cli, int option)
 {
     struct mpi_request *request = &arguments->request;
 
     if (option == OPTION_RANKS)
-        request->ranks = (int)cli_int(cli, 1, PARALLEL_MOST_RANKS);
+        request->ranks = (int)cli_int(cli, 1, MANAGED_MOST_RANKS);
     else if (option == OPTION_SLOTS)
         request->slots = (int)cli_int(cli, 1, PARALLEL_MOST_NODES);
     else if (option == OPTION_CPUS)
@@ -114,6 +158,9 @@ static void take_option(struct arguments *arguments, struct cli *cli, int option
         g_ptr_array_add(request->commands, g_strdup(cli->value));
     else if (option == OPTION_TREE)
         arguments->tree = cli->value;
+    else if (option >= OPTION_GRAPH && option <= OPTION_RESCUE)
+        take_managed_option(arguments, option, cli->value);
+    request->is_managed |= option == OPTION_MANAGED;
     arguments->dry |= option == OPTION_DRY;
     ad_output_take_option(arguments->output, cli, option);
 }
@@ -142,7 +189,11 @@ static void check_request(const struct arguments *arguments)
         xp_note("all ranks run one program, which gets the ':' and what follows as arguments");
     if (!request->ranks)
         cli_usage_error("say how many ranks to run, with -n before the program");
-    if (request->slots > request->ranks)
+    if (arguments->needs_managed && !request->is_managed)
+        cli_usage_error("-%s needs -managed", arguments->needs_managed);
+    if (request->ranks > PARALLEL_MOST_RANKS && !request->is_managed)
+        cli_usage_error("more than %d ranks need -managed", PARALLEL_MOST_RANKS);
+    if (request->slots > request->ranks && !request->is_managed)
         cli_usage_error("-slots %d leaves some without a rank, as -n is %d", request->slots,
                         request->ranks);
     if (!arguments->dry && ad_output_format(arguments->output) != AD_FORMAT_NONE)

@@ -45,7 +45,7 @@ def ending(process):
     ("true", "say how many ranks"),
     ("true -n 2", "say how many ranks"),
     ("-n 2", "name the program"),
-    ("-n 0 true", "not a whole number from 1 to 65536"),
+    ("-n 0 true", "not a whole number from 1 to 1000000"),
     ("-n 2 -slots 3 true", "leaves some without a rank"),
     ("-n 2 -sites two true", "-sites takes one or many"),
     ("-n 2 -json true", "only with -dry-run"),

@@ -486,10 +486,58 @@ static void test_mistakes_in_mpi_commands_are_named(void)
                  ":4: mpi_ranks = 3 leaves");
     assert_error(PARALLEL "mpi_ranks = 0\nqueue", "", "must be from 1 to 65536, not 0");
     assert_error(PARALLEL "machine_count = 65537\nqueue", "", "must be from 1 to 65536");
-    assert_error(PARALLEL "mpi_ranks = 2\nmpi_mode = managed\nqueue", "", "cannot run yet");
     assert_error(PARALLEL "mpi_ranks = 2\nmpi_sites = 2\nqueue", "", "one of one, many");
     assert_warning("mpi_sites = many\nqueue", "", "counts only in the parallel universe");
     assert_warning("mpi_rank = 2\nqueue", "", "did you mean mpi_ranks?");
+}
+
+#define MANAGED PARALLEL "mpi_mode = Managed\n"
+
+static void test_a_managed_job_runs_on_one_slot_or_more(void)
+{
+    const char *shape = "join(\" \", MpiRanks, MinHosts, MaxHosts, RequestCpus, MpiSites)";
+
+    assert_jobs(MANAGED "mpi_ranks = 100000\nqueue", "", shape, "100000 1 65536 1 many|");
+    assert_jobs(MANAGED "machine_count = 3\nmpi_sites = one\nqueue", "", shape, "3 1 3 1 one|");
+    assert_jobs(MANAGED "machine_count = 8\nmpi_ranks = $(n)\nqueue n in (5, 50)", "", shape,
+                "5 1 5 1 many|50 1 8 1 many|");
+    assert_error(MANAGED "queue", "", "needs mpi_ranks");
+    assert_error(MANAGED "mpi_ranks = 1000001\nqueue", "", "must be from 1 to 1000000");
+    assert_error("mpi_mode = managed\nqueue", "", "needs universe = parallel");
+}
+
+#define MANAGED_PAIR MANAGED "mpi_ranks = 2\n"
+
+static void test_managed_commands_become_attributes(void)
+{
+    assert_jobs(
+        MANAGED_PAIR "mpi_trace = t\nmpi_record_graph = g\nmpi_rescue = r$(Process)\n"
+                     "mpi_monitor = ALL\nmpi_balance = On-Demand\nmpi_order = strict\nqueue",
+        "", "join(\" \", MpiTrace, MpiRecordGraph, MpiRescue, MpiMonitor, MpiBalance, MpiOrder)",
+        "t g r0 all on-demand strict|");
+    assert_jobs(MANAGED_PAIR
+                "mpi_levels = 2\nmpi_max_running = 4\nmpi_max_blocked = 50\n"
+                "mpi_rank_tries = 1\nmpi_recovery = false\nmpi_log_limit = 2 GB\nqueue",
+                "",
+                "join(\" \", MpiLevels, MpiMaxRunning, MpiMaxBlocked, MpiRankTries, MpiRecovery, "
+                "MpiLogLimit)",
+                "2 4 50 1 false 2048|");
+}
+
+static void test_mistakes_in_managed_commands_are_named(void)
+{
+    assert_error(MANAGED_PAIR "mpi_levels = 1\nqueue", "", ":5: mpi_levels must be from 2 to 3");
+    assert_error(MANAGED_PAIR "mpi_balance = fair\nqueue", "", "one of static, steal,");
+    assert_error(MANAGED_PAIR "mpi_log_limit = 0\nqueue", "", "must be a size");
+    assert_error(MANAGED_PAIR "mpi_graph = none\nqueue", "", "cannot read the graph none");
+    assert_error(MANAGED_PAIR "mpi_trace = none/t\nqueue", "", "no folder none for the mpi_trace");
+    assert_error(MANAGED_PAIR "mpi_rescue = file:///r\nqueue", "", "cannot be a URL");
+    assert_error(MANAGED_PAIR "mpi_record_graph = g\nmpi_monitor = off\nqueue", "", "ranks or all");
+    assert_error(MANAGED_PAIR "output = out.$(Node)\nqueue", "", ":5: output has $(Node)");
+    assert_error(MANAGED_PAIR "+Place = $(Node)\nqueue", "", "has $(Node)");
+    assert_warning(MANAGED_PAIR "mpi_monitor = all\nqueue", "", "no effect without mpi_trace");
+    assert_error(PARALLEL "mpi_ranks = 2\nmpi_trace = t\nqueue", "", "needs mpi_mode = managed");
+    assert_warning(PARALLEL "mpi_ranks = 2\nmpi_order = ready\nqueue", "", "only with mpi_mode");
 }
 
 static void test_the_files_of_nodes_are_local_and_not_looked_for(void)
@@ -522,6 +570,9 @@ UNIT_SUITE(submit)
 {
     CU_ADD_TEST(suite, test_mpi_commands_shape_a_parallel_job);
     CU_ADD_TEST(suite, test_mistakes_in_mpi_commands_are_named);
+    CU_ADD_TEST(suite, test_a_managed_job_runs_on_one_slot_or_more);
+    CU_ADD_TEST(suite, test_managed_commands_become_attributes);
+    CU_ADD_TEST(suite, test_mistakes_in_managed_commands_are_named);
     CU_ADD_TEST(suite, test_the_files_of_nodes_are_local_and_not_looked_for);
     CU_ADD_TEST(suite, test_a_cluster_that_runs_as_one_holds_nothing_else);
     CU_ADD_TEST(suite, test_a_job_holds_only_what_differs_from_its_cluster);

@@ -1,0 +1,133 @@
+/* step_managed.c - the commands that only a managed MPI job has. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job/managed.h"
+#include "job/match_macros.h"
+#include "submit/size_text.h"
+#include "submit/steps.h"
+#include "transfer/names.h"
+
+#define GRAPH_NAMES NAMES("mpi_graph", MPI_GRAPH)
+
+/* The second of each row's names is its attribute. */
+static const char *const written_files[][3] = {
+    { "mpi_trace", MPI_TRACE },
+    { "mpi_record_graph", MPI_RECORD_GRAPH },
+    { "mpi_rescue", MPI_RESCUE },
+};
+
+static const struct count {
+    const char *names[3];
+    int least;
+    int most;
+} counts[] = {
+    { { "mpi_levels", MPI_LEVELS }, 2, 3 },
+    { { "mpi_max_running", MPI_MAX_RUNNING }, 1, MANAGED_MOST_RANKS },
+    { { "mpi_max_blocked", MPI_MAX_BLOCKED }, 1, MANAGED_MOST_RANKS },
+    { { "mpi_rank_tries", MPI_RANK_TRIES }, 1, INT32_MAX },
+};
+
+/* Of the command that was read last. */
+static bool has_effect(struct draft *draft)
+{
+    bool is_managed = draft_is_managed(draft);
+
+    if (!is_managed)
+        draft_warn(draft, "%s counts only with mpi_mode = managed", draft->command);
+    return is_managed;
+}
+
+/* Files */
+
+/* NULL if it is not given. Whoever names a file expects it to be used, so a warning will not do. */
+static const char *set_file(struct draft *draft, command_names names)
+{
+    const char *name = draft_path_text(draft, names);
+
+    if (name && !draft_is_managed(draft))
+        draft_fail(draft, "%s needs mpi_mode = managed", draft->command);
+    if (name && (name_is_url(name) || strstr(name, MATCH_MACRO_START)))
+        draft_fail(draft, "%s is a file on this host, so it cannot %s", draft->command,
+                   name_is_url(name) ? "be a URL" : "have $$()");
+    draft_set_string(draft, names[1], name);
+    return name;
+}
+
+void step_mpi_graph(struct draft *draft)
+{
+    const char *name = set_file(draft, GRAPH_NAMES);
+    const char *path = name ? draft_job_path(draft, name) : NULL;
+
+    if (path && draft_is_final(draft, path) && access(path, R_OK) < 0)
+        draft_fail(draft, "cannot read the graph %s: %s", name, g_strerror(errno));
+}
+
+static void set_written_files(struct draft *draft)
+{
+    bool is_checked = draft_checks_files(draft);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(written_files); i++) {
+        const char *name = set_file(draft, written_files[i]);
+        const char *path = name ? draft_job_path(draft, name) : NULL;
+
+        if (path && is_checked && draft_is_final(draft, path))
+            draft_check_new_file(draft, draft->command, name, path);
+    }
+}
+
+/* The rest */
+
+static int set_choice(struct draft *draft, command_names names, command_names words)
+{
+    int choice = draft_choice(draft, names, words);
+
+    if (choice < 0 || !has_effect(draft))
+        return -1;
+    draft_set_string(draft, names[1], words[choice]);
+    return choice;
+}
+
+static void set_monitor(struct draft *draft)
+{
+    int level = set_choice(draft, NAMES("mpi_monitor", MPI_MONITOR), monitor_words);
+    bool records = draft_lookup(draft, MPI_RECORD_GRAPH);
+
+    if (level == MONITOR_OFF && records)
+        draft_fail(draft, "mpi_record_graph needs the ranks' messages, so %s must be ranks or all",
+                   draft->command);
+    if (level > MONITOR_OFF && !records && !draft_lookup(draft, MPI_TRACE))
+        draft_warn(draft, "%s has no effect without mpi_trace or mpi_record_graph", draft->command);
+}
+
+static void set_log_limit(struct draft *draft)
+{
+    const char *text = draft_text(draft, NAMES("mpi_log_limit", MPI_LOG_LIMIT));
+    int64_t mib = 0;
+
+    if (text && (!size_text_parse(text, MIB, &mib) || mib < 1 || mib > INT32_MAX))
+        draft_fail(draft, "%s must be a size such as 512 MB or 20 GB, not '%.200s'", draft->command,
+                   text);
+    if (text && has_effect(draft))
+        draft_set_int(draft, MPI_LOG_LIMIT, mib);
+}
+
+void step_managed(struct draft *draft)
+{
+    bool recovers;
+
+    set_written_files(draft);
+    set_monitor(draft);
+    set_choice(draft, NAMES("mpi_balance", MPI_BALANCE), balance_words);
+    set_choice(draft, NAMES("mpi_order", MPI_ORDER), order_words);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        int64_t count = draft_count(draft, counts[i].names, counts[i].least, counts[i].most);
+
+        if (count && has_effect(draft))
+            draft_set_int(draft, counts[i].names[1], count);
+    }
+    if (draft_bool(draft, NAMES("mpi_recovery", MPI_RECOVERY), &recovers) && has_effect(draft))
+        draft_set_bool(draft, MPI_RECOVERY, recovers);
+    set_log_limit(draft);
+}
