@@ -25,7 +25,7 @@ EXTRA_DIST =
 TESTS = $(check_PROGRAMS)
 
 # Every program links the shared folders, upper rows first; the linker keeps what it uses.
-SHARED_LIBS = src/workflow/libworkflow.a \
+SHARED_LIBS = src/workflow/libworkflow.a src/plan/libplan.a \
 	src/submit/libsubmit.a src/transfer/libtransfer.a src/client/libclient.a \
 	src/wire/libwire.a src/match/libmatch.a src/job/libjob.a src/config/libconfig.a src/classad/libclassad.a \
 	src/base/libbase.a
@@ -38,6 +38,7 @@ include src/job/local.mk
 include src/match/local.mk
 include src/wire/local.mk
 include src/store/local.mk
+include src/plan/local.mk
 include src/client/local.mk
 include src/submit/local.mk
 include src/transfer/local.mk

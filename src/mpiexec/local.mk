@@ -8,6 +8,7 @@ noinst_LIBRARIES += %D%/libmpiexec.a
 	%D%/hub.c %D%/hub.h \
 	%D%/judge.c %D%/judge.h \
 	%D%/managed/record.h \
+	%D%/managed/recorder.c %D%/managed/recorder.h %D%/managed/trace.c %D%/managed/trace.h \
 	%D%/manager.c %D%/manager.h \
 	%D%/node_command.c %D%/node_command.h \
 	%D%/post.c %D%/post.h \

@@ -1,0 +1,7 @@
+noinst_LIBRARIES += %D%/libplan.a
+%C%_libplan_a_SOURCES = \
+	%D%/json_cursor.c %D%/json_cursor.h \
+	%D%/list_plan.c %D%/list_plan.h \
+	%D%/task_graph.c %D%/task_graph.h \
+	%D%/task_graph_read.c \
+	%D%/task_graph_write.c
