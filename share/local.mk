@@ -44,3 +44,7 @@ dist_resume_example_DATA = %D%/examples/resume/resume.dag
 
 pi_exampledir = $(examplesdir)/pi
 dist_pi_example_DATA = %D%/examples/pi/pi.c %D%/examples/pi/pi.jdl %D%/examples/pi/pi.sub
+
+taskgraph_exampledir = $(examplesdir)/taskgraph
+dist_taskgraph_example_SCRIPTS = %D%/examples/taskgraph/workload.py
+dist_taskgraph_example_DATA = %D%/examples/taskgraph/taskgraph.c
