@@ -54,6 +54,7 @@ include src/agent/local.mk
 include src/steward/local.mk
 include src/fetch/local.mk
 include src/mpiexec/local.mk
+include src/mpirank/local.mk
 include tests/local.mk
 include bench/local.mk
 include doc/local.mk

@@ -25,6 +25,13 @@ XP_LIBRARY([OPENSSL], [openssl >= 3.0], [libssl-dev])
 XP_LIBRARY([CURL], [libcurl >= 7.85], [libcurl4-openssl-dev])
 XP_LIBRARY([PMIX], [pmix >= 4.1], [libpmix-dev])
 
+dnl The rank library of managed MPI stands in for libmpi.so.40, which is Open MPI 3 or 4.
+PKG_CHECK_MODULES([OMPI], [ompi-c >= 3.0 ompi-c < 5.0], [have_open_mpi=yes],
+  [AC_MSG_WARN([Open MPI is missing, so MPI jobs will have no managed mode; on Debian, install libopenmpi-dev])])
+PKG_CHECK_VAR([OMPI_LIBDIR], [ompi-c], [libdir])
+PKG_CHECK_VAR([OMPI_INCLUDEDIR], [ompi-c], [includedir])
+AM_CONDITIONAL([HAVE_OPEN_MPI], [test "x$have_open_mpi" = xyes])
+
 PKG_CHECK_MODULES([CUNIT], [cunit], [],
   [AC_MSG_WARN([CUnit is missing, so make check will fail; on Debian, install libcunit1-dev])])
 
