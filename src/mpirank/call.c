@@ -83,13 +83,6 @@ void call_fail(struct call *call, int error, const char *format, ...)
                 meaning ? meaning : "the program's own error");
 }
 
-bool call_check(struct call *call, bool holds, int error, const char *with)
-{
-    if (!holds)
-        call_fail(call, error, "%s", with);
-    return holds && call_ok(call);
-}
-
 bool call_check_comm(struct call *call, MPI_Comm comm)
 {
     return call_check(call, comm && comm->group, MPI_ERR_COMM, "a null communicator");

@@ -33,7 +33,13 @@ void call_fail(struct call *call, int error, const char *format, ...) XP_PRINTF(
 const char *call_error_text(int error);
 
 /* Each check returns call_ok(). */
-bool call_check(struct call *call, bool holds, int error, const char *with);
+static inline bool call_check(struct call *call, bool holds, int error, const char *with)
+{
+    if (!holds)
+        call_fail(call, error, "%s", with);
+    return holds && call_ok(call);
+}
+
 bool call_check_comm(struct call *call, MPI_Comm comm);
 bool call_check_count(struct call *call, int count);
 bool call_check_group(struct call *call, MPI_Group group);

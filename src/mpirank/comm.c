@@ -12,7 +12,8 @@ struct ompi_predefined_communicator_t {
     };
 } ompi_mpi_comm_world, ompi_mpi_comm_self;
 
-enum { WORLD_CONTEXT, SELF_CONTEXT };
+/* Each rank's MPI_COMM_SELF has a context of its own, and so have its children. */
+enum { WORLD_CONTEXT, FIRST_SELF_CONTEXT };
 
 static void set_up(MPI_Comm comm, MPI_Group group, int rank, int64_t context,
                    MPI_Errhandler errhandler)
@@ -28,7 +29,8 @@ static void set_up(MPI_Comm comm, MPI_Group group, int rank, int64_t context,
 void comm_begin(int rank, int size)
 {
     set_up(MPI_COMM_WORLD, group_new_range(0, size), rank, WORLD_CONTEXT, MPI_ERRORS_ARE_FATAL);
-    set_up(MPI_COMM_SELF, group_new_range(rank, 1), 0, SELF_CONTEXT, MPI_ERRORS_ARE_FATAL);
+    set_up(MPI_COMM_SELF, group_new_range(rank, 1), 0, FIRST_SELF_CONTEXT + rank,
+           MPI_ERRORS_ARE_FATAL);
     strcpy(MPI_COMM_WORLD->name, "MPI_COMM_WORLD");
     strcpy(MPI_COMM_SELF->name, "MPI_COMM_SELF");
 }

@@ -161,11 +161,11 @@ void datatype_release(MPI_Datatype type)
 
 MPI_Count datatype_count_elements(MPI_Datatype type, size_t size)
 {
-    MPI_Count count;
+    MPI_Count count = 0;
 
     if (type->size == 0)
         return 0;
-    count = (MPI_Count)(size / type->size * type->elements);
+    count += size / type->size * type->elements;
     size %= type->size;
     if (size == 0)
         return count;

@@ -1,6 +1,7 @@
 #include "mpirank/group.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -78,6 +79,14 @@ MPI_Group group_include(MPI_Group group, const int *ranks, int count)
         members[i] = group_member(group, ranks[i]);
     }
     return new_listed(members, count);
+}
+
+MPI_Group group_prefix(MPI_Group group, int size)
+{
+    if (!group->members)
+        return new_spaced(group->first, group->step, size);
+    return new_listed(memcpy(xp_alloc(size * sizeof(int)), group->members, size * sizeof(int)),
+                      size);
 }
 
 /* All of `start`, then those of `from` that are, or are not, in `sieve`. */

@@ -19,6 +19,8 @@ MPI_Group group_new_range(int first, int size);
 /* The members that have these ranks in `group`, in this order. NULL if one is absent or repeated.
  */
 MPI_Group group_include(MPI_Group group, const int *ranks, int count);
+/* Its first `size` members. */
+MPI_Group group_prefix(MPI_Group group, int size);
 MPI_Group group_union(MPI_Group a, MPI_Group b);
 MPI_Group group_intersection(MPI_Group a, MPI_Group b);
 MPI_Group group_difference(MPI_Group a, MPI_Group b);

@@ -14,13 +14,23 @@ noinst_LIBRARIES += %D%/libmpirank.a
 %C%_libmpirank_a_SOURCES = $(RANK_PURE_SOURCES) \
 	src/base/channel.c src/base/error.c src/base/frame.c \
 	%D%/allocation.c \
+	%D%/attributes.c %D%/attributes.h \
 	%D%/await.c %D%/await.h \
 	%D%/call.c %D%/call.h \
+	%D%/collective.c %D%/collective.h \
 	%D%/comm.c %D%/comm.h \
 	%D%/fault.c %D%/fault.h \
 	%D%/link.c %D%/link.h \
+	%D%/mpi_cartesian.c \
+	%D%/mpi_collective.c \
 	%D%/mpi_comm.c \
+	%D%/mpi_completion.c \
+	%D%/mpi_datatype.c \
 	%D%/mpi_environment.c \
+	%D%/mpi_error.c \
+	%D%/mpi_group.c \
+	%D%/mpi_probe.c \
+	%D%/mpi_reduction.c \
 	%D%/mpi_transfer.c \
 	%D%/request.c %D%/request.h
 %C%_libmpirank_a_CPPFLAGS = $(RANK_CPPFLAGS)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpirank/call.h"
+#include "mpirank/attributes.h"
 #include "mpirank/fault.h"
 #include "mpirank/link.h"
 
@@ -72,6 +72,7 @@ int MPI_Finalize(void)
 {
     struct call call = call_begin(__func__, MPI_COMM_SELF);
 
+    attributes_delete(&call);
     call_phase = PHASE_FINALIZED;
     link_begin(RANK_FINALIZE);
     link_flush();

@@ -17,10 +17,8 @@ MPI_Status status_empty(int source)
 
 void status_give(MPI_Status *to, MPI_Status from)
 {
-    if (to != MPI_STATUS_IGNORE) {
-        from.MPI_ERROR = to->MPI_ERROR;
+    if (to != MPI_STATUS_IGNORE)
         *to = from;
-    }
 }
 
 int request_wire_source(MPI_Comm comm, int source)
@@ -112,7 +110,8 @@ void request_finish(struct call *call, MPI_Request request, MPI_Status *status)
     request->state = REQUEST_INACTIVE;
     status_give(status, request->status);
     if (request->status.MPI_ERROR != MPI_SUCCESS && call_ok(call)) {
-        call->comm = request->comm;
+        call->comm =
+            comm_hold(request->comm); /* for its handler, which runs after the request is freed */
         call_check_room(call, request->status._ucount, buffer_size(request->buffer));
     }
 }

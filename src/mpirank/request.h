@@ -42,7 +42,7 @@ void request_free(MPI_Request request);
 int request_wire_source(MPI_Comm comm, int source);
 /* The status of a receive of nothing. */
 MPI_Status status_empty(int source);
-/* Accepts MPI_STATUS_IGNORE. Leaves MPI_ERROR alone, as MPI wants. */
+/* Accepts MPI_STATUS_IGNORE. */
 void status_give(MPI_Status *to, MPI_Status from);
 
 #endif

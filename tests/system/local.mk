@@ -1,3 +1,4 @@
 # pytest finds the tests by their names, and so does the tarball.
 TESTS += %D%/run
-EXTRA_DIST += %D%/run $(srcdir)/%D%/*.py %D%/mpi/probe.c %D%/mpi/sum.f90
+EXTRA_DIST += %D%/run $(srcdir)/%D%/*.py %D%/mpi/probe.c %D%/mpi/sum.f90 \
+	$(srcdir)/%D%/mpi/suite/*.[ch] %D%/mpi/suite/bindings.cc %D%/mpi/suite/.clang-tidy
