@@ -18,7 +18,7 @@ enum { NO_RANK = -1, LONGEST_EVENT = 512 };
 struct lane {
     char ids[40];     /* as JSON members */
     int rank;         /* whose life has begun and not ended */
-    int64_t began_us; /* its first record */
+    int64_t began_us; /* just before its first record, or a viewer may nest them wrongly */
     int64_t seen_us;  /* the lane's latest record */
     int64_t free_us;  /* the end of the life before */
 };
@@ -196,7 +196,9 @@ static void add_rank_record(struct trace *trace, struct lane *lane, const struct
     if (record->kind == RECORD_INIT || record->rank != lane->rank) {
         cut_life_short(trace, lane, 0);
         lane->rank = record->rank;
-        lane->began_us = lane->seen_us = now_us;
+        now_us = MAX(now_us, lane->seen_us + 1);
+        lane->began_us = now_us - 1;
+        lane->seen_us = now_us;
     }
     if (record->kind == RECORD_RECEIVE)
         put_wait(trace, lane, record, now_us);

@@ -78,7 +78,7 @@ static void test_slices_of_a_lane_never_overlap(void)
 
     assert_trace(records, G_N_ELEMENTS(records), "X",
                  "rank 1 0+50 {'cpu_us':0,'waited_us':0,'status':'signal 9','finished':false}\n"
-                 "wait 50+20 {'peer':0}\n"
+                 "wait 51+19 {'peer':0}\n"
                  "wait 70+5 {'peer':0}\n"
                  "rank 2 50+25 {'cpu_us':0,'waited_us':0,'status':'exit 3','finished':false}\n");
 }
@@ -93,8 +93,8 @@ static void test_a_life_without_an_end_is_shown_as_lost(void)
     };
 
     assert_trace(records, G_N_ELEMENTS(records), "X",
-                 "rank 1 10+80 {'status':'lost','finished':false}\n"
-                 "rank 2 20+5 {'status':'lost','finished':false}\n");
+                 "rank 1 9+81 {'status':'lost','finished':false}\n"
+                 "rank 2 19+6 {'status':'lost','finished':false}\n");
 }
 
 static void test_the_managers_records_are_instants_and_counters(void)
