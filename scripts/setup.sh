@@ -22,6 +22,7 @@ libjansson-dev  pkg-config jansson
 libssl-dev      pkg-config openssl
 libcurl4-openssl-dev  pkg-config libcurl
 libpmix-dev     pkg-config pmix
+libopenmpi-dev  pkg-config ompi-c
 '
 
 say() {
