@@ -21,34 +21,29 @@ enum { X87_MANTISSA_BITS = 64, X87_SIZE = 10 };
     (LDBL_MANT_DIG == X87_MANTISSA_BITS && __builtin_types_compatible_p(c_type, long double)       \
          ? X87_SIZE                                                                                \
          : sizeof(c_type))
-#define FIELD(offset, c_type)                                                                      \
-    {                                                                                              \
-        offset, sizeof(c_type), USED(c_type)                                                       \
+#define FIELD(index, offset, c_type) .fields[index] = { offset, sizeof(c_type), USED(c_type) }
+
+#define PREDEFINED(name, whole, ...)                                                               \
+    struct ompi_predefined_datatype_t ompi_mpi_##name = {                                          \
+        .type = { .is_valid = true,                                                                \
+                  .is_committed = true,                                                            \
+                  .extent = sizeof(whole),                                                         \
+                  .alignment = _Alignof(whole),                                                    \
+                  __VA_ARGS__ },                                                                   \
     }
 
-#define PREDEFINED(name, scalar_, elements_, size_, used, extent_, alignment_, true_extent_, ...)  \
-    struct ompi_predefined_datatype_t ompi_mpi_##name = { .type = { .is_valid = true,              \
-                                                                    .is_committed = true,          \
-                                                                    .is_dense =                    \
-                                                                        (used) == (extent_),       \
-                                                                    .size = (size_),               \
-                                                                    .elements = (elements_),       \
-                                                                    .alignment = (alignment_),     \
-                                                                    .extent = (extent_),           \
-                                                                    .true_extent = (true_extent_), \
-                                                                    .scalar = (scalar_),           \
-                                                                    .fields = { __VA_ARGS__ } } }
+#define SINGLE(name, c_type, kind)                                                                 \
+    PREDEFINED(name, c_type, .scalar = (kind), .elements = 1, .size = sizeof(c_type),              \
+               .true_extent = sizeof(c_type), .is_dense = USED(c_type) == sizeof(c_type),          \
+               FIELD(0, 0, c_type))
 
-#define SINGLE(name, c_type, scalar)                                                               \
-    PREDEFINED(name, scalar, 1, sizeof(c_type), USED(c_type), sizeof(c_type), _Alignof(c_type),    \
-               sizeof(c_type), FIELD(0, c_type))
-
-#define TWO_FIELDS(name, first, second, scalar, elements)                                          \
+#define TWO_FIELDS(name, first, second, kind, count)                                               \
     typedef DATATYPE_PAIR(first, second) pair_##name;                                              \
-    PREDEFINED(name, scalar, elements, sizeof(first) + sizeof(second), USED(first) + USED(second), \
-               sizeof(pair_##name), _Alignof(pair_##name),                                         \
-               offsetof(pair_##name, index) + sizeof(second), FIELD(0, first),                     \
-               FIELD(offsetof(pair_##name, index), second))
+    PREDEFINED(name, pair_##name, .scalar = (kind), .elements = (count),                           \
+               .size = sizeof(first) + sizeof(second),                                             \
+               .true_extent = offsetof(pair_##name, index) + sizeof(second),                       \
+               .is_dense = USED(first) + USED(second) == sizeof(pair_##name), FIELD(0, 0, first),  \
+               FIELD(1, offsetof(pair_##name, index), second))
 
 #define BY_WIDTH(narrowest, c_type) ((narrowest) + __builtin_ctz(sizeof(c_type)))
 #define SIGNED(name, c_type) SINGLE(name, c_type, BY_WIDTH(SCALAR_INT8, c_type))
