@@ -25,8 +25,9 @@ EXTRA_DIST =
 TESTS = $(check_PROGRAMS)
 
 # Every program links the shared folders, upper rows first; the linker keeps what it uses.
-SHARED_LIBS = src/workflow/libworkflow.a src/plan/libplan.a \
+SHARED_LIBS = src/workflow/libworkflow.a \
 	src/submit/libsubmit.a src/transfer/libtransfer.a src/client/libclient.a \
+	src/plan/libplan.a \
 	src/wire/libwire.a src/match/libmatch.a src/job/libjob.a src/config/libconfig.a src/classad/libclassad.a \
 	src/base/libbase.a
 LDADD = $(SHARED_LIBS) $(GLIB_LIBS) $(EVENT_LIBS) $(PCRE2_LIBS) $(JANSSON_LIBS) -lm

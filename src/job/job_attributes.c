@@ -33,7 +33,7 @@ static const char *const later_names[] = {
     "LastMatchTime", "ShadowBday", "CompletionDate",
     "RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime",
     "MemoryUsage", "ResidentSetSize", "VacateReasonCode", "NumRefundedTries", "FailedHosts",
-    "ExitCode", "ExitSignal", "ExitReason", "AllRemoteHosts",
+    "ExitCode", "ExitSignal", "ExitReason", "AllRemoteHosts", "CurrentHosts", "NumMpiRestarts",
     "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode",
     "ReleaseReason", "RemoveReason", "VacateReason",

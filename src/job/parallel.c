@@ -21,9 +21,16 @@ bool parallel_needs_set(const struct classad *job)
 
 int parallel_nodes(const struct classad *job)
 {
-    int64_t nodes = classad_int_or(job, job_is_managed(job) ? "MaxHosts" : "MinHosts", 1);
+    int64_t nodes = job_is_managed(job) ? 1 : classad_int_or(job, "MinHosts", 1);
 
     return (int)CLAMP(nodes, 1, PARALLEL_MOST_NODES);
+}
+
+int parallel_most_slots(const struct classad *job)
+{
+    int64_t slots = classad_int_or(job, "MaxHosts", 1);
+
+    return (int)CLAMP(slots, 1, MIN(parallel_ranks(job), PARALLEL_MOST_NODES));
 }
 
 int parallel_ranks(const struct classad *job)

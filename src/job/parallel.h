@@ -26,8 +26,10 @@ bool job_is_parallel(const struct classad *job);
 bool parallel_joins_cluster(const struct classad *job);
 /* Whether it is parallel, or its cluster is so joined. It is chained to its cluster's ad. */
 bool parallel_needs_set(const struct classad *job);
-/* Both are kept within the limits. */
+/* These are kept within the limits. A managed job needs one node, and takes up to the most slots.
+ */
 int parallel_nodes(const struct classad *job);
+int parallel_most_slots(const struct classad *job);
 int parallel_ranks(const struct classad *job);
 bool parallel_spans_sites(const struct classad *job);
 /* The text with that number for each mark. Free it with g_free(). */

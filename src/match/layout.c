@@ -67,6 +67,8 @@ void layout_put(struct frame_buffer *out, const struct layout *layout)
         frame_put_int(out, layout_node(layout, i).job);
     }
     frame_put_int(out, layout->ranks);
+    for (int i = 0; i < layout_member_count(layout); i++)
+        frame_put_int(out, layout_member(layout, i)->nodes);
 }
 
 struct layout *layout_get(struct frame *in)
@@ -85,6 +87,11 @@ struct layout *layout_get(struct frame *in)
         layout_add_node(layout, member, (int)frame_get_range(in, 0, PARALLEL_MOST_NODES - 1));
     }
     layout->ranks = (int)frame_get_range(in, layout->ranks, MANAGED_MOST_RANKS);
+    for (int i = 0; i < layout_member_count(layout); i++) {
+        struct layout_member *member = layout_member(layout, i);
+
+        member->nodes = (int)frame_get_range(in, member->nodes, PARALLEL_MOST_NODES);
+    }
     if (in->bad)
         layout_free(g_steal_pointer(&layout));
     return layout;

@@ -1,6 +1,7 @@
 /* layout.h - where each node and rank of one attempt of a parallel job runs. No I/O.
  *
- * Nodes are numbered through the attempt's jobs in order, and ranks fill the nodes in blocks. */
+ * Nodes are numbered through the attempt's jobs in order, and ranks fill the nodes in blocks.
+ * A managed job's ranks have no fixed place, so of its nodes only the first is listed. */
 #ifndef XP_MATCH_LAYOUT_H
 #define XP_MATCH_LAYOUT_H
 
@@ -11,7 +12,7 @@ struct layout_member {
     char *host;    /* as the pool calls it */
     char *machine; /* these two are safe to print */
     char *site;
-    int nodes;
+    int nodes; /* its slots, whether they are listed or not */
 };
 
 struct layout_node {

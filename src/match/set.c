@@ -3,11 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "job/managed.h"
 #include "job/parallel.h"
 
 /* With a blank, these are names that no submit file can give. */
 #define SLOTS "set slots"
 #define SPANS_SITES "set spans sites"
+#define MOST_SLOTS "set most slots"
+#define GROWS "set grows"
 #define PART_FORMAT "set part %u"
 
 static void part_clear(void *part)
@@ -45,8 +48,10 @@ int set_add_job(struct set *set, const struct classad *job, const struct classad
 {
     int slots = parallel_nodes(job);
 
-    if (!set->parts)
+    if (!set->parts) {
         set->spans_sites = parallel_spans_sites(job);
+        set->most_slots = job_is_managed(job) ? parallel_most_slots(job) : 0;
+    }
     for (guint i = 0; set->parts && i < set->parts->len; i++) {
         if (is_same_class(set_part_at(set, i)->ad, class_ad)) {
             set_part_at(set, i)->slots += slots;
@@ -71,6 +76,10 @@ struct classad *set_class_ad(const struct set *set)
     struct classad *whole = with_slots(set_part_at(set, 0));
 
     classad_set_bool(whole, SPANS_SITES, set->spans_sites);
+    if (set->most_slots > 0) {
+        classad_set_int(whole, MOST_SLOTS, set->most_slots);
+        classad_set_int(whole, GROWS, set->grows);
+    }
     for (guint i = 1; i < set->parts->len; i++) {
         struct classad *ad = with_slots(set_part_at(set, i));
         g_autofree char *name = g_strdup_printf(PART_FORMAT, i);
@@ -85,6 +94,13 @@ struct classad *set_class_ad(const struct set *set)
 bool class_ad_is_set(const struct classad *class_ad)
 {
     return classad_lookup(class_ad, SLOTS);
+}
+
+int class_ad_most_slots(const struct classad *class_ad)
+{
+    int64_t slots = classad_int_or(class_ad, MOST_SLOTS, 0);
+
+    return (int)CLAMP(slots, 0, PARALLEL_MOST_NODES);
 }
 
 bool set_is_own_attribute(const char *name)
@@ -107,6 +123,8 @@ bool set_read(const struct classad *class_ad, struct set *set)
     if (!class_ad_is_set(class_ad))
         return false;
     set->spans_sites = classad_int_or(class_ad, SPANS_SITES, false);
+    set->most_slots = class_ad_most_slots(class_ad);
+    set->grows = set->most_slots > 0 ? classad_int_or(class_ad, GROWS, 0) : 0;
     first = classad_copy(class_ad);
     read_part(set, first);
     while (set->slots <= PARALLEL_MOST_NODES) {

@@ -2,7 +2,10 @@
  *
  * A set has a *part* for each class among its jobs. It travels as one class ad, whose demand counts
  * whole sets. It is granted as one claim on each of its machines, its *members*, and that claim's
- * share is the sum of the slots there. */
+ * share is the sum of the slots there.
+ *
+ * The set of a managed job is *elastic*: it needs one slot, and takes more. Once the job has been
+ * started, a class of its own *grows* that set, and its demand counts slots. */
 #ifndef XP_MATCH_SET_H
 #define XP_MATCH_SET_H
 
@@ -17,6 +20,8 @@ struct set {
     GArray *parts; /* struct set_part */
     int slots;     /* of all parts */
     bool spans_sites;
+    int most_slots; /* 0 unless it is elastic */
+    int64_t grows;  /* the number of the set that it adds to, or 0 */
 };
 
 /* Accepts a zeroed one. */
@@ -26,6 +31,8 @@ int set_add_job(struct set *set, const struct classad *job, const struct classad
 /* The first part's ad, and what else set_read() needs. The caller unrefs it. */
 struct classad *set_class_ad(const struct set *set);
 bool class_ad_is_set(const struct classad *class_ad);
+/* 0 unless it stands for an elastic set. */
+int class_ad_most_slots(const struct classad *class_ad);
 /* Whether set_class_ad() added it, so that no job has it. */
 bool set_is_own_attribute(const char *name);
 /* False, with a zeroed set, for an ad that stands for none. */
@@ -38,7 +45,7 @@ static inline struct set_part *set_part_at(const struct set *set, guint index)
 
 /* What one claim is to its set. The members of a site follow each other. */
 struct set_member {
-    int64_t set; /* no other grant of a set has this number */
+    int64_t set; /* no other set has this number */
     int index;
     int count;     /* of members */
     GArray *slots; /* an int for each part */

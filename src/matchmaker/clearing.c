@@ -10,22 +10,6 @@ struct clearing {
     GPtrArray *victims; /* in the order in which they were chosen */
 };
 
-/* Those that are leaving anyway go first, and then those whose loss costs least. */
-static int compare_victims(const void *a, const void *b, void *account)
-{
-    const struct holding *left = a;
-    const struct holding *right = b;
-    int order = ORDER(right->evicted, left->evicted);
-
-    if (!order)
-        order = ORDER(right->account == account, left->account == account);
-    if (!order)
-        order = ORDER(left->terms.rank, right->terms.rank);
-    if (!order)
-        order = ORDER(left->terms.retirement_s, right->terms.retirement_s);
-    return order ? order : ORDER(right->claim, left->claim);
-}
-
 static bool may_take(const struct clearing *clearing, const struct holding *holding)
 {
     enum title title = review_title(clearing->review, clearing->wish, clearing->prospect, holding);
@@ -35,8 +19,9 @@ static bool may_take(const struct clearing *clearing, const struct holding *hold
     return review_may_evict(clearing->review, clearing->wish, clearing->weight, holding, title);
 }
 
-/* Takes claims from *next on until one more job fits in the room. If none does, it takes none. */
-static bool make_room(struct clearing *clearing, GList **next, struct share *room)
+/* Takes pieces from *next on until one more job fits in the room. If none does, it takes none. */
+static bool make_room(struct clearing *clearing, const GPtrArray *pieces, guint *next,
+                      struct share *room)
 {
     struct review *review = clearing->review;
     guint supposed = review->supposed->len;
@@ -45,18 +30,17 @@ static bool make_room(struct clearing *clearing, GList **next, struct share *roo
     while (!review_fits(review, clearing->wish, clearing->prospect, room)) {
         struct holding *holding;
 
-        while (*next && !may_take(clearing, (*next)->data))
-            *next = (*next)->next;
-        if (!*next) {
+        while (*next < pieces->len && !may_take(clearing, pieces->pdata[*next]))
+            ++*next;
+        if (*next == pieces->len) {
             review_rewind(review, supposed);
             g_ptr_array_set_size(clearing->victims, (int)victims);
             return false;
         }
-        holding = (*next)->data;
-        *next = (*next)->next;
+        holding = pieces->pdata[(*next)++];
         g_ptr_array_add(clearing->victims, holding);
         review_suppose_ended(review, holding);
-        share_add(room, &holding->share);
+        review_add_piece(room, holding);
     }
     review_suppose(review, clearing->wish->account, clearing->weight);
     share_subtract(room, &clearing->prospect->request);
@@ -72,7 +56,7 @@ static int64_t start_ms(const struct clearing *clearing)
     int64_t last_ms = 0;
 
     for (guint i = 0; i < leavers->len && !share_covers(&room, &prospect->request); i++) {
-        share_add(&room, &((struct holding *)leavers->pdata[i])->share);
+        review_add_piece(&room, leavers->pdata[i]);
         last_ms = holding_ends_ms(clearing->review->negotiator, leavers->pdata[i]);
     }
     return last_ms;
@@ -84,19 +68,19 @@ static int64_t clear(struct clearing *clearing, int64_t wanted)
     struct machine *machine = clearing->prospect->machine;
     struct reservation reservation = { clearing->wish, .rank = clearing->prospect->machine_rank,
                                        .share = machine->total };
-    g_autoptr(GList) holdings = g_list_sort_with_data(g_hash_table_get_values(machine->holdings),
-                                                      compare_victims, clearing->wish->account);
+    g_autoptr(GPtrArray) pieces =
+        review_pieces(machine->holdings, review_compare_victims, clearing->wish->account);
     struct share room = machine->free;
-    GList *next = holdings;
+    guint next = 0;
 
     clearing->weight = negotiator_weigh(negotiator, machine, &clearing->prospect->request);
     reservation.start_ms = clearing->evicts ? 0 : start_ms(clearing);
-    while (reservation.jobs < wanted && make_room(clearing, &next, &room))
+    while (reservation.jobs < wanted && make_room(clearing, pieces, &next, &room))
         reservation.jobs++;
     if (reservation.jobs > 0)
         reservation_add(negotiator, machine, reservation);
     for (guint i = 0; i < clearing->victims->len; i++)
-        ((struct holding *)clearing->victims->pdata[i])->doomed = true;
+        review_doom(clearing->review, clearing->victims->pdata[i], clearing->evicts);
     return reservation.jobs;
 }
 
@@ -104,11 +88,8 @@ int64_t clearing_evict(struct review *review, struct wish *wish, const struct pr
                        int64_t wanted)
 {
     g_autoptr(GPtrArray) victims = g_ptr_array_new();
-    int64_t jobs = clear(&(struct clearing){ review, wish, prospect, true, 0, victims }, wanted);
 
-    for (guint i = 0; i < victims->len; i++)
-        holding_evict(review->negotiator, victims->pdata[i]);
-    return jobs;
+    return clear(&(struct clearing){ review, wish, prospect, true, 0, victims }, wanted);
 }
 
 /* Nobody knows which jobs will end first, so all the claims that could go are recalled. */

@@ -1,6 +1,7 @@
 /* crews.c - the part of negotiator.h that knows which claims are the members of one set.
  *
- * Their terms say so, which lets a matchmaker that has restarted find them again. */
+ * Their terms say so, which lets a matchmaker that has restarted find them again. In an
+ * elastic set, whichever claim came first stands for the job where jobs are counted. */
 #include "matchmaker/negotiator_internal.h"
 
 void crew_join(struct negotiator *negotiator, struct holding *holding)
@@ -14,6 +15,8 @@ void crew_join(struct negotiator *negotiator, struct holding *holding)
         *crew = (struct crew){ holding->terms.set, .members = g_hash_table_new(NULL, NULL) };
         g_hash_table_insert(negotiator->crews, &crew->set, crew);
     }
+    if (holding_is_elastic(holding))
+        holding->terms.is_follower = g_hash_table_size(crew->members) > 0;
     g_hash_table_add(crew->members, holding);
     crew->weight += holding->terms.weight;
     holding->crew = crew;

@@ -6,12 +6,12 @@
 
 struct candidate {
     struct machine *machine;
-    int64_t grants_sent; /* when it was judged */
+    int64_t changes; /* its, when it was judged */
     struct share request;
     double job_rank;
     double machine_rank;
     int cached_inputs;
-    int64_t free_cpus;
+    int64_t misfit;
 };
 
 /* An account's way through its wishes, in one round. */
@@ -54,7 +54,25 @@ bool granting_is_rebuffed(struct negotiator *negotiator, struct wish *wish,
 
 /* Choosing a machine */
 
-/* Among equals the fuller machine goes first, which keeps others whole for wide jobs. */
+static int64_t changes_of(const struct machine *machine)
+{
+    return machine->carvings + machine->grants_sent;
+}
+
+/* Among equals the fuller machine goes first, which keeps others whole for wide jobs. But an
+ * elastic set should have few members: it fills one, and then takes the smallest that will do, or
+ * else the largest. */
+static int64_t misfit_of(const struct wish *wish, const struct candidate *candidate)
+{
+    int64_t free_cpus = candidate->machine->free.of[RESOURCE_CPUS];
+    int64_t slots = wish->set.grows ? wish_wanted(wish) : wish->set.most_slots - wish->bundle.slots;
+
+    if (bundle_claim_on(&wish->bundle, candidate->machine))
+        return 0;
+    return free_cpus / candidate->request.of[RESOURCE_CPUS] >= slots ? free_cpus
+                                                                     : INT64_MAX - free_cpus;
+}
+
 static int compare_candidates(const void *a, const void *b, void *context XP_UNUSED)
 {
     const struct candidate *left = a;
@@ -66,24 +84,68 @@ static int compare_candidates(const void *a, const void *b, void *context XP_UNU
     if (!order)
         order = ORDER(right->cached_inputs, left->cached_inputs);
     if (!order)
-        order = ORDER(left->free_cpus, right->free_cpus);
+        order = ORDER(left->misfit, right->misfit);
     return order ? order : strcmp(left->machine->host, right->machine->host);
 }
 
 static void consider(struct negotiator *negotiator, GSequence *candidates, struct wish *wish,
                      struct machine *machine)
 {
-    struct candidate candidate = { machine, machine->grants_sent,
-                                   .free_cpus = machine->free.of[RESOURCE_CPUS] };
+    struct candidate candidate = { machine, .changes = changes_of(machine) };
 
-    if (granting_is_rebuffed(negotiator, wish, machine) || candidate.free_cpus <= 0 ||
+    if (granting_is_rebuffed(negotiator, wish, machine) || machine->free.of[RESOURCE_CPUS] <= 0 ||
         !share_match(wish->demand.ad, machine->ad, &machine->free, &candidate.request))
         return;
     candidate.job_rank = classad_rank(wish->demand.ad, machine->ad);
     candidate.machine_rank = classad_rank(machine->ad, wish->demand.ad);
     candidate.cached_inputs = machine_count_marks(machine, &wish->demand.inputs);
+    candidate.misfit = misfit_of(wish, &candidate);
     g_sequence_insert_sorted(candidates, g_memdup2(&candidate, sizeof candidate),
                              compare_candidates, NULL);
+}
+
+/* The one with most room for it, on machines of the best rank. */
+static const char *best_site(struct negotiator *negotiator, const struct wish *wish,
+                             GSequence *candidates)
+{
+    g_autoptr(GHashTable) by_site = g_hash_table_new(NULL, NULL);
+    GSequenceIter *each = g_sequence_get_begin_iter(candidates);
+    const struct candidate *first = g_sequence_get(each);
+    const char *best = first->machine->site;
+
+    for (; !g_sequence_iter_is_end(each); each = g_sequence_iter_next(each)) {
+        const struct candidate *candidate = g_sequence_get(each);
+        const char *site = candidate->machine->site;
+        struct share room =
+            reservation_leaves(negotiator, candidate->machine, wish, candidate->machine_rank);
+        gsize cpus =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(by_site, site)) + MAX(room.of[RESOURCE_CPUS], 0);
+
+        if (candidate->job_rank != first->job_rank)
+            break;
+        if (cpus > GPOINTER_TO_SIZE(g_hash_table_lookup(by_site, best)))
+            best = site;
+        g_hash_table_insert(by_site, (char *)site, GSIZE_TO_POINTER(cpus));
+    }
+    return best;
+}
+
+static void keep_site(GSequence *candidates, const char *site)
+{
+    for (GSequenceIter *next = g_sequence_get_begin_iter(candidates);
+         !g_sequence_iter_is_end(next);) {
+        GSequenceIter *each = next;
+
+        next = g_sequence_iter_next(next);
+        if (((struct candidate *)g_sequence_get(each))->machine->site != site)
+            g_sequence_remove(each);
+    }
+}
+
+/* A set that grows names its site in its Requirements. */
+static bool chooses_site(const struct wish *wish)
+{
+    return wish_is_elastic(wish) && !wish->set.spans_sites && !wish->set.grows;
 }
 
 static GSequence *find_candidates(struct negotiator *negotiator, struct wish *wish)
@@ -95,6 +157,9 @@ static GSequence *find_candidates(struct negotiator *negotiator, struct wish *wi
     g_hash_table_iter_init(&machines, wish->settled ? negotiator->fresh : negotiator->open);
     while (g_hash_table_iter_next(&machines, &machine, NULL))
         consider(negotiator, candidates, wish, machine);
+    if (chooses_site(wish) && !g_sequence_is_empty(candidates))
+        keep_site(candidates,
+                  wish->bundle.site ? wish->bundle.site : best_site(negotiator, wish, candidates));
     return candidates;
 }
 
@@ -113,26 +178,25 @@ static bool try_grant(struct negotiator *negotiator, struct wish *wish,
         terms_clear(&terms);
         return false;
     }
-    holding_grant(negotiator, wish, machine,
-                  (struct grant){ .share = best->request, .class_ad = wish->demand.ad }, terms,
-                  tolls);
+    if (!wish_is_elastic(wish))
+        holding_announce(negotiator,
+                         holding_begin(negotiator, wish, machine, &best->request, terms, tolls),
+                         wish->demand.ad, NULL);
+    else if (!bundle_add(negotiator, wish, machine, &best->request, terms, tolls))
+        return false;
     reservations_note_grant(negotiator, wish, machine);
     return true;
 }
 
 /* A machine is judged again after each grant, since both sides may read what is left of it. */
-static bool grant_one(struct negotiator *negotiator, struct turn *turn, struct wish *wish)
+static bool win_slot(struct negotiator *negotiator, struct turn *turn, struct wish *wish)
 {
-    if (wish_wanted(wish) <= 0 || !granting_may_pay(negotiator, wish, wish->tolls))
-        return false;
-    if (wish_is_set(wish))
-        return set_grant(negotiator, wish, &turn->vacancies);
     if (!turn->candidates)
         turn->candidates = find_candidates(negotiator, wish);
     while (!g_sequence_is_empty(turn->candidates)) {
         GSequenceIter *first = g_sequence_get_begin_iter(turn->candidates);
         struct candidate best = *(struct candidate *)g_sequence_get(first);
-        bool is_stale = best.grants_sent != best.machine->grants_sent;
+        bool is_stale = best.changes != changes_of(best.machine);
 
         g_sequence_remove(first);
         if (!is_stale && !try_grant(negotiator, wish, &best))
@@ -142,6 +206,29 @@ static bool grant_one(struct negotiator *negotiator, struct turn *turn, struct w
             return true;
     }
     return false;
+}
+
+/* The bundle of a job that is yet to start counts as promised from its first slot. */
+static bool wants_more(const struct wish *wish)
+{
+    if (wish->bundle.slots > 0 && !wish->set.grows)
+        return wish->bundle.slots < wish->set.most_slots;
+    return wish_wanted(wish) > 0;
+}
+
+/* False if the wish can use nothing more. */
+static bool grant_one(struct negotiator *negotiator, struct turn *turn, struct wish *wish)
+{
+    if (wants_more(wish) && granting_may_pay(negotiator, wish, wish->tolls) &&
+        (wish_is_set(wish) ? set_grant(negotiator, wish, &turn->vacancies)
+                           : win_slot(negotiator, turn, wish)))
+        return true;
+    if (wish->bundle.slots == 0)
+        return false;
+    bundle_grant(negotiator, wish);
+    if (chooses_site(wish))
+        g_clear_pointer(&turn->candidates, g_sequence_free);
+    return true;
 }
 
 /* Choosing an account */
@@ -248,4 +335,5 @@ void granting_run(struct negotiator *negotiator)
     g_hash_table_remove_all(negotiator->fresh);
     if (g_hash_table_size(negotiator->open) > 0 && g_hash_table_size(negotiator->unsettled) > 0)
         serve_unsettled(negotiator);
+    bundles_grant_all(negotiator);
 }

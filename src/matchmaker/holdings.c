@@ -66,12 +66,33 @@ void holdings_discharge(struct negotiator *negotiator, struct machine *machine)
     each_holding(negotiator, machine, discharge);
 }
 
+/* An end that moved on with the clock would let others go ahead of a wide job for ever. */
+static void fix_end(const struct negotiator *negotiator, struct holding *holding)
+{
+    if (holding->terms.duration_s > 0)
+        holding->ends_ms = holding_ends_ms(negotiator, holding);
+}
+
+static void retire(struct negotiator *negotiator, struct holding *holding)
+{
+    const char *host = holding->machine->host;
+
+    if (holding->retiring || g_hash_table_contains(negotiator->absent, host))
+        return;
+    holding->retiring = true;
+    fix_end(negotiator, holding);
+    negotiator->actions->retire(host, holding->claim, -1, negotiator->context);
+}
+
 /* Promises */
 
 static void begin_promise(struct negotiator *negotiator, struct holding *holding, struct wish *wish)
 {
     holding->wish = wish;
-    wish->promised += !holding->crew || holding->crew->promises++ == 0;
+    if (wish->set.grows)
+        wish->promised += holding->terms.slots;
+    else
+        wish->promised += !holding->crew || holding->crew->promises++ == 0;
     holding->of_wish.data = holding->by_age.data = holding;
     g_queue_push_tail_link(&wish->promises, &holding->of_wish);
     g_queue_push_tail_link(&negotiator->promises_by_age, &holding->by_age);
@@ -84,7 +105,10 @@ void holding_end_promise(struct negotiator *negotiator, struct holding *holding)
 
     if (!wish)
         return;
-    wish->promised -= !holding->crew || --holding->crew->promises == 0;
+    if (wish->set.grows)
+        wish->promised -= holding->terms.slots;
+    else
+        wish->promised -= !holding->crew || --holding->crew->promises == 0;
     g_queue_unlink(&wish->promises, &holding->of_wish);
     g_queue_unlink(&negotiator->promises_by_age, &holding->by_age);
     g_hash_table_remove(negotiator->promises, &holding->claim);
@@ -114,20 +138,13 @@ int64_t holdings_expire_promises(struct negotiator *negotiator)
         wish_rebuff(negotiator, oldest->wish, oldest->machine->host,
                     oldest->number > 0 ? REBUFF_UNANSWERED : REBUFF_UNREACHABLE);
         crew_disband(negotiator, oldest->crew);
-        holding_recall(negotiator, oldest);
+        retire(negotiator, oldest);
         holding_end_promise(negotiator, oldest);
     }
     return NEVER;
 }
 
 /* Beginning and ending */
-
-/* An end that moved on with the clock would let others go ahead of a wide job for ever. */
-static void fix_end(const struct negotiator *negotiator, struct holding *holding)
-{
-    if (holding->terms.duration_s > 0)
-        holding->ends_ms = holding_ends_ms(negotiator, holding);
-}
 
 static struct holding *add(struct negotiator *negotiator, const struct holding *filled)
 {
@@ -141,36 +158,68 @@ static struct holding *add(struct negotiator *negotiator, const struct holding *
     return holding;
 }
 
-void holding_grant(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
-                   struct grant grant, struct terms terms, GArray *tolls)
+static void carve(struct negotiator *negotiator, struct machine *machine, const struct share *share)
 {
-    g_autofree char *text = terms_to_text(&terms);
+    machine_carve(machine, share);
+    if (machine->free.of[RESOURCE_CPUS] <= 0)
+        negotiator_close_machine(negotiator, machine);
+}
+
+struct holding *holding_begin(struct negotiator *negotiator, struct wish *wish,
+                              struct machine *machine, const struct share *share,
+                              struct terms terms, GArray *tolls)
+{
     struct holding filled = {
         .claim = negotiator->next_claim++,
         .machine = machine,
         .owner = g_strdup(wish->owner),
-        .share = grant.share,
+        .share = *share,
         .terms = terms,
         .class_ad = classad_ref(wish->demand.ad),
         .account = wish->account,
         .tolls = tolls,
-        .number = ++machine->grants_sent,
         .granted_ms = now_of(negotiator),
     };
     struct holding *holding = add(negotiator, &filled);
 
     pay(negotiator, holding);
     begin_promise(negotiator, holding, wish);
-    machine_carve(machine, &grant.share);
+    carve(negotiator, machine, share);
     machine_add_marks(machine, &wish->demand.inputs);
-    if (machine->free.of[RESOURCE_CPUS] <= 0)
-        negotiator_close_machine(negotiator, machine);
-    grant.claim = holding->claim;
-    grant.schedd = wish->schedd;
-    grant.class_id = wish->demand.class_id;
-    grant.owner = wish->owner;
-    grant.terms = text;
-    negotiator->actions->grant(machine->host, &grant, negotiator->context);
+    return holding;
+}
+
+void holding_widen(struct negotiator *negotiator, struct holding *holding, const struct share *slot,
+                   struct terms terms)
+{
+    discharge(negotiator, holding);
+    holding->crew->weight += terms.weight - holding->terms.weight;
+    holding->wish->promised += holding->wish->set.grows != 0;
+    terms_clear(&holding->terms);
+    holding->terms = terms;
+    share_add(&holding->share, slot);
+    charge(negotiator, holding);
+    carve(negotiator, holding->machine, slot);
+}
+
+void holding_announce(struct negotiator *negotiator, struct holding *holding,
+                      struct classad *class_ad, const char *member)
+{
+    const struct wish *wish = holding->wish;
+    g_autofree char *terms = terms_to_text(&holding->terms);
+    struct grant grant = {
+        .claim = holding->claim,
+        .schedd = wish->schedd,
+        .class_id = wish->demand.class_id,
+        .owner = wish->owner,
+        .share = holding->share,
+        .class_ad = class_ad,
+        .terms = terms,
+        .member = member,
+    };
+
+    holding->number = ++holding->machine->grants_sent;
+    negotiator->actions->grant(holding->machine->host, &grant, negotiator->context);
 }
 
 struct holding *holding_adopt(struct negotiator *negotiator, struct machine *machine,
@@ -188,10 +237,29 @@ struct holding *holding_adopt(struct negotiator *negotiator, struct machine *mac
     return holding;
 }
 
+static gboolean is_another(void *member, void *value XP_UNUSED, void *holding)
+{
+    return member != holding;
+}
+
+/* An elastic job runs on without it, and must still count as running. */
+static void pass_lead_on(struct negotiator *negotiator, struct holding *leader)
+{
+    struct holding *heir = g_hash_table_find(leader->crew->members, is_another, leader);
+
+    if (heir) {
+        discharge(negotiator, heir);
+        heir->terms.is_follower = false;
+        charge(negotiator, heir);
+    }
+}
+
 static void end(struct negotiator *negotiator, struct holding *holding)
 {
     holding_end_promise(negotiator, holding);
     discharge(negotiator, holding);
+    if (holding->crew && holding_is_elastic(holding) && !holding->terms.is_follower)
+        pass_lead_on(negotiator, holding);
     crew_leave(negotiator, holding);
     g_hash_table_remove(holding->machine->holdings, &holding->claim);
     negotiator->holdings--;
@@ -288,6 +356,8 @@ int64_t holding_ends_ms(const struct negotiator *negotiator, const struct holdin
     int64_t duration_ms = holding->terms.duration_s * 1000;
     int64_t now_ms = now_of(negotiator);
 
+    if (holding_is_elastic(holding))
+        return now_ms;
     if (duration_ms == 0)
         return now_ms + negotiator->rules->backfill_horizon_ms;
     if (holding->ends_ms > 0)
@@ -309,21 +379,20 @@ bool holding_has_successor(const struct holding *holding)
 
 void holding_recall(struct negotiator *negotiator, struct holding *holding)
 {
-    const char *host = holding->machine->host;
-
-    if (holding->retiring || g_hash_table_contains(negotiator->absent, host) ||
-        (holding->crew && !holding->crew->is_disbanded))
-        return;
-    holding->retiring = true;
-    fix_end(negotiator, holding);
-    negotiator->actions->retire(host, holding->claim, -1, negotiator->context);
+    if (!holding->crew || (holding->crew->is_disbanded && !holding_is_elastic(holding)))
+        retire(negotiator, holding);
 }
 
 /* The machine ignores the order while the job has time left. So it is repeated at each review, and
  * lapses with the need for it. */
 void holding_evict(struct negotiator *negotiator, struct holding *holding)
 {
-    holding->evicted = holding->retiring = true;
+    holding->evicted = true;
+    if (holding_is_elastic(holding)) {
+        retire(negotiator, holding);
+        return;
+    }
+    holding->retiring = true;
     negotiator->actions->retire(holding->machine->host, holding->claim, holding->terms.retirement_s,
                                 negotiator->context);
 }

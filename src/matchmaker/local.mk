@@ -6,7 +6,7 @@ noinst_LIBRARIES += %D%/libmatchmaker.a
 	%D%/ledger.c %D%/ledger.h \
 	%D%/machine.c %D%/machine.h \
 	%D%/negotiator.c %D%/granting.c %D%/holdings.c %D%/recalls.c %D%/reservations.c %D%/wishes.c \
-	%D%/crews.c %D%/sets.c %D%/negotiator.h %D%/negotiator_internal.h \
+	%D%/bundles.c %D%/crews.c %D%/sets.c %D%/negotiator.h %D%/negotiator_internal.h \
 	%D%/review.c %D%/clearing.c %D%/mustering.c %D%/review.h \
 	%D%/sharing_rules.c %D%/sharing_rules.h \
 	%D%/standing.c %D%/reasons.c %D%/standing.h \

@@ -25,6 +25,9 @@ void machine_free(struct machine *machine)
 void machine_update(struct machine *machine, const struct machine_report *report)
 {
     if (report->ad) {
+        g_autofree char *site = classad_eval_string(report->ad, "Site", NULL);
+
+        machine->site = g_intern_string(site ? site : "");
         classad_unref(machine->ad);
         machine->ad = classad_copy(report->ad);
         classad_chain(machine->whole, machine->ad);
@@ -45,6 +48,7 @@ void machine_update(struct machine *machine, const struct machine_report *report
 
 void machine_carve(struct machine *machine, const struct share *share)
 {
+    machine->carvings++;
     share_subtract(&machine->free, share);
     share_publish(&machine->free, machine->ad);
 }

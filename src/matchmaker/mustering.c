@@ -63,7 +63,7 @@ static struct share room_at(const struct review *review, const struct ground *gr
     struct share room = ground->prospect.machine->free;
 
     for (guint i = 0; i < ground->leavers->len && moment_of(review, ground, i) <= moment; i++)
-        share_add(&room, &((struct holding *)ground->leavers->pdata[i])->share);
+        review_add_piece(&room, ground->leavers->pdata[i]);
     return room;
 }
 
@@ -72,7 +72,7 @@ static void keep_rivals(GPtrArray *leavers, const struct wish *wish)
     for (guint i = leavers->len; i-- > 0;) {
         const struct holding *holding = leavers->pdata[i];
 
-        if (holding->account == wish->account || !holding_has_successor(holding))
+        if (holding->account == wish->account || review_lapses(holding))
             g_ptr_array_remove_index(leavers, i);
     }
 }
@@ -193,14 +193,14 @@ static bool add_seat(struct review *review, struct muster *muster, const struct 
         struct holding *holding = ground.leavers->pdata[i];
         enum title title = review_title(review, muster->wish, &ground.prospect, holding);
 
-        if (title == TITLE_NONE && holding_has_successor(holding))
+        if (title == TITLE_NONE && !review_lapses(holding))
             continue;
         muster->evicts = muster->evicts && review_may_evict(review, muster->wish,
                                                             muster->bill.weight, holding, title);
         muster->start_ms = MAX(muster->start_ms, holding_ends_ms(review->negotiator, holding));
         g_ptr_array_add(muster->victims, holding);
         review_suppose_ended(review, holding);
-        share_add(&room, &holding->share);
+        review_add_piece(&room, holding);
     }
     return share_covers(&room, &seat->vacancy.room) &&
            is_reservable(review, muster->wish, &ground.prospect);
@@ -301,9 +301,7 @@ void muster_reserve(struct review *review, const struct muster *muster)
         struct holding *holding = muster->victims->pdata[i];
 
         review_suppose_ended(review, holding);
-        holding->doomed = true;
-        if (muster->evicts)
-            holding_evict(review->negotiator, holding);
+        review_doom(review, holding, muster->evicts);
     }
     review_suppose(review, muster->wish->account, muster->bill.weight);
     g_ptr_array_add(muster->wish->plans, g_array_ref(muster->seats));

@@ -313,6 +313,7 @@ struct negotiator *negotiator_new(const struct negotiator_actions *actions, void
         .unsettled = g_hash_table_new(NULL, NULL),
         .held_back = g_hash_table_new(NULL, NULL),
         .keepers = g_hash_table_new(NULL, NULL),
+        .bundling = g_hash_table_new(NULL, NULL),
         .promises = g_hash_table_new(g_int64_hash, g_int64_equal),
         .crews = g_hash_table_new(g_int64_hash, g_int64_equal),
         .retry_ms = NEVER,
@@ -346,6 +347,7 @@ void negotiator_free(struct negotiator *negotiator)
     g_hash_table_unref(negotiator->unsettled);
     g_hash_table_unref(negotiator->held_back);
     g_hash_table_unref(negotiator->keepers);
+    g_hash_table_unref(negotiator->bundling);
     g_hash_table_unref(negotiator->promises);
     g_hash_table_unref(negotiator->crews);
     g_free(negotiator);

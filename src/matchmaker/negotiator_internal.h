@@ -40,6 +40,7 @@ struct negotiator {
     GHashTable *unsettled; /* those that an unchanged machine might serve */
     GHashTable *held_back; /* those that a cap, a reservation or a refusal kept from a machine */
     GHashTable *keepers;   /* those for which a machine or a gate is reserved */
+    GHashTable *bundling;  /* those that have a bundle; none between two runs */
     GQueue contenders;     /* the accounts that have wishes, in the order of their next reviews */
     int changing_wishes;
 
@@ -52,6 +53,15 @@ struct negotiator {
     int64_t clock_watch_ms;
     int64_t forgetting_ms;
     int64_t reviews_paid_ms;
+};
+
+/* The slots that an elastic wish has won, and that are yet to be granted. Zeroed if there are none.
+ */
+struct bundle {
+    GHashTable *by_machine; /* a holding on each */
+    int slots;
+    int64_t set;
+    const char *site; /* of the first */
 };
 
 /* A demand, as it is kept. */
@@ -69,7 +79,7 @@ struct wish {
     GSequenceIter *place; /* among the account's */
     GArray *tolls;        /* the least that any claim for it pays */
     GQueue promises;
-    int64_t promised;    /* jobs or sets, which those stand for */
+    int64_t promised;    /* what those stand for, as the demand counts */
     GHashTable *rebuffs; /* by host, or NULL */
 
     GPtrArray *reserved; /* machines */
@@ -78,9 +88,10 @@ struct wish {
     struct set set;   /* zeroed unless it asks for sets */
     int64_t lacking;  /* at least so many slots must come free before one fits */
     GPtrArray *plans; /* the seats of each for which machines are reserved */
+    struct bundle bundle;
 };
 
-/* The claims of one set. */
+/* The claims of one set. Unless it is elastic, they end together. */
 struct crew {
     int64_t set;
     GHashTable *members; /* holdings */
@@ -109,7 +120,7 @@ struct holding {
     int64_t ends_ms;    /* by its declared duration, once its last job has begun; else 0 */
     bool retiring;
     bool evicted;
-    bool doomed; /* its machine's reservation counts on its end */
+    int doomed; /* on the end of how many of its pieces its machine's reservation counts */
 
     /* It is a promise to this wish until the schedd has seen it. */
     struct wish *wish;
@@ -127,9 +138,27 @@ static inline int64_t wish_wanted(const struct wish *wish)
     return wish->demand.count - wish->promised;
 }
 
+static inline bool wish_is_elastic(const struct wish *wish)
+{
+    return wish->set.most_slots > 0;
+}
+
+/* Whether it needs several slots at once. An elastic wish pleads for each, as narrow jobs do. */
 static inline bool wish_is_set(const struct wish *wish)
 {
-    return wish->set.parts != NULL;
+    return wish->set.parts && !wish_is_elastic(wish);
+}
+
+static inline bool holding_is_elastic(const struct holding *holding)
+{
+    return holding->terms.slots > 0;
+}
+
+/* An elastic claim goes back whole, but its job wins again what nobody else is owed. So reviews
+ * weigh each of its slots as a *piece*. Any other claim is one piece. */
+static inline int holding_pieces(const struct holding *holding)
+{
+    return MAX(holding->terms.slots, 1);
 }
 
 /* negotiator.c */
@@ -165,9 +194,16 @@ void wish_pardon(struct wish *wish, const char *host);
 int64_t wish_rebuffed_until(const struct wish *wish, const char *host);
 
 /* holdings.c */
-/* The grant has its share, its class ad and any member. Takes over the terms and the tolls. */
-void holding_grant(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
-                   struct grant grant, struct terms terms, GArray *tolls);
+/* Carves the share, and charges it. Takes over the terms and the tolls. */
+struct holding *holding_begin(struct negotiator *negotiator, struct wish *wish,
+                              struct machine *machine, const struct share *share,
+                              struct terms terms, GArray *tolls);
+/* Adds a slot to an elastic one. Takes over the terms, which are those of the whole. */
+void holding_widen(struct negotiator *negotiator, struct holding *holding, const struct share *slot,
+                   struct terms terms);
+/* Sends its grant. `member` is NULL outside a set. */
+void holding_announce(struct negotiator *negotiator, struct holding *holding,
+                      struct classad *class_ad, const char *member);
 struct holding *holding_adopt(struct negotiator *negotiator, struct machine *machine,
                               const struct claim_report *claim);
 void holding_end_promise(struct negotiator *negotiator, struct holding *holding);
@@ -177,7 +213,8 @@ int64_t holding_ends_ms(const struct negotiator *negotiator, const struct holdin
 bool holding_has_successor(const struct holding *holding);
 /* It takes no further job. A set's claims never do, and are left alone while it stands. */
 void holding_recall(struct negotiator *negotiator, struct holding *holding);
-/* Its job is also ended, if it has had its retirement time. */
+/* Its job is also ended, if it has had its retirement time; an elastic one gives it back instead.
+ */
 void holding_evict(struct negotiator *negotiator, struct holding *holding);
 /* Makes the machine's holdings agree with its report. */
 void holdings_update(struct negotiator *negotiator, struct machine *machine, int64_t answered);
@@ -195,6 +232,15 @@ void crew_join(struct negotiator *negotiator, struct holding *holding);
 void crew_leave(struct negotiator *negotiator, struct holding *holding);
 /* Takes back the members of a set that will not be complete. Accepts NULL. */
 void crew_disband(struct negotiator *negotiator, struct crew *crew);
+
+/* bundles.c */
+/* NULL if it has no slot there. */
+struct holding *bundle_claim_on(const struct bundle *bundle, const struct machine *machine);
+/* Takes over the terms and the tolls of that slot. False if the claim there can take no more. */
+bool bundle_add(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
+                const struct share *slot, struct terms terms, GArray *tolls);
+void bundle_grant(struct negotiator *negotiator, struct wish *wish);
+void bundles_grant_all(struct negotiator *negotiator);
 
 /* sets.c */
 struct member {

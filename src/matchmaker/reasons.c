@@ -270,8 +270,8 @@ static bool is_set_of(const struct wish *wish, const struct wish *like)
 
 static bool stands_for(const struct wish *wish, const struct wish *like)
 {
-    if (strcmp(wish->schedd, like->schedd) != 0 ||
-        wish_is_set(wish) != job_is_parallel(like->demand.ad))
+    if (strcmp(wish->schedd, like->schedd) != 0 || wish->set.grows ||
+        class_ad_is_set(wish->demand.ad) != job_is_parallel(like->demand.ad))
         return false;
     return wish_is_set(wish) ? is_set_of(wish, like)
                              : is_class_of(wish->demand.ad, like->demand.ad);

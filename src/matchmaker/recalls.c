@@ -32,9 +32,14 @@ static struct prospect *prospect_at(const struct plea *plea, guint index)
 
 /* Prospects */
 
-static void count_obstacle(void *claim XP_UNUSED, void *holding, void *prospect)
+static void count_obstacle(void *claim XP_UNUSED, void *data, void *context)
 {
-    ((struct prospect *)prospect)->obstacles += !((struct holding *)holding)->retiring;
+    const struct holding *holding = data;
+    struct prospect *prospect = context;
+
+    prospect->obstacles += !holding->retiring;
+    if (holding_is_elastic(holding))
+        prospect->newest_elastic = MAX(prospect->newest_elastic, holding->claim);
 }
 
 static gboolean add_prospect(void *host, void *data, void *context)
@@ -68,29 +73,45 @@ static int compare_prospects(const void *a, const void *b)
     if (!order)
         order =
             ORDER(right->machine->free.of[RESOURCE_CPUS], left->machine->free.of[RESOURCE_CPUS]);
+    if (!order) /* a site's oldest member carries its site manager */
+        order = ORDER(right->newest_elastic, left->newest_elastic);
     return order ? order : ORDER(left->obstacles, right->obstacles);
 }
 
 /* Gates */
+
+/* Where jobs are counted, an elastic one stays however much it gives back. */
+static bool would_leave(struct plea *plea, const struct gate *gate, const struct holding *holding)
+{
+    return (!holding_is_elastic(holding) || gate->kind == GATE_LIMIT || gate->kind == GATE_GROUP) &&
+           review_is_owed(plea->review, plea->wish, holding);
+}
 
 /* Recalls the holders that the wish is owed, if they are enough to let it through. */
 static bool clear_gate(struct plea *plea, const struct toll *toll, int64_t room)
 {
     struct review *review = plea->review;
     g_autoptr(GList) holders = g_hash_table_get_keys(toll->gate->holders);
+    g_autoptr(GPtrArray) pieces =
+        review_pieces(toll->gate->holders, review_compare_victims, plea->wish->account);
+    g_autoptr(GPtrArray) elastic = g_ptr_array_new();
     guint supposed = review->supposed->len;
 
-    review->looks += g_hash_table_size(toll->gate->holders) / HOLDINGS_PER_LOOK;
-    for (GList *each = holders; each && room < toll->amount; each = each->next) {
-        const struct holding *holding = each->data;
+    review->looks += pieces->len / HOLDINGS_PER_LOOK;
+    for (guint i = 0; i < pieces->len && room < toll->amount; i++) {
+        struct holding *holding = pieces->pdata[i];
 
-        if (review_is_owed(review, plea->wish, holding)) {
-            room += tolls_amount(holding->tolls, toll->gate);
-            if (!holding->doomed)
-                review_suppose_ended(review, holding);
-        }
+        if (!would_leave(plea, toll->gate, holding))
+            continue;
+        room += tolls_amount(holding->tolls, toll->gate) / holding_pieces(holding);
+        if (!holding->doomed)
+            review_suppose_ended(review, holding);
+        if (holding_is_elastic(holding))
+            g_ptr_array_add(elastic, holding);
     }
     review_rewind(review, supposed);
+    for (guint i = 0; i < elastic->len && room >= toll->amount; i++)
+        holding_evict(review->negotiator, elastic->pdata[i]);
     for (GList *each = holders; each; each = each->next) {
         if (toll->gate->used > toll->gate->cap || /* it was lowered */
             (room >= toll->amount && !review_is_own(plea->wish, each->data) &&
@@ -132,7 +153,7 @@ static bool recall_singly(struct plea *plea, struct prospect *prospect)
         struct holding *holding = item;
         struct share room = prospect->machine->free;
 
-        share_add(&room, &holding->share);
+        review_add_piece(&room, holding);
         if (!share_covers(&room, &prospect->request) ||
             review_title(plea->review, plea->wish, prospect, holding) == TITLE_NONE ||
             !((prospect->one_end_will_do && share_covers(&room, &fitting)) ||
@@ -167,7 +188,7 @@ static gboolean is_ranked_below(void *claim XP_UNUSED, void *holding, void *pros
 
 static bool may_evict_on(const struct plea *plea, const struct prospect *prospect)
 {
-    return plea->review->negotiator->rules->preemption ||
+    return plea->review->negotiator->rules->preemption || prospect->newest_elastic ||
            g_hash_table_find(prospect->machine->holdings, is_ranked_below, (void *)prospect);
 }
 
@@ -300,7 +321,7 @@ static void suppose_taken(struct review *review, const struct account *account,
     while (g_hash_table_iter_next(&each, NULL, &item)) {
         const struct holding *holding = item;
 
-        if (holding->doomed && holding->account != account)
+        for (int i = 0; i < holding->doomed && holding->account != account; i++)
             review_suppose_ended(review, holding);
     }
     review->looks++;

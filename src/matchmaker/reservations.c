@@ -19,7 +19,7 @@ static void update_keepers(struct negotiator *negotiator, struct wish *wish)
 
 static void reprieve(void *claim XP_UNUSED, void *holding, void *context XP_UNUSED)
 {
-    ((struct holding *)holding)->doomed = false;
+    ((struct holding *)holding)->doomed = 0;
 }
 
 void reservation_add(struct negotiator *negotiator, struct machine *machine,

@@ -10,11 +10,12 @@ void review_suppose(struct review *review, struct account *account, int64_t weig
 
 void review_suppose_ended(struct review *review, const struct holding *holding)
 {
-    struct crew *crew = holding->crew;
+    struct crew *crew = holding_is_elastic(holding) ? NULL : holding->crew;
 
     if (crew && crew->is_supposed_ended)
         return;
-    review_suppose(review, holding->account, -(crew ? crew->weight : holding->terms.weight));
+    review_suppose(review, holding->account,
+                   -(crew ? crew->weight : holding->terms.weight / holding_pieces(holding)));
     if (crew) {
         crew->is_supposed_ended = true;
         g_array_index(review->supposed, struct supposition, review->supposed->len - 1).ended = crew;
@@ -42,15 +43,42 @@ static bool comes_first(struct review *review, struct account *taker, int64_t mo
     int order;
 
     review_suppose(review, taker, more);
-    if (!holding->doomed)
+    if (!holding->doomed || holding_is_elastic(holding))
         review_suppose_ended(review, holding);
     order = account_compare(&review->negotiator->accounts, taker, holding->account);
     review_rewind(review, count);
     return order < 0;
 }
 
+/* An elastic claim goes back at once, not at the end of some job, and so would follow every ripple
+ * in usage. Hence a margin of a tenth, which only a newcomer who cannot be recalled in turn is
+ * spared. */
+static int64_t margin_for(struct review *review, const struct wish *wish, struct account *holder)
+{
+    const struct accounts *accounts = &review->negotiator->accounts;
+    struct account *taker = wish->account;
+
+    if (taker->counted == 0 && !wish_is_elastic(wish) &&
+        2 * account_usage(accounts, taker) < account_usage(accounts, holder))
+        return 0;
+    return (taker->counted + UNIT / 2) / 10;
+}
+
+/* Its job would win it again, unless the wish goes first. */
+static bool is_owed_piece(struct review *review, const struct wish *wish,
+                          const struct holding *holding)
+{
+    if (holding->wish || holding->terms.set == wish->set.grows)
+        return false;
+    if (holding->account == wish->account)
+        return wish->demand.priority > holding->terms.priority;
+    return comes_first(review, wish->account, margin_for(review, wish, holding->account), holding);
+}
+
 bool review_is_owed(struct review *review, const struct wish *wish, const struct holding *holding)
 {
+    if (holding_is_elastic(holding))
+        return is_owed_piece(review, wish, holding);
     return holding->account == wish->account || comes_first(review, wish->account, 0, holding);
 }
 
@@ -76,10 +104,48 @@ enum title review_title(struct review *review, const struct wish *wish,
     return holding->account == wish->account ? TITLE_OWN : TITLE_BY_SHARE;
 }
 
+/* Pieces */
+
+void review_add_piece(struct share *room, const struct holding *holding)
+{
+    for (int i = 0; i < SHARE_SIZE; i++)
+        room->of[i] += holding->share.of[i] / holding_pieces(holding);
+}
+
+GPtrArray *review_pieces(GHashTable *holdings, GCompareDataFunc compare, void *context)
+{
+    g_autoptr(GList) sorted =
+        g_list_sort_with_data(g_hash_table_get_values(holdings), compare, context);
+    GPtrArray *pieces = g_ptr_array_new();
+
+    for (GList *each = sorted; each; each = each->next) {
+        for (int i = 0; i < holding_pieces(each->data); i++)
+            g_ptr_array_add(pieces, each->data);
+    }
+    return pieces;
+}
+
+int review_compare_victims(const void *a, const void *b, void *taker)
+{
+    const struct holding *left = a;
+    const struct holding *right = b;
+    int order = ORDER(right->evicted, left->evicted);
+
+    if (!order)
+        order = ORDER(holding_is_elastic(right), holding_is_elastic(left));
+    if (!order)
+        order = ORDER(right->account == taker, left->account == taker);
+    if (!order)
+        order = ORDER(left->terms.rank, right->terms.rank);
+    if (!order)
+        order = ORDER(left->terms.retirement_s, right->terms.retirement_s);
+    return order ? order : ORDER(right->claim, left->claim);
+}
+
 static int compare_ends(const void *a, const void *b, void *negotiator)
 {
-    const struct holding *left = *(void *const *)a;
-    const struct holding *right = *(void *const *)b;
+    const struct holding *left = a;
+    const struct holding *right = b;
     int order = ORDER(holding_ends_ms(negotiator, left), holding_ends_ms(negotiator, right));
 
     if (!order)
@@ -87,21 +153,23 @@ static int compare_ends(const void *a, const void *b, void *negotiator)
     return order ? order : ORDER(right->claim, left->claim);
 }
 
-/* One to which the wish has no title counts too, if no job is there to take it over. */
+bool review_lapses(const struct holding *holding)
+{
+    return !holding_is_elastic(holding) && !holding_has_successor(holding);
+}
+
 GPtrArray *review_leavers(struct review *review, const struct wish *wish,
                           const struct prospect *prospect)
 {
+    g_autoptr(GPtrArray) pieces =
+        review_pieces(prospect->machine->holdings, compare_ends, review->negotiator);
     GPtrArray *leavers = g_ptr_array_new();
-    GHashTableIter each;
-    void *holding;
 
-    g_hash_table_iter_init(&each, prospect->machine->holdings);
-    while (g_hash_table_iter_next(&each, NULL, &holding)) {
-        if (review_title(review, wish, prospect, holding) != TITLE_NONE ||
-            !holding_has_successor(holding))
-            g_ptr_array_add(leavers, holding);
+    for (guint i = 0; i < pieces->len; i++) {
+        if (review_title(review, wish, prospect, pieces->pdata[i]) != TITLE_NONE ||
+            review_lapses(pieces->pdata[i]))
+            g_ptr_array_add(leavers, pieces->pdata[i]);
     }
-    g_ptr_array_sort_with_data(leavers, compare_ends, review->negotiator);
     review->looks += 1 + g_hash_table_size(prospect->machine->holdings) / HOLDINGS_PER_LOOK;
     return leavers;
 }
@@ -158,7 +226,10 @@ static bool is_far_behind(struct review *review, struct account *taker, int64_t 
 static bool owes_eviction(struct review *review, const struct wish *wish, int64_t weight,
                           const struct holding *holding)
 {
-    return holding->number == 0 && is_far_behind(review, wish->account, weight, holding) &&
+    if (holding_is_elastic(holding))
+        return true;
+    return review->negotiator->rules->preemption && holding->number == 0 &&
+           is_far_behind(review, wish->account, weight, holding) &&
            rules_allow_eviction(review, wish, holding);
 }
 
@@ -183,10 +254,11 @@ static void find_debtors_on(struct review *review, const struct wish *wish,
 void review_find_debtors(struct review *review, const struct wish *wish, const GArray *prospects)
 {
     g_hash_table_remove_all(review->debtors);
-    for (guint i = 0; review->negotiator->rules->preemption && i < prospects->len; i++) {
+    for (guint i = 0; i < prospects->len; i++) {
         const struct prospect *prospect = &g_array_index(prospects, struct prospect, i);
 
-        if (prospect->one_end_will_do)
+        if (prospect->one_end_will_do &&
+            (review->negotiator->rules->preemption || prospect->newest_elastic))
             find_debtors_on(
                 review, wish, prospect,
                 negotiator_weigh(review->negotiator, prospect->machine, &prospect->request));
@@ -212,15 +284,21 @@ static bool has_richer_debtor(struct review *review, const struct holding *victi
 bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
                       const struct holding *holding, enum title title)
 {
-    if (holding->crew && review->spares_sets)
+    if (holding->crew && review->spares_sets && !holding_is_elastic(holding))
         return false;
     if (title != TITLE_BY_SHARE)
-        return title == TITLE_BY_RANK;
-    return review->negotiator->rules->preemption && owes_eviction(review, wish, weight, holding) &&
-           !has_richer_debtor(review, holding);
+        return title == TITLE_BY_RANK || (title == TITLE_OWN && holding_is_elastic(holding));
+    return owes_eviction(review, wish, weight, holding) && !has_richer_debtor(review, holding);
 }
 
 /* Making room */
+
+void review_doom(struct review *review, struct holding *holding, bool evicts)
+{
+    holding->doomed++;
+    if (evicts || holding_is_elastic(holding))
+        holding_evict(review->negotiator, holding);
+}
 
 bool review_fits(struct review *review, const struct wish *wish, const struct prospect *prospect,
                  const struct share *room)

@@ -39,20 +39,28 @@ struct prospect {
     double job_rank;
     double machine_rank;
     bool was_reserved;
-    bool one_end_will_do; /* of a claim that the wish may have */
-    int64_t obstacles;    /* claims on it, but for those that are retiring */
+    bool one_end_will_do;   /* of a claim that the wish may have */
+    int64_t obstacles;      /* claims on it, but for those that are retiring */
+    int64_t newest_elastic; /* of those claims; 0 if there is none */
 };
 
 /* review.c */
 void review_suppose(struct review *review, struct account *account, int64_t weight);
-/* The other members of its set end with it. */
+/* One piece of it. The other members of its set end with it, unless that is elastic. */
 void review_suppose_ended(struct review *review, const struct holding *holding);
 /* Takes back all but the first so many. */
 void review_rewind(struct review *review, guint count);
 bool review_is_owed(struct review *review, const struct wish *wish, const struct holding *holding);
 enum title review_title(struct review *review, const struct wish *wish,
                         const struct prospect *prospect, const struct holding *holding);
-/* The claims there whose share would come to the wish, in the order in which they should end. */
+void review_add_piece(struct share *room, const struct holding *holding);
+/* The holdings that are the table's values, once for each piece, and sorted. */
+GPtrArray *review_pieces(GHashTable *holdings, GCompareDataFunc compare, void *context);
+/* An order for those: what is leaving anyway goes first, and then what costs least. */
+int review_compare_victims(const void *a, const void *b, void *taker);
+/* Whether it can be waited for without a title, as no job is there to take it over. */
+bool review_lapses(const struct holding *holding);
+/* The pieces there that would come to the wish, in the order in which they should end. */
 GPtrArray *review_leavers(struct review *review, const struct wish *wish,
                           const struct prospect *prospect);
 /* Due before a wish evicts anyone. */
@@ -60,6 +68,9 @@ void review_find_debtors(struct review *review, const struct wish *wish, const G
 /* Whether the job on it may be ended for a wish that has that title. */
 bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
                       const struct holding *holding, enum title title);
+/* A reservation counts on the end of one more piece of it. An elastic claim never ends by itself,
+ * so it is evicted in any case. */
+void review_doom(struct review *review, struct holding *holding, bool evicts);
 /* Whether the wish would be granted the machine if that much of it were free. */
 bool review_fits(struct review *review, const struct wish *wish, const struct prospect *prospect,
                  const struct share *room);

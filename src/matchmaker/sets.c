@@ -149,12 +149,12 @@ static void grant_seats(struct negotiator *negotiator, struct wish *wish, const 
         const struct seat *seat = seat_at(seats, place.index);
         struct member *member = &g_array_index(bill->members, struct member, place.index);
         g_autofree char *text = describe_member(&wish->set, seat, place);
-        struct grant grant = { .share = seat->share,
-                               .class_ad = set_part_at(&wish->set, portion_at(seat, 0)->part)->ad,
-                               .member = text };
 
         member->terms.set = place.set;
-        holding_grant(negotiator, wish, seat->vacancy.machine, grant, member->terms, member->tolls);
+        holding_announce(negotiator,
+                         holding_begin(negotiator, wish, seat->vacancy.machine, &seat->share,
+                                       member->terms, member->tolls),
+                         set_part_at(&wish->set, portion_at(seat, 0)->part)->ad, text);
         *member = (struct member){ 0 };
     }
     reservations_note_set(negotiator, wish, seats);

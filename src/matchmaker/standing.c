@@ -34,6 +34,8 @@ static void add_idle_jobs(struct classad *ad, const struct account *account)
          !g_sequence_iter_is_end(each); each = g_sequence_iter_next(each)) {
         const struct wish *wish = g_sequence_get(each);
 
+        if (wish->set.grows)
+            continue;
         jobs += MAX(wish_wanted(wish), 0);
         more |= wish->demand.count >= LARGEST_DEMAND;
     }

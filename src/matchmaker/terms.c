@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "config/value_text.h"
+#include "job/parallel.h"
 #include "match/class_ad.h"
 #include "matchmaker/sharing_rules.h"
 
@@ -51,6 +52,10 @@ char *terms_to_text(const struct terms *terms)
         classad_set_int(ad, "Set", terms->set);
         classad_set_bool(ad, "Follows", terms->is_follower);
     }
+    if (terms->slots > 0) {
+        classad_set_int(ad, "Slots", terms->slots);
+        classad_set_int(ad, "Prio", terms->priority);
+    }
     text = classad_to_text(ad);
     classad_unref(ad);
     return text;
@@ -86,6 +91,8 @@ struct terms terms_parse(const char *text, int64_t plain_weight)
         .duration_s = bounded(ad, "Duration", 0),
         .set = classad_int_or(ad, "Set", 0),
         .is_follower = classad_int_or(ad, "Follows", false),
+        .slots = (int)MIN(bounded(ad, "Slots", 0), PARALLEL_MOST_NODES),
+        .priority = classad_int_or(ad, "Prio", 0),
     };
 
     classad_eval_real(ad, "Rank", NULL, &terms.rank);

@@ -22,6 +22,8 @@ struct terms {
     int64_t retirement_s;
     int64_t set;      /* of which it is a member, or 0 */
     bool is_follower; /* another member stands for the job where jobs are counted */
+    int slots;        /* 0 unless that set is elastic */
+    int64_t priority; /* of an elastic set's job */
 };
 
 void terms_clear(struct terms *terms);

@@ -81,6 +81,13 @@ struct terms wish_terms_on(const struct negotiator *negotiator, const struct wis
 
     terms.rank = classad_rank(machine->whole, wish->demand.ad);
     terms.retirement_s = retirement_s(negotiator, wish->demand.ad, machine);
+    if (wish_is_elastic(wish)) {
+        int64_t set = wish->set.grows ? wish->set.grows : wish->bundle.set;
+
+        terms.set = set ? set : negotiator->next_claim;
+        terms.is_follower = g_hash_table_contains(negotiator->crews, &terms.set);
+        terms.priority = wish->demand.priority;
+    }
     if (terms.lease_s == 0)
         terms.lease_s = negotiator->rules->default_lease_s;
     return terms;
@@ -204,8 +211,10 @@ static bool reads_clock(const struct classad *job)
 
 static void read_terms(struct wish *wish, const char *owner)
 {
-    if (!set_read(wish->demand.ad, &wish->set)) {
+    set_read(wish->demand.ad, &wish->set);
+    if (!wish_is_set(wish)) {
         wish->terms = terms_of_job(wish->demand.ad, wish->schedd, owner);
+        wish->terms.slots = wish->terms.is_follower = wish_is_elastic(wish);
         return;
     }
     for (guint i = 1; i < wish->set.parts->len; i++) {

@@ -445,13 +445,15 @@ static int on_started(struct frame *in, void *context)
     struct schedd *schedd = host->dispatch->schedd;
     struct attempt *attempt = attempt_find(host, run_id_get(in));
     struct job_news news = { ON_START, .started_wall_ms = frame_get_range(in, 0, INT64_MAX) };
+    bool has_sandbox;
 
     news.slot = frame_get_string(in);
     news.started_wall_ms = by_own_clock(host, news.started_wall_ms, in);
+    has_sandbox = in->at < in->end && frame_get_int(in);
     if (in->bad || !host->listed)
         return -1;
     if (attempt && attempt->gang)
-        gang_note_slot(attempt->gang, attempt->id.node, news.slot);
+        gang_note_launch(attempt, news.slot, has_sandbox);
     else if (attempt && !lifecycle_has_started(schedd, attempt->job))
         lifecycle_move(schedd, attempt->job, &news);
     return 0;
@@ -481,10 +483,24 @@ static int on_suspended(struct frame *in, void *context)
 
     if (in->bad || !host->listed)
         return -1;
-    if (attempt && attempt->gang && processes > 0) /* the other ranks would only wait */
+    if (attempt && attempt_is_elastic_member(attempt) && processes > 0)
+        attempt_kill(attempt, attempt->job, false);
+    else if (attempt && attempt->gang && processes > 0) /* the other ranks would only wait */
         gang_kill(attempt->gang, attempt->job, false);
     else if (attempt && lifecycle_has_started(host->dispatch->schedd, attempt->job))
         lifecycle_note_suspension(host->dispatch->schedd, attempt->job, processes, wall_ms / 1000);
+    return 0;
+}
+
+static int on_asked_back(struct frame *in, void *context)
+{
+    struct host *host = context;
+    struct attempt *attempt = attempt_find(host, run_id_get(in));
+
+    if (in->bad || !host->listed)
+        return -1;
+    if (attempt)
+        gang_ask_back(attempt);
     return 0;
 }
 
@@ -514,15 +530,11 @@ static void on_startd_gone(void *context)
 }
 
 static const struct conn_route startd_routes[] = {
-    { MSG_STARTED, on_started },
-    { MSG_ENDED, on_ended },
-    { MSG_OFFER, claims_on_offer },
-    { MSG_CLAIM_CLOSED, claims_on_closed },
-    { MSG_RENEW, on_renew },
-    { MSG_RUNS, on_runs },
-    { MSG_USAGE, on_usage },
-    { MSG_SUSPENDED, on_suspended },
-    { 0 },
+    { MSG_STARTED, on_started },       { MSG_ENDED, on_ended },
+    { MSG_OFFER, claims_on_offer },    { MSG_CLAIM_CLOSED, claims_on_closed },
+    { MSG_RENEW, on_renew },           { MSG_RUNS, on_runs },
+    { MSG_USAGE, on_usage },           { MSG_SUSPENDED, on_suspended },
+    { MSG_ASKED_BACK, on_asked_back }, { 0 },
 };
 const struct conn_handler dispatch_startd_handler = { startd_routes, on_startd_gone };
 
@@ -545,18 +557,20 @@ static void kill_job(void *id, void *attempt, void *dispatch)
         kill_attempt(dispatch, ((struct attempt *)attempt)->job, false);
 }
 
-static void recall_if_sent(void *id, void *attempt, void *dispatch)
+static void drain_run(void *id, void *attempt, void *dispatch)
 {
     struct job *job = ((struct attempt *)attempt)->job;
 
     if (((struct run_id *)id)->node == 0 && job->state == JOB_SENT)
         dispatch_recall(dispatch, job);
+    if (((struct attempt *)attempt)->gang)
+        gang_review(((struct attempt *)attempt)->gang);
 }
 
 void dispatch_drain(struct dispatch *dispatch)
 {
     dispatch->draining = true;
-    g_hash_table_foreach(dispatch->attempts, recall_if_sent, dispatch);
+    g_hash_table_foreach(dispatch->attempts, drain_run, dispatch);
 }
 
 void dispatch_stop(struct dispatch *dispatch)

@@ -97,6 +97,7 @@ static bool edit_job(struct change *change, struct job *job)
         dispatch_recall(schedd->dispatch, job);
         note_recall(change, job);
     }
+    dispatch_note_edit(schedd->dispatch, job);
     return lifecycle_edit(schedd, job, change->edits);
 }
 

@@ -3,6 +3,7 @@
 #include "job/job_attributes.h"
 #include "job/parallel.h"
 #include "match/class_ad.h"
+#include "schedd/dispatch.h"
 #include "schedd/policy.h"
 
 enum { SLICE_JOBS = 2000, SLICE_MS = 20 };
@@ -261,21 +262,42 @@ static struct job *first_of_idle_set(const struct classes *classes, job_id id)
     return first;
 }
 
-static gboolean file_set(void *id, void *value XP_UNUSED, void *context)
+static void file_set(struct classes *classes, struct job *first, int lacking_slots)
 {
-    struct classes *classes = context;
-    struct job *first = first_of_idle_set(classes, *(job_id *)id);
     struct set set = { 0 };
     struct classad *ad;
 
-    if (!first || first->class)
-        return TRUE;
     g_array_unref(classes_read_set(classes, first, &set));
+    if (lacking_slots > 0)
+        dispatch_shape_growth(classes->schedd->dispatch, first, &set);
     ad = queue_job_ad(classes->schedd->queue, first);
     file(classes, class_of(classes, first->cluster->owner, set_class_ad(&set)), first, ad);
+    first->class->lacking_slots = lacking_slots;
     classad_unref(ad);
     set_clear(&set);
+}
+
+static gboolean review_set(void *id, void *value XP_UNUSED, void *context)
+{
+    struct classes *classes = context;
+    struct job *first = first_of_idle_set(classes, *(job_id *)id);
+    struct job *job = queue_job(classes->schedd->queue, *(job_id *)id);
+
+    if (first && !first->class) {
+        file_set(classes, first, 0);
+    } else if (job && job_state_has_attempt(job->state)) {
+        int lacking_slots = dispatch_lacking_slots(classes->schedd->dispatch, job);
+
+        classes_remove(classes, job);
+        if (lacking_slots > 0)
+            file_set(classes, job, lacking_slots);
+    }
     return TRUE;
+}
+
+void classes_file_sets(struct classes *classes)
+{
+    g_hash_table_foreach_remove(classes->reviewed_sets, review_set, classes);
 }
 
 /* Filing in slices */
@@ -306,7 +328,8 @@ static void take_in(struct classes *classes, struct job *job, struct plain_class
 {
     struct classad *ad = queue_job_ad(classes->schedd->queue, job);
 
-    if (job->state == JOB_IDLE && !job->class && parallel_needs_set(ad))
+    if (!job->class && parallel_needs_set(ad) &&
+        (job->state == JOB_IDLE || dispatch_lacking_slots(classes->schedd->dispatch, job) > 0))
         classes_review_set(classes, job);
     else if (job->state == JOB_IDLE && !job->class)
         file_with_shortcut(classes, job, ad, plain);
@@ -341,7 +364,7 @@ static void file_jobs(struct classes *classes)
 void classes_file_slice(struct classes *classes)
 {
     file_jobs(classes);
-    g_hash_table_foreach_remove(classes->reviewed_sets, file_set, classes);
+    classes_file_sets(classes);
 }
 
 bool classes_are_filed(const struct classes *classes)

@@ -19,6 +19,7 @@ struct job_class {
     bool is_local;     /* its jobs run on the submit host, without a match */
     struct classad *ad;
     int64_t count;
+    int lacking_slots; /* 0 unless its one job runs, and asks to grow */
 
     /* Kept by dispatch.c: how long its latest jobs ran */
     int samples;
@@ -47,8 +48,10 @@ void classes_add(struct classes *classes, struct job *job, const struct classad 
 /* Accepts a job that is not filed. */
 void classes_remove(struct classes *classes, struct job *job);
 /* For a parallel job that is about to change. Only the first of the jobs that run together is
- * filed, as their set, and only while all of them are idle; a slice sees to that. */
+ * filed, as their set, and only while all of them are idle or their gang would grow. */
 void classes_review_set(struct classes *classes, const struct job *job);
+/* Sees to that, as each slice does. */
+void classes_file_sets(struct classes *classes);
 /* Fills a zeroed set for a job that is filed as one. Returns its jobs, as struct set_job. */
 GArray *classes_read_set(struct classes *classes, struct job *first, struct set *set);
 /* Has the slices to come file the idle jobs from this id on, and show all of them to policy.h. */

@@ -79,7 +79,7 @@ static void learn_cluster(const struct demands *demands, struct demand *told, in
 static void send_demand(const struct demands *demands, struct job_class *class)
 {
     const struct job *first = class->count > 0 ? job_class_first_job(class) : &(struct job){ 0 };
-    int64_t count = MIN(class->count, LARGEST_DEMAND);
+    int64_t count = MIN(class->count * MAX(class->lacking_slots, 1), LARGEST_DEMAND);
     struct demand *told = &class->told;
     bool same_cluster = job_id_cluster(first->id) == job_id_cluster(told->first);
     struct frame_buffer *out;

@@ -3,11 +3,13 @@
  * An attempt ends when its startd says so, when the startd's list of runs leaves it out, or when
  * its lease and a margin have passed in silence. Until then the job goes nowhere else.
  *
- * Parallel jobs run as a *gang*, whose attempt has several such runs and ends with the last. */
+ * Parallel jobs run as a *gang*, whose attempt has several such runs and ends with the last. That
+ * of a managed job is *elastic*: it gains and loses runs. */
 #ifndef XP_SCHEDD_DISPATCH_H
 #define XP_SCHEDD_DISPATCH_H
 
 #include "job/run_id.h"
+#include "match/set.h"
 #include "schedd/lifecycle.h"
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
@@ -32,6 +34,15 @@ void dispatch_feed_claims(struct dispatch *dispatch);
 void dispatch_start_local_jobs(struct dispatch *dispatch);
 /* Runs a gang on each set of claims that is whole, and gives back those that will never be. */
 void dispatch_start_gangs(struct dispatch *dispatch);
+/* Acts on what the turn has changed in elastic gangs. */
+void dispatch_review_gangs(struct dispatch *dispatch);
+
+/* How many more slots the job's gang could use now. */
+int dispatch_lacking_slots(const struct dispatch *dispatch, const struct job *job);
+/* Turns the set of a job that lacks slots into one that adds to its gang. */
+void dispatch_shape_growth(const struct dispatch *dispatch, const struct job *job, struct set *set);
+/* Its MaxHosts may have changed. */
+void dispatch_note_edit(struct dispatch *dispatch, const struct job *job);
 
 /* The job whose current attempt that is, if it is on that host; else NULL. */
 struct job *dispatch_job_on(const struct dispatch *dispatch, struct run_id run, const char *host);

@@ -10,13 +10,14 @@
 
 struct dispatch {
     struct schedd *schedd;
-    GHashTable *hosts;    /* by name */
-    GHashTable *attempts; /* by run_id */
-    GHashTable *gangs;    /* by the id of each of their jobs */
-    GHashTable *musters;  /* the sets of claims that are arriving, by number */
-    GQueue hungry;        /* claims that may have room */
+    GHashTable *hosts;          /* by name */
+    GHashTable *attempts;       /* by run_id */
+    GHashTable *gangs;          /* by the id of each of their jobs */
+    GHashTable *musters;        /* the sets of claims that are arriving, by number */
+    GHashTable *reviewed_gangs; /* the elastic ones that this turn has news for */
+    GQueue hungry;              /* claims that may have room */
     int64_t first_expiry_ms;
-    int64_t next_watch_ms; /* over the gangs that are ending */
+    int64_t next_watch_ms; /* over the runs that no heartbeat covers */
     bool draining;         /* also while it is stopping */
     bool stopping;
     int local_running[2]; /* by whether they are of the scheduler universe */
@@ -66,8 +67,11 @@ struct attempt {
     int64_t class_id;
     int64_t sent_ms;
     int64_t lease_ms;
-    bool is_unwanted;    /* these five are for a gang's */
-    int64_t awaited_ms;  /* since when its host owes an answer to a contact */
+    bool is_unwanted;   /* this and the rest are for a gang's */
+    int64_t awaited_ms; /* since when its host owes an answer to a contact */
+    int64_t contacted_ms;
+    int contacts;
+    int64_t leaving_ms;  /* for how long gang_watch.c has seen it asked back */
     int64_t silent_ms;   /* for how long gang_watch.c has waited for a sign of life */
     int64_t answered_ms; /* its host's last renewal, as of the last round */
     struct usage usage;

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "job/job_attributes.h"
-#include "job/manager.h"
 #include "transfer/manifest.h"
 
 #define LARGEST_SUM (INT64_C(1) << 55)
@@ -31,6 +30,7 @@ void ending_put(struct frame_buffer *out, const struct ending *ending)
     frame_put_int(out, ending->has_verdict);
     frame_put_int(out, ending->has_lost_outputs);
     frame_put_int(out, ending->culprit);
+    frame_put_int(out, ending->sequel);
     outcome_put(out, &ending->outcome);
     frame_put_string(out, manifest_of(ending));
 }
@@ -41,33 +41,42 @@ void ending_get(struct frame *in, struct ending *ending)
     ending->has_verdict = frame_get_int(in);
     ending->has_lost_outputs = frame_get_int(in);
     ending->culprit = (int)frame_get_range(in, 0, INT32_MAX);
+    ending->sequel = frame_get_range(in, SEQUEL_BY_POLICY, SEQUEL_RESTART);
     outcome_get(in, &ending->outcome);
     ending->outcome.reason = g_strdup(ending->outcome.reason);
     ending->manifest = g_strdup(frame_get_string(in));
 }
 
-static void weigh(struct ending *ending, enum ending_weight weight, const struct outcome *news,
+/* Returns whether that news is now the one that counts. */
+static bool weigh(struct ending *ending, enum ending_weight weight, const struct outcome *news,
                   int node)
 {
     struct outcome *outcome = &ending->outcome;
 
     if (weight <= ending->weight)
-        return;
+        return false;
     g_free((char *)outcome->reason);
     ending->weight = weight;
     ending->culprit = node;
+    ending->sequel = SEQUEL_BY_POLICY;
     outcome->kind = news->kind;
     outcome->code = news->code;
     outcome->obstacle = news->obstacle;
     outcome->slot_memory_mib = news->slot_memory_mib;
     outcome->reason = xp_one_line(g_strndup(news->reason ? news->reason : "", JOB_LONGEST_REASON));
+    return true;
+}
+
+bool ending_went_well(const struct ending *ending)
+{
+    return ending->has_verdict && ending->outcome.kind == OUTCOME_EXITED &&
+           !*ending->outcome.reason;
 }
 
 /* A job that went well counts only with all its outputs. */
 static void check_outputs(struct ending *ending)
 {
-    if (ending->has_lost_outputs && ending->has_verdict && ending->outcome.kind == OUTCOME_EXITED &&
-        !*ending->outcome.reason)
+    if (ending->has_lost_outputs && ending_went_well(ending))
         weigh(ending, ENDING_MEMBER, &interrupted, 0);
 }
 
@@ -78,10 +87,12 @@ void ending_note_start(struct ending *ending)
         ending->weight = ENDING_OPEN;
 }
 
-void ending_note_verdict(struct ending *ending, const struct outcome *verdict, int culprit)
+void ending_note_verdict(struct ending *ending, const struct outcome *verdict, int culprit,
+                         enum manager_sequel sequel)
 {
     ending->has_verdict = true;
-    weigh(ending, ENDING_DECIDED, verdict, culprit + 1);
+    if (weigh(ending, ENDING_DECIDED, verdict, culprit + 1))
+        ending->sequel = sequel;
     check_outputs(ending);
 }
 
@@ -95,7 +106,8 @@ void ending_note_silence(struct ending *ending)
     static const struct outcome silent = { OUTCOME_SIGNALLED, SIGKILL,
                                            .reason = MANAGER_GLOBAL_SILENT };
 
-    weigh(ending, ENDING_DECIDED, &silent, 0);
+    if (weigh(ending, ENDING_DECIDED, &silent, 0))
+        ending->sequel = SEQUEL_RESTART;
 }
 
 static char *manager_name(const struct layout *layout, int node)
@@ -131,7 +143,8 @@ static void weigh_death(struct ending *ending, const struct layout *layout, int 
         news = interrupted;
     else if (!has_started)
         news = (struct outcome){ OUTCOME_UNRUNNABLE, ECHILD, OBSTACLE_PROGRAM, .reason = reason };
-    weigh(ending, node ? ENDING_MEMBER : ENDING_HEADLESS, &news, node);
+    if (weigh(ending, node ? ENDING_MEMBER : ENDING_HEADLESS, &news, node) && node == 0)
+        ending->sequel = SEQUEL_RESTART;
 }
 
 /* The job's figures of memory are those of one node. */
@@ -197,6 +210,41 @@ void ending_note_run(struct ending *ending, const struct layout *layout, int nod
         weigh(ending, ENDING_HEADLESS, &interrupted, 0);
     else
         weigh_death(ending, layout, node, run, has_started);
+}
+
+static bool is_eviction(enum obstacle obstacle)
+{
+    return obstacle == OBSTACLE_OWNER || obstacle == OBSTACLE_DRAIN ||
+           obstacle == OBSTACLE_OTHER_JOB;
+}
+
+/* What is lost before the verdict is for the global manager to make again. */
+void ending_note_departure(struct ending *ending, const struct layout *layout, int member,
+                           const struct outcome *run, enum ending_files files)
+{
+    add_usage(&ending->outcome, run, layout_member(layout, member)->nodes);
+    if (run->kind == OUTCOME_UNRUNNABLE ||
+        (run->obstacle != OBSTACLE_NONE && !is_eviction(run->obstacle))) {
+        weigh_obstacle(ending, layout, member + 1, *run);
+    } else if (files == FILES_IN_PLACE ||
+               (run->kind == OUTCOME_EXITED && run->code == MANAGER_JOB_SUCCEEDED)) {
+        add_manifest(ending, run);
+    } else if (run->kind != OUTCOME_EXITED && files == FILES_OWED && ending->has_verdict) {
+        ending->has_lost_outputs = true;
+        check_outputs(ending);
+    }
+}
+
+void ending_note_no_hosts(struct ending *ending, const struct layout *layout, int member,
+                          int failure)
+{
+    g_autofree char *deed = deed_of(&(struct outcome){
+        failure < 0 ? OUTCOME_SIGNALLED : OUTCOME_EXITED, .code = ABS(failure) });
+    g_autofree char *reason = g_strconcat("the machine manager ", deed, NULL);
+
+    weigh_obstacle(
+        ending, layout, member + 1,
+        (struct outcome){ OUTCOME_UNRUNNABLE, ECHILD, OBSTACLE_PROGRAM, .reason = reason });
 }
 
 void ending_conclude(struct ending *ending)

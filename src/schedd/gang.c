@@ -7,6 +7,10 @@
 #include "schedd/lessons.h"
 #include "schedd/lifecycle.h"
 
+#define RESTARTS "NumMpiRestarts"
+
+enum { MOST_RESTARTS = 5 };
+
 static struct schedd *schedd_of(const struct gang *gang)
 {
     return gang->dispatch->schedd;
@@ -26,29 +30,45 @@ void gang_add_run(struct attempt *run)
                 JOB_ID_PARTS(run->id.job));
     gang->runs[run->id.node] = run;
     gang->live_runs++;
+    if (attempt_is_elastic_member(run))
+        run->is_unwanted = roll_at(gang->roll, run->id.node - 1)->state == MEMBER_GONE;
 }
 
 /* While it runs */
 
-void gang_note_slot(struct gang *gang, int node, const char *slot)
+void gang_note_launch(struct attempt *run, const char *slot, bool has_sandbox)
 {
-    if (node == layout_node(gang->layout, 0).member + 1 && !gang->first_slot)
+    struct gang *gang = run->gang;
+    int member = run->id.node - 1;
+
+    if (member == layout_node(gang->layout, 0).member && !gang->first_slot)
         gang->first_slot = g_strdup(slot);
+    if (attempt_is_elastic_member(run) && !roll_at(gang->roll, member)->is_launched) {
+        roll_at(gang->roll, member)->is_launched = true;
+        roll_at(gang->roll, member)->has_sandbox = has_sandbox;
+        gang_store_plan(gang);
+    }
 }
 
-static char *machine_list(const struct layout *layout)
+char *gang_machines(const struct gang *gang, bool with_gone)
 {
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     GString *list = g_string_new(NULL);
 
-    for (int i = 0; i < layout_member_count(layout); i++)
-        g_string_append_printf(list, "%s%s", i ? "," : "", layout_member(layout, i)->machine);
+    for (int i = 0; i < layout_member_count(gang->layout); i++) {
+        char *machine = layout_member(gang->layout, i)->machine;
+        bool is_gone = gang->roll && roll_at(gang->roll, i)->state == MEMBER_GONE;
+
+        if ((with_gone || !is_gone) && (g_hash_table_add(listed, machine) || !gang->roll))
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", machine);
+    }
     return g_string_free(list, FALSE);
 }
 
 void gang_note_start(struct gang *gang, const char *tree)
 {
     struct schedd *schedd = schedd_of(gang);
-    g_autofree char *machines = machine_list(gang->layout);
+    g_autofree char *machines = gang_machines(gang, false);
     struct job_news news = {
         ON_START,
         .slot = gang->first_slot ? gang->first_slot : layout_member(gang->layout, 0)->machine,
@@ -93,7 +113,7 @@ struct usage gang_note_usage(struct attempt *run, const struct usage *usage)
 struct classad *gang_describe(const struct gang *gang, const struct classad *ad)
 {
     struct classad *copy = classad_copy(ad);
-    g_autofree char *machines = machine_list(gang->layout);
+    g_autofree char *machines = gang_machines(gang, false);
 
     if (!gang->tree)
         classad_set_string(copy, "SentToHost", machines);
@@ -104,9 +124,10 @@ struct classad *gang_describe(const struct gang *gang, const struct classad *ad)
 
 /* Ending */
 
-void gang_note_verdict(struct gang *gang, const struct outcome *verdict, int culprit)
+void gang_note_verdict(struct gang *gang, const struct outcome *verdict, int culprit,
+                       enum manager_sequel sequel)
 {
-    ending_note_verdict(&gang->ending, verdict, culprit);
+    ending_note_verdict(&gang->ending, verdict, culprit, sequel);
     gang_store_ending(gang);
     gang_watch(gang);
 }
@@ -195,6 +216,28 @@ static void follow(struct job_news *news, enum job_state state, const struct job
     }
 }
 
+static void apply_sequel(struct job_news *news, struct outcome *outcome, struct classad *ad,
+                         enum manager_sequel sequel)
+{
+    int64_t restarts = MAX(classad_int_or(ad, RESTARTS, 0), 0);
+
+    news->is_judged = sequel == SEQUEL_NONE;
+    if (sequel != SEQUEL_RESTART || restarts >= MOST_RESTARTS)
+        return;
+    classad_set_int(ad, RESTARTS, restarts + 1);
+    news->trigger = ON_INTERRUPT;
+    news->reason = *outcome->reason ? outcome->reason : NULL;
+    outcome->kind = OUTCOME_INTERRUPTED;
+}
+
+static void note_last_members(const struct gang *gang, struct classad *ad)
+{
+    g_autofree char *machines = gang_machines(gang, true);
+
+    classad_set_int(ad, "CurrentHosts", 0);
+    classad_set_string(ad, "AllRemoteHosts", machines);
+}
+
 /* `first` is the move that the first job made, or NULL if this is it. */
 static const struct job_move *end_job(const struct gang *gang, struct job *job,
                                       const struct job_move *first, bool is_at_fault)
@@ -208,6 +251,10 @@ static const struct job_move *end_job(const struct gang *gang, struct job *job,
         news.trigger = ON_INTERRUPT;
         outcome.kind = OUTCOME_INTERRUPTED;
     }
+    if (gang->roll)
+        note_last_members(gang, ad);
+    if (gang->roll && news.trigger == ON_EXIT)
+        apply_sequel(&news, &outcome, ad, gang->ending.sequel);
     if (first) /* what all of them used is the first job's */
         outcome.user_cpu_us = outcome.system_cpu_us = 0;
     if (gang->jobs->len > 1)
@@ -241,6 +288,13 @@ static void write_off_members(const struct gang *gang)
     }
 }
 
+/* Whether the global manager would wait for ever for a member that has ended the attempt, or would
+ * go on without it. */
+static bool is_unnoticed(const struct gang *gang, bool has_started)
+{
+    return gang->roll ? gang->ending.weight != ENDING_OPEN : !has_started;
+}
+
 void gang_note_end(struct gang *gang, int node, const struct outcome *outcome)
 {
     bool has_started = lifecycle_has_started(schedd_of(gang), gang_job(gang, 0));
@@ -249,9 +303,15 @@ void gang_note_end(struct gang *gang, int node, const struct outcome *outcome)
     gang->runs[node] = NULL;
     if (node == 0)
         gang->manager = NULL;
-    ending_note_run(&gang->ending, gang->layout, node, outcome, has_started);
+    if (gang->roll && node > 0)
+        gang_note_departure(gang, node - 1, outcome);
+    else
+        ending_note_run(&gang->ending, gang->layout, node, outcome, has_started);
+    if (gang->roll) /* no member need have run for all that time */
+        gang->ending.outcome.run_us = MAX(gang->ending.outcome.run_us, outcome->run_us);
     if (--gang->live_runs == 0) {
-        ending_conclude(&gang->ending);
+        if (!gang->roll || ending_went_well(&gang->ending)) /* some leave before it is known */
+            ending_conclude(&gang->ending);
         conclude(gang);
         return;
     }
@@ -259,7 +319,7 @@ void gang_note_end(struct gang *gang, int node, const struct outcome *outcome)
     gang_watch(gang);
     if (node == 0 && !gang->ending.has_verdict && gang->ending.weight != ENDING_DECIDED)
         write_off_members(gang);
-    else if (was_open && !has_started) /* the global manager would wait for it for ever */
+    else if (was_open && is_unnoticed(gang, has_started))
         kill_runs(gang, gang_job(gang, 0), false);
 }
 

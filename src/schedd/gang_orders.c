@@ -12,6 +12,15 @@
 
 /* Laying out */
 
+static bool suit_elastic(const GArray *berths, const struct set *set)
+{
+    int64_t slots = 0;
+
+    for (guint i = 0; i < berths->len; i++)
+        slots += set_member_slots(&berth_at(berths, i)->member);
+    return slots <= set->most_slots;
+}
+
 static bool suit(const GArray *berths, const struct set *set)
 {
     for (guint i = 0; i < berths->len; i++) {
@@ -57,6 +66,25 @@ static struct layout *lay_out(const GArray *jobs, const GArray *berths)
                 layout_add_node(layout, member, (int)i);
         }
     }
+    return layout;
+}
+
+static void add_elastic_member(struct layout *layout, const struct berth *berth)
+{
+    int member = layout_member_count(layout);
+
+    add_member(layout, berth);
+    if (member == 0)
+        layout_add_node(layout, 0, 0);
+    layout_member(layout, member)->nodes = set_member_slots(&berth->member);
+}
+
+static struct layout *lay_out_elastic(const GArray *berths)
+{
+    struct layout *layout = layout_new();
+
+    for (guint i = 0; i < berths->len; i++)
+        add_elastic_member(layout, berth_at(berths, i));
     return layout;
 }
 
@@ -122,8 +150,6 @@ static struct classad *member_ad(const struct blueprint *blueprint, int member)
         add_files(ad, next);
         classad_unref(next);
     }
-    if (layout_member_count(blueprint->layout) > 1)
-        classad_set_int(ad, MANAGER_MEMBER, member);
     return ad;
 }
 
@@ -135,11 +161,14 @@ static bool keeps_evicted_files(const struct classad *ad)
 }
 
 /* The streams go through the tree, and the exit code is a manager_exit. */
-static struct classad *run_ad(const struct blueprint *blueprint, int node)
+static struct classad *run_ad(const struct gang *gang, const struct blueprint *blueprint, int node)
 {
     static const char *const streams[] = { "In", "Out", "Err" };
-    struct classad *ad = node ? member_ad(blueprint, node - 1) : blueprint_node_ad(blueprint, 0);
+    struct classad *ad =
+        node && !gang->roll ? member_ad(blueprint, node - 1) : blueprint_node_ad(blueprint, 0);
 
+    if (node && (gang->roll || layout_member_count(gang->layout) > 1))
+        classad_set_int(ad, MANAGER_MEMBER, node - 1);
     for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
         classad_set_string(ad, streams[i], "/dev/null");
     classad_set_int(ad, "JobUniverse", JOB_UNIVERSE_PARALLEL);
@@ -152,7 +181,7 @@ static struct classad *run_ad(const struct blueprint *blueprint, int node)
 struct classad *gang_run_ad(const struct gang *gang, int node)
 {
     struct blueprint blueprint = gang_blueprint(gang);
-    struct classad *ad = run_ad(&blueprint, node);
+    struct classad *ad = run_ad(gang, &blueprint, node);
 
     g_ptr_array_unref(blueprint.jobs);
     return ad;
@@ -160,11 +189,12 @@ struct classad *gang_run_ad(const struct gang *gang, int node)
 
 /* Beginning */
 
-static void send_run(struct host *host, int64_t claim, struct job *first, int node,
-                     const struct blueprint *blueprint)
+static void send_run(const struct gang *gang, const struct blueprint *blueprint, int node,
+                     struct host *host, int64_t claim)
 {
-    struct classad *ad = run_ad(blueprint, node);
-    struct frame_buffer *out = attempt_order(attempt_begin_run(host, claim, first, node));
+    struct classad *ad = run_ad(gang, blueprint, node);
+    struct frame_buffer *out =
+        attempt_order(attempt_begin_run(host, claim, gang_job(gang, 0), node));
 
     frame_put_ad(out, NULL);
     frame_put_ad(out, ad);
@@ -177,17 +207,29 @@ static void send_runs(struct gang *gang, struct host *home, const GArray *berths
     int64_t claim = -gang->dispatch->schedd->next_serial++;
 
     claims_make_up(home, claim);
-    send_run(home, claim, gang_job(gang, 0), 0, &blueprint);
+    send_run(gang, &blueprint, 0, home, claim);
     for (guint i = 0; i < berths->len; i++)
-        send_run(berth_at(berths, i)->host, berth_at(berths, i)->claim, gang_job(gang, 0),
-                 (int)i + 1, &blueprint);
+        send_run(gang, &blueprint, (int)i + 1, berth_at(berths, i)->host,
+                 berth_at(berths, i)->claim);
+    g_ptr_array_unref(blueprint.jobs);
+}
+
+void gang_add_member(struct gang *gang, const struct berth *berth)
+{
+    struct blueprint blueprint = gang_blueprint(gang);
+    int node = layout_member_count(gang->layout) + 1;
+
+    add_elastic_member(gang->layout, berth);
+    roll_extend(gang->roll);
+    gang->runs = g_renew(struct attempt *, gang->runs, node + 1);
+    send_run(gang, &blueprint, node, berth->host, berth->claim);
     g_ptr_array_unref(blueprint.jobs);
 }
 
 static struct gang *dispatch_jobs(struct dispatch *dispatch, const GArray *jobs,
-                                  const GArray *berths)
+                                  const GArray *berths, bool is_elastic)
 {
-    struct layout *layout = lay_out(jobs, berths);
+    struct layout *layout = is_elastic ? lay_out_elastic(berths) : lay_out(jobs, berths);
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(job_id));
 
     for (guint i = 0; i < jobs->len; i++) {
@@ -198,17 +240,19 @@ static struct gang *dispatch_jobs(struct dispatch *dispatch, const GArray *jobs,
         if (jobs->len == 1)
             layout->ranks = parallel_ranks(job->ad);
     }
-    return gang_new(dispatch, ids, layout);
+    return gang_new(dispatch, ids, layout,
+                    is_elastic ? roll_new(layout, berth_at(berths, 0)->member.set) : NULL);
 }
 
 bool gang_begin(struct host *home, struct job *first, const GArray *berths)
 {
     struct set set = { 0 };
     g_autoptr(GArray) jobs = classes_read_set(home->dispatch->schedd->classes, first, &set);
-    bool fits = suit(berths, &set);
+    bool is_elastic = set.most_slots > 0;
+    bool fits = is_elastic ? suit_elastic(berths, &set) : suit(berths, &set);
 
     if (fits)
-        send_runs(dispatch_jobs(home->dispatch, jobs, berths), home, berths);
+        send_runs(dispatch_jobs(home->dispatch, jobs, berths, is_elastic), home, berths);
     set_clear(&set);
     return fits;
 }

@@ -24,7 +24,9 @@ static void gang_free(struct gang *gang)
 {
     for (guint i = 0; i < gang->jobs->len; i++)
         g_hash_table_remove(gang->dispatch->gangs, &g_array_index(gang->jobs, job_id, i));
+    g_hash_table_remove(gang->dispatch->reviewed_gangs, gang);
     g_array_unref(gang->jobs);
+    roll_free(gang->roll);
     layout_free(gang->layout);
     ending_clear(&gang->ending);
     g_free(gang->runs);
@@ -33,23 +35,37 @@ static void gang_free(struct gang *gang)
     g_free(gang);
 }
 
-struct gang *gang_new(struct dispatch *dispatch, GArray *jobs, struct layout *layout)
+struct gang *gang_new(struct dispatch *dispatch, GArray *jobs, struct layout *layout,
+                      struct roll *roll)
 {
     struct gang *gang = gang_add(dispatch, jobs, layout);
-    struct frame_buffer plan = { 0 };
 
-    frame_begin(&plan, BLOB_TYPE);
-    layout_put(&plan, layout);
-    for (guint i = 0; i < jobs->len; i++)
-        frame_put_int(&plan, g_array_index(jobs, job_id, i));
-    db_write(dispatch->schedd->db, "INSERT INTO gangs VALUES (?, ?, x'')",
-             DB_VALUES(DB_INT(first_id(gang)), DB_BLOB(plan.data, plan.size)));
-    frame_buffer_clear(&plan);
+    gang->roll = roll;
+    gang->wanted_slots = INT32_MAX;
+    gang->has_news = true;
+    db_write(dispatch->schedd->db, "INSERT INTO gangs VALUES (?, x'', x'')",
+             DB_VALUES(DB_INT(first_id(gang))));
+    gang_store_plan(gang);
     gang_store_ending(gang);
     return gang;
 }
 
-void gang_store_ending(const struct gang *gang)
+void gang_store_plan(const struct gang *gang)
+{
+    struct frame_buffer plan = { 0 };
+
+    frame_begin(&plan, BLOB_TYPE);
+    layout_put(&plan, gang->layout);
+    for (guint i = 0; i < gang->jobs->len; i++)
+        frame_put_int(&plan, g_array_index(gang->jobs, job_id, i));
+    if (gang->roll)
+        roll_put(&plan, gang->roll);
+    db_write(gang->dispatch->schedd->db, "UPDATE gangs SET plan = ? WHERE job = ?",
+             DB_VALUES(DB_BLOB(plan.data, plan.size), DB_INT(first_id(gang))));
+    frame_buffer_clear(&plan);
+}
+
+void gang_store_ending(struct gang *gang)
 {
     struct frame_buffer ending = { 0 };
 
@@ -58,6 +74,7 @@ void gang_store_ending(const struct gang *gang)
     db_write(gang->dispatch->schedd->db, "UPDATE gangs SET ending = ? WHERE job = ?",
              DB_VALUES(DB_BLOB(ending.data, ending.size), DB_INT(first_id(gang))));
     frame_buffer_clear(&ending);
+    gang_review(gang);
 }
 
 void gang_delete(struct gang *gang)
@@ -96,6 +113,8 @@ static bool load_gang(struct dispatch *dispatch, struct frame *plan, struct fram
         g_array_append_val(jobs, id);
     }
     gang = gang_add(dispatch, jobs, layout);
+    if (plan->at < plan->end)
+        gang->roll = roll_get(plan, layout);
     ending_get(ending, &gang->ending);
     return !plan->bad && !ending->bad && gang->ending.culprit <= layout_member_count(layout);
 }
@@ -106,6 +125,7 @@ void gangs_load(struct dispatch *dispatch)
     sqlite3_stmt *rows = db_read(db, "SELECT job, plan, ending FROM gangs", NULL);
 
     dispatch->gangs = g_hash_table_new(g_int64_hash, g_int64_equal);
+    dispatch->reviewed_gangs = g_hash_table_new(NULL, NULL);
     while (db_next(db, rows)) {
         struct frame plan = blob_at(rows, 1);
         struct frame ending = blob_at(rows, 2);
@@ -125,5 +145,6 @@ void gangs_free(struct dispatch *dispatch)
 {
     for (struct gang *gang; (gang = g_hash_table_find(dispatch->gangs, is_any, NULL));)
         gang_free(gang);
+    g_hash_table_unref(dispatch->reviewed_gangs);
     g_hash_table_unref(dispatch->gangs);
 }

@@ -3,7 +3,11 @@
 #include "job/manager.h"
 #include "schedd/gang.h"
 
-enum { ROUND_MS = 1000 };
+enum {
+    ROUND_MS = 1000,
+    LONGEST_LEAVING_MS = 60 * 1000,
+    LONGEST_HOPELESS_MS = 2000, /* a free host is granted well within that */
+};
 
 static int64_t patience_ms(const struct attempt *run)
 {
@@ -15,10 +19,17 @@ void gang_watch_joining(struct attempt *run)
 {
     int64_t now_ms = schedd_now_ms(run->host->dispatch->schedd);
 
+    run->contacts++;
+    run->contacted_ms = now_ms;
     if (run->host->renewed_ms >= run->awaited_ms)
         run->awaited_ms = now_ms;
     if (!run->is_unwanted && now_ms > run->awaited_ms + patience_ms(run))
-        attempt_write_off(run, 0);
+        gang_write_off(run);
+}
+
+bool gang_awaits(const struct attempt *run)
+{
+    return schedd_now_ms(run->host->dispatch->schedd) < run->contacted_ms + MANAGER_MARGIN_MS;
 }
 
 static void plan_round(struct dispatch *dispatch)
@@ -64,6 +75,7 @@ static void watch_delivery(struct attempt *run)
     if (!host->renewed_ms || host->renewed_ms != run->answered_ms)
         run->silent_ms = 0;
     run->answered_ms = host->renewed_ms;
+    gang_recall_unlaunched(run);
     if (is_overdue(run)) {
         attempt_write_off(run, 0);
     } else if (host->listed) {
@@ -73,16 +85,53 @@ static void watch_delivery(struct attempt *run)
     }
 }
 
+/* Those who wait for its slots must not depend on a user's process. */
+static void watch_leaving(struct attempt *run)
+{
+    if ((run->leaving_ms += ROUND_MS) == LONGEST_LEAVING_MS)
+        attempt_kill(run, run->job, false);
+}
+
+static void watch_hosts(struct gang *gang)
+{
+    int last = layout_member_count(gang->layout) - 1;
+
+    gang->hopeless_ms = roll_is_hopeless(gang->roll) ? gang->hopeless_ms + ROUND_MS : 0;
+    if (gang->hopeless_ms <= LONGEST_HOPELESS_MS || gang->ending.weight != ENDING_OPEN)
+        return;
+    ending_note_no_hosts(&gang->ending, gang->layout, last, roll_at(gang->roll, last)->failure);
+    gang_kill(gang, gang_job(gang, 0), false);
+}
+
+/* Whether no member runs that would miss its heartbeat. */
+static bool is_alone(const struct attempt *run)
+{
+    const struct gang *gang = run->gang;
+
+    return gang->live_runs == 1 || (gang->roll && !roll_has_launched(gang->roll) &&
+                                    lifecycle_has_started(gang->dispatch->schedd, run->job));
+}
+
+static bool is_asked_back(const struct attempt *run)
+{
+    return attempt_is_elastic_member(run) &&
+           roll_at(run->gang->roll, run->id.node - 1)->state == MEMBER_ASKED_BACK;
+}
+
 static void watch_run(void *id XP_UNUSED, void *data, void *dispatch)
 {
     struct attempt *run = data;
 
     if (!run->gang || run->is_unwanted)
         return;
-    if (run->id.node == 0 && run->gang->live_runs == 1)
+    if (run->id.node == 0 && run->gang->roll)
+        watch_hosts(run->gang);
+    if (run->id.node == 0 && is_alone(run))
         watch_global_manager(run);
     else if (run->id.node > 0 && run->gang->ending.has_verdict)
         watch_delivery(run);
+    else if (is_asked_back(run))
+        watch_leaving(run);
     else
         return;
     plan_round(dispatch);

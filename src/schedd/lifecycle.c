@@ -209,6 +209,8 @@ static char *judge_eviction(struct classad *ad, struct job_news *news)
         news->hold_subcode = cause;
     } else if (reason) {
         classad_set_int(ad, "VacateReasonCode", has_outgrown ? HELD_OUT_OF_RESOURCES : cause);
+    } else {
+        reason = g_strdup(news->reason);
     }
     news->reason = reason;
     return reason;

@@ -10,8 +10,8 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/cluster_draft.c %D%/cluster_draft.h \
 	%D%/demands.c %D%/demands.h \
 	%D%/ending.c %D%/ending.h \
-	%D%/gang.c %D%/gang_orders.c %D%/gang_rows.c %D%/gang_watch.c %D%/gang.h \
-	%D%/managers.c %D%/musters.c \
+	%D%/gang.c %D%/gang_elastic.c %D%/gang_orders.c %D%/gang_rows.c %D%/gang_watch.c \
+	%D%/gang.h %D%/managers.c %D%/musters.c \
 	%D%/growth.c %D%/growth.h \
 	%D%/intake.c %D%/intake.h \
 	%D%/lessons.c %D%/lessons.h \
@@ -21,6 +21,7 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/outbox.c %D%/outbox.h \
 	%D%/policy.c %D%/policy.h \
 	%D%/queue.c %D%/queue.h \
+	%D%/roll.c %D%/roll.h \
 	%D%/rules.c %D%/rules.h \
 	%D%/schedd.c %D%/schedd.h \
 	%D%/schema.c %D%/schema.h \

@@ -45,6 +45,18 @@ static bool send_blueprint(const struct manager *manager, const struct gang *gan
     return fits;
 }
 
+void manager_tell_members(const struct gang *gang)
+{
+    struct frame_buffer *out;
+
+    if (!gang->manager || !gang->roll)
+        return;
+    out = begin(gang->manager, MSG_MEMBERS);
+    layout_put(out, gang->layout);
+    for (int i = 0; i < layout_member_count(gang->layout); i++)
+        frame_put_int(out, roll_at(gang->roll, i)->state);
+}
+
 static int on_manage(struct frame *in, void *context)
 {
     static const struct outcome too_large = {
@@ -62,9 +74,14 @@ static int on_manage(struct frame *in, void *context)
     if ((gang = gang_managed(manager))) {
         gang->manager = manager;
         gang->runs[0]->silent_ms = 0;
-        if (send_blueprint(manager, gang))
+        if (!gang->knows_wanted)
+            gang->wanted_slots = INT32_MAX;
+        gang_review(gang);
+        if (send_blueprint(manager, gang)) {
+            manager_tell_members(gang);
             return 0;
-        gang_note_verdict(gang, &too_large, -1);
+        }
+        gang_note_verdict(gang, &too_large, -1, SEQUEL_BY_POLICY);
         gang_kill(gang, gang_job(gang, 0), true);
     }
     begin(manager, MSG_DISMISSED);
@@ -82,15 +99,18 @@ static struct attempt *member_run(const struct gang *gang, int64_t member)
 /* It comes again each second, until the member is ready. */
 static int on_contact(struct frame *in, void *context)
 {
-    struct attempt *run = member_run(gang_managed(context), run_id_get(in).node - 1);
+    struct gang *gang = gang_managed(context);
+    struct attempt *run = member_run(gang, run_id_get(in).node - 1);
     const char *contact = frame_get_string(in);
     struct frame_buffer *out;
 
     if (in->bad)
         return -1;
+    if (gang)
+        gang->runs[0]->silent_ms = 0;
     if (run)
         gang_watch_joining(run);
-    if (!run || !run->host->listed ||
+    if (!run || run->is_unwanted || !run->host->listed ||
         !run->host->dispatch->schedd->world->has_room(run->host->conn))
         return 0;
     out = host_begin(run->host, MSG_CONTACT);
@@ -111,27 +131,55 @@ static int on_tree(struct frame *in, void *context)
     return 0;
 }
 
+static int on_wanted(struct frame *in, void *context)
+{
+    struct gang *gang = gang_managed(context);
+    int slots = (int)frame_get_range(in, 0, INT32_MAX);
+
+    if (gang && !in->bad) {
+        gang->wanted_slots = slots;
+        gang->knows_wanted = true;
+        gang_review(gang);
+    }
+    return in->bad ? -1 : 0;
+}
+
+static int on_member_lost(struct frame *in, void *context)
+{
+    struct attempt *run = member_run(gang_managed(context), frame_get_int(in));
+
+    if (run && !in->bad && attempt_is_elastic_member(run))
+        gang_note_loss(run);
+    return in->bad ? -1 : 0;
+}
+
 static int on_verdict(struct frame *in, void *context)
 {
     struct gang *gang = gang_managed(context);
+    g_autoptr(GPtrArray) lingering = g_ptr_array_new();
+    enum manager_sequel sequel = SEQUEL_BY_POLICY;
     struct outcome verdict;
     int culprit;
 
     outcome_get(in, &verdict);
     culprit =
         (int)frame_get_range(in, -1, gang ? layout_member_count(gang->layout) - 1 : INT32_MAX);
-    if (in->bad)
-        return -1;
-    if (gang)
-        gang_note_verdict(gang, &verdict, culprit);
     for (size_t left = frame_get_count(in); left > 0; left--) {
         struct attempt *run = member_run(gang, frame_get_int(in));
 
-        if (run && !in->bad)
-            attempt_write_off(run, 0);
+        if (run)
+            g_ptr_array_add(lingering, run);
     }
+    if (in->at < in->end)
+        sequel = frame_get_range(in, SEQUEL_BY_POLICY, SEQUEL_RESTART);
+    if (in->bad)
+        return -1;
+    if (gang)
+        gang_note_verdict(gang, &verdict, culprit, sequel);
+    for (guint i = 0; i < lingering->len; i++)
+        gang_write_off(lingering->pdata[i]);
     begin(context, MSG_DISMISSED);
-    return in->bad ? -1 : 0;
+    return 0;
 }
 
 static void on_gone(void *context)
@@ -156,6 +204,8 @@ static const struct conn_route routes[] = {
     { MSG_CONTACT, on_contact },
     { MSG_TREE, on_tree },
     { MSG_VERDICT, on_verdict },
+    { MSG_WANTED, on_wanted },
+    { MSG_MEMBER_LOST, on_member_lost },
     { 0 },
 };
 const struct conn_handler dispatch_manager_handler = { routes, on_gone };

@@ -47,6 +47,8 @@ void schedd_end_turn(struct schedd *schedd)
     policy_apply(schedd->policy);
     workflows_advance(schedd->workflows);
     dispatch_start_gangs(schedd->dispatch);
+    dispatch_review_gangs(schedd->dispatch);
+    classes_file_sets(schedd->classes);
     dispatch_feed_claims(schedd->dispatch);
     dispatch_start_local_jobs(schedd->dispatch);
     demands_send(schedd->demands);

@@ -33,8 +33,8 @@ static const char *const steps[] = {
     "CREATE TABLE runs ("
     " job INTEGER NOT NULL, node INTEGER NOT NULL, host TEXT NOT NULL, claim INTEGER NOT NULL,"
     " lease_ms INTEGER NOT NULL, PRIMARY KEY (job, node)) WITHOUT ROWID;"
-    /* An attempt of parallel jobs, under the first one's id. The plan is their ids and a layout,
-     * and the ending what src/schedd/ending.c writes. */
+    /* An attempt of parallel jobs, under the first one's id. The plan is a layout, their ids and
+     * any roll, and the ending what src/schedd/ending.c writes. */
     "CREATE TABLE gangs (job INTEGER PRIMARY KEY, plan BLOB NOT NULL, ending BLOB NOT NULL);"
     /* In the order in which jobs ended. The result is a job_result. */
     "CREATE TABLE history ("

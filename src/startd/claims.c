@@ -268,6 +268,7 @@ void slots_retire(struct slots *slots, int64_t claim_id, int64_t run_time_ms, in
         return;
     slots->report_is_due |= !claim->report.retiring;
     claim->report.retiring = true;
+    run_report_recall(claim->current);
     if (claim->current && run_time_ms >= 0 && now_ms >= claim->current->arrived_ms + run_time_ms)
         run_evict(claim->current, OBSTACLE_OTHER_JOB, false);
     else

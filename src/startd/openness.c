@@ -113,6 +113,7 @@ static void empty_claim(struct claim *claim, int64_t now_ms XP_UNUSED)
 {
     if (claim->report.id < 0)
         return;
+    run_report_recall(claim->current);
     if (claim->current && claim->current->phase != RUN_DELIVERING &&
         claim->holder->slots->drain_mode == DRAIN_NOW)
         run_evict(claim->current, OBSTACLE_DRAIN, false);

@@ -99,6 +99,14 @@ void run_report_start(const struct run *run)
     frame_put_int(out, run->started_wall_ms);
     frame_put_string(out, run->slot_name);
     holder_put_time(run->holder, out);
+    frame_put_int(out, run->sandbox != NULL);
+}
+
+void run_report_recall(const struct run *run)
+{
+    if (run && run->id.node > 0 && run->claim && run->holder->connected &&
+        (run->claim->report.retiring || run->holder->slots->drain_mode != DRAIN_CANCEL))
+        run_id_put(holder_begin(run->holder, MSG_ASKED_BACK, true), run->id);
 }
 
 static void report_end(const struct holder *holder, struct run_id id, const struct outcome *outcome,
@@ -178,6 +186,7 @@ void holder_list_runs(const struct holder *holder)
 
         run_report_start(run);
         run_report_suspension(run);
+        run_report_recall(run);
         if (run->phase == RUN_OVER)
             report_end(holder, run->id, &run->outcome, true);
     }

@@ -131,6 +131,8 @@ void claim_watch(struct claim *claim, int64_t now_ms);
 struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_ms);
 void run_free(void *data);
 void run_report_start(const struct run *run);
+/* If it is a member, and its slots are wanted elsewhere. Accepts NULL. */
+void run_report_recall(const struct run *run);
 void run_keep_outcome(struct run *run, const struct outcome *outcome);
 void run_leave_claim(struct run *run);
 void run_set_activity(struct run *run, enum activity activity, int64_t wall_ms);

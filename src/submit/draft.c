@@ -35,6 +35,7 @@ void draft_clear(struct draft *draft)
     g_hash_table_unref(draft->warned);
     g_ptr_array_unref(draft->scratch);
     g_free(draft->directory);
+    g_free(draft->graph_path);
 }
 
 char *draft_keep(struct draft *draft, char *text)

@@ -21,6 +21,10 @@ struct draft {
     struct macros *macros;
     bool is_only_shown; /* a real submit would refuse the job, as the user has been told */
 
+    /* For step_managed.c: the graph that it read last */
+    char *graph_path;
+    int graph_tasks;
+
     /* For job_builder.c */
     const struct submit_sink *sink;
     struct classad *ad;

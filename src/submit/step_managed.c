@@ -1,10 +1,12 @@
 /* step_managed.c - the commands that only a managed MPI job has. */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "job/managed.h"
 #include "job/match_macros.h"
+#include "plan/task_graph.h"
 #include "submit/size_text.h"
 #include "submit/steps.h"
 #include "transfer/names.h"
@@ -55,13 +57,64 @@ static const char *set_file(struct draft *draft, command_names names)
     return name;
 }
 
+static int read_task_count(const char *path, struct xp_error *err)
+{
+    g_autoptr(GMappedFile) file = NULL;
+    struct task_graph *graph;
+    struct stat status;
+    int count;
+
+    if (stat(path, &status) < 0 || access(path, R_OK) < 0)
+        return xp_fail(err, "%s", g_strerror(errno));
+    if (!S_ISREG(status.st_mode) || status.st_size == 0 ||
+        !(file = g_mapped_file_new(path, FALSE, NULL)))
+        return xp_fail(err, "it is empty, or no plain file");
+    graph = task_graph_read(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), err);
+    count = graph ? task_graph_size(graph) : -1;
+    task_graph_free(graph);
+    return count;
+}
+
+/* Many jobs may name one large graph. */
+static int count_tasks(struct draft *draft, const char *name, const char *path)
+{
+    struct xp_error cause;
+
+    if (g_strcmp0(path, draft->graph_path) == 0)
+        return draft->graph_tasks;
+    g_free(draft->graph_path);
+    draft->graph_path = g_strdup(path);
+    draft->graph_tasks = read_task_count(path, &cause);
+    if (draft->graph_tasks < 0)
+        draft_fail(draft, "cannot read the graph %s: %s", name, cause.text);
+    if (draft->graph_tasks == 0 || draft->graph_tasks > MANAGED_MOST_RANKS)
+        draft_fail(draft, "the graph %s has %d tasks, but a job has from 1 to %d ranks", name,
+                   draft->graph_tasks, MANAGED_MOST_RANKS);
+    return draft->graph_tasks;
+}
+
+int64_t draft_ranks_by_graph(struct draft *draft, int64_t ranks)
+{
+    bool is_checked = !ranks || draft_checks_files(draft);
+    const char *name = draft_path_text(draft, GRAPH_NAMES);
+    const char *path = name ? draft_job_path(draft, name) : NULL;
+    int tasks;
+
+    if (!path || !is_checked)
+        return ranks;
+    if (!draft_is_final(draft, path))
+        return MAX(ranks, 1);
+    tasks = count_tasks(draft, name, path);
+    if (ranks && tasks != ranks)
+        draft_fail(draft,
+                   "the graph %s has %d tasks, but the job has %d ranks; leave their number out",
+                   name, tasks, (int)ranks);
+    return MAX(tasks, 1);
+}
+
 void step_mpi_graph(struct draft *draft)
 {
-    const char *name = set_file(draft, GRAPH_NAMES);
-    const char *path = name ? draft_job_path(draft, name) : NULL;
-
-    if (path && draft_is_final(draft, path) && access(path, R_OK) < 0)
-        draft_fail(draft, "cannot read the graph %s: %s", name, g_strerror(errno));
+    set_file(draft, GRAPH_NAMES);
 }
 
 static void set_written_files(struct draft *draft)

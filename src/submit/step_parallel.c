@@ -35,10 +35,11 @@ static void set_lone_node(struct draft *draft)
 static void set_managed_size(struct draft *draft)
 {
     int64_t slots = draft_count(draft, COUNT_NAMES, 1, PARALLEL_MOST_NODES);
-    int64_t ranks = draft_count(draft, RANKS_NAMES, 1, MANAGED_MOST_RANKS);
+    int64_t ranks =
+        draft_ranks_by_graph(draft, draft_count(draft, RANKS_NAMES, 1, MANAGED_MOST_RANKS));
 
     if (!slots && !ranks)
-        draft_fail(draft, "a managed job needs mpi_ranks, or a machine_count to have as many");
+        draft_fail(draft, "a managed job needs mpi_ranks, mpi_graph or machine_count");
     ranks = ranks ? ranks : slots;
     draft_set_int(draft, MPI_RANKS, ranks);
     draft_set_int(draft, "MinHosts", 1);

@@ -13,6 +13,7 @@
 #define COMMAND_PREFIX "request_"
 #define ATTRIBUTE_PREFIX "Request"
 #define GUESSED_MEMORY "128"
+#define GUESSED_MANAGED_MEMORY "256" /* for the managers, and some hundreds of blocked ranks */
 
 /* Those with steps of their own, and the misspellings that would otherwise never match. */
 static command_names reserved_resources = {
@@ -175,12 +176,13 @@ void step_memory(struct draft *draft)
     const char *text = draft_text(draft, NAMES("request_memory", "RequestMemory"));
     const char *sizes = text && strchr(text, ',') ? listed_sizes(draft, text) : NULL;
     const char *later = sizes ? strchr(sizes, ',') : NULL;
+    const char *guess = draft_is_managed(draft) ? GUESSED_MANAGED_MEMORY : GUESSED_MEMORY;
 
     if (sizes)
         draft_set_int(draft, "RequestMemory", g_ascii_strtoll(sizes, NULL, 10));
     else
-        set_size(draft, "RequestMemory", text ? text : GUESSED_MEMORY, MIB);
-    draft_set_expr(draft, JOB_GUESSED_MEMORY, text ? NULL : GUESSED_MEMORY);
+        set_size(draft, "RequestMemory", text ? text : guess, MIB);
+    draft_set_expr(draft, JOB_GUESSED_MEMORY, text ? NULL : guess);
     set_memory_retries(draft, later ? later + 1 : NULL);
 }
 

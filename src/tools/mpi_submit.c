@@ -213,9 +213,7 @@ static bool fit_to_pool(struct destination *to, struct client *client)
     int most = pool && pool->machines->len > 0 ? mpi_fit_most_slots(pool, job) : wanted;
     bool may_share = most > 0 && !to->request->slots && wanted == parallel_ranks(job);
 
-    if (to->request->is_managed && most > 0) {
-        classad_set_int(to->ad, "MaxHosts", wanted = MIN(most, wanted));
-    } else if (most < wanted && may_share)
+    if (most < wanted && may_share)
         share_slots(to->ad, most);
     classad_unref(job);
     explain_pool_free(pool);

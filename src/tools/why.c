@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/shares.h"
+#include "job/managed.h"
 #include "job/parallel.h"
 #include "match/class_ad.h"
 #include "match/explain.h"
@@ -216,6 +217,17 @@ XP_PRINTF(2, 3) static void print_line(FILE *out, const char *format, ...)
     fprintf(out, "%s\n", shown);
 }
 
+static char *state_of_managed(const struct classad *job)
+{
+    g_autofree char *machines = classad_eval_string(job, "AllRemoteHosts", NULL);
+    int64_t slots = classad_int_or(job, "CurrentHosts", 0);
+
+    if (slots <= 0 || !machines)
+        return g_strdup("is running, but has no slot now; it goes on when it is granted one");
+    return g_strdup_printf("is running in %" PRId64 " of at most %d slots, on %.200s", slots,
+                           parallel_most_slots(job), machines);
+}
+
 /* What follows the job's id. */
 static char *state_of(const struct classad *job)
 {
@@ -229,6 +241,8 @@ static char *state_of(const struct classad *job)
     if (classad_lookup(job, "DAG_NodesTotal"))
         return g_strdup_printf("is a running workflow; 'xdag -status %d' tells how its nodes stand",
                                job_id_cluster(job_id_of(job)));
+    if (job_is_managed(job) && classad_lookup(job, "CurrentHosts"))
+        return state_of_managed(job);
     return g_strconcat("is running", slot ? " in " : NULL, slot, NULL);
 }
 

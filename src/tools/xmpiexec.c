@@ -85,6 +85,7 @@ struct arguments {
     struct ad_output *output;
     const char *tree;
     const char *needs_managed; /* the name of such an option, or NULL */
+    bool has_graph;
     bool dry;
 };
 
@@ -161,6 +162,7 @@ static void take_option(struct arguments *arguments, struct cli *cli, int option
     else if (option >= OPTION_GRAPH && option <= OPTION_RESCUE)
         take_managed_option(arguments, option, cli->value);
     request->is_managed |= option == OPTION_MANAGED;
+    arguments->has_graph |= option == OPTION_GRAPH;
     arguments->dry |= option == OPTION_DRY;
     ad_output_take_option(arguments->output, cli, option);
 }
@@ -187,7 +189,7 @@ static void check_request(const struct arguments *arguments)
                         "$OMPI_COMM_WORLD_RANK");
     if (g_strv_contains((const char *const *)request->command, ":"))
         xp_note("all ranks run one program, which gets the ':' and what follows as arguments");
-    if (!request->ranks)
+    if (!request->ranks && !arguments->has_graph)
         cli_usage_error("say how many ranks to run, with -n before the program");
     if (arguments->needs_managed && !request->is_managed)
         cli_usage_error("-%s needs -managed", arguments->needs_managed);

@@ -87,6 +87,7 @@ static const unsigned short senders[] = {
     [MSG_ENDED] = STARTD,
     [MSG_USAGE] = STARTD,
     [MSG_SUSPENDED] = STARTD,
+    [MSG_ASKED_BACK] = STARTD,
     [MSG_RENEWED] = SCHEDD,
     [MSG_RUN] = SCHEDD,
     [MSG_KILL] = SCHEDD,

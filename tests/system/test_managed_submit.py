@@ -22,6 +22,11 @@ def test_options_become_the_jobs_terms(pool):
     assert [ad[name] for name in names] == ["$(t).json", "g", "steal", "r", 2]
 
 
+def test_a_graph_says_how_many_ranks_there_are(pool):
+    pool.write("g.json", json.dumps({"tasks": [{"name": name, "cost": 1} for name in "abc"]}))
+    assert dry_ad(pool, "-managed", "-graph", "g.json")["MpiRanks"] == 3
+
+
 def test_earlier_abbreviations_keep_their_meaning(pool):
     ad = dry_ad(pool, "-n", 2, "-m", "1GB", "-r", 3, "-t")
     assert [ad["RequestMemory"], ad["JobMaxRetries"], ad["MpiTagOutput"]] == [1024, 3, True]

@@ -36,6 +36,8 @@ struct slot {
     struct claim_report report;
     struct gang *gang;
     struct batch *batch;
+    int64_t elastic_set; /* or 0 */
+    int elastic_slots;
     bool is_running;
     int64_t began_ms;
     int64_t ends_ms;
@@ -105,6 +107,17 @@ static void join_gang(struct simulation *sim, const struct host *host, struct sl
     g_array_unref(member.slots);
 }
 
+static void note_elastic(struct slot *slot, const char *text)
+{
+    struct set_member member;
+
+    UNIT_REQUIRE(set_member_read(text, &member));
+    slot->elastic_set = member.set;
+    slot->elastic_slots = set_member_slots(&member);
+    CU_ASSERT_EQUAL(slot->elastic_slots, slot->report.share.of[RESOURCE_CPUS]);
+    g_array_unref(member.slots);
+}
+
 static void on_grant(const char *name, const struct grant *grant, void *context)
 {
     struct simulation *sim = context;
@@ -123,7 +136,9 @@ static void on_grant(const char *name, const struct grant *grant, void *context)
     slot->evicted_ms = INT64_MAX;
     g_ptr_array_add(host->slots, slot);
     UNIT_REQUIRE(!grant->member == !slot->batch->slots);
-    if (grant->member)
+    if (grant->member && class_ad_most_slots(slot->batch->ad) > 0)
+        note_elastic(slot, grant->member);
+    else if (grant->member)
         join_gang(sim, host, slot, grant->member);
 }
 
@@ -170,7 +185,8 @@ static void tell_demand(struct simulation *sim, struct batch *batch)
     struct demand demand = {
         .class_id = batch->class_id,
         .count = MIN(batch->idle, LARGEST_DEMAND),
-        .first = job_id_make((int)batch->class_id + 1, 0),
+        .priority = classad_int_or(batch->ad, "JobPrio", 0),
+        .first = job_id_make((int)(batch->grown ? batch->grown : batch)->class_id + 1, 0),
         .owner = batch->owner,
         .ad = batch->ad,
     };
@@ -253,11 +269,74 @@ static bool advance_member(struct simulation *sim, struct slot *slot)
     return !gang->is_over;
 }
 
+static struct classad *class_ad_of(struct set *set)
+{
+    struct classad *ad = set_class_ad(set);
+    g_autofree char *text = classad_to_text(ad);
+
+    classad_unref(ad);
+    set_clear(set);
+    return unit_ad(text);
+}
+
+static struct batch *start_elastic(struct simulation *sim, const struct host *host,
+                                   const struct slot *slot)
+{
+    g_autofree char *site = classad_eval_string(host->ad, "Site", NULL);
+    struct batch *growth = g_memdup2(slot->batch, sizeof *growth);
+    struct set set;
+
+    set_read(slot->batch->ad, &set);
+    set.grows = slot->elastic_set;
+    if (!set.spans_sites) {
+        classad_set_string(set_part_at(&set, 0)->ad, "Home", site);
+        classad_set_text(set_part_at(&set, 0)->ad, "Requirements", "TARGET.Site is Home",
+                         CLASSAD_NEW, NULL);
+    }
+    growth->class_id = sim->batches->len;
+    growth->idle = set.most_slots;
+    growth->told = 0;
+    growth->ad = class_ad_of(&set);
+    growth->grown = slot->batch;
+    slot->batch->idle--;
+    slot->batch->started++;
+    g_ptr_array_add(sim->batches, growth);
+    g_hash_table_insert(sim->growths, g_memdup2(&slot->elastic_set, sizeof(int64_t)), growth);
+    return growth;
+}
+
+static bool advance_elastic(struct simulation *sim, const struct host *host, struct slot *slot)
+{
+    struct batch *growth = g_hash_table_lookup(sim->growths, &slot->elastic_set);
+
+    if (!slot->is_running) {
+        negotiator_claim_offered(sim->negotiator, slot->batch->schedd, slot->report.id);
+        UNIT_REQUIRE(growth || slot->batch->idle > 0);
+        growth = growth ? growth : start_elastic(sim, host, slot);
+        growth->idle -= slot->elastic_slots;
+        CU_ASSERT(growth->idle >= 0);
+        growth->grown->running += slot->elastic_slots;
+        slot->is_running = true;
+        slot->ends_ms = INT64_MAX;
+    }
+    CU_ASSERT_EQUAL(slot->evicted_ms, INT64_MAX);
+    if (slot->report.retiring)
+        slot->ends_ms = MIN(slot->ends_ms, now_ms + LEAVING_MS);
+    if (now_ms < slot->ends_ms)
+        return true;
+    growth->idle += slot->elastic_slots;
+    growth->grown->running -= slot->elastic_slots;
+    growth->grown->evicted++;
+    return false;
+}
+
 /* False if the claim goes back. */
-static bool advance_slot(struct simulation *sim, struct slot *slot)
+static bool advance_slot(struct simulation *sim, const struct host *host, struct slot *slot)
 {
     struct batch *batch = slot->batch;
 
+    if (slot->elastic_set)
+        return advance_elastic(sim, host, slot);
     if (slot->gang)
         return advance_member(sim, slot);
     if (!slot->is_running) {
@@ -297,7 +376,7 @@ static void advance_host(void *data, void *context)
     bool has_lost_member = false;
 
     for (guint i = host->slots->len; i-- > 0;) {
-        if (!advance_slot(context, host->slots->pdata[i])) {
+        if (!advance_slot(context, host, host->slots->pdata[i])) {
             has_lost_member |= ((struct slot *)host->slots->pdata[i])->gang != NULL;
             g_ptr_array_remove_index(host->slots, i);
             host->has_changed = true;
@@ -400,16 +479,10 @@ void simulation_cut_off(struct simulation *sim, guint index, bool is_cut_off)
 static void ask_for_sets(struct batch *batch)
 {
     struct set set = { 0 };
-    g_autofree char *text = NULL;
-    struct classad *ad;
 
     set_add_job(&set, batch->ad, batch->ad);
-    ad = set_class_ad(&set);
-    text = classad_to_text(ad);
-    batch->ad = unit_ad(text);
     batch->slots = set.slots;
-    classad_unref(ad);
-    set_clear(&set);
+    batch->ad = class_ad_of(&set);
 }
 
 struct batch *simulation_submit(struct simulation *sim, const char *owner, int64_t count,
@@ -420,7 +493,7 @@ struct batch *simulation_submit(struct simulation *sim, const char *owner, int64
     *batch = (struct batch){ sim->batches->len,  owner,        ad_of(attributes), "head",
                              .mean_ms = mean_ms, .idle = count };
     classad_set_string(batch->ad, "Owner", owner);
-    if (classad_lookup(batch->ad, "MinHosts"))
+    if (classad_lookup(batch->ad, "MinHosts") || job_is_parallel(batch->ad))
         ask_for_sets(batch);
     g_ptr_array_add(sim->batches, batch);
     return batch;
@@ -475,6 +548,7 @@ struct simulation *simulation_new(guint32 seed, const char *settings)
         .hosts = g_ptr_array_new_with_free_func(host_free),
         .batches = g_ptr_array_new_with_free_func(g_free),
         .gangs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, gang_free),
+        .growths = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
     now_ms = HOUR;
     start_negotiator(sim, settings);
@@ -489,6 +563,7 @@ void simulation_free(struct simulation *sim)
     g_ptr_array_unref(sim->hosts);
     g_ptr_array_unref(sim->batches);
     g_hash_table_unref(sim->gangs);
+    g_hash_table_unref(sim->growths);
     g_free(sim->settings);
     g_free(sim);
 }

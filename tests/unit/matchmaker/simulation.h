@@ -2,6 +2,7 @@
  * clock. As in a real pool, a claim passes from job to job unless it is recalled.
  *
  * A job with MinHosts needs a set. Every grant of one is checked to be whole, and within its sites.
+ * A managed job never ends. Its batch counts slots as running, and members given back as evicted.
  */
 #ifndef XP_TESTS_SIMULATION_H
 #define XP_TESTS_SIMULATION_H
@@ -9,7 +10,8 @@
 #include "matchmaker/ledger.h"
 
 enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE };
-enum { ENDLESS = 1000000 }; /* a count of jobs */
+enum { ENDLESS = 1000000 };       /* a count of jobs */
+enum { LEAVING_MS = 2 * SECOND }; /* for a member that is asked back */
 
 struct batch {
     int64_t class_id;
@@ -20,6 +22,7 @@ struct batch {
     int64_t mean_ms;    /* a job takes from half of it to one and a half times */
     int64_t idle;
     int64_t told;
+    struct batch *grown; /* if this one stands for the growth of one of that one's jobs */
 
     int64_t running;
     int64_t most_running;
@@ -38,8 +41,9 @@ struct simulation {
     GRand *random;
     GPtrArray *hosts;
     GPtrArray *batches;
-    GHashTable *gangs; /* by set */
-    int refusals;      /* in a hundred grants */
+    GHashTable *gangs;   /* by set */
+    GHashTable *growths; /* the same for the batches that grow elastic ones */
+    int refusals;        /* in a hundred grants */
     bool is_busy;
     int64_t wake_ms;
     int64_t grants;

@@ -40,7 +40,7 @@ static void hear(struct ending *ending, const struct news *news, bool has_starte
     for (int node = 0; node < 3; node++)
         layout_add_node(layout, node > 0, 0);
     if (news->node == VERDICT)
-        ending_note_verdict(ending, &news->outcome, -1);
+        ending_note_verdict(ending, &news->outcome, -1, SEQUEL_BY_POLICY);
     else if (news->node == CALL_OFF)
         ending_note_call_off(ending);
     else

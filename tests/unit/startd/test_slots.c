@@ -140,6 +140,30 @@ static void test_a_retiring_claim_evicts_its_job_when_its_time_is_up(void)
     startd_end(&startd);
 }
 
+static void test_a_member_is_asked_back_also_of_a_schedd_that_was_away(void)
+{
+    for (int drains = 0; drains <= 1; drains++) {
+        struct run_order order = {
+            1, { job_id_make(1, 0), 1, 1 }, LEASE_MS, 0, unit_ad(JOB), unit_ad("[]")
+        };
+        struct startd startd;
+
+        startd_begin_with_jobs(&startd, 0);
+        slots_run(startd.slots, SCHEDD, &order, NOW_MS);
+        slots_schedd_lost(startd.slots, SCHEDD);
+        slots_schedd_connected(startd.slots, SCHEDD, NOW_MS);
+        CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_ASKED_BACK), 0);
+        if (drains)
+            slots_drain(startd.slots, DRAIN_GRACEFUL);
+        else
+            slots_retire(startd.slots, 1, -1, NOW_MS);
+        slots_schedd_lost(startd.slots, SCHEDD);
+        slots_schedd_connected(startd.slots, SCHEDD, NOW_MS);
+        CU_ASSERT_EQUAL(unit_count_frames(&startd.schedd, MSG_ASKED_BACK), 2);
+        startd_end(&startd);
+    }
+}
+
 static void answer_stage(struct startd *startd, enum stage_verdict verdict, int64_t now_ms)
 {
     slots_staged(startd->slots, &(struct stage_result){ 1, startd->step, verdict, 0, "why", 0 },
@@ -232,6 +256,7 @@ UNIT_SUITE(slots)
 {
     CU_ADD_TEST(suite, test_only_this_hosts_schedd_runs_jobs_without_a_grant);
     CU_ADD_TEST(suite, test_a_retiring_claim_evicts_its_job_when_its_time_is_up);
+    CU_ADD_TEST(suite, test_a_member_is_asked_back_also_of_a_schedd_that_was_away);
     CU_ADD_TEST(suite, test_a_failed_transfer_says_which_way_it_went);
     CU_ADD_TEST(suite, test_fetching_ends_with_the_lease);
     CU_ADD_TEST(suite, test_outputs_outlast_the_lease_but_leave_the_slot);

@@ -524,6 +524,23 @@ static void test_managed_commands_become_attributes(void)
                 "2 4 50 1 false 2048|");
 }
 
+#define TWO_TASKS "{\"tasks\": [{\"name\": \"a\", \"cost\": 1}, {\"name\": \"b\", \"cost\": 1}]}"
+
+static void test_a_graph_gives_the_number_of_ranks(void)
+{
+    const char *shape = "join(\" \", MpiRanks, MaxHosts, MpiGraph)";
+
+    assert_jobs(MANAGED "mpi_graph = rows\nmachine_count = 1\nqueue 2", TWO_TASKS, shape,
+                "2 1 rows|2 1 rows|");
+    assert_jobs(MANAGED_PAIR "mpi_graph = later\nskip_filechecks = true\nqueue", "", shape,
+                "2 2 later|");
+    assert_error(MANAGED "mpi_graph = rows\nmpi_ranks = 3\nqueue", TWO_TASKS,
+                 ":4: the graph rows has 2 tasks, but the job has 3");
+    assert_error(MANAGED "mpi_graph = rows\nqueue", "{\"tasks\": [", "graph rows: line 1");
+    assert_error(MANAGED "mpi_graph = rows\nqueue", "", "it is empty");
+    assert_error(MANAGED "mpi_graph = .\nqueue", "", "no plain file");
+}
+
 static void test_mistakes_in_managed_commands_are_named(void)
 {
     assert_error(MANAGED_PAIR "mpi_levels = 1\nqueue", "", ":5: mpi_levels must be from 2 to 3");
@@ -572,6 +589,7 @@ UNIT_SUITE(submit)
     CU_ADD_TEST(suite, test_mistakes_in_mpi_commands_are_named);
     CU_ADD_TEST(suite, test_a_managed_job_runs_on_one_slot_or_more);
     CU_ADD_TEST(suite, test_managed_commands_become_attributes);
+    CU_ADD_TEST(suite, test_a_graph_gives_the_number_of_ranks);
     CU_ADD_TEST(suite, test_mistakes_in_managed_commands_are_named);
     CU_ADD_TEST(suite, test_the_files_of_nodes_are_local_and_not_looked_for);
     CU_ADD_TEST(suite, test_a_cluster_that_runs_as_one_holds_nothing_else);
