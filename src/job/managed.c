@@ -38,6 +38,7 @@ struct managed_terms managed_terms_of(const struct classad *job)
     bool has_reader = classad_lookup(job, MPI_TRACE) || classad_lookup(job, MPI_RECORD_GRAPH);
 
     return (struct managed_terms){
+        .is_recorded = has_reader,
         .monitor =
             has_reader ? choice_of(job, MPI_MONITOR, monitor_words, MONITOR_RANKS) : MONITOR_OFF,
         .balance = choice_of(job, MPI_BALANCE, balance_words, BALANCE_PREDICTIVE),

@@ -35,6 +35,7 @@ extern const char *const balance_words[];
 extern const char *const order_words[];
 
 struct managed_terms {
+    bool is_recorded; /* in a trace or a graph; without either, `monitor` is off */
     enum monitor_level monitor;
     enum balance_policy balance;
     enum local_order order;

@@ -25,6 +25,7 @@ struct global {
     struct roster roster;
     struct judge judge;
     struct hub *hub;
+    struct managed *managed; /* NULL for a native job */
     struct sinks *sinks;
     struct sources *sources;
     struct event *console;
@@ -41,8 +42,15 @@ struct global {
     bool is_dismissed;
 };
 
+static inline bool global_takes_members(const struct global *global)
+{
+    return global->phase == PHASE_MUSTERING || (global->managed && global->phase == PHASE_RUNNING);
+}
+
 /* global_course.c */
 void global_begin(struct global *global);
+/* Makes the contact for a member that is to start a site manager. Fails with errno. */
+int global_open_to_site(struct global *global, int leader, struct xp_error *err);
 /* Does what this turn's news, and the time, call for. */
 void global_advance(void *context);
 /* Members that gave it up while it was frozen are not at fault. */
@@ -52,13 +60,29 @@ void global_wake(struct global *global);
 
 /* global_posts.c */
 post_fn global_on_post;
-/* Starts the sinks and the sources, on the console if the job has one. */
-void global_open_streams(struct global *global);
+/* As for a native job. It leaves the fields bad if it fails. */
+void global_take_post(struct global *global, struct post *post);
+/* Starts the sinks and the sources, on the console if the job has one. See sinks_new(). */
+void global_open_streams(struct global *global, const int64_t kept[2]);
+
+/* global_managed.c */
+void global_managed_begin(struct global *global);
+int global_managed_on_post(struct global *global, struct post *post);
+void global_managed_take_members(struct global *global, const struct layout *layout,
+                                 const enum member_state *states);
+void global_managed_tell_wanted(struct global *global);
+bool global_managed_is_mustered(struct global *global);
+void global_managed_start(struct global *global);
+/* For each turn, and then as each of the last two phases begins. */
+void global_managed_advance(struct global *global);
+void global_managed_flush(struct global *global);
+void global_managed_leave(struct global *global);
 
 /* global_schedd.c */
 void global_dial_schedd(struct global *global);
 /* Each does nothing while the schedd is away; it hears all again when it is back. */
 void global_tell_contact(struct global *global, int member);
+void global_tell_loss(struct global *global, int member);
 void global_tell_tree(struct global *global);
 void global_tell_verdict(struct global *global);
 

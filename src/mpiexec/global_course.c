@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "config/membership.h"
 #include "job/job_attributes.h"
+#include "job/managed.h"
 #include "job/parallel.h"
 #include "mpiexec/global.h"
 #include "mpiexec/tls.h"
@@ -27,21 +28,28 @@ static bool is_due(struct global *global)
     return false;
 }
 
-static int open_to_sites(struct global *global, struct xp_error *err)
+int global_open_to_site(struct global *global, int leader, struct xp_error *err)
 {
-    const struct layout *layout = global->blueprint.layout;
+    const char *host = layout_member(global->blueprint.layout, leader)->host;
     struct membership own;
-    int rc = membership_load(&own, global->manager.pool_dir, err);
 
-    for (int first = 0; rc == 0 && first < layout_member_count(layout);
-         first = layout_site_end(layout, first)) {
-        bool is_here = strcmp(layout_member(layout, first)->host, own.name) == 0;
-
-        if (!(global->roster.of[first].contact = hub_contact(global->hub, is_here, err)))
-            rc = -1;
-    }
+    if (membership_load(&own, global->manager.pool_dir, err) == 0)
+        global->roster.of[leader].contact =
+            hub_contact(global->hub, strcmp(host, own.name) == 0, err);
     membership_clear(&own);
-    return rc;
+    return global->roster.of[leader].contact ? 0 : -1;
+}
+
+static void begin_native(struct global *global)
+{
+    struct xp_error err;
+
+    global_open_streams(global, (const int64_t[2]){ 0 });
+    for (int member = 0; member < global->roster.count && !global->judge.has_decided; member++) {
+        if (global->roster.of[member].leader == member &&
+            global_open_to_site(global, member, &err) < 0)
+            judge_unrunnable(&global->judge, -1, OBSTACLE_PROGRAM, errno, err.text);
+    }
 }
 
 void global_begin(struct global *global)
@@ -49,7 +57,6 @@ void global_begin(struct global *global)
     const struct classad *job = global->blueprint.jobs->pdata[0];
     const struct layout *layout = global->blueprint.layout;
     g_autofree char *policy = classad_eval_string(job, "ParallelShutdownPolicy", NULL);
-    struct xp_error err;
 
     global->phase = PHASE_MUSTERING;
     global->judge.layout = layout;
@@ -59,26 +66,32 @@ void global_begin(struct global *global)
     global->hub = hub_new(&(struct hub_place){
         .manager = &global->manager,
         .blueprint = &global->blueprint,
-        .span = { 0, layout_member_count(layout) },
+        .span = { 0, job_is_managed(job) ? PARALLEL_MOST_NODES : layout_member_count(layout) },
         .terms = { LEVEL_SITE, global->limit_ms, .secret = tls_new_secret() },
         .up = global_on_post,
         .context = global,
     });
-    global_open_streams(global);
-    if (open_to_sites(global, &err) < 0)
-        judge_unrunnable(&global->judge, -1, OBSTACLE_PROGRAM, errno, err.text);
+    (job_is_managed(job) ? global_managed_begin : begin_native)(global);
 }
 
-static void start_ranks(struct global *global)
+static void start_native(struct global *global)
 {
     g_autofree int *crowds = roster_crowds(&global->roster);
 
     for (int member = 0; member < layout_member_count(global->blueprint.layout); member++) {
-        struct frame_buffer draft = post_draft_of(member, 0, POST_START, crowds[member]);
+        struct frame_buffer draft = post_draft_of(member, 0, POST_START, global->is_watched);
 
-        frame_put_int(&draft, global->is_watched);
+        frame_put_int(&draft, crowds[member]);
         hub_send(global->hub, &draft);
     }
+}
+
+static void start_if_mustered(struct global *global)
+{
+    if (global->managed ? !global_managed_is_mustered(global)
+                        : global->roster.ready < global->roster.count)
+        return;
+    (global->managed ? global_managed_start : start_native)(global);
     global->phase = PHASE_RUNNING;
     global_tell_tree(global);
 }
@@ -125,6 +138,8 @@ static void flush(struct global *global)
     const struct judge *judge = &global->judge;
     const struct outcome *outcome = &judge->verdict.outcome;
 
+    if (global->managed)
+        global_managed_flush(global);
     if (outcome->reason && outcome->kind != OUTCOME_UNRUNNABLE)
         sinks_say(global->sinks, outcome->reason);
     else if (outcome->kind == OUTCOME_EXITED && judge->expects_mpi && !judge->has_seen_mpi &&
@@ -150,6 +165,8 @@ static void leave(struct global *global)
         post_draft_of(TO_MACHINES, 0, POST_BYE,
                       exit_for(&global->judge.verdict.outcome, global->blueprint.jobs->pdata[0]));
 
+    if (global->managed)
+        global_managed_leave(global);
     hub_send(global->hub, &draft);
     global->phase = PHASE_LEAVING;
     global_tell_verdict(global);
@@ -167,15 +184,15 @@ void global_check_own_silence(struct global *global)
 void global_advance(void *context)
 {
     struct global *global = context;
-    bool has_decided;
 
     global_check_own_silence(global);
-    has_decided = global->judge.has_decided;
-    if (global->phase == PHASE_MUSTERING && !has_decided && !sinks_are_busy(global->sinks) &&
-        global->roster.ready == layout_member_count(global->blueprint.layout))
-        start_ranks(global);
-    if ((global->phase == PHASE_MUSTERING || global->phase == PHASE_RUNNING) && has_decided &&
-        !lingers(global))
+    if (global->phase == PHASE_MUSTERING && !global->judge.has_decided &&
+        !sinks_are_busy(global->sinks))
+        start_if_mustered(global);
+    if (global->managed)
+        global_managed_advance(global);
+    if ((global->phase == PHASE_MUSTERING || global->phase == PHASE_RUNNING) &&
+        global->judge.has_decided && !lingers(global))
         end_ranks(global);
     if (global->phase == PHASE_ENDING && (!roster_is_busy(&global->roster) || is_due(global)))
         flush(global);

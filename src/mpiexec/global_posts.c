@@ -10,13 +10,13 @@
 
 /* From the tree */
 
-/* Also bad if it is not the sender's. */
+/* Also bad if it is not the sender's, where that is fixed. */
 static int get_rank(const struct global *global, struct post *post)
 {
     const struct layout *layout = global->blueprint.layout;
     int rank = (int)frame_get_range(&post->fields, 0, layout->ranks - 1);
 
-    post->fields.bad |= layout_member_of(layout, rank) != post->from;
+    post->fields.bad |= !global->managed && layout_member_of(layout, rank) != post->from;
     return rank;
 }
 
@@ -26,7 +26,7 @@ static void on_joined(struct global *global, struct post *post)
     struct roster_entry *entry = &global->roster.of[post->from];
     enum level level = frame_get_range(&post->fields, LEVEL_SITE, LEVEL_MACHINE);
 
-    if (global->phase == PHASE_MUSTERING)
+    if (global_takes_members(global))
         *(level == LEVEL_SITE ? &entry->site_pid : &entry->pid) = frame_get_int(&post->fields);
 }
 
@@ -96,7 +96,8 @@ static void on_abort(struct global *global, struct post *post)
 {
     int rank = get_rank(global, post);
 
-    judge_abort(&global->judge, rank, (int)frame_get_range(&post->fields, INT32_MIN, INT32_MAX));
+    judge_abort(&global->judge, post->from, rank,
+                (int)frame_get_range(&post->fields, INT32_MIN, INT32_MAX));
 }
 
 static void on_stray(struct global *global, struct post *post)
@@ -113,14 +114,16 @@ static void on_output(struct global *global, struct post *post)
     const char *bytes = frame_get_bytes(&post->fields, &size);
 
     if (!post->fields.bad)
-        sinks_write(global->sinks, rank, stream, bytes, size);
+        sinks_write(global->sinks, post->from, rank, stream, bytes, size);
 }
 
 static void on_want_input(struct global *global, struct post *post)
 {
     int rank = get_rank(global, post);
+    int64_t offset = frame_get_range(&post->fields, 0, INT64_MAX);
 
-    post->fields.bad = post->fields.bad || sources_read(global->sources, rank) < 0;
+    post->fields.bad =
+        post->fields.bad || sources_read(global->sources, post->from, rank, offset) < 0;
 }
 
 static void on_done(struct global *global, struct post *post)
@@ -128,7 +131,7 @@ static void on_done(struct global *global, struct post *post)
     global->roster.of[post->from].is_done = true;
 }
 
-int global_on_post(struct post *post, void *context)
+void global_take_post(struct global *global, struct post *post)
 {
     static void (*const handlers[POST_KIND_COUNT])(struct global * global, struct post * post) = {
         [POST_JOINED] = on_joined,
@@ -146,19 +149,30 @@ int global_on_post(struct post *post, void *context)
         [POST_DONE] = on_done,
     };
 
-    if (!handlers[post->kind])
+    if (handlers[post->kind])
+        handlers[post->kind](global, post);
+    else
+        post->fields.bad = true;
+}
+
+int global_on_post(struct post *post, void *context)
+{
+    struct global *global = context;
+
+    if (post->from >= global->roster.count)
         return -1;
-    handlers[post->kind](context, post);
+    if (global->managed)
+        return global_managed_on_post(global, post);
+    global_take_post(global, post);
     return post->fields.bad ? -1 : 0;
 }
 
 /* From its files */
 
-static void on_written(int rank, size_t size, void *context)
+static void on_written(int member, size_t size, void *context)
 {
     struct global *global = context;
-    struct frame_buffer draft = post_draft_of(layout_member_of(global->blueprint.layout, rank), 0,
-                                              POST_CREDIT, (int64_t)size);
+    struct frame_buffer draft = post_draft_of(member, 0, POST_CREDIT, (int64_t)size);
 
     hub_send(global->hub, &draft);
 }
@@ -173,12 +187,13 @@ static void on_unwritable(int code, const char *why, void *context)
         judge_unrunnable(&global->judge, -1, OBSTACLE_OUTPUT, code, why);
 }
 
-static void on_input(int rank, const void *bytes, size_t size, void *context)
+static void on_input(int member, int rank, int64_t offset, const void *bytes, size_t size,
+                     void *context)
 {
     struct global *global = context;
-    struct frame_buffer draft =
-        post_draft_of(layout_member_of(global->blueprint.layout, rank), 0, POST_INPUT, rank);
+    struct frame_buffer draft = post_draft_of(member, 0, POST_INPUT, rank);
 
+    frame_put_int(&draft, offset);
     frame_put_bytes(&draft, bytes, size);
     hub_send(global->hub, &draft);
 }
@@ -209,7 +224,7 @@ static void on_console(evutil_socket_t fd, short what XP_UNUSED, void *context)
     global_wake(global);
 }
 
-void global_open_streams(struct global *global)
+void global_open_streams(struct global *global, const int64_t kept[2])
 {
     static const struct sinks_handler for_sinks = { on_written, on_unwritable };
     static const struct sources_handler for_sources = { on_input, on_unreadable };
@@ -225,7 +240,7 @@ void global_open_streams(struct global *global)
         judge_unheard(&global->judge, SIGHUP);
     global->is_watched = line >= 0 && isatty(streams[1]);
     global->sinks =
-        sinks_new(loop, &global->blueprint, line < 0 ? NULL : streams, &for_sinks, global);
+        sinks_new(loop, &global->blueprint, line < 0 ? NULL : streams, kept, &for_sinks, global);
     global->sources =
         sources_new(loop, &global->blueprint, line < 0 ? NULL : streams, &for_sources, global);
 }

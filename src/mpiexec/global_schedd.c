@@ -10,13 +10,20 @@ void global_tell_contact(struct global *global, int member)
     struct run_id run = global->manager.run;
     struct frame_buffer *out;
 
-    if (!global->schedd.conn || global->phase != PHASE_MUSTERING ||
+    if (!global->schedd.conn || !global_takes_members(global) ||
         !roster_awaits(&global->roster, member))
         return;
     run.node = member + 1;
     out = conn_begin(global->schedd.conn, MSG_CONTACT);
     run_id_put(out, run);
     frame_put_string(out, global->roster.of[member].contact);
+}
+
+/* One that was sent away ends by itself, after it has delivered its files. */
+void global_tell_loss(struct global *global, int member)
+{
+    if (global->schedd.conn && !global->roster.of[member].is_done)
+        frame_put_int(conn_begin(global->schedd.conn, MSG_MEMBER_LOST), member);
 }
 
 void global_tell_tree(struct global *global)
@@ -61,17 +68,18 @@ void global_tell_verdict(struct global *global)
     frame_put_int(out, lingering->len);
     for (guint i = 0; i < lingering->len; i++)
         frame_put_int(out, g_array_index(lingering, int, i));
+    frame_put_int(out, verdict->sequel);
 }
 
 /* A contact is lost if its startd is away, and the tree changes as ranks end. */
 static void retell(struct global *global)
 {
-    for (int member = 0;
-         global->phase == PHASE_MUSTERING && member < layout_member_count(global->blueprint.layout);
-         member++)
+    for (int member = 0; global_takes_members(global) && member < global->roster.count; member++)
         global_tell_contact(global, member);
     if (global->phase == PHASE_RUNNING)
         global_tell_tree(global);
+    if (global->phase == PHASE_RUNNING && global->managed)
+        global_managed_tell_wanted(global);
 }
 
 static void on_retell(void *context)
@@ -97,6 +105,24 @@ static int on_blueprint(struct frame *in, void *context)
     return 0;
 }
 
+static int on_members(struct frame *in, void *context)
+{
+    struct global *global = context;
+    struct layout *layout = global->managed ? layout_get(in) : NULL;
+    enum member_state *states;
+
+    if (!layout)
+        return -1;
+    states = g_new(enum member_state, layout_member_count(layout));
+    for (int member = 0; member < layout_member_count(layout); member++)
+        states[member] = frame_get_range(in, MEMBER_LIVE, MEMBER_GONE);
+    if (!in->bad)
+        global_managed_take_members(global, layout, states);
+    layout_free(layout);
+    g_free(states);
+    return in->bad ? -1 : 0;
+}
+
 /* If that comes unasked, the schedd has given up the attempt. */
 static int on_dismissed(struct frame *in XP_UNUSED, void *context)
 {
@@ -119,6 +145,7 @@ static void on_opened(void *context)
 void global_dial_schedd(struct global *global)
 {
     static const struct conn_route routes[] = { { MSG_BLUEPRINT, on_blueprint },
+                                                { MSG_MEMBERS, on_members },
                                                 { MSG_DISMISSED, on_dismissed },
                                                 { 0 } };
     static const struct link_handler handler = { routes, on_opened, NULL };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "job/managed.h"
 #include "mpiexec/tree_link.h"
 
 struct hub {
@@ -9,7 +10,8 @@ struct hub {
     struct door *door;
     struct gather *gather;
     struct child **by_member; /* a child stays here after it is lost, so that none joins twice */
-    int live_children;
+    GPtrArray *children;      /* those that have joined and are not lost */
+    bool is_elastic;          /* a site's members are known only as they join */
 };
 
 struct child {
@@ -34,11 +36,10 @@ static bool covers(struct member_span span, int member)
 static void broadcast(const struct hub *hub, const struct post *post,
                       const struct gathering *gathering)
 {
-    for (int member = hub->place.span.first; member < hub->place.span.end; member++) {
-        const struct child *child = hub->by_member[member];
+    for (guint i = 0; i < hub->children->len; i++) {
+        const struct child *child = hub->children->pdata[i];
 
-        if (child && child->span.first == member &&
-            (!gathering || gathering_count(gathering, child->span) > 0))
+        if (!gathering || gathering_count(gathering, child->span) > 0)
             tree_link_pass(child->link, post);
     }
 }
@@ -124,12 +125,13 @@ static int on_join(struct child *child, struct post *post)
     if (post->kind != POST_JOIN || post->fields.bad || !covers(hub->place.span, member) ||
         hub->by_member[member])
         return -1;
-    child->span = (struct member_span){ member, hub->place.terms.level == LEVEL_SITE
-                                                    ? layout_site_end(layout_of(hub), member)
-                                                    : member + 1 };
+    child->span =
+        (struct member_span){ member, hub->place.terms.level == LEVEL_SITE && !hub->is_elastic
+                                          ? layout_site_end(layout_of(hub), member)
+                                          : member + 1 };
     while (member < child->span.end)
         hub->by_member[member++] = child;
-    hub->live_children++;
+    g_ptr_array_add(hub->children, child);
     draft = post_draft(TO_NEIGHBOUR, 0, POST_BLUEPRINT);
     blueprint_put(&draft, hub->place.blueprint);
     tree_link_send(child->link, &draft);
@@ -137,15 +139,30 @@ static int on_join(struct child *child, struct post *post)
     return 0;
 }
 
+static int on_ping(struct child *child, struct post *post)
+{
+    struct frame_buffer draft =
+        post_draft_of(TO_NEIGHBOUR, 0, POST_PONG, frame_get_int(&post->fields));
+
+    frame_put_int(&draft, manager_now_us(child->hub->place.manager));
+    tree_link_send(child->link, &draft);
+    return 0;
+}
+
 static int on_post(struct post *post, void *context)
 {
     struct child *child = context;
+    struct hub *hub = child->hub;
 
     if (child->span.end == 0)
-        return on_join(child, post);
-    if (!covers(child->span, post->from) || post->to >= layout_member_count(layout_of(child->hub)))
+        return post->kind == POST_PING ? on_ping(child, post) : on_join(child, post);
+    if (!covers(hub->place.span, post->from) || post->to >= layout_member_count(layout_of(hub)))
         return -1;
-    return post->to == TO_GATHER ? on_gather(child, post) : hub_route(child->hub, post);
+    if (hub->is_elastic && post->kind == POST_JOINED && !hub->by_member[post->from])
+        hub->by_member[post->from] = child;
+    if (hub->by_member[post->from] != child)
+        return -1;
+    return post->to == TO_GATHER ? on_gather(child, post) : hub_route(hub, post);
 }
 
 static void on_lost(bool is_silent, void *context)
@@ -157,7 +174,7 @@ static void on_lost(bool is_silent, void *context)
         g_free(child);
         return;
     }
-    child->hub->live_children--;
+    g_ptr_array_remove(child->hub->children, child);
     tell_of(child, POST_LOST, is_silent);
 }
 
@@ -181,9 +198,36 @@ char *hub_contact(struct hub *hub, bool is_on_this_host, struct xp_error *err)
     return door_contact(hub->door, is_on_this_host, err);
 }
 
+int hub_child_of(const struct hub *hub, int member)
+{
+    return covers(hub->place.span, member) && hub->by_member[member]
+               ? hub->by_member[member]->span.first
+               : -1;
+}
+
+void hub_send_to_child(struct hub *hub, int child, struct frame_buffer *draft)
+{
+    tree_link_send(hub_child_of(hub, child) < 0 ? NULL : hub->by_member[child]->link, draft);
+}
+
+bool hub_has_room(const struct hub *hub)
+{
+    for (guint i = 0; i < hub->children->len; i++) {
+        if (!tree_link_has_room(((const struct child *)hub->children->pdata[i])->link))
+            return false;
+    }
+    return true;
+}
+
+void hub_make_room(struct hub *hub)
+{
+    for (guint i = 0; i < hub->children->len; i++)
+        tree_link_make_room(((struct child *)hub->children->pdata[i])->link);
+}
+
 bool hub_has_children(const struct hub *hub)
 {
-    return hub->live_children > 0;
+    return hub->children->len > 0;
 }
 
 struct hub *hub_new(const struct hub_place *place)
@@ -195,6 +239,8 @@ struct hub *hub_new(const struct hub_place *place)
         .door = door_new(place->manager, &place->terms, welcome, hub),
         .gather = gather_new(),
         .by_member = g_new0(struct child *, place->span.end),
+        .children = g_ptr_array_new(),
+        .is_elastic = job_is_managed(place->blueprint->jobs->pdata[0]),
     };
     return hub;
 }

@@ -6,7 +6,9 @@
 
 /* Returns the descriptor that the rank reads, which the caller closes, or -1. */
 int inlet_open(struct rank *rank);
-/* With no bytes at the end. */
-void inlet_feed(struct rank *rank, const void *bytes, size_t size);
+/* With no bytes at the end. It ignores a piece that an earlier life of the rank asked for. */
+void inlet_feed(struct rank *rank, int64_t offset, const void *bytes, size_t size);
+/* It may be shut already. */
+void inlet_shut(struct rank *rank);
 
 #endif

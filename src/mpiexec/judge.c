@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "job/manager.h"
-
 static const struct outcome failed = { OUTCOME_EXITED, .code = 1 };
 static const struct outcome killed = { OUTCOME_SIGNALLED, .code = SIGKILL };
 
@@ -24,6 +22,16 @@ static void decide(struct judge *judge, struct outcome outcome, int culprit, cha
     outcome.reason = reason;
     judge->has_decided = true;
     judge->verdict = (struct verdict){ outcome, culprit, .signal = SIGTERM };
+}
+
+void judge_decide(struct judge *judge, struct outcome outcome, enum manager_sequel sequel,
+                  char *reason)
+{
+    bool is_first = !judge->has_decided;
+
+    decide(judge, outcome, -1, reason);
+    if (is_first)
+        judge->verdict.sequel = sequel;
 }
 
 static const char *machine_of(const struct judge *judge, int member)
@@ -50,13 +58,23 @@ static char *deed_of(const struct judge *judge, struct rank_end end)
     return g_strdup_printf("exited with status %d%s", WEXITSTATUS(end.status), when);
 }
 
+char *judge_tell_end(const struct judge *judge, int member, struct rank_end end)
+{
+    g_autofree char *deed = deed_of(judge, end);
+
+    return g_strdup_printf("rank %d on %s %s", end.rank, machine_of(judge, member), deed);
+}
+
+struct outcome judge_failure_of(struct rank_end end)
+{
+    return end.status ? outcome_of(end.status) : failed;
+}
+
 static void blame(struct judge *judge, struct rank_end end)
 {
     int member = layout_member_of(judge->layout, end.rank);
-    g_autofree char *deed = deed_of(judge, end);
 
-    decide(judge, end.status ? outcome_of(end.status) : failed, member,
-           g_strdup_printf("rank %d on %s %s", end.rank, machine_of(judge, member), deed));
+    decide(judge, judge_failure_of(end), member, judge_tell_end(judge, member, end));
 }
 
 void judge_rank_in_mpi(struct judge *judge)
@@ -110,13 +128,18 @@ void judge_rank_ended(struct judge *judge, struct rank_end end)
 }
 
 /* An exit status has eight bits, and an abort must not look like a success. */
-void judge_abort(struct judge *judge, int rank, int code)
+struct outcome judge_exit_of(int code)
 {
     int status = code & UINT8_MAX;
 
-    decide(judge, (struct outcome){ OUTCOME_EXITED, .code = status || !code ? status : 1 }, -1,
+    return (struct outcome){ OUTCOME_EXITED, .code = status || !code ? status : 1 };
+}
+
+void judge_abort(struct judge *judge, int member, int rank, int code)
+{
+    decide(judge, judge_exit_of(code), -1,
            g_strdup_printf("rank %d on %s called MPI_Abort with code %d", rank,
-                           machine_of(judge, layout_member_of(judge->layout, rank)), code));
+                           machine_of(judge, member), code));
 }
 
 void judge_stray(struct judge *judge, int member, enum stray stray)
@@ -155,7 +178,7 @@ void judge_lost(struct judge *judge, int member, enum level level, bool is_silen
 
 void judge_own_silence(struct judge *judge)
 {
-    decide(judge, killed, -1, g_strdup(MANAGER_GLOBAL_SILENT));
+    judge_decide(judge, killed, SEQUEL_RESTART, g_strdup(MANAGER_GLOBAL_SILENT));
 }
 
 void judge_unrunnable(struct judge *judge, int member, enum obstacle obstacle, int code,

@@ -6,6 +6,8 @@
 
 #include "mpiexec/uplink.h"
 
+struct machine;
+
 struct rank {
     struct machine *machine;
     int number;
@@ -16,16 +18,35 @@ struct rank {
     struct inlet *inlet; /* NULL if its stdin is empty, or has ended */
 };
 
+/* A way of hosting ranks. */
+struct hosting {
+    /* Once the blueprint has come. Returns how many ranks it runs at once, or -1 with errno. */
+    int (*enrol)(struct machine *machine, struct xp_error *err);
+    /* Gets POST_START, and the kinds that are its own. */
+    int (*take_post)(struct machine *machine, struct post *post);
+    /* NULL if the rank is not here. */
+    struct rank *(*find)(const struct machine *machine, int64_t number);
+    void (*signal)(const struct machine *machine, int number);
+    /* For a child that has ended and is not reaped yet. False if it is no rank. */
+    bool (*reap)(struct machine *machine, pid_t pid);
+    /* These three may be NULL. */
+    int (*prepare)(struct machine *machine, struct xp_error *err);
+    void (*end_turn)(struct machine *machine);
+    void (*before_output)(struct rank *rank);
+    bool revives; /* a rank that dies, so its last words are sent only once its end is known */
+};
+
 struct machine {
     struct manager manager;
     struct uplink uplink;
-    const char *scratch;
     struct classad *slot; /* the claim, which is all of its nodes together */
     char *session;        /* in the scratch folder, for the files of libpmix and Open MPI */
     char *shared_memory;  /* for their segments */
     pid_t site_manager;   /* 0 if it has started none, or that has ended */
 
-    struct rank *ranks; /* this host's, in order */
+    const struct hosting *hosting;
+    struct house *house; /* of a managed job */
+    struct rank *ranks;  /* of a native one: this host's, in order */
     int rank_count;
     int live_ranks;
     struct outlets *outlets;

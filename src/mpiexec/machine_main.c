@@ -12,11 +12,11 @@
 
 #include "base/launch.h"
 #include "base/process.h"
+#include "job/managed.h"
 #include "mpiexec/child.h"
 #include "mpiexec/inlet.h"
+#include "mpiexec/managed/house.h"
 #include "mpiexec/outlets.h"
-#include "mpiexec/pmix_calls.h"
-#include "mpiexec/pmix_host.h"
 #include "mpiexec/ranks.h"
 #include "mpiexec/strays.h"
 #include "transfer/files.h"
@@ -30,9 +30,11 @@ static struct {
 
 /* Ending */
 
-static void kill_ranks(void *machine)
+static void kill_ranks(void *context)
 {
-    ranks_signal(machine, SIGKILL);
+    const struct machine *machine = context;
+
+    machine->hosting->signal(machine, SIGKILL);
 }
 
 /* Its own machine and the global manager may both ask, and the ranks should hear it once. */
@@ -41,7 +43,7 @@ static void end_ranks(struct machine *machine, int signal)
     if (machine->is_signalled)
         return;
     machine->is_signalled = true;
-    ranks_signal(machine, signal);
+    machine->hosting->signal(machine, signal);
 }
 
 static void leave(struct machine *machine, int exit_code)
@@ -50,12 +52,18 @@ static void leave(struct machine *machine, int exit_code)
         machine->exit_code = exit_code;
     machine->is_signalled = true;
     kill_ranks(machine);
-    task_by(machine->wake, 0);
+    loop_stir(machine->manager.loop);
 }
 
+/* A managed job goes on, and what this host's ranks have half written must not return. */
 static void on_lost(void *context)
 {
-    leave(context, machine_layout(context) ? MANAGER_JOB_FAILED : MANAGER_CUT_OFF);
+    struct machine *machine = context;
+
+    if (!machine_layout(machine))
+        leave(machine, MANAGER_CUT_OFF);
+    else
+        leave(machine, machine->hosting->revives ? MANAGER_JOB_INTERRUPTED : MANAGER_JOB_FAILED);
 }
 
 static void reap(struct machine *machine)
@@ -63,7 +71,7 @@ static void reap(struct machine *machine)
     for (siginfo_t child = { 0 };
          waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid;
          child.si_pid = 0) {
-        if (ranks_reap(machine, child.si_pid))
+        if (machine->hosting->reap(machine, child.si_pid))
             continue;
         if (child.si_pid == machine->site_manager)
             machine->site_manager = 0;
@@ -84,7 +92,7 @@ static void on_signal(int number, void *context)
     } else {
         leave(machine, MANAGER_JOB_INTERRUPTED);
     }
-    task_by(machine->wake, 0);
+    loop_stir(machine->manager.loop);
 }
 
 /* The site manager has to see the other members off, unless the tree is broken. */
@@ -92,6 +100,8 @@ static void advance(void *context)
 {
     struct machine *machine = context;
 
+    if (machine->hosting->end_turn)
+        machine->hosting->end_turn(machine);
     if (machine->live_ranks > 0)
         return;
     if (machine->is_ending && !machine->is_done && outlets_close(machine->outlets)) {
@@ -115,36 +125,29 @@ static void on_joined(void *context)
     struct machine *machine = context;
     g_autofree char *computer = files_read("/proc/sys/kernel/random/boot_id", 64);
     struct frame_buffer draft;
+    int turns = -1;
 
-    ranks_list(machine);
     errno = early.code;
-    if (early.code || pmix_host_register(machine, &early.error) < 0) {
+    if (early.code || (turns = machine->hosting->enrol(machine, &early.error)) < 0) {
         machine_send(machine,
                      post_failure(machine->manager.member, OBSTACLE_PROGRAM, &early.error));
         return;
     }
     draft = post_draft(TO_GLOBAL, machine->manager.member, POST_READY);
     frame_put_string(&draft, computer);
+    frame_put_int(&draft, turns);
     machine_send(machine, draft);
-}
-
-static void on_start(struct machine *machine, struct frame *in)
-{
-    int crowd = (int)frame_get_range(in, 1, INT32_MAX);
-
-    machine->is_watched = frame_get_int(in);
-    if (!machine->is_signalled && !in->bad)
-        ranks_start(machine, crowd);
 }
 
 static void on_input(struct machine *machine, struct frame *in)
 {
-    struct rank *rank = ranks_find(machine, frame_get_int(in));
+    struct rank *rank = machine->hosting->find(machine, frame_get_int(in));
+    int64_t offset = frame_get_int(in);
     size_t size;
     const void *bytes = frame_get_bytes(in, &size);
 
     if (rank && !in->bad)
-        inlet_feed(rank, bytes, size);
+        inlet_feed(rank, offset, bytes, size);
 }
 
 static void on_end(struct machine *machine, struct frame *in)
@@ -162,8 +165,8 @@ static int on_post(struct post *post, void *context)
 
     switch (post->kind) {
     case POST_START:
-        on_start(machine, in);
-        break;
+        machine->is_watched = frame_get_int(in);
+        return machine->hosting->take_post(machine, post);
     case POST_CREDIT:
         outlets_credit(machine->outlets, frame_get_range(in, 0, FRAME_MAX_BODY));
         break;
@@ -171,7 +174,7 @@ static int on_post(struct post *post, void *context)
         on_input(machine, in);
         break;
     case POST_SIGNAL:
-        ranks_signal(machine, (int)frame_get_range(in, 0, NSIG - 1));
+        machine->hosting->signal(machine, (int)frame_get_range(in, 0, NSIG - 1));
         break;
     case POST_END:
         on_end(machine, in);
@@ -180,12 +183,8 @@ static int on_post(struct post *post, void *context)
         machine->is_dismissed = true;
         leave(machine, (int)frame_get_range(in, 0, UINT8_MAX));
         break;
-    case POST_GATHERED:
-    case POST_MODEX_ASK:
-    case POST_MODEX_ANSWER:
-        return pmix_calls_take(post);
     default:
-        return -1;
+        return machine->hosting->take_post(machine, post);
     }
     return in->bad ? -1 : 0;
 }
@@ -211,23 +210,41 @@ static void start_site_manager(struct machine *machine)
     uplink_adopt(&machine->uplink, ends[0]);
 }
 
+static struct classad *read_ad(const struct machine *machine, const char *name,
+                               struct xp_error *err)
+{
+    g_autofree char *path = g_build_filename(machine->manager.scratch, name, NULL);
+    g_autofree char *text = files_read(path, FRAME_MAX_BODY);
+
+    return classad_parse(text, CLASSAD_OLD, err);
+}
+
+/* The blueprint would tell too, but libpmix can start while that is on its way. */
+static const struct hosting *choose_hosting(const struct machine *machine)
+{
+    struct classad *job = read_ad(machine, SCRATCH_JOB_AD, NULL);
+    bool is_managed = job && job_is_managed(job);
+
+    classad_unref(job);
+    return is_managed ? &managed_hosting : &native_hosting;
+}
+
 /* The launcher deletes both folders if this process cannot. */
 static int prepare(struct machine *machine, struct xp_error *err)
 {
-    g_autofree char *name = g_path_get_basename(machine->scratch);
-    g_autofree char *ad_path = g_build_filename(machine->scratch, SCRATCH_MACHINE_AD, NULL);
-    g_autofree char *ad = files_read(ad_path, FRAME_MAX_BODY);
+    g_autofree char *name = g_path_get_basename(machine->manager.scratch);
 
-    machine->session = g_build_filename(machine->scratch, NAME_OWN_PREFIX "mpi", NULL);
+    machine->session = g_build_filename(machine->manager.scratch, NAME_OWN_PREFIX "mpi", NULL);
     machine->shared_memory = g_strconcat(SCRATCH_IN_MEMORY, name, NULL);
     if (mkdir(machine->session, S_IRWXU) < 0)
         return xp_fail_errno(err, "cannot make the folder %s", machine->session);
     if (mkdir(machine->shared_memory, S_IRWXU) < 0) /* a slower place will do */
         machine->shared_memory = machine->session;
     errno = EINVAL;
-    if (!(machine->slot = classad_parse(ad, CLASSAD_OLD, err)) || process_adopt_orphans(err) < 0)
+    if (!(machine->slot = read_ad(machine, SCRATCH_MACHINE_AD, err)) ||
+        process_adopt_orphans(err) < 0)
         return -1;
-    return pmix_host_start(machine, err);
+    return machine->hosting->prepare ? machine->hosting->prepare(machine, err) : 0;
 }
 
 int main(int argc, char **argv)
@@ -239,9 +256,8 @@ int main(int argc, char **argv)
 
     manager_init(&machine.manager, argc, argv, on_signal, &machine);
     uplink_read_contact(&machine.uplink);
-    if (!(machine.scratch = getenv("_CONDOR_SCRATCH_DIR")))
-        manager_exit(EX_USAGE);
     loop = machine.manager.loop;
+    machine.hosting = choose_hosting(&machine);
     machine.outlets = outlets_new(&machine);
     machine.kill = task_new(loop, kill_ranks, &machine);
     machine.wake = task_new(loop, advance, &machine);

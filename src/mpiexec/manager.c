@@ -1,11 +1,13 @@
 #include "mpiexec/manager.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 
 enum { POOL_DIR = 1, JOB, ATTEMPT, NODE, WORD_COUNT };
@@ -13,6 +15,16 @@ enum { POOL_DIR = 1, JOB, ATTEMPT, NODE, WORD_COUNT };
 void manager_exit(int code)
 {
     _exit(code);
+}
+
+int64_t manager_now_us(const struct manager *manager)
+{
+    return xp_boot_us() + manager->clock_offset_us;
+}
+
+void manager_task_by(const struct manager *manager, struct task *task, int64_t at_us)
+{
+    task_by(task, (at_us - manager->clock_offset_us) / 1000 + 1);
 }
 
 struct event *manager_watch(struct loop *loop, int fd, event_callback_fn ready, void *context)
@@ -62,13 +74,14 @@ static void allow_many_files(void)
 void manager_init(struct manager *manager, int argc, char **argv,
                   void (*on_signal)(int number, void *context), void *context)
 {
-    if (argc != WORD_COUNT) {
+    if (argc != WORD_COUNT || !getenv("_CONDOR_SCRATCH_DIR")) {
         xp_note("this program is for xpool to start; see xmpiexec(1)");
         manager_exit(EX_USAGE);
     }
     *manager = (struct manager){
         .words = argv,
         .pool_dir = argv[POOL_DIR],
+        .scratch = getenv("_CONDOR_SCRATCH_DIR"),
         .run = { g_ascii_strtoll(argv[JOB], NULL, 10),
                  (int)g_ascii_strtoll(argv[ATTEMPT], NULL, 10),
                  (int)g_ascii_strtoll(argv[NODE], NULL, 10) },

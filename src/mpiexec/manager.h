@@ -12,10 +12,13 @@
 struct manager {
     char **words; /* its command line, as job/manager.h has it */
     const char *pool_dir;
+    const char *scratch;
     struct run_id run;
     int member;
     struct config *config;
     struct loop *loop;
+    int64_t
+        clock_offset_us; /* from the boot clock to the job's time, which is the global manager's */
 
     void (*on_signal)(int number, void *context);
     void *context;
@@ -26,6 +29,9 @@ void manager_init(struct manager *manager, int argc, char **argv,
                   void (*on_signal)(int number, void *context), void *context);
 /* Its threads may be stuck in a file or in libpmix, so it runs no handlers. */
 noreturn void manager_exit(int code);
+int64_t manager_now_us(const struct manager *manager);
+/* Sets the task for that time of the job's, unless it is set for an earlier one. */
+void manager_task_by(const struct manager *manager, struct task *task, int64_t at_us);
 /* Calls `ready` whenever fd can be read, until the event is freed. */
 struct event *manager_watch(struct loop *loop, int fd, event_callback_fn ready, void *context);
 

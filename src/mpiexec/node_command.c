@@ -32,7 +32,9 @@ static struct classad *slot_of(struct node_host *host, const struct classad *job
         return slot;
     for (int i = RESOURCE_GPUS; kinds[i] && !classad_lookup(job, MPI_RANKS); i++)
         deal(slot, kinds[i], &host->dealt[i], share.of[i]);
-    share.of[RESOURCE_CPUS] = MAX(share.of[RESOURCE_CPUS] / ranks, 1);
+    share.of[RESOURCE_CPUS] = MAX(host->turns ? classad_int_or(host->claim, "Cpus", 1) / host->turns
+                                              : share.of[RESOURCE_CPUS] / ranks,
+                                  1);
     share_publish(&share, slot);
     return slot;
 }

@@ -18,6 +18,7 @@ struct node_host {
     const char *scratch;
     bool is_sandbox;
     const struct classad *claim;
+    int turns; /* how many ranks of a managed job share the claim at a time; else 0 */
     int64_t dealt[SHARE_SIZE]; /* starts zeroed */
 };
 

@@ -118,7 +118,7 @@ char **open_mpi_environment(char **environment, const struct rank *rank, int cro
     for (size_t i = 0; i < G_N_ELEMENTS(segments); i++)
         environment = g_environ_setenv(environment, segments[i], machine->shared_memory, TRUE);
     if (!getpwuid(geteuid())) /* as for the server */
-        environment = g_environ_setenv(environment, "HOME", machine->scratch, FALSE);
+        environment = g_environ_setenv(environment, "HOME", machine->manager.scratch, FALSE);
     environment = with_site_defaults(environment, machine);
     if (layout_member_count(machine_layout(machine)) > 1)
         environment = with_network(environment, machine->manager.config);

@@ -52,6 +52,8 @@ static void send_text(struct outlet *outlet, size_t size)
 
     if (size == 0)
         return;
+    if (machine->hosting->before_output)
+        machine->hosting->before_output(outlet->rank);
     draft = machine_draft(machine, POST_OUTPUT, outlet->rank->number);
     frame_put_int(&draft, outlet->stream);
     frame_put_bytes(&draft, outlet->text->str, size);
@@ -80,11 +82,12 @@ static void shut(struct outlet *outlet)
     if (!outlet || !outlet->readable)
         return;
     fd = event_get_fd(outlet->readable);
-    send_text(outlet, outlet->text->len);
+    if (!outlet->rank->machine->hosting->revives)
+        send_text(outlet, outlet->text->len);
     event_free(g_steal_pointer(&outlet->readable));
     close(fd);
-    if (--outlets_of(outlet)->open == 0)
-        task_by(outlet->rank->machine->wake, 0);
+    outlets_of(outlet)->open--;
+    loop_stir(outlet->rank->machine->manager.loop);
 }
 
 /* False if there was nothing. A terminal's end shows as an error. */
@@ -163,22 +166,48 @@ static bool leftovers_are_at_work(struct outlets *outlets)
     return outlets->leftover_cpu_us != before_us || outlets->paused.length > 0;
 }
 
-static void cut_off(struct rank *rank)
+bool outlets_have_room(const struct outlets *outlets)
 {
-    struct outlet *out = rank->outlets[0];
+    return outlets->unwritten < WINDOW;
+}
+
+bool outlets_are_shut(const struct rank *rank)
+{
+    return !rank->outlets[0] || !rank->outlets[1] ||
+           (!rank->outlets[0]->readable && !rank->outlets[1]->readable);
+}
+
+static void cut_off(struct rank *rank, bool sends_broken_line, bool tells)
+{
     struct outlet *errors = rank->outlets[1];
     bool is_open;
 
     outlets_drain(rank);
-    is_open = out && errors && (out->readable || errors->readable);
-    shut(out);
-    shut(errors);
-    if (!is_open || !rank->machine->is_unhurried)
+    is_open = !outlets_are_shut(rank);
+    for (int stream = 0; stream < 2 && rank->outlets[stream]; stream++) {
+        shut(rank->outlets[stream]);
+        if (sends_broken_line)
+            send_text(rank->outlets[stream], rank->outlets[stream]->text->len);
+    }
+    if (!is_open || !tells)
         return;
     g_string_printf(errors->text,
                     "xpool: a process that rank %d left behind was killed with its output open\n",
                     rank->number);
     send_text(errors, errors->text->len);
+}
+
+void outlets_finish(struct rank *rank, bool sends_broken_line)
+{
+    cut_off(rank, sends_broken_line, sends_broken_line && !rank->machine->is_ending);
+    for (int stream = 0; stream < 2 && rank->outlets[stream]; stream++) {
+        struct outlet *outlet = g_steal_pointer(&rank->outlets[stream]);
+
+        g_queue_remove(&outlets_of(outlet)->paused, outlet);
+        task_free(outlet->prompt);
+        g_string_free(outlet->text, TRUE);
+        g_free(outlet);
+    }
 }
 
 bool outlets_close(struct outlets *outlets)
@@ -199,11 +228,12 @@ bool outlets_close(struct outlets *outlets)
         return false;
     }
     for (int i = 0; i < machine->rank_count; i++)
-        cut_off(&machine->ranks[i]);
+        cut_off(&machine->ranks[i], true, machine->is_unhurried);
     return true;
 }
 
-/* On a terminal a program prints each line at once, so MPI_Abort loses none, as under mpirun. */
+/* On a terminal a program prints each line at once, so MPI_Abort loses none, as under mpirun.
+ * A host has too few terminals for managed ranks, whose library sees to that. */
 static int open_terminal(int ends[2])
 {
     struct termios raw = { 0 };
@@ -216,7 +246,8 @@ static int open_terminal(int ends[2])
 int outlet_open(struct rank *rank, int stream)
 {
     const struct machine *machine = rank->machine;
-    bool wants_terminal = stream == 0 && streams_are_mpi(&machine->uplink.blueprint);
+    bool wants_terminal =
+        stream == 0 && !machine->hosting->revives && streams_are_mpi(&machine->uplink.blueprint);
     struct outlet *outlet;
     int ends[2];
 

@@ -20,7 +20,9 @@ enum level { LEVEL_SITE, LEVEL_MACHINE };
 
 enum post_kind {
     /* The tree's own. A site manager goes by its site's first member. */
-    POST_JOIN,         /* pid. A child's first */
+    POST_PING,         /* the child's clock, in microseconds. It begins with a few of these */
+    POST_PONG,         /* that, and the job's time */
+    POST_JOIN,         /* pid */
     POST_BLUEPRINT,    /* blueprint. The answer */
     POST_JOINED,       /* level, pid. From its parent, in its name, as is the next */
     POST_LOST,         /* level, whether it fell silent */
@@ -31,25 +33,49 @@ enum post_kind {
     POST_ASKED_TO_END, /* the signal that a manager got */
     POST_BYE,          /* manager_exit */
 
-    /* Native mode, upwards */
-    POST_READY,      /* what tells this computer from others */
+    /* Upwards. Managed mode has no IN_MPI, RANK_ENDED or STRAY */
+    POST_READY,      /* what tells this computer from others; how many ranks it runs at once */
     POST_IN_MPI,     /* a rank has called MPI_Init */
     POST_RANK_ENDED, /* rank, wait status, rank_stage */
     POST_ABORT,      /* rank, exit code */
     POST_STRAY,      /* stray */
     POST_OUTPUT,     /* rank, 0 for stdout or 1, bytes */
-    POST_WANT_INPUT, /* rank */
+    POST_WANT_INPUT, /* rank, offset */
     POST_DONE,       /* after END: no rank is left, and all their output is sent */
     /* Downwards */
-    POST_START, /* how many of the job's ranks its computer has; whether a terminal shows the output
-                 */
+    POST_START,  /* whether a terminal shows the output; if native, its computer's ranks */
     POST_CREDIT, /* how many more bytes of its output are written */
-    POST_INPUT,  /* rank, bytes; none at the end */
+    POST_INPUT,  /* rank, offset, bytes; none at the end */
     POST_SIGNAL, /* signal */
     POST_END,    /* signal, ms until SIGKILL, whether the job came to its own end */
     /* Across */
     POST_MODEX_ASK,    /* ticket, rank */
     POST_MODEX_ANSWER, /* ticket, PMIx status, data */
+
+    /* Managed mode, from one manager to the next, since each keeps track of where ranks are */
+    POST_PIECE,    /* piece, errand */
+    POST_TICKET,   /* ticket. Downwards, as are the next two */
+    POST_ASK,      /* the cost that it should give away, whether ranks that are not due will do */
+    POST_INVITE,   /* a member that is to join the site, whether it is on the same host */
+    POST_LOAD,     /* load. Upwards, as are the rest */
+    POST_RELEASE,  /* ticket */
+    POST_GIVEN,    /* ends the answer to ASK; with no RELEASE before it, that is a refusal */
+    POST_FINISHED, /* rank, wait status, rank_stage, whether xpool ended it */
+    POST_DIED,     /* the same */
+    POST_ORPHANS,  /* count, the ranks of a lost machine */
+    /* To the global manager */
+    POST_INVITATION, /* member, its contact */
+    POST_NOTE,       /* rank, fates, memory: more of its dossier */
+    POST_FEED,       /* a rank that has moved within its site */
+    POST_FAULT,      /* rank, rank_fault, exit code, deed */
+    POST_ANSWER,     /* roll_answer */
+    POST_RECORDS,    /* records, up to the end */
+    /* From it */
+    POST_LOGGING, /* whether to log. No rank is created before the first */
+    POST_LOGGED,  /* how many of its notes are in the log */
+    POST_WAIVE,   /* the graph is wrong, so ranks no longer wait for their inputs */
+    POST_CALL,    /* wave */
+    POST_RETIRE,  /* ms until it kills the ranks that are left, or -1 for never */
     POST_KIND_COUNT,
 };
 

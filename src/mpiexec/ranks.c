@@ -1,22 +1,18 @@
 #include "mpiexec/ranks.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "mpiexec/child.h"
-#include "mpiexec/inlet.h"
-#include "mpiexec/node_command.h"
 #include "mpiexec/open_mpi.h"
 #include "mpiexec/outlets.h"
+#include "mpiexec/pmix_calls.h"
 #include "mpiexec/pmix_host.h"
+#include "mpiexec/rank.h"
 #include "mpiexec/strays.h"
 
-void ranks_list(struct machine *machine)
+static int enrol(struct machine *machine, struct xp_error *err)
 {
     const struct layout *layout = machine_layout(machine);
     GArray *ranks = g_array_new(FALSE, FALSE, sizeof(struct rank));
@@ -27,6 +23,7 @@ void ranks_list(struct machine *machine)
     }
     machine->rank_count = (int)ranks->len;
     machine->ranks = (struct rank *)g_array_free(ranks, FALSE);
+    return pmix_host_register(machine, err) < 0 ? -1 : machine->rank_count;
 }
 
 static int compare_numbers(const void *number, const void *rank)
@@ -54,52 +51,12 @@ struct starter {
     int next;                    /* among this host's ranks */
 };
 
-static int fail(const struct machine *machine, enum obstacle obstacle, const struct xp_error *err)
-{
-    machine_send(machine, post_failure(machine->manager.member, obstacle, err));
-    return -1;
-}
-
-static int fail_to_run(const struct machine *machine, const struct node_command *command)
-{
-    const char *program = command->arguments[0];
-    const char *what = "cannot run";
-    int code = errno;
-    struct xp_error err;
-
-    if (access(command->directory, X_OK) < 0) {
-        xp_fail_errno(&err, "cannot enter the directory %s", command->directory);
-        return fail(machine, OBSTACLE_DIRECTORY, &err);
-    }
-    if (code == ENOENT && access(program, F_OK) == 0)
-        what = "cannot find the interpreter (see the #! line) of";
-    else if (code == ENOEXEC)
-        what = "cannot run (a script needs a #! line)";
-    errno = code;
-    xp_fail_errno(&err, "%s %s", what, program);
-    return fail(machine, OBSTACLE_PROGRAM, &err);
-}
-
 static int start_rank(struct rank *rank, const struct node_command *command, int crowd)
 {
-    struct machine *machine = rank->machine;
     g_auto(GStrv) environment = pmix_host_environment(
         open_mpi_environment(g_strdupv(command->environment), rank, crowd), rank);
-    struct child_order order = { command->arguments[0],
-                                 command->arguments,
-                                 environment,
-                                 command->directory,
-                                 { -1, -1, -1, strays_bait(machine->strays) } };
-    int rc = 0;
 
-    if ((order.fds[0] = inlet_open(rank)) < 0 || (order.fds[1] = outlet_open(rank, 0)) < 0 ||
-        (order.fds[2] = outlet_open(rank, 1)) < 0 || (rank->pid = child_start(&order)) < 0)
-        rc = fail_to_run(machine, command);
-    for (int fd = 0; fd < 3 && order.fds[fd] >= 0; fd++)
-        close(order.fds[fd]);
-    rank->is_alive = rc == 0;
-    machine->live_ranks += rank->is_alive;
-    return rc;
+    return rank_start(rank, command, environment, strays_bait(rank->machine->strays));
 }
 
 static int start_next(struct starter *starter)
@@ -114,7 +71,8 @@ static int start_next(struct starter *starter)
         node_command_clear(&starter->command);
         if (node_command_make(&starter->command, &starter->host, node, &err) < 0) {
             errno = EINVAL;
-            return fail(machine, OBSTACLE_PROGRAM, &err);
+            machine_send(machine, post_failure(machine->manager.member, OBSTACLE_PROGRAM, &err));
+            return -1;
         }
     }
     return start_rank(rank, &starter->command, starter->crowd);
@@ -139,7 +97,8 @@ static void start_some(void *context)
     g_free(starter);
 }
 
-void ranks_start(struct machine *machine, int crowd)
+/* It stops once they are asked to end, or at the first that fails. */
+static void start_all(struct machine *machine, int crowd)
 {
     struct starter *starter = g_new(struct starter, 1);
 
@@ -147,31 +106,36 @@ void ranks_start(struct machine *machine, int crowd)
         .machine = machine,
         .task = task_new(machine->manager.loop, start_some, starter),
         .crowd = crowd,
-        .host.blueprint = &machine->uplink.blueprint,
-        .host.pool_dir = machine->manager.pool_dir,
-        .host.scratch = machine->scratch,
-        .host.is_sandbox = g_strcmp0(getenv("_CONDOR_JOB_IWD"), machine->scratch) == 0,
-        .host.claim = machine->slot,
+        .host = rank_host(machine),
     };
     machine->strays = strays_new(machine);
     start_some(starter);
 }
 
-/* Ending */
-
-void ranks_signal(const struct machine *machine, int number)
+static int take_post(struct machine *machine, struct post *post)
 {
-    for (int i = 0; i < machine->rank_count; i++) {
-        const struct rank *rank = &machine->ranks[i];
+    int crowd;
 
-        if (rank->is_alive &&
-            kill(getpgid(rank->pid) == rank->pid ? -rank->pid : rank->pid, number) == 0 &&
-            machine->is_signalled)
-            kill(rank->pid, SIGCONT);
-    }
+    if (post->kind == POST_GATHERED || post->kind == POST_MODEX_ASK ||
+        post->kind == POST_MODEX_ANSWER)
+        return pmix_calls_take(post);
+    crowd = (int)frame_get_range(&post->fields, 1, INT32_MAX);
+    if (post->kind != POST_START || post->fields.bad)
+        return -1;
+    if (!machine->is_signalled)
+        start_all(machine, crowd);
+    return 0;
 }
 
-bool ranks_reap(struct machine *machine, pid_t pid)
+/* Ending */
+
+static void signal_all(const struct machine *machine, int number)
+{
+    for (int i = 0; i < machine->rank_count; i++)
+        rank_signal(&machine->ranks[i], number);
+}
+
+static bool reap(struct machine *machine, pid_t pid)
 {
     struct rank *rank = machine->ranks;
     struct frame_buffer draft;
@@ -194,3 +158,6 @@ bool ranks_reap(struct machine *machine, pid_t pid)
     machine_send(machine, draft);
     return true;
 }
+
+const struct hosting native_hosting = { enrol,      take_post, ranks_find,
+                                        signal_all, reap,      .prepare = pmix_host_start };

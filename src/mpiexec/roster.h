@@ -10,19 +10,32 @@ struct roster_entry {
     int64_t site_pid; /* the same for the site manager, in a site's first */
     char *contact;    /* NULL until it has a parent to call */
     char *computer;   /* NULL until it is ready */
+    int leader;       /* the member that runs its site's manager; -1 until that is chosen */
     int ended_ranks;
     bool is_done;
     bool is_lost;
     bool is_silent;
+
+    /* In a managed job */
+    char *doing; /* what the tree shows of it, for as long as it is there */
+    int slots;   /* that it may keep */
+    int turns;
+    bool is_invited;
+    bool is_leaving;
+    bool is_evicted;
+    bool was_empty; /* at the last roll call */
 };
 
 struct roster {
     const struct layout *layout;
     struct roster_entry *of; /* by member */
+    int count;
     int ready;
 };
 
 void roster_init(struct roster *roster, const struct layout *layout);
+/* For members that were added to the layout. They have no leader yet. */
+void roster_grow(struct roster *roster);
 void roster_clear(struct roster *roster);
 void roster_note_loss(struct roster *roster, int member, enum level level, bool is_silent);
 /* Whether its startd may still be waiting for its contact. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "job/managed.h"
 #include "job/parallel.h"
 #include "mpiexec/streams.h"
 #include "wire/workers.h"
@@ -18,16 +19,21 @@ struct sink {
     int fd; /* the thread's, as is the next */
     bool is_broken;
     int open_line; /* the writer whose line has no end yet, or NOBODY */
+    int64_t size;
 };
 
 struct sinks {
     const struct layout *layout;
     struct workers *writer;
-    struct task *turn;
+    struct loop *loop;
     GHashTable *by_path;
     struct sink **by_node; /* two for each; NULL for one that is dropped */
+    int nodes;             /* that may differ in their files */
     bool is_tagged;
     int chores;
+    int64_t begun;
+    int64_t done; /* before the first that failed */
+    bool has_failed;
     const struct sinks_handler *handler;
     void *context;
 };
@@ -37,8 +43,9 @@ struct chore {
     struct sink *sink;
     int (*act)(struct chore *chore);
     GString *text;
-    int rank;
-    size_t size; /* as it came */
+    int member;
+    size_t size;  /* as it came */
+    int64_t kept; /* of a file that is opened */
     int code;
 };
 
@@ -46,9 +53,14 @@ struct chore {
 
 static int open_file(struct chore *chore)
 {
-    return chore->sink->fd =
-               open(chore->sink->name,
-                    O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC, DEFFILEMODE);
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC | (chore->kept ? 0 : O_TRUNC);
+    int fd = chore->sink->fd = open(chore->sink->name, flags, DEFFILEMODE);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return -1;
+    chore->kept = MIN(chore->kept, status.st_size);
+    return status.st_size > chore->kept ? ftruncate(fd, chore->kept) : 0;
 }
 
 /* The console's descriptors are shared with others, who may have made them non-blocking. */
@@ -90,6 +102,12 @@ static void on_done(void *context)
     struct sinks *sinks = chore->sinks;
 
     sinks->chores--;
+    sinks->has_failed |= chore->code != 0;
+    if (chore->act == open_file && !chore->code)
+        chore->sink->size = chore->kept;
+    else if (chore->text && !sinks->has_failed)
+        chore->sink->size += (int64_t)chore->text->len;
+    sinks->done += !sinks->has_failed;
     if (chore->code) {
         g_autofree char *why =
             g_strdup_printf("cannot write %s: %s", chore->sink->name, g_strerror(chore->code));
@@ -97,16 +115,17 @@ static void on_done(void *context)
         sinks->handler->failed(chore->code, why, sinks->context);
     }
     if (chore->size > 0)
-        sinks->handler->written(chore->rank, chore->size, sinks->context);
+        sinks->handler->written(chore->member, chore->size, sinks->context);
     if (chore->text)
         g_string_free(chore->text, TRUE);
     g_free(chore);
-    task_run(sinks->turn);
+    loop_stir(sinks->loop);
 }
 
 static void begin(struct chore chore)
 {
     chore.sinks->chores++;
+    chore.sinks->begun++;
     workers_run(chore.sinks->writer, work, on_done, g_memdup2(&chore, sizeof chore));
 }
 
@@ -130,17 +149,19 @@ static GString *compose(struct sink *sink, int writer, const char *tag, const ch
     return text;
 }
 
-void sinks_write(struct sinks *sinks, int rank, int stream, const char *bytes, size_t size)
+void sinks_write(struct sinks *sinks, int member, int rank, int stream, const char *bytes,
+                 size_t size)
 {
-    struct sink *sink = sinks->by_node[2 * layout_node_of(sinks->layout, rank) + stream];
+    int node = sinks->nodes > 1 ? layout_node_of(sinks->layout, rank) : 0;
+    struct sink *sink = sinks->by_node[2 * node + stream];
     g_autofree char *tag = sinks->is_tagged ? g_strdup_printf("[%d] ", rank) : g_strdup("");
 
     if (sink && size > 0)
         begin((struct chore){ sinks, sink, write_text,
-                              compose(sink, 2 * rank + stream, tag, bytes, size), rank,
+                              compose(sink, 2 * rank + stream, tag, bytes, size), member,
                               .size = size });
     else
-        sinks->handler->written(rank, size, sinks->context);
+        sinks->handler->written(member, size, sinks->context);
 }
 
 void sinks_say(struct sinks *sinks, const char *sentence)
@@ -168,39 +189,58 @@ bool sinks_are_busy(const struct sinks *sinks)
     return sinks->chores > 0;
 }
 
+int64_t sinks_begun(const struct sinks *sinks)
+{
+    return sinks->begun;
+}
+
+int64_t sinks_done(const struct sinks *sinks)
+{
+    return sinks->done;
+}
+
+int64_t sinks_size(const struct sinks *sinks, int stream)
+{
+    return sinks->by_node[stream] ? sinks->by_node[stream]->size : -1;
+}
+
 static struct sink *sink_new(const char *name, int fd)
 {
-    return g_memdup2(&(struct sink){ g_strdup(name), fd, .open_line = NOBODY },
+    return g_memdup2(&(struct sink){ g_strdup(name), fd, .open_line = NOBODY, .size = -1 },
                      sizeof(struct sink));
 }
 
-static struct sink *file_sink(struct sinks *sinks, const char *path)
+static struct sink *file_sink(struct sinks *sinks, const char *path, int64_t kept)
 {
     struct sink *sink = path ? g_hash_table_lookup(sinks->by_path, path) : NULL;
 
     if (path && !sink) {
         sink = sink_new(path, -1);
         g_hash_table_insert(sinks->by_path, sink->name, sink);
-        begin((struct chore){ sinks, sink, .act = open_file });
+        begin((struct chore){ sinks, sink, .act = open_file, .kept = kept });
     }
     return sink;
 }
 
-/* Its owner looks at the end of the turn that this begins. */
-static void on_turn(void *context XP_UNUSED)
+void sinks_append(struct sinks *sinks, const char *path, const char *bytes, size_t size)
 {
+    begin((struct chore){ sinks, file_sink(sinks, path, 0), write_text,
+                          .text = g_string_new_len(bytes, (gssize)size) });
 }
 
 struct sinks *sinks_new(struct loop *loop, const struct blueprint *blueprint, const int *console,
-                        const struct sinks_handler *handler, void *context)
+                        const int64_t kept[2], const struct sinks_handler *handler, void *context)
 {
     struct sinks *sinks = g_new(struct sinks, 1);
-    int count = 2 * layout_node_count(blueprint->layout);
+    int nodes =
+        job_is_managed(blueprint->jobs->pdata[0]) ? 1 : layout_node_count(blueprint->layout);
+    int count = 2 * nodes;
 
     *sinks = (struct sinks){
         .layout = blueprint->layout,
         .writer = workers_new(loop, 1),
-        .turn = task_new(loop, on_turn, NULL),
+        .loop = loop,
+        .nodes = nodes,
         .by_path = g_hash_table_new(g_str_hash, g_str_equal),
         .by_node = g_new(struct sink *, count),
         .is_tagged = classad_int_or(blueprint->jobs->pdata[0], MPI_TAG_OUTPUT, false),
@@ -211,7 +251,7 @@ struct sinks *sinks_new(struct loop *loop, const struct blueprint *blueprint, co
         g_autofree char *path = streams_path(blueprint, i / 2, 1 + i % 2);
 
         if (!console)
-            sinks->by_node[i] = file_sink(sinks, path);
+            sinks->by_node[i] = file_sink(sinks, path, kept[i % 2]);
         else
             sinks->by_node[i] =
                 i < 2 ? sink_new(i ? "stderr" : "stdout", console[1 + i]) : sinks->by_node[i % 2];

@@ -9,7 +9,8 @@ struct sources;
 
 struct sources_handler {
     /* With no bytes at the end. */
-    void (*got)(int rank, const void *bytes, size_t size, void *context);
+    void (*got)(int member, int rank, int64_t offset, const void *bytes, size_t size,
+                void *context);
     void (*failed)(int code, const char *why, void *context);
 };
 
@@ -17,7 +18,7 @@ struct sources_handler {
 struct sources *sources_new(struct loop *loop, const struct blueprint *blueprint,
                             const int *console, const struct sources_handler *handler,
                             void *context);
-/* Fails unless the rank has a source, and its last piece has come. */
-int sources_read(struct sources *sources, int rank);
+/* Fails unless the rank has a source. One that lives again may go back to an earlier offset. */
+int sources_read(struct sources *sources, int member, int rank, int64_t offset);
 
 #endif

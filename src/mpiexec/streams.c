@@ -9,17 +9,22 @@ static const struct classad *job_of(const struct blueprint *blueprint, int node)
     return blueprint->jobs->pdata[layout_node(blueprint->layout, node).job];
 }
 
-char *streams_path(const struct blueprint *blueprint, int node, int fd)
+char *streams_file(const struct classad *job, const char *attribute)
 {
-    static const char *const names[] = { "In", "Out", "Err" };
-    g_autofree char *name = classad_eval_string(job_of(blueprint, node), names[fd], NULL);
-    g_autofree char *directory = classad_eval_string(job_of(blueprint, node), "Iwd", NULL);
-    g_autofree char *path = NULL;
+    g_autofree char *name = classad_eval_string(job, attribute, NULL);
+    g_autofree char *directory = classad_eval_string(job, "Iwd", NULL);
 
     if (!name || !*name || strcmp(name, "/dev/null") == 0)
         return NULL;
-    path = g_build_filename("/", *name == '/' || !directory ? "" : directory, name, NULL);
-    return parallel_for_node(path, node);
+    return g_build_filename("/", *name == '/' || !directory ? "" : directory, name, NULL);
+}
+
+char *streams_path(const struct blueprint *blueprint, int node, int fd)
+{
+    static const char *const names[] = { "In", "Out", "Err" };
+    g_autofree char *path = streams_file(job_of(blueprint, node), names[fd]);
+
+    return path ? parallel_for_node(path, node) : NULL;
 }
 
 bool streams_are_mpi(const struct blueprint *blueprint)

@@ -2,7 +2,7 @@
 
 #include <event2/bufferevent.h>
 
-enum { BEAT_MS = 500 };
+enum { BEAT_MS = 500, WINDOW = 2 << 20 };
 
 struct tree_link {
     struct conn *conn;
@@ -10,6 +10,10 @@ struct tree_link {
     int64_t limit_ms;
     int64_t silent_ms; /* counted in beats, so that a stall of this process is not held against the
                           other */
+    int64_t sent;      /* bytes of posts */
+    int64_t room;      /* how many of those the other has made room for */
+    int64_t taken;
+    int64_t given_room;
     const struct tree_link_handler *handler;
     void *context;
 };
@@ -43,7 +47,7 @@ static void beat(void *context)
         lose(link, true);
         return;
     }
-    conn_begin(link->conn, MSG_BEAT);
+    frame_put_int(conn_begin(link->conn, MSG_BEAT), link->given_room);
     task_after(link->beat, BEAT_MS);
 }
 
@@ -53,8 +57,11 @@ static int on_frame(struct frame *in, void *context)
     struct post post = post_get(*in);
 
     link->silent_ms = 0;
-    if (in->type == MSG_BEAT)
-        return 0;
+    if (in->type == MSG_BEAT) {
+        link->room = frame_get_range(in, link->room, link->sent);
+        return in->bad ? -1 : 0;
+    }
+    link->taken += post.fields.end - post.fields.at;
     return post.fields.bad ? -1 : link->handler->post(&post, link->context);
 }
 
@@ -74,6 +81,7 @@ struct tree_link *tree_link_new(struct loop *loop, struct bufferevent *stream, i
         .handler = handler,
         .context = context,
     };
+    conn_rely_on_credit(link->conn);
     task_after(link->beat, BEAT_MS);
     return link;
 }
@@ -86,8 +94,10 @@ struct bufferevent *tree_link_local_stream(struct loop *loop, int fd)
 
 void tree_link_pass(struct tree_link *link, const struct post *post)
 {
-    if (link && link->conn)
-        post_put(conn_begin(link->conn, MSG_POST), post);
+    if (!link || !link->conn)
+        return;
+    post_put(conn_begin(link->conn, MSG_POST), post);
+    link->sent += post->fields.end - post->fields.at;
 }
 
 void tree_link_send(struct tree_link *link, struct frame_buffer *draft)
@@ -96,4 +106,17 @@ void tree_link_send(struct tree_link *link, struct frame_buffer *draft)
 
     tree_link_pass(link, &post);
     frame_buffer_clear(draft);
+}
+
+bool tree_link_has_room(const struct tree_link *link)
+{
+    return !link || link->sent - link->room < WINDOW;
+}
+
+void tree_link_make_room(struct tree_link *link)
+{
+    if (!link || !link->conn || link->taken - link->given_room < WINDOW / 4)
+        return;
+    link->given_room = link->taken;
+    frame_put_int(conn_begin(link->conn, MSG_BEAT), link->given_room);
 }

@@ -1,4 +1,7 @@
-/* tree_link.h - a link between a manager and its parent or child, with a heartbeat each way. */
+/* tree_link.h - a link between a manager and its parent or child, with a heartbeat each way.
+ *
+ * It is always read, so that silence means a loss. A sender that can wait asks whether there is
+ * room, and a receiver that cannot pass posts on does not make any. */
 #ifndef XP_MPIEXEC_TREE_LINK_H
 #define XP_MPIEXEC_TREE_LINK_H
 
@@ -18,9 +21,12 @@ struct tree_link *tree_link_new(struct loop *loop, struct bufferevent *stream, i
                                 const struct tree_link_handler *handler, void *context);
 /* A stream for that, which takes over a local socket. */
 struct bufferevent *tree_link_local_stream(struct loop *loop, int fd);
-/* Calls no handler. Accepts NULL, as do the next two. */
+/* Calls no handler. Accepts NULL, as do all that follow. */
 void tree_link_close(struct tree_link *link);
 void tree_link_pass(struct tree_link *link, const struct post *post);
 void tree_link_send(struct tree_link *link, struct frame_buffer *draft);
+bool tree_link_has_room(const struct tree_link *link);
+/* For what has come so far. */
+void tree_link_make_room(struct tree_link *link);
 
 #endif

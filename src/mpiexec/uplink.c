@@ -4,7 +4,34 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "mpiexec/dial.h"
+
+enum { PINGS = 4 };
+
+static void say(const struct uplink *uplink, enum post_kind kind, int64_t number)
+{
+    struct frame_buffer draft = post_draft_of(TO_NEIGHBOUR, uplink->manager->member, kind, number);
+
+    tree_link_send(uplink->link, &draft);
+}
+
+static int on_pong(struct uplink *uplink, struct frame *in)
+{
+    int64_t now_us = xp_boot_us();
+    int64_t trip_us = now_us - frame_get_range(in, 0, now_us);
+    int64_t parents_us = frame_get_range(in, INT64_MIN / 4, INT64_MAX / 4);
+
+    if (uplink->pongs++ == 0 || trip_us < uplink->quickest_us) {
+        uplink->quickest_us = trip_us;
+        uplink->manager->clock_offset_us = parents_us + trip_us / 2 - now_us;
+    }
+    if (uplink->pongs < PINGS)
+        say(uplink, POST_PING, xp_boot_us());
+    else
+        say(uplink, POST_JOIN, getpid());
+    return in->bad ? -1 : 0;
+}
 
 static int on_post(struct post *post, void *context)
 {
@@ -12,6 +39,8 @@ static int on_post(struct post *post, void *context)
 
     if (uplink->blueprint.layout)
         return uplink->post(post, uplink->manager->context);
+    if (post->kind == POST_PONG)
+        return on_pong(uplink, &post->fields);
     if (post->kind != POST_BLUEPRINT || blueprint_get(&post->fields, &uplink->blueprint) < 0)
         return -1;
     uplink->joined(uplink->manager->context);
@@ -29,11 +58,9 @@ static void on_lost(bool is_silent XP_UNUSED, void *context)
 static void join(struct uplink *uplink, struct bufferevent *stream, int64_t limit_ms)
 {
     static const struct tree_link_handler handler = { on_post, on_lost };
-    struct frame_buffer draft =
-        post_draft_of(TO_NEIGHBOUR, uplink->manager->member, POST_JOIN, getpid());
 
     uplink->link = tree_link_new(uplink->manager->loop, stream, limit_ms, &handler, uplink);
-    tree_link_send(uplink->link, &draft);
+    say(uplink, POST_PING, xp_boot_us());
 }
 
 static void on_reached(struct bufferevent *stream, void *context)

@@ -1,4 +1,7 @@
-/* uplink.h - a manager's link to its parent, up to the point where it has joined. */
+/* uplink.h - a manager's link to its parent, up to the point where it has joined.
+ *
+ * It first sets the manager's clock by its parent's, from the quickest of a few pings. The parent
+ * has done the same, so the offsets add up down the tree. */
 #ifndef XP_MPIEXEC_UPLINK_H
 #define XP_MPIEXEC_UPLINK_H
 
@@ -12,7 +15,7 @@ enum { UPLINK_FIRST_CHILD_FD = 3 };
 
 /* Embed it, and fill in the first four. */
 struct uplink {
-    const struct manager *manager;
+    struct manager *manager;
     loop_fn *joined; /* the blueprint has come */
     post_fn *post;
     loop_fn *lost; /* also if the parent cannot be reached */
@@ -20,6 +23,8 @@ struct uplink {
     struct contact contact;
     struct tree_link *link; /* NULL before it is reached, and after it is lost */
     struct blueprint blueprint;
+    int pongs;
+    int64_t quickest_us;
 };
 
 /* Reads the contact from the environment, or exits. */

@@ -12,28 +12,49 @@ struct db {
     char *path;
     int folder_fd;
     db_fail_fn *fail;
+    struct xp_error failure;
     GHashTable *statements;
 };
 
-void db_fail(struct db *db, const char *format, ...)
+static void note_failure(struct db *db, const char *format, va_list arguments)
 {
-    struct xp_error err;
+    char *cause = g_strdup_vprintf(format, arguments);
+
+    if (!db_failure(db))
+        xp_fail(&db->failure, "%s: %s", db->path, cause);
+    g_free(cause);
+    if (db->fail)
+        db->fail(&db->failure);
+}
+
+XP_PRINTF(2, 3) static void give_up(struct db *db, const char *format, ...)
+{
     va_list arguments;
-    char *cause;
 
     va_start(arguments, format);
-    cause = g_strdup_vprintf(format, arguments);
+    note_failure(db, format, arguments);
     va_end(arguments);
-    xp_fail(&err, "%s: %s", db->path, cause);
-    g_free(cause);
-    db->fail(&err);
+}
+
+void db_fail(struct db *db, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    note_failure(db, format, arguments);
+    va_end(arguments);
     abort();
+}
+
+const struct xp_error *db_failure(const struct db *db)
+{
+    return *db->failure.text ? &db->failure : NULL;
 }
 
 static int check(struct db *db, int code)
 {
     if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
-        db_fail(db, "%s", sqlite3_errmsg(db->handle));
+        give_up(db, "%s", sqlite3_errmsg(db->handle));
     return code;
 }
 
@@ -61,8 +82,10 @@ static void open_file(struct db *db, const char *folder, const char *name)
         vfs.xFullPathname = keep_path;
         sqlite3_vfs_register(&vfs, false);
     }
-    if (folder && (db->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
-        db_fail(db, "%s", strerror(errno));
+    if (folder && (db->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0) {
+        give_up(db, "%s", strerror(errno));
+        return;
+    }
     if (folder)
         g_snprintf(path, sizeof path, "/proc/self/fd/%d/./%s", db->folder_fd, name);
     check(db, sqlite3_open_v2(path, &db->handle,
@@ -100,7 +123,8 @@ void db_close(struct db *db)
 
 void db_script(struct db *db, const char *sql)
 {
-    check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+    if (!db_failure(db))
+        check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
 }
 
 static int bind(sqlite3_stmt *statement, int place, const struct db_value *value)
@@ -117,7 +141,7 @@ sqlite3_stmt *db_read(struct db *db, const char *sql, const struct db_value *val
 {
     sqlite3_stmt *statement = g_hash_table_lookup(db->statements, sql);
 
-    if (!statement) {
+    if (!statement && !db_failure(db)) {
         check(db,
               sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL));
         g_hash_table_insert(db->statements, (void *)sql, statement);
@@ -129,7 +153,7 @@ sqlite3_stmt *db_read(struct db *db, const char *sql, const struct db_value *val
 
 bool db_next(struct db *db, sqlite3_stmt *rows)
 {
-    if (check(db, sqlite3_step(rows)) == SQLITE_ROW)
+    if (!db_failure(db) && check(db, sqlite3_step(rows)) == SQLITE_ROW)
         return true;
     db_done(rows);
     return false;
@@ -159,7 +183,7 @@ const char *db_text(sqlite3_stmt *row, int column)
 
 bool db_has_changes(const struct db *db)
 {
-    return !sqlite3_get_autocommit(db->handle);
+    return !db_failure(db) && !sqlite3_get_autocommit(db->handle);
 }
 
 int64_t db_write(struct db *db, const char *sql, const struct db_value *values)
@@ -167,7 +191,7 @@ int64_t db_write(struct db *db, const char *sql, const struct db_value *values)
     if (!db_has_changes(db))
         db_next(db, db_read(db, "BEGIN", NULL));
     db_next(db, db_read(db, sql, values));
-    return sqlite3_last_insert_rowid(db->handle);
+    return db_failure(db) ? 0 : sqlite3_last_insert_rowid(db->handle);
 }
 
 void db_commit(struct db *db)
@@ -182,11 +206,11 @@ void db_migrate(struct db *db, const struct db_schema *schema)
 
     if (db_read_int(db, "PRAGMA application_id", NULL, 0) != schema->application_id &&
         db_read_int(db, "SELECT count(*) FROM sqlite_schema", NULL, 0) > 0)
-        db_fail(db, "this database is not an xpool %s; move it away", schema->content);
+        give_up(db, "this database is not an xpool %s; move it away", schema->content);
     if (version < 0 || version > schema->step_count)
-        db_fail(db, "a later release of xpool wrote this %s (version %d); use that release",
+        give_up(db, "a later release of xpool wrote this %s (version %d); use that release",
                 schema->content, version);
-    for (; version < schema->step_count; version++) {
+    for (; !db_failure(db) && version < schema->step_count; version++) {
         char *script = g_strdup_printf(
             "BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
             schema->steps[version], schema->application_id, version + 1);

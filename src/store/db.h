@@ -17,8 +17,12 @@ typedef void db_fail_fn(const struct xp_error *err);
 
 /* With no folder, it is kept in memory. */
 struct db *db_open(const char *folder, const char *name, db_fail_fn *fail);
+/* With no `fail`, it instead keeps the first failure, and from then on does nothing and finds no
+ * rows. NULL until then. */
+const struct xp_error *db_failure(const struct db *db);
 /* Drops what is not committed. */
 void db_close(struct db *db);
+/* Needs a `fail`. */
 void db_fail(struct db *db, const char *format, ...) XP_PRINTF(2, 3) __attribute__((__noreturn__));
 
 struct db_schema {

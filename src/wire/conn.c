@@ -26,6 +26,7 @@ struct conn {
     struct task *receive;
     struct task *send;
     struct task *hurry;
+    bool has_credit;
     bool wants_room;
     bool stalled;   /* it has read nothing of a full backlog for too long */
     bool ended;     /* the peer sends no more */
@@ -78,7 +79,7 @@ bool conn_has_room(struct conn *conn)
 /* Such a peer's requests wait until it has read the answers to the earlier ones. */
 static bool is_clogged(const struct conn *conn)
 {
-    return backlog(conn) > MAX_BACKLOG;
+    return !conn->has_credit && backlog(conn) > MAX_BACKLOG;
 }
 
 static int handle_frames(struct conn *conn, struct xp_error *err)
@@ -210,6 +211,11 @@ void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler
     conn->peer = peer;
     conn->handler = handler;
     conn->context = conn->owner = context;
+}
+
+void conn_rely_on_credit(struct conn *conn)
+{
+    conn->has_credit = true;
 }
 
 void conn_tell_owner(struct conn *conn, void *owner)

@@ -36,6 +36,8 @@ struct conn *conn_on_stream(struct loop *loop, struct bufferevent *stream, enum 
                             const struct conn_handler *handler, void *context);
 void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler *handler,
                     void *context);
+/* For a peer with which credit bounds the backlog: it is read however large that is. */
+void conn_rely_on_credit(struct conn *conn);
 /* Has `closed` called with owner, in place of the context that messages get. */
 void conn_tell_owner(struct conn *conn, void *owner);
 /* Frees it without calling `closed`. Unread input is never handled. Accepts NULL, and is safe in

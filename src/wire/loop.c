@@ -59,7 +59,7 @@ static void run_queue(GQueue *queue)
 }
 
 /* An event made active runs after those that already are, which make up the rest of the turn. */
-static void need_turn_end(struct loop *loop)
+void loop_stir(struct loop *loop)
 {
     if (!loop->ending_turn)
         event_active(loop->turn_end, 0, 0);
@@ -157,14 +157,14 @@ void loop_on_turn_end(struct loop *loop, loop_fn *end_turn, void *context)
 
 void loop_run(struct loop *loop)
 {
-    need_turn_end(loop);
+    loop_stir(loop);
     event_base_loop(loop->base, EVLOOP_NO_EXIT_ON_EMPTY);
 }
 
 void loop_quit(struct loop *loop)
 {
     loop->quitting = true;
-    need_turn_end(loop);
+    loop_stir(loop);
 }
 
 void loop_pause(struct loop *loop)
@@ -177,7 +177,7 @@ void loop_resume(struct loop *loop)
     loop->paused = false;
     run_queue(&loop->after_turn);
     run_queue(&loop->deferred);
-    need_turn_end(loop);
+    loop_stir(loop);
 }
 
 struct task *task_new(struct loop *loop, loop_fn *run, void *context)
@@ -208,7 +208,7 @@ void task_run(struct task *task)
         enqueue(task, &task->loop->deferred);
         return;
     }
-    need_turn_end(task->loop);
+    loop_stir(task->loop);
     task->run(task->context);
 }
 
@@ -245,6 +245,6 @@ void task_cancel(struct task *task)
 void task_after_turn(struct task *task)
 {
     if (!task->queue)
-        need_turn_end(task->loop);
+        loop_stir(task->loop);
     enqueue(task, &task->loop->after_turn);
 }

@@ -23,6 +23,8 @@ void loop_on_turn_end(struct loop *loop, loop_fn *end_turn, void *context);
 void loop_run(struct loop *loop);
 /* Makes the next turn that ends without a pause the last. */
 void loop_quit(struct loop *loop);
+/* Has a turn end, for news that came outside of one. */
+void loop_stir(struct loop *loop);
 void loop_pause(struct loop *loop);
 void loop_resume(struct loop *loop);
 

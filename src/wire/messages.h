@@ -173,7 +173,7 @@ enum message {
     MSG_MEMBER_LOST = 188, /* member: the tree has given it up, and its run may linger */
 
     /* Between the managers of a job (mpiexec/) */
-    MSG_BEAT = 190,
+    MSG_BEAT = 190, /* how many bytes of posts the sender has made room for */
     MSG_POST = 191,
 };
 

@@ -2,7 +2,7 @@
 #ifndef XP_MPIEXEC_MANAGED_RECORD_H
 #define XP_MPIEXEC_MANAGED_RECORD_H
 
-#include <stdint.h>
+#include "base/frame.h"
 
 enum record_kind {
     /* At each level. One life of a rank: `span_us` before it, it was created; `waited_us` is all
@@ -37,5 +37,8 @@ struct record {
     int64_t waited_us;
     int load_percent; /* the host's load average, times 100 */
 };
+
+void record_put(struct frame_buffer *out, const struct record *record);
+struct record record_get(struct frame *in, int ranks);
 
 #endif

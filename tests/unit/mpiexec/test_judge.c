@@ -120,7 +120,7 @@ static void test_an_abort_whose_code_overflows_is_no_success(void)
 {
     struct judge judge = for_ranks();
 
-    judge_abort(&judge, 4, 256);
+    judge_abort(&judge, layout_member_of(judge.layout, 4), 4, 256);
     assert_verdict(&judge, "exit 1, member -1: rank 4 on c called MPI_Abort with code 256");
 }
 

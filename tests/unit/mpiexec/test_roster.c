@@ -50,7 +50,7 @@ static void test_the_tree_lists_each_manager_under_its_parent(void)
     roster_init(&roster, three_machines());
     roster.of[0] = (struct roster_entry){ 11, .site_pid = 10 };
     roster.of[1] = (struct roster_entry){ 12, .ended_ranks = 1 };
-    roster.of[2] = (struct roster_entry){ 21, 20, .is_lost = true };
+    roster.of[2] = (struct roster_entry){ 21, 20, .leader = 2, .is_lost = true };
     tree = roster_tree(&roster, "head", 1);
     UNIT_ASSERT_TEXT(tree, "global manager on head, pid 1\n"
                            "  site manager of north on a, pid 10\n"

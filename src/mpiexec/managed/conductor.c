@@ -1,0 +1,214 @@
+/* conductor.c - the part of conductor.h that places ranks, and ties the other parts together. */
+#include <errno.h>
+
+#include "mpiexec/managed/conductor_internal.h"
+
+enum { IDLE_US = 100 * 1000 };
+
+/* Placing */
+
+void conductor_place(struct conductor *conductor, int rank, int home)
+{
+    const struct conductor_stage *stage = &conductor->stage;
+    struct ticket ticket = { rank, rank, TICKET_PLAIN_COST, .home = home };
+    struct dossier dossier = { 0 };
+    struct frame_buffer inputs = { 0 };
+    struct frame_buffer buffer = { 0 };
+
+    if (conductor->plan) {
+        struct task_edges edges = task_graph_predecessors(stage->graph, rank);
+
+        ticket.order = conductor->plan->tasks[rank].place;
+        ticket.cost = ticket_cost(conductor->plan->tasks[rank].cost);
+        frame_begin(&inputs, 0);
+        for (int i = 0; i < edges.count; i++)
+            frame_put_int(&inputs, edges.at[i].task);
+        dossier.inputs = frame_open(inputs.data, inputs.size);
+    }
+    if (stage->journal)
+        journal_read_dossier(stage->journal, rank, &dossier);
+    ticket_set_dossier(&ticket, &dossier, &buffer);
+    dealer_place(conductor->dealer, &ticket);
+    conductor_feed(conductor, rank);
+    frame_buffer_clear(&inputs);
+    frame_buffer_clear(&buffer);
+}
+
+void conductor_begin(struct conductor *conductor, struct list_plan *plan, const int *members)
+{
+    conductor->plan = plan;
+    conductor->has_begun = true;
+    for (int i = 0; i < conductor->stage.ranks; i++) {
+        int rank = plan ? plan->order[i] : i;
+
+        if (!conductor->of[rank].has_finished)
+            conductor_place(conductor, rank, plan ? members[plan->tasks[rank].machine] : -1);
+    }
+}
+
+void conductor_welcome(struct conductor *conductor, int member)
+{
+    conductor->world->send(post_draft_of(member, 0, POST_LOGGING, conductor->recovers),
+                           conductor->context);
+    if (conductor->waives_inputs)
+        conductor->world->send(post_draft(member, 0, POST_WAIVE), conductor->context);
+    conductor->machines++;
+    stall_reset(&conductor->stall);
+}
+
+/* For its dealer */
+
+static void send_to_site(int leader, struct frame_buffer draft, void *context)
+{
+    const struct conductor *conductor = context;
+
+    conductor->world->send_to_site(leader, draft, conductor->context);
+}
+
+static bool has_room(void *context)
+{
+    const struct conductor *conductor = context;
+
+    return conductor->world->has_room(conductor->context);
+}
+
+static int leader_of(int member, void *context)
+{
+    const struct conductor *conductor = context;
+
+    return conductor->world->leader_of(member, conductor->context);
+}
+
+static void on_moved(int rank, void *conductor)
+{
+    conductor_feed(conductor, rank);
+}
+
+/* Only a rank that has finished is nowhere. */
+static void drop(const struct piece *piece XP_UNUSED, void *context XP_UNUSED)
+{
+}
+
+static void on_gave(int leader, int64_t count, void *context)
+{
+    const struct conductor *conductor = context;
+
+    if (conductor->stage.terms.monitor == MONITOR_ALL)
+        conductor->world->record(&(struct record){ RECORD_SITE_MOVE, leader, -1, .size = count,
+                                                   .time_us = conductor_now_us(conductor) },
+                                 conductor->context);
+}
+
+/* Posts */
+
+static void on_dealing(struct conductor *conductor, struct post *post)
+{
+    post->fields.bad |=
+        dealer_take_post(conductor->dealer, leader_of(post->from, conductor), post) < 0;
+}
+
+static void on_records(struct conductor *conductor, struct post *post)
+{
+    while (fields_size(&post->fields) > 0) {
+        struct record record = record_get(&post->fields, conductor->stage.ranks);
+
+        if (!post->fields.bad)
+            conductor->world->record(&record, conductor->context);
+    }
+}
+
+int conductor_take_post(struct conductor *conductor, struct post *post)
+{
+    static conductor_post_fn *const handlers[POST_KIND_COUNT] = {
+        [POST_OUTPUT] = conductor_on_output,   [POST_ABORT] = conductor_on_abort,
+        [POST_PIECE] = conductor_on_piece,     [POST_LOAD] = on_dealing,
+        [POST_RELEASE] = on_dealing,           [POST_GIVEN] = on_dealing,
+        [POST_FINISHED] = conductor_on_end,    [POST_DIED] = conductor_on_end,
+        [POST_ORPHANS] = conductor_on_orphans, [POST_NOTE] = conductor_on_note,
+        [POST_FEED] = conductor_on_feed,       [POST_FAULT] = conductor_on_fault,
+        [POST_ANSWER] = conductor_on_answer,   [POST_RECORDS] = on_records,
+    };
+
+    if (!handlers[post->kind])
+        return -1;
+    handlers[post->kind](conductor, post);
+    return post->fields.bad ? -1 : 0;
+}
+
+/* As a whole */
+
+static void check_stores(const struct conductor *conductor)
+{
+    const struct conductor_stage *stage = &conductor->stage;
+    struct xp_error err;
+
+    if (stage->journal && journal_failure(stage->journal)) {
+        xp_fail(&err, "cannot log the job's messages: %s", journal_failure(stage->journal)->text);
+        judge_unrunnable(stage->judge, -1, OBSTACLE_OUTPUT, EIO, err.text);
+    } else if ((errno = spool_failure(stage->spool))) {
+        xp_fail_errno(&err, SPOOL_FAILURE);
+        judge_unrunnable(stage->judge, -1, OBSTACLE_PROGRAM, errno, err.text);
+    }
+}
+
+int64_t conductor_advance(struct conductor *conductor)
+{
+    int64_t now_us = conductor_now_us(conductor);
+    bool has_more;
+
+    if (!conductor_is_over(conductor))
+        dealer_advance(conductor->dealer, now_us);
+    has_more = conductor_work_log(conductor);
+    if (!conductor_is_over(conductor))
+        check_stores(conductor);
+    if (!conductor_is_over(conductor))
+        conductor_look_for_end(conductor);
+    return has_more ? now_us : MIN(now_us + IDLE_US, conductor->commit_us);
+}
+
+bool conductor_recovers(const struct conductor *conductor)
+{
+    return conductor->recovers;
+}
+
+struct conductor *conductor_new(const struct conductor_stage *stage,
+                                const struct conductor_world *world, void *context)
+{
+    static const struct dealer_world for_dealer = { send_to_site, has_room, leader_of,
+                                                    on_moved,     drop,     .gave = on_gave };
+    struct dealer_terms dealing = { stage->ranks, stage->terms.balance, stage->terms.order,
+                                    stage->terms.balance == BALANCE_ON_DEMAND };
+    struct conductor *conductor = g_new(struct conductor, 1);
+
+    *conductor = (struct conductor){
+        .stage = *stage,
+        .world = world,
+        .context = context,
+        .dealer = dealer_new(dealing, stage->spool, &for_dealer, conductor),
+        .of = g_new0(struct standing, stage->ranks),
+        .recovers = stage->journal,
+        .note_counts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .commit_us = INT64_MAX,
+        .echoes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    for (int rank = 0; stage->journal && rank < stage->ranks; rank++) {
+        int status = journal_status(stage->journal, rank);
+
+        if (status >= 0)
+            conductor_count_finish(conductor, -1,
+                                   (struct rank_end){ rank, status, RANK_FINALIZED });
+    }
+    return conductor;
+}
+
+void conductor_free(struct conductor *conductor)
+{
+    dealer_free(conductor->dealer);
+    list_plan_free(conductor->plan);
+    g_queue_clear_full(&conductor->feeds, g_free);
+    g_queue_clear_full(&conductor->unwritten, g_free);
+    g_hash_table_unref(conductor->note_counts);
+    g_hash_table_unref(conductor->echoes);
+    g_free(conductor->of);
+    g_free(conductor);
+}
