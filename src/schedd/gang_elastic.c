@@ -2,6 +2,8 @@
  *
  * News only changes the roll, and marks the gang for review. Once in the turn, the review stores
  * it, tells the global manager and files the demand for more slots. */
+#include <string.h>
+
 #include "job/parallel.h"
 #include "schedd/gang.h"
 
@@ -166,12 +168,17 @@ void dispatch_note_edit(struct dispatch *dispatch, const struct job *job)
 
 static void publish_members(const struct gang *gang)
 {
+    struct schedd *schedd = gang->dispatch->schedd;
     struct classad *edits = classad_new();
     g_autofree char *machines = gang_machines(gang, false);
+    g_autofree char *oldest = g_strndup(machines, strcspn(machines, ","));
 
+    if (*machines && roll_at(gang->roll, 0)->state == MEMBER_GONE &&
+        lifecycle_has_started(schedd, gang_job(gang, 0)))
+        classad_set_string(edits, "RemoteHost", oldest);
     classad_set_int(edits, "CurrentHosts", roll_slots(gang->roll));
     classad_set_string(edits, "AllRemoteHosts", machines);
-    lifecycle_edit(gang->dispatch->schedd, gang_job(gang, 0), edits);
+    lifecycle_edit(schedd, gang_job(gang, 0), edits);
     classad_unref(edits);
 }
 

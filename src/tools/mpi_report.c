@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "job/managed.h"
 #include "job/parallel.h"
 #include "tools/cli.h"
 #include "tools/job_failure.h"
@@ -32,7 +33,7 @@ static void note_no_slot(const struct explain_pool *pool, const struct classad *
                 (char *)explanation->causes->pdata[i]);
     if (explanation->causes->len == 0)
         xp_note("no machine in the pool can run the job: %s", explanation->brief);
-    if (cpus > 1 && parallel_ranks(job) > parallel_nodes(job))
+    if (cpus > 1 && parallel_ranks(job) > parallel_nodes(job) && !job_is_managed(job))
         xp_note("a slot gets a CPU for each of its ranks, unless -cpus gives it fewer to share");
     explanation_free(explanation);
 }

@@ -627,6 +627,7 @@ static void test_it_outlasts_a_restart_at_every_step_and_sums_its_usage(void)
     restart(&scene);
     connect_manager(&scene);
     CU_ASSERT(scene.demand.count == 5 && holds(&scene, "AllRemoteHosts == \"south\""));
+    CU_ASSERT(holds(&scene, "RemoteHost == \"south\""));
     tell_verdict(&scene, 0, SEQUEL_BY_POLICY);
     end_run(&scene, 2, &worked);
     end_run(&scene, 0, &(struct outcome){ OUTCOME_EXITED, .run_us = 5000000 });
