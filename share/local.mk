@@ -48,3 +48,6 @@ dist_pi_example_DATA = %D%/examples/pi/pi.c %D%/examples/pi/pi.jdl %D%/examples/
 taskgraph_exampledir = $(examplesdir)/taskgraph
 dist_taskgraph_example_SCRIPTS = %D%/examples/taskgraph/workload.py
 dist_taskgraph_example_DATA = %D%/examples/taskgraph/taskgraph.c
+
+farm_exampledir = $(examplesdir)/farm
+dist_farm_example_DATA = %D%/examples/farm/farm.c %D%/examples/farm/farm.sub

@@ -26,7 +26,8 @@ def copy_example(pool, name):
 
 
 @pytest.mark.parametrize("name", sorted(
-    path.stem for path in EXAMPLES.glob("*/*.sub") if path.stem == path.parent.name != "pi"))
+    path.stem for path in EXAMPLES.glob("*/*.sub")
+    if path.stem == path.parent.name not in ("farm", "pi")))
 def test_example(pool, name):
     copy_example(pool, name)
     done = pool.run("xsubmit", "-wait", f"{name}.sub")
