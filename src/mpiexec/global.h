@@ -77,6 +77,8 @@ void global_managed_start(struct global *global);
 void global_managed_advance(struct global *global);
 void global_managed_flush(struct global *global);
 void global_managed_leave(struct global *global);
+/* With the ranks' files. */
+bool global_managed_is_busy(const struct global *global);
 
 /* global_schedd.c */
 void global_dial_schedd(struct global *global);

@@ -196,7 +196,8 @@ void global_advance(void *context)
         end_ranks(global);
     if (global->phase == PHASE_ENDING && (!roster_is_busy(&global->roster) || is_due(global)))
         flush(global);
-    if (global->phase == PHASE_FLUSHING && !sinks_are_busy(global->sinks))
+    if (global->phase == PHASE_FLUSHING && !sinks_are_busy(global->sinks) &&
+        !(global->managed && global_managed_is_busy(global)))
         leave(global);
     if (global->phase == PHASE_LEAVING && global->is_dismissed && !hub_has_children(global->hub))
         manager_exit(0);

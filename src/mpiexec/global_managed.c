@@ -7,6 +7,7 @@
 #include "mpiexec/global.h"
 #include "mpiexec/managed/company.h"
 #include "mpiexec/managed/conductor.h"
+#include "mpiexec/managed/depot.h"
 #include "mpiexec/managed/papers.h"
 
 /* For the members that were granted with the first, so that the first placement has them. */
@@ -16,6 +17,7 @@ struct managed {
     struct managed_terms terms;
     struct papers papers;
     struct company company;
+    struct depot *depot;
     struct conductor *conductor; /* NULL once the journal is closed */
     int64_t muster_ms;           /* 0 until a member is ready */
     int64_t told_wanted;
@@ -163,6 +165,7 @@ static void on_lost(struct global *global, struct post *post)
             record_member(global, RECORD_LOSS, member, level == LEVEL_SITE);
             g_clear_pointer(&news, g_free);
         }
+        depot_lose(managed->depot, member);
         roster_note_loss(&global->roster, member, LEVEL_MACHINE, is_silent);
         global_tell_loss(global, member);
     }
@@ -228,6 +231,8 @@ int global_managed_on_post(struct global *global, struct post *post)
         on_ready(global, post);
     else if (post->kind == POST_INVITATION)
         on_invitation(global, post);
+    else if (post->kind == POST_SANDBOX || post->kind == POST_CRATE)
+        return depot_take_post(managed->depot, post);
     else if (post->kind == POST_LOST)
         on_lost(global, post);
     else if (post->kind == POST_ASKED_TO_END && conductor_recovers(managed->conductor))
@@ -264,6 +269,9 @@ void global_managed_begin(struct global *global)
     global_open_streams(global, obstacle ? (const int64_t[]){ INT64_MAX, INT64_MAX }
                                          : papers->stream_sizes);
     papers_begin(papers, global->sinks);
+    managed->depot = depot_new(&(struct depot_stage){
+        global->manager.loop, &global->blueprint, global->hub, &global->judge,
+        papers->journal && journal_is_of_use(papers->journal) });
     managed->conductor =
         conductor_new(&(struct conductor_stage){ managed->terms, global->blueprint.layout->ranks,
                                                  &global->judge, papers->journal,
@@ -339,6 +347,7 @@ void global_managed_flush(struct global *global)
     int finished = conductor_finished(managed->conductor);
     int ranks = global->blueprint.layout->ranks;
 
+    depot_close(managed->depot);
     papers_end(&managed->papers, finished == ranks);
     if (conductor_leaves_rescue(managed->conductor) && managed->papers.rescue_path) {
         g_autofree char *sentence = g_strdup_printf(
@@ -347,6 +356,11 @@ void global_managed_flush(struct global *global)
 
         say(sentence, global);
     }
+}
+
+bool global_managed_is_busy(const struct global *global)
+{
+    return depot_is_busy(global->managed->depot);
 }
 
 void global_managed_leave(struct global *global)

@@ -57,6 +57,7 @@ libexec_xpool_xpool_mpi_global_SOURCES = \
 	%D%/global_managed.c \
 	%D%/global_posts.c \
 	%D%/global_schedd.c \
+	%D%/managed/depot.c %D%/managed/depot.h \
 	%D%/managed/papers.c %D%/managed/papers.h \
 	%D%/sinks.c %D%/sinks.h \
 	%D%/sources.c %D%/sources.h
@@ -73,6 +74,7 @@ libexec_xpool_xpool_mpi_machine_SOURCES = \
 	%D%/child.c %D%/child.h \
 	%D%/inlet.c %D%/inlet.h \
 	%D%/managed/house.c %D%/managed/house.h \
+	%D%/managed/keeper.c %D%/managed/keeper.h \
 	%D%/managed/outfit.c %D%/managed/outfit.h \
 	%D%/open_mpi.c %D%/open_mpi.h \
 	%D%/outlets.c %D%/outlets.h \

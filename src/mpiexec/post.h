@@ -70,12 +70,17 @@ enum post_kind {
     POST_FAULT,      /* rank, rank_fault, exit code, deed */
     POST_ANSWER,     /* roll_answer */
     POST_RECORDS,    /* records, up to the end */
+    POST_SANDBOX,    /* its slot's ad in old syntax */
+    POST_CRATE,      /* a crate of outputs, up to the end */
     /* From it */
-    POST_LOGGING, /* whether to log. No rank is created before the first */
-    POST_LOGGED,  /* how many of its notes are in the log */
-    POST_WAIVE,   /* the graph is wrong, so ranks no longer wait for their inputs */
-    POST_CALL,    /* wave */
-    POST_RETIRE,  /* ms until it kills the ranks that are left, or -1 for never */
+    POST_LOGGING,  /* whether to log. No rank is created before the first */
+    POST_LOGGED,   /* how many of its notes are in the log */
+    POST_WAIVE,    /* the graph is wrong, so ranks no longer wait for their inputs */
+    POST_CALL,     /* wave */
+    POST_RETIRE,   /* ms until it kills the ranks that are left, or -1 for never */
+    POST_PLAN,     /* plan. The answer to SANDBOX */
+    POST_UNPACKED, /* whether it could be. The answer to CRATE */
+    POST_MADE,     /* the items of listed outputs that have come, up to the end */
     POST_KIND_COUNT,
 };
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/launch.h"
-#include "transfer/files.h"
 #include "transfer/names.h"
 #include "transfer/protocol.h"
 #include "transfer/sandbox.h"
@@ -76,25 +75,24 @@ int baseline_note(const char *scratch, GHashTable *left_out, struct mishap *mish
     return 0;
 }
 
-GPtrArray *baseline_changes(const char *scratch)
+int baseline_changes(const char *scratch, files_visit_fn *visit, void *context,
+                     struct mishap *mishap)
 {
     g_autofree char *file = name_join(scratch, BASELINE_FILE);
     g_autofree char *text = files_read(file, (size_t)TALK_MOST_FILES * LONGEST_LINE);
     g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GDir) entries = g_dir_open(scratch, 0, NULL);
-    GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
     struct stat status;
 
     for (char *rest = text; rest;)
         g_hash_table_add(marks, strsep(&rest, "\n"));
-    /* One too many is enough to be refused. */
-    for (const char *name;
-         entries && changes->len <= TALK_MOST_FILES && (name = g_dir_read_name(entries));) {
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = name_join(scratch, name);
         g_autofree char *mark = is_plain_file(path, name, &status) ? mark_of(name, &status) : NULL;
 
-        if (mark && !g_hash_table_contains(marks, mark))
-            g_ptr_array_add(changes, g_strdup(name));
+        if (mark && !g_hash_table_contains(marks, mark) &&
+            visit(context, path, name, &status, mishap) < 0)
+            return -1;
     }
-    return changes;
+    return 0;
 }

@@ -5,12 +5,13 @@
 
 #include <glib.h>
 
-#include "transfer/mishap.h"
+#include "transfer/files.h"
 
 /* Those in the set `left_out` will count as the job's own. */
 int baseline_note(const char *scratch, GHashTable *left_out, struct mishap *mishap);
-/* The names of the files that are new or changed since, in an array that frees them. */
-GPtrArray *baseline_changes(const char *scratch);
+/* Visits the files that are new or changed since. */
+int baseline_changes(const char *scratch, files_visit_fn *visit, void *context,
+                     struct mishap *mishap);
 /* Whether a name at the top of a sandbox is one that xpool uses. */
 bool baseline_is_reserved(const char *name);
 

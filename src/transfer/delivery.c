@@ -20,14 +20,7 @@ struct arrival {
     size_t existing; /* the length of the folder that was there already, and has the hidden file */
     bool is_folder;
     mode_t withheld; /* the permissions that a new folder is not to have */
-    bool is_hidden;
-};
-
-struct delivery {
-    const struct plan *plan;
-    struct tally tally;
-    GHashTable *arrivals; /* by path */
-    struct stat log;      /* zeroed if there is none */
+    char *hidden;    /* the path of its file until that is shown, or NULL */
 };
 
 struct sink {
@@ -37,17 +30,40 @@ struct sink {
     int64_t unstarted;
 };
 
+struct delivery {
+    const struct plan *plan;
+    struct tally tally;
+    GHashTable *arrivals;     /* by path */
+    GHashTable *hidden_names; /* or NULL */
+    struct stat log;          /* zeroed if there is none */
+    struct sink file;         /* that is open, unless its fd is -1 */
+};
+
 static int cannot_write(const char *path, struct mishap *mishap)
 {
     return mishap_errno(mishap, "cannot write %s on the submit host", path);
 }
 
-static char *hidden_path(const struct delivery *delivery, const struct arrival *arrival)
+/* Another delivery that is at the same file has the first name. */
+static void name_hidden(struct delivery *delivery, struct arrival *arrival)
 {
     g_autofree char *digest = name_digest(delivery->plan->text[PLAN_JOB_NAME], arrival->path);
+    GString *path = g_string_new_len(arrival->path, (gssize)arrival->existing);
+    size_t length = g_string_append(g_string_append(path, "/" NAME_OWN_PREFIX), digest)->len;
+    GHashTable *taken = delivery->hidden_names;
 
-    return g_strdup_printf("%.*s/" NAME_OWN_PREFIX "%s", (int)arrival->existing, arrival->path,
-                           digest);
+    for (int twin = 2; taken && g_hash_table_contains(taken, path->str); twin++)
+        g_string_append_printf(g_string_truncate(path, length), "-%d", twin);
+    arrival->hidden = g_string_free(path, FALSE);
+    if (taken)
+        g_hash_table_add(taken, arrival->hidden);
+}
+
+static void forget_hidden(struct delivery *delivery, struct arrival *arrival)
+{
+    if (delivery->hidden_names)
+        g_hash_table_remove(delivery->hidden_names, arrival->hidden);
+    g_clear_pointer(&arrival->hidden, g_free);
 }
 
 static void arrival_free(void *data)
@@ -63,11 +79,26 @@ struct delivery *delivery_new(const struct plan *plan)
     struct delivery *delivery = g_new0(struct delivery, 1);
 
     delivery->plan = plan;
+    delivery->file.fd = -1;
     delivery->tally = (struct tally){ "output", .most_mib = plan->number[PLAN_MOST_OUTPUT_MIB] };
     delivery->arrivals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, arrival_free);
     if (stat(plan->text[PLAN_LOG], &delivery->log) < 0)
         delivery->log = (struct stat){ 0 };
     return delivery;
+}
+
+void delivery_share_names(struct delivery *delivery, GHashTable *hidden_names)
+{
+    delivery->hidden_names = hidden_names;
+}
+
+int delivery_check_directory(const struct plan *plan, struct mishap *mishap)
+{
+    const char *directory = plan->text[PLAN_DIRECTORY];
+
+    if (access(directory, X_OK) < 0)
+        return mishap_errno(mishap, "cannot enter the directory %s", directory);
+    return 0;
 }
 
 typedef int arrival_fn(struct delivery *delivery, struct arrival *arrival, struct mishap *mishap);
@@ -88,10 +119,10 @@ static int for_each(struct delivery *delivery, arrival_fn *act, struct mishap *m
 static int discard(struct delivery *delivery, struct arrival *arrival,
                    struct mishap *mishap XP_UNUSED)
 {
-    g_autofree char *hidden = arrival->is_hidden ? hidden_path(delivery, arrival) : NULL;
-
-    if (hidden)
-        unlink(hidden);
+    if (arrival->hidden) {
+        unlink(arrival->hidden);
+        forget_hidden(delivery, arrival);
+    }
     return 0;
 }
 
@@ -99,6 +130,8 @@ void delivery_free(struct delivery *delivery)
 {
     if (!delivery)
         return;
+    if (delivery->file.fd >= 0)
+        close(delivery->file.fd);
     for_each(delivery, discard, NULL);
     g_hash_table_unref(delivery->arrivals);
     g_free(delivery);
@@ -210,39 +243,66 @@ static void clear_up_above(const char *folder, const char *name)
 
 static int open_hidden(struct delivery *delivery, struct arrival *arrival, mode_t mode)
 {
-    g_autofree char *hidden = hidden_path(delivery, arrival);
-    g_autofree char *folder = g_path_get_dirname(hidden);
+    g_autofree char *folder = NULL;
+    const char *name;
 
-    arrival->is_hidden = true;
-    clear_up_above(folder, strrchr(hidden, '/') + 1);
-    return files_create(folder, strrchr(hidden, '/') + 1, mode);
+    if (!arrival->hidden)
+        name_hidden(delivery, arrival);
+    folder = g_path_get_dirname(arrival->hidden);
+    name = strrchr(arrival->hidden, '/') + 1;
+    clear_up_above(folder, name);
+    return files_create(folder, name, mode);
+}
+
+int delivery_open_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,
+                       struct mishap *mishap)
+{
+    struct arrival *arrival = expect(delivery, place, mishap);
+    struct sink *sink = &delivery->file;
+    struct stat old;
+
+    if (!arrival)
+        return -1;
+    *sink = (struct sink){ delivery, .path = arrival->path };
+    if (lstat(sink->path, &old) < 0)
+        old = (struct stat){ .st_mode = S_IFREG | DEFFILEMODE };
+    /* A job's file that has its event log's name is dropped, as is one that is sent to a device. */
+    if (old.st_ino && old.st_ino == delivery->log.st_ino && old.st_dev == delivery->log.st_dev)
+        sink->fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    else if (S_ISCHR(old.st_mode) && !*place->rest)
+        sink->fd = open(sink->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    else
+        sink->fd = open_hidden(delivery, arrival, mode ? mode : old.st_mode & DEFFILEMODE);
+    return sink->fd < 0 ? cannot_write(sink->path, mishap) : 0;
+}
+
+int delivery_write(struct delivery *delivery, const void *bytes, size_t size, struct mishap *mishap)
+{
+    return take_bytes(&delivery->file, bytes, size, mishap);
+}
+
+int delivery_close_file(struct delivery *delivery, bool is_whole, struct mishap *mishap)
+{
+    struct sink sink = delivery->file;
+
+    delivery->file.fd = -1;
+    if (is_whole) {
+        sync_file_range(sink.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+        return close_sink(&sink, 0, mishap);
+    }
+    close(sink.fd);
+    discard(delivery, g_hash_table_lookup(delivery->arrivals, sink.path), NULL);
+    g_hash_table_remove(delivery->arrivals, sink.path);
+    return 0;
 }
 
 int delivery_take_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,
                        struct tunnel *tunnel, struct mishap *mishap)
 {
-    struct arrival *arrival = expect(delivery, place, mishap);
-    struct sink sink = { .delivery = delivery };
-    struct stat old;
-    int rc;
-
-    if (!arrival)
+    if (delivery_open_file(delivery, place, mode, mishap) < 0 ||
+        tunnel_receive(tunnel, take_bytes, &delivery->file, mishap) < 0)
         return -1;
-    sink.path = arrival->path;
-    if (lstat(sink.path, &old) < 0)
-        old = (struct stat){ .st_mode = S_IFREG | DEFFILEMODE };
-    /* A job's file that has its event log's name is dropped, as is one that is sent to a device. */
-    if (old.st_ino && old.st_ino == delivery->log.st_ino && old.st_dev == delivery->log.st_dev)
-        sink.fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    else if (S_ISCHR(old.st_mode) && !*place->rest)
-        sink.fd = open(sink.path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    else
-        sink.fd = open_hidden(delivery, arrival, mode ? mode : old.st_mode & DEFFILEMODE);
-    if (sink.fd < 0)
-        return cannot_write(sink.path, mishap);
-    if ((rc = tunnel_receive(tunnel, take_bytes, &sink, mishap)) >= 0)
-        sync_file_range(sink.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-    return close_sink(&sink, rc, mishap);
+    return delivery_close_file(delivery, true, mishap);
 }
 
 static int write_in_place(struct sink *sink, int64_t offset, bool is_whole, struct tunnel *tunnel,
@@ -282,11 +342,11 @@ int delivery_take_stream(struct delivery *delivery, int stream, int64_t offset, 
 
 /* Showing */
 
-static int sync_hidden(struct delivery *delivery, struct arrival *arrival, struct mishap *mishap)
+static int sync_hidden(struct delivery *delivery XP_UNUSED, struct arrival *arrival,
+                       struct mishap *mishap)
 {
-    g_autofree char *hidden = arrival->is_hidden ? hidden_path(delivery, arrival) : NULL;
-
-    return hidden && files_sync(hidden) < 0 ? cannot_write(arrival->path, mishap) : 0;
+    return arrival->hidden && files_sync(arrival->hidden) < 0 ? cannot_write(arrival->path, mishap)
+                                                              : 0;
 }
 
 int delivery_sync(struct delivery *delivery, struct mishap *mishap)
@@ -324,7 +384,7 @@ static int make_way(struct delivery *delivery XP_UNUSED, struct arrival *arrival
     if (arrival->withheld && fstat(folder, &old) == 0)
         fchmodat(folder, ".", old.st_mode & ALLPERMS & ~arrival->withheld, 0);
     close(folder);
-    if (!arrival->is_hidden || lstat(arrival->path, &old) < 0 || S_ISREG(old.st_mode) ||
+    if (!arrival->hidden || lstat(arrival->path, &old) < 0 || S_ISREG(old.st_mode) ||
         S_ISLNK(old.st_mode))
         return 0;
     errno = S_ISDIR(old.st_mode) ? EISDIR : EEXIST;
@@ -333,19 +393,18 @@ static int make_way(struct delivery *delivery XP_UNUSED, struct arrival *arrival
 
 static int move_in(struct delivery *delivery, struct arrival *arrival, struct mishap *mishap)
 {
-    g_autofree char *hidden = arrival->is_hidden ? hidden_path(delivery, arrival) : NULL;
     int folder;
 
-    if (!hidden)
+    if (!arrival->hidden)
         return 0;
     if ((folder = enter(arrival, mishap)) < 0)
         return -1;
-    if (renameat(AT_FDCWD, hidden, folder, strrchr(arrival->path, '/') + 1) == 0)
-        arrival->is_hidden = false;
+    if (renameat(AT_FDCWD, arrival->hidden, folder, strrchr(arrival->path, '/') + 1) == 0)
+        forget_hidden(delivery, arrival);
     else
         cannot_write(arrival->path, mishap);
     close(folder);
-    return arrival->is_hidden ? -1 : 0;
+    return arrival->hidden ? -1 : 0;
 }
 
 /* Each folder that may have a new entry is synced once. */
@@ -375,4 +434,18 @@ int delivery_show(struct delivery *delivery, struct mishap *mishap)
     if (for_each(delivery, make_way, mishap) < 0 || for_each(delivery, move_in, mishap) < 0)
         return -1;
     return sync_folders(delivery, mishap);
+}
+
+void delivery_withdraw(const struct plan_place *place)
+{
+    g_autofree char *path = name_join(place->base, place->rest);
+    const char *name = *place->rest ? strrchr(path, '/') + 1 : path;
+    int folder =
+        access(path, F_OK) < 0 ? -1 : files_enter(*place->rest ? place->base : "/", place->rest);
+
+    if (folder < 0)
+        return;
+    if (unlinkat(folder, name, 0) < 0)
+        unlinkat(folder, name, AT_REMOVEDIR);
+    close(folder);
 }

@@ -13,14 +13,18 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "transfer/names.h"
 
 enum { COPY_STEP = 16 << 20, OPEN_FOLDERS = 16 };
+/* How coarse a file's times may be, where they show fractions of a second and where not. */
+enum { FINE_TICK_MS = 20, COARSE_TICK_MS = 2000 };
 
 struct walk {
     files_visit_fn *visit;
     void *context;
     struct mishap *mishap;
+    bool may_be_gone;
 };
 
 struct ancestor {
@@ -44,10 +48,11 @@ static int walk_from(const struct walk *walk, const char *path, const char *name
 {
     struct stat status;
     struct ancestor self = { &status, parent };
+    bool may_be_gone = parent || walk->may_be_gone;
     g_autoptr(GDir) folder = NULL;
 
     if (stat(path, &status) < 0)
-        return parent && (errno == ENOENT || errno == ELOOP)
+        return (may_be_gone && errno == ENOENT) || (parent && errno == ELOOP)
                    ? 0
                    : mishap_errno(walk->mishap, "cannot read %s", path);
     if (parent && is_passed_over(&status, parent))
@@ -57,7 +62,8 @@ static int walk_from(const struct walk *walk, const char *path, const char *name
     if (!S_ISDIR(status.st_mode))
         return 0;
     if (!(folder = g_dir_open(path, 0, NULL)))
-        return mishap_errno(walk->mishap, "cannot list %s", path);
+        return may_be_gone && errno == ENOENT ? 0
+                                              : mishap_errno(walk->mishap, "cannot list %s", path);
     for (const char *entry; (entry = g_dir_read_name(folder));) {
         g_autofree char *inner_path = name_join(path, entry);
         g_autofree char *inner_name = name_join(name, entry);
@@ -72,7 +78,13 @@ static int walk_from(const struct walk *walk, const char *path, const char *name
 int files_walk(const char *path, const char *name, files_visit_fn *visit, void *context,
                struct mishap *mishap)
 {
-    return walk_from(&(struct walk){ visit, context, mishap }, path, name, NULL);
+    return walk_from(&(struct walk){ visit, context, mishap, false }, path, name, NULL);
+}
+
+int files_walk_if_there(const char *path, const char *name, files_visit_fn *visit, void *context,
+                        struct mishap *mishap)
+{
+    return walk_from(&(struct walk){ visit, context, mishap, true }, path, name, NULL);
 }
 
 static int close_failed(int fd, int code)
@@ -189,6 +201,16 @@ int64_t files_free_bytes(const char *path)
 bool files_pause(int stop_fd, int pause_ms)
 {
     return poll(&(struct pollfd){ .fd = stop_fd, .events = POLLIN }, 1, pause_ms) <= 0;
+}
+
+void files_outwait_tick(const struct stat *status)
+{
+    int64_t tick_ms = status->st_ctim.tv_nsec ? FINE_TICK_MS : COARSE_TICK_MS;
+    int64_t age_ms =
+        xp_wall_ms() - status->st_ctim.tv_sec * 1000 - status->st_ctim.tv_nsec / 1000000;
+
+    if (age_ms < tick_ms)
+        g_usleep(MIN(tick_ms, tick_ms - age_ms) * 1000);
 }
 
 int files_sync(const char *path)

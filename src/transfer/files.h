@@ -14,9 +14,13 @@ typedef int files_visit_fn(void *context, const char *path, const char *name,
                            const struct stat *status, struct mishap *mishap);
 
 /* Visits path as `name`, and then all that is in it. Links are followed. Within a folder it passes
- * over xpool's own files, links that dangle or loop, and what is neither a file nor a folder. */
+ * over xpool's own files, links that dangle or loop, what is neither a file nor a folder, and what
+ * is deleted meanwhile. */
 int files_walk(const char *path, const char *name, files_visit_fn *visit, void *context,
                struct mishap *mishap);
+/* The same, for a path that may itself have been deleted. */
+int files_walk_if_there(const char *path, const char *name, files_visit_fn *visit, void *context,
+                        struct mishap *mishap);
 /* Opens a regular file for reading, and fails on anything else without waiting for it. */
 int files_open(const char *path, struct stat *status);
 /* Opens, and makes if need be, the folder that a relative path is in, through no link. */
@@ -32,6 +36,8 @@ char *files_read(const char *path, size_t most);
 int64_t files_free_bytes(const char *path);
 /* Waits, and returns false as soon as stop_fd can be read. */
 bool files_pause(int stop_fd, int pause_ms);
+/* Waits until a write would give the file another time than that. */
+void files_outwait_tick(const struct stat *status);
 int files_sync(const char *path);
 /* Deletes it and all in it, as far as it can, and follows no link. */
 void files_remove(const char *path);

@@ -6,11 +6,13 @@ noinst_LIBRARIES += %D%/libtransfer.a
 	%D%/delivery.c %D%/delivery.h \
 	%D%/files.c %D%/files.h \
 	%D%/kept.c %D%/kept.h \
+	%D%/ledger.c %D%/ledger.h \
 	%D%/manifest.c %D%/manifest.h \
 	%D%/mishap.c %D%/mishap.h \
 	%D%/names.c %D%/names.h \
 	%D%/offer.c %D%/offer.h \
 	%D%/outputs.c %D%/outputs.h \
+	%D%/packer.c %D%/packer.h \
 	%D%/plan.c %D%/plan.h \
 	%D%/plan_places.c \
 	%D%/protocol.h \
@@ -25,4 +27,5 @@ noinst_LIBRARIES += %D%/libtransfer.a
 	%D%/tally.c %D%/tally.h \
 	%D%/tunnel.c %D%/tunnel.h \
 	%D%/tunnel_pool.c %D%/tunnel_pool.h \
+	%D%/unpacker.c %D%/unpacker.h \
 	%D%/url.c %D%/url.h

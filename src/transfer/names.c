@@ -31,6 +31,11 @@ static char *without_query(const char *url)
     return g_strndup(url, strcspn(url, "?#"));
 }
 
+bool name_has_own_part(const char *name)
+{
+    return g_str_has_prefix(name, NAME_OWN_PREFIX) || strstr(name, "/" NAME_OWN_PREFIX);
+}
+
 char *name_last(const char *name)
 {
     g_autofree char *shown = name_shown(name);

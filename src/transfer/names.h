@@ -14,6 +14,8 @@ enum { NAME_DIGEST_LENGTH = 32 };
 bool name_is_url(const char *name);
 /* Whether it is a relative path that only goes down: no part is empty, "." or "..". */
 bool name_stays_inside(const char *name);
+/* Whether any part of a relative path is one of xpool's own names. */
+bool name_has_own_part(const char *name);
 /* The last part of a path, or of a URL's path. */
 char *name_last(const char *name);
 /* Without parts that are empty or ".". */

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "transfer/files.h"
 #include "transfer/kept.h"
 #include "transfer/names.h"
@@ -13,8 +12,6 @@
 /* A small file is sent at once, since to ask whether it is cached would cost more; but not those of
  * a job that has many, unless they are tiny. */
 enum { SMALL_BYTES = 64 << 10, MANY_SMALL_BYTES = 1 << 20, TINY_BYTES = 1 << 10 };
-/* How coarse a file's times may be, where they show fractions of a second and where not. */
-enum { FINE_TICK_MS = 20, COARSE_TICK_MS = 2000 };
 
 struct offer {
     struct tunnel *tunnel;
@@ -51,17 +48,6 @@ static bool is_still(int fd, const char *version)
     g_autofree char *now = fstat(fd, &status) == 0 ? version_of(&status) : NULL;
 
     return g_strcmp0(now, version) == 0;
-}
-
-/* A second write within the same tick of the clock would leave the version as it is. */
-static void outwait_tick(const struct stat *status)
-{
-    int64_t tick_ms = status->st_ctim.tv_nsec ? FINE_TICK_MS : COARSE_TICK_MS;
-    int64_t age_ms =
-        xp_wall_ms() - status->st_ctim.tv_sec * 1000 - status->st_ctim.tv_nsec / 1000000;
-
-    if (age_ms < tick_ms)
-        g_usleep(MIN(tick_ms, tick_ms - age_ms) * 1000);
 }
 
 /* Takes over fd. */
@@ -111,7 +97,7 @@ static int list_file(struct offer *offer, const char *path, const char *name, st
     if (!version)
         return send_content(offer, fd, &status, path, NULL, mishap);
     close(fd);
-    outwait_tick(&status);
+    files_outwait_tick(&status);
     g_ptr_array_add(offer->paths, g_strdup(path));
     g_ptr_array_add(offer->versions, version);
     return 0;

@@ -12,6 +12,7 @@ struct search {
     outputs_visit_fn *visit;
     void *context;
     int item;
+    const char *program; /* its name, or NULL if it is not transferred */
 };
 
 static int found(void *context, const char *path, const char *name, const struct stat *status,
@@ -23,19 +24,12 @@ static int found(void *context, const char *path, const char *name, const struct
                          mishap);
 }
 
-static int find_changed(struct search *search, const char *program, struct mishap *mishap)
+static int found_changed(void *context, const char *path, const char *name,
+                         const struct stat *status, struct mishap *mishap)
 {
-    g_autoptr(GPtrArray) names = baseline_changes(search->scratch);
-    g_autofree char *program_name = *program ? name_last(program) : NULL;
+    const struct search *search = context;
 
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = name_join(search->scratch, names->pdata[i]);
-
-        if (g_strcmp0(names->pdata[i], program_name) != 0 &&
-            files_walk(path, names->pdata[i], found, search, mishap) < 0)
-            return -1;
-    }
-    return 0;
+    return g_strcmp0(name, search->program) == 0 ? 0 : found(context, path, name, status, mishap);
 }
 
 static int find_matches(struct search *search, const char *listed, struct mishap *mishap)
@@ -50,7 +44,7 @@ static int find_matches(struct search *search, const char *listed, struct mishap
 
         if (g_pattern_match_simple(pattern, name) && !baseline_is_reserved(name) &&
             g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR) &&
-            files_walk(path, name, found, search, mishap) < 0)
+            files_walk_if_there(path, name, found, search, mishap) < 0)
             return -1;
     }
     return 0;
@@ -73,7 +67,7 @@ static int find_listed(struct search *search, const char *listed, int *missing,
     if (plan_pattern(listed))
         return find_matches(search, listed, mishap);
     if (!outputs_lack(search->scratch, listed))
-        return files_walk(path, "", found, search, mishap);
+        return files_walk_if_there(path, "", found, search, mishap);
     if (*missing < 0)
         *missing = search->item;
     return 0;
@@ -82,11 +76,13 @@ static int find_listed(struct search *search, const char *listed, int *missing,
 int outputs_find(const struct plan *plan, const char *scratch, outputs_visit_fn *visit,
                  void *context, int *missing, struct mishap *mishap)
 {
-    struct search search = { scratch, visit, context, PLAN_ITEM_UNLISTED };
+    g_autofree char *program =
+        *plan->text[PLAN_PROGRAM] ? name_last(plan->text[PLAN_PROGRAM]) : NULL;
+    struct search search = { scratch, visit, context, PLAN_ITEM_UNLISTED, program };
 
     *missing = -1;
     if (!plan->number[PLAN_LISTS_OUTPUTS])
-        return find_changed(&search, plan->text[PLAN_PROGRAM], mishap);
+        return baseline_changes(scratch, found_changed, &search, mishap);
     for (search.item = 0; search.item < plan->output_count; search.item++) {
         if (find_listed(&search, plan->outputs[search.item], missing, mishap) < 0)
             return -1;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "config/value_text.h"
+#include "job/managed.h"
 #include "job/manager.h"
 #include "job/match_macros.h"
 #include "transfer/names.h"
@@ -170,6 +171,7 @@ static void read_numbers(struct plan *plan, const struct classad *job)
     number[PLAN_MOST_INPUT_MIB] = classad_int_or(job, "MaxTransferInputMB", -1);
     number[PLAN_MOST_OUTPUT_MIB] = classad_int_or(job, "MaxTransferOutputMB", -1);
     number[PLAN_SHARES_OUTPUTS] = classad_lookup(job, MANAGER_MEMBER) != NULL;
+    number[PLAN_HAS_LEDGER] = job_is_managed(job) && managed_terms_of(job).recovers;
     if (sandbox_merges_streams(job)) {
         number[PLAN_STREAMS_STDOUT] |= number[PLAN_STREAMS_STDERR];
         plan->text[PLAN_STDERR][0] = '\0';

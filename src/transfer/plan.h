@@ -38,6 +38,7 @@ enum plan_number {
     PLAN_MOST_INPUT_MIB, /* negative for no limit */
     PLAN_MOST_OUTPUT_MIB,
     PLAN_SHARES_OUTPUTS, /* with other hosts, so the schedd judges whether one is missing */
+    PLAN_HAS_LEDGER,     /* its outputs leave as they are made */
     PLAN_NUMBER_COUNT,
 };
 
@@ -98,6 +99,9 @@ struct plan_place {
 
 /* Where an item, or the path `inside` it, goes. False if the ad does not allow for such a file. */
 bool plan_place(const struct plan *plan, int item, const char *inside, struct plan_place *place);
+/* The same for what an execute host sends. Also false if that is not for the submit host's disk. */
+bool plan_admits(const struct plan *plan, int item, const char *inside, bool is_folder,
+                 struct plan_place *place);
 void plan_place_clear(struct plan_place *place);
 
 #endif

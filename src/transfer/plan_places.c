@@ -167,6 +167,13 @@ bool plan_place(const struct plan *plan, int item, const char *inside, struct pl
            place_listed(plan, plan->outputs[item], inside, place);
 }
 
+bool plan_admits(const struct plan *plan, int item, const char *inside, bool is_folder,
+                 struct plan_place *place)
+{
+    return !name_has_own_part(inside) && (item >= 0 || !is_folder) &&
+           plan_place(plan, item, inside, place) && !name_is_url(place->base);
+}
+
 void plan_place_clear(struct plan_place *place)
 {
     g_clear_pointer(&place->base, g_free);

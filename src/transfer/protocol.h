@@ -38,4 +38,17 @@ enum {
     TALK_MOST_NAME_BYTES = 12 << 20,
 };
 
+/* Outputs that leave while their job runs go in crates instead. A crate is any number of these,
+ * each with its fields, and a file may go on in the next. */
+enum crate_entry {
+    CRATE_FOLDER, /* plan's item, path within it, mode */
+    CRATE_GONE,   /* the same */
+    CRATE_FILE,   /* the same; then BYTES, and WHOLE or TORN */
+    CRATE_BYTES,  /* bytes */
+    CRATE_WHOLE,
+    CRATE_TORN, /* it changed while it was read */
+};
+
+enum { CRATE_SIZE = 512 << 10 }; /* roughly */
+
 #endif

@@ -1,8 +1,6 @@
 #include "transfer/serve.h"
 
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "transfer/delivery.h"
@@ -58,16 +56,6 @@ static int vouch_again(struct session *session)
     return ad ? 0 : -1;
 }
 
-/* Outputs are not to land in a folder that stands in for one that is not mounted. */
-static int check_directory(struct session *session)
-{
-    const char *directory = session->plan->text[PLAN_DIRECTORY];
-
-    if (access(directory, X_OK) < 0)
-        return mishap_errno(&session->mishap, "cannot enter the directory %s", directory);
-    return 0;
-}
-
 /* One that is under way already is on a tunnel that its host has given up. */
 static int begin_delivery(struct session *session)
 {
@@ -85,7 +73,7 @@ static int begin_delivery(struct session *session)
     g_hash_table_insert(server->deliveries, name, session->tunnel);
     g_mutex_unlock(&server->lock);
     session->delivery = delivery_new(session->plan);
-    return check_directory(session);
+    return delivery_check_directory(session->plan, &session->mishap);
 }
 
 static void close_run(struct session *session)
@@ -141,7 +129,7 @@ static int on_list(struct session *session, struct frame *in XP_UNUSED)
 {
     if (session->offer)
         return mishap_garbled(&session->mishap);
-    if (check_directory(session) < 0)
+    if (delivery_check_directory(session->plan, &session->mishap) < 0)
         return -1;
     for (int stream = 0; stream < PLAN_STREAM_COUNT; stream++) {
         if (plan_is_streamed(session->plan, stream) &&
@@ -178,11 +166,11 @@ static bool find_place(struct session *session, int item, const char *inside, bo
                        struct plan_place *place)
 {
     if (item != PLAN_ITEM_KEPT)
-        return (item >= 0 || !is_folder) && plan_place(session->plan, item, inside, place) &&
-               !name_is_url(place->base);
+        return plan_admits(session->plan, item, inside, is_folder, place);
     *place = (struct plan_place){ kept_incoming(session->plan, session->run), g_strdup(inside) };
     session->has_kept_files = true;
-    return session->plan->number[PLAN_KEEPS_EVICTED] && name_stays_inside(inside);
+    return session->plan->number[PLAN_KEEPS_EVICTED] && name_stays_inside(inside) &&
+           !name_has_own_part(inside);
 }
 
 static int take_output(struct session *session, int item, const struct plan_place *place,
@@ -210,8 +198,7 @@ static int on_output(struct session *session, struct frame *in)
 
     if (in->bad)
         return mishap_garbled(&session->mishap);
-    if (strstr(inside, NAME_OWN_PREFIX) == inside || strstr(inside, "/" NAME_OWN_PREFIX) ||
-        !find_place(session, item, inside, S_ISDIR(mode), &place))
+    if (!find_place(session, item, inside, S_ISDIR(mode), &place))
         rc = mishap_set(&session->mishap, MISHAP_GARBLED, EPERM,
                         "job " JOB_ID_FORMAT " may have no such output as '%.200s'",
                         JOB_ID_PARTS(session->run.job), inside);

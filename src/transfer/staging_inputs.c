@@ -6,6 +6,7 @@
 #include "transfer/baseline.h"
 #include "transfer/cache_entry.h"
 #include "transfer/files.h"
+#include "transfer/ledger.h"
 #include "transfer/names.h"
 #include "transfer/staging_steps.h"
 #include "transfer/tally.h"
@@ -245,9 +246,12 @@ static int fill_sandbox(struct intake *intake)
             return -1;
     }
     url_await_starts();
-    if (staging->plan->number[PLAN_LISTS_OUTPUTS])
+    if (!staging->plan->number[PLAN_LISTS_OUTPUTS] &&
+        baseline_note(staging->order.scratch, intake->kept, &staging->mishap) < 0)
+        return -1;
+    if (!staging->plan->number[PLAN_HAS_LEDGER])
         return 0;
-    return baseline_note(staging->order.scratch, intake->kept, &staging->mishap);
+    return ledger_begin(staging->plan, staging->order.scratch, &staging->mishap);
 }
 
 int staging_fetch_inputs(struct staging *staging)

@@ -6,6 +6,7 @@
 
 #include "transfer/baseline.h"
 #include "transfer/files.h"
+#include "transfer/ledger.h"
 #include "transfer/manifest.h"
 #include "transfer/names.h"
 #include "transfer/outputs.h"
@@ -21,6 +22,7 @@ struct shipment {
     bool is_for_urls; /* one pass takes what goes to URLs, and another the rest */
     bool is_held;
     int missing;
+    GHashTable *ledger; /* NULL if the run has none */
 };
 
 static int send_to_owner(struct staging *staging, int item, const char *inside, int fd,
@@ -70,6 +72,8 @@ static int ship(void *context, const struct output *output, struct mishap *misha
     if (name_is_url(place.base))
         url = name_in_url(place.base, place.rest);
     plan_place_clear(&place);
+    if (!url && shipment->ledger && ledger_has(shipment->ledger, output))
+        return 0;
     return shipment->is_for_urls == (url != NULL) ? send_one(shipment->staging, output, url) : 0;
 }
 
@@ -166,31 +170,39 @@ static void rescue_streams(struct staging *staging)
     staging->mishap = cause;
 }
 
-static void write_manifest(struct staging *staging)
+static void write_manifest(struct staging *staging, GHashTable *ledger)
 {
     g_autoptr(GString) manifest = g_string_new(MANIFEST_BLANK);
 
-    for (char **listed = staging->plan->outputs; *listed; listed++)
-        manifest_add(manifest, *listed, !outputs_lack(staging->order.scratch, *listed));
+    for (int item = 0; item < staging->plan->output_count; item++) {
+        const char *listed = staging->plan->outputs[item];
+
+        manifest_add(manifest, listed,
+                     (ledger && ledger_has_made(ledger, item)) ||
+                         !outputs_lack(staging->order.scratch, listed));
+    }
     staging->manifest = g_string_chunk_insert(staging->strings, manifest->str);
 }
 
 int staging_send_outputs(struct staging *staging)
 {
     struct shipment shipment = { staging, .missing = -1 };
+    g_autoptr(GHashTable) ledger = NULL;
 
     if (staging_learn_plan(staging) < 0)
         return -1;
     shipment.cargo = plan_cargo(staging->plan, &staging->order.outcome);
     if (shipment.cargo == PLAN_CARGO_NONE)
         return 0;
+    if (staging->plan->number[PLAN_HAS_LEDGER])
+        shipment.ledger = ledger = ledger_read(staging->order.scratch);
     if (ship_cargo(&shipment) < 0) {
         if (staging->mishap.kind == MISHAP_FAILED && shipment.cargo != PLAN_CARGO_STREAMED)
             rescue_streams(staging);
         return -1;
     }
     if (shipment.cargo == PLAN_CARGO_ALL && staging->plan->number[PLAN_SHARES_OUTPUTS])
-        write_manifest(staging);
+        write_manifest(staging, ledger);
     if (!lacks_output(&shipment))
         return 0;
     return mishap_set(&staging->mishap, MISHAP_FAILED, ENOENT, MANIFEST_LACK_FORMAT,

@@ -11,6 +11,7 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "mpiexec/inlet.h"
+#include "mpiexec/managed/keeper.h"
 #include "mpiexec/managed/outfit.h"
 #include "mpiexec/outlets.h"
 
@@ -25,6 +26,7 @@ struct house {
     struct floor_terms terms;
     struct outfit outfit;
     struct floor *floor;
+    struct keeper *keeper; /* NULL unless ranks are recovered and files are in a sandbox */
     GHashTable *by_pid;
     GHashTable *by_rank;
     GQueue held;  /* residents that are not read until there is room above */
@@ -270,10 +272,20 @@ static bool reap(struct machine *machine, pid_t pid)
     return true;
 }
 
+static void release(struct tenant *tenant, bool is_saved, void *context)
+{
+    struct house *house = context;
+
+    tenant->is_blameless |= !is_saved;
+    floor_dismiss(house->floor, tenant);
+    house->machine->live_ranks--;
+}
+
 /* The next life of a rank that was killed will print that line whole. */
 static void dismiss(struct house *house, struct resident *resident)
 {
     struct tenant *tenant = resident->tenant;
+    bool has_finished = resident->has_finished;
     bool was_killed = tenant->is_blameless ||
                       (WIFSIGNALED(tenant->status) && WTERMSIG(tenant->status) == SIGKILL);
 
@@ -281,8 +293,10 @@ static void dismiss(struct house *house, struct resident *resident)
         kill(-resident->rank.pid, SIGKILL);
     g_hash_table_remove(house->by_rank, GINT_TO_POINTER(tenant->rank));
     resident_free(resident, !was_killed || house->machine->is_ending);
-    floor_dismiss(house->floor, tenant);
-    house->machine->live_ranks--;
+    if (house->keeper)
+        keeper_hold(house->keeper, tenant, has_finished);
+    else
+        release(tenant, true, house);
 }
 
 /* A slow reader must not use up the time of a filter such as tee. */
@@ -322,6 +336,8 @@ static void end_turn(struct machine *machine)
     }
     may_create = has_room(house) && outlets_have_room(machine->outlets);
     manager_task_by(&machine->manager, machine->wake, floor_advance(house->floor, may_create));
+    if (house->keeper)
+        keeper_advance(house->keeper, g_hash_table_size(house->by_pid) == 0);
     tree_link_make_room(machine->uplink.link);
 }
 
@@ -346,6 +362,8 @@ static struct rank *find(const struct machine *machine, int64_t number)
 /* One that could not enrol has told why, and only waits for the job's end. */
 static int take_post(struct machine *machine, struct post *post)
 {
+    if (machine->house && post->kind >= POST_PLAN && post->kind <= POST_MADE)
+        return keeper_take_post(machine->house->keeper, post);
     return !machine->house || post->kind == POST_START
                ? 0
                : floor_take_post(machine->house->floor, post);
@@ -366,6 +384,8 @@ static int enrol(struct machine *machine, struct xp_error *err)
                              .by_rank = g_hash_table_new(NULL, NULL) };
     house->floor =
         floor_new(&terms, spool_new(machine->manager.scratch, SPOOL_MEMORY), &world, house);
+    if (terms.job.recovers && rank_host(machine).is_sandbox)
+        house->keeper = keeper_new(machine, release, house);
     return terms.turns;
 }
 
