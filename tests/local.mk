@@ -18,6 +18,7 @@ include %D%/unit/launcher/local.mk
 include %D%/unit/match/local.mk
 include %D%/unit/matchmaker/local.mk
 include %D%/unit/mpiexec/local.mk
+include %D%/unit/mpiexec/managed/local.mk
 include %D%/unit/mpirank/local.mk
 include %D%/unit/plan/local.mk
 include %D%/unit/relay/local.mk

@@ -280,7 +280,6 @@ void global_managed_begin(struct global *global)
                       &world, global);
     for (int member = 0; member < global->roster.count; member++)
         global->roster.of[member].leader = -1;
-    company_seat(&managed->company);
 }
 
 bool global_managed_is_mustered(struct global *global)
@@ -299,7 +298,6 @@ bool global_managed_is_mustered(struct global *global)
 void global_managed_start(struct global *global)
 {
     struct managed *managed = global->managed;
-    const struct task_graph *graph = managed->papers.graph;
     g_autoptr(GArray) machines = g_array_new(FALSE, FALSE, sizeof(struct plan_machine));
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(int));
     int finished = conductor_finished(managed->conductor);
@@ -321,11 +319,8 @@ void global_managed_start(struct global *global)
 
         say(sentence, global);
     }
-    conductor_begin(
-        managed->conductor,
-        graph ? list_plan_new(graph, (struct plan_machine *)machines->data, (int)machines->len)
-              : NULL,
-        (int *)members->data);
+    conductor_begin(managed->conductor, (struct plan_machine *)machines->data, (int *)members->data,
+                    (int)members->len);
 }
 
 void global_managed_advance(struct global *global)

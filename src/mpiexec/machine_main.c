@@ -257,12 +257,12 @@ int main(int argc, char **argv)
     manager_init(&machine.manager, argc, argv, on_signal, &machine);
     uplink_read_contact(&machine.uplink);
     loop = machine.manager.loop;
-    machine.hosting = choose_hosting(&machine);
     machine.outlets = outlets_new(&machine);
     machine.kill = task_new(loop, kill_ranks, &machine);
     machine.wake = task_new(loop, advance, &machine);
     if (machine.uplink.contact.level == LEVEL_SITE)
         start_site_manager(&machine);
+    machine.hosting = choose_hosting(&machine);
     if (prepare(&machine, &early.error) < 0)
         early.code = errno;
     if (machine.uplink.contact.level == LEVEL_MACHINE)

@@ -1,5 +1,6 @@
 #include "mpiexec/manager.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -71,6 +72,13 @@ static void allow_many_files(void)
     setrlimit(RLIMIT_NOFILE, &files);
 }
 
+/* Left to itself, malloc gives back the memory of each large message, and faults it in again. */
+static void keep_some_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
 void manager_init(struct manager *manager, int argc, char **argv,
                   void (*on_signal)(int number, void *context), void *context)
 {
@@ -92,6 +100,7 @@ void manager_init(struct manager *manager, int argc, char **argv,
     manager->member = manager->run.node - 1;
     take_signals(manager);
     allow_many_files();
+    keep_some_memory();
     if (!(manager->config = config_load(manager->pool_dir, NULL)))
         manager_exit(EX_CONFIG);
 }

@@ -23,7 +23,7 @@ struct roster_entry {
     bool is_invited;
     bool is_leaving;
     bool is_evicted;
-    bool was_empty; /* at the last roll call */
+    int64_t empty_at; /* for roll_answer_is_last() */
 };
 
 struct roster {

@@ -116,7 +116,6 @@ void company_evict(const struct company *company, int member)
     retire_with_site(company, member);
 }
 
-/* What was on its way to the member at one answer has gone back up by the next. */
 void company_take_answer(const struct company *company, int member,
                          const struct roll_answer *answer)
 {
@@ -126,14 +125,13 @@ void company_take_answer(const struct company *company, int member,
     entry->doing =
         g_strdup_printf("%d running, %d blocked, %d waiting%s", answer->running, answer->blocked,
                         answer->waiting, entry->is_leaving ? " (leaving)" : "");
-    if (answer->is_empty && entry->was_empty && !entry->is_done) {
+    if (roll_answer_is_last(answer, &entry->empty_at) && !entry->is_done) {
         entry->is_done = true;
         company->send(
             post_draft_of(member, 0, POST_BYE,
                           entry->is_evicted ? MANAGER_JOB_INTERRUPTED : MANAGER_JOB_SUCCEEDED),
             company->context);
     }
-    entry->was_empty = answer->is_empty;
 }
 
 bool company_is_open(const struct company *company, int member)

@@ -7,7 +7,7 @@ enum { IDLE_US = 100 * 1000 };
 
 /* Placing */
 
-void conductor_place(struct conductor *conductor, int rank, int home)
+void conductor_place(struct conductor *conductor, int rank, int home, bool is_urgent)
 {
     const struct conductor_stage *stage = &conductor->stage;
     struct ticket ticket = { rank, rank, TICKET_PLAIN_COST, .home = home };
@@ -27,6 +27,7 @@ void conductor_place(struct conductor *conductor, int rank, int home)
     }
     if (stage->journal)
         journal_read_dossier(stage->journal, rank, &dossier);
+    ticket.is_urgent = is_urgent || dossier.progress.pieces > 0 || fields_size(&dossier.fates) > 0;
     ticket_set_dossier(&ticket, &dossier, &buffer);
     dealer_place(conductor->dealer, &ticket);
     conductor_feed(conductor, rank);
@@ -34,15 +35,40 @@ void conductor_place(struct conductor *conductor, int rank, int home)
     frame_buffer_clear(&buffer);
 }
 
-void conductor_begin(struct conductor *conductor, struct list_plan *plan, const int *members)
+/* One round, in which each machine comes once for each of its lanes. */
+static GArray *round_of(const struct plan_machine *machines, int count, int ranks)
 {
+    GArray *round = g_array_new(FALSE, FALSE, sizeof(int));
+    int most_lanes = 1;
+
+    for (int lane = 0; lane < most_lanes && (int)round->len < ranks; lane++) {
+        for (int i = 0; i < count; i++) {
+            most_lanes = MAX(most_lanes, machines[i].lanes);
+            if (lane < machines[i].lanes)
+                g_array_append_val(round, i);
+        }
+    }
+    return round;
+}
+
+void conductor_begin(struct conductor *conductor, const struct plan_machine *machines,
+                     const int *members, int count)
+{
+    const struct conductor_stage *stage = &conductor->stage;
+    struct list_plan *plan = stage->graph ? list_plan_new(stage->graph, machines, count) : NULL;
+    g_autoptr(GArray) round = round_of(machines, count, stage->ranks);
+    guint placed = 0;
+
     conductor->plan = plan;
     conductor->has_begun = true;
-    for (int i = 0; i < conductor->stage.ranks; i++) {
+    for (int i = 0; i < stage->ranks; i++) {
         int rank = plan ? plan->order[i] : i;
 
         if (!conductor->of[rank].has_finished)
-            conductor_place(conductor, rank, plan ? members[plan->tasks[rank].machine] : -1);
+            conductor_place(conductor, rank,
+                            members[plan ? plan->tasks[rank].machine
+                                         : g_array_index(round, int, placed++ % round->len)],
+                            false);
     }
 }
 

@@ -48,8 +48,9 @@ void conductor_free(struct conductor *conductor);
 
 /* For a machine manager that is ready. */
 void conductor_welcome(struct conductor *conductor, int member);
-/* Places the ranks. With a graph it takes over a plan for it, whose machines are those members. */
-void conductor_begin(struct conductor *conductor, struct list_plan *plan, const int *members);
+/* Places the ranks on one or more machines, which are those members. */
+void conductor_begin(struct conductor *conductor, const struct plan_machine *machines,
+                     const int *members, int count);
 /* Fails if it is malformed, or not for a conductor. */
 int conductor_take_post(struct conductor *conductor, struct post *post);
 /* For one that was welcomed. `news` tells the user of its loss, and is NULL if it was sent away, or

@@ -10,6 +10,9 @@
 /* With no rank finishing and no new message in between. A rank may be what kills its machines. */
 enum { MOST_FRUITLESS_LOSSES = 20 };
 
+/* A rank that has sent nothing leaves no sign of having lived, but the lowest are the likeliest. */
+enum { URGENT_ORPHANS = 4 };
+
 static const struct outcome killed = { OUTCOME_SIGNALLED, .code = SIGKILL };
 
 static int unfinished(const struct conductor *conductor)
@@ -33,12 +36,12 @@ static void give_up(struct conductor *conductor, int code, enum manager_sequel s
 
 /* Ranks */
 
-static void revive(struct conductor *conductor, int rank, int home)
+static void revive(struct conductor *conductor, int rank, int home, bool is_urgent)
 {
     conductor_rewind_output(conductor, rank);
     conductor->living = MAX(conductor->living - 1, 0);
     if (conductor->recovers && !conductor_is_over(conductor))
-        conductor_place(conductor, rank, home);
+        conductor_place(conductor, rank, home, is_urgent);
 }
 
 void conductor_count_finish(struct conductor *conductor, int member, struct rank_end end)
@@ -66,10 +69,10 @@ static void on_death(struct conductor *conductor, int member, struct rank_end en
         judge_decide(judge, judge_failure_of(end), was_killed ? SEQUEL_RESTART : SEQUEL_BY_POLICY,
                      g_steal_pointer(&news));
     } else if (is_blameless) {
-        revive(conductor, end.rank, -1);
+        revive(conductor, end.rank, -1, true);
     } else if (++conductor->of[end.rank].deaths < tries) {
         say(conductor, news, "it is created again");
-        revive(conductor, end.rank, member);
+        revive(conductor, end.rank, member, true);
     } else {
         judge_decide(judge, judge_failure_of(end), SEQUEL_BY_POLICY,
                      g_strdup_printf("%s, on try %d of %d", news, tries, tries));
@@ -150,12 +153,14 @@ void conductor_lose_machine(struct conductor *conductor, const char *news)
 /* A machine that was sent away had none, so without a log the loss has already ended the job. */
 void conductor_on_orphans(struct conductor *conductor, struct post *post)
 {
-    for (size_t left = frame_get_count(&post->fields); left > 0 && !post->fields.bad; left--) {
+    size_t count = frame_get_count(&post->fields);
+
+    for (size_t i = 0; i < count && !post->fields.bad; i++) {
         int rank = conductor_get_rank(conductor, post);
 
         forget(conductor, post, rank);
         if (!post->fields.bad)
-            revive(conductor, rank, -1);
+            revive(conductor, rank, -1, i < URGENT_ORPHANS);
     }
 }
 
@@ -167,7 +172,7 @@ void conductor_lose_site(struct conductor *conductor, int leader)
         judge_decide(conductor->stage.judge, killed, SEQUEL_RESTART,
                      g_strdup("a site manager died"));
     for (guint i = 0; i < ranks->len; i++)
-        revive(conductor, g_array_index(ranks, int, i), -1);
+        revive(conductor, g_array_index(ranks, int, i), -1, i < URGENT_ORPHANS);
 }
 
 /* The job */
@@ -211,7 +216,7 @@ void conductor_on_answer(struct conductor *conductor, struct post *post)
 {
     struct roll_answer answer = roll_answer_get(&post->fields, conductor->stage.ranks);
 
-    if (post->fields.bad)
+    if (post->fields.bad || answer.wave != conductor->stall.wave)
         return;
     if (stall_take_answer(&conductor->stall, &answer, conductor_now_us(conductor))) {
         conductor->living = conductor->stall.last.running + conductor->stall.last.blocked;

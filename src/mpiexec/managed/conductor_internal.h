@@ -65,7 +65,7 @@ typedef void conductor_post_fn(struct conductor *conductor, struct post *post);
 
 /* conductor.c */
 /* With all that it has received and done, on that member if it can be, or on any for -1. */
-void conductor_place(struct conductor *conductor, int rank, int home);
+void conductor_place(struct conductor *conductor, int rank, int home, bool is_urgent);
 
 /* conductor_log.c */
 conductor_post_fn conductor_on_piece, conductor_on_note, conductor_on_feed;

@@ -101,7 +101,7 @@ static struct hand *home_of(const struct dealer *dealer, const struct ticket *ti
     return hand && hand->load.turns > 0 ? hand : NULL;
 }
 
-/* Among children that are alike and owed nothing, that is round-robin. NULL if none has turns. */
+/* NULL if none has turns. */
 static struct hand *neediest(const struct dealer *dealer)
 {
     struct hand *best = NULL;
@@ -169,7 +169,7 @@ static struct hand *hungriest(const struct dealer *dealer, const struct ticket *
         if (hand->load.turns > 0 && hand->load.hunger > (best ? best->load.hunger : 0))
             best = hand;
     }
-    return best;
+    return best || !ticket->is_urgent ? best : hand_for(dealer, ticket);
 }
 
 static void empty_lobby(struct dealer *dealer)

@@ -225,7 +225,6 @@ static void on_ask(struct floor *floor, struct frame *in)
 
 static void retire(struct floor *floor)
 {
-    floor_tell_load(floor, false);
     for (struct guest *guest; (guest = lobby_last(floor->lobby));)
         release(floor, guest);
     if (floor_now_us(floor) < floor->evict_us)
@@ -271,6 +270,7 @@ static void on_retire(struct floor *floor, struct frame *in)
     int64_t grace_ms = frame_get_range(in, -1, INT32_MAX);
 
     floor->is_retiring = true;
+    floor_tell_load(floor, false);
     if (grace_ms >= 0)
         floor->evict_us = MIN(floor->evict_us, floor_now_us(floor) + 1000 * grace_ms);
 }

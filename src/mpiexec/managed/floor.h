@@ -13,6 +13,7 @@ struct floor_terms {
     int ranks;
     int turns;
     int most_blocked;
+    int most_with_urgent; /* the same, when the rank that is to be created is urgent */
 };
 
 struct floor_world {

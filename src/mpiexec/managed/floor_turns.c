@@ -73,7 +73,8 @@ static int take_lane(GArray *lanes)
 
 static void create(struct floor *floor, struct guest *guest)
 {
-    struct tenant *tenant = tenant_new(guest, floor->spool, &floor_tenant_world, floor);
+    struct tenant *tenant =
+        tenant_new(guest, floor->spool, floor->logs, &floor_tenant_world, floor);
 
     tenant->created_us = tenant->state_us = floor_now_us(floor);
     if (floor->world->create(tenant, ticket_dossier(&guest->ticket).memory, floor->context) < 0) {
@@ -90,9 +91,13 @@ static void create(struct floor *floor, struct guest *guest)
 
 struct guest *floor_next_guest(const struct floor *floor)
 {
-    return floor->is_retiring || floor->is_stopped || floor->has_failed || floor_is_full(floor)
-               ? NULL
-               : lobby_next(floor->lobby);
+    struct guest *guest = lobby_next(floor->lobby);
+
+    if (!guest || floor->is_retiring || floor->is_stopped || floor->has_failed)
+        return NULL;
+    if (guest->ticket.is_urgent)
+        return floor_blocked(floor) < floor->terms.most_with_urgent ? guest : NULL;
+    return floor_is_full(floor) ? NULL : guest;
 }
 
 bool floor_give_turns(struct floor *floor, bool may_create)

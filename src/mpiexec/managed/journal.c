@@ -346,12 +346,12 @@ struct journal *journal_open(const char *path, const struct journal_job *job)
         .db = db_open(folder, name, NULL),
         .path = g_strdup(path),
         .ranks = job->ranks,
-        .accounts = g_new(struct account, job->ranks),
+        .accounts = g_new0(struct account, job->ranks),
         .moved_on = g_array_new(FALSE, FALSE, sizeof(int)),
         .buffers = { g_byte_array_new(), g_byte_array_new() },
     };
     for (int rank = 0; rank < job->ranks; rank++)
-        journal->accounts[rank] = (struct account){ .status = -1 };
+        journal->accounts[rank].status = -1;
     db_script(journal->db, "PRAGMA synchronous = NORMAL");
     db_migrate(journal->db, &schema);
     if (is_for(journal, job))
@@ -366,9 +366,7 @@ void journal_close(struct journal *journal, bool keeps_file)
 {
     g_autofree char *log = g_strconcat(journal->path, "-wal", NULL);
 
-    if (keeps_file) {
-        journal_commit(journal);
-    } else if (journal->path) {
+    if (!keeps_file && journal->path) {
         unlink(journal->path);
         unlink(log);
     }

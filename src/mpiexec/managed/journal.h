@@ -24,7 +24,7 @@ struct journal_job {
 
 /* With no path, it is kept in memory. Check journal_failure(). */
 struct journal *journal_open(const char *path, const struct journal_job *job);
-/* Commits, and deletes the file unless it is to be kept. */
+/* Drops what is not committed, and deletes the file unless it is to be kept. */
 void journal_close(struct journal *journal, bool keeps_file);
 /* NULL unless something has failed. */
 const struct xp_error *journal_failure(const struct journal *journal);

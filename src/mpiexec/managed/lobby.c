@@ -22,13 +22,21 @@ static int compare_orders(const void *a, const void *b)
     return left->order != right->order ? left->order - right->order : left->rank - right->rank;
 }
 
+static int compare_ready(const void *a, const void *b)
+{
+    int urgency =
+        ((const struct guest *)b)->ticket.is_urgent - ((const struct guest *)a)->ticket.is_urgent;
+
+    return urgency ? urgency : compare_orders(a, b);
+}
+
 struct lobby *lobby_new(struct spool *spool, enum local_order order)
 {
     struct lobby *lobby = g_new(struct lobby, 1);
 
     *lobby = (struct lobby){ spool, order, .by_rank = g_hash_table_new(NULL, NULL) };
     for (int i = 0; i < STANDING_COUNT; i++)
-        lobby->rows[i] = g_tree_new(compare_orders);
+        lobby->rows[i] = g_tree_new(i == READY ? compare_ready : compare_orders);
     return lobby;
 }
 
@@ -138,7 +146,9 @@ struct guest *lobby_next(const struct lobby *lobby)
 {
     struct guest *next = guest_at(g_tree_node_first(lobby->rows[READY]));
 
-    for (int i = EXPECTED; next && lobby->order == ORDER_STRICT && i < STANDING_COUNT; i++) {
+    if (!next || next->ticket.is_urgent || lobby->order != ORDER_STRICT)
+        return next;
+    for (int i = EXPECTED; i < STANDING_COUNT; i++) {
         const struct guest *other = guest_at(g_tree_node_first(lobby->rows[i]));
 
         if (other && compare_orders(other, next) < 0)

@@ -36,7 +36,7 @@ bool lobby_keep(struct lobby *lobby, const struct piece *piece);
 /* From now on each rank is ready. */
 void lobby_waive_inputs(struct lobby *lobby);
 struct backlog lobby_backlog(const struct lobby *lobby);
-/* The rank that is to be created next, or NULL. */
+/* The rank that is to be created next, or NULL. Urgent ones are first. */
 struct guest *lobby_next(const struct lobby *lobby);
 /* The rank that is best given away, or NULL: one of the last that are due, for which no more than
  * that many bytes wait. */

@@ -33,7 +33,9 @@ struct floor_terms outfit_terms(const struct machine *machine)
     getrlimit(RLIMIT_NOFILE, &files);
     most = MAX(((int64_t)MIN(files.rlim_cur, INT32_MAX) - OWN_FDS) / FDS_PER_RANK, 2);
     terms.turns = (int)CLAMP(turns, 1, most / 2);
-    terms.most_blocked = (int)CLAMP(blocked, 1, most - terms.turns);
+    most -= terms.turns;
+    terms.most_blocked = (int)CLAMP(blocked, 1, most - most / 8);
+    terms.most_with_urgent = (int)MIN(2 * (int64_t)terms.most_blocked + terms.turns, most);
     return terms;
 }
 

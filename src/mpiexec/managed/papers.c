@@ -177,6 +177,8 @@ void papers_end(struct papers *papers, bool is_whole)
 
 void papers_close(struct papers *papers, bool keeps_rescue)
 {
+    if (papers->journal && keeps_rescue)
+        journal_commit(papers->journal);
     if (papers->journal)
         journal_close(g_steal_pointer(&papers->journal), keeps_rescue);
 }

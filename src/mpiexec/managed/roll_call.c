@@ -5,6 +5,14 @@
 #include "base/rank_wire.h"
 #include "base/text.h"
 
+bool roll_answer_is_last(const struct roll_answer *answer, int64_t *empty_at)
+{
+    int64_t before = *empty_at;
+
+    *empty_at = answer->is_empty ? answer->activity + 1 : 0;
+    return before > 0 && before == *empty_at;
+}
+
 void roll_answer_add(struct roll_answer *answer, const struct waiter *waiter)
 {
     int place = answer->waiter_count;
@@ -41,7 +49,7 @@ struct roll_answer roll_answer_get(struct frame *in, int ranks)
 {
     struct roll_answer answer = { .wave = frame_get_int(in) };
 
-    answer.activity = frame_get_int(in);
+    answer.activity = frame_get_range(in, 0, INT64_MAX >> 17);
     answer.stance = frame_get_range(in, STANCE_BUSY, STANCE_STALLED);
     answer.running = (int)frame_get_range(in, 0, ranks);
     answer.blocked = (int)frame_get_range(in, 0, ranks);

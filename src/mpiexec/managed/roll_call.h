@@ -33,6 +33,10 @@ struct roll_answer {
     struct waiter waiters[ROLL_MOST_WAITERS];
 };
 
+/* Whether it can be sent away, as it was empty at the last call too and nothing has reached it
+ * since. All that was routed to it has then gone back up. It keeps `empty_at`, which starts as 0.
+ */
+bool roll_answer_is_last(const struct roll_answer *answer, int64_t *empty_at);
 /* Keeps the lowest ranks, in order. */
 void roll_answer_add(struct roll_answer *answer, const struct waiter *waiter);
 /* A whole POST_ANSWER. */

@@ -30,7 +30,7 @@ bool stall_take_answer(struct stall *stall, const struct roll_answer *answer, in
 {
     struct roll_answer *sum = &stall->sum;
 
-    if (answer->wave != stall->wave || stall->missing == 0)
+    if (stall->missing == 0)
         return false;
     sum->activity += answer->activity;
     sum->stance = MIN(sum->stance, answer->stance);

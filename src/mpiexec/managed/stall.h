@@ -25,7 +25,7 @@ struct stall {
 int64_t stall_call(struct stall *stall, int machines, int64_t now_us);
 /* For a change of the machines, or work that the global manager itself has in hand. */
 void stall_reset(struct stall *stall);
-/* Returns whether that was the last of its wave. */
+/* For one to the present wave. Returns whether it was the last. */
 bool stall_take_answer(struct stall *stall, const struct roll_answer *answer, int64_t now_us);
 enum stall_kind stall_kind(const struct stall *stall, int unfinished_ranks);
 /* Who waits for whom. Free it with g_free(). */

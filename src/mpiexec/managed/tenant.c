@@ -35,7 +35,8 @@ static int send_piece(struct tenant *tenant, struct frame *in)
     tenant->unsent -= (int64_t)piece->size;
     piece->is_last = tenant->unsent == 0;
     piece->number = mailbox_number_piece(tenant->mailbox, piece->to);
-    progress_add(&tenant->progress, piece);
+    if (is_repeat || tenant->is_logged)
+        progress_add(&tenant->progress, piece);
     if (piece->is_last && piece->is_synchronous &&
         mailbox_expect_receipt(tenant->mailbox, tenant->send_request, piece) < 0)
         return -1;
@@ -341,7 +342,7 @@ static void on_complete(struct request *request, void *context)
     ((struct tenant *)context)->question.complete += request->is_awaited;
 }
 
-struct tenant *tenant_new(struct guest *guest, struct spool *spool,
+struct tenant *tenant_new(struct guest *guest, struct spool *spool, bool is_logged,
                           const struct tenant_world *world, void *context)
 {
     static const struct mailbox_handler handler = { on_fate, on_receipt, on_complete };
@@ -357,6 +358,7 @@ struct tenant *tenant_new(struct guest *guest, struct spool *spool,
         .world = world,
         .context = context,
         .spool = spool,
+        .is_logged = is_logged,
         .past = dossier.progress,
     };
     return tenant;

@@ -56,6 +56,7 @@ struct tenant {
     const struct tenant_world *world;
     void *context;
     struct spool *spool;
+    bool is_logged;
     struct progress progress;
     struct progress past;
     struct piece sending; /* the message that has bytes left to come */
@@ -82,7 +83,7 @@ struct tenant_world {
 };
 
 /* Takes over the guest's pieces. */
-struct tenant *tenant_new(struct guest *guest, struct spool *spool,
+struct tenant *tenant_new(struct guest *guest, struct spool *spool, bool is_logged,
                           const struct tenant_world *world, void *context);
 void tenant_free(struct tenant *tenant);
 /* Fails if the frame is bad or out of place. A question is left open. */

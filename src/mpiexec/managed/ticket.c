@@ -18,6 +18,7 @@ struct frame_buffer ticket_draft(int member, enum post_kind kind, const struct t
     frame_put_int(&draft, ticket->cost);
     frame_put_int(&draft, ticket->home);
     frame_put_int(&draft, ticket->was_ready);
+    frame_put_int(&draft, ticket->is_urgent);
     frame_put_bytes(&draft, ticket->dossier, ticket->dossier_size);
     return draft;
 }
@@ -30,6 +31,7 @@ struct ticket ticket_get(struct frame *in, int ranks)
     ticket.cost = frame_get_range(in, 1, most_cost);
     ticket.home = (int)frame_get_range(in, -1, PARALLEL_MOST_NODES - 1);
     ticket.was_ready = frame_get_int(in);
+    ticket.is_urgent = frame_get_int(in);
     ticket.dossier = frame_get_bytes(in, &ticket.dossier_size);
     return ticket;
 }

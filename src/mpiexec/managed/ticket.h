@@ -15,6 +15,8 @@ struct ticket {
     int64_t cost;   /* microseconds on a machine of speed 1 */
     int home;       /* the member that should get it, or -1 */
     bool was_ready; /* where it waited before, so its inputs are on their way */
+    /* It may have lived before, so the ranks that fill a host may be waiting for it. */
+    bool is_urgent;
     /* What only the manager that holds it reads; borrowed. Empty, or as dossier_put() writes. */
     const void *dossier;
     size_t dossier_size;
