@@ -5,7 +5,8 @@ dist_man_MANS += %D%/man/xclassad.1
 dist_doc_DATA += %D%/classad.md
 
 # Submitting and settings
-dist_doc_DATA += %D%/files.md %D%/graphs.md %D%/jdl.md %D%/mpi.md %D%/mpi-calls.md %D%/submit.md
+dist_doc_DATA += %D%/files.md %D%/graphs.md %D%/jdl.md %D%/submit.md
+dist_doc_DATA += %D%/managed.md %D%/mpi.md %D%/mpi-calls.md
 dist_man_MANS += %D%/man/xconfig.1 %D%/man/xmpiexec.1 %D%/man/xsubmit.1
 
 # The page of settings gets its entries from the table that the programs use.

@@ -17,6 +17,7 @@
 
 enum {
     LAST_WORDS_MS = 1000, /* for what a rank has left behind with its output open */
+    DOUBT_MS = 1000,
     LOAD_PERIOD_MS = 1000,
     SMALL_BUFFER = 32 << 10,
 };
@@ -31,6 +32,8 @@ struct house {
     GHashTable *by_rank;
     GQueue held;  /* residents that are not read until there is room above */
     GQueue ended; /* those whose output may not be over */
+    int64_t awake_ms;
+    int64_t doubt_ms; /* until when it may yet hear that it has been given up */
     double load;
     int64_t load_ms;
 };
@@ -320,6 +323,17 @@ static void dismiss_the_quiet(struct house *house)
 
 /* For the machine manager */
 
+/* After it was frozen for long, its waiting ranks may have run elsewhere. */
+static bool is_in_doubt(struct house *house)
+{
+    int64_t now_ms = xp_boot_ms();
+
+    if (house->awake_ms && now_ms - house->awake_ms > house->machine->uplink.contact.limit_ms)
+        house->doubt_ms = now_ms + DOUBT_MS;
+    house->awake_ms = now_ms;
+    return now_ms < house->doubt_ms;
+}
+
 static void end_turn(struct machine *machine)
 {
     struct house *house = machine->house;
@@ -334,7 +348,7 @@ static void end_turn(struct machine *machine)
         event_add(held->readable, NULL);
         read_some(held);
     }
-    may_create = has_room(house) && outlets_have_room(machine->outlets);
+    may_create = !is_in_doubt(house) && has_room(house) && outlets_have_room(machine->outlets);
     manager_task_by(&machine->manager, machine->wake, floor_advance(house->floor, may_create));
     if (house->keeper)
         keeper_advance(house->keeper, g_hash_table_size(house->by_pid) == 0);
