@@ -34,13 +34,15 @@ struct keeper {
     struct batch waiting;  /* for the next round */
     struct batch current;
     bool has_failed;
-    int crates; /* on their way */
-    int64_t scan_ms;
+    int crates;        /* on their way */
     int64_t rested_ms; /* when the next round may begin */
+    int64_t idle_ms;   /* the same, if the host stays idle; 0 unless it is */
+    int64_t last_scan_ms;
 
     /* While it is busy, these and the packer are the thread's. */
     bool is_busy;
     bool takes_open;
+    int64_t scan_ms;
     struct frame_buffer crate;
     struct mishap mishap;
 };
@@ -116,15 +118,17 @@ static void run(struct keeper *keeper, loop_fn *work)
 }
 
 /* A file that is open may be that of a dead rank's child, which is dying too. */
-static void begin_round(struct keeper *keeper, bool is_idle)
+static void begin_round(struct keeper *keeper)
 {
-    if (!is_idle && keeper->waiting.dead.length == 0 && xp_boot_ms() < keeper->rested_ms) {
-        task_by(keeper->machine->wake, keeper->rested_ms);
+    int64_t due_ms = keeper->idle_ms ? MIN(keeper->idle_ms, keeper->rested_ms) : keeper->rested_ms;
+
+    if (keeper->waiting.dead.length == 0 && xp_boot_ms() < due_ms) {
+        task_by(keeper->machine->wake, due_ms);
         return;
     }
     keeper->current = keeper->waiting;
     keeper->waiting = (struct batch){ 0 };
-    keeper->takes_open = is_idle || keeper->current.dead.length > 0;
+    keeper->takes_open = keeper->idle_ms || keeper->current.dead.length > 0;
     run(keeper, scan);
 }
 
@@ -136,6 +140,7 @@ static void end_round(struct keeper *keeper)
     if (packer_settle(keeper->packer, &mishap) < 0)
         fail(keeper, &mishap);
     let_go(keeper, &keeper->current, true);
+    keeper->last_scan_ms = keeper->scan_ms;
     keeper->rested_ms = xp_boot_ms() + MAX(REST_FACTOR * wasted_ms, LEAST_REST_MS);
 }
 
@@ -164,6 +169,10 @@ void keeper_advance(struct keeper *keeper, bool is_idle)
 {
     const struct machine *machine = keeper->machine;
 
+    if (!is_idle)
+        keeper->idle_ms = 0;
+    else if (!keeper->idle_ms) /* a mere gap between two ranks is no reason to hurry */
+        keeper->idle_ms = xp_boot_ms() + keeper->last_scan_ms / 2;
     if (!keeper->has_failed && !keeper->is_busy && !is_empty(&keeper->current))
         go_on_with_round(keeper);
     if (keeper->has_failed || machine->exit_code >= 0) {
@@ -175,7 +184,7 @@ void keeper_advance(struct keeper *keeper, bool is_idle)
     if (machine->is_signalled && keeper->waiting.finished.length == 0)
         write_off(keeper);
     else if (keeper->packer)
-        begin_round(keeper, is_idle);
+        begin_round(keeper);
 }
 
 void keeper_hold(struct keeper *keeper, struct tenant *tenant, bool has_finished)
