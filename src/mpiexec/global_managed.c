@@ -20,7 +20,6 @@ struct managed {
     struct depot *depot;
     struct conductor *conductor; /* NULL once the journal is closed */
     int64_t muster_ms;           /* 0 until a member is ready */
-    int64_t told_wanted;
 };
 
 static struct managed *managed_of(void *global)
@@ -78,7 +77,7 @@ static void on_answer(int member, const struct roll_answer *answer, void *contex
 {
     struct global *global = context;
 
-    if (global->phase == PHASE_RUNNING)
+    if (global_takes_members(global))
         company_take_answer(&global->managed->company, member, answer);
 }
 
@@ -202,20 +201,22 @@ void global_managed_take_members(struct global *global, const struct layout *lay
         if (states[member] == MEMBER_ASKED_BACK && !global->roster.of[member].is_leaving)
             company_ask_back(&managed->company, member, conductor_recovers(managed->conductor));
     }
-    managed->told_wanted = -1;
     global_managed_tell_wanted(global);
 }
 
 void global_managed_tell_wanted(struct global *global)
 {
-    struct managed *managed = global->managed;
-    int64_t wanted = conductor_uncreated(managed->conductor);
+    const struct conductor *conductor = global->managed->conductor;
+    int64_t wanted = conductor_uncreated(conductor);
+    struct frame_buffer *out;
 
+    if (!global->schedd.conn)
+        return;
     for (int member = 0; member < global->roster.count; member++)
         wanted += global->roster.of[member].slots;
-    wanted = CLAMP(wanted, 1, PARALLEL_MOST_NODES);
-    if (wanted != managed->told_wanted && global->schedd.conn)
-        frame_put_int(conn_begin(global->schedd.conn, MSG_WANTED), managed->told_wanted = wanted);
+    out = conn_begin(global->schedd.conn, MSG_WANTED);
+    frame_put_int(out, CLAMP(wanted, 1, PARALLEL_MOST_NODES));
+    frame_put_int(out, !conductor_recovers(conductor));
 }
 
 int global_managed_on_post(struct global *global, struct post *post)

@@ -25,6 +25,7 @@ struct gang {
     struct roll *roll; /* NULL unless it is elastic; the rest is for such a one */
     int wanted_slots;  /* after a restart, 0 until the global manager is back */
     bool knows_wanted;
+    bool is_fragile;     /* the loss of a member would restart it */
     bool has_news;       /* its roll has changed in this turn */
     int64_t hopeless_ms; /* for how long gang_watch.c has seen it so */
 };

@@ -85,10 +85,10 @@ static void watch_delivery(struct attempt *run)
     }
 }
 
-/* Those who wait for its slots must not depend on a user's process. */
+/* A job that would lose all its work keeps the member until its ranks end, as a native one does. */
 static void watch_leaving(struct attempt *run)
 {
-    if ((run->leaving_ms += ROUND_MS) == LONGEST_LEAVING_MS)
+    if ((run->leaving_ms += ROUND_MS) == LONGEST_LEAVING_MS && !run->gang->is_fragile)
         attempt_kill(run, run->job, false);
 }
 

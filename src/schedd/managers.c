@@ -135,11 +135,14 @@ static int on_wanted(struct frame *in, void *context)
 {
     struct gang *gang = gang_managed(context);
     int slots = (int)frame_get_range(in, 0, INT32_MAX);
+    bool is_fragile = in->at < in->end && frame_get_int(in);
 
     if (gang && !in->bad) {
+        gang->is_fragile = is_fragile;
+        if (gang->wanted_slots != slots)
+            gang_review(gang);
         gang->wanted_slots = slots;
         gang->knows_wanted = true;
-        gang_review(gang);
     }
     return in->bad ? -1 : 0;
 }

@@ -20,6 +20,7 @@ enum { FOREGROUND_LOOK_MS = 200 };
 /* A descriptor that it does not have is -1. */
 struct mpi_console {
     char *name;
+    const char *restart_note;
     int listener;
     int line;
     off_t input_start; /* if stdin is a file */
@@ -48,11 +49,12 @@ static int take_terminal(struct mpi_console *console, struct xp_error *err)
     return 0;
 }
 
-struct mpi_console *mpi_console_new(struct xp_error *err)
+struct mpi_console *mpi_console_new(const char *restart_note, struct xp_error *err)
 {
     struct mpi_console *console = g_new(struct mpi_console, 1);
 
     *console = (struct mpi_console){
+        .restart_note = restart_note,
         .line = -1,
         .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR),
         .kept_input = memfd_create("stdin", MFD_CLOEXEC),
@@ -145,7 +147,7 @@ static void lend(struct mpi_console *console)
     close_if_open(&console->line);
     console->line = line;
     if (console->was_lent)
-        xp_note("the job starts over");
+        xp_note("%s", console->restart_note);
     console->was_lent = true;
 }
 

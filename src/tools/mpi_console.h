@@ -14,8 +14,8 @@ enum { MPI_CONSOLE_WATCHES = 3 };
 
 struct mpi_console;
 
-/* NULL on failure. */
-struct mpi_console *mpi_console_new(struct xp_error *err);
+/* Borrows the note, which is for each attempt after the first. NULL on failure. */
+struct mpi_console *mpi_console_new(const char *restart_note, struct xp_error *err);
 /* Accepts NULL. */
 void mpi_console_free(struct mpi_console *console);
 const char *mpi_console_name(const struct mpi_console *console);

@@ -124,9 +124,10 @@ static int submit(struct run *run, const struct mpi_request *request, struct mpi
                   struct xp_error *err)
 {
     struct client *starter = client_new(CLIENT_START_ALWAYS);
+    const char *note = request->is_managed ? "another attempt begins" : "the job starts over";
     int rc = -1;
 
-    if ((run->console = mpi_console_new(err)) && (run->events = mpi_events_open(err)) >= 0)
+    if ((run->console = mpi_console_new(note, err)) && (run->events = mpi_events_open(err)) >= 0)
         rc = mpi_submit(request, starter, mpi_console_name(run->console), mpi_events_catch_signals,
                         job, err);
     client_free(starter);

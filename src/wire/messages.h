@@ -169,7 +169,8 @@ enum message {
     /* Only for a managed job, whose members come and go */
     MSG_MEMBERS = 186, /* layout, then each member's member_state. It follows BLUEPRINT, and each
                           change. Members are only ever added */
-    MSG_WANTED = 187,  /* how many slots the job could use now, those that it has included */
+    MSG_WANTED = 187, /* how many slots the job could use now, those that it has included; whether a
+                         loss would restart it */
     MSG_MEMBER_LOST = 188, /* member: the tree has given it up, and its run may linger */
 
     /* Between the managers of a job (mpiexec/) */

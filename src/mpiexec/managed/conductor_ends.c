@@ -220,7 +220,8 @@ void conductor_on_answer(struct conductor *conductor, struct post *post)
         return;
     if (stall_take_answer(&conductor->stall, &answer, conductor_now_us(conductor))) {
         conductor->living = conductor->stall.last.running + conductor->stall.last.blocked;
-        if (conductor->feeds.length > 0 || dealer_is_busy(conductor->dealer))
+        if (!conductor->has_begun || conductor->feeds.length > 0 ||
+            dealer_is_busy(conductor->dealer))
             stall_reset(&conductor->stall);
         judge_stall(conductor);
     }
@@ -246,9 +247,7 @@ void conductor_look_for_end(struct conductor *conductor)
 {
     int64_t wave;
 
-    if (!conductor->has_begun)
-        return;
-    if (unfinished(conductor) == 0)
+    if (conductor->has_begun && unfinished(conductor) == 0)
         conclude(conductor);
     else if ((wave =
                   stall_call(&conductor->stall, conductor->machines, conductor_now_us(conductor))))

@@ -442,6 +442,24 @@ static void test_a_member_that_ignores_a_recall_is_evicted_after_a_minute(void)
     close_scene(&scene);
 }
 
+static void test_a_member_whose_loss_would_restart_the_job_is_not_evicted(void)
+{
+    struct scene scene;
+    struct frame_buffer *out;
+
+    open_running(&scene, "");
+    out = say(&scene, MANAGER, MSG_WANTED);
+    frame_put_int(out, 1);
+    frame_put_int(out, true);
+    turn(&scene, 0);
+    say_of(&scene, 1, MSG_ASKED_BACK);
+    for (int seconds = 0; seconds < 90; seconds++) {
+        turn(&scene, 1000);
+        CU_ASSERT_FALSE(heard(&scene, NORTH, MSG_KILL));
+    }
+    close_scene(&scene);
+}
+
 static void test_a_pool_that_stops_does_not_wait_for_a_job_without_members(void)
 {
     struct scene scene;
@@ -645,6 +663,7 @@ UNIT_SUITE(elastic)
     CU_ADD_TEST(suite, test_a_lost_member_is_written_off_and_replaced_at_once);
     CU_ADD_TEST(suite, test_lowering_max_hosts_asks_for_the_latest_members_back);
     CU_ADD_TEST(suite, test_a_member_that_ignores_a_recall_is_evicted_after_a_minute);
+    CU_ADD_TEST(suite, test_a_member_whose_loss_would_restart_the_job_is_not_evicted);
     CU_ADD_TEST(suite, test_a_pool_that_stops_does_not_wait_for_a_job_without_members);
     CU_ADD_TEST(suite, test_a_host_whose_members_never_join_is_avoided);
     CU_ADD_TEST(suite, test_a_job_that_can_join_nowhere_is_held_with_the_cause);
