@@ -27,7 +27,6 @@ struct dealer {
     GArray *hands;
     struct lobby *lobby;
     struct porter porter;
-    int64_t levy;         /* what is still to be released */
     bool has_grown;       /* since the last plan */
     int64_t next_plan_us; /* unless news comes first */
     int64_t now_us;
@@ -139,14 +138,13 @@ int dealer_place(struct dealer *dealer, const struct ticket *ticket)
 static void release(struct dealer *dealer, const struct ticket *ticket)
 {
     dealer->places[ticket->rank] = NOWHERE;
-    dealer->levy -= MIN(dealer->levy, ticket->cost);
     dealer->world->release(ticket, dealer->context);
 }
 
 /* With no hand, it leaves the site. */
 static void see_off(struct dealer *dealer, struct guest *guest, struct hand *hand)
 {
-    struct ticket ticket = guest_ticket(guest, hand ? guest->ticket.home : -1);
+    struct ticket ticket = guest_ticket(guest, !hand);
 
     if (hand)
         deal(dealer, hand, &ticket);
@@ -264,12 +262,14 @@ void dealer_levy(struct dealer *dealer, int64_t cost, bool takes_any)
     g_autoptr(GArray) stakes = stakes_of(dealer);
     struct guest *guest;
 
-    dealer->levy = cost;
-    while (dealer->levy > 0 &&
-           (guest = takes_any ? lobby_last(dealer->lobby) : lobby_spare(dealer->lobby, INT64_MAX)))
+    empty_lobby(dealer);
+    while (cost > 0 && (guest = takes_any ? lobby_last(dealer->lobby)
+                                          : lobby_spare(dealer->lobby, INT64_MAX))) {
+        cost -= guest->ticket.cost;
         see_off(dealer, guest, NULL);
-    if (dealer->levy > 0 && !dealer->terms.hands_out && stakes->len > 0)
-        balance_levy((struct stake *)stakes->data, (int)stakes->len, dealer->levy, takes_any);
+    }
+    if (cost > 0 && !dealer->terms.hands_out && stakes->len > 0)
+        balance_levy((struct stake *)stakes->data, (int)stakes->len, cost, takes_any);
     ask(dealer, stakes, takes_any, true);
 }
 

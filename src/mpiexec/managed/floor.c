@@ -190,20 +190,25 @@ void floor_dismiss(struct floor *floor, struct tenant *tenant)
 
 static void release(struct floor *floor, struct guest *guest)
 {
-    struct ticket ticket = guest_ticket(guest, -1);
+    struct ticket ticket = guest_ticket(guest, true);
 
     floor_send(floor, ticket_draft(floor->terms.member, POST_RELEASE, &ticket));
     porter_add(&floor->porter, &guest->pieces);
     lobby_remove(floor->lobby, guest);
 }
 
-/* A rank stays if its messages would take longer to move than it has to wait here. */
+/* A rank stays if a turn is free for it, or if its messages would take longer to move than it has
+ * to wait. */
 static struct guest *spare(const struct floor *floor)
 {
     struct load load = floor_load(floor);
     double wait_us = ((double)load.backlog.due_cost + (double)load.running_cost) /
                      (load.rate ? (double)load.rate / G_USEC_PER_SEC : floor->terms.turns);
 
+    if (floor_next_guest(floor) && load.backlog.due_count + floor_count(floor, TENANT_RUNNING) +
+                                           floor_count(floor, TENANT_WOKEN) <=
+                                       floor->terms.turns)
+        return NULL;
     return lobby_spare(floor->lobby, (int64_t)MIN(wait_us * BYTES_PER_US, 1e18));
 }
 

@@ -162,7 +162,8 @@ struct guest *lobby_spare(const struct lobby *lobby, int64_t most_bytes)
     GTreeNode *node = g_tree_node_last(lobby->rows[READY]);
 
     for (int looks = 0; node && looks < MOST_LOOKS_FOR_A_SPARE; looks++) {
-        if (guest_at(node)->pieces.bytes <= most_bytes)
+        if (guest_at(node)->pieces.bytes <= most_bytes &&
+            guest_at(node)->ticket.moves < TICKET_MOST_MOVES)
             return guest_at(node);
         node = g_tree_node_previous(node);
     }
@@ -196,11 +197,12 @@ const struct guest *lobby_first_unready(const struct lobby *lobby, int *input)
     return guest;
 }
 
-struct ticket guest_ticket(const struct guest *guest, int home)
+struct ticket guest_ticket(const struct guest *guest, bool is_given_away)
 {
     struct ticket ticket = guest->ticket;
 
-    ticket.home = home;
+    ticket.home = is_given_away ? -1 : ticket.home;
+    ticket.moves += is_given_away;
     ticket.was_ready |= !guest->missing;
     return ticket;
 }

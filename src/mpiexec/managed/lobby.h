@@ -45,8 +45,8 @@ struct guest *lobby_spare(const struct lobby *lobby, int64_t most_bytes);
 struct guest *lobby_last(const struct lobby *lobby);
 /* The first that lacks an input, and one such input; or NULL. */
 const struct guest *lobby_first_unready(const struct lobby *lobby, int *input);
-/* Its ticket for the next place. It borrows from the guest. */
-struct ticket guest_ticket(const struct guest *guest, int home);
+/* Its ticket for a child, or for its parent if it is given away. It borrows from the guest. */
+struct ticket guest_ticket(const struct guest *guest, bool is_given_away);
 /* Frees it, with the pieces that it still has. */
 void lobby_remove(struct lobby *lobby, struct guest *guest);
 

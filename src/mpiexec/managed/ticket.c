@@ -17,6 +17,7 @@ struct frame_buffer ticket_draft(int member, enum post_kind kind, const struct t
     frame_put_int(&draft, ticket->order);
     frame_put_int(&draft, ticket->cost);
     frame_put_int(&draft, ticket->home);
+    frame_put_int(&draft, MIN(ticket->moves, TICKET_MOST_MOVES));
     frame_put_int(&draft, ticket->was_ready);
     frame_put_int(&draft, ticket->is_urgent);
     frame_put_bytes(&draft, ticket->dossier, ticket->dossier_size);
@@ -30,6 +31,7 @@ struct ticket ticket_get(struct frame *in, int ranks)
     ticket.order = (int)frame_get_range(in, 0, ranks - 1);
     ticket.cost = frame_get_range(in, 1, most_cost);
     ticket.home = (int)frame_get_range(in, -1, PARALLEL_MOST_NODES - 1);
+    ticket.moves = (int)frame_get_range(in, 0, TICKET_MOST_MOVES);
     ticket.was_ready = frame_get_int(in);
     ticket.is_urgent = frame_get_int(in);
     ticket.dossier = frame_get_bytes(in, &ticket.dossier_size);

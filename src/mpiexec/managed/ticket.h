@@ -7,6 +7,7 @@
 enum {
     TICKET_PLAIN_COST = 1000 * 1000, /* without a graph, ranks are taken to be alike */
     TICKET_MOST_PAST = 12 << 20,     /* with a million inputs, it still fits in a frame */
+    TICKET_MOST_MOVES = 8, /* for the sake of balance, so that idle hosts cannot pass it round */
 };
 
 struct ticket {
@@ -14,6 +15,7 @@ struct ticket {
     int order;
     int64_t cost;   /* microseconds on a machine of speed 1 */
     int home;       /* the member that should get it, or -1 */
+    int moves;      /* how often it was given away */
     bool was_ready; /* where it waited before, so its inputs are on their way */
     /* It may have lived before, so the ranks that fill a host may be waiting for it. */
     bool is_urgent;

@@ -133,6 +133,34 @@ static void test_without_a_log_ranks_move_with_their_messages_and_live_once(void
     CU_ASSERT_EQUAL(run_seeds(true, false), 0);
 }
 
+/* A rank that is on its way counts as its taker's, and the other idle machines must leave it there.
+ */
+static void test_idle_machines_do_not_pass_the_only_ready_rank_round(void)
+{
+    char *folder = scratch_new();
+    struct task_graph *graph = task_graph_new();
+
+    for (int rank = 0; rank < RANKS; rank++) {
+        task_graph_add_task(graph, "", 1);
+        if (rank > 0)
+            task_graph_add_edge(graph, rank - 1, rank, 0);
+    }
+    task_graph_seal(graph, NULL);
+    for (guint32 seed = BALANCE_STEAL; seed < 64; seed += 2) {
+        struct tree tree = { terms_for(seed), RANKS, graph, true, .folder = folder };
+
+        tree_init(&tree, seed);
+        for (int member = 0; member < 4; member++)
+            tree_add_member(&tree, member % 2 ? member - 1 : -1, 2);
+        tree_begin(&tree);
+        CU_ASSERT(succeeds(&tree, 0));
+        CU_ASSERT(tree.releases < TICKET_MOST_MOVES);
+        tree_clear(&tree);
+    }
+    task_graph_free(graph);
+    scratch_remove(folder);
+}
+
 /* Of 600 ranks on two sites of two machines, of which the first `slow` are six times slower. */
 static int finished_by_the_slow(enum balance_policy policy, int slow)
 {
@@ -177,6 +205,7 @@ UNIT_SUITE(tree)
     CU_ADD_TEST(suite, test_a_farm_survives_any_faults);
     CU_ADD_TEST(suite, test_a_graph_survives_any_faults);
     CU_ADD_TEST(suite, test_without_a_log_ranks_move_with_their_messages_and_live_once);
+    CU_ADD_TEST(suite, test_idle_machines_do_not_pass_the_only_ready_rank_round);
     CU_ADD_TEST(suite, test_static_placement_is_round_robin_whatever_the_speeds);
     CU_ADD_TEST(suite, test_the_other_policies_relieve_a_slow_machine_and_a_slow_site);
 }

@@ -188,6 +188,7 @@ static void site_take_from_below(struct member *member, struct post *post)
 
     if (!leader->broker)
         return;
+    member->tree->releases += post->kind == POST_RELEASE;
     if (post->to == TO_NEIGHBOUR)
         member->tree->faults += broker_take_from_below(leader->broker, post) < 0;
     else
@@ -315,7 +316,8 @@ static void write_lines(struct tree *tree)
 static void carry(GQueue *link, struct member *member,
                   void (*take)(struct member *member, struct post *post))
 {
-    for (int left = 1 + below(member->tree, 6); left > 0 && link->length > 0; left--) {
+    for (int left = member->tree->is_prompt ? INT32_MAX : 1 + below(member->tree, 6);
+         left > 0 && link->length > 0; left--) {
         struct frame_buffer *draft = g_queue_pop_head(link);
         struct post post = post_in(draft);
 
@@ -487,6 +489,7 @@ void tree_kill_global(struct tree *tree)
 void tree_init(struct tree *tree, guint32 seed)
 {
     tree->random = g_rand_new_with_seed(seed);
+    tree->is_prompt = below(tree, 2);
     tree->lines = g_ptr_array_new_with_free_func(g_free);
     tree->lives = g_new0(int, tree->ranks);
     begin_attempt(tree);

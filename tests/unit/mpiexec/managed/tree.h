@@ -39,6 +39,7 @@ struct tree {
     bool is_planned;                /* by that graph */
     const char *folder;
 
+    bool is_prompt; /* a link gives all that it has in one turn, as on a quiet host */
     GRand *random;
     int64_t now_us;
     struct layout *layout;
@@ -52,8 +53,9 @@ struct tree {
     GPtrArray *lines;
     GPtrArray *unwritten;
     int64_t marks;
-    int *lives; /* by rank, through all attempts */
-    int faults; /* of the managers, which the tree has seen */
+    int *lives;   /* by rank, through all attempts */
+    int releases; /* by machines */
+    int faults;   /* of the managers, which the tree has seen */
 };
 
 void tree_init(struct tree *tree, guint32 seed);
