@@ -1,6 +1,7 @@
 #include "mpiexec/tree_link.h"
 
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
 
 enum { BEAT_MS = 500, WINDOW = 2 << 20 };
 
@@ -82,6 +83,8 @@ struct tree_link *tree_link_new(struct loop *loop, struct bufferevent *stream, i
         .context = context,
     };
     conn_rely_on_credit(link->conn);
+    if (!bufferevent_openssl_get_ssl(stream))
+        conn_read_in_bulk(link->conn);
     task_after(link->beat, BEAT_MS);
     return link;
 }

@@ -4,11 +4,13 @@
 #include <event2/bufferevent.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 
 enum {
     READ_AHEAD = 256 << 10, /* and so the most of a peer's input that one turn handles */
+    LIBEVENT_READ = 4096,   /* the most that it reads in one round of its loop */
     ROOM = 1 << 20,
     MAX_BACKLOG = 2 * FRAME_MAX_BODY,
     CLOG_PATIENCE_S = 60,
@@ -26,6 +28,7 @@ struct conn {
     struct task *receive;
     struct task *send;
     struct task *hurry;
+    bool reads_in_bulk;
     bool has_credit;
     bool wants_room;
     bool stalled;   /* it has read nothing of a full backlog for too long */
@@ -158,11 +161,29 @@ static void hurry(void *context)
     task_after_turn(((struct conn *)context)->send);
 }
 
+/* It leaves an error, or the stream's end, for libevent to find. */
+static void read_on(struct conn *conn)
+{
+    struct evbuffer *input = bufferevent_get_input(conn->stream);
+    struct evbuffer_iovec space;
+    ssize_t size;
+
+    evbuffer_unfreeze(input, false);
+    if (evbuffer_reserve_space(input, READ_AHEAD, &space, 1) == 1 &&
+        (size = read(bufferevent_getfd(conn->stream), space.iov_base, READ_AHEAD)) > 0) {
+        space.iov_len = size;
+        evbuffer_commit_space(input, &space, 1);
+    }
+    evbuffer_freeze(input, false);
+}
+
 /* libevent's own high watermark would call this without pause while the loop is paused. */
 static void on_read(struct bufferevent *stream, void *context)
 {
     struct conn *conn = context;
 
+    if (conn->reads_in_bulk && evbuffer_get_length(bufferevent_get_input(stream)) >= LIBEVENT_READ)
+        read_on(conn);
     if (evbuffer_get_length(bufferevent_get_input(stream)) >= conn->read_limit)
         bufferevent_disable(stream, EV_READ);
     task_run(conn->receive);
@@ -211,6 +232,11 @@ void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler
     conn->peer = peer;
     conn->handler = handler;
     conn->context = conn->owner = context;
+}
+
+void conn_read_in_bulk(struct conn *conn)
+{
+    conn->reads_in_bulk = true;
 }
 
 void conn_rely_on_credit(struct conn *conn)

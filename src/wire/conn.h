@@ -36,6 +36,8 @@ struct conn *conn_on_stream(struct loop *loop, struct bufferevent *stream, enum 
                             const struct conn_handler *handler, void *context);
 void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler *handler,
                     void *context);
+/* For a stream that is a plain socket, on which large frames are common. */
+void conn_read_in_bulk(struct conn *conn);
 /* For a peer with which credit bounds the backlog: it is read however large that is. */
 void conn_rely_on_credit(struct conn *conn);
 /* Has `closed` called with owner, in place of the context that messages get. */

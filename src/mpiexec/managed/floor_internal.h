@@ -28,7 +28,8 @@ struct floor {
     int64_t waiting_cost; /* of the tenants that have no turn and have not ended */
     GArray *lanes;        /* whether each is taken */
     bool owes_poller;     /* a rank was created while one that polls waited */
-    int64_t fair_us;      /* when a turn last went to a poller or a new rank, or none wanted it */
+    int64_t unfair_turns; /* that woken ranks have had in a row while others waited */
+    int64_t unfair_us;    /* when the first of those began */
 
     double measured_cost; /* of the ranks that have finished, the later ones weighing more */
     double measured_us;

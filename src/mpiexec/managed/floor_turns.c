@@ -6,8 +6,8 @@
 
 #include "mpiexec/managed/floor_internal.h"
 
-/* The longest that ranks which keep waking each other can keep the rest out. */
-enum { UNFAIR_US = 20 * 1000 };
+/* Ranks that keep waking each other keep the rest out until both of these are past. */
+enum { UNFAIR_US = 20 * 1000, FEWEST_UNFAIR_TURNS = 64 };
 /* Creating goes on in the next turn after so many, for the sake of the heartbeat. */
 enum { MOST_CREATED_IN_A_TURN = 16 };
 
@@ -100,19 +100,26 @@ struct guest *floor_next_guest(const struct floor *floor)
     return floor_is_full(floor) ? NULL : guest;
 }
 
+static bool may_be_unfair(struct floor *floor)
+{
+    if (floor->unfair_turns++ == 0)
+        floor->unfair_us = floor_now_us(floor);
+    return floor->unfair_turns <= FEWEST_UNFAIR_TURNS ||
+           floor_now_us(floor) < floor->unfair_us + UNFAIR_US;
+}
+
 bool floor_give_turns(struct floor *floor, bool may_create)
 {
     for (int created = 0; floor_count(floor, TENANT_RUNNING) < floor->terms.turns;) {
         struct tenant *woken = g_queue_peek_head(&floor->by_state[TENANT_WOKEN]);
         struct tenant *poller = g_queue_peek_head(&floor->by_state[TENANT_POLLING]);
         struct guest *guest = may_create ? floor_next_guest(floor) : NULL;
-        int64_t now_us = floor_now_us(floor);
 
-        if (woken && (poller || guest) && now_us < floor->fair_us + UNFAIR_US) {
+        if (woken && (poller || guest) && may_be_unfair(floor)) {
             answer(floor, woken);
             continue;
         }
-        floor->fair_us = now_us;
+        floor->unfair_turns = 0;
         if (guest && !(poller && floor->owes_poller)) {
             if (created++ == MOST_CREATED_IN_A_TURN)
                 return true;

@@ -70,7 +70,7 @@ void tree_step(struct tree *tree);
 /* Each does nothing if there is no such thing. */
 void tree_kill_rank(struct tree *tree, int member);
 /* With its site, if it leads one. */
-void tree_kill_member(struct tree *tree, int member);
+void tree_kill_member(struct tree *tree, int index);
 void tree_retire_member(struct tree *tree, int member);
 /* With all others, and what was not committed. The next attempt has no members yet. */
 void tree_kill_global(struct tree *tree);
