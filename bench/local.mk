@@ -1,5 +1,6 @@
 EXTRA_DIST += %D%/measure.py %D%/run.py %D%/tls_server.py %D%/workflows.py
 EXTRA_DIST += %D%/hello.c %D%/mpi.py %D%/ping_pong.c
+EXTRA_DIST += %D%/chore.c %D%/managed.py
 
 # For instance: make bench BENCH_FLAGS='--runs 9 short_jobs'
 .PHONY: bench

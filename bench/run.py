@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from managed import managed_balance, managed_loss, managed_many_ranks, managed_short_ranks
 from measure import (BenchmarkError, Pool, Setup, compare, expect, file_system, started_pool,
                      wait_for)
 from mpi import mpi_bandwidth, mpi_hello, mpi_latency
@@ -100,7 +101,8 @@ def large_input(setup: Setup) -> None:
             print(f"  peak MB on the {name} host: {peaks}")
 
 
-for each in chain, large_graph, many_to_many, mpi_hello, mpi_latency, mpi_bandwidth:
+for each in (chain, large_graph, many_to_many, mpi_hello, mpi_latency, mpi_bandwidth,
+             managed_short_ranks, managed_many_ranks, managed_balance, managed_loss):
     benchmark(each)
 
 

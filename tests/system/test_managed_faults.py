@@ -89,7 +89,11 @@ class Storm:
     def kill_rank(self, must_be_first):
         living = [birth for birth in self.job.births() if self.is_living(birth)
                   and birth not in self.doomed and not (must_be_first and birth.rank)]
-        if not living or not freeze((birth := self.dice.choice(living)).pid):
+        if not living:  # it may be waiting for a turn
+            self.allow(len(self.job.lines("steps")) + 1)
+            return False
+        birth = self.dice.choice(living)
+        if not freeze(birth.pid):
             return False
         with contextlib.suppress(ProcessLookupError):
             os.kill(birth.pid, signal.SIGKILL)
@@ -270,15 +274,15 @@ def test_a_frozen_host_is_given_up_and_only_its_unfinished_ranks_run_again(head,
     job = Job(head, 20, f"echo {RANK}; {AMONG_FIRST_TEN} || {AWAIT_GATE}", mpi_trace="trace")
     wait_until(lambda: len(finished_lives(job.trace_so_far())) == 10, "the first ten to finish")
     job.wait_for_lines("out", 12)
-    last = job.births()[-1]
+    last, managers = job.births()[-1], job.managers().values()
     with frozen(hosts[last.host]):
         head.open_gate()
         job.wait_for_lines("out", 20)
         wait_until(lambda: job.lives()[last.rank] == 2, "the frozen rank to be created again")
-        assert job.lives() == Counter([*range(20), last.rank])
     assert sorted(map(int, job.succeed())) == list(range(20))
     assert re.search(f"{last.host}.*stopped answering", head.read("err"))
-    wait_until_gone([birth.pid for birth in job.births()])
+    wait_until_gone([*managers, *(birth.pid for birth in job.births())])
+    assert job.lives() == Counter([*range(20), last.rank])
 
 
 def test_xmpiexec_goes_on_after_the_global_managers_death(pool, actor):
