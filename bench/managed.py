@@ -144,7 +144,7 @@ def managed_balance(setup: Setup) -> None:
     if not has_open_mpi():
         return
     count = setup.scaled(640)
-    uneven = f'sleep $$([{round(NAP_S * 1e6)} * (regexp("[3567]", TARGET.Machine) ? 3 : 1)])'
+    uneven = f"sleep $$([{round(NAP_S * 1e6)} * (regexp(MY.SlowHosts, TARGET.Machine) ? 3 : 1)])"
     ideal = count * NAP_S / (HOSTS / 2 + HOSTS / 2 / 3)
     print(f"  {count} ranks that sleep {NAP_S} s, on {HOSTS} hosts in 2 sites. If uneven, one host"
           f" of the first and three of the second take three times as long: ideally {ideal:.2f} s")
@@ -152,7 +152,7 @@ def managed_balance(setup: Setup) -> None:
         timings = alternate(setup, {
             "static": lambda: run_job(idle(head), count, NAP, "mpi_balance = static"),
             "predictive": lambda: run_job(idle(head), count, NAP),
-            "uneven": lambda: run_job(idle(head), count, uneven)})
+            "uneven": lambda: run_job(idle(head), count, uneven, '+SlowHosts = "[3567]"')})
     print_ratio("predictive / static", timings["predictive"], timings["static"], 1.02)
     print_ratio("uneven / ideal", timings["uneven"], [ideal] * setup.runs, 1.10)
 

@@ -268,6 +268,32 @@ def test_without_a_log_a_loss_restarts_the_job(pool, actor, commands, notice):
 AMONG_FIRST_TEN = 'head births | grep -q " $$ "'
 
 
+def test_a_master_is_created_again_where_its_workers_fill_the_host(pool, actor):
+    job = Job.acting(pool.start(NUM_CPUS=2), actor, 40, f"""
+        1-39 send 0 1
+        0 recv 1-4
+        0 sh {once(DIE)}
+        0 send 1-39 1
+        1-39 recv 0
+        0 recv 5-39""", mpi_max_blocked=4)
+    job.succeed()
+    assert job.lives()[0] == 2
+
+
+def test_a_master_from_a_lost_host_is_created_where_its_workers_fill_the_host(
+        head, add_host, actor):
+    hosts = {name: add_host(name, SITE=name) for name in ("one", "two")}
+    job = Job.acting(head, actor, 40, f"""
+        0 sh {AWAIT_GATE}
+        0 send 1-39 1
+        1-39 recv 0""", mpi_max_blocked=4)
+    job.wait_for_lines("births", 5)
+    hosts[wait_until(lambda: [each.host for each in job.births() if each.rank == 0])[0]].stop()
+    head.open_gate()
+    job.succeed()
+    assert job.lives()[0] == 2
+
+
 def test_a_frozen_host_is_given_up_and_only_its_unfinished_ranks_run_again(head, add_host):
     head.run("xconfig", "-set", "MPI_HEARTBEAT_LIMIT=3")
     hosts = {name: add_host(name, SITE=name) for name in ("one", "two")}
