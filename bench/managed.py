@@ -191,6 +191,9 @@ def managed_loss(setup: Setup) -> None:
     if not has_open_mpi():
         return
     count = setup.scaled(640)
+    if count * NAP_S < 2 * HOSTS:
+        print("  skipped: at this scale a job is over before a host can be killed")
+        return
     moments: dict[str, list[float]] = {"member": [], "leader": []}
     print(f"  {count} ranks that sleep {NAP_S} s, on {HOSTS} hosts in 2 sites. Halfway, all"
           " processes are killed on a mere member of a site, or on the host of its manager")
@@ -204,10 +207,9 @@ def managed_loss(setup: Setup) -> None:
             crash(victim)
             seconds = job.result()
         victim.run("xpool", "start")
-        if count * NAP_S > HOSTS:  # or it may have been over by then
-            said = (head.work / "err").read_text()
-            expect("losses of a site manager", "site manager" in said, role == "leader")
-            expect("jobs that had a loss", "go elsewhere" in said, 1)
+        said = (head.work / "err").read_text()
+        expect("losses", said.count("go elsewhere"), 1)
+        expect("losses of a site manager", said.count("site manager"), int(role == "leader"))
         return seconds
 
     with grid(setup) as (head, hosts):

@@ -70,4 +70,5 @@ def test_the_benchmark_runs_at_a_small_scale(pool):
                       "--folder", pool.work, "--scale", "0.001", timeout=5 * TIMEOUT)
     assert "10 jobs of /bin/true" in report.stdout and "xpool / xargs: " in report.stdout
     assert report.stdout.count("xpool / mpirun: ") == (4 if shutil.which("mpicc") else 0)
+    assert ("uneven / ideal: " in report.stdout) == bool(shutil.which("mpicc"))
     assert list(pool.work.iterdir()) == []

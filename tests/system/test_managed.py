@@ -60,6 +60,16 @@ def test_a_blocked_rank_gives_up_its_turn_and_messages_wait_for_their_rank(pool,
     assert sorted(map(int, job.succeed())) == list(range(20))
 
 
+def test_a_rank_that_has_its_message_goes_before_new_ones(pool, actor):
+    """However long the rank before it has run."""
+    job = Job.acting(pool.start(NUM_CPUS=1), actor, 6, """
+        0 recv 1
+        0 sh wc -l <births
+        1 send 0 1
+        1-5 sh sleep 0.05""")
+    assert job.succeed() == ["2"]
+
+
 @pytest.mark.parametrize("order, first, state", [
     ("ready", {0, 2}, "1 running, 0 blocked, 1 waiting"),
     ("strict", {0}, "1 running, 0 blocked, 2 waiting")])
