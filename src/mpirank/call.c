@@ -31,6 +31,10 @@ static const char error_texts[][56] = {
     CLASS(MPI_ERR_INTERN, "internal error"),
     CLASS(MPI_ERR_IN_STATUS, "the statuses have the errors"),
     CLASS(MPI_ERR_PENDING, "request still pending"),
+    CLASS(MPI_ERR_INFO_KEY, "invalid info key"),
+    CLASS(MPI_ERR_INFO_NOKEY, "no such info key"),
+    CLASS(MPI_ERR_INFO_VALUE, "invalid info value"),
+    CLASS(MPI_ERR_INFO, "invalid info"),
     CLASS(MPI_ERR_KEYVAL, "invalid attribute key"),
     CLASS(MPI_ERR_NO_MEM, "out of memory"),
 };

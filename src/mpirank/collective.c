@@ -16,6 +16,8 @@ struct buffer layout_piece(struct layout layout, int rank)
     piece.base += before * piece.type->extent;
     if (layout.counts)
         piece.count = layout.counts[rank];
+    if (layout.types)
+        piece.type = layout.types[rank];
     return piece;
 }
 

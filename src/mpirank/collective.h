@@ -28,7 +28,8 @@ enum collective_tag {
 struct layout {
     struct buffer first;
     const int *counts;
-    const int *displacements;
+    const int *displacements;  /* in extents of the type of `first` */
+    const MPI_Datatype *types; /* NULL if all pieces have that type */
 };
 
 struct buffer layout_piece(struct layout layout, int rank);

@@ -9,6 +9,7 @@ struct side {
     bool is_varied;
     const int *counts;
     const int *displacements;
+    const MPI_Datatype *types;
 };
 
 static struct side even(const void *base, int count, MPI_Datatype type)
@@ -19,18 +20,26 @@ static struct side even(const void *base, int count, MPI_Datatype type)
 static struct side varied(const void *base, const int *counts, const int *displacements,
                           MPI_Datatype type)
 {
-    return (struct side){ base, 0, type, true, counts, displacements };
+    return (struct side){ base, 0, type, true, counts, displacements, NULL };
+}
+
+static struct side mixed(const void *base, const int *counts, const int *bytes_before,
+                         const MPI_Datatype *types)
+{
+    return (struct side){ base,         0,    types ? MPI_BYTE : MPI_DATATYPE_NULL, true, counts,
+                          bytes_before, types };
 }
 
 static struct layout checked_layout(struct call *call, struct side side)
 {
     struct layout layout = { call_buffer(call, side.base, side.count, side.type), side.counts,
-                             side.displacements };
+                             side.displacements, side.types };
 
     if (side.is_varied && call_check(call, side.counts && side.displacements, MPI_ERR_ARG,
                                      "no counts or no displacements")) {
         for (int rank = 0; rank < call->comm->size; rank++)
-            call_buffer(call, side.base, side.counts[rank], side.type);
+            call_buffer(call, side.base, side.counts[rank],
+                        side.types ? side.types[rank] : side.type);
     }
     return layout;
 }
@@ -162,4 +171,12 @@ int MPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls
 {
     return alltoall(__func__, varied(sendbuf, sendcounts, sdispls, sendtype),
                     varied(recvbuf, recvcounts, rdispls, recvtype), comm);
+}
+
+int MPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[],
+                  const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+                  const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
+{
+    return alltoall(__func__, mixed(sendbuf, sendcounts, sdispls, sendtypes),
+                    mixed(recvbuf, recvcounts, rdispls, recvtypes), comm);
 }

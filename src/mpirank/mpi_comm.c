@@ -44,9 +44,9 @@ int MPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result)
     return call_end(&call);
 }
 
-int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
+static int duplicate(const char *name, MPI_Comm comm, MPI_Comm *newcomm)
 {
-    struct call call = call_begin(__func__, comm);
+    struct call call = call_begin(name, comm);
 
     if (!call_ok(&call))
         return call_end(&call);
@@ -58,6 +58,16 @@ int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
     }
     attributes_copy(&call, *newcomm);
     return call_end(&call);
+}
+
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
+{
+    return duplicate(__func__, comm, newcomm);
+}
+
+int MPI_Comm_dup_with_info(MPI_Comm comm, XP_UNUSED MPI_Info info, MPI_Comm *newcomm)
+{
+    return duplicate(__func__, comm, newcomm);
 }
 
 static bool check_subgroup(struct call *call, MPI_Group group)
@@ -141,6 +151,18 @@ int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
                          buffer_of(&own, sizeof own, MPI_BYTE), TAG_NEW_CONTEXT);
     *newcomm = comm_new(comm, group_of_color(comm, choices, color), comm_next_context(comm));
     free(choices);
+    return call_end(&call);
+}
+
+/* Ranks move and restart one by one, so none can count on sharing anything with another. */
+int MPI_Comm_split_type(MPI_Comm comm, int split_type, XP_UNUSED int key, XP_UNUSED MPI_Info info,
+                        MPI_Comm *newcomm)
+{
+    struct call call = call_begin(__func__, comm);
+    MPI_Group alone = split_type == MPI_UNDEFINED ? MPI_GROUP_EMPTY : MPI_COMM_SELF->group;
+
+    if (call_ok(&call))
+        *newcomm = comm_new(comm, group_hold(alone), comm_next_context(comm));
     return call_end(&call);
 }
 

@@ -223,6 +223,28 @@ int MPI_Type_get_true_extent(MPI_Datatype type, MPI_Aint *true_lb, MPI_Aint *tru
     return call_end(&call);
 }
 
+int MPI_Type_get_extent_x(MPI_Datatype type, MPI_Count *lb, MPI_Count *extent)
+{
+    struct call call = begin(__func__, type);
+
+    if (call_ok(&call)) {
+        *lb = type->lower;
+        *extent = type->extent;
+    }
+    return call_end(&call);
+}
+
+int MPI_Type_get_true_extent_x(MPI_Datatype type, MPI_Count *true_lb, MPI_Count *true_extent)
+{
+    struct call call = begin(__func__, type);
+
+    if (call_ok(&call)) {
+        *true_lb = type->true_lower;
+        *true_extent = type->true_extent;
+    }
+    return call_end(&call);
+}
+
 int MPI_Get_address(const void *location, MPI_Aint *address)
 {
     *address = (MPI_Aint)location;

@@ -122,6 +122,12 @@ int MPI_Get_library_version(char *version, int *resultlen)
     return MPI_SUCCESS;
 }
 
+/* Programs time their OpenMP threads with MPI_Wtime, many at once, whatever their level allows. */
+static bool is_side_thread(void)
+{
+    return call_phase == PHASE_RUNNING && !pthread_equal(pthread_self(), main_thread);
+}
+
 /* After MPI_Finalize nothing that a rank does can reach another. */
 static struct history *current_history(void)
 {
@@ -130,7 +136,7 @@ static struct history *current_history(void)
 
 double MPI_Wtime(void)
 {
-    struct history *history = current_history();
+    struct history *history = is_side_thread() ? NULL : current_history();
     int64_t time_us = link_now_us();
     enum history_answer answer = history ? history_recall_clock(history, &time_us) : HISTORY_KNOWN;
 

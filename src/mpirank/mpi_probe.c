@@ -116,3 +116,15 @@ int MPI_Get_elements(const MPI_Status *status, MPI_Datatype type, int *count)
         *count = int_or_undefined(datatype_count_elements(type, status->_ucount));
     return call_end(&call);
 }
+
+int MPI_Get_elements_x(const MPI_Status *status, MPI_Datatype type, MPI_Count *count)
+{
+    struct call call = call_begin(__func__, MPI_COMM_WORLD);
+
+    if (call_check_type(&call, type)) {
+        *count = datatype_count_elements(type, status->_ucount);
+        if (*count < 0)
+            *count = MPI_UNDEFINED;
+    }
+    return call_end(&call);
+}

@@ -91,7 +91,7 @@ int MPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[
         total += recvcounts[rank];
     }
     reduce_and_scatter(&call, sendbuf, recvbuf,
-                       (struct layout){ buffer_of(NULL, 0, type), recvcounts, displacements },
+                       (struct layout){ buffer_of(NULL, 0, type), recvcounts, displacements, NULL },
                        total, op);
     free(displacements);
     return call_end(&call);

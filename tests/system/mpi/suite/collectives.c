@@ -59,6 +59,25 @@ static void try_all_to_all(void)
     show("Alltoallv");
 }
 
+/* Two ints for each rank, which lie side by side or apart. */
+static void try_mixed_types(void)
+{
+    MPI_Datatype apart, sent[MOST_RANKS], received[MOST_RANKS];
+    int ones[MOST_RANKS], bytes_before[MOST_RANKS];
+
+    MPI_Type_vector(2, 1, 2, MPI_INT, &apart);
+    MPI_Type_commit(&apart);
+    for (int peer = 0; peer < size; peer++) {
+        ones[peer] = 1;
+        bytes_before[peer] = places[peer] * (int)sizeof(int);
+        sent[peer] = peer % 2 ? apart : MPI_2INT;
+        received[peer] = peer % 3 ? MPI_2INT : apart;
+    }
+    MPI_Alltoallw(out, ones, bytes_before, sent, in, ones, bytes_before, received, WORLD);
+    show("Alltoallw");
+    MPI_Type_free(&apart);
+}
+
 /* Each rank's row becomes a column. */
 static void try_transposing(void)
 {
@@ -108,6 +127,7 @@ void try_collectives(void)
     try_rooted(0);
     try_rooted(size / 2);
     try_all_to_all();
+    try_mixed_types();
     try_transposing();
     try_large();
     try_beside_a_wildcard();

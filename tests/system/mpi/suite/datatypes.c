@@ -184,10 +184,23 @@ static void measure_predefined(void)
     }
 }
 
+static void try_wide_bounds(void)
+{
+    MPI_Count bounds[4];
+    MPI_Datatype type;
+
+    MPI_Type_vector(3, 1, -(1 << 30), MPI_DOUBLE_INT, &type);
+    MPI_Type_get_extent_x(type, &bounds[0], &bounds[1]);
+    MPI_Type_get_true_extent_x(type, &bounds[2], &bounds[3]);
+    say("wide bounds: %lld %lld %lld %lld", bounds[0], bounds[1], bounds[2], bounds[3]);
+    MPI_Type_free(&type);
+}
+
 void try_datatypes(void)
 {
     if (rank == 0)
         measure_predefined();
     try_constructors();
     try_structs();
+    try_wide_bounds();
 }

@@ -32,6 +32,7 @@ static void try_bad_arguments(void)
     SAY_ERROR(MPI_Allreduce(MPI_IN_PLACE, &real, 1, MPI_DOUBLE, MPI_OP_NULL, WORLD));
     SAY_ERROR(MPI_Pack(values, 2, MPI_INT, &real, 7, &position, WORLD));
     SAY_ERROR(MPI_Group_size(MPI_GROUP_NULL, values));
+    SAY_ERROR(MPI_Info_set(MPI_INFO_NULL, "key", "value"));
     SAY_ERROR(MPI_Cartdim_get(WORLD, values));
     SAY_ERROR(MPI_Dims_create(7, 2, (int[]){ 2, 0 }));
     SAY_ERROR(MPI_Comm_free(&world));

@@ -1,5 +1,6 @@
 /* scenes.c - model-written MPI programs for what only managed mode does. The argument names one. */
 #include <mpi.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -95,6 +96,23 @@ static void watch_messages(FILE *story)
     free(indices);
 }
 
+static void *read_clock(void *times)
+{
+    for (int i = 0; i < *(int *)times; i++)
+        MPI_Wtime();
+    return NULL;
+}
+
+/* How the readings of threads interleave differs from life to life, as their number does here. */
+static void time_a_thread(void)
+{
+    int times = is_first_life() ? 1000 : 10;
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, read_clock, &times);
+    pthread_join(thread, NULL);
+}
+
 static void relive(void)
 {
     char *text;
@@ -112,6 +130,7 @@ static void relive(void)
         return;
     }
     story = open_memstream(&text, &length);
+    time_a_thread();
     watch_messages(story);
     for (double end = MPI_Wtime() + 0.02; MPI_Wtime() < end;)
         readings++;

@@ -27,12 +27,14 @@ void say_ints(const char *title, const int *values, int count)
 
 void say_status(const char *title, const MPI_Status *status, MPI_Datatype type)
 {
+    MPI_Count wide_elements;
     int count, elements;
 
     MPI_Get_count(status, type, &count);
     MPI_Get_elements(status, type, &elements);
-    say("%s: from %d, tag %d, count %d, elements %d", title, status->MPI_SOURCE, status->MPI_TAG,
-        count, elements);
+    MPI_Get_elements_x(status, type, &wide_elements);
+    say("%s: from %d, tag %d, count %d, elements %d or %lld", title, status->MPI_SOURCE,
+        status->MPI_TAG, count, elements, wide_elements);
 }
 
 unsigned digest(const void *bytes, size_t count)
@@ -96,7 +98,7 @@ int main(int argc, char **argv)
 {
     void (*const parts[])(void) = { try_environment,   try_messages,   try_completion,
                                     try_collectives,   try_reductions, try_datatypes,
-                                    try_communicators, try_errors };
+                                    try_communicators, try_hints,      try_errors };
     int was_initialized, level;
 
     MPI_Initialized(&was_initialized);
