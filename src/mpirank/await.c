@@ -144,13 +144,27 @@ static bool settle_pending(const struct call *call, struct request_list pending,
     return is_met;
 }
 
+static size_t part_count(MPI_Request request)
+{
+    return request->operands ? request->comm->size : 1;
+}
+
+/* The manager knows a reduction only by its operands. */
 static struct request_list pending_among(const MPI_Request *requests, size_t count)
 {
-    struct request_list pending = { xp_alloc(count * sizeof *pending.at), 0 };
+    struct request_list pending = { 0 };
+    size_t room = 0;
 
+    for (size_t i = 0; i < count; i++)
+        room += part_count(requests[i]);
+    pending.at = xp_alloc(room * sizeof *pending.at);
     for (size_t i = 0; i < count; i++) {
-        if (requests[i]->state == REQUEST_PENDING)
-            pending.at[pending.count++] = requests[i];
+        MPI_Request parts = requests[i]->operands ? requests[i]->operands : requests[i];
+
+        for (size_t part = 0; part < part_count(requests[i]); part++) {
+            if (parts[part].state == REQUEST_PENDING)
+                pending.at[pending.count++] = &parts[part];
+        }
     }
     return pending;
 }
@@ -180,15 +194,38 @@ static void tend_orphans(const struct call *call)
     orphans.count = left;
 }
 
+static bool await_parts(const struct call *call, const MPI_Request *requests, size_t count,
+                        enum rank_wish wish, bool blocks)
+{
+    struct request_list pending = pending_among(requests, count);
+    bool is_met = settle_pending(call, pending, wish, blocks);
+
+    if (is_met)
+        tend_orphans(call);
+    free(pending.at);
+    for (size_t i = 0; i < count; i++)
+        request_fold(requests[i]);
+    return is_met;
+}
+
+static size_t count_pending(const MPI_Request *requests, size_t count)
+{
+    size_t pending = 0;
+
+    for (size_t i = 0; i < count; i++)
+        pending += requests[i]->state == REQUEST_PENDING;
+    return pending;
+}
+
+/* The manager may meet a wish with an operand that does not yet complete its reduction. */
 bool await_requests(const struct call *call, const MPI_Request *requests, size_t count,
                     enum rank_wish wish, bool blocks)
 {
-    struct request_list pending = pending_among(requests, count);
-    bool is_met = pending.count == 0 || settle_pending(call, pending, wish, blocks);
+    size_t pending = count_pending(requests, count);
+    bool is_met = true;
 
-    if (is_met && pending.count > 0)
-        tend_orphans(call);
-    free(pending.at);
+    while (is_met && pending > 0 && count_pending(requests, count) == pending)
+        is_met = await_parts(call, requests, count, pending == 1 ? RANK_WISH_ALL : wish, blocks);
     link_flush();
     return is_met;
 }

@@ -148,3 +148,20 @@ struct buffer call_buffer(struct call *call, const void *base, int count, MPI_Da
         return buffer_of(base, count, type);
     return buffer_of(NULL, 0, MPI_BYTE);
 }
+
+bool call_check_op(struct call *call, MPI_Op op)
+{
+    return call_check(call, op && op->kind != OP_INVALID, MPI_ERR_OP,
+                      "an operation that is not one for reductions");
+}
+
+struct buffer call_operand(struct call *call, const void *base, int count, MPI_Datatype type,
+                           MPI_Op op)
+{
+    struct buffer operand = call_buffer(call, base, count, type);
+
+    if (call_check_op(call, op))
+        call_check(call, op_suits(op, type), MPI_ERR_OP,
+                   "an operation that does not suit its datatype");
+    return operand;
+}

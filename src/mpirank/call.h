@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "mpirank/comm.h"
 #include "mpirank/datatype.h"
+#include "mpirank/op.h"
 
 enum call_phase { PHASE_BEFORE_INIT, PHASE_RUNNING, PHASE_FINALIZED };
 extern enum call_phase call_phase;
@@ -43,6 +44,7 @@ static inline bool call_check(struct call *call, bool holds, int error, const ch
 bool call_check_comm(struct call *call, MPI_Comm comm);
 bool call_check_count(struct call *call, int count);
 bool call_check_group(struct call *call, MPI_Group group);
+bool call_check_op(struct call *call, MPI_Op op);
 bool call_check_type(struct call *call, MPI_Datatype type);
 /* `error` is MPI_ERR_RANK or MPI_ERR_ROOT. */
 bool call_check_rank(struct call *call, int rank, int error);
@@ -53,5 +55,8 @@ bool call_check_source(struct call *call, int rank, int tag);
 bool call_check_room(struct call *call, size_t size, size_t room);
 /* A checked buffer, whose type is committed. It is empty if the call has failed. */
 struct buffer call_buffer(struct call *call, const void *base, int count, MPI_Datatype type);
+/* The same, if the operation suits it. */
+struct buffer call_operand(struct call *call, const void *base, int count, MPI_Datatype type,
+                           MPI_Op op);
 
 #endif

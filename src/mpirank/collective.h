@@ -22,6 +22,7 @@ enum collective_tag {
     TAG_REDUCE_SCATTER,
     TAG_SCAN,
     TAG_NEW_CONTEXT,
+    TAG_IMMEDIATE,
 };
 
 /* A piece of one buffer for each rank: like `first` and back to back, unless there are counts. */

@@ -29,6 +29,7 @@ noinst_LIBRARIES += %D%/libmpirank.a
 	%D%/mpi_environment.c \
 	%D%/mpi_error.c \
 	%D%/mpi_group.c \
+	%D%/mpi_immediate.c \
 	%D%/mpi_info.c \
 	%D%/mpi_probe.c \
 	%D%/mpi_reduction.c \

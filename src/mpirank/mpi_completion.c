@@ -206,7 +206,9 @@ int MPI_Request_free(MPI_Request *request)
 {
     struct call call = call_begin(__func__, MPI_COMM_WORLD);
 
-    if (!check_not_null(&call, request))
+    if (!check_not_null(&call, request) ||
+        !call_check(&call, (*request)->mode != REQUEST_REDUCTION, MPI_ERR_REQUEST,
+                    "the request of a collective"))
         return call_end(&call);
     if (is_pending(*request, REQUEST_SYNCHRONOUS_SEND))
         tell_manager(RANK_FORGET, *request);

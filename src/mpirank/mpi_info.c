@@ -71,8 +71,7 @@ int MPI_Info_free(MPI_Info *info)
 {
     struct call call = begin(__func__, *info);
 
-    if (call_ok(&call) &&
-        call_check(&call, *info != MPI_INFO_ENV, MPI_ERR_INFO, "a predefined info")) {
+    if (*info && call_check(&call, *info != MPI_INFO_ENV, MPI_ERR_INFO, "a predefined info")) {
         free((*info)->hints);
         free(*info);
         *info = MPI_INFO_NULL;

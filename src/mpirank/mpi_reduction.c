@@ -5,24 +5,6 @@
 #include "base/memory.h"
 #include "mpirank/collective.h"
 #include "mpirank/fault.h"
-#include "mpirank/op.h"
-
-static bool check_op(struct call *call, MPI_Op op)
-{
-    return call_check(call, op && op->kind != OP_INVALID, MPI_ERR_OP,
-                      "an operation that is not one for reductions");
-}
-
-static struct buffer checked_operand(struct call *call, const void *base, int count,
-                                     MPI_Datatype type, MPI_Op op)
-{
-    struct buffer operand = call_buffer(call, base, count, type);
-
-    if (check_op(call, op))
-        call_check(call, op_suits(op, type), MPI_ERR_OP,
-                   "an operation that does not suit its datatype");
-    return operand;
-}
 
 static const void *input(const void *sendbuf, const void *recvbuf)
 {
@@ -35,7 +17,7 @@ int MPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype type,
     struct call call = call_begin(__func__, comm);
     bool is_root = call.comm->rank == root;
     struct buffer own =
-        checked_operand(&call, is_root ? input(sendbuf, recvbuf) : sendbuf, count, type, op);
+        call_operand(&call, is_root ? input(sendbuf, recvbuf) : sendbuf, count, type, op);
     struct buffer result = is_root ? call_buffer(&call, recvbuf, count, type) : own;
 
     if (call_check_rank(&call, root, MPI_ERR_ROOT))
@@ -47,7 +29,7 @@ int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype ty
                   MPI_Comm comm)
 {
     struct call call = call_begin(__func__, comm);
-    struct buffer own = checked_operand(&call, input(sendbuf, recvbuf), count, type, op);
+    struct buffer own = call_operand(&call, input(sendbuf, recvbuf), count, type, op);
     struct buffer result = call_buffer(&call, recvbuf, count, type);
 
     if (call_ok(&call)) {
@@ -66,7 +48,7 @@ static void reduce_and_scatter(struct call *call, const void *sendbuf, void *rec
     struct buffer own, share, result;
 
     call_check(call, total <= INT_MAX, MPI_ERR_COUNT, "counts whose sum is more than an int holds");
-    own = checked_operand(call, input(sendbuf, recvbuf), (int)total, type, op);
+    own = call_operand(call, input(sendbuf, recvbuf), (int)total, type, op);
     share = call_buffer(call, recvbuf,
                         shares.counts ? shares.counts[rank] : (int)shares.first.count, type);
     if (!call_ok(call))
@@ -127,7 +109,7 @@ static int scan(const char *name, bool is_inclusive, const void *sendbuf, void *
 {
     struct call call = call_begin(name, comm);
     bool has_result = is_inclusive || call.comm->rank > 0;
-    struct buffer own = checked_operand(&call, input(sendbuf, recvbuf), count, type, op);
+    struct buffer own = call_operand(&call, input(sendbuf, recvbuf), count, type, op);
     struct buffer result = has_result ? call_buffer(&call, recvbuf, count, type) : own;
     struct buffer below, total;
 
@@ -159,7 +141,7 @@ int MPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype type,
 int MPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype type, MPI_Op op)
 {
     struct call call = call_begin(__func__, MPI_COMM_WORLD);
-    struct buffer left = checked_operand(&call, inbuf, count, type, op);
+    struct buffer left = call_operand(&call, inbuf, count, type, op);
     struct buffer right = call_buffer(&call, inoutbuf, count, type);
 
     if (call_ok(&call))
@@ -190,7 +172,7 @@ int MPI_Op_commutative(MPI_Op op, int *commute)
 {
     struct call call = call_begin(__func__, MPI_COMM_WORLD);
 
-    if (check_op(&call, op))
+    if (call_check_op(&call, op))
         *commute = op->commutes;
     return call_end(&call);
 }
@@ -199,7 +181,7 @@ int MPI_Op_free(MPI_Op *op)
 {
     struct call call = call_begin(__func__, MPI_COMM_WORLD);
 
-    if (check_op(&call, *op) &&
+    if (call_check_op(&call, *op) &&
         call_check(&call, (*op)->kind == OP_USER, MPI_ERR_OP, "a predefined operation")) {
         free(*op);
         *op = MPI_OP_NULL;

@@ -101,6 +101,34 @@ void request_complete(MPI_Request request, struct frame *in)
     fill_buffer(request->buffer, in, size);
 }
 
+static bool has_all_operands(MPI_Request request)
+{
+    for (int rank = 0; rank < request->comm->size; rank++) {
+        if (request->operands[rank].state == REQUEST_PENDING)
+            return false;
+    }
+    return true;
+}
+
+void request_fold(MPI_Request request)
+{
+    struct ompi_request_t *operands = request->operands;
+
+    if (!operands || !has_all_operands(request))
+        return;
+    for (int rank = 1; rank < request->comm->size; rank++)
+        op_apply(&request->op, operands[rank - 1].buffer, operands[rank].buffer);
+    buffer_copy(request->buffer, operands[request->comm->size - 1].buffer);
+    for (int rank = 0; rank < request->comm->size; rank++) {
+        if (operands[rank].status.MPI_ERROR != MPI_SUCCESS)
+            request->status = operands[rank].status;
+        buffer_free(operands[rank].buffer);
+    }
+    free(operands);
+    request->operands = NULL;
+    request->state = REQUEST_COMPLETE;
+}
+
 void request_finish(struct call *call, MPI_Request request, MPI_Status *status)
 {
     if (request->state == REQUEST_INACTIVE) {

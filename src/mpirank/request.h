@@ -8,7 +8,7 @@
 #include "mpirank/call.h"
 
 /* The manager keeps what nobody has asked for, so buffered and ready sends are standard ones. */
-enum request_mode { REQUEST_RECEIVE, REQUEST_SEND, REQUEST_SYNCHRONOUS_SEND };
+enum request_mode { REQUEST_RECEIVE, REQUEST_SEND, REQUEST_SYNCHRONOUS_SEND, REQUEST_REDUCTION };
 enum request_state { REQUEST_INACTIVE, REQUEST_PENDING, REQUEST_COMPLETE };
 
 /* MPI_REQUEST_NULL is all zeros, and so inactive. */
@@ -23,6 +23,10 @@ struct ompi_request_t {
     enum request_state state;
     int64_t number;
     MPI_Status status;
+
+    /* A pending reduction has a receive for each rank of `comm`, with a buffer of its own. */
+    struct ompi_request_t *operands;
+    struct ompi_op_t op;
 };
 
 /* Writes its frames, without flushing. A standard send is then complete. */
@@ -31,6 +35,8 @@ void request_start(MPI_Request request);
 void request_send(MPI_Comm comm, struct buffer buffer, int to, int tag);
 /* Reads the rest of its RANK_COMPLETE frame. */
 void request_complete(MPI_Request request, struct frame *in);
+/* Completes a reduction whose operands have all come. Does nothing to other requests. */
+void request_fold(MPI_Request request);
 /* Gives out the status of one that is not pending, and its error, and makes it inactive. */
 void request_finish(struct call *call, MPI_Request request, MPI_Status *status);
 

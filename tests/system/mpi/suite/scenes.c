@@ -96,6 +96,21 @@ static void watch_messages(FILE *story)
     free(indices);
 }
 
+static void watch_sums(FILE *story)
+{
+    MPI_Request requests[2];
+    int sums[2], place, found, polls = 0;
+
+    for (int i = 0; i < 2; i++)
+        MPI_Iallreduce(&rank, &sums[i], 1, MPI_INT, MPI_SUM, WORLD, &requests[1 - i]);
+    for (int left = 2; left > 0; left -= found) {
+        MPI_Testany(2, requests, &place, &found, MPI_STATUS_IGNORE);
+        if (found && story)
+            fprintf(story, "sum %d is %d after %d polls\n", place, sums[1 - place], polls);
+        polls++;
+    }
+}
+
 static void *read_clock(void *times)
 {
     for (int i = 0; i < *(int *)times; i++)
@@ -125,6 +140,7 @@ static void relive(void)
             usleep(1000 * ((rank * 7 + tag * 3) % 5));
             MPI_Send(NULL, 0, MPI_INT, 1, tag, WORLD);
         }
+        watch_sums(NULL);
         if (rank == 0)
             hear_story();
         return;
@@ -132,6 +148,7 @@ static void relive(void)
     story = open_memstream(&text, &length);
     time_a_thread();
     watch_messages(story);
+    watch_sums(story);
     for (double end = MPI_Wtime() + 0.02; MPI_Wtime() < end;)
         readings++;
     fprintf(story, "%d readings\n", readings);

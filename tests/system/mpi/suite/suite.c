@@ -98,7 +98,8 @@ int main(int argc, char **argv)
 {
     void (*const parts[])(void) = { try_environment,   try_messages,   try_completion,
                                     try_collectives,   try_reductions, try_datatypes,
-                                    try_communicators, try_hints,      try_errors };
+                                    try_communicators, try_hints,      try_immediate_collectives,
+                                    try_errors };
     int was_initialized, level;
 
     MPI_Initialized(&was_initialized);

@@ -31,6 +31,7 @@ void try_collectives(void);
 void try_reductions(void);
 void try_datatypes(void);
 void try_communicators(void);
+void try_immediate_collectives(void);
 void try_hints(void);
 void try_errors(void);
 
