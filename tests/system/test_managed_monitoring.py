@@ -66,7 +66,7 @@ def shifted_clock(seconds):
     """What runs a command as if its host had been up for so much longer."""
     words = ["unshare", "--time", "--boottime", str(seconds), "--monotonic", str(seconds)]
     if subprocess.run([*words, "true"], capture_output=True).returncode != 0:
-        pytest.skip("a time namespace needs root, and Linux 5.6")
+        pytest.skip("this machine lacks time namespaces, or keeps them for root")
     return words
 
 
