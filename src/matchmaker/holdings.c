@@ -4,6 +4,9 @@
 
 #include "matchmaker/negotiator_internal.h"
 
+/* A schedd evicts a member after a minute, unless its job has no recovery. */
+enum { LONGEST_YIELDING_MS = 90 * 1000 };
+
 /* Charging */
 
 static void keep(const struct negotiator *negotiator, const struct holding *holding)
@@ -356,7 +359,7 @@ int64_t holding_ends_ms(const struct negotiator *negotiator, const struct holdin
     int64_t duration_ms = holding->terms.duration_s * 1000;
     int64_t now_ms = now_of(negotiator);
 
-    if (holding_is_elastic(holding))
+    if (holding_yields(holding))
         return now_ms;
     if (duration_ms == 0)
         return now_ms + negotiator->rules->backfill_horizon_ms;
@@ -383,16 +386,34 @@ void holding_recall(struct negotiator *negotiator, struct holding *holding)
         retire(negotiator, holding);
 }
 
+void holding_ask_back(struct negotiator *negotiator, struct holding *holding)
+{
+    if (holding->overdue_ms == 0)
+        holding->overdue_ms = now_of(negotiator) + LONGEST_YIELDING_MS;
+    holding->evicted = true;
+    retire(negotiator, holding);
+}
+
+static void note_overstay(struct negotiator *negotiator, struct holding *holding)
+{
+    if (!holding_yields(holding) || holding->overdue_ms == 0 ||
+        now_of(negotiator) < holding->overdue_ms)
+        return;
+    holding->overstays = true;
+    holding->evicted = false;
+    holding->ends_ms = 0;
+}
+
+void holdings_note_overstays(struct negotiator *negotiator, struct machine *machine)
+{
+    each_holding(negotiator, machine, note_overstay);
+}
+
 /* The machine ignores the order while the job has time left. So it is repeated at each review, and
  * lapses with the need for it. */
 void holding_evict(struct negotiator *negotiator, struct holding *holding)
 {
-    holding->evicted = true;
-    if (holding_is_elastic(holding)) {
-        retire(negotiator, holding);
-        return;
-    }
-    holding->retiring = true;
+    holding->evicted = holding->retiring = true;
     negotiator->actions->retire(holding->machine->host, holding->claim, holding->terms.retirement_s,
                                 negotiator->context);
 }

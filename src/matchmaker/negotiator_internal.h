@@ -120,6 +120,8 @@ struct holding {
     int64_t ends_ms;    /* by its declared duration, once its last job has begun; else 0 */
     bool retiring;
     bool evicted;
+    int64_t overdue_ms; /* by when an elastic one that was asked back must be gone; else 0 */
+    bool overstays;
     int doomed; /* on the end of how many of its pieces its machine's reservation counts */
 
     /* It is a promise to this wish until the schedd has seen it. */
@@ -152,6 +154,12 @@ static inline bool wish_is_set(const struct wish *wish)
 static inline bool holding_is_elastic(const struct holding *holding)
 {
     return holding->terms.slots > 0;
+}
+
+/* Whether it goes back for the asking. One that has overstayed is judged as a set's member is. */
+static inline bool holding_yields(const struct holding *holding)
+{
+    return holding_is_elastic(holding) && !holding->overstays;
 }
 
 /* An elastic claim goes back whole, but its job wins again what nobody else is owed. So reviews
@@ -213,9 +221,12 @@ int64_t holding_ends_ms(const struct negotiator *negotiator, const struct holdin
 bool holding_has_successor(const struct holding *holding);
 /* It takes no further job. A set's claims never do, and are left alone while it stands. */
 void holding_recall(struct negotiator *negotiator, struct holding *holding);
-/* Its job is also ended, if it has had its retirement time; an elastic one gives it back instead.
- */
+/* Its job is also ended, if it has had its retirement time. */
 void holding_evict(struct negotiator *negotiator, struct holding *holding);
+/* In place of that, for one that yields. */
+void holding_ask_back(struct negotiator *negotiator, struct holding *holding);
+/* Finds those that should have gone by now. Not for the middle of a plea. */
+void holdings_note_overstays(struct negotiator *negotiator, struct machine *machine);
 /* Makes the machine's holdings agree with its report. */
 void holdings_update(struct negotiator *negotiator, struct machine *machine, int64_t answered);
 /* Ends all but those that pay tolls, and returns the longest lease among these, or -1. */

@@ -38,7 +38,7 @@ static void count_obstacle(void *claim XP_UNUSED, void *data, void *context)
     struct prospect *prospect = context;
 
     prospect->obstacles += !holding->retiring;
-    if (holding_is_elastic(holding))
+    if (holding_yields(holding))
         prospect->newest_elastic = MAX(prospect->newest_elastic, holding->claim);
 }
 
@@ -106,12 +106,12 @@ static bool clear_gate(struct plea *plea, const struct toll *toll, int64_t room)
         room += tolls_amount(holding->tolls, toll->gate) / holding_pieces(holding);
         if (!holding->doomed)
             review_suppose_ended(review, holding);
-        if (holding_is_elastic(holding))
+        if (holding_yields(holding))
             g_ptr_array_add(elastic, holding);
     }
     review_rewind(review, supposed);
     for (guint i = 0; i < elastic->len && room >= toll->amount; i++)
-        holding_evict(review->negotiator, elastic->pdata[i]);
+        holding_ask_back(review->negotiator, elastic->pdata[i]);
     for (GList *each = holders; each; each = each->next) {
         if (toll->gate->used > toll->gate->cap || /* it was lowered */
             (room >= toll->amount && !review_is_own(plea->wish, each->data) &&
@@ -368,8 +368,10 @@ static int reopen(struct review *review, const struct account *account, GPtrArra
                 suppose_taken(review, account, wish->reserved->pdata[i]);
             continue;
         }
-        for (guint i = 0; i < wish->reserved->len; i++)
+        for (guint i = 0; i < wish->reserved->len; i++) {
             g_hash_table_insert(review->former, wish->reserved->pdata[i], wish);
+            holdings_note_overstays(review->negotiator, wish->reserved->pdata[i]);
+        }
         gatekeepers += wish->kept != NULL;
         reservations_end(review->negotiator, wish);
         g_ptr_array_add(agenda, wish);

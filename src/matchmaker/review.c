@@ -132,7 +132,7 @@ int review_compare_victims(const void *a, const void *b, void *taker)
     int order = ORDER(right->evicted, left->evicted);
 
     if (!order)
-        order = ORDER(holding_is_elastic(right), holding_is_elastic(left));
+        order = ORDER(holding_yields(right), holding_yields(left));
     if (!order)
         order = ORDER(right->account == taker, left->account == taker);
     if (!order)
@@ -226,7 +226,7 @@ static bool is_far_behind(struct review *review, struct account *taker, int64_t 
 static bool owes_eviction(struct review *review, const struct wish *wish, int64_t weight,
                           const struct holding *holding)
 {
-    if (holding_is_elastic(holding))
+    if (holding_yields(holding))
         return true;
     return review->negotiator->rules->preemption && holding->number == 0 &&
            is_far_behind(review, wish->account, weight, holding) &&
@@ -284,10 +284,10 @@ static bool has_richer_debtor(struct review *review, const struct holding *victi
 bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
                       const struct holding *holding, enum title title)
 {
-    if (holding->crew && review->spares_sets && !holding_is_elastic(holding))
+    if (holding->crew && review->spares_sets && !holding_yields(holding))
         return false;
     if (title != TITLE_BY_SHARE)
-        return title == TITLE_BY_RANK || (title == TITLE_OWN && holding_is_elastic(holding));
+        return title == TITLE_BY_RANK || (title == TITLE_OWN && holding_yields(holding));
     return owes_eviction(review, wish, weight, holding) && !has_richer_debtor(review, holding);
 }
 
@@ -296,7 +296,9 @@ bool review_may_evict(struct review *review, const struct wish *wish, int64_t we
 void review_doom(struct review *review, struct holding *holding, bool evicts)
 {
     holding->doomed++;
-    if (evicts || holding_is_elastic(holding))
+    if (holding_yields(holding))
+        holding_ask_back(review->negotiator, holding);
+    else if (evicts)
         holding_evict(review->negotiator, holding);
 }
 

@@ -68,8 +68,8 @@ void review_find_debtors(struct review *review, const struct wish *wish, const G
 /* Whether the job on it may be ended for a wish that has that title. */
 bool review_may_evict(struct review *review, const struct wish *wish, int64_t weight,
                       const struct holding *holding, enum title title);
-/* A reservation counts on the end of one more piece of it. An elastic claim never ends by itself,
- * so it is evicted in any case. */
+/* A reservation counts on the end of one more piece of it. A claim that yields is asked back
+ * in any case. */
 void review_doom(struct review *review, struct holding *holding, bool evicts);
 /* Whether the wish would be granted the machine if that much of it were free. */
 bool review_fits(struct review *review, const struct wish *wish, const struct prospect *prospect,

@@ -319,10 +319,10 @@ static bool advance_elastic(struct simulation *sim, const struct host *host, str
         slot->is_running = true;
         slot->ends_ms = INT64_MAX;
     }
-    CU_ASSERT_EQUAL(slot->evicted_ms, INT64_MAX);
-    if (slot->report.retiring)
+    CU_ASSERT(sim->keeps_members || slot->evicted_ms == INT64_MAX);
+    if (slot->report.retiring && !sim->keeps_members)
         slot->ends_ms = MIN(slot->ends_ms, now_ms + LEAVING_MS);
-    if (now_ms < slot->ends_ms)
+    if (now_ms < MIN(slot->ends_ms, slot->evicted_ms))
         return true;
     growth->idle += slot->elastic_slots;
     growth->grown->running -= slot->elastic_slots;

@@ -44,6 +44,7 @@ struct simulation {
     GHashTable *gangs;   /* by set */
     GHashTable *growths; /* the same for the batches that grow elastic ones */
     int refusals;        /* in a hundred grants */
+    bool keeps_members;  /* a managed job gives none back, as if it had no recovery */
     bool is_busy;
     int64_t wake_ms;
     int64_t grants;

@@ -222,6 +222,35 @@ static void test_its_owners_other_jobs_need_a_higher_priority(void)
     simulation_free(sim);
 }
 
+static void test_a_member_that_stays_is_evicted_only_where_any_job_would_be(void)
+{
+    static const struct {
+        const char *settings;
+        const char *machine;
+        int started;
+    } cases[] = {
+        { "", "", 0 },
+        { "PREEMPTION_REQUIREMENTS = true", "", 1 },
+        { "", "Rank = TARGET.Owner == \"bob\"", 1 },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct simulation *sim = simulation_new(1, cases[i].settings);
+        struct batch *ann;
+        struct batch *bob;
+
+        sim->keeps_members = true;
+        simulation_add_machines(sim, 1, 4, cases[i].machine);
+        ann = run_managed(sim, "ann", GREEDY);
+        bob = simulation_submit(sim, "bob", 1, HOUR, "");
+        simulation_run(sim, MINUTE);
+        CU_ASSERT_EQUAL(bob->started, 0);
+        simulation_run(sim, 5 * MINUTE);
+        CU_ASSERT(bob->started == cases[i].started && ann->evicted == cases[i].started);
+        simulation_free(sim);
+    }
+}
+
 static void test_a_restarted_matchmaker_still_knows_it_for_elastic(void)
 {
     struct simulation *sim = pool_of(1, 6, "");
@@ -252,5 +281,6 @@ UNIT_SUITE(elastic)
     CU_ADD_TEST(suite, test_it_makes_way_for_a_wide_job_and_for_a_set);
     CU_ADD_TEST(suite, test_nothing_goes_back_for_a_set_that_is_not_owed_all_it_needs);
     CU_ADD_TEST(suite, test_its_owners_other_jobs_need_a_higher_priority);
+    CU_ADD_TEST(suite, test_a_member_that_stays_is_evicted_only_where_any_job_would_be);
     CU_ADD_TEST(suite, test_a_restarted_matchmaker_still_knows_it_for_elastic);
 }
