@@ -4,13 +4,18 @@
 
 #include "base/text.h"
 #include "classad/inspect.h"
+#include "job/managed.h"
 
-enum { SHORTEST_PREFIX = 4, MOST_UNDEFINED = 100, STREAM_COUNT = 2 };
+enum { SHORTEST_PREFIX = 4, MOST_UNDEFINED = 100 };
 
 static const struct {
     const char *attribute;
     const char *command;
-} streams[STREAM_COUNT] = { { "Out", "output" }, { "Err", "error" } };
+} streams[] = {
+    { "Out", "output" },          { "Err", "error" },
+    { MPI_TRACE, "mpi_trace" },   { MPI_RECORD_GRAPH, "mpi_record_graph" },
+    { MPI_RESCUE, "mpi_rescue" },
+};
 
 struct slips {
     struct macros *macros;
@@ -135,7 +140,8 @@ void slips_check_job(struct slips *slips, const struct classad *cluster,
 {
     struct job_seen job = { (struct classad *)cluster, (struct classad *)changes };
 
-    for (int i = 0; i < STREAM_COUNT && slips->first.cluster && !slips->sharing_reported; i++) {
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(streams) && slips->first.cluster && !slips->sharing_reported; i++) {
         const char *attribute = streams[i].attribute;
         const struct macro *line;
 

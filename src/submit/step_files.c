@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "job/managed.h"
 #include "job/match_macros.h"
 #include "job/parallel.h"
 #include "submit/steps.h"
@@ -169,9 +170,13 @@ void step_log(struct draft *draft)
 
 /* Overwrites */
 
-/* Each from LOG on is written to, and must be none of those before it; but output and error may be
- * one file. */
-enum role { EXECUTABLE, INPUT, LOG, OUTPUT, ERROR, ROLE_COUNT };
+/* Each from LOG on is written to, and must be none of those before it, but see may_share(). */
+enum role { EXECUTABLE, INPUT, GRAPH, LOG, OUTPUT, ERROR, TRACE, NEW_GRAPH, RESCUE, ROLE_COUNT };
+
+static bool may_share(enum role written, enum role earlier)
+{
+    return (written == ERROR && earlier == OUTPUT) || (written == NEW_GRAPH && earlier == GRAPH);
+}
 
 struct job_file {
     const char *command;
@@ -184,8 +189,11 @@ struct job_file {
 static struct job_file find_file(struct draft *draft, enum role role)
 {
     static const char *const names[ROLE_COUNT][3] = {
-        { "executable", "Cmd" }, { "input", "stdin" },  { "log", "UserLog" },
-        { "output", "stdout" },  { "error", "stderr" },
+        { "executable", "Cmd" },      { "input", "stdin" },
+        { "mpi_graph", MPI_GRAPH },   { "log", "UserLog" },
+        { "output", "stdout" },       { "error", "stderr" },
+        { "mpi_trace", MPI_TRACE },   { "mpi_record_graph", MPI_RECORD_GRAPH },
+        { "mpi_rescue", MPI_RESCUE },
     };
     struct job_file file = { .name = draft_text(draft, names[role]) };
     const char *path;
@@ -222,8 +230,8 @@ static void check_written(struct draft *draft, const struct job_file *files, enu
     if (role != LOG && S_ISDIR(file->status.st_mode))
         draft_warn(draft, "the %s %s is a folder; the job will be held unless that changes",
                    file->command, file->name);
-    for (enum role other = EXECUTABLE; other < MIN(role, OUTPUT); other++) {
-        if (is_same_file(file, &files[other]))
+    for (enum role other = EXECUTABLE; other < role; other++) {
+        if (!may_share(role, other) && is_same_file(file, &files[other]))
             draft_fail(draft,
                        "%s and %s both name %s, which would be %s; give each a file of its own",
                        files[other].command, file->command, file->name,

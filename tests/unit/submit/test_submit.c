@@ -557,6 +557,17 @@ static void test_mistakes_in_managed_commands_are_named(void)
     assert_warning(PARALLEL "mpi_ranks = 2\nmpi_order = ready\nqueue", "", "only with mpi_mode");
 }
 
+static void test_each_file_of_a_managed_job_is_its_own(void)
+{
+    assert_error(MANAGED_PAIR "mpi_trace = run.sh\nqueue", "", "executable and mpi_trace both");
+    assert_error(MANAGED_PAIR "output = o\nmpi_rescue = ./o\nqueue", "", "output and mpi_rescue");
+    assert_error(MANAGED_PAIR "mpi_trace = t\nmpi_record_graph = t\nqueue", "", "both name t");
+    assert_error(MANAGED "mpi_graph = rows\nerror = rows\nqueue", TWO_TASKS, "mpi_graph and error");
+    assert_warning(MANAGED "mpi_graph = rows\nmpi_record_graph = rows\nqueue", TWO_TASKS, NULL);
+    assert_warning(MANAGED_PAIR "mpi_rescue = r\nqueue 2", "",
+                   "several jobs have the mpi_rescue r");
+}
+
 static void test_the_files_of_nodes_are_local_and_not_looked_for(void)
 {
     assert_warning(PARALLEL "machine_count = 2\ninput = in.$(Node)\noutput = $(Node)/out\nqueue 2",
@@ -591,6 +602,7 @@ UNIT_SUITE(submit)
     CU_ADD_TEST(suite, test_managed_commands_become_attributes);
     CU_ADD_TEST(suite, test_a_graph_gives_the_number_of_ranks);
     CU_ADD_TEST(suite, test_mistakes_in_managed_commands_are_named);
+    CU_ADD_TEST(suite, test_each_file_of_a_managed_job_is_its_own);
     CU_ADD_TEST(suite, test_the_files_of_nodes_are_local_and_not_looked_for);
     CU_ADD_TEST(suite, test_a_cluster_that_runs_as_one_holds_nothing_else);
     CU_ADD_TEST(suite, test_a_job_holds_only_what_differs_from_its_cluster);
