@@ -169,6 +169,10 @@ static struct classad *run_ad(const struct gang *gang, const struct blueprint *b
 
     if (node && (gang->roll || layout_member_count(gang->layout) > 1))
         classad_set_int(ad, MANAGER_MEMBER, node - 1);
+    if (gang->roll) { /* a member joins the job as it began, whatever xqedit has done since */
+        classad_set_string(ad, MPI_MODE, "managed");
+        classad_set_int(ad, MPI_RANKS, gang->layout->ranks);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
         classad_set_string(ad, streams[i], "/dev/null");
     classad_set_int(ad, "JobUniverse", JOB_UNIVERSE_PARALLEL);

@@ -12,8 +12,8 @@ RANKS = 200
 RANK = '[ -e gate ] || sleep 0.4; echo $OMPI_COMM_WORLD_RANK'
 
 
-def submit(pool, commands=""):
-    pool.script("rank.sh", RANK)
+def submit(pool, commands="", rank=RANK):
+    pool.script("rank.sh", rank)
     return pool.submit("universe = parallel\nmpi_mode = managed\nexecutable = rank.sh\n"
                        f"mpi_ranks = {RANKS}\noutput = out\n{commands}\nqueue\n")
 
@@ -70,6 +70,15 @@ def test_it_follows_max_hosts(pool):
     assert_ran_once(pool, cluster)
 
 
+def test_a_new_mode_waits_for_the_next_start(pool):
+    cluster = submit(pool.start(NUM_CPUS=2), "machine_count = 1")
+    wait_for_slots(pool, cluster, 1)
+    pool.run("xqedit", cluster, "MpiMode", '"native"')
+    pool.run("xqedit", cluster, "MaxHosts", 2)
+    wait_for_slots(pool, cluster, 2)
+    assert_ran_once(pool, cluster)
+
+
 @pytest.mark.parametrize("level", ["machine", "site"])
 def test_a_dead_manager_is_replaced(pool, level):
     cluster = submit(pool.start(NUM_CPUS=2, MACHINE_NAME="here"))
@@ -91,3 +100,17 @@ def test_xmpiexec_rides_through_the_death_of_the_global_manager(pool):
     assert set(map(int, (first + rest).split())) == set(range(RANKS))
     ad = pool.history(1)[0]
     assert (ad["NumMpiRestarts"], ad["NumJobCompletions"]) == (1, 1)
+
+
+def test_users_of_a_system_pool_share_hosts_of_two_domains(lab):
+    server = lab.host("server").start("-system", NUM_CPUS=0, UID_DOMAIN="lab")
+    lab.host("near").join(server.invite(), "-system", NUM_CPUS=1)
+    lab.host("guest").join(server.invite("-domain", "guests"), "-system", NUM_CPUS=1)
+    ann, bob = server.user("ann"), server.user("bob")
+    cluster = submit(ann, "mpi_trace = trace", RANK.replace("gate", f"{server.work}/gate"))
+    wait_for_slots(ann, cluster, 2)
+    assert bob.run("xmpiexec", "-managed", "-n", 3, "echo", "hi").stdout == "hi\n" * 3
+    wait_for_slots(ann, cluster, 2)
+    server.open_gate()
+    assert_ran_once(ann, cluster)
+    assert (ann.work / "trace").stat().st_uid == ann.uid
