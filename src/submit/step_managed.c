@@ -166,10 +166,19 @@ static void set_log_limit(struct draft *draft)
         draft_set_int(draft, MPI_LOG_LIMIT, mib);
 }
 
-void step_managed(struct draft *draft)
+static void set_recovery(struct draft *draft)
 {
     bool recovers;
 
+    if (!draft_bool(draft, NAMES("mpi_recovery", MPI_RECOVERY), &recovers) || !has_effect(draft))
+        return;
+    if (!recovers && draft_lookup(draft, MPI_RESCUE))
+        draft_fail(draft, "mpi_rescue is the log of recovery, so %s must be true", draft->command);
+    draft_set_bool(draft, MPI_RECOVERY, recovers);
+}
+
+void step_managed(struct draft *draft)
+{
     set_written_files(draft);
     set_monitor(draft);
     set_choice(draft, NAMES("mpi_balance", MPI_BALANCE), balance_words);
@@ -180,7 +189,6 @@ void step_managed(struct draft *draft)
         if (count && has_effect(draft))
             draft_set_int(draft, counts[i].names[1], count);
     }
-    if (draft_bool(draft, NAMES("mpi_recovery", MPI_RECOVERY), &recovers) && has_effect(draft))
-        draft_set_bool(draft, MPI_RECOVERY, recovers);
+    set_recovery(draft);
     set_log_limit(draft);
 }

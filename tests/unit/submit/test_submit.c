@@ -550,6 +550,7 @@ static void test_mistakes_in_managed_commands_are_named(void)
     assert_error(MANAGED_PAIR "mpi_trace = none/t\nqueue", "", "no folder none for the mpi_trace");
     assert_error(MANAGED_PAIR "mpi_rescue = file:///r\nqueue", "", "cannot be a URL");
     assert_error(MANAGED_PAIR "mpi_record_graph = g\nmpi_monitor = off\nqueue", "", "ranks or all");
+    assert_error(MANAGED_PAIR "mpi_rescue = r\nmpi_recovery = false\nqueue", "", "must be true");
     assert_error(MANAGED_PAIR "output = out.$(Node)\nqueue", "", ":5: output has $(Node)");
     assert_error(MANAGED_PAIR "+Place = $(Node)\nqueue", "", "has $(Node)");
     assert_warning(MANAGED_PAIR "mpi_monitor = all\nqueue", "", "no effect without mpi_trace");
