@@ -77,6 +77,8 @@ void global_managed_start(struct global *global);
 void global_managed_advance(struct global *global);
 void global_managed_flush(struct global *global);
 void global_managed_leave(struct global *global);
+/* Once the verdict is committed. Until then, another attempt would need the rescue file. */
+void global_managed_close(struct global *global);
 /* With the ranks' files. */
 bool global_managed_is_busy(const struct global *global);
 

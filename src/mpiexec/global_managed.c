@@ -18,8 +18,9 @@ struct managed {
     struct papers papers;
     struct company company;
     struct depot *depot;
-    struct conductor *conductor; /* NULL once the journal is closed */
+    struct conductor *conductor; /* NULL once the verdict is told */
     int64_t muster_ms;           /* 0 until a member is ready */
+    bool keeps_rescue;
 };
 
 static struct managed *managed_of(void *global)
@@ -116,7 +117,7 @@ static void on_ready(struct global *global, struct post *post)
     send_post(post_draft_of(post->from, 0, POST_START, global->is_watched), global);
     conductor_welcome(managed->conductor, post->from);
     if (entry->is_leaving)
-        company_ask_back(&managed->company, post->from, true);
+        company_ask_back(&managed->company, post->from, conductor_recovers(managed->conductor));
 }
 
 static void on_invitation(struct global *global, struct post *post)
@@ -154,17 +155,17 @@ static void on_lost(struct global *global, struct post *post)
     if (level == LEVEL_SITE)
         company_unseat(&managed->company, post->from);
     for (int member = 0; member < global->roster.count; member++) {
-        const struct roster_entry *entry = &global->roster.of[member];
+        struct roster_entry *entry = &global->roster.of[member];
 
-        if (entry->is_lost || (level == LEVEL_SITE ? entry->leader : member) != post->from)
+        if ((level == LEVEL_SITE ? entry->leader : member) != post->from)
             continue;
-        if (entry->computer)
+        if (entry->turns > 0)
             conductor_lose_machine(managed->conductor, entry->is_done ? NULL : news);
-        if (entry->computer && !entry->is_done) {
+        if (entry->turns > 0 && !entry->is_done) {
             record_member(global, RECORD_LOSS, member, level == LEVEL_SITE);
             g_clear_pointer(&news, g_free);
         }
-        depot_lose(managed->depot, member);
+        entry->turns = 0;
         roster_note_loss(&global->roster, member, LEVEL_MACHINE, is_silent);
         global_tell_loss(global, member);
     }
@@ -362,10 +363,16 @@ bool global_managed_is_busy(const struct global *global)
 void global_managed_leave(struct global *global)
 {
     struct managed *managed = global->managed;
-    bool keeps_rescue = conductor_leaves_rescue(managed->conductor);
 
+    managed->keeps_rescue = conductor_leaves_rescue(managed->conductor);
     conductor_note_written(managed->conductor, sinks_done(global->sinks));
     papers_advance(&managed->papers, now_us(global));
     conductor_free(g_steal_pointer(&managed->conductor));
-    papers_close(&managed->papers, keeps_rescue);
+    if (managed->papers.journal)
+        journal_commit(managed->papers.journal);
+}
+
+void global_managed_close(struct global *global)
+{
+    papers_close(&global->managed->papers, global->managed->keeps_rescue);
 }

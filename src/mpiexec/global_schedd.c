@@ -130,6 +130,8 @@ static int on_dismissed(struct frame *in XP_UNUSED, void *context)
 
     if (global->phase != PHASE_LEAVING)
         manager_exit(1);
+    if (global->managed)
+        global_managed_close(global);
     global->is_dismissed = true;
     return 0;
 }

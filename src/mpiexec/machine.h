@@ -13,6 +13,7 @@ struct rank {
     int number;
     pid_t pid; /* also of its process group; 0 until it is started */
     bool is_alive;
+    bool is_muted;                 /* what it prints from now on is dropped */
     _Atomic enum rank_stage stage; /* libpmix's thread sets it */
     struct outlet *outlets[2];
     struct inlet *inlet; /* NULL if its stdin is empty, or has ended */

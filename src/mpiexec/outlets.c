@@ -103,6 +103,8 @@ static bool read_piece(struct outlet *outlet)
             shut(outlet);
         return false;
     }
+    if (outlet->rank->is_muted)
+        return true;
     g_string_append_len(outlet->text, piece, size);
     send_text(outlet, !whole && outlet->text->len > LONGEST_LINE ? outlet->text->len : whole);
     if (outlet->prompt && outlet->text->len > 0)
@@ -197,9 +199,9 @@ static void cut_off(struct rank *rank, bool sends_broken_line, bool tells)
     send_text(errors, errors->text->len);
 }
 
-void outlets_finish(struct rank *rank, bool sends_broken_line)
+void outlets_finish(struct rank *rank, bool sends_broken_line, bool tells_of_leftovers)
 {
-    cut_off(rank, sends_broken_line, sends_broken_line && !rank->machine->is_ending);
+    cut_off(rank, sends_broken_line, tells_of_leftovers);
     for (int stream = 0; stream < 2 && rank->outlets[stream]; stream++) {
         struct outlet *outlet = g_steal_pointer(&rank->outlets[stream]);
 

@@ -17,7 +17,7 @@ bool outlets_have_room(const struct outlets *outlets);
 /* For a managed rank that has ended: whether nothing that it left behind can write any more. */
 bool outlets_are_shut(const struct rank *rank);
 /* Sends the rest of its output, with or without a last line that has no end, and frees them. */
-void outlets_finish(struct rank *rank, bool sends_broken_line);
+void outlets_finish(struct rank *rank, bool sends_broken_line, bool tells_of_leftovers);
 /* For when no rank is left: the same for all, and also what is no whole line. Nothing follows.
  * Children such as tee get time to finish; until then it returns false, and later wakes the
  * machine manager to ask again. */

@@ -19,7 +19,7 @@ struct roster_entry {
     /* In a managed job */
     char *doing; /* what the tree shows of it, for as long as it is there */
     int slots;   /* that it may keep */
-    int turns;
+    int turns;   /* from when it is ready until the tree loses it */
     bool is_invited;
     bool is_leaving;
     bool is_evicted;

@@ -131,6 +131,8 @@ static void on_dealing(struct conductor *conductor, struct post *post)
 {
     post->fields.bad |=
         dealer_take_post(conductor->dealer, leader_of(post->from, conductor), post) < 0;
+    if (post->kind == POST_LOAD)
+        conductor->most_turns = MAX(conductor->most_turns, dealer_load(conductor->dealer).turns);
 }
 
 static void on_records(struct conductor *conductor, struct post *post)
@@ -213,6 +215,7 @@ struct conductor *conductor_new(const struct conductor_stage *stage,
         .dealer = dealer_new(dealing, stage->spool, &for_dealer, conductor),
         .of = g_new0(struct standing, stage->ranks),
         .recovers = stage->journal,
+        .has_resumed = stage->journal && journal_is_of_use(stage->journal),
         .note_counts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .commit_us = INT64_MAX,
         .echoes = g_hash_table_new_full(NULL, NULL, NULL, g_free),

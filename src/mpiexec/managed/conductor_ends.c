@@ -13,6 +13,14 @@ enum { MOST_FRUITLESS_LOSSES = 20 };
 /* A rank that has sent nothing leaves no sign of having lived, but the lowest are the likeliest. */
 enum { URGENT_ORPHANS = 4 };
 
+/* How long a stall lasts before something is done about it. */
+enum {
+    GROWTH_PATIENCE_S = 1,
+    GRAPH_PATIENCE_S = 3,
+    POLLING_PATIENCE_S = 60,
+    REGROWTH_PATIENCE_S = 3600
+};
+
 static const struct outcome killed = { OUTCOME_SIGNALLED, .code = SIGKILL };
 
 static int unfinished(const struct conductor *conductor)
@@ -130,6 +138,9 @@ void conductor_on_fault(struct conductor *conductor, struct post *post)
     give_up(conductor, code ? code : 1,
             fault == RANK_FAULT_UNSUPPORTED ? SEQUEL_NONE : SEQUEL_BY_POLICY,
             g_strdup_printf("rank %d %s%s", rank, xp_one_line(deed), advice[fault]));
+    if (fault == RANK_FAULT_DIVERGED &&
+        conductor->has_resumed) /* it may have had the wrong input */
+        conductor->is_hopeless = false;
 }
 
 /* Machines and sites */
@@ -150,7 +161,13 @@ void conductor_lose_machine(struct conductor *conductor, const char *news)
         say(conductor, news, "its unfinished ranks go elsewhere");
 }
 
-/* A machine that was sent away had none, so without a log the loss has already ended the job. */
+static void adopt(struct conductor *conductor, int rank, size_t index)
+{
+    if (!conductor->recovers)
+        judge_decide(conductor->stage.judge, killed, SEQUEL_RESTART, g_strdup("a manager died"));
+    revive(conductor, rank, -1, index < URGENT_ORPHANS);
+}
+
 void conductor_on_orphans(struct conductor *conductor, struct post *post)
 {
     size_t count = frame_get_count(&post->fields);
@@ -160,7 +177,7 @@ void conductor_on_orphans(struct conductor *conductor, struct post *post)
 
         forget(conductor, post, rank);
         if (!post->fields.bad)
-            revive(conductor, rank, -1, i < URGENT_ORPHANS);
+            adopt(conductor, rank, i);
     }
 }
 
@@ -168,11 +185,8 @@ void conductor_lose_site(struct conductor *conductor, int leader)
 {
     g_autoptr(GArray) ranks = dealer_lose(conductor->dealer, leader);
 
-    if (ranks->len > 0 && !conductor->recovers)
-        judge_decide(conductor->stage.judge, killed, SEQUEL_RESTART,
-                     g_strdup("a site manager died"));
     for (guint i = 0; i < ranks->len; i++)
-        revive(conductor, g_array_index(ranks, int, i), -1, i < URGENT_ORPHANS);
+        adopt(conductor, g_array_index(ranks, int, i), i);
 }
 
 /* The job */
@@ -182,9 +196,16 @@ static bool has_finished(int rank, const void *conductor)
     return ((const struct conductor *)conductor)->of[rank].has_finished;
 }
 
-/* The graph may be of another input, or an input may wait for a synchronous send to its rank. */
-static void waive_inputs(struct conductor *conductor, const char *waits)
+static char *tell_waits(const struct conductor *conductor)
 {
+    return stall_describe(&conductor->stall, unfinished(conductor), has_finished, conductor);
+}
+
+/* The graph may be of another input, or an input may wait for a synchronous send to its rank. */
+static void waive_inputs(struct conductor *conductor)
+{
+    g_autofree char *waits = tell_waits(conductor);
+
     say(conductor, waits, "the graph does not fit, so ranks no longer wait for their inputs");
     conductor->waives_inputs = true;
     dealer_waive_inputs(conductor->dealer);
@@ -192,24 +213,47 @@ static void waive_inputs(struct conductor *conductor, const char *waits)
     stall_reset(&conductor->stall);
 }
 
+/* More slots may be on their way, and a job that has had more may well get them back. Ranks that
+ * poll may be computing in between. */
+static void judge_full_host(struct conductor *conductor, int64_t length_s)
+{
+    bool has_shrunk = dealer_load(conductor->dealer).turns < conductor->most_turns;
+    bool polls = conductor->stall.last.stance == STANCE_SPINNING;
+    g_autofree char *news =
+        g_strdup_printf("%d ranks are blocked and a host can hold no more", conductor->living);
+    g_autofree char *waits = NULL;
+
+    if (length_s < (polls ? POLLING_PATIENCE_S : GROWTH_PATIENCE_S))
+        return;
+    if (has_shrunk && length_s < REGROWTH_PATIENCE_S) {
+        if (!conductor->has_told_of_waiting)
+            say(conductor, news, "the job waits for the slots that it had");
+        conductor->has_told_of_waiting = true;
+        return;
+    }
+    waits = tell_waits(conductor);
+    judge_decide(conductor->stage.judge, judge_exit_of(1), SEQUEL_NONE,
+                 g_strdup_printf("%s, so give the slots more memory or raise mpi_max_blocked: %s",
+                                 news, waits));
+}
+
 static void judge_stall(struct conductor *conductor)
 {
     enum stall_kind kind = stall_kind(&conductor->stall, unfinished(conductor));
-    g_autofree char *waits =
-        kind == STALL_NONE
-            ? NULL
-            : stall_describe(&conductor->stall, unfinished(conductor), has_finished, conductor);
+    int64_t length_s = stall_length_us(&conductor->stall) / G_USEC_PER_SEC;
+    bool may_waive =
+        conductor->plan && !conductor->waives_inputs && conductor_uncreated(conductor) > 0;
+    g_autofree char *waits = NULL;
 
-    if (kind == STALL_DEADLOCK && conductor->plan && !conductor->waives_inputs &&
-        conductor_uncreated(conductor) > 0)
-        waive_inputs(conductor, waits);
-    else if (kind == STALL_DEADLOCK)
+    if (may_waive &&
+        (kind == STALL_DEADLOCK || (kind == STALL_POLLING && length_s >= GRAPH_PATIENCE_S))) {
+        waive_inputs(conductor);
+    } else if (kind == STALL_DEADLOCK) {
+        waits = tell_waits(conductor);
         give_up(conductor, 1, SEQUEL_BY_POLICY, g_strdup_printf("deadlock: %s", waits));
-    else if (kind == STALL_FULL)
-        give_up(conductor, 1, SEQUEL_NONE,
-                g_strdup_printf("%d ranks are blocked and a host can hold no more, so give the "
-                                "slots more memory or raise mpi_max_blocked: %s",
-                                conductor->living, waits));
+    } else if (kind == STALL_FULL) {
+        judge_full_host(conductor, length_s);
+    }
 }
 
 void conductor_on_answer(struct conductor *conductor, struct post *post)
@@ -270,7 +314,7 @@ bool conductor_leaves_rescue(const struct conductor *conductor)
 
     /* A reader such as head has had enough. */
     if (verdict->outcome.kind == OUTCOME_SIGNALLED && !verdict->outcome.reason &&
-        verdict->outcome.code == SIGPIPE)
+        verdict->outcome.code == SIGPIPE && !conductor->has_resumed)
         return false;
     return conductor->stage.journal && journal_is_of_use(conductor->stage.journal) &&
            (!conductor->is_hopeless || verdict->outcome.kind == OUTCOME_UNRUNNABLE);

@@ -43,7 +43,10 @@ struct conductor {
     struct rank_end failure; /* the first that finished with a status, if any did */
     int failure_member;
     bool is_hopeless; /* resuming would end in the same way */
+    bool has_resumed;
     struct stall stall;
+    int64_t most_turns; /* that the job has had at once */
+    bool has_told_of_waiting;
 };
 
 static inline int64_t conductor_now_us(const struct conductor *conductor)

@@ -130,9 +130,9 @@ int dealer_place(struct dealer *dealer, const struct ticket *ticket)
         return -1;
     if (hand)
         deal(dealer, hand, ticket);
-    else if (lobby_admit(dealer->lobby, ticket))
+    else
         dealer->places[ticket->rank] = IN_LOBBY;
-    return 0;
+    return hand || lobby_admit(dealer->lobby, ticket) ? 0 : -1;
 }
 
 static void release(struct dealer *dealer, const struct ticket *ticket)

@@ -129,6 +129,12 @@ const struct tenant_world floor_tenant_world = { on_send,   on_fate,  on_remembe
 
 bool floor_take_frame(struct floor *floor, struct tenant *tenant, struct frame *in)
 {
+    /* A signal handler's calls are no part of the run that a replay repeats. */
+    if (floor->is_stopped && floor->logs) {
+        if (in->type != RANK_FINALIZE && in->type != RANK_REMEMBER)
+            floor->world->kill(tenant, floor->context);
+        return !in->bad;
+    }
     if (in->bad || tenant_take_frame(tenant, in, floor->terms.ranks, floor_now_us(floor)) < 0) {
         on_fault(tenant, RANK_FAULT_UNSUPPORTED, 1,
                  "called MPI from two threads or processes at once, or wrote to its descriptor 3",
@@ -234,7 +240,7 @@ static void retire(struct floor *floor)
         release(floor, guest);
     if (floor_now_us(floor) < floor->evict_us)
         return;
-    floor->evict_us = INT64_MAX;
+    floor->evict_us = floor_now_us(floor) + G_USEC_PER_SEC;
     for (int state = 0; state < TENANT_ENDED; state++) {
         for (const GList *link = floor->by_state[state].head; link; link = link->next) {
             ((struct tenant *)link->data)->is_blameless = true;

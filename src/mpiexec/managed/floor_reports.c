@@ -2,7 +2,13 @@
 #include "mpiexec/managed/floor_internal.h"
 #include "mpiexec/managed/roll_call.h"
 
-enum { RECORDS_SIZE = 32 << 10 };
+enum { RECORDS_SIZE = 32 << 10, LONGEST_POLLING_GAP_US = 1000 * 1000 };
+
+/* Rather than computing since a poll that failed. */
+static bool only_polls(const struct floor *floor, const struct tenant *tenant)
+{
+    return tenant->is_spinning && floor_now_us(floor) < tenant->state_us + LONGEST_POLLING_GAP_US;
+}
 
 /* Load */
 
@@ -37,7 +43,7 @@ struct load floor_load(const struct floor *floor)
                      load.backlog.due_count;
 
     for (const GList *link = floor->by_state[TENANT_RUNNING].head; link; link = link->next)
-        wanted -= ((const struct tenant *)link->data)->is_spinning;
+        wanted -= only_polls(floor, link->data);
     load.hunger = floor_is_full(floor) ? 0 : MAX(load.turns - wanted, 0);
     add_running(floor, &load);
     if (floor_is_full(floor)) /* its ranks will start sooner anywhere else */
@@ -67,12 +73,15 @@ void floor_tell_load(struct floor *floor, bool must)
 
 static enum stance stance_of(const struct floor *floor)
 {
+    bool will_leave =
+        floor->is_retiring && (floor->evict_us < INT64_MAX || floor_blocked(floor) == 0);
+
     if (floor_count(floor, TENANT_WOKEN) > 0 || floor_count(floor, TENANT_ENDED) > 0 ||
-        floor_next_guest(floor) || !porter_is_idle(&floor->porter) || floor->is_retiring ||
+        floor_next_guest(floor) || !porter_is_idle(&floor->porter) || will_leave ||
         floor->is_stopped)
         return STANCE_BUSY;
     for (const GList *link = floor->by_state[TENANT_RUNNING].head; link; link = link->next) {
-        if (!((const struct tenant *)link->data)->is_spinning)
+        if (!only_polls(floor, link->data))
             return STANCE_BUSY;
     }
     return floor_count(floor, TENANT_RUNNING) + floor_count(floor, TENANT_POLLING) > 0

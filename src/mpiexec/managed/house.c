@@ -191,7 +191,7 @@ static void resident_free(struct resident *resident, bool sends_broken_line)
 {
     hang_up(resident);
     inlet_shut(&resident->rank);
-    outlets_finish(&resident->rank, sends_broken_line);
+    outlets_finish(&resident->rank, sends_broken_line, resident->has_finished);
     g_free(resident);
 }
 
@@ -262,8 +262,6 @@ static bool reap(struct machine *machine, pid_t pid)
     resident->rank.is_alive = false;
     catch_up(resident);
     hang_up(resident);
-    if (machine->is_signalled)
-        floor_stop(house->floor);
     resident->has_finished =
         floor_note_end(house->floor, resident->tenant, status,
                        microseconds(usage.ru_utime) + microseconds(usage.ru_stime));
@@ -295,7 +293,7 @@ static void dismiss(struct house *house, struct resident *resident)
     if (!outlets_are_shut(&resident->rank))
         kill(-resident->rank.pid, SIGKILL);
     g_hash_table_remove(house->by_rank, GINT_TO_POINTER(tenant->rank));
-    resident_free(resident, !was_killed || house->machine->is_ending);
+    resident_free(resident, !was_killed || tenant->has_given_up || !floor_logs(house->floor));
     if (house->keeper)
         keeper_hold(house->keeper, tenant, has_finished);
     else
@@ -341,8 +339,6 @@ static void end_turn(struct machine *machine)
 
     if (!house)
         return;
-    if (machine->is_signalled)
-        floor_stop(house->floor);
     dismiss_the_quiet(house);
     for (struct resident *held; has_room(house) && (held = g_queue_pop_head(&house->held));) {
         event_add(held->readable, NULL);
@@ -355,16 +351,32 @@ static void end_turn(struct machine *machine)
     tree_link_make_room(machine->uplink.link);
 }
 
+/* What a rank prints because it is asked to end would stand for lines of its next life. */
+static void mute(void *pid XP_UNUSED, void *data, void *context XP_UNUSED)
+{
+    struct resident *resident = data;
+
+    catch_up(resident);
+    outlets_drain(&resident->rank);
+    resident->rank.is_muted = true;
+}
+
+static void signal_one(void *pid XP_UNUSED, void *resident, void *number)
+{
+    rank_signal(resident, GPOINTER_TO_INT(number));
+}
+
 static void signal_all(const struct machine *machine, int number)
 {
-    GHashTableIter residents;
-    void *resident;
+    struct house *house = machine->house;
 
-    if (!machine->house)
+    if (!house)
         return;
-    g_hash_table_iter_init(&residents, machine->house->by_pid);
-    while (g_hash_table_iter_next(&residents, NULL, &resident))
-        rank_signal(resident, number);
+    if (machine->is_signalled && floor_logs(house->floor))
+        g_hash_table_foreach(house->by_pid, mute, NULL);
+    if (machine->is_signalled)
+        floor_stop(house->floor);
+    g_hash_table_foreach(house->by_pid, signal_one, GINT_TO_POINTER(number));
 }
 
 static struct rank *find(const struct machine *machine, int64_t number)

@@ -326,13 +326,12 @@ static bool is_for(struct journal *journal, const struct journal_job *job)
 
     while (db_next(journal->db, row)) {
         is_same = sqlite3_column_int64(row, 0) == job->ranks &&
-                  strcmp(db_text(row, 1), job->command) == 0 &&
-                  (!job->owner || strcmp(db_text(row, 2), job->owner) == 0);
-        if (!is_same && !job->owner)
+                  strcmp(db_text(row, 1), job->command) == 0;
+        if (job->owner ? strcmp(db_text(row, 2), job->owner) != 0 : !is_same)
             xp_fail(&journal->refusal, "%s is the rescue file of another job: %d ranks of %s",
                     journal->path, sqlite3_column_int(row, 0), db_text(row, 1));
     }
-    return is_same;
+    return is_same && !journal_failure(journal);
 }
 
 /* A crash of the host may lose the last commits, but leaves an earlier state whole. */

@@ -18,7 +18,7 @@ struct journal_job {
     int ranks;
     const char *command;
     /* NULL if the user has named the file, and so any job of that command may resume from it.
-     * Otherwise it is emptied unless this is the same. */
+     * Otherwise only this job may use it, and empties it if its command has changed. */
     const char *owner;
 };
 

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-enum standing { READY, EXPECTED, UNREADY, STANDING_COUNT };
+enum readiness { READY, EXPECTED, UNREADY, READINESS_COUNT };
 enum { MOST_LOOKS_FOR_A_SPARE = 64 };
 
 struct lobby {
     struct spool *spool;
     enum local_order order;
     GHashTable *by_rank;
-    GTree *rows[STANDING_COUNT]; /* of guests, by order */
+    GTree *rows[READINESS_COUNT]; /* of guests, by order */
     struct backlog backlog;
     bool waives_inputs;
 };
@@ -35,7 +35,7 @@ struct lobby *lobby_new(struct spool *spool, enum local_order order)
     struct lobby *lobby = g_new(struct lobby, 1);
 
     *lobby = (struct lobby){ spool, order, .by_rank = g_hash_table_new(NULL, NULL) };
-    for (int i = 0; i < STANDING_COUNT; i++)
+    for (int i = 0; i < READINESS_COUNT; i++)
         lobby->rows[i] = g_tree_new(i == READY ? compare_ready : compare_orders);
     return lobby;
 }
@@ -44,7 +44,7 @@ void lobby_free(struct lobby *lobby)
 {
     for (struct guest *guest; (guest = lobby_last(lobby));)
         lobby_remove(lobby, guest);
-    for (int i = 0; i < STANDING_COUNT; i++)
+    for (int i = 0; i < READINESS_COUNT; i++)
         g_tree_unref(lobby->rows[i]);
     g_hash_table_unref(lobby->by_rank);
     g_free(lobby);
@@ -58,7 +58,7 @@ void backlog_add(struct backlog *backlog, int64_t cost, bool is_due, int sign)
     backlog->due_cost += is_due ? sign * cost : 0;
 }
 
-static enum standing standing_of(const struct guest *guest)
+static enum readiness readiness_of(const struct guest *guest)
 {
     if (!guest->missing)
         return READY;
@@ -67,14 +67,14 @@ static enum standing standing_of(const struct guest *guest)
 
 static void line_up(struct lobby *lobby, struct guest *guest)
 {
-    g_tree_insert(lobby->rows[standing_of(guest)], guest, guest);
-    backlog_add(&lobby->backlog, guest->ticket.cost, standing_of(guest) != UNREADY, 1);
+    g_tree_insert(lobby->rows[readiness_of(guest)], guest, guest);
+    backlog_add(&lobby->backlog, guest->ticket.cost, readiness_of(guest) != UNREADY, 1);
 }
 
 static void step_out(struct lobby *lobby, const struct guest *guest)
 {
-    g_tree_remove(lobby->rows[standing_of(guest)], guest);
-    backlog_add(&lobby->backlog, guest->ticket.cost, standing_of(guest) != UNREADY, -1);
+    g_tree_remove(lobby->rows[readiness_of(guest)], guest);
+    backlog_add(&lobby->backlog, guest->ticket.cost, readiness_of(guest) != UNREADY, -1);
 }
 
 bool lobby_has(const struct lobby *lobby, int rank)
@@ -136,7 +136,7 @@ static struct guest *guest_at(GTreeNode *node)
 void lobby_waive_inputs(struct lobby *lobby)
 {
     lobby->waives_inputs = true;
-    for (int i = EXPECTED; i < STANDING_COUNT; i++) {
+    for (int i = EXPECTED; i < READINESS_COUNT; i++) {
         for (struct guest *guest; (guest = guest_at(g_tree_node_first(lobby->rows[i])));)
             make_ready(lobby, guest);
     }
@@ -148,7 +148,7 @@ struct guest *lobby_next(const struct lobby *lobby)
 
     if (!next || next->ticket.is_urgent || lobby->order != ORDER_STRICT)
         return next;
-    for (int i = EXPECTED; i < STANDING_COUNT; i++) {
+    for (int i = EXPECTED; i < READINESS_COUNT; i++) {
         const struct guest *other = guest_at(g_tree_node_first(lobby->rows[i]));
 
         if (other && compare_orders(other, next) < 0)
@@ -174,7 +174,7 @@ struct guest *lobby_last(const struct lobby *lobby)
 {
     struct guest *last = NULL;
 
-    for (int i = 0; i < STANDING_COUNT; i++) {
+    for (int i = 0; i < READINESS_COUNT; i++) {
         struct guest *guest = guest_at(g_tree_node_last(lobby->rows[i]));
 
         if (guest && (!last || compare_orders(guest, last) > 0))

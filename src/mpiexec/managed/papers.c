@@ -42,39 +42,53 @@ static int read_graph(struct papers *papers, const char *path, struct xp_error *
     return -1;
 }
 
-/* Its folder may be one that it can only read. The log then lasts as long as the attempt. */
-static char *default_rescue_path(const struct papers *papers, const struct manager *manager)
+static int open_journal_at(struct papers *papers, const char *path, const struct journal_job *job,
+                           struct xp_error *err)
 {
-    g_autofree char *folder = classad_eval_string(job_of(papers), "Iwd", NULL);
+    papers->journal = journal_open(path, job);
+    if (!journal_failure(papers->journal))
+        return 0;
+    xp_fail(err, "cannot use the rescue file: %s", journal_failure(papers->journal)->text);
+    papers_close(papers, true);
+    return -1;
+}
 
+/* A job of another pool may have the same id. */
+static int open_own_journal(struct papers *papers, const struct manager *manager,
+                            struct journal_job job, struct xp_error *err)
+{
+    int64_t date = classad_int_or(job_of(papers), "QDate", 0);
+    g_autofree char *folder = classad_eval_string(job_of(papers), "Iwd", NULL);
+    g_autofree char *owner = g_strdup_printf("%s %" PRId64, manager->pool_dir, date);
+    g_autofree char *stem = g_strdup_printf("%s/xpool-mpi." JOB_ID_FORMAT, folder ? folder : "",
+                                            JOB_ID_PARTS(manager->run.job));
+    g_autofree char *plain = g_strconcat(stem, ".rescue", NULL);
+    g_autofree char *dated = g_strdup_printf("%s.%" PRId64 ".rescue", stem, date);
+    g_autofree char *passing = g_build_filename(manager->scratch, "log", NULL);
+
+    job.owner = owner;
     if (!folder || access(folder, W_OK) < 0)
-        return NULL;
-    return g_strdup_printf("%s/xpool-mpi." JOB_ID_FORMAT ".rescue", folder,
-                           JOB_ID_PARTS(manager->run.job));
+        return open_journal_at(papers, passing, &job, err);
+    if (access(dated, F_OK) < 0 && open_journal_at(papers, plain, &job, err) == 0) {
+        papers->rescue_path = g_steal_pointer(&plain);
+        return 0;
+    }
+    papers->rescue_path = g_steal_pointer(&dated);
+    return open_journal_at(papers, papers->rescue_path, &job, err);
 }
 
 static int open_journal(struct papers *papers, const struct manager *manager, struct xp_error *err)
 {
     g_auto(GStrv) words = job_command_line(job_of(papers), NULL);
     g_autoptr(GString) command = g_string_new(NULL);
-    g_autofree char *owner = g_strdup_printf("%s %" PRId64, manager->pool_dir,
-                                             classad_int_or(job_of(papers), "QDate", 0));
-    g_autofree char *fallback = g_build_filename(manager->scratch, "log", NULL);
     struct journal_job job = { .ranks = papers->blueprint->layout->ranks };
 
     for (char **word = words; word && *word; word++)
         job_words_append(command, *word);
     job.command = command->str;
-    if (!(papers->rescue_path = path_of(papers, MPI_RESCUE))) {
-        papers->rescue_path = default_rescue_path(papers, manager);
-        job.owner = owner;
-    }
-    papers->journal = journal_open(papers->rescue_path ? papers->rescue_path : fallback, &job);
-    if (!journal_failure(papers->journal))
-        return 0;
-    xp_fail(err, "cannot use the rescue file: %s", journal_failure(papers->journal)->text);
-    papers_close(papers, true);
-    return -1;
+    papers->rescue_path = path_of(papers, MPI_RESCUE);
+    return papers->rescue_path ? open_journal_at(papers, papers->rescue_path, &job, err)
+                               : open_own_journal(papers, manager, job, err);
 }
 
 enum obstacle papers_open(struct papers *papers, const struct manager *manager,
@@ -177,8 +191,6 @@ void papers_end(struct papers *papers, bool is_whole)
 
 void papers_close(struct papers *papers, bool keeps_rescue)
 {
-    if (papers->journal && keeps_rescue)
-        journal_commit(papers->journal);
     if (papers->journal)
         journal_close(g_steal_pointer(&papers->journal), keeps_rescue);
 }

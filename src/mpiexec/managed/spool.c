@@ -9,7 +9,7 @@
 
 #include "base/rank_wire.h"
 
-enum { FIRST_PLACE = 1, WORTH_A_HOLE = 16 << 10 };
+enum { FIRST_PLACE = 1, SEGMENT = 1 << 20 };
 
 struct spool {
     char *folder;
@@ -19,6 +19,7 @@ struct spool {
     int fd; /* -1 until it is needed */
     int64_t end;
     int64_t filed; /* how many pieces are in the file */
+    GArray *used;  /* for each segment of the file, how many pieces lie in it */
     int failure;
     char *buffer;
 };
@@ -31,7 +32,11 @@ struct label {
 
 struct spool *spool_new(const char *folder, size_t memory_limit)
 {
-    struct spool spool = { g_strdup(folder), memory_limit, .fd = -1, .end = FIRST_PLACE,
+    struct spool spool = { g_strdup(folder),
+                           memory_limit,
+                           .fd = -1,
+                           .end = FIRST_PLACE,
+                           .used = g_array_new(FALSE, TRUE, sizeof(int)),
                            .buffer = g_malloc(RANK_PIECE_SIZE) };
 
     return g_memdup2(&spool, sizeof spool);
@@ -42,6 +47,7 @@ void spool_free(struct spool *spool)
     if (spool->fd >= 0)
         close(spool->fd);
     g_free(spool->folder);
+    g_array_unref(spool->used);
     g_free(spool->buffer);
     g_free(spool);
 }
@@ -81,6 +87,20 @@ static bool open_file(struct spool *spool)
     return true;
 }
 
+/* Where the file system cannot give the space back, it only stays in use. */
+static void count_use(struct spool *spool, int64_t place, size_t size, int change)
+{
+    int64_t last = (place + (int64_t)(sizeof(struct label) + size) - 1) / SEGMENT;
+
+    g_array_set_size(spool->used, MAX(spool->used->len, last + 1));
+    for (int64_t segment = place / SEGMENT; segment <= last; segment++) {
+        if ((g_array_index(spool->used, int, segment) += change) == 0 &&
+            segment < spool->end / SEGMENT)
+            fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, segment * SEGMENT,
+                      SEGMENT);
+    }
+}
+
 static void put_in_file(struct spool *spool, struct pile *pile, const struct piece *piece)
 {
     int64_t place = spool->end;
@@ -98,6 +118,7 @@ static void put_in_file(struct spool *spool, struct pile *pile, const struct pie
     pile->last_place = place;
     spool->end += (int64_t)(sizeof label + piece->size);
     spool->filed++;
+    count_use(spool, place, piece->size, 1);
 }
 
 static struct parcel *take_from_file(struct spool *spool, struct pile *pile)
@@ -114,14 +135,11 @@ static struct parcel *take_from_file(struct spool *spool, struct pile *pile)
                      sizeof(struct parcel));
 }
 
-/* Where the file system cannot give the space back, it only stays in use. */
 static void drop_from_file(struct spool *spool, const struct parcel *parcel)
 {
+    count_use(spool, parcel->place, parcel->piece.size, -1);
     if (--spool->filed == 0 && ftruncate(spool->fd, 0) == 0)
         spool->end = FIRST_PLACE;
-    else if (parcel->piece.size >= WORTH_A_HOLE)
-        fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, parcel->place,
-                  (off_t)(sizeof(struct label) + parcel->piece.size));
 }
 
 /* Parcels */

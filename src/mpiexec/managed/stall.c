@@ -5,9 +5,6 @@
 enum {
     PERIOD_US = 200 * 1000,
     STALLED_WAVES = 2, /* one more than the proof needs, for pieces that waited for room */
-    /* Ranks that only poll may be computing in between. But on a host that can create no more,
-     * this long without any message is taken for a stall. */
-    SPINNING_WAVES = 50,
 };
 
 int64_t stall_call(struct stall *stall, int machines, int64_t now_us)
@@ -45,6 +42,7 @@ bool stall_take_answer(struct stall *stall, const struct roll_answer *answer, in
                                  sum->stance == stall->last.stance
                              ? stall->still_waves + 1
                              : 0;
+    stall->changed_us = stall->still_waves ? stall->changed_us : now_us;
     stall->last = *sum;
     stall->next_us = now_us + PERIOD_US;
     return true;
@@ -53,13 +51,20 @@ bool stall_take_answer(struct stall *stall, const struct roll_answer *answer, in
 enum stall_kind stall_kind(const struct stall *stall, int unfinished_ranks)
 {
     const struct roll_answer *last = &stall->last;
-    bool is_stalled = last->stance == STANCE_STALLED;
+    bool has_uncreated = last->running + last->blocked < unfinished_ranks;
 
-    if (stall->still_waves < (is_stalled ? STALLED_WAVES : SPINNING_WAVES))
+    if (stall->still_waves < STALLED_WAVES)
         return STALL_NONE;
-    if (last->is_full && last->running + last->blocked < unfinished_ranks)
+    if (last->is_full && has_uncreated)
         return STALL_FULL;
-    return is_stalled ? STALL_DEADLOCK : STALL_NONE;
+    if (last->stance == STANCE_STALLED)
+        return STALL_DEADLOCK;
+    return has_uncreated ? STALL_POLLING : STALL_NONE;
+}
+
+int64_t stall_length_us(const struct stall *stall)
+{
+    return stall->next_us - PERIOD_US - stall->changed_us;
 }
 
 static void describe_waiter(GString *text, const struct waiter *waiter, bool peer_has_finished)

@@ -268,6 +268,7 @@ static int on_last_word(struct tenant *tenant, struct frame *in)
         in->type == RANK_FAULT ? frame_get_range(in, RANK_FAULT_ERROR, RANK_FAULT_DIVERGED) : 0;
     int code = (int)frame_get_range(in, INT32_MIN, INT32_MAX);
 
+    tenant->has_given_up = true;
     if (in->type == RANK_ABORT)
         tenant->world->abort(tenant, code, tenant->context);
     else

@@ -39,7 +39,8 @@ struct tenant {
     enum rank_stage stage;
     struct mailbox *mailbox;
     struct question question;
-    bool is_spinning; /* all that it has done since its last poll failed is to poll */
+    bool has_given_up; /* by an abort or a fault */
+    bool is_spinning;  /* all that it has done since its last poll failed is to poll */
 
     /* For its floor */
     enum tenant_state state;

@@ -70,13 +70,15 @@ static int fate_of(const char *folder, struct journal_job wanted)
     return fate;
 }
 
-static void test_a_named_file_serves_only_the_same_command(void)
+static void test_a_file_serves_only_its_own_job_or_one_that_names_it(void)
 {
     char *folder = folder_of_a_dead_job();
 
     CU_ASSERT_EQUAL(fate_of(folder, (struct journal_job){ 5, job.command, NULL }), -1);
     CU_ASSERT_EQUAL(fate_of(folder, (struct journal_job){ 4, "solver -n 2", NULL }), -1);
+    CU_ASSERT_EQUAL(fate_of(folder, (struct journal_job){ 4, job.command, "second" }), -1);
     CU_ASSERT_EQUAL(fate_of(folder, (struct journal_job){ 4, job.command, NULL }), 1);
+    CU_ASSERT_EQUAL(fate_of(folder, (struct journal_job){ 4, "edited", job.owner }), 0);
     scratch_remove(folder);
 }
 
@@ -106,7 +108,7 @@ static void test_any_other_file_is_refused_and_left_as_it_is(void)
 UNIT_SUITE(journal)
 {
     CU_ADD_TEST(suite, test_what_was_committed_is_there_for_the_next_attempt);
-    CU_ADD_TEST(suite, test_a_named_file_serves_only_the_same_command);
+    CU_ADD_TEST(suite, test_a_file_serves_only_its_own_job_or_one_that_names_it);
     CU_ADD_TEST(suite, test_a_void_file_is_not_resumed_from);
     CU_ADD_TEST(suite, test_any_other_file_is_refused_and_left_as_it_is);
 }

@@ -30,20 +30,20 @@ static void test_any_news_between_calls_puts_a_deadlock_off(void)
                     STALL_NONE);
 }
 
-static void test_pollers_end_a_job_only_on_a_full_host_and_after_long(void)
+static void test_pollers_are_never_a_deadlock(void)
 {
-    struct roll_answer answer = { .stance = STANCE_SPINNING, .blocked = RANKS - 1 };
+    struct roll_answer answer = { .stance = STANCE_SPINNING, .blocked = RANKS };
     struct stall stall = { 0 };
 
     CU_ASSERT_EQUAL(after_calls(&stall, 100, answer), STALL_NONE);
+    answer.blocked--;
+    CU_ASSERT_EQUAL(after_calls(&stall, 1, answer), STALL_POLLING);
     answer.is_full = true;
-    answer.activity++;
-    CU_ASSERT_EQUAL(after_calls(&stall, 40, answer), STALL_NONE);
-    CU_ASSERT_EQUAL(after_calls(&stall, 20, answer), STALL_FULL);
+    CU_ASSERT_EQUAL(after_calls(&stall, 1, answer), STALL_FULL);
 }
 
 UNIT_SUITE(stall)
 {
     CU_ADD_TEST(suite, test_any_news_between_calls_puts_a_deadlock_off);
-    CU_ADD_TEST(suite, test_pollers_end_a_job_only_on_a_full_host_and_after_long);
+    CU_ADD_TEST(suite, test_pollers_are_never_a_deadlock);
 }
