@@ -320,8 +320,10 @@ void attempt_write_off(struct attempt *attempt, int64_t patience_ms)
     struct dispatch *dispatch = attempt->host->dispatch;
 
     attempt->is_unwanted = true;
-    attempt->sent_ms = schedd_now_ms(dispatch->schedd);
-    attempt->lease_ms = MIN(attempt->lease_ms, patience_ms);
+    if (patience_ms < attempt->lease_ms) { /* or the wait would begin again */
+        attempt->sent_ms = schedd_now_ms(dispatch->schedd);
+        attempt->lease_ms = patience_ms;
+    }
     attempt_kill(attempt, attempt->job, true);
     db_write(
         dispatch->schedd->db, "UPDATE runs SET lease_ms = ? WHERE job = ? AND node = ?",

@@ -544,6 +544,28 @@ static void test_a_member_that_outgrew_its_memory_counts_even_if_it_was_missed_f
 
 /* Ending */
 
+static void test_the_verdict_does_not_prolong_the_wait_for_a_lost_member(void)
+{
+    struct scene scene;
+    struct frame_buffer *out;
+
+    open_running(&scene, "");
+    tell(&scene, MSG_MEMBER_LOST, 0);
+    turn(&scene, 1500);
+    out = say(&scene, MANAGER, MSG_VERDICT);
+    outcome_put(out, &exited);
+    frame_put_int(out, -1);
+    frame_put_int(out, 1); /* the first member may linger */
+    frame_put_int(out, 0);
+    frame_put_int(out, SEQUEL_BY_POLICY);
+    turn(&scene, 0);
+    end_run(&scene, 0, &exited);
+    CU_ASSERT(is(&scene, JOB_RUNNING));
+    turn(&scene, 600);
+    CU_ASSERT(is(&scene, JOB_COMPLETED));
+    close_scene(&scene);
+}
+
 static void test_only_a_sandbox_that_is_lost_after_the_verdict_spoils_a_success(void)
 {
     for (int lost = 1; lost <= 3; lost++) {
@@ -669,6 +691,7 @@ UNIT_SUITE(elastic)
     CU_ADD_TEST(suite, test_a_job_that_can_join_nowhere_is_held_with_the_cause);
     CU_ADD_TEST(suite, test_a_member_that_cannot_get_its_inputs_holds_the_job);
     CU_ADD_TEST(suite, test_a_member_that_outgrew_its_memory_counts_even_if_it_was_missed_first);
+    CU_ADD_TEST(suite, test_the_verdict_does_not_prolong_the_wait_for_a_lost_member);
     CU_ADD_TEST(suite, test_only_a_sandbox_that_is_lost_after_the_verdict_spoils_a_success);
     CU_ADD_TEST(suite, test_an_output_that_no_member_made_holds_only_a_job_that_succeeded);
     CU_ADD_TEST(suite, test_a_failure_that_would_repeat_skips_the_retries);
