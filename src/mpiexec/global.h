@@ -68,10 +68,6 @@ void global_open_streams(struct global *global, const int64_t kept[2]);
 /* global_managed.c */
 void global_managed_begin(struct global *global);
 int global_managed_on_post(struct global *global, struct post *post);
-void global_managed_take_members(struct global *global, const struct layout *layout,
-                                 const enum member_state *states);
-void global_managed_tell_wanted(struct global *global);
-bool global_managed_is_mustered(struct global *global);
 void global_managed_start(struct global *global);
 /* For each turn, and then as each of the last two phases begins. */
 void global_managed_advance(struct global *global);
@@ -81,6 +77,12 @@ void global_managed_leave(struct global *global);
 void global_managed_close(struct global *global);
 /* With the ranks' files. */
 bool global_managed_is_busy(const struct global *global);
+
+/* global_members.c */
+void global_members_update(struct global *global, const struct layout *layout,
+                           const enum member_state *states);
+void global_members_tell_wanted(struct global *global);
+bool global_members_are_mustered(struct global *global);
 
 /* global_schedd.c */
 void global_dial_schedd(struct global *global);

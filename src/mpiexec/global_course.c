@@ -88,7 +88,7 @@ static void start_native(struct global *global)
 
 static void start_if_mustered(struct global *global)
 {
-    if (global->managed ? !global_managed_is_mustered(global)
+    if (global->managed ? !global_members_are_mustered(global)
                         : global->roster.ready < global->roster.count)
         return;
     (global->managed ? global_managed_start : start_native)(global);

@@ -79,7 +79,7 @@ static void retell(struct global *global)
     if (global->phase == PHASE_RUNNING)
         global_tell_tree(global);
     if (global->phase == PHASE_RUNNING && global->managed)
-        global_managed_tell_wanted(global);
+        global_members_tell_wanted(global);
 }
 
 static void on_retell(void *context)
@@ -117,7 +117,7 @@ static int on_members(struct frame *in, void *context)
     for (int member = 0; member < layout_member_count(layout); member++)
         states[member] = frame_get_range(in, MEMBER_LIVE, MEMBER_GONE);
     if (!in->bad)
-        global_managed_take_members(global, layout, states);
+        global_members_update(global, layout, states);
     layout_free(layout);
     g_free(states);
     return in->bad ? -1 : 0;

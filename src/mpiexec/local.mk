@@ -54,7 +54,8 @@ libexec_xpool_xpool_mpi_global_SOURCES = \
 	%D%/global.h \
 	%D%/global_course.c \
 	%D%/global_main.c \
-	%D%/global_managed.c \
+	%D%/global_managed.c %D%/global_managed.h \
+	%D%/global_members.c \
 	%D%/global_posts.c \
 	%D%/global_schedd.c \
 	%D%/managed/depot.c %D%/managed/depot.h \
@@ -76,6 +77,7 @@ libexec_xpool_xpool_mpi_machine_SOURCES = \
 	%D%/managed/house.c %D%/managed/house.h \
 	%D%/managed/keeper.c %D%/managed/keeper.h \
 	%D%/managed/outfit.c %D%/managed/outfit.h \
+	%D%/managed/resident.c %D%/managed/resident.h \
 	%D%/open_mpi.c %D%/open_mpi.h \
 	%D%/outlets.c %D%/outlets.h \
 	%D%/pmix_calls.c %D%/pmix_calls.h \

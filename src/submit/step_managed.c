@@ -177,6 +177,19 @@ static void set_recovery(struct draft *draft)
     draft_set_bool(draft, MPI_RECOVERY, recovers);
 }
 
+/* They leave only when a host's run ends, so those of finished ranks would be lost with the host.
+ */
+void draft_check_managed_urls(struct draft *draft, const char *remaps, const char *destination)
+{
+    bool recovers = true;
+
+    if (!draft_is_managed(draft) || !(destination || (remaps && strstr(remaps, "://"))))
+        return;
+    draft_bool(draft, NAMES("mpi_recovery", MPI_RECOVERY), &recovers);
+    if (recovers)
+        draft_fail(draft, "a managed job can send outputs to URLs only with mpi_recovery = false");
+}
+
 void step_managed(struct draft *draft)
 {
     set_written_files(draft);

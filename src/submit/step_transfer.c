@@ -141,6 +141,7 @@ static void set_outputs(struct transfer *transfer)
     if ((destination = draft_text(draft, NAMES("output_destination", "OutputDestination"))))
         note_scheme(transfer, destination);
     draft_set_string(draft, "TransferOutput", files);
+    draft_check_managed_urls(draft, remaps, destination);
     draft_set_string(draft, "TransferOutputRemaps", remaps);
     draft_set_string(draft, "OutputDestination", destination);
 }

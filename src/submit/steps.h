@@ -28,6 +28,8 @@ void step_mpi(struct draft *draft);
 /* step_managed.c */
 void step_mpi_graph(struct draft *draft);
 void step_managed(struct draft *draft);
+/* Either text may be NULL. */
+void draft_check_managed_urls(struct draft *draft, const char *remaps, const char *destination);
 /* The number of mpi_graph's tasks, which must agree with `ranks` unless that is 0; or else `ranks`.
  */
 int64_t draft_ranks_by_graph(struct draft *draft, int64_t ranks);

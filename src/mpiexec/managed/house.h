@@ -1,5 +1,4 @@
-/* house.h - runs the processes of a managed job's ranks, as the floor decides, and carries their
- * frames. */
+/* house.h - runs the processes of a managed job's ranks, as the floor decides. */
 #ifndef XP_MPIEXEC_MANAGED_HOUSE_H
 #define XP_MPIEXEC_MANAGED_HOUSE_H
 
