@@ -81,9 +81,11 @@ int baseline_changes(const char *scratch, files_visit_fn *visit, void *context,
     g_autofree char *file = name_join(scratch, BASELINE_FILE);
     g_autofree char *text = files_read(file, (size_t)TALK_MOST_FILES * LONGEST_LINE);
     g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GDir) entries = g_dir_open(scratch, 0, NULL);
+    g_autoptr(GDir) entries = NULL;
     struct stat status;
 
+    if (files_list(scratch, &entries, mishap) < 0)
+        return -1;
     for (char *rest = text; rest;)
         g_hash_table_add(marks, strsep(&rest, "\n"));
     for (const char *name; entries && (name = g_dir_read_name(entries));) {

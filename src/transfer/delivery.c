@@ -44,7 +44,7 @@ static int cannot_write(const char *path, struct mishap *mishap)
     return mishap_errno(mishap, "cannot write %s on the submit host", path);
 }
 
-/* Another delivery that is at the same file has the first name. */
+/* Another delivery that is at the same file has the first name, though maybe further up. */
 static void name_hidden(struct delivery *delivery, struct arrival *arrival)
 {
     g_autofree char *digest = name_digest(delivery->plan->text[PLAN_JOB_NAME], arrival->path);
@@ -52,17 +52,17 @@ static void name_hidden(struct delivery *delivery, struct arrival *arrival)
     size_t length = g_string_append(g_string_append(path, "/" NAME_OWN_PREFIX), digest)->len;
     GHashTable *taken = delivery->hidden_names;
 
-    for (int twin = 2; taken && g_hash_table_contains(taken, path->str); twin++)
+    for (int twin = 2; taken && g_hash_table_contains(taken, strrchr(path->str, '/')); twin++)
         g_string_append_printf(g_string_truncate(path, length), "-%d", twin);
     arrival->hidden = g_string_free(path, FALSE);
     if (taken)
-        g_hash_table_add(taken, arrival->hidden);
+        g_hash_table_add(taken, strrchr(arrival->hidden, '/'));
 }
 
 static void forget_hidden(struct delivery *delivery, struct arrival *arrival)
 {
     if (delivery->hidden_names)
-        g_hash_table_remove(delivery->hidden_names, arrival->hidden);
+        g_hash_table_remove(delivery->hidden_names, strrchr(arrival->hidden, '/'));
     g_clear_pointer(&arrival->hidden, g_free);
 }
 

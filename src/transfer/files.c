@@ -87,6 +87,14 @@ int files_walk_if_there(const char *path, const char *name, files_visit_fn *visi
     return walk_from(&(struct walk){ visit, context, mishap, true }, path, name, NULL);
 }
 
+int files_list(const char *path, GDir **entries, struct mishap *mishap)
+{
+    if ((*entries = g_dir_open(path, 0, NULL)) || errno == ENOENT || errno == ENOTDIR ||
+        errno == EACCES)
+        return 0;
+    return mishap_errno(mishap, "cannot list %s", path);
+}
+
 static int close_failed(int fd, int code)
 {
     close(fd);

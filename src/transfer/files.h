@@ -3,6 +3,7 @@
 #ifndef XP_TRANSFER_FILES_H
 #define XP_TRANSFER_FILES_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -21,6 +22,9 @@ int files_walk(const char *path, const char *name, files_visit_fn *visit, void *
 /* The same, for a path that may itself have been deleted. */
 int files_walk_if_there(const char *path, const char *name, files_visit_fn *visit, void *context,
                         struct mishap *mishap);
+/* Leaves *entries NULL for a folder that is missing or forbidden, but fails for any other cause,
+ * which must not pass for an empty folder. */
+int files_list(const char *path, GDir **entries, struct mishap *mishap);
 /* Opens a regular file for reading, and fails on anything else without waiting for it. */
 int files_open(const char *path, struct stat *status);
 /* Opens, and makes if need be, the folder that a relative path is in, through no link. */

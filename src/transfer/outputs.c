@@ -37,8 +37,10 @@ static int find_matches(struct search *search, const char *listed, struct mishap
     const char *pattern = plan_pattern(listed);
     g_autofree char *written = g_strndup(listed, pattern - listed);
     g_autofree char *folder = name_resolve(search->scratch, written);
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) entries = NULL;
 
+    if (files_list(folder, &entries, mishap) < 0)
+        return -1;
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = name_join(folder, name);
 

@@ -270,6 +270,9 @@ static int begin_file(struct packer *packer, const struct change *change, struct
         end_change(packer, false);
         return 0;
     }
+    /* A store through a mapping changes the file's time only if its page is clean. */
+    if (packer->takes_open && is_open_for_writing(packer->fd))
+        fdatasync(packer->fd);
     packer->offset = 0;
     put_entry(out, CRATE_FILE, change);
     return 0;

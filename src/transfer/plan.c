@@ -172,6 +172,8 @@ static void read_numbers(struct plan *plan, const struct classad *job)
     number[PLAN_MOST_OUTPUT_MIB] = classad_int_or(job, "MaxTransferOutputMB", -1);
     number[PLAN_SHARES_OUTPUTS] = classad_lookup(job, MANAGER_MEMBER) != NULL;
     number[PLAN_HAS_LEDGER] = job_is_managed(job) && managed_terms_of(job).recovers;
+    if (number[PLAN_HAS_LEDGER]) /* an evicted rank begins anew, and on any host */
+        number[PLAN_KEEPS_EVICTED] = false;
     if (sandbox_merges_streams(job)) {
         number[PLAN_STREAMS_STDOUT] |= number[PLAN_STREAMS_STDERR];
         plan->text[PLAN_STDERR][0] = '\0';

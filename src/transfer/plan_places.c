@@ -31,6 +31,9 @@ bool plan_may_upload(const struct plan *plan)
 
 enum plan_cargo plan_cargo(const struct plan *plan, const struct outcome *outcome)
 {
+    /* What a dead manager's ranks have left may be older than what their replays have sent. */
+    if (outcome->kind == OUTCOME_SIGNALLED && plan->number[PLAN_HAS_LEDGER])
+        return PLAN_CARGO_NONE;
     if (outcome->kind == OUTCOME_INTERRUPTED && plan->number[PLAN_KEEPS_EVICTED])
         return PLAN_CARGO_TO_KEEP;
     if (outcome->kind == OUTCOME_INTERRUPTED || outcome->kind == OUTCOME_UNRUNNABLE)

@@ -1,3 +1,8 @@
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "transfer/files.h"
@@ -147,6 +152,69 @@ static void test_nothing_leaves_a_sandbox_that_is_written_off(void)
     bench_close(&bench);
 }
 
+static void test_nothing_is_sent_or_kept_of_a_run_that_is_cut_short(void)
+{
+    struct bench bench;
+
+    bench_open(&bench, "WhenToTransferOutput = \"ON_EXIT_OR_EVICT\"");
+    CU_ASSERT_EQUAL(plan_cargo(bench.host.plan, &(struct outcome){ OUTCOME_SIGNALLED, .code = 9 }),
+                    PLAN_CARGO_NONE);
+    CU_ASSERT_EQUAL(plan_cargo(bench.host.plan, &(struct outcome){ .kind = OUTCOME_INTERRUPTED }),
+                    PLAN_CARGO_NONE);
+    CU_ASSERT_EQUAL(plan_cargo(bench.host.plan, &(struct outcome){ OUTCOME_EXITED, .code = 1 }),
+                    PLAN_CARGO_WHAT_EXISTS);
+    bench_close(&bench);
+}
+
+static void test_a_mapped_file_that_left_while_open_leaves_again(void)
+{
+    g_autofree char *path = NULL;
+    struct bench bench;
+    struct statfs disk;
+    char *bytes;
+    int fd;
+
+    bench_open(&bench, "");
+    scratch_write(bench.rig->root, "scratch/f", "--");
+    path = name_join(bench.rig->scratch, "f");
+    UNIT_REQUIRE((fd = open(path, O_RDWR)) >= 0 && fstatfs(fd, &disk) == 0);
+    UNIT_REQUIRE((bytes = mmap(NULL, 2, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED);
+    bytes[0] = 'a';
+    CU_ASSERT_EQUAL(packer_scan(bench.host.packer, true, &bench.host.mishap), 0);
+    end_round(&bench.host);
+    rig_assert_file(bench.rig, "home/f", "a-");
+    bytes[1] = 'b';
+    munmap(bytes, 2);
+    close(fd);
+    run_round(&bench.host);
+    if (disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC) /* tmpfs never tells */
+        rig_assert_file(bench.rig, "home/f", "ab");
+    bench_close(&bench);
+}
+
+static void test_a_sandbox_that_cannot_be_listed_is_not_taken_for_empty(void)
+{
+    static const char *const attributes[] = { "", "TransferOutput = \"*\"" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
+        struct bench bench;
+        struct rlimit limit;
+        int rc;
+
+        bench_open(&bench, attributes[i]);
+        scratch_write(bench.rig->root, "scratch/f", "result");
+        run_round(&bench.host);
+        UNIT_REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
+        rc = packer_scan(bench.host.packer, false, &bench.host.mishap);
+        setrlimit(RLIMIT_NOFILE, &limit);
+        CU_ASSERT_EQUAL(rc, -1);
+        end_round(&bench.host);
+        rig_assert_file(bench.rig, "home/f", "result");
+        bench_close(&bench);
+    }
+}
+
 static void test_a_file_that_changes_on_its_way_waits_for_the_next_round(void)
 {
     g_autofree char *large = g_strnfill((size_t)3 * CRATE_SIZE, 'x');
@@ -246,12 +314,36 @@ static void test_two_hosts_that_send_one_name_do_not_mix(void)
     bench_close(&bench);
 }
 
+static void test_a_folder_that_appears_does_not_disturb_a_file_on_its_way(void)
+{
+    g_autofree char *large = g_strnfill((size_t)2 * CRATE_SIZE, 'a');
+    struct bench bench;
+    struct host other;
+
+    bench_open(&bench, "TransferOutputRemaps = \"f = new/f\"");
+    other = host_of(bench.rig, "other", &bench.all, 1);
+    scratch_write(bench.rig->root, "scratch/f", large);
+    scratch_write(bench.rig->root, "other/f", "small");
+    begin_round(&bench.host);
+    CU_ASSERT_EQUAL(carry_crate(&bench.host), 0);
+    scratch_write(bench.rig->root, "home/new/", "");
+    run_round(&other);
+    end_round(&bench.host);
+    rig_assert_file(bench.rig, "home/new/f", large);
+    host_clear(&other);
+    bench_close(&bench);
+}
+
 UNIT_SUITE(crates)
 {
     CU_ADD_TEST(suite, test_neither_an_input_nor_what_was_sent_leaves_at_the_end);
     CU_ADD_TEST(suite, test_nothing_leaves_a_sandbox_that_is_written_off);
+    CU_ADD_TEST(suite, test_nothing_is_sent_or_kept_of_a_run_that_is_cut_short);
+    CU_ADD_TEST(suite, test_a_mapped_file_that_left_while_open_leaves_again);
+    CU_ADD_TEST(suite, test_a_sandbox_that_cannot_be_listed_is_not_taken_for_empty);
     CU_ADD_TEST(suite, test_a_file_that_changes_on_its_way_waits_for_the_next_round);
     CU_ADD_TEST(suite, test_only_what_the_job_added_is_deleted_again);
     CU_ADD_TEST(suite, test_a_crate_reaches_only_the_places_of_outputs);
     CU_ADD_TEST(suite, test_two_hosts_that_send_one_name_do_not_mix);
+    CU_ADD_TEST(suite, test_a_folder_that_appears_does_not_disturb_a_file_on_its_way);
 }
