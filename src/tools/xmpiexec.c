@@ -85,6 +85,7 @@ struct arguments {
     struct ad_output *output;
     const char *tree;
     const char *needs_managed; /* the name of such an option, or NULL */
+    const char *rescue;
     bool has_graph;
     bool dry;
 };
@@ -162,6 +163,8 @@ static void take_option(struct arguments *arguments, struct cli *cli, int option
     else if (option >= OPTION_GRAPH && option <= OPTION_RESCUE)
         take_managed_option(arguments, option, cli->value);
     request->is_managed |= option == OPTION_MANAGED;
+    if (option == OPTION_RESCUE)
+        arguments->rescue = cli->value;
     arguments->has_graph |= option == OPTION_GRAPH;
     arguments->dry |= option == OPTION_DRY;
     ad_output_take_option(arguments->output, cli, option);
@@ -239,6 +242,8 @@ static int run(const struct arguments *arguments)
 
     if (arguments->tree)
         return show_tree(arguments->tree);
+    if (!arguments->dry && arguments->rescue && !g_file_test(arguments->rescue, G_FILE_TEST_EXISTS))
+        xp_note("there is no rescue file %s yet, so the job starts afresh", arguments->rescue);
     if (!arguments->dry)
         return mpi_run(&arguments->request);
     return mpi_submit_dry(&arguments->request, arguments->output, &err) < 0 ? cli_fail(&err)

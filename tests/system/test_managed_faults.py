@@ -191,6 +191,7 @@ def test_a_rank_has_its_tries_and_then_the_job_resumes_from_its_rescue_file(pool
     assert "3 of 4 ranks have finished; the job can resume from the rescue file" in failed.stderr
     pool.write("mended", "")
     resumed = pool.run(*command)
+    assert "starts afresh" in failed.stderr and "starts afresh" not in resumed.stderr
     assert resumed.stdout == "after\n" and "where 3 of 4 ranks have finished" in resumed.stderr
     assert pool.read("born").split() == list("012333") and not (pool.work / "kept").exists()
 
