@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "mpiexec/dial.h"
 
-enum { PINGS = 4 };
+enum { PINGS = 8 };
 
 static void say(const struct uplink *uplink, enum post_kind kind, int64_t number)
 {
@@ -16,16 +16,20 @@ static void say(const struct uplink *uplink, enum post_kind kind, int64_t number
     tree_link_send(uplink->link, &draft);
 }
 
+/* The parent read its clock between the ping and the pong, which bounds the offset on both sides.
+ */
 static int on_pong(struct uplink *uplink, struct frame *in)
 {
     int64_t now_us = xp_boot_us();
-    int64_t trip_us = now_us - frame_get_range(in, 0, now_us);
+    int64_t pinged_us = frame_get_range(in, 0, now_us);
     int64_t parents_us = frame_get_range(in, INT64_MIN / 4, INT64_MAX / 4);
+    bool is_first = uplink->pongs++ == 0;
 
-    if (uplink->pongs++ == 0 || trip_us < uplink->quickest_us) {
-        uplink->quickest_us = trip_us;
-        uplink->manager->clock_offset_us = parents_us + trip_us / 2 - now_us;
-    }
+    if (is_first || parents_us - now_us > uplink->least_offset_us)
+        uplink->least_offset_us = parents_us - now_us;
+    if (is_first || parents_us - pinged_us < uplink->most_offset_us)
+        uplink->most_offset_us = parents_us - pinged_us;
+    uplink->manager->clock_offset_us = (uplink->least_offset_us + uplink->most_offset_us) / 2;
     if (uplink->pongs < PINGS)
         say(uplink, POST_PING, xp_boot_us());
     else

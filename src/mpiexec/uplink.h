@@ -1,6 +1,6 @@
 /* uplink.h - a manager's link to its parent, up to the point where it has joined.
  *
- * It first sets the manager's clock by its parent's, from the quickest of a few pings. The parent
+ * It first sets the manager's clock by its parent's, from a few pings. The parent
  * has done the same, so the offsets add up down the tree. */
 #ifndef XP_MPIEXEC_UPLINK_H
 #define XP_MPIEXEC_UPLINK_H
@@ -24,7 +24,8 @@ struct uplink {
     struct tree_link *link; /* NULL before it is reached, and after it is lost */
     struct blueprint blueprint;
     int pongs;
-    int64_t quickest_us;
+    int64_t least_offset_us;
+    int64_t most_offset_us;
 };
 
 /* Reads the contact from the environment, or exits. */

@@ -181,9 +181,13 @@ static void set_recovery(struct draft *draft)
  */
 void draft_check_managed_urls(struct draft *draft, const char *remaps, const char *destination)
 {
+    const char *folder;
     bool recovers = true;
 
-    if (!draft_is_managed(draft) || !(destination || (remaps && strstr(remaps, "://"))))
+    if (!draft_is_managed(draft))
+        return;
+    folder = draft_text(draft, NAMES("output_directory", "OutputDirectory"));
+    if (!destination && !(remaps && strstr(remaps, "://")) && !(folder && name_is_url(folder)))
         return;
     draft_bool(draft, NAMES("mpi_recovery", MPI_RECOVERY), &recovers);
     if (recovers)

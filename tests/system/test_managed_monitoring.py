@@ -9,6 +9,9 @@ import pytest
 from harness import LOOPBACK, wait_until
 from managed import FARM, TASKGRAPH, Job, built, finished_lives, write_graph
 
+# Two hosts' clocks agree to within half the round trips of the links between them.
+SKEW_US = 20_000
+
 farm = built(FARM / "farm.c")
 taskgraph = built(TASKGRAPH / "taskgraph.c")
 
@@ -45,7 +48,7 @@ def check_messages(pool, events):
     for (send, receive), size in zip(pairs, edges.values()):
         assert (send["args"]["bytes"], send["args"]["tag"]) == (size, 1)
         assert (receive["args"]["bytes"], receive["args"]["tag"]) == (size, 1)
-        assert send["ts"] <= receive["ts"]
+        assert send["ts"] <= receive["ts"] + (0 if send["pid"] == receive["pid"] else SKEW_US)
     return pairs
 
 

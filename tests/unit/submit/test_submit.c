@@ -551,6 +551,7 @@ static void test_mistakes_in_managed_commands_are_named(void)
     assert_error(MANAGED_PAIR "mpi_rescue = file:///r\nqueue", "", "cannot be a URL");
     assert_error(MANAGED_PAIR "mpi_record_graph = g\nmpi_monitor = off\nqueue", "", "ranks or all");
     assert_error(MANAGED_PAIR "mpi_rescue = r\nmpi_recovery = false\nqueue", "", "must be true");
+    assert_error(MANAGED_PAIR "output_directory = file:///d\nqueue", "", "to URLs only with");
     assert_error(MANAGED_PAIR "output_destination = file:///d\nqueue", "", "to URLs only with");
     assert_error(MANAGED_PAIR "transfer_output_remaps = \"a = file:///a\"\nqueue", "",
                  "to URLs only");
