@@ -41,3 +41,8 @@ void xp_set_alarm(int fd, int64_t at_ms)
         when.it_value = (struct timespec){ at_ms / 1000, at_ms % 1000 * 1000000 };
     timerfd_settime(fd, TFD_TIMER_ABSTIME, &when, NULL);
 }
+
+int64_t xp_timeval_us(struct timeval time)
+{
+    return (int64_t)time.tv_sec * 1000000 + time.tv_usec;
+}

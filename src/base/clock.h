@@ -15,5 +15,6 @@ int64_t xp_boot_us(void);
 void xp_set_alarm(int fd, int64_t at_ms);
 /* A delay for libevent; a negative one is none. */
 struct timeval xp_timeval(int64_t delay_ms);
+int64_t xp_timeval_us(struct timeval time);
 
 #endif

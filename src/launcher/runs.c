@@ -459,11 +459,6 @@ int runs_spawn(struct runs *runs, const struct launch_request *request)
     return 0;
 }
 
-static int64_t microseconds(struct timeval time)
-{
-    return (int64_t)time.tv_sec * 1000000 + time.tv_usec;
-}
-
 static void run_free(struct run *run)
 {
     TAILQ_REMOVE(&run->runs->in_phase[run->phase], run, link);
@@ -508,8 +503,8 @@ static void conclude(struct run *run, int status, const struct rusage *usage)
     }
     outcome->ended_wall_ms = xp_wall_ms();
     outcome->run_us = xp_boot_us() - run->spawned_us;
-    outcome->user_cpu_us = MAX(microseconds(usage->ru_utime), measured->user_cpu_us);
-    outcome->system_cpu_us = MAX(microseconds(usage->ru_stime), measured->system_cpu_us);
+    outcome->user_cpu_us = MAX(xp_timeval_us(usage->ru_utime), measured->user_cpu_us);
+    outcome->system_cpu_us = MAX(xp_timeval_us(usage->ru_stime), measured->system_cpu_us);
     outcome->peak_memory_kib = family_peak_kib(&run->family, usage);
 }
 

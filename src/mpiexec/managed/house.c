@@ -105,11 +105,6 @@ static int load_percent(void *context)
 
 /* Ending */
 
-static int64_t microseconds(struct timeval time)
-{
-    return (int64_t)time.tv_sec * G_USEC_PER_SEC + time.tv_usec;
-}
-
 static bool reap(struct machine *machine, pid_t pid)
 {
     struct house *house = machine->house;
@@ -127,7 +122,7 @@ static bool reap(struct machine *machine, pid_t pid)
     resident_hang_up(resident);
     resident->has_finished =
         floor_note_end(house->hall.floor, resident->tenant, status,
-                       microseconds(usage.ru_utime) + microseconds(usage.ru_stime));
+                       xp_timeval_us(usage.ru_utime) + xp_timeval_us(usage.ru_stime));
     if (!resident->has_finished)
         kill(-pid, SIGKILL);
     outlets_drain(&resident->rank);

@@ -19,7 +19,7 @@ struct ticket {
     bool was_ready; /* where it waited before, so its inputs are on their way */
     /* It may have lived before, so the ranks that fill a host may be waiting for it. */
     bool is_urgent;
-    /* What only the manager that holds it reads; borrowed. Empty, or as dossier_put() writes. */
+    /* What only the manager that holds it reads; borrowed. See ticket_dossier(). */
     const void *dossier;
     size_t dossier_size;
 };
