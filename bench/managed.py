@@ -7,33 +7,17 @@ import re
 import signal
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from measure import Pool, Setup, expect, spread, started_pool, wait_for
+from measure import Pool, Setup, alternate, expect, spread, started_pool, wait_for
 from mpi import has_open_mpi, pool_with
 
 CHORE = str(Path(__file__).resolve().with_name("chore.c"))
 HOSTS = 8
 NAP_S = 0.1
 NAP = f"sleep {round(NAP_S * 1e6)}"
-
-Timings = dict[str, list[float]]
-
-
-def alternate(setup: Setup, timers: dict[str, Callable[[], float]]) -> Timings:
-    """As compare() does, but for any number of timings, which can so share a baseline."""
-    timings: Timings = {name: [] for name in timers}
-    for number in range(1, setup.runs + 1):
-        for name, timer in timers.items():
-            timings[name].append(timer())
-        times = ", ".join(f"{name} {values[-1]:.2f} s" for name, values in timings.items())
-        print(f"  run {number}: {times}", flush=True)
-    print(f"  median (range) of {setup.runs} runs:")
-    for name, values in timings.items():
-        print(f"    {name}, s: {spread(values)}")
-    return timings
 
 
 def print_ratio(title: str, ours: list[float], baseline: list[float], target: float) -> None:

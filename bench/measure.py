@@ -8,12 +8,28 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
 class BenchmarkError(Exception):
     """The measurement would mean nothing."""
+
+
+Timings = dict[str, list[float]]  # the seconds of each run, by what was timed
+
+
+@dataclass
+class Result:
+    """A row of the table. Each list has a value for each run."""
+
+    work: str
+    figures: list[float]  # what the aim is about: xpool over its baseline, or else in the unit
+    at_most: float | None  # the aim
+    unit: str = ""
+    ours: list[float] = field(default_factory=list)  # in seconds
+    baseline_name: str = ""
+    baseline: list[float] = field(default_factory=list)
 
 
 @dataclass
@@ -22,6 +38,7 @@ class Setup:
     folder: Path  # where pools and their jobs' files go
     runs: int
     scale: float
+    results: list[Result] = field(default_factory=list)
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
@@ -85,7 +102,34 @@ def expect(what: str, found: int, expected: int) -> None:
 
 
 def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+    return f"{statistics.median(values):.3g} ({min(values):.3g} to {max(values):.3g})"
+
+
+def alternate(setup: Setup, timers: dict[str, Callable[[], float]]) -> Timings:
+    """Run timings in turn, so that a slow spell hits all, and several can share a baseline."""
+    timings: Timings = {name: [] for name in timers}
+    for number in range(1, setup.runs + 1):
+        for name, timer in timers.items():
+            timings[name].append(timer())
+        times = ", ".join(f"{name} {values[-1]:.4g} s" for name, values in timings.items())
+        print(f"  run {number}: {times}", flush=True)
+    return timings
+
+
+def report(setup: Setup, result: Result) -> None:
+    setup.results.append(result)
+    print(f"  {result.work}: {spread(result.figures)} {result.unit}".rstrip(), flush=True)
+
+
+def report_ratio(setup: Setup, work: str, ours: list[float], baseline_name: str,
+                 baseline: list[float], at_most: float | None) -> None:
+    ratios = [mine / theirs for mine, theirs in zip(ours, baseline, strict=True)]
+    report(setup, Result(work, ratios, at_most, "", ours, baseline_name, baseline))
+
+
+def report_figure(setup: Setup, work: str, figures: list[float], unit: str,
+                  at_most: float | None) -> None:
+    report(setup, Result(work, figures, at_most, unit))
 
 
 def compare(setup: Setup, ours: Callable[[], float], peer: Callable[[], float],
