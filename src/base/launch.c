@@ -25,6 +25,7 @@ void launch_request_put(struct frame_buffer *out, const struct launch_request *r
     frame_put_string(out, request->scratch);
     frame_put_string(out, request->job_ad);
     frame_put_string(out, request->machine_ad);
+    frame_put_int(out, request->lineage);
 }
 
 void launch_request_get(struct frame *in, struct launch_request *request)
@@ -48,4 +49,5 @@ void launch_request_get(struct frame *in, struct launch_request *request)
     request->scratch = frame_get_string(in);
     request->job_ad = frame_get_string(in);
     request->machine_ad = frame_get_string(in);
+    request->lineage = frame_get_int(in);
 }

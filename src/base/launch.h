@@ -66,6 +66,7 @@ struct launch_request {
     char **arguments;
     char **environment;
     const char *scratch;
+    int64_t lineage;    /* unless it is 0, runs that share it may inherit each other's folders */
     const char *job_ad; /* as text, which the launcher only copies */
     const char *machine_ad;
 };

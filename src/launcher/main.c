@@ -30,6 +30,7 @@ struct launcher {
     struct event *child_ended;
     struct event *stray_patience;
     struct cgroups *cgroups;
+    struct spares *spares;
     struct runs *runs;
     struct agents agents;
     struct peer *startd;
@@ -295,11 +296,13 @@ static int set_up(struct launcher *launcher, const char *argument, struct xp_err
                                         argument ? strtoul(argument, NULL, 10) : geteuid() };
     launcher->agents.powers = &launcher->powers;
     launcher->cgroups = cgroups_new("", pool_dir);
-    scratch_remove_all(pool_dir);
+    scratch_delete_all(pool_dir);
     if (!(launcher->base = event_base_new()))
         return xp_fail_errno(err, "cannot make an event loop");
+    launcher->spares = spares_new(launcher->base, &launcher->powers);
     if (process_adopt_orphans(err) < 0 ||
-        !(launcher->runs = runs_new(launcher->base, &launcher->powers, launcher->cgroups, err)) ||
+        !(launcher->runs = runs_new(launcher->base, &launcher->powers, launcher->cgroups,
+                                    launcher->spares, err)) ||
         !(launcher->agents.program = process_path_beside("xpool-agent", err)))
         return -1;
     launcher->listener = evconnlistener_new(launcher->base, on_accept, launcher,
@@ -334,6 +337,7 @@ int main(int argc, char **argv)
     }
     if (event_base_dispatch(launcher.base) < 0)
         return EXIT_FAILURE;
+    spares_clear(launcher.spares);
     cgroups_free(launcher.cgroups);
     return EXIT_SUCCESS;
 }

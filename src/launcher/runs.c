@@ -34,7 +34,8 @@ struct run {
 
     pid_t pid; /* of the job, and then of what deletes its files */
     char *scratch;
-    bool is_sandbox; /* the folder outlasts the job, until the run is forgotten */
+    struct spare *spare; /* if that is one */
+    bool is_sandbox;     /* the folder outlasts the job, until the run is forgotten */
     bool is_forgotten;
     struct event *report; /* until it is known whether the program started */
     int64_t spawned_us;
@@ -60,6 +61,7 @@ struct runs {
     struct event_base *base;
     const struct powers *powers;
     struct cgroups *cgroups;
+    struct spares *spares;
     struct peer *startd;
     TAILQ_HEAD(, run) in_phase[PHASE_COUNT];
     void *by_token;
@@ -368,6 +370,7 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
         .note_size = request->note_size,
         .job_ad = xp_strdup(request->job_ad),
         .scratch = xp_strdup(request->scratch),
+        .spare = spares_lend(runs->spares, request),
         .holder = xp_strdup(request->holder),
         .lease_ms = request->lease_ms,
         .end_signal = request->end_signal,
@@ -412,7 +415,7 @@ int runs_prepare(struct runs *runs, const struct launch_request *request)
         return -1;
     run = add_run(runs, request);
     run->is_sandbox = true;
-    if (scratch_make(request, runs->powers) == 0) {
+    if (run->spare || scratch_make(request, runs->powers) == 0) {
         begin_report(run, LAUNCH_PREPARED);
         return 0;
     }
@@ -445,7 +448,8 @@ int runs_spawn(struct runs *runs, const struct launch_request *request)
     if (request->cpus > 0)
         run->family.cgroup =
             cgroup_new(runs->cgroups, run->token, request->cpus, request->memory_kib);
-    run->pid = spawn_job(request, runs->powers, run->is_sandbox, run->family.cgroup, &report_fd);
+    run->pid = spawn_job(request, runs->powers, run->is_sandbox || run->spare, run->family.cgroup,
+                         &report_fd);
     run->family.head = run->pid;
     if (run->pid < 0) {
         fail_to_fork(run);
@@ -480,10 +484,19 @@ static void end_cleaning(struct run *run)
     report_end(run);
 }
 
+/* As scratch_delete(). */
+static pid_t give_up_folder(struct run *run)
+{
+    struct spare *spare = run->spare;
+
+    run->spare = NULL;
+    return spare_take_back(spare) ? 0 : scratch_delete(run->scratch);
+}
+
 static void clean(struct run *run)
 {
     enter_phase(run, CLEANING);
-    run->pid = run->is_sandbox && !run->is_forgotten ? 0 : scratch_remove(run->scratch);
+    run->pid = run->is_sandbox && !run->is_forgotten ? 0 : give_up_folder(run);
     if (!run->pid)
         end_cleaning(run);
     else if (!tsearch(run, &run->runs->by_pid, compare_pids))
@@ -547,7 +560,7 @@ void runs_forget(struct runs *runs, int64_t token)
         return;
     tdelete(run, &runs->by_token, compare_tokens);
     run->is_forgotten = true;
-    if (run->is_sandbox)
+    if (run->is_sandbox || run->spare)
         clean(run);
     else
         run_free(run);
@@ -566,7 +579,7 @@ bool runs_any_alive(const struct runs *runs)
 }
 
 struct runs *runs_new(struct event_base *base, const struct powers *powers, struct cgroups *cgroups,
-                      struct xp_error *err)
+                      struct spares *spares, struct xp_error *err)
 {
     int alarm_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK);
     struct runs *runs;
@@ -579,6 +592,7 @@ struct runs *runs_new(struct event_base *base, const struct powers *powers, stru
     runs->base = base;
     runs->powers = powers;
     runs->cgroups = cgroups;
+    runs->spares = spares;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         TAILQ_INIT(&runs->in_phase[phase]);
     runs->alarm = event_new(base, alarm_fd, EV_READ | EV_PERSIST, on_alarm, runs);

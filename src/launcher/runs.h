@@ -9,11 +9,12 @@
 #include "launcher/cgroup.h"
 #include "launcher/peer.h"
 #include "launcher/powers.h"
+#include "launcher/spares.h"
 
 struct runs;
 
 struct runs *runs_new(struct event_base *base, const struct powers *powers, struct cgroups *cgroups,
-                      struct xp_error *err);
+                      struct spares *spares, struct xp_error *err);
 /* Tells startd of every run, and from now on of what becomes of them. NULL while there is none. */
 void runs_report_to(struct runs *runs, struct peer *startd);
 

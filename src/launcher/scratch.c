@@ -29,7 +29,7 @@ static int write_file(int folder_fd, const char *name, const char *text)
     return fd < 0 || close(fd) < 0 || written < 0 ? -1 : 0;
 }
 
-static int make_folder(const char *path)
+int scratch_make_empty(const char *path)
 {
     char *parent;
 
@@ -54,7 +54,8 @@ bool scratch_is_path(const char *path, const struct powers *powers)
 /* Root has filled the folder before its user can touch it. */
 int scratch_make(const struct launch_request *request, const struct powers *powers)
 {
-    int fd = make_folder(request->scratch) < 0 ? -1 : open(request->scratch, O_PATH | O_CLOEXEC);
+    int fd =
+        scratch_make_empty(request->scratch) < 0 ? -1 : open(request->scratch, O_PATH | O_CLOEXEC);
     int rc = 0;
 
     if (fd < 0)
@@ -89,7 +90,7 @@ static pid_t start_deleting(const char *path)
     return code == 0 ? pid : 0;
 }
 
-pid_t scratch_remove(const char *path)
+pid_t scratch_delete(const char *path)
 {
     int fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
@@ -101,7 +102,7 @@ pid_t scratch_remove(const char *path)
     return rmdir(path) == 0 || errno == ENOENT ? 0 : start_deleting(path);
 }
 
-void scratch_remove_all(const char *pool_dir)
+void scratch_delete_all(const char *pool_dir)
 {
     char path[PATH_MAX];
     struct dirent *entry;
@@ -115,7 +116,7 @@ void scratch_remove_all(const char *pool_dir)
 
         snprintf(path, sizeof path, "%s/" SCRATCH_FOLDER "/%s", pool_dir, entry->d_name);
         if (strncmp(entry->d_name, SCRATCH_PREFIX, strlen(SCRATCH_PREFIX)) == 0)
-            pid = scratch_remove(path);
+            pid = scratch_delete(path);
         if (pid > 0)
             waitpid(pid, NULL, 0);
     }

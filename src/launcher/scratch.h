@@ -10,9 +10,11 @@ bool scratch_is_path(const char *path, const struct powers *powers);
 
 /* Makes it for the request's user. Returns -1 with errno. */
 int scratch_make(const struct launch_request *request, const struct powers *powers);
+/* Only the folder, and for the launcher's user. */
+int scratch_make_empty(const char *path);
 /* Returns 0 if it is gone. If the job left files, returns the pid of a child that deletes them. */
-pid_t scratch_remove(const char *path);
+pid_t scratch_delete(const char *path);
 /* Deletes those that an earlier launcher left, before it returns. */
-void scratch_remove_all(const char *pool_dir);
+void scratch_delete_all(const char *pool_dir);
 
 #endif

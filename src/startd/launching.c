@@ -9,7 +9,8 @@
 
 /* The frame type of a note, which is the version of its layout. */
 enum { NOTE_TYPE = 1 };
-/* After a job this short the next gets no cgroup, which would cost more than such a job does. */
+/* After a job this short the next gets no cgroup, and may inherit a scratch folder, since making
+ * either would cost more than such a job does. */
 enum { BRISK_US = 20 * 1000 };
 
 static const struct outcome interrupted = { .kind = OUTCOME_INTERRUPTED };
@@ -142,6 +143,7 @@ static void hand_to_launcher(struct run *run, int type)
     request.lease_ms = run->lease_ms;
     request.grace_ms = slots->machine.grace_ms;
     request.uid = run->uid;
+    request.lineage = run->claim->is_brisk ? run->claim->report.id : 0;
     if (slots->machine.uses_cgroups && !run->claim->is_brisk) {
         request.cpus = run->claim->report.share.of[RESOURCE_CPUS];
         request.memory_kib = run_memory_ceiling_kib(run);

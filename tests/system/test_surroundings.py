@@ -50,6 +50,19 @@ def test_each_run_has_an_empty_scratch_folder_that_goes_with_it(pool):
     assert list((pool.dir / "execute").iterdir()) == []
 
 
+def test_short_jobs_see_only_their_own_ad_and_nothing_that_another_left(pool):
+    pool.start(NUM_CPUS=1)
+    pool.script("look.sh", 'cd "$_CONDOR_SCRATCH_DIR"; echo "$PWD" * .??*; grep ^ProcId .job.ad\n'
+                '[ $(($1 % 5)) != 4 ] || : >left')
+    pool.wait(pool.submit("executable = look.sh\narguments = $(Process)\n"
+                          "output = out.$(Process)\nqueue 30\n"))
+    seen = [pool.read(f"out.{proc}").split(" ", 1) for proc in range(30)]
+    assert len({folder for folder, _ in seen}) == 30
+    assert [rest for _, rest in seen] == [
+        f"* .job.ad .machine.ad\nProcId = {proc}\n" for proc in range(30)]
+    wait_until(lambda: not list((pool.dir / "execute").iterdir()), "the folders to be deleted")
+
+
 def test_scratch_folders_from_before_a_crash_are_deleted(pool):
     (pool.dir / "execute/job_old/deep").mkdir(parents=True)
     pool.start()

@@ -102,6 +102,17 @@ def test_a_job_opens_files_with_its_owners_rights_alone(server):
     assert private.read_text() == "ann's\n"
 
 
+def test_short_jobs_own_their_scratch_folders_and_root_follows_no_link_there(server):
+    server.start(NUM_CPUS=1)
+    ann, settings = server.user("ann"), server.dir / "xpool.conf"
+    before = settings.read_text()
+    ann.wait(ann.submit(
+        f"shell = cd $_CONDOR_SCRATCH_DIR && test -O . && test -s .job.ad &&"
+        f" if [ $(Process) = 9 ]; then ln -sf {settings} .job.ad; fi\nqueue 20\n"))
+    assert [job["ExitCode"] for job in ann.history()] == [0] * 20
+    assert settings.read_text() == before
+
+
 def test_one_user_cannot_read_change_or_signal_anothers_job(server):
     ann, bob = server.user("ann"), server.user("bob")
     ann.script("gated.sh", "echo $$ $_CONDOR_SCRATCH_DIR > where.new; mv where.new where\n"
