@@ -5,25 +5,19 @@ import json
 import os
 import re
 import signal
-import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from measure import Pool, Setup, alternate, expect, spread, started_pool, wait_for
+from measure import (Pool, Setup, alternate, expect, report_figure, report_ratio, started_pool,
+                     wait_for)
 from mpi import has_open_mpi, pool_with
 
 CHORE = str(Path(__file__).resolve().with_name("chore.c"))
 HOSTS = 8
 NAP_S = 0.1
 NAP = f"sleep {round(NAP_S * 1e6)}"
-
-
-def print_ratio(title: str, ours: list[float], baseline: list[float], target: float) -> None:
-    ratios = [mine / theirs for mine, theirs in zip(ours, baseline, strict=True)]
-    print(f"    {title}: {statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})"
-          f" (target: at most {target:.2f})")
 
 
 def run_job(pool: Pool, workers: int, chore: str, *commands: str) -> float:
@@ -67,8 +61,10 @@ def managed_short_ranks(setup: Setup) -> None:
         timings = alternate(setup, {"xargs": lambda: pool.time("sh", "-c", xargs)[0],
                                     "managed": lambda: run_job(pool, count, chore),
                                     "traced": traced})
-    print_ratio("managed / xargs", timings["managed"], timings["xargs"], 1.10)
-    print_ratio("traced / managed", timings["traced"], timings["managed"], 1.03)
+    report_ratio(setup, f"managed MPI: {count:,} ranks of 10 ms of CPU", timings["managed"],
+                 "`xargs` without MPI", timings["xargs"], 1.10, per=(count, "rank"))
+    report_ratio(setup, "the same with `mpi_trace`", timings["traced"],
+                 "without it", timings["managed"], 1.03, per=(count, "rank"))
 
 
 def watch_memory_mb(pool: Pool, job: Future[float]) -> float:
@@ -99,9 +95,10 @@ def managed_many_ranks(setup: Setup) -> None:
 
     with pool_with(setup, "chore") as pool:
         timings = alternate(setup, {"few": lambda: watched(few), "many": lambda: watched(10 * few)})
-    print_ratio("many / few, for each rank", timings["many"],
-                [10 * seconds for seconds in timings["few"]], 1.2)
-    print(f"    peak MB of all managers, with many: {spread(peaks[1::2])} (target: under 200)")
+    report_ratio(setup, f"managed MPI: {10 * few:,} ranks with no work", timings["many"],
+                 f"{few:,} ranks", [10 * seconds for seconds in timings["few"]], 1.2,
+                 per=(10 * few, "rank"))
+    report_figure(setup, "the peaks of their managers, added up", peaks[1::2], "MB", 200)
 
 
 # On eight, which sleeping ranks let a few cores stand for
@@ -137,8 +134,10 @@ def managed_balance(setup: Setup) -> None:
             "static": lambda: run_job(idle(head), count, NAP, "mpi_balance = static"),
             "predictive": lambda: run_job(idle(head), count, NAP),
             "uneven": lambda: run_job(idle(head), count, uneven, '+SlowHosts = "[3567]"')})
-    print_ratio("predictive / static", timings["predictive"], timings["static"], 1.02)
-    print_ratio("uneven / ideal", timings["uneven"], [ideal] * setup.runs, 1.10)
+    report_ratio(setup, f"managed MPI: {count:,} ranks of {NAP_S} s on {HOSTS} hosts, `predictive`",
+                 timings["predictive"], "`static`", timings["static"], 1.02)
+    report_ratio(setup, "the same, with half the hosts three times slower", timings["uneven"],
+                 "the ideal", [ideal] * setup.runs, 1.10)
 
 
 def processes_of(host: Pool) -> dict[int, bytes]:
@@ -200,6 +199,7 @@ def managed_loss(setup: Setup) -> None:
         timings = alternate(setup, {"no loss": lambda: run_job(idle(head), count, NAP),
                                     "member": lambda: losing("member"),
                                     "leader": lambda: losing("leader")})
-    for role in moments:
-        print_ratio(f"{role} / explained", timings[role],
-                    list(map(explained_seconds, timings["no loss"], moments[role])), 1.05)
+    for role, work in (("member", f"managed MPI: one of {HOSTS} hosts is killed halfway"),
+                       ("leader", "the same, if that host runs a site manager")):
+        report_ratio(setup, work, timings[role], "no loss, plus the lost work and capacity",
+                     list(map(explained_seconds, timings["no loss"], moments[role])), 1.05)

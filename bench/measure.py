@@ -30,6 +30,8 @@ class Result:
     ours: list[float] = field(default_factory=list)  # in seconds
     baseline_name: str = ""
     baseline: list[float] = field(default_factory=list)
+    per: str = ""  # such as "job", if the times are those of one
+    topic: str = ""  # what peers call the same work
 
 
 @dataclass
@@ -105,12 +107,16 @@ def spread(values: list[float]) -> str:
     return f"{statistics.median(values):.3g} ({min(values):.3g} to {max(values):.3g})"
 
 
-def alternate(setup: Setup, timers: dict[str, Callable[[], float]]) -> Timings:
-    """Run timings in turn, so that a slow spell hits all, and several can share a baseline."""
+def alternate(setup: Setup, timers: dict[str, Callable[[], float]], turns: int = 1) -> Timings:
+    """Run timings in turn, so that a slow spell hits all, and several can share a baseline.
+
+    A run's timing is the mean of that many turns.
+    """
     timings: Timings = {name: [] for name in timers}
     for number in range(1, setup.runs + 1):
-        for name, timer in timers.items():
-            timings[name].append(timer())
+        seconds = [{name: timer() for name, timer in timers.items()} for _ in range(turns)]
+        for name in timers:
+            timings[name].append(statistics.mean(turn[name] for turn in seconds))
         times = ", ".join(f"{name} {values[-1]:.4g} s" for name, values in timings.items())
         print(f"  run {number}: {times}", flush=True)
     return timings
@@ -122,31 +128,15 @@ def report(setup: Setup, result: Result) -> None:
 
 
 def report_ratio(setup: Setup, work: str, ours: list[float], baseline_name: str,
-                 baseline: list[float], at_most: float | None) -> None:
+                 baseline: list[float], at_most: float | None, *,
+                 per: tuple[int, str] = (1, ""), topic: str = "") -> None:
+    """With per=(1000, "job"), both timings are of 1,000 jobs, and the row shows one job's time."""
+    count, thing = per
     ratios = [mine / theirs for mine, theirs in zip(ours, baseline, strict=True)]
-    report(setup, Result(work, ratios, at_most, "", ours, baseline_name, baseline))
+    report(setup, Result(work, ratios, at_most, "", [seconds / count for seconds in ours],
+                         baseline_name, [seconds / count for seconds in baseline], thing, topic))
 
 
 def report_figure(setup: Setup, work: str, figures: list[float], unit: str,
-                  at_most: float | None) -> None:
-    report(setup, Result(work, figures, at_most, unit))
-
-
-def compare(setup: Setup, ours: Callable[[], float], peer: Callable[[], float],
-            peer_name: str, turns: int = 1) -> None:
-    """Print the median ratio of two timings. They take turns, so a slow spell hits both.
-
-    A run is the sum of that many turns of each.
-    """
-    pairs = []
-    for number in range(1, setup.runs + 1):
-        theirs = mine = 0.0
-        for _ in range(turns):
-            theirs += peer()
-            mine += ours()
-        pairs.append((mine, theirs))
-        print(f"  run {number}: xpool {mine:.2f} s, {peer_name} {theirs:.2f} s", flush=True)
-    print(f"  median (range) of {setup.runs} runs:")
-    print(f"    xpool, s: {spread([mine for mine, _ in pairs])}")
-    print(f"    {peer_name}, s: {spread([theirs for _, theirs in pairs])}")
-    print(f"    xpool / {peer_name}: {spread([mine / theirs for mine, theirs in pairs])}")
+                  at_most: float | None, *, topic: str = "") -> None:
+    report(setup, Result(work, figures, at_most, unit, topic=topic))

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Pool, Setup, compare, expect, started_pool
+from measure import Pool, Setup, alternate, expect, report_ratio, started_pool
 
 
 def has_open_mpi() -> bool:
@@ -43,18 +43,20 @@ def pool_with(setup: Setup, program: str) -> Iterator[Pool]:
         yield pool
 
 
-def compare_hellos(setup: Setup, pool: Pool, ranks: int, target: float) -> None:
+def compare_hellos(setup: Setup, pool: Pool, ranks: int, at_most: float) -> None:
     count = setup.scaled(10)
     expected = {f"rank {rank} of {ranks}" for rank in range(ranks)}
-    print(f"  {count} jobs of {ranks} ranks in turn, against: {' '.join(mpirun(ranks))}"
-          f" (target: at most {target})")
+    print(f"  {count} jobs of {ranks} ranks in turn, against: {' '.join(mpirun(ranks))}")
 
     def one(launcher: list[str]) -> float:
         seconds, output = pool.time(*launcher, "./hello")
         expect("ranks of one world", len(expected & set(output.splitlines())), ranks)
         return seconds
 
-    compare(setup, lambda: one(xmpiexec(ranks)), lambda: one(mpirun(ranks)), "mpirun", count)
+    timings = alternate(setup, {"mpirun": lambda: one(mpirun(ranks)),
+                                "xpool": lambda: one(xmpiexec(ranks))}, count)
+    report_ratio(setup, f"MPI hello world on {ranks} ranks", timings["xpool"],
+                 "`mpirun`", timings["mpirun"], at_most)
 
 
 def mpi_hello(setup: Setup) -> None:
@@ -72,11 +74,13 @@ def compare_messages(setup: Setup, size: int, count: int) -> None:
     launcher. So a run is many short jobs, which alternate one by one.
     """
     command = ["./ping_pong", str(size), str(count)]
-    print(f"  {count} messages of {size} bytes between 2 ranks, against: {' '.join(mpirun(2))}"
-          " (target: at most 1.05)")
+    print(f"  {count} messages of {size} bytes between 2 ranks, against: {' '.join(mpirun(2))}")
     with pool_with(setup, "ping_pong") as pool:
-        compare(setup, lambda: float(pool.run(*xmpiexec(2), *command)),
-                lambda: float(pool.run(*mpirun(2), *command)), "mpirun", setup.scaled(15))
+        timings = alternate(setup, {"mpirun": lambda: float(pool.run(*mpirun(2), *command)),
+                                    "xpool": lambda: float(pool.run(*xmpiexec(2), *command))},
+                            setup.scaled(15))
+    report_ratio(setup, f"MPI messages of {size:,} bytes between 2 ranks", timings["xpool"],
+                 "under `mpirun`", timings["mpirun"], 1.05, per=(count, "message"))
 
 
 def mpi_latency(setup: Setup) -> None:

@@ -1,144 +1,110 @@
-"""Runs xpool's benchmarks. Nothing else should be using the machine."""
+"""Runs xpool's benchmarks, and prints one table. Nothing else should be using the machine."""
 
 import argparse
 import os
 import platform
+import re
 import sys
-from collections import Counter
+import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+import records
+import table
+from inputs import large_input
 from managed import managed_balance, managed_loss, managed_many_ranks, managed_short_ranks
-from measure import (BenchmarkError, Pool, Setup, compare, expect, file_system, started_pool,
-                     wait_for)
+from measure import BenchmarkError, Setup, file_system
 from mpi import mpi_bandwidth, mpi_hello, mpi_latency
-from tls_server import served
+from records import Record, Records
+from sweeps import one_job, short_jobs
 from workflows import chain, large_graph, many_to_many
 
-BENCHMARKS: dict[str, Callable[[Setup], None]] = {}
+# In the order of the table.
+BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function for function in (
+    short_jobs, one_job,
+    chain, large_graph, many_to_many,
+    large_input,
+    mpi_hello, mpi_latency, mpi_bandwidth,
+    managed_short_ranks, managed_many_ranks, managed_balance, managed_loss,
+)}
 
 
-def benchmark(function: Callable[[Setup], None]) -> Callable[[Setup], None]:
-    BENCHMARKS[function.__name__] = function
-    return function
-
-
-def verify_jobs_ran(pool: Pool, cluster: str, log: Path, count: int) -> None:
-    history = pool.run("xhistory", cluster, "-af", "JobStatus", "ExitCode", "NumJobStarts")
-    expect("jobs that ran once and succeeded", history.splitlines().count("4 0 1"), count)
-    events = Counter(line[:5] for line in log.read_text().splitlines())
-    for code in "000", "001", "005":
-        expect(f"events {code} in the log", events[f"{code} ("], count)
-
-
-@benchmark
-def short_jobs(setup: Setup) -> None:
-    """What a durable, matched, logged job costs, against a bare fork and exec."""
-    count, slots = setup.scaled(10_000), 2
-    xargs = f"seq {count} | xargs -n1 -P{slots} /bin/true"
-    print(f"  {count} jobs of /bin/true on {slots} slots, event log on, against: {xargs}")
-
-    with started_pool(setup, NUM_CPUS=slots) as pool:
-        log = pool.work / "true.log"
-        (pool.work / "true.sub").write_text(f"executable = /bin/true\nlog = {log}\nqueue {count}\n")
-
-        def sweep() -> float:
-            log.unlink(missing_ok=True)
-            seconds, ids = pool.time("xsubmit", "-terse", "-wait", "true.sub")
-            verify_jobs_ran(pool, ids.partition(".")[0], log, count)
-            return seconds
-
-        compare(setup, sweep, lambda: pool.time("sh", "-c", xargs)[0], "xargs")
-
-
-def write_noise(path: Path, megabytes: int) -> None:
-    block = os.urandom(1_000_000)
-    with path.open("wb") as file:
-        for _ in range(megabytes):
-            file.write(block)
-
-
-@benchmark
-def large_input(setup: Setup) -> None:
-    """How long an input takes to reach another host, against curl over TLS."""
-    megabytes = setup.scaled(2000)
-    print(f"  {megabytes} MB over loopback, never from the cache, against: curl -o FILE URL")
-
-    with started_pool(setup, NUM_CPUS=0, NETWORK_INTERFACE="127.0.0.1") as head, \
-            started_pool(setup, head.run("xpool", "invite"), FILESYSTEM_DOMAIN="far") as node:
-        data, copy = head.work / "data", head.work / "copy"
-        write_noise(data, megabytes)
-        (head.work / "size.sub").write_text(
-            "shell = wc -c < data\ntransfer_input_files = data\noutput = size\nqueue\n")
-
-        def settle() -> None:
-            """Neither side should pay for the files that the other left."""
-            copy.unlink(missing_ok=True)
-            for path in (node.work / "pool/cache").rglob("*"):
-                if path.is_file():
-                    path.unlink()
-            wait_for(lambda: not any((node.work / "pool/execute").rglob("data")))
-            os.sync()
-
-        def job() -> float:
-            settle()
-            data.touch()
-            seconds = head.time("xsubmit", "-wait", "size.sub")[0]
-            expect("bytes in the sandbox", int((head.work / "size").read_text()), megabytes * 10**6)
-            return seconds
-
-        def curl() -> float:
-            settle()
-            seconds = head.time("curl", "-sS", "--noproxy", "*", "--cacert", str(pem), "-o", "copy",
-                                url)[0]
-            expect("bytes from curl", copy.stat().st_size, megabytes * 10**6)
-            return seconds
-
-        with served(data) as (url, pem):
-            compare(setup, job, curl, "curl")
-        for name, host in ("submit", head), ("execute", node):
-            peaks = ", ".join(f"{daemon} {mb:.0f}" for daemon, mb in host.peak_memory_mb().items())
-            print(f"  peak MB on the {name} host: {peaks}")
-
-
-for each in (chain, large_graph, many_to_many, mpi_hello, mpi_latency, mpi_bandwidth,
-             managed_short_ranks, managed_many_ranks, managed_balance, managed_loss):
-    benchmark(each)
-
-
-def read_arguments() -> tuple[Setup, list[str]]:
+def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME",
-                        help=f"any of: {', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="what to run (default: all)")
+    parser.add_argument("--list", action="store_true", help="only list the benchmarks")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--folder", type=Path, help="where to work (default: the build folder)")
     parser.add_argument("--runs", type=int, default=5, help="of each timing (default: 5)")
     parser.add_argument("--scale", type=float, default=1.0, help="of the sizes, for a quick trial")
+    files = parser.add_mutually_exclusive_group()
+    files.add_argument("--save", type=Path, metavar="FILE",
+                       help="keep the results there, beside those of other benchmarks")
+    files.add_argument("--show", type=Path, metavar="FILE", help="run nothing: show saved results")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
-        parser.error(f"there is no benchmark {', '.join(unknown)}")
-    if options.runs < 5:
-        parser.error("a median needs at least 5 runs")
+        parser.error(f"there is no benchmark {', '.join(unknown)}; see --list")
+    if not options.scale > 0:
+        parser.error("the scale must be above 0")
+    if options.runs < (5 if options.scale >= 1 else 1):
+        parser.error("it takes at least 5 runs, or 1 at a smaller scale")
+    return options
+
+
+def describe_machine(folder: Path) -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return (f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
+            f"Linux {platform.release()}, {file_system(folder)}")
+
+
+def run_one(name: str, setup: Setup) -> Record:
+    """Whatever goes wrong is recorded, so that it does not cost the other benchmarks' rows."""
+    print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
+    setup = replace(setup, results=[])
+    record = Record(describe_machine(setup.folder), setup.results)
+    try:
+        BENCHMARKS[name](setup)
+    except Exception as error:
+        expected = isinstance(error, BenchmarkError)
+        record.failure = " ".join((str(error) if expected else repr(error)).split())
+        print(f"  failed: {error if expected else traceback.format_exc()}", file=sys.stderr)
+    return record
+
+
+def run_all(options: argparse.Namespace) -> Records:
     setup = Setup(options.build, options.folder or options.build, options.runs, options.scale)
     if not setup.folder.is_dir():
-        parser.error(f"{setup.folder} is not a folder")
-    return setup, options.names or list(BENCHMARKS)
-
-
-def main() -> None:
-    setup, names = read_arguments()
-    disk = file_system(setup.folder)
-    if disk in ("tmpfs", "ramfs") and setup.scale >= 1:
+        raise BenchmarkError(f"{setup.folder} is not a folder")
+    if file_system(setup.folder) in ("tmpfs", "ramfs") and setup.scale >= 1:
         raise BenchmarkError(f"{setup.folder} is in memory, where a commit is free; use --folder")
-    print(f"{len(os.sched_getaffinity(0))} cores, {platform.machine()}, "
-          f"Linux {platform.release()}, {disk}, load average {os.getloadavg()[0]:.2f}")
-    for name in names:
-        print(f"\n{name}: {BENCHMARKS[name].__doc__}")
-        BENCHMARKS[name](setup)
+    if options.save:
+        records.save(options.save, {})  # a bad file should not come to light an hour from now
+    print(f"{describe_machine(setup.folder)}, load average {os.getloadavg()[0]:.2f}")
+    found: Records = {}
+    for name in options.names or BENCHMARKS:
+        found[name] = run_one(name, setup)
+        if options.save:
+            records.save(options.save, found)
+    print()
+    return found
+
+
+def main() -> int:
+    options = read_arguments()
+    if options.list:
+        for name, function in BENCHMARKS.items():
+            print(f"{name:24}{(function.__doc__ or '').splitlines()[0]}")
+        return 0
+    found = records.load(options.show) if options.show else run_all(options)
+    found = {name: found[name] for name in BENCHMARKS
+             if name in found and name in (options.names or BENCHMARKS)}
+    print(table.markdown(found))
+    return int(any(record.failure for record in found.values()))
 
 
 if __name__ == "__main__":
     try:
-        main()
+        sys.exit(main())
     except BenchmarkError as error:
         sys.exit(f"bench: {error}")

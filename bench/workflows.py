@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from measure import BenchmarkError, Pool, Setup, compare, expect, started_pool
+from measure import (BenchmarkError, Pool, Setup, alternate, expect, report_figure, report_ratio,
+                     started_pool)
 
 Edge = tuple[list[str], list[str]]  # parents, and their children
 
@@ -55,7 +56,11 @@ def chain(setup: Setup) -> None:
             return (pool.time("make", "-r", "-f", "chain.mk")[0]
                     + time_commits(pool.work / "pool/spool", 2 * len(nodes)))
 
-        compare(setup, lambda: run_workflow(pool, "chain", len(nodes)), floor, "floor")
+        timings = alternate(setup, {"floor": floor,
+                                    "xpool": lambda: run_workflow(pool, "chain", len(nodes))})
+    report_ratio(setup, f"a chain of {len(nodes):,} nodes", timings["xpool"],
+                 "`make -r` and two commits", timings["floor"], 1.3,
+                 per=(len(nodes), "node"), topic="chain")
 
 
 def large_graph(setup: Setup) -> None:
@@ -90,9 +95,11 @@ def large_graph(setup: Setup) -> None:
 
     with started_pool(setup, NUM_CPUS=0) as pool:
         write_graph(pool, "large", nodes, edges())
-        compare(setup, first_job,
-                lambda: pool.time("make", "-r", "-n", "-f", "large.mk")[0], "make")
-    print(f"  the schedd's peak grew by at most {max(bytes_a_node):.0f} bytes a node")
+        timings = alternate(setup, {
+            "make": lambda: pool.time("make", "-r", "-n", "-f", "large.mk")[0], "xpool": first_job})
+    report_ratio(setup, f"a workflow of {count:,} nodes, until its first job starts",
+                 timings["xpool"], "`make -r -n`", timings["make"], 3)
+    report_figure(setup, "the schedd's memory for one of those nodes", bytes_a_node, "bytes", 1000)
 
 
 def many_to_many(setup: Setup) -> None:
@@ -106,5 +113,7 @@ def many_to_many(setup: Setup) -> None:
         write_graph(pool, "sparse", parents + children, [(parents, ["via"]), (["via"], children)])
         with (pool.work / "sparse.dag").open("a") as file:
             file.write("JOB via true.sub NOOP\n")
-        compare(setup, lambda: run_workflow(pool, "dense", 2 * count),
-                lambda: run_workflow(pool, "sparse", 2 * count), "sparse")
+        timings = alternate(setup, {"sparse": lambda: run_workflow(pool, "sparse", 2 * count),
+                                    "dense": lambda: run_workflow(pool, "dense", 2 * count)})
+    report_ratio(setup, f"{count:,} parents of {count:,} children", timings["dense"],
+                 "by way of one NOOP node", timings["sparse"], 1, per=(2 * count, "node"))

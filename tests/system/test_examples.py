@@ -1,11 +1,10 @@
-"""Each example works as its comments say, and so does the benchmark."""
+"""Each example works as its comments say."""
 
 import shutil
-import sys
 
 import pytest
 
-from harness import BUILD_DIR, SOURCE_DIR, TIMEOUT
+from harness import SOURCE_DIR
 
 EXAMPLES = SOURCE_DIR / "share/examples"
 RESULTS = {
@@ -63,12 +62,3 @@ def test_the_mpi_example_runs_in_all_three_ways(pool):
     for file, ranks in ("pi.sub", 4), ("pi.jdl", 2):
         assert "warning" not in pool.run("xsubmit", "-wait", file).stderr
         assert pool.read("pi.out") == f"{ranks} ranks make pi 3.141592654.\n"
-
-
-def test_the_benchmark_runs_at_a_small_scale(pool):
-    report = pool.run(sys.executable, SOURCE_DIR / "bench/run.py", "--build", BUILD_DIR,
-                      "--folder", pool.work, "--scale", "0.001", timeout=5 * TIMEOUT)
-    assert "10 jobs of /bin/true" in report.stdout and "xpool / xargs: " in report.stdout
-    assert report.stdout.count("xpool / mpirun: ") == (4 if shutil.which("mpicc") else 0)
-    assert ("uneven / ideal: " in report.stdout) == bool(shutil.which("mpicc"))
-    assert list(pool.work.iterdir()) == []

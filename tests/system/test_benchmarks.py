@@ -1,0 +1,73 @@
+"""Each benchmark works at a small scale, and the table says what was measured. Nothing is timed."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from harness import BUILD_DIR, SOURCE_DIR, TIMEOUT
+
+RUN = sys.executable, "-B", SOURCE_DIR / "bench/run.py"
+NAMES = [line.split()[0]
+         for line in subprocess.check_output([*RUN, "--list"], text=True).splitlines()]
+
+
+def bench(pool, *words, **options):
+    return pool.run(*RUN, "--build", BUILD_DIR, "--folder", pool.work, "--scale", 0.001,
+                    "--runs", 2, *words, timeout=5 * TIMEOUT, **options)
+
+
+def rows(done):
+    """The cells of the table, below its headings."""
+    lines = [line for line in done.stdout.splitlines() if line.startswith("| ")]
+    return [[cell.strip() for cell in line[1:-1].split(" |")] for line in lines[1:]]
+
+
+def save(pool, **results):
+    pool.write("saved.json", json.dumps({name: {"machine": "an abacus", "results": rows}
+                                         for name, rows in results.items()}))
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "managed_loss"])
+def test_benchmark(pool, name):
+    if name.startswith(("mpi_", "managed_")) and not shutil.which("mpicc"):
+        pytest.skip("needs Open MPI's mpicc")
+    assert rows(bench(pool, name))
+    assert list(pool.work.iterdir()) == []
+
+
+def test_a_benchmark_that_cannot_work_at_this_scale_is_named(pool):
+    assert "Skipped: managed_loss." in bench(pool, "managed_loss").stdout
+
+
+def test_the_table_judges_each_median_by_its_aim(pool):
+    save(pool, chain=[{"work": "a|b", "figures": [1000, 123456, 2], "at_most": 1000, "unit": "MB"}],
+         short_jobs=[{"work": "sweep", "figures": [1.2, 1.4, 1.5], "at_most": 1.3, "per": "job",
+                      "ours": [0.0014], "baseline_name": "xargs", "baseline": [0.00099999]}])
+    done = bench(pool, "--show", "saved.json")
+    assert [row[:6] for row in rows(done)] == [
+        ["sweep", "1.40 ms a job", "xargs: 1.00 ms", "1.40 (1.20 to 1.50)", "≤ 1.3", "**missed**"],
+        [r"a\|b", "1,000 MB (2.00 to 123,000)", "", "", "≤ 1,000 MB", "met"]]
+    assert "Measured on an abacus." in done.stdout
+
+
+def test_a_failure_costs_neither_other_rows_nor_saved_ones(pool):
+    old = [{"work": "old", "figures": [1], "at_most": None}]
+    save(pool, one_job=old, chain=old, large_input=old)
+    pool.script("make", "echo no rule today >&2; exit 2")
+    done = bench(pool, "--save", "saved.json", "chain", "one_job", status=1,
+                 env={"PATH": f"{pool.work}:{pool.env['PATH']}"})
+    assert "Failed: chain: make -r -f chain.mk failed: no rule today" in done.stdout
+    [new] = rows(done)
+    assert new[0].startswith("one job")
+    assert [row[0] for row in rows(bench(pool, "--show", "saved.json"))] == [new[0], "old", "old"]
+
+
+@pytest.mark.parametrize("content", ["notes", "[]", '{"chain": {"results": [{}]}}'])
+def test_a_file_that_holds_no_results_is_refused_and_kept(pool, content):
+    pool.write("notes", content)
+    done = bench(pool, "--save", "notes", "one_job", status=1)
+    assert "cannot read results from notes" in done.stderr and done.stdout == ""
+    assert pool.read("notes") == content
