@@ -2,6 +2,12 @@ EXTRA_DIST += %D%/measure.py %D%/records.py %D%/run.py %D%/table.py
 EXTRA_DIST += %D%/inputs.py %D%/sweeps.py %D%/tls_server.py %D%/workflows.py
 EXTRA_DIST += %D%/hello.c %D%/mpi.py %D%/ping_pong.c
 EXTRA_DIST += %D%/chore.c %D%/managed.py
+EXTRA_DIST += %D%/crowd.py %D%/footprint.py %D%/idle.py
+
+noinst_PROGRAMS += %D%/simulate-hosts
+%C%_simulate_hosts_SOURCES = \
+	%D%/hosts/caller.c %D%/hosts/crowd.h %D%/hosts/host.c %D%/hosts/machine.c %D%/hosts/main.c
+%C%_simulate_hosts_LDADD = $(RELAY_LIBS)
 
 # For instance: make bench BENCH_FLAGS='--runs 9 short_jobs'
 .PHONY: bench

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import records
 import table
+from crowd import crowd
+from idle import idle_pool, pool_start
 from inputs import large_input
 from managed import managed_balance, managed_loss, managed_many_ranks, managed_short_ranks
 from measure import BenchmarkError, Setup, file_system
@@ -24,6 +26,7 @@ from workflows import chain, large_graph, many_to_many
 BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function for function in (
     short_jobs, one_job,
     chain, large_graph, many_to_many,
+    crowd, idle_pool, pool_start,
     large_input,
     mpi_hello, mpi_latency, mpi_bandwidth,
     managed_short_ranks, managed_many_ranks, managed_balance, managed_loss,

@@ -111,7 +111,7 @@ static int accept_any_certificate(X509_STORE_CTX *chain XP_UNUSED, void *context
     return 1;
 }
 
-static SSL_CTX *make_context(EVP_PKEY *key, struct xp_error *err)
+SSL_CTX *keys_context(EVP_PKEY *key, struct xp_error *err)
 {
     SSL_CTX *tls = SSL_CTX_new(TLS_method());
 
@@ -140,7 +140,7 @@ SSL_CTX *keys_load(const char *path, struct xp_error *err)
     if ((!g_file_test(path, G_FILE_TEST_EXISTS) && make_key_file(path, err) < 0) ||
         !(key = read_key_file(path, err)))
         return NULL;
-    tls = make_context(key, err);
+    tls = keys_context(key, err);
     EVP_PKEY_free(key);
     return tls;
 }

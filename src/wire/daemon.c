@@ -61,7 +61,7 @@ static void on_supervisor_gone(void *context)
     stop(daemon, STOP_VACATE);
 }
 
-static void allow_many_connections(void)
+void daemon_allow_many_files(void)
 {
     struct rlimit files;
 
@@ -87,7 +87,7 @@ void daemon_init(struct daemon *daemon, enum role role, const struct daemon_hook
         exit(EXIT_FAILURE);
     }
     signal(SIGPIPE, SIG_IGN);
-    allow_many_connections();
+    daemon_allow_many_files();
     *daemon = (struct daemon){ .role = role, .hooks = hooks, .context = context };
     daemon->pool_dir = pool_dir_find();
     daemon->spool_dir = g_build_filename(daemon->pool_dir, SPOOL_FOLDER, NULL);

@@ -36,6 +36,8 @@ struct daemon {
 /* Exits if the settings are wrong. */
 void daemon_init(struct daemon *daemon, enum role role, const struct daemon_hooks *hooks,
                  void *context);
+/* Raises the limit on open files as far as it may, as daemon_init() does. */
+void daemon_allow_many_files(void);
 /* Tells the supervisor that it is at work, with the latest settings. */
 void daemon_ready(struct daemon *daemon);
 /* Tells the supervisor why, so that it can tell users, and exits. */

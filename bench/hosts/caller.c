@@ -1,0 +1,180 @@
+/* caller.c - what a host's relay does: it has a key, and a TLS connection for each purpose. */
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "base/log.h"
+#include "crowd.h"
+
+enum { REDIAL_PAUSE_MS = 500 }; /* as after a real relay's failure */
+
+static void dial_head(const struct caller *caller, dialed_fn *dialed, void *context)
+{
+    const struct token *token = &caller->token;
+
+    dialer_dial(&caller->dialer,
+                &(struct destination){ token->addresses[0], token->port, token->key }, dialed,
+                context);
+}
+
+/* Joining and following */
+
+struct member {
+    struct caller *caller;
+    struct tally *tally;
+    struct stream *stream;
+    struct task *dial;
+    bool has_joined;
+    loop_fn *joined; /* NULL once it has been called */
+    void *context;
+};
+
+static int on_head_frame(struct frame *in, void *context)
+{
+    struct member *member = context;
+    loop_fn *joined = member->joined;
+
+    member->has_joined |= in->type == MSG_DONE;
+    if (in->type == MSG_ROSTER_END) {
+        stream_allow(member->stream, 0);
+        member->tally->followed++;
+        member->joined = NULL;
+        if (joined)
+            joined(member->context);
+    }
+    return 0;
+}
+
+static void on_head_lost(const char *why, void *context)
+{
+    struct member *member = context;
+
+    if (!member->has_joined) {
+        xp_log("%s cannot join: %s", member->caller->name, why ? why : "the head hung up");
+        exit(EXIT_FAILURE);
+    }
+    task_after(member->dial, why ? REDIAL_PAUSE_MS : 0);
+}
+
+static void on_head_dialed(struct stream *stream, const char *why, void *context)
+{
+    static const struct stream_handler handler = { NULL, on_head_frame, on_head_lost };
+    struct member *member = context;
+    struct frame_buffer *out;
+
+    if (!stream) {
+        on_head_lost(why, member);
+        return;
+    }
+    member->stream = stream;
+    stream_hand_over(stream, &handler, member);
+    out = stream_begin(stream, member->has_joined ? MSG_FOLLOW : MSG_JOIN);
+    if (member->has_joined) {
+        frame_put_string(out, "");
+        frame_put_int(out, 0);
+    } else {
+        frame_put_string(out, member->caller->token.secret);
+        frame_put_string(out, member->caller->name);
+    }
+}
+
+static void dial_as_member(void *context)
+{
+    dial_head(((struct member *)context)->caller, on_head_dialed, context);
+}
+
+void caller_join(struct caller *caller, struct crowd *crowd, const char *token, const char *name,
+                 loop_fn *joined, void *context)
+{
+    struct member *member = g_new(struct member, 1);
+    EVP_PKEY *key = EVP_PKEY_Q_keygen(NULL, NULL, "ED25519");
+    struct xp_error err;
+
+    *caller = (struct caller){ { crowd->loop, crowd->resolvers, keys_context(key, &err) },
+                               .name = g_strdup(name) };
+    EVP_PKEY_free(key);
+    if (!caller->dialer.tls || token_parse(&caller->token, token, &err) < 0) {
+        xp_log("%s", err.text);
+        exit(EXIT_FAILURE);
+    }
+    *member = (struct member){ caller, &crowd->tally,
+                               .dial = task_new(crowd->loop, dial_as_member, member),
+                               .joined = joined, .context = context };
+    task_after(member->dial, 0);
+}
+
+/* Calls */
+
+static void on_line_closed(void *context)
+{
+    struct line *line = context;
+
+    line->conn = NULL;
+    task_after(line->dial, 0);
+    if (line->handler->closed)
+        line->handler->closed(line->context);
+}
+
+static void on_call_failed(const char *why XP_UNUSED, void *context)
+{
+    task_after(((struct line *)context)->dial, REDIAL_PAUSE_MS);
+}
+
+/* The line hears of it from its own end of the socket pair. */
+static void on_call_ended(const char *why XP_UNUSED, void *context XP_UNUSED)
+{
+}
+
+static int on_call_answered(struct frame *in, void *context)
+{
+    static const struct stream_handler spliced = { .closed = on_call_ended };
+    struct line *line = context;
+    int pair[2];
+
+    if (in->type != MSG_DONE || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return -1;
+    stream_hand_over(line->stream, &spliced, NULL);
+    stream_splice(line->stream, pair[0], NULL);
+    line->conn = conn_new(line->caller->dialer.loop, pair[1], line->peer, &line->conn_handler,
+                          line->context);
+    conn_tell_owner(line->conn, line);
+    line->handler->opened(line->context);
+    return 0;
+}
+
+static void on_call_dialed(struct stream *stream, const char *why, void *context)
+{
+    static const struct stream_handler handler = { NULL, on_call_answered, on_call_failed };
+    struct line *line = context;
+    struct frame_buffer *out;
+
+    if (!stream) {
+        on_call_failed(why, line);
+        return;
+    }
+    line->stream = stream;
+    stream_hand_over(stream, &handler, line);
+    out = stream_begin(stream, MSG_CALL);
+    frame_put_int(out, ROLE_STARTD);
+    frame_put_int(out, line->peer);
+}
+
+static void dial_line(void *context)
+{
+    dial_head(((struct line *)context)->caller, on_call_dialed, context);
+}
+
+void line_start(struct line *line, const struct caller *caller, enum role peer,
+                const struct line_handler *handler, void *context)
+{
+    if (line->dial)
+        return;
+    *line = (struct line){
+        .caller = caller,
+        .peer = peer,
+        .handler = handler,
+        .context = context,
+        .conn_handler = { handler->routes, on_line_closed },
+        .dial = task_new(caller->dialer.loop, dial_line, line),
+    };
+    task_after(line->dial, 0);
+}
