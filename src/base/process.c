@@ -14,8 +14,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static const char children_path[] = "/proc/thread-self/children";
-
 char *process_path_beside(const char *relative, struct xp_error *err)
 {
     char self[PATH_MAX] = "";
@@ -45,9 +43,9 @@ int process_adopt_orphans(struct xp_error *err)
 {
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return xp_fail_errno(err, "cannot adopt orphaned processes");
-    if (access(children_path, R_OK) < 0)
+    if (access(PROCESS_CHILDREN_PATH, R_OK) < 0)
         return xp_fail_errno(err, "xpool needs a kernel with CONFIG_PROC_CHILDREN: %s",
-                             children_path);
+                             PROCESS_CHILDREN_PATH);
     return 0;
 }
 
@@ -118,24 +116,16 @@ static void kill_stray(pid_t pid)
     kill(pid, SIGKILL);
 }
 
-int process_kill_strays(bool (*is_known)(pid_t pid, void *context), void *context)
+int process_kill_strays(const struct pids *children, bool (*is_known)(pid_t pid, void *context),
+                        void *context)
 {
-    FILE *children = fopen(children_path, "re");
-    char *word = NULL;
-    size_t capacity = 0;
     int strays = 0;
 
-    if (!children)
-        return 0;
-    while (getdelim(&word, &capacity, ' ', children) > 0) {
-        pid_t pid = (pid_t)strtol(word, NULL, 10);
-
-        if (pid > 1 && !is_known(pid, context)) {
-            kill_stray(pid);
+    for (size_t i = 0; i < children->count; i++) {
+        if (!is_known(children->at[i], context)) {
+            kill_stray(children->at[i]);
             strays++;
         }
     }
-    free(word);
-    fclose(children);
     return strays;
 }

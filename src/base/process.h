@@ -6,6 +6,10 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/process_tree.h"
+
+/* Of the thread that opens it. Orphans fall to the first thread. */
+#define PROCESS_CHILDREN_PATH "/proc/thread-self/children"
 
 /* The path of a file named from the running program's folder, or NULL. Free it with free(). */
 char *process_path_beside(const char *relative, struct xp_error *err);
@@ -25,9 +29,10 @@ uid_t process_user(pid_t pid);
  * to itself and gains nothing from setuid programs. Returns -1 with errno. */
 int process_become(uid_t uid);
 
-/* Kills each child of this thread that `is_known` disowns, and returns how many there are. Their
+/* Kills each of these children that `is_known` disowns, and returns how many there are. Their
  * children are adopted in turn, so call it again after each SIGCHLD until it returns 0. Only
  * unreaped children are signalled, and their pids cannot have been reused. */
-int process_kill_strays(bool (*is_known)(pid_t pid, void *context), void *context);
+int process_kill_strays(const struct pids *children, bool (*is_known)(pid_t pid, void *context),
+                        void *context);
 
 #endif

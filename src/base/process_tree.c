@@ -1,6 +1,8 @@
 #include "base/process_tree.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,20 +23,30 @@ void pids_add(struct pids *pids, pid_t pid)
     pids->at[pids->count++] = pid;
 }
 
+void pids_add_from(struct pids *pids, int fd)
+{
+    char text[4096];
+    unsigned pid = 0;
+    ssize_t size;
+
+    for (off_t at = 0; pids->count < MOST_PIDS && (size = pread(fd, text, sizeof text, at)) > 0;
+         at += size) {
+        for (ssize_t i = 0; i < size; i++) {
+            if (!isdigit((unsigned char)text[i]) && (pid_t)pid > 1)
+                pids_add(pids, (pid_t)pid);
+            pid = isdigit((unsigned char)text[i]) ? 10 * pid + (text[i] - '0') : 0;
+        }
+    }
+}
+
 void pids_add_listed(struct pids *pids, const char *path)
 {
-    FILE *file = fopen(path, "re");
-    char word[16];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-    if (!file)
+    if (fd < 0)
         return;
-    while (pids->count < MOST_PIDS && fscanf(file, "%15s", word) == 1) {
-        pid_t pid = (pid_t)strtol(word, NULL, 10);
-
-        if (pid > 1)
-            pids_add(pids, pid);
-    }
-    fclose(file);
+    pids_add_from(pids, fd);
+    close(fd);
 }
 
 /* Each thread has children of its own. */

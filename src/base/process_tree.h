@@ -15,6 +15,8 @@ struct pids {
 void pids_add(struct pids *pids, pid_t pid);
 /* Adds those that a file lists, with blanks or lines between them. A missing file lists none. */
 void pids_add_listed(struct pids *pids, const char *path);
+/* The same for one that is open, which is read from its start. */
+void pids_add_from(struct pids *pids, int fd);
 void pids_add_children(struct pids *pids, pid_t parent);
 /* Adds all that descend from those in the set, each after its parent. */
 void pids_add_descendants(struct pids *pids);

@@ -10,5 +10,6 @@ libexec_xpool_xpool_launcher_SOURCES = \
 	%D%/runs.c %D%/runs.h \
 	%D%/scratch.c %D%/scratch.h \
 	%D%/spares.c %D%/spares.h \
-	%D%/spawn.c %D%/spawn.h
+	%D%/spawn.c %D%/spawn.h \
+	%D%/ushers.c %D%/ushers.h
 libexec_xpool_xpool_launcher_LDADD = src/base/libbase.a $(EVENT_LIBS)

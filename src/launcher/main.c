@@ -29,6 +29,8 @@ struct launcher {
     struct evconnlistener *listener;
     struct event *child_ended;
     struct event *stray_patience;
+    int children_fd;
+    struct pids children;
     struct cgroups *cgroups;
     struct spares *spares;
     struct runs *runs;
@@ -79,13 +81,21 @@ static void on_patience_over(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED,
     settle(context);
 }
 
+static int kill_strays(struct launcher *launcher)
+{
+    launcher->children.count = 0;
+    pids_add_from(&launcher->children, launcher->children_fd);
+    runs_add_children(launcher->runs, &launcher->children);
+    return process_kill_strays(&launcher->children, is_known, launcher);
+}
+
 static void sweep(struct launcher *launcher)
 {
     struct timeval patience = xp_timeval(STRAY_PATIENCE_MS);
 
     if (is_winding_down(launcher))
         runs_end_all(launcher->runs);
-    if (process_kill_strays(is_known, launcher) == 0)
+    if (kill_strays(launcher) == 0)
         settle(launcher);
     else if (!evtimer_pending(launcher->stray_patience, NULL))
         evtimer_add(launcher->stray_patience, &patience);
@@ -305,6 +315,8 @@ static int set_up(struct launcher *launcher, const char *argument, struct xp_err
                                     launcher->spares, err)) ||
         !(launcher->agents.program = process_path_beside("xpool-agent", err)))
         return -1;
+    if ((launcher->children_fd = open(PROCESS_CHILDREN_PATH, O_RDONLY | O_CLOEXEC)) < 0)
+        return xp_fail_errno(err, "cannot read %s", PROCESS_CHILDREN_PATH);
     launcher->listener = evconnlistener_new(launcher->base, on_accept, launcher,
                                             LEV_OPT_CLOSE_ON_EXEC, 0, LISTEN_FD);
     launcher->stray_patience = evtimer_new(launcher->base, on_patience_over, launcher);

@@ -62,6 +62,7 @@ struct runs {
     const struct powers *powers;
     struct cgroups *cgroups;
     struct spares *spares;
+    struct ushers *ushers;
     struct peer *startd;
     TAILQ_HEAD(, run) in_phase[PHASE_COUNT];
     void *by_token;
@@ -332,13 +333,18 @@ void runs_measure(struct runs *runs, int64_t token, int64_t limit_kib, bool with
 
 /* From spawn to forget */
 
-static void note_failure(struct run *run, const struct spawn_failure *failure)
+static void note_failure(struct run *run, enum obstacle obstacle, const char *what,
+                         const char *path)
 {
-    run->failure = xp_strdup(failure->error.text);
+    int code = errno;
+    struct xp_error err;
+
+    xp_fail_errno(&err, "%s %s", what, path);
+    run->failure = xp_strdup(err.text);
     run->outcome = (struct outcome){
         .kind = OUTCOME_UNRUNNABLE,
-        .code = failure->code,
-        .obstacle = failure->obstacle,
+        .code = code,
+        .obstacle = obstacle,
         .reason = run->failure,
     };
 }
@@ -348,10 +354,12 @@ static void on_spawn_report(evutil_socket_t fd, short what XP_UNUSED, void *cont
     struct run *run = context;
     struct spawn_failure failure;
 
-    if (read(fd, &failure, sizeof failure) == sizeof failure)
-        note_failure(run, &failure);
-    else
+    if (read(fd, &failure, sizeof failure) == sizeof failure) {
+        errno = failure.code;
+        note_failure(run, failure.obstacle, failure.what, failure.path);
+    } else {
         run->started_wall_ms = xp_wall_ms();
+    }
     report_start(run);
     event_free(run->report);
     run->report = NULL;
@@ -408,7 +416,6 @@ static bool is_allowed(const struct runs *runs, const struct launch_request *req
 
 int runs_prepare(struct runs *runs, const struct launch_request *request)
 {
-    struct spawn_failure failure = { .obstacle = OBSTACLE_DIRECTORY };
     struct run *run;
 
     if (find_token(runs, request->token) || !is_allowed(runs, request))
@@ -419,9 +426,7 @@ int runs_prepare(struct runs *runs, const struct launch_request *request)
         begin_report(run, LAUNCH_PREPARED);
         return 0;
     }
-    failure.code = errno;
-    xp_fail_errno(&failure.error, "cannot make the scratch directory %s", request->scratch);
-    note_failure(run, &failure);
+    note_failure(run, OBSTACLE_DIRECTORY, "cannot make the scratch directory", request->scratch);
     enter_phase(run, REPORTED);
     report_end(run);
     return 0;
@@ -448,8 +453,8 @@ int runs_spawn(struct runs *runs, const struct launch_request *request)
     if (request->cpus > 0)
         run->family.cgroup =
             cgroup_new(runs->cgroups, run->token, request->cpus, request->memory_kib);
-    run->pid = spawn_job(request, runs->powers, run->is_sandbox || run->spare, run->family.cgroup,
-                         &report_fd);
+    run->pid = spawn_job(runs->ushers, request, runs->powers, run->is_sandbox || run->spare,
+                         run->family.cgroup, &report_fd);
     run->family.head = run->pid;
     if (run->pid < 0) {
         fail_to_fork(run);
@@ -572,6 +577,11 @@ bool runs_own(const struct runs *runs, pid_t pid)
            (pid == runs->disk_count.pid && find_running(runs, runs->counted_token));
 }
 
+void runs_add_children(const struct runs *runs, struct pids *children)
+{
+    ushers_add_children(runs->ushers, children);
+}
+
 bool runs_any_alive(const struct runs *runs)
 {
     return !TAILQ_EMPTY(&runs->in_phase[ALIVE]) || !TAILQ_EMPTY(&runs->in_phase[SETTLING]) ||
@@ -593,6 +603,7 @@ struct runs *runs_new(struct event_base *base, const struct powers *powers, stru
     runs->powers = powers;
     runs->cgroups = cgroups;
     runs->spares = spares;
+    runs->ushers = spawn_new_ushers();
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         TAILQ_INIT(&runs->in_phase[phase]);
     runs->alarm = event_new(base, alarm_fd, EV_READ | EV_PERSIST, on_alarm, runs);

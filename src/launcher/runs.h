@@ -31,6 +31,8 @@ void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms);
 void runs_forget(struct runs *runs, int64_t token);
 
 bool runs_own(const struct runs *runs, pid_t pid);
+/* Adds the launcher's children that are not its first thread's. */
+void runs_add_children(const struct runs *runs, struct pids *children);
 bool runs_any_alive(const struct runs *runs);
 /* Notes that a child was reaped, if it was a job. Its end is kept back until runs_settle(). */
 void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *usage);

@@ -34,6 +34,7 @@ struct spare {
     int64_t lineage;
     uid_t uid;
     char path[PATH_MAX];
+    bool is_hidden; /* it no longer has its last job's path */
     int64_t kept_until_ms;
     struct {
         int fd;
@@ -46,6 +47,7 @@ struct spares {
     const struct powers *powers;
     TAILQ_HEAD(, spare) kept; /* oldest first */
     rlim_t room;              /* for how many more */
+    struct event *hiding;
     struct event *expiry;
 };
 
@@ -211,14 +213,32 @@ bool spare_take_back(struct spare *spare)
 {
     if (!spare)
         return false;
-    if (give_to(spare, 0) < 0 || !is_untouched(spare) || move(spare, spare->path, ".spare") < 0) {
+    if (give_to(spare, 0) < 0 || !is_untouched(spare)) {
         spare_free(spare);
         return false;
     }
+    spare->is_hidden = false;
     spare->kept_until_ms = xp_boot_ms() + KEEP_MS;
     TAILQ_INSERT_TAIL(&spare->spares->kept, spare, link);
+    evtimer_add(spare->spares->hiding, &(struct timeval){ 0 });
     watch_expiry(spare->spares);
     return true;
+}
+
+/* This waits for the loop's next round, so that the job's end is told first. */
+static void on_hiding(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *context)
+{
+    struct spares *spares = context;
+
+    for (struct spare *next = TAILQ_FIRST(&spares->kept); next;) {
+        struct spare *spare = next;
+
+        next = TAILQ_NEXT(spare, link);
+        if (!spare->is_hidden && !(spare->is_hidden = move(spare, spare->path, ".spare") == 0)) {
+            TAILQ_REMOVE(&spares->kept, spare, link);
+            discard(spare);
+        }
+    }
 }
 
 static void discard_until(struct spares *spares, int64_t now_ms)
@@ -252,6 +272,7 @@ struct spares *spares_new(struct event_base *base, const struct powers *powers)
     spares->powers = powers;
     TAILQ_INIT(&spares->kept);
     spares->room = MIN(descriptors.rlim_cur / SHARE_OF_DESCRIPTORS / PART_COUNT, MOST_SPARES);
+    spares->hiding = evtimer_new(base, on_hiding, spares);
     spares->expiry = evtimer_new(base, on_expiry, spares);
     return spares;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdnoreturn.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -16,7 +17,8 @@ static noreturn void give_up(enum obstacle obstacle, const char *what, const cha
 {
     struct spawn_failure failure = { .obstacle = obstacle, .code = errno };
 
-    xp_fail_errno(&failure.error, "%s %s", what, path);
+    memccpy(failure.what, what, '\0', sizeof failure.what - 1);
+    memccpy(failure.path, path, '\0', sizeof failure.path - 1);
     _exit(write(REPORT_FD, &failure, sizeof failure) < 0 ? 126 : 127);
 }
 
@@ -70,6 +72,33 @@ static noreturn void execute(const struct launch_request *request)
     give_up(OBSTACLE_PROGRAM, what, request->program);
 }
 
+static noreturn void start_program(const struct launch_request *request, pid_t launcher)
+{
+    die_with(launcher);
+    if (chdir(request->directory) < 0)
+        give_up(OBSTACLE_DIRECTORY, "cannot enter the directory", request->directory);
+    open_streams(request->streams);
+    execute(request);
+}
+
+static void found_family(void)
+{
+    process_reset_signals();
+    process_mark_family(getpid());
+}
+
+static void in_ushers_child(const struct launch_request *request, pid_t launcher, int report_fd)
+{
+    found_family();
+    isolate(report_fd);
+    start_program(request, launcher);
+}
+
+struct ushers *spawn_new_ushers(void)
+{
+    return ushers_new(in_ushers_child);
+}
+
 pid_t spawn_fork(void)
 {
     sigset_t all;
@@ -79,36 +108,34 @@ pid_t spawn_fork(void)
     /* Until the child has dropped them, the launcher's handlers must not run in it. */
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    if ((pid = fork()) == 0) {
-        process_reset_signals();
-        process_mark_family(getpid());
-    } else {
+    if ((pid = fork()) == 0)
+        found_family();
+    else
         sigprocmask(SIG_SETMASK, &before, NULL);
-    }
     return pid;
 }
 
-pid_t spawn_job(const struct launch_request *request, const struct powers *powers, bool has_scratch,
-                const struct cgroup *cgroup, int *report_fd)
+pid_t spawn_job(struct ushers *ushers, const struct launch_request *request,
+                const struct powers *powers, bool has_scratch, const struct cgroup *cgroup,
+                int *report_fd)
 {
     pid_t launcher = getpid();
     int report[2];
-    pid_t pid;
+    pid_t pid = -1;
 
     if (pipe2(report, O_CLOEXEC | O_NONBLOCK) < 0)
         return -1;
-    if ((pid = spawn_fork()) == 0) {
+    /* Another user's process must never have root's memory. */
+    if (!powers->is_system && has_scratch && !cgroup)
+        pid = ushers_spawn(ushers, request, report[1]);
+    if (pid < 0 && (pid = spawn_fork()) == 0) {
         isolate(report[1]);
         if (!has_scratch && scratch_make(request, powers) < 0)
             give_up(OBSTACLE_DIRECTORY, "cannot make the scratch directory", request->scratch);
         cgroup_enter(cgroup);
         if (powers->is_system && process_become(request->uid) < 0)
             give_up(OBSTACLE_PROGRAM, "cannot become the user who runs", request->program);
-        die_with(launcher);
-        if (chdir(request->directory) < 0)
-            give_up(OBSTACLE_DIRECTORY, "cannot enter the directory", request->directory);
-        open_streams(request->streams);
-        execute(request);
+        start_program(request, launcher);
     }
     close(report[1]);
     if (pid < 0)

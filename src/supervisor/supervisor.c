@@ -36,7 +36,13 @@ static bool is_child(pid_t pid, void *context)
  * the startd that they are, or they would overlap with their next attempts. */
 static bool strays_are_gone(struct supervisor *supervisor, int64_t now_ms)
 {
-    if (process_kill_strays(is_child, supervisor) == 0) {
+    struct pids children = { 0 };
+    int strays;
+
+    pids_add_listed(&children, PROCESS_CHILDREN_PATH);
+    strays = process_kill_strays(&children, is_child, supervisor);
+    free(children.at);
+    if (strays == 0) {
         supervisor->strays_since_ms = 0;
         return true;
     }

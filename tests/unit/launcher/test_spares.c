@@ -77,6 +77,7 @@ static void test_the_next_job_has_the_folder_with_its_own_name_and_ads(void)
     first = inode_of("job_a");
     CU_ASSERT_TRUE(shell_in("job_a", "echo scribble >> .machine.ad; touch x; rm x"));
     CU_ASSERT_TRUE(spare_take_back(spare));
+    event_base_loop(rig.base, EVLOOP_NONBLOCK);
     CU_ASSERT_EQUAL(inode_of("job_a"), 0);
     spare = lend("job_b", 7, "A = 1\n");
     CU_ASSERT_EQUAL(inode_of("job_b"), first);
