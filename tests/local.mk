@@ -28,5 +28,6 @@ include %D%/unit/submit/local.mk
 include %D%/unit/tools/local.mk
 include %D%/unit/transfer/local.mk
 include %D%/unit/workflow/local.mk
+include %D%/unit/wire/local.mk
 include %D%/conformance/local.mk
 include %D%/system/local.mk

@@ -19,6 +19,7 @@ enum {
     MOST_PASSED_OVER = 32,
     PASS_OVER_MS = 2000,
     LINGER_MS = 100, /* for the job of a node that has just become ready */
+    PUT_OFF_MS = 3,  /* the commit, so that one will do for the parent and that job */
 };
 
 struct claim {
@@ -255,8 +256,21 @@ static bool lingers(const struct claim *claim)
 {
     const struct schedd *schedd = claim->host->dispatch->schedd;
 
-    return claim->owner && workflows_expect_job(schedd->workflows, claim->owner) &&
-           !schedd_is_due(schedd, claim->emptied_ms + LINGER_MS);
+    if (!claim->owner || !workflows_expect_job(schedd->workflows, claim->owner) ||
+        schedd_is_due(schedd, claim->emptied_ms + LINGER_MS))
+        return false;
+    claim->host->dispatch->awaits_steward |= schedd_now_ms(schedd) < claim->emptied_ms + PUT_OFF_MS;
+    return true;
+}
+
+bool dispatch_puts_off_commit(struct dispatch *dispatch)
+{
+    if (!dispatch->commit_by_ms)
+        dispatch->commit_by_ms = schedd_now_ms(dispatch->schedd) + PUT_OFF_MS;
+    if (dispatch->awaits_steward && !schedd_is_due(dispatch->schedd, dispatch->commit_by_ms))
+        return true;
+    dispatch->commit_by_ms = 0;
+    return false;
 }
 
 /* A job at a time to each claim in turn, so that the last few are shared out. */
@@ -264,6 +278,7 @@ void dispatch_feed_claims(struct dispatch *dispatch)
 {
     guint waiting = 0;
 
+    dispatch->awaits_steward = false;
     while (dispatch->hungry.length > waiting) {
         struct claim *claim = g_queue_peek_head(&dispatch->hungry);
         bool has_room = dispatch->schedd->world->has_room(claim->host->conn);

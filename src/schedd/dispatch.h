@@ -31,6 +31,9 @@ void dispatch_expire_leases(struct dispatch *dispatch);
 void dispatch_watch_gangs(struct dispatch *dispatch);
 /* Sends jobs to the claims that have room, and gives back those that no job fits. */
 void dispatch_feed_claims(struct dispatch *dispatch);
+/* After that: whether the commit had better wait, and take in the job that a steward is making for
+ * an empty slot. There will then be another turn, and after a few milliseconds the answer is no. */
+bool dispatch_puts_off_commit(struct dispatch *dispatch);
 void dispatch_start_local_jobs(struct dispatch *dispatch);
 /* Runs a gang on each set of claims that is whole, and gives back those that will never be. */
 void dispatch_start_gangs(struct dispatch *dispatch);

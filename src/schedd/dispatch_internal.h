@@ -16,6 +16,8 @@ struct dispatch {
     GHashTable *musters;        /* the sets of claims that are arriving, by number */
     GHashTable *reviewed_gangs; /* the elastic ones that this turn has news for */
     GQueue hungry;              /* claims that may have room */
+    bool awaits_steward;        /* one of them has just begun to linger */
+    int64_t commit_by_ms;       /* 0 unless the commit is put off for that */
     int64_t first_expiry_ms;
     int64_t next_watch_ms; /* over the runs that no heartbeat covers */
     bool draining;         /* also while it is stopping */

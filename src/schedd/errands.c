@@ -205,6 +205,9 @@ static void send_errand(struct live_workflow *workflow, struct errand_note *note
     errand.record = workflow_rows_record(row);
     errand_put(schedd->world->begin(errands->steward->conn, MSG_ERRAND), &errand);
     db_done(row);
+    if (note->is_expected) /* it only reads files, and its answer counts only once it is committed
+                            */
+        schedd->world->send_early(errands->steward->conn);
     note->cluster = errand.cluster;
     if (note->kind < SCRIPT_KINDS)
         g_hash_table_add(errands->scripts, script_key(note->node, note->kind));

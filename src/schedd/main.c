@@ -172,7 +172,9 @@ static void end_turn(void *context)
         !dispatch_has_attempts(program->schedd.dispatch, false) &&
         !workflows_have_errands(program->schedd.workflows))
         program->stop_began_ms = xp_boot_ms();
-    if (db_has_changes(program->schedd.db)) {
+    if (db_has_changes(program->schedd.db) && dispatch_puts_off_commit(program->schedd.dispatch)) {
+        loop_prolong_turn(program->daemon.loop);
+    } else if (db_has_changes(program->schedd.db)) {
         loop_pause(program->daemon.loop);
         workers_run(program->committer, commit, resume, program);
     } else if (program->stop_began_ms && may_exit(program)) {
@@ -228,7 +230,8 @@ int main(void)
 {
     static const struct daemon_hooks hooks = { reload, stop };
     static const struct schedd_world world = {
-        xp_boot_ms, xp_wall_ms, conn_begin, conn_has_room, conn_close, start_agent, wake,
+        xp_boot_ms, xp_wall_ms,  conn_begin, conn_has_room,
+        conn_close, start_agent, wake,       conn_send_early,
     };
     static struct program program;
     struct daemon *daemon = &program.daemon;

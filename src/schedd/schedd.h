@@ -23,6 +23,7 @@ struct schedd_world {
     void (*start_agent)(uid_t uid, void *context);
     /* Asks for a turn no later than this boot time. */
     void (*wake)(int64_t at_ms, void *context);
+    void (*send_early)(struct conn *conn); /* as conn_send_early(): before the commit */
 };
 
 /* Borrowed from whoever drives it, who may replace them between any two calls. */

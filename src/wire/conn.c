@@ -4,6 +4,7 @@
 #include <event2/bufferevent.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -28,6 +29,7 @@ struct conn {
     struct task *receive;
     struct task *send;
     struct task *hurry;
+    bool is_plain; /* the stream is a socket, with nothing on top */
     bool reads_in_bulk;
     bool has_credit;
     bool wants_room;
@@ -130,12 +132,25 @@ static void receive(void *context)
         destroy(conn);
 }
 
+/* libevent would first ask whether the socket has room, in three system calls and another round of
+ * its loop. Returns how much is sent, and leaves an error for libevent to find. */
+static size_t send_at_once(const struct conn *conn)
+{
+    ssize_t sent = 0;
+
+    if (conn->is_plain && !conn->wants_room && backlog(conn) == conn->out.size)
+        sent = send(bufferevent_getfd(conn->stream), conn->out.data, conn->out.size, MSG_NOSIGNAL);
+    return MAX(sent, 0);
+}
+
 static void send_frames(void *context)
 {
     struct conn *conn = context;
+    size_t sent = send_at_once(conn);
 
     task_cancel(conn->hurry);
-    bufferevent_write(conn->stream, conn->out.data, conn->out.size);
+    if (sent < conn->out.size)
+        bufferevent_write(conn->stream, conn->out.data + sent, conn->out.size - sent);
     conn->out.size = 0;
     if (conn->out.capacity > READ_AHEAD)
         frame_buffer_clear(&conn->out);
@@ -204,9 +219,13 @@ static void on_trouble(struct bufferevent *stream XP_UNUSED, short what, void *c
 struct conn *conn_new(struct loop *loop, int fd, enum role peer, const struct conn_handler *handler,
                       void *context)
 {
+    struct conn *conn =
+        conn_on_stream(loop, bufferevent_socket_new(loop_base(loop), fd, BEV_OPT_CLOSE_ON_FREE),
+                       peer, handler, context);
+
     evutil_make_socket_nonblocking(fd);
-    return conn_on_stream(loop, bufferevent_socket_new(loop_base(loop), fd, BEV_OPT_CLOSE_ON_FREE),
-                          peer, handler, context);
+    conn->is_plain = true;
+    return conn;
 }
 
 struct conn *conn_on_stream(struct loop *loop, struct bufferevent *stream, enum role peer,
@@ -271,6 +290,14 @@ struct frame_buffer *conn_begin_unhurried(struct conn *conn, int type)
         task_after(conn->hurry, UNHURRIED_MS);
     frame_begin(&conn->out, type);
     return &conn->out;
+}
+
+void conn_send_early(struct conn *conn)
+{
+    if (conn->out.last_frame > 0)
+        return;
+    task_cancel(conn->send);
+    send_frames(conn);
 }
 
 int conn_take_socket(struct conn *conn, const struct frame *current, GByteArray *unread)

@@ -56,6 +56,9 @@ bool conn_has_room(struct conn *conn);
 struct frame_buffer *conn_begin(struct conn *conn, int type);
 /* The same for one that can wait a moment for others to join it, which spares the peer work. */
 struct frame_buffer *conn_begin_unhurried(struct conn *conn, int type);
+/* Sends the frame that was last begun without waiting for the turn to end, unless others are
+ * waiting before it. */
+void conn_send_early(struct conn *conn);
 void conn_send_error(struct conn *conn, const struct xp_error *err);
 
 #endif

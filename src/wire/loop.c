@@ -14,6 +14,7 @@ struct loop {
     void *context;
     bool paused;
     bool ending_turn;
+    bool prolonged;
     bool quitting;
     /* Unlike libevent's timers, this one counts the time that the host was asleep, as leases do. */
     struct event *alarm;
@@ -70,9 +71,10 @@ static void on_turn_end(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void
     struct loop *loop = context;
 
     loop->ending_turn = true;
+    loop->prolonged = false;
     if (loop->end_turn && !loop->paused)
         loop->end_turn(loop->context);
-    if (!loop->paused)
+    if (!loop->paused && !loop->prolonged)
         run_queue(&loop->after_turn);
     /* One more round of the loop writes out what this turn sent. */
     if (loop->quitting && !loop->paused) {
@@ -165,6 +167,11 @@ void loop_quit(struct loop *loop)
 {
     loop->quitting = true;
     loop_stir(loop);
+}
+
+void loop_prolong_turn(struct loop *loop)
+{
+    loop->prolonged = true;
 }
 
 void loop_pause(struct loop *loop)

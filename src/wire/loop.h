@@ -25,6 +25,8 @@ void loop_run(struct loop *loop);
 void loop_quit(struct loop *loop);
 /* Has a turn end, for news that came outside of one. */
 void loop_stir(struct loop *loop);
+/* For the end-of-turn function: nothing is sent yet, and it is called again after the next news. */
+void loop_prolong_turn(struct loop *loop);
 void loop_pause(struct loop *loop);
 void loop_resume(struct loop *loop);
 

@@ -256,7 +256,7 @@ def test_hold_and_release_reach_all_jobs_even_in_a_sub_dag(pool):
     workflow = submit(pool)
     wait_for_start(pool, "a", "inner")
     pool.run("xhold", workflow)
-    assert [ad["JobStatus"] for ad in pool.queue()] == [HELD] * 4
+    wait_until(lambda: [ad["JobStatus"] for ad in pool.queue()] == [HELD] * 4, "all to be held")
     pool.run("xpool", "restart")
     assert "held after" in pool.run("xdag", "-status").stdout
     unblock(pool, "a", "inner")

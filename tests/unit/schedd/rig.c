@@ -41,6 +41,11 @@ static void wake(int64_t at_ms XP_UNUSED, void *context XP_UNUSED)
 {
 }
 
+static void send_early(struct conn *conn)
+{
+    conn->early_frames++;
+}
+
 static void fail(const struct xp_error *err)
 {
     g_error("%s", err->text);
@@ -103,7 +108,7 @@ static void hang_up(struct conn *conn)
 void rig_open(struct rig *rig)
 {
     static const struct schedd_world world = {
-        read_clock, read_clock, begin, has_room, close_conn, start_agent, wake,
+        read_clock, read_clock, begin, has_room, close_conn, start_agent, wake, send_early,
     };
 
     *rig = (struct rig){

@@ -12,6 +12,7 @@ enum { RIG_LEASE_MS = 100000, RIG_INTERVAL_MS = 2000 };
 struct conn {
     const struct conn_handler *handler;
     void *context;
+    int early_frames;
     bool is_full;
     struct frame_buffer said;  /* to the schedd, at the next rig_turn() */
     struct frame_buffer heard; /* from the schedd, in the last one */
