@@ -17,6 +17,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/function.c %D%/function.h \
 	%D%/inspect.c %D%/inspect.h \
 	%D%/json.c %D%/json.h \
+	%D%/likeness.c %D%/likeness.h \
 	%D%/name.c %D%/name.h \
 	%D%/operator.c %D%/operator.h \
 	%D%/parse.c %D%/parser.h \

@@ -55,6 +55,31 @@ int admission_check_count(const struct admission *admission, int64_t submitted, 
     return 0;
 }
 
+/* To a requirement the job is the target, and the job's attributes may read each other. */
+void admission_add_reads(const struct admission *admission, const struct classad *job,
+                         struct classad_reads *reads)
+{
+    struct classad_reads asked;
+    GHashTableIter names;
+    void *name;
+
+    if (!admission)
+        return;
+    classad_reads_init(&asked);
+    for (guint i = 0; i < admission->requirements->len; i++)
+        classad_reads_add(&asked,
+                          g_array_index(admission->requirements, struct site_clause, i).condition,
+                          admission->schedd);
+    g_hash_table_iter_init(&names, asked.target);
+    while (g_hash_table_iter_next(&names, &name, NULL))
+        classad_reads_add_attribute(reads, name, job);
+    classad_reads_add_attribute(reads, "AllowedJobDuration", job);
+    classad_reads_add_attribute(reads, "AllowedExecuteDuration", job);
+    reads->unknown |= asked.unknown;
+    reads->changing |= asked.changing;
+    classad_reads_clear(&asked);
+}
+
 static int check_duration(const struct admission *admission, const struct classad *job,
                           struct xp_error *err)
 {

@@ -13,6 +13,9 @@ void admission_free(struct admission *admission);
 /* For a submit of so many jobs, by an owner who has so many in the queue. */
 int admission_check_count(const struct admission *admission, int64_t submitted, int64_t queued,
                           struct xp_error *err);
+/* Adds what admission_check_job() reads of that job. */
+void admission_add_reads(const struct admission *admission, const struct classad *job,
+                         struct classad_reads *reads);
 /* Fills `warning` only if it is empty. */
 int admission_check_job(const struct admission *admission, const struct classad *job,
                         struct xp_error *warning, struct xp_error *err);

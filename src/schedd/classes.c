@@ -5,8 +5,9 @@
 #include "match/class_ad.h"
 #include "schedd/dispatch.h"
 #include "schedd/policy.h"
+#include "schedd/variety.h"
 
-enum { SLICE_JOBS = 2000, SLICE_MS = 20 };
+enum { SLICE_JOBS = 2000, SLICE_MS = 10, JOBS_A_GLANCE = 16 };
 
 #define ALL_FILED INT64_MAX
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -27,6 +28,13 @@ struct plain_class {
     int cluster;
     struct classad_reads reads;
     struct job_class *class;
+};
+
+/* A job that is as it was submitted, and is filed. The others of its cluster that are so may be
+ * filed beside it unread. */
+struct forerunner {
+    const struct job *job;
+    bool stands_for_others;
 };
 
 struct job *job_class_first_job(const struct job_class *class)
@@ -151,14 +159,29 @@ static void take_place(struct classes *classes, struct job_class *class)
         g_hash_table_remove(classes->by_payer, class->payer);
 }
 
-static void file(struct classes *classes, struct job_class *class, struct job *job,
-                 const struct classad *ad)
+static int priority_of(const struct classad *ad)
 {
     int64_t priority = classad_int_or(ad, "JobPrio", 0);
 
-    job->priority = (int)CLAMP(priority, INT32_MIN, INT32_MAX);
+    return (int)CLAMP(priority, INT32_MIN, INT32_MAX);
+}
+
+/* Nearly every job comes last, and needs no search. */
+static GSequenceIter *insert(GSequence *jobs, struct job *job)
+{
+    GSequenceIter *end = g_sequence_get_end_iter(jobs);
+    GSequenceIter *last = g_sequence_iter_prev(end);
+
+    if (last == end || compare_jobs(g_sequence_get(last), job, NULL) < 0)
+        return g_sequence_insert_before(end, job);
+    return g_sequence_insert_sorted(jobs, job, compare_jobs, NULL);
+}
+
+static void file(struct classes *classes, struct job_class *class, struct job *job, int priority)
+{
+    job->priority = priority;
     job->class = class;
-    job->place = g_sequence_insert_sorted(class->jobs, job, compare_jobs, NULL);
+    job->place = insert(class->jobs, job);
     class->count++;
     if (g_sequence_iter_is_begin(job->place))
         take_place(classes, class);
@@ -171,7 +194,7 @@ void classes_add(struct classes *classes, struct job *job, const struct classad 
 
     classad_reads_init(&reads);
     file(classes, class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &reads)), job,
-         ad);
+         priority_of(ad));
     classad_reads_clear(&reads);
 }
 
@@ -271,7 +294,8 @@ static void file_set(struct classes *classes, struct job *first, int lacking_slo
     if (lacking_slots > 0)
         dispatch_shape_growth(classes->schedd->dispatch, first, &set);
     ad = queue_job_ad(classes->schedd->queue, first);
-    file(classes, class_of(classes, first->cluster->owner, set_class_ad(&set)), first, ad);
+    file(classes, class_of(classes, first->cluster->owner, set_class_ad(&set)), first,
+         priority_of(ad));
     first->class->lacking_slots = lacking_slots;
     classad_unref(ad);
     set_clear(&set);
@@ -302,26 +326,17 @@ void classes_file_sets(struct classes *classes)
 
 /* Filing in slices */
 
-static bool is_plain(const struct classad *ad, const struct classad_reads *reads)
-{
-    for (size_t i = 0; i < classad_count(ad); i++) {
-        if (g_hash_table_contains(reads->my, classad_fold_name(classad_name_at(ad, i))))
-            return false;
-    }
-    return !reads->unknown;
-}
-
 static void file_with_shortcut(struct classes *classes, struct job *job, const struct classad *ad,
                                struct plain_class *plain)
 {
-    if (plain->cluster != job->cluster->id || !is_plain(ad, &plain->reads)) {
+    if (plain->cluster != job->cluster->id || variety_is_read(ad, &plain->reads)) {
         classad_reads_clear(&plain->reads);
         classad_reads_init(&plain->reads);
         plain->class =
             class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &plain->reads));
-        plain->cluster = is_plain(ad, &plain->reads) ? job->cluster->id : 0;
+        plain->cluster = variety_is_read(ad, &plain->reads) ? 0 : job->cluster->id;
     }
-    file(classes, plain->class, job, ad);
+    file(classes, plain->class, job, priority_of(ad));
 }
 
 static void take_in(struct classes *classes, struct job *job, struct plain_class *plain)
@@ -337,10 +352,52 @@ static void take_in(struct classes *classes, struct job *job, struct plain_class
     classad_unref(ad);
 }
 
+static bool tells_apart(const struct classes *classes, const struct classad *variety)
+{
+    struct classad_reads reads;
+    bool tells;
+
+    classad_reads_init(&reads);
+    classad_unref(class_ad_of(classes, variety, &reads));
+    classad_reads_add_attribute(&reads, "JobPrio", variety);
+    classad_reads_add_attribute(&reads, "JobStatus", variety);
+    tells = variety_is_read(variety, &reads) || parallel_needs_set(variety);
+    classad_reads_clear(&reads);
+    return tells;
+}
+
+static bool stands_for_others(const struct classes *classes, const struct job *job)
+{
+    struct classad *variety = variety_load(classes->schedd, job->cluster);
+    bool stands = variety && !tells_apart(classes, variety) &&
+                  !policy_tells_apart(classes->schedd->policy, variety, job->state);
+
+    classad_unref(variety);
+    return stands;
+}
+
+static void take_in_quickly(struct classes *classes, struct job *job, struct plain_class *plain,
+                            struct forerunner *forerunner)
+{
+    const struct job *earlier = forerunner->job;
+    bool is_kin = !job->has_changed && earlier && earlier->cluster == job->cluster;
+
+    if (is_kin && forerunner->stands_for_others) {
+        if (earlier->class && !job->class)
+            file(classes, earlier->class, job, earlier->priority);
+        policy_watch_like(job, earlier);
+        return;
+    }
+    take_in(classes, job, plain);
+    if (!job->has_changed && !is_kin)
+        *forerunner = (struct forerunner){ job, stands_for_others(classes, job) };
+}
+
 static void file_jobs(struct classes *classes)
 {
     struct schedd *schedd = classes->schedd;
     struct plain_class plain = { 0 };
+    struct forerunner forerunner = { 0 };
     int64_t until_ms;
 
     if (classes->unfiled_from == ALL_FILED)
@@ -350,13 +407,13 @@ static void file_jobs(struct classes *classes)
     for (int i = 0; classes->unfiled_from != ALL_FILED; i++) {
         struct job *job = queue_job_from(schedd->queue, classes->unfiled_from);
 
-        if (i >= SLICE_JOBS && schedd_now_ms(schedd) >= until_ms) {
+        if (i >= SLICE_JOBS && i % JOBS_A_GLANCE == 0 && schedd_now_ms(schedd) >= until_ms) {
             schedd->world->wake(until_ms, schedd->context);
             break;
         }
         classes->unfiled_from = job ? job->id + 1 : ALL_FILED;
         if (job && !(job->class && job->group))
-            take_in(classes, job, &plain);
+            take_in_quickly(classes, job, &plain, &forerunner);
     }
     classad_reads_clear(&plain.reads);
 }

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "classad/likeness.h"
 #include "job/job_attributes.h"
 #include "schedd/admission.h"
 #include "schedd/classes.h"
 #include "schedd/lessons.h"
 #include "schedd/outbox.h"
+#include "schedd/variety.h"
 #include "schedd/workflow_rows.h"
 #include "schedd/workflows.h"
 
@@ -17,6 +19,15 @@ struct log_run {
     char *path;
     int first_proc;
     int count;
+};
+
+/* The latest job that was parsed. Most of a sweep's differ from it only in values that nothing here
+ * reads, and are stored as they come. */
+struct model {
+    char *text;
+    bool stands_for_its_like;
+    enum job_state state;
+    char *log;
 };
 
 struct cluster_draft {
@@ -30,6 +41,8 @@ struct cluster_draft {
     char *command;
     GByteArray *states; /* a job_state for each job */
     GArray *logs;       /* struct log_run */
+    struct classad *variety;
+    struct model model;
     /* For a workflow */
     struct graph *graph;
     struct charter charter;
@@ -51,6 +64,7 @@ struct cluster_draft *cluster_draft_new(struct schedd *schedd, const struct draf
         .refusal = &origin->review->refusal,
         .states = g_byte_array_new(),
         .logs = g_array_new(FALSE, FALSE, sizeof(struct log_run)),
+        .variety = classad_new(),
     };
     g_array_set_clear_func(draft->logs, clear_log_run);
     return draft;
@@ -77,6 +91,9 @@ void cluster_draft_free(struct cluster_draft *draft)
     g_free(draft->command);
     g_byte_array_unref(draft->states);
     g_array_unref(draft->logs);
+    classad_unref(draft->variety);
+    g_free(draft->model.text);
+    g_free(draft->model.log);
     graph_free(draft->graph);
     charter_clear(&draft->charter);
     g_free(draft);
@@ -176,19 +193,17 @@ static char *label(const struct classad *ad, const char *name)
     return shown;
 }
 
-static void note_log(struct cluster_draft *draft, int proc, char *path)
+static void note_log(struct cluster_draft *draft, int proc, const char *path)
 {
     struct log_run *last = draft->logs->len > 0
                                ? &g_array_index(draft->logs, struct log_run, draft->logs->len - 1)
                                : NULL;
 
     if (path && last && last->first_proc + last->count == proc &&
-        last->count < LOG_ENTRY_MAX_COUNT && strcmp(last->path, path) == 0) {
+        last->count < LOG_ENTRY_MAX_COUNT && strcmp(last->path, path) == 0)
         last->count++;
-        g_free(path);
-    } else if (path) {
-        g_array_append_vals(draft->logs, &(struct log_run){ path, proc, 1 }, 1);
-    }
+    else if (path)
+        g_array_append_vals(draft->logs, &(struct log_run){ g_strdup(path), proc, 1 }, 1);
 }
 
 /* A workflow is in the queue itself, so a node never has all of its owner's room. */
@@ -220,26 +235,54 @@ static enum job_state admit(struct cluster_draft *draft, struct classad *ad)
     return classad_int_or(ad, "JobStatus", 0) == JOB_STATUS_HELD ? JOB_HELD : JOB_IDLE;
 }
 
-static void store_job(struct cluster_draft *draft, struct classad *ad)
+/* With the model's state and log. */
+static void store_job(struct cluster_draft *draft, const char *text)
 {
     int proc = cluster_draft_size(draft);
-    g_autofree char *stored = NULL;
-    guint8 state;
+    guint8 state = draft->model.state;
+
+    db_write(draft->schedd->db, "INSERT INTO jobs VALUES (?, ?, 0, 0, ?)",
+             DB_VALUES(DB_INT(job_id_make(draft->origin.id, proc)), DB_INT(state), DB_TEXT(text)));
+    g_byte_array_append(draft->states, &state, 1);
+    note_log(draft, proc, draft->model.log);
+}
+
+static bool stands_for_its_like(const struct cluster_draft *draft, const struct classad *ad)
+{
+    struct classad_reads reads;
+    bool stands;
+
+    classad_reads_init(&reads);
+    classad_reads_add_attribute(&reads, "JobStatus", ad);
+    classad_reads_add_attribute(&reads, "UserLog", ad);
+    classad_reads_add_attribute(&reads, "Iwd", ad);
+    admission_add_reads(draft->schedd->settings.admission, ad, &reads);
+    stands = !reads.changing && !variety_is_read(ad, &reads);
+    classad_reads_clear(&reads);
+    return stands;
+}
+
+/* A cluster's first job has nothing of its own and is often its only one, so it stands for none. */
+static void adopt_model(struct cluster_draft *draft, struct classad *ad, bool is_new_kind)
+{
+    struct model *model = &draft->model;
+    int proc = cluster_draft_size(draft);
 
     classad_chain(ad, draft->ad);
     if (draft->origin.earlier_try && !draft->graph)
         lessons_apply(draft->schedd, ad, job_id_make(draft->origin.earlier_try, proc));
-    stored = classad_to_text(ad);
+    variety_add(draft->variety, ad);
+    g_free(model->text);
+    model->text = classad_to_text(ad);
     classad_set_int(ad, "ProcId", proc);
-    state = admit(draft, ad);
-    db_write(
-        draft->schedd->db, "INSERT INTO jobs VALUES (?, ?, 0, ?)",
-        DB_VALUES(DB_INT(job_id_make(draft->origin.id, proc)), DB_INT(state), DB_TEXT(stored)));
-    g_byte_array_append(draft->states, &state, 1);
-    note_log(draft, proc, outbox_log_path(ad));
+    model->state = admit(draft, ad);
+    g_free(model->log);
+    model->log = outbox_log_path(ad);
     if (proc == 0) {
         draft->batch_name = label(ad, "JobBatchName");
         draft->command = label(ad, "Cmd");
+    } else if (is_new_kind && !draft->origin.earlier_try) {
+        model->stands_for_its_like = stands_for_its_like(draft, ad);
     }
 }
 
@@ -247,12 +290,20 @@ static int take_job_ad(struct cluster_draft *draft, struct frame *in)
 {
     const char *text = frame_get_string(in);
     struct classad *ad;
+    bool is_like;
 
     if (in->bad || !draft->ad || (draft->graph && cluster_draft_size(draft) > 0))
         return -1;
     draft->origin.review->job_count++;
-    if (check_count(draft) == 0 && (ad = parse_ad(text, draft->refusal))) {
-        store_job(draft, ad);
+    if (check_count(draft) < 0)
+        return 0;
+    is_like = cluster_draft_size(draft) > 1 && strlen(text) <= JOB_AD_MAX_SIZE &&
+              classad_text_is_like(text, draft->model.text);
+    if (is_like && draft->model.stands_for_its_like) {
+        store_job(draft, text);
+    } else if ((ad = parse_ad(text, draft->refusal))) {
+        adopt_model(draft, ad, !is_like);
+        store_job(draft, draft->model.text);
         classad_unref(ad);
     }
     return 0;
@@ -357,6 +408,7 @@ void cluster_draft_publish(struct cluster_draft *draft)
                        DB_TEXT(draft->command), DB_INT(origin->tie.workflow),
                        DB_INT(origin->tie.node), DB_INT(origin->tie.root),
                        DB_INT(origin->tie.height), DB_INT(origin->id)));
+    variety_store(schedd->db, origin->id, cluster_draft_size(draft), draft->variety);
     queue_add_cluster(schedd->queue, origin->id, draft->states);
     queue_remember_cluster_ad(schedd->queue, origin->id, draft->ad, draft->ad_bytes);
     log_submits(draft);

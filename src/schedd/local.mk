@@ -28,6 +28,7 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/scope.c %D%/scope.h \
 	%D%/sessions.c %D%/sessions.h \
 	%D%/site_clauses.c %D%/site_clauses.h \
+	%D%/variety.c %D%/variety.h \
 	%D%/waiting.c %D%/waiting.h \
 	%D%/workflow_rows.c %D%/workflow_rows.h \
 	%D%/workflows.c %D%/workflow_jobs.c %D%/workflow_requests.c %D%/errands.c %D%/journal.c \

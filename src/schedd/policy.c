@@ -73,6 +73,13 @@ static struct policy_group *group_of(struct policy *policy, const struct classad
     return group;
 }
 
+static void join(struct policy_group *group, struct job *job)
+{
+    job->group = group;
+    job->group_index = group->jobs->len;
+    g_ptr_array_add(group->jobs, job);
+}
+
 void policy_watch(struct policy *policy, struct job *job, const struct classad *ad)
 {
     bool timed;
@@ -82,15 +89,32 @@ void policy_watch(struct policy *policy, struct job *job, const struct classad *
 
     if (!view)
         return;
-    job->group = group_of(policy, view, job->state, timed);
-    job->group_index = job->group->jobs->len;
-    g_ptr_array_add(job->group->jobs, job);
+    join(group_of(policy, view, job->state, timed), job);
     classad_unref(view);
     /* This turn's policy_apply() may be over. */
     if (job->group->verdict)
         policy->schedd->world->wake(0, policy->schedd->context);
     else if (timed)
         policy->schedd->world->wake(policy->next_interval_ms, policy->schedd->context);
+}
+
+bool policy_tells_apart(const struct policy *policy, const struct classad *variety,
+                        enum job_state state)
+{
+    bool timed;
+    struct classad *view = rules_view(policy->site, variety, state, &timed);
+    bool tells = false;
+
+    for (size_t i = 0; view && i < classad_count(variety); i++)
+        tells |= classad_lookup(view, classad_name_at(variety, i)) != NULL;
+    classad_unref(view);
+    return tells;
+}
+
+void policy_watch_like(struct job *job, const struct job *watched)
+{
+    if (watched->group && !job->group)
+        join(watched->group, job);
 }
 
 void policy_unwatch(struct policy *policy, struct job *job)

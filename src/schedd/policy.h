@@ -17,6 +17,11 @@ void policy_set_site_rules(struct policy *policy, struct site_rules *site);
 /* Both are due whenever a job's state or ad changes. Neither changes the job. */
 void policy_watch(struct policy *policy, struct job *job, const struct classad *ad);
 void policy_unwatch(struct policy *policy, struct job *job);
+/* Whether jobs in that state could be judged apart by an attribute that the variety has. */
+bool policy_tells_apart(const struct policy *policy, const struct classad *variety,
+                        enum job_state state);
+/* Watches a job that could not be told apart from one that is watched. */
+void policy_watch_like(struct job *job, const struct job *watched);
 /* Judges the groups that are due, and acts on a slice of the jobs. */
 void policy_apply(struct policy *policy);
 /* How many times a group has been judged. */

@@ -106,15 +106,16 @@ static struct cluster *load_cluster(struct queue *queue, int id, int first_proc)
 }
 
 /* In the order of their ids. */
-static void add_job(struct cluster *cluster, int proc, enum job_state state, int attempt)
+static struct job *add_job(struct cluster *cluster, int proc, enum job_state state)
 {
-    struct job job = { job_id_make(cluster->id, proc), cluster, .state = state,
-                       .attempt = attempt };
+    struct job *job = g_new(struct job, 1);
 
+    *job = (struct job){ job_id_make(cluster->id, proc), cluster, .state = state };
     g_ptr_array_set_size(cluster->jobs, proc);
-    g_ptr_array_add(cluster->jobs, g_memdup2(&job, sizeof job));
+    g_ptr_array_add(cluster->jobs, job);
     cluster->last_proc = proc;
     ++*status_counter(&cluster->counts, state);
+    return job;
 }
 
 static int compare_ids(const void *a, const void *b, void *context XP_UNUSED)
@@ -125,7 +126,8 @@ static int compare_ids(const void *a, const void *b, void *context XP_UNUSED)
 struct queue *queue_load(struct db *db)
 {
     struct queue *queue = g_new0(struct queue, 1);
-    sqlite3_stmt *rows = db_read(db, "SELECT id, state, attempt FROM jobs ORDER BY id", NULL);
+    sqlite3_stmt *rows =
+        db_read(db, "SELECT id, state, attempt, has_changed FROM jobs ORDER BY id", NULL);
     struct cluster *cluster = NULL;
 
     queue->db = db;
@@ -135,13 +137,16 @@ struct queue *queue_load(struct db *db)
     while (db_next(db, rows)) {
         job_id id = sqlite3_column_int64(rows, 0);
         int state = sqlite3_column_int(rows, 1);
+        struct job *job;
 
         if (state < JOB_IDLE || state > JOB_REMOVED)
             db_fail(db, "the queue is damaged: job " JOB_ID_FORMAT " has the unknown state %d",
                     JOB_ID_PARTS(id), state);
         if (!cluster || cluster->id != job_id_cluster(id))
             cluster = load_cluster(queue, job_id_cluster(id), job_id_proc(id));
-        add_job(cluster, job_id_proc(id), state, sqlite3_column_int(rows, 2));
+        job = add_job(cluster, job_id_proc(id), state);
+        job->attempt = sqlite3_column_int(rows, 2);
+        job->has_changed = sqlite3_column_int(rows, 3);
         add_owned(queue, cluster->owner, 1);
     }
     return queue;
@@ -160,7 +165,7 @@ void queue_add_cluster(struct queue *queue, int id, const GByteArray *states)
     struct cluster *cluster = load_cluster(queue, id, 0);
 
     for (guint proc = 0; proc < states->len; proc++)
-        add_job(cluster, (int)proc, states->data[proc], 0);
+        add_job(cluster, (int)proc, states->data[proc]);
     add_owned(queue, cluster->owner, (int)states->len);
 }
 
@@ -335,9 +340,11 @@ bool queue_move(struct queue *queue, struct job *job, enum job_state state, stru
     } else {
         ++*status_counter(&job->cluster->counts, state);
         job->state = state;
+        job->has_changed = true;
         classad_unref(job->ad);
         job->ad = job_state_has_attempt(state) ? classad_ref(ad) : NULL;
-        db_write(queue->db, "UPDATE jobs SET state = ?, attempt = ?, ad = ? WHERE id = ?",
+        db_write(queue->db,
+                 "UPDATE jobs SET state = ?, attempt = ?, has_changed = 1, ad = ? WHERE id = ?",
                  DB_VALUES(DB_INT(state), DB_INT(job->attempt), DB_TEXT(text), DB_INT(job->id)));
     }
     g_free(text);

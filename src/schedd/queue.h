@@ -40,7 +40,8 @@ struct job {
     job_id id;
     struct cluster *cluster;
     struct classad *ad; /* only while it has an attempt */
-    enum job_state state;
+    enum job_state state : 8;
+    bool has_changed; /* since it was submitted */
     int attempt;
     /* Kept by classes.c */
     struct job_class *class;

@@ -25,10 +25,13 @@ static const char *const steps[] = {
     "CREATE INDEX unpublished_clusters ON clusters (id) WHERE NOT published;"
     /* Apart from the counters, which change with every job. */
     "CREATE TABLE cluster_ads (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
+    /* See variety.h. The id is its cluster's. */
+    "CREATE TABLE varieties (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
 
     /* The id is a job_id, the state a job_state, and the ad what differs from the cluster's. */
     "CREATE TABLE jobs ("
-    " id INTEGER PRIMARY KEY, state INTEGER NOT NULL, attempt INTEGER NOT NULL, ad TEXT NOT NULL);"
+    " id INTEGER PRIMARY KEY, state INTEGER NOT NULL, attempt INTEGER NOT NULL,"
+    " has_changed INTEGER NOT NULL, ad TEXT NOT NULL);"
     /* Where a job's current attempt is: a row for each claim that it holds. */
     "CREATE TABLE runs ("
     " job INTEGER NOT NULL, node INTEGER NOT NULL, host TEXT NOT NULL, claim INTEGER NOT NULL,"
