@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from measure import (Pool, Setup, alternate, expect, report_figure, report_ratio, started_pool,
-                     wait_for)
-from mpi import has_open_mpi, pool_with
+from measure import (Pool, Setup, Skipped, alternate, expect, report_figure, report_ratio,
+                     started_pool, wait_for)
+from mpi import need_open_mpi, pool_with
 
 CHORE = str(Path(__file__).resolve().with_name("chore.c"))
 HOSTS = 8
@@ -43,8 +43,7 @@ def running_job(pool: Pool, workers: int, chore: str) -> Iterator[Future[float]]
 
 def managed_short_ranks(setup: Setup) -> None:
     """What a rank costs against a bare fork and exec, and what tracing it adds."""
-    if not has_open_mpi():
-        return
+    need_open_mpi()
     count, chore = setup.scaled(10_000), "burn 10000"
     with pool_with(setup, "chore") as pool:
         pool.run("cc", "-O2", "-DALONE", "-o", "alone", CHORE)
@@ -82,8 +81,7 @@ def watch_memory_mb(pool: Pool, job: Future[float]) -> float:
 
 def managed_many_ranks(setup: Setup) -> None:
     """Whether a rank costs more in a larger job, and the managers' memory there."""
-    if not has_open_mpi():
-        return
+    need_open_mpi()
     few = setup.scaled(10_000)
     peaks: list[float] = []
     print(f"  {10 * few} ranks with no work, against {few}")
@@ -122,8 +120,7 @@ def idle(head: Pool) -> Pool:
 
 def managed_balance(setup: Setup) -> None:
     """How near the predictive policy gets to the ideal, and its cost where nothing is to gain."""
-    if not has_open_mpi():
-        return
+    need_open_mpi()
     count = setup.scaled(640)
     uneven = f"sleep $$([{round(NAP_S * 1e6)} * (regexp(MY.SlowHosts, TARGET.Machine) ? 3 : 1)])"
     ideal = count * NAP_S / (HOSTS / 2 + HOSTS / 2 / 3)
@@ -171,12 +168,10 @@ def explained_seconds(whole: float, loss_at: float) -> float:
 
 def managed_loss(setup: Setup) -> None:
     """What losing a host costs, against what the lost work and capacity explain."""
-    if not has_open_mpi():
-        return
+    need_open_mpi()
     count = setup.scaled(640)
     if count * NAP_S < 2 * HOSTS:
-        print("  skipped: at this scale a job is over before a host can be killed")
-        return
+        raise Skipped("at this scale a job is over before a host can be killed")
     moments: dict[str, list[float]] = {"member": [], "leader": []}
     print(f"  {count} ranks that sleep {NAP_S} s, on {HOSTS} hosts in 2 sites. Halfway, all"
           " processes are killed on a mere member of a site, or on the host of its manager")

@@ -16,6 +16,10 @@ class BenchmarkError(Exception):
     """The measurement would mean nothing."""
 
 
+class Skipped(Exception):
+    """The benchmark cannot run here, for this reason."""
+
+
 Timings = dict[str, list[float]]  # the seconds of each run, by what was timed
 
 
@@ -32,6 +36,8 @@ class Result:
     baseline: list[float] = field(default_factory=list)
     per: str = ""  # such as "job", if the times are those of one
     topic: str = ""  # what peers call the same work
+    peer: str = ""  # the system that was measured, if not xpool
+    size: str = ""  # of the peer's work
 
 
 @dataclass

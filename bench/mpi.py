@@ -7,14 +7,12 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Pool, Setup, alternate, expect, report_ratio, started_pool
+from measure import Pool, Setup, Skipped, alternate, expect, report_ratio, started_pool
 
 
-def has_open_mpi() -> bool:
-    found = bool(shutil.which("mpicc") and shutil.which("mpirun"))
-    if not found:
-        print("  skipped: it needs Open MPI's mpicc and mpirun")
-    return found
+def need_open_mpi() -> None:
+    if not (shutil.which("mpicc") and shutil.which("mpirun")):
+        raise Skipped("Open MPI is not installed")
 
 
 def cores() -> int:
@@ -61,10 +59,10 @@ def compare_hellos(setup: Setup, pool: Pool, ranks: int, at_most: float) -> None
 
 def mpi_hello(setup: Setup) -> None:
     """How long hello world takes from submit to exit, against mpirun."""
-    if has_open_mpi():
-        with pool_with(setup, "hello") as pool:
-            compare_hellos(setup, pool, 2, 0.5)
-            compare_hellos(setup, pool, 8, 0.7)
+    need_open_mpi()
+    with pool_with(setup, "hello") as pool:
+        compare_hellos(setup, pool, 2, 0.5)
+        compare_hellos(setup, pool, 8, 0.7)
 
 
 def compare_messages(setup: Setup, size: int, count: int) -> None:
@@ -85,11 +83,11 @@ def compare_messages(setup: Setup, size: int, count: int) -> None:
 
 def mpi_latency(setup: Setup) -> None:
     """How long small messages take, against the same ranks under mpirun."""
-    if has_open_mpi():
-        compare_messages(setup, 8, setup.scaled(500_000))
+    need_open_mpi()
+    compare_messages(setup, 8, setup.scaled(500_000))
 
 
 def mpi_bandwidth(setup: Setup) -> None:
     """How long large messages take, against the same ranks under mpirun."""
-    if has_open_mpi():
-        compare_messages(setup, 1 << 20, setup.scaled(1_000))
+    need_open_mpi()
+    compare_messages(setup, 1 << 20, setup.scaled(1_000))

@@ -14,6 +14,7 @@ class Record:
     machine: str
     results: list[Result]
     failure: str = ""
+    skipped: str = ""  # why
 
 
 Records = dict[str, Record]  # by the benchmark's name

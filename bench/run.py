@@ -10,14 +10,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import chart
 import records
 import table
 from crowd import crowd
 from idle import idle_pool, pool_start
 from inputs import large_input
 from managed import managed_balance, managed_loss, managed_many_ranks, managed_short_ranks
-from measure import BenchmarkError, Setup, file_system
+from measure import BenchmarkError, Setup, Skipped, file_system
 from mpi import mpi_bandwidth, mpi_hello, mpi_latency
+from peer_htcondor import htcondor, htcondor_queue
+from peer_slurm import slurm
+from peer_tools import gnu_parallel, makeflow
 from records import Record, Records
 from sweeps import one_job, short_jobs
 from workflows import chain, large_graph, many_to_many
@@ -30,6 +34,7 @@ BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function fo
     large_input,
     mpi_hello, mpi_latency, mpi_bandwidth,
     managed_short_ranks, managed_many_ranks, managed_balance, managed_loss,
+    htcondor, htcondor_queue, slurm, gnu_parallel, makeflow,
 )}
 
 
@@ -45,7 +50,10 @@ def read_arguments() -> argparse.Namespace:
     files.add_argument("--save", type=Path, metavar="FILE",
                        help="keep the results there, beside those of other benchmarks")
     files.add_argument("--show", type=Path, metavar="FILE", help="run nothing: show saved results")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="with --show: draw them too")
     options = parser.parse_args()
+    if options.chart and not options.show:
+        parser.error("--chart draws saved results, so it needs --show")
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(unknown)}; see --list")
     if not options.scale > 0:
@@ -68,6 +76,9 @@ def run_one(name: str, setup: Setup) -> Record:
     record = Record(describe_machine(setup.folder), setup.results)
     try:
         BENCHMARKS[name](setup)
+    except Skipped as reason:
+        record.skipped = str(reason)
+        print(f"  skipped: {reason}")
     except Exception as error:
         expected = isinstance(error, BenchmarkError)
         record.failure = " ".join((str(error) if expected else repr(error)).split())
@@ -103,6 +114,8 @@ def main() -> int:
     found = {name: found[name] for name in BENCHMARKS
              if name in found and name in (options.names or BENCHMARKS)}
     print(table.markdown(found))
+    if options.chart:
+        chart.draw(found, options.chart)
     return int(any(record.failure for record in found.values()))
 
 

@@ -5,7 +5,7 @@ from statistics import median
 from measure import Result
 from records import Records
 
-HEADINGS = "Work", "xpool", "Baseline", "Ratio (range)", "Aim", "Result"
+HEADINGS = "Work", "xpool", "Baseline", "Ratio (range)", "Aim", "Result", "Peers"
 
 
 def number(value: float) -> str:
@@ -41,19 +41,34 @@ def cells(result: Result) -> list[str]:
             "met" if median(result.figures) <= result.at_most else "**missed**"]
 
 
+def beside(topic: str, peers: list[Result]) -> str:
+    """What the peers measured for the same work."""
+    def figure(result: Result) -> str:
+        middle = median(result.figures)
+        return duration(middle) if result.unit == "s" else f"{number(middle)} {result.unit}"
+
+    return "; ".join(f"{each.peer}: {figure(each)}" + f" ({each.size})" * bool(each.size)
+                     for each in peers if each.topic == topic)
+
+
 def line(texts: list[str]) -> str:
     return "| " + " | ".join(text.replace("|", r"\|") for text in texts) + " |"
 
 
 def notes(records: Records) -> list[str]:
     machines = dict.fromkeys(each.machine for each in records.values() if each.results)
-    said = [f"Measured on {machine}." for machine in machines]
-    if skipped := [name for name, each in records.items() if not each.results and not each.failure]:
-        said.append(f"Skipped: {', '.join(skipped)}.")
-    return said + [f"Failed: {name}: {each.failure}" for name, each in records.items()
-                   if each.failure]
+    return [*(f"Measured on {machine}." for machine in machines),
+            *(f"Skipped {name}: {each.skipped}." for name, each in records.items() if each.skipped),
+            *(f"Failed {name}: {each.failure}" for name, each in records.items() if each.failure)]
 
 
 def markdown(records: Records) -> str:
-    rows = [line(cells(result)) for each in records.values() for result in each.results]
-    return "\n".join([line([*HEADINGS]), "|---" * len(HEADINGS) + "|", *rows, "", *notes(records)])
+    results = [result for record in records.values() for result in record.results]
+    ours = [each for each in results if not each.peer]
+    peers = [each for each in results if each.peer]
+    rows = [[*cells(each), beside(each.topic, peers)] for each in ours]
+    rows += [[topic, *[""] * (len(HEADINGS) - 2), beside(topic, peers)]
+             for topic in dict.fromkeys(each.topic for each in peers)
+             if all(each.topic != topic for each in ours)]
+    return "\n".join([line([*HEADINGS]), "|---" * len(HEADINGS) + "|", *map(line, rows), "",
+                      *notes(records)])
