@@ -2,25 +2,51 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "crowd.h"
 
 enum { REDIAL_PAUSE_MS = 500 }; /* as after a real relay's failure */
+enum { DIALS_IN_A_TURN = 16 };
+
+struct dial {
+    const struct caller *caller;
+    dialed_fn *dialed;
+    void *context;
+};
+
+/* A real host answers the head at once, which one process cannot if it begins all handshakes. */
+static void dial_some(void *context)
+{
+    struct crowd *crowd = context;
+
+    for (int i = 0; i < DIALS_IN_A_TURN && crowd->dials.length > 0; i++) {
+        g_autofree struct dial *dial = g_queue_pop_head(&crowd->dials);
+        const struct token *token = &dial->caller->token;
+
+        dialer_dial(&dial->caller->dialer,
+                    &(struct destination){ token->addresses[0], token->port, token->key },
+                    dial->dialed, dial->context);
+    }
+    if (crowd->dials.length > 0)
+        task_after(crowd->dial, 1);
+}
 
 static void dial_head(const struct caller *caller, dialed_fn *dialed, void *context)
 {
-    const struct token *token = &caller->token;
+    struct crowd *crowd = caller->crowd;
 
-    dialer_dial(&caller->dialer,
-                &(struct destination){ token->addresses[0], token->port, token->key }, dialed,
-                context);
+    if (!crowd->dial)
+        crowd->dial = task_new(crowd->loop, dial_some, crowd);
+    g_queue_push_tail(&crowd->dials,
+                      g_memdup2(&(struct dial){ caller, dialed, context }, sizeof(struct dial)));
+    task_by(crowd->dial, xp_boot_ms());
 }
 
 /* Joining and following */
 
 struct member {
     struct caller *caller;
-    struct tally *tally;
     struct stream *stream;
     struct task *dial;
     bool has_joined;
@@ -36,7 +62,7 @@ static int on_head_frame(struct frame *in, void *context)
     member->has_joined |= in->type == MSG_DONE;
     if (in->type == MSG_ROSTER_END) {
         stream_allow(member->stream, 0);
-        member->tally->followed++;
+        member->caller->crowd->tally.followed++;
         member->joined = NULL;
         if (joined)
             joined(member->context);
@@ -71,6 +97,7 @@ static void on_head_dialed(struct stream *stream, const char *why, void *context
     if (member->has_joined) {
         frame_put_string(out, "");
         frame_put_int(out, 0);
+        frame_put_int(out, true);
     } else {
         frame_put_string(out, member->caller->token.secret);
         frame_put_string(out, member->caller->name);
@@ -90,14 +117,14 @@ void caller_join(struct caller *caller, struct crowd *crowd, const char *token, 
     struct xp_error err;
 
     *caller = (struct caller){ { crowd->loop, crowd->resolvers, keys_context(key, &err) },
+                               .crowd = crowd,
                                .name = g_strdup(name) };
     EVP_PKEY_free(key);
     if (!caller->dialer.tls || token_parse(&caller->token, token, &err) < 0) {
         xp_log("%s", err.text);
         exit(EXIT_FAILURE);
     }
-    *member = (struct member){ caller, &crowd->tally,
-                               .dial = task_new(crowd->loop, dial_as_member, member),
+    *member = (struct member){ caller, .dial = task_new(crowd->loop, dial_as_member, member),
                                .joined = joined, .context = context };
     task_after(member->dial, 0);
 }

@@ -24,6 +24,8 @@ struct crowd {
     struct classad *model; /* a real startd's ad */
     int64_t update_ms;     /* its UPDATE_INTERVAL */
     bool jobs_are_brief;   /* they end as they start; otherwise only when told */
+    GQueue dials;          /* that wait for their turn */
+    struct task *dial;
     struct tally tally;
 };
 
@@ -31,6 +33,7 @@ struct crowd {
 
 struct caller {
     struct dialer dialer;
+    struct crowd *crowd;
     struct token token;
     char *name;
 };

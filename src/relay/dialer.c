@@ -34,6 +34,7 @@ static void on_opened(void *context)
 {
     struct dial *dial = context;
 
+    stream_allow(dial->stream, DIAL_PATIENCE_MS); /* most of the first may have gone in a queue */
     if (strcmp(stream_key(dial->stream), dial->key) == 0)
         conclude(dial, dial->stream);
     else

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "relay/roster.h"
 
 struct followers {
     struct relay *relay;
@@ -13,6 +14,7 @@ struct follower {
     struct followers *followers;
     struct stream *stream;
     const struct host *host; /* the head never forgets one */
+    bool takes_changes;
 };
 
 static bool concerns(const struct host *a, const struct host *b)
@@ -21,49 +23,48 @@ static bool concerns(const struct host *a, const struct host *b)
            (b->roles & HOST_SUBMITS && a->roles & HOST_EXECUTES);
 }
 
-static void put_host(struct stream *stream, const struct host *host)
+/* All whom that host can concern, which for most is far from all. */
+static const GPtrArray *counterparts(const struct relay *relay, const struct host *host)
 {
-    struct frame_buffer *out = stream_begin(stream, MSG_HOST);
-
-    frame_put_string(out, host->name);
-    frame_put_string(out, host->key);
-    frame_put_int(out, host->roles);
-    frame_put_string(out, host->domain);
-    frame_put_string(out, host->address);
-    frame_put_int(out, host->port);
+    return (host->roles & HOST_SUBMITS ? members_all : members_submitters)(relay->members);
 }
 
 static void send_roster(const struct follower *follower)
 {
     struct relay *relay = follower->followers->relay;
-    const GPtrArray *hosts = members_all(relay->members);
+    const GPtrArray *hosts = counterparts(relay, follower->host);
 
-    put_host(follower->stream, &(struct host){ HEAD_HOST, relay->key, HOST_ALL_ROLES,
-                                               relay->daemon.trust.domain, .address = "" });
+    roster_put_host(stream_begin(follower->stream, MSG_HOST),
+                    &(struct host){ HEAD_HOST, relay->key, HOST_ALL_ROLES,
+                                    relay->daemon.trust.domain, .address = "" });
     for (guint i = 0; i < hosts->len; i++) {
         const struct host *host = hosts->pdata[i];
 
         if (!host->is_revoked && concerns(host, follower->host))
-            put_host(follower->stream, host);
+            roster_put_host(stream_begin(follower->stream, MSG_HOST), host);
     }
     stream_begin(follower->stream, MSG_ROSTER_END);
 }
 
 void followers_tell(struct followers *followers, const struct host *changed)
 {
-    GHashTableIter all;
-    void *each;
+    const GPtrArray *hosts = counterparts(followers->relay, changed);
+    const struct follower *follower = g_hash_table_lookup(followers->by_key, changed->key);
 
-    g_hash_table_iter_init(&all, followers->by_key);
-    while (g_hash_table_iter_next(&all, NULL, &each)) {
-        const struct follower *follower = each;
+    if (follower && changed->is_revoked) {
+        stream_begin(follower->stream, MSG_REVOKED);
+        stream_finish(follower->stream);
+    }
+    for (guint i = 0; i < hosts->len; i++) {
+        const struct host *host = hosts->pdata[i];
 
-        if (follower->host == changed && changed->is_revoked) {
-            stream_begin(follower->stream, MSG_REVOKED);
-            stream_finish(follower->stream);
-        } else if (!follower->host->is_revoked && concerns(follower->host, changed)) {
+        follower = g_hash_table_lookup(followers->by_key, host->key);
+        if (!follower || host->is_revoked || !concerns(host, changed))
+            continue;
+        if (follower->takes_changes)
+            roster_put_host(stream_begin(follower->stream, MSG_HOST_CHANGED), changed);
+        else
             send_roster(follower);
-        }
     }
 }
 
@@ -85,13 +86,13 @@ static void on_closed(const char *why, void *context)
 }
 
 void followers_add(struct followers *followers, struct stream *stream, const struct host *host,
-                   const char *address, int port)
+                   const char *address, int port, bool takes_changes)
 {
     static const struct stream_handler handler = { NULL, on_frame, on_closed };
     struct follower *earlier = g_hash_table_lookup(followers->by_key, host->key);
     struct follower *follower = g_new(struct follower, 1);
 
-    *follower = (struct follower){ followers, stream, host };
+    *follower = (struct follower){ followers, stream, host, takes_changes };
     if (earlier)
         stream_drop(earlier->stream, "it has called again");
     if (members_locate(followers->relay->members, host, address, port) &&

@@ -10,7 +10,7 @@
 struct followers *followers_new(struct relay *relay);
 /* Takes over the stream of a member that listens there, or with port 0 only called from there. */
 void followers_add(struct followers *followers, struct stream *stream, const struct host *host,
-                   const char *address, int port);
+                   const char *address, int port, bool takes_changes);
 /* Tells those whom it concerns that this host has joined, moved or been revoked. */
 void followers_tell(struct followers *followers, const struct host *changed);
 bool followers_have(const struct followers *followers, const struct host *host);

@@ -1,10 +1,8 @@
 #include "relay/following.h"
 
-#include <string.h>
-
-#include "relay/lines.h"
 #include "relay/listener.h"
 #include "relay/outgoing.h"
+#include "relay/roster.h"
 
 enum { SHORTEST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000 };
 
@@ -24,53 +22,24 @@ static void say_ready(struct following *following)
     following->owes_ready = false;
 }
 
-/* A host that reached the head by loopback is on the head's computer, whatever that is to us. */
-static const char *seen_from_here(const struct relay *relay, const struct host *host)
+static void note_roster(struct following *following)
 {
-    const char *head = relay_membership(relay)->head_address;
-    bool is_loopback = g_str_has_prefix(host->address, "127.") || strcmp(host->address, "::1") == 0;
-
-    return is_loopback && !g_str_has_prefix(head, "127.") ? head : host->address;
-}
-
-static int take_host(struct following *following, struct frame *in)
-{
-    struct host host = { .name = (char *)frame_get_string(in) };
-
-    host.key = (char *)frame_get_string(in);
-    host.roles = frame_get_range(in, 0, UINT16_MAX);
-    host.domain = (char *)frame_get_string(in);
-    host.address = (char *)frame_get_string(in);
-    host.port = (int)frame_get_range(in, 0, UINT16_MAX);
-    if (in->bad)
-        return -1;
-    host.address = (char *)seen_from_here(following->relay, &host);
-    g_ptr_array_add(following->hosts, host_copy(&host));
-    return 0;
-}
-
-static int take_roster(struct following *following)
-{
-    struct relay *relay = following->relay;
-
-    members_replace(relay->members, following->hosts);
-    following->hosts = g_ptr_array_new_with_free_func(host_free);
-    lines_cut_strangers(relay);
-    outgoing_note(relay->outgoing, HEAD_HOST, NULL);
+    outgoing_note(following->relay->outgoing, HEAD_HOST, NULL);
     stream_allow(following->stream, 0);
     following->pause_ms = 0;
     say_ready(following);
-    return 0;
 }
 
 static int on_frame(struct frame *in, void *context)
 {
+    struct following *following = context;
+
     if (in->type == MSG_REVOKED)
         daemon_stop_host(&(struct xp_error){
             "this host has been revoked; join with a new token, or run 'xpool leave'" });
-    if (in->type == MSG_HOST)
-        return take_host(context, in);
-    return in->type == MSG_ROSTER_END ? take_roster(context) : -1;
+    if (in->type == MSG_ROSTER_END)
+        note_roster(following);
+    return roster_take(following->relay, following->hosts, in);
 }
 
 static void on_lost(const char *why, void *context)
@@ -101,6 +70,7 @@ static void on_dialed(struct stream *stream, const char *why, void *context)
     out = stream_begin(stream, MSG_FOLLOW);
     frame_put_string(out, listener_address(listener));
     frame_put_int(out, listener_port(listener));
+    frame_put_int(out, true);
 }
 
 static void dial(void *context)

@@ -1,13 +1,16 @@
 #include "relay/incoming.h"
 
+#include <netdb.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "relay/followers.h"
 #include "relay/lines.h"
+#include "relay/roster.h"
 #include "wire/local_socket.h"
 
 enum { STRANGER_PATIENCE_MS = 10000, MOST_STRANGERS = 512 };
@@ -75,7 +78,7 @@ static int on_join(struct stranger *stranger, struct frame *in)
         return refuse(stranger, MSG_ERROR, err.text);
     xp_log("%s has joined from %s, to %s, in the domain %s", host->name, stranger->address,
            host_roles_text(host->roles), host->domain);
-    followers_tell(relay->followers, host);
+    roster_announce(relay, host);
     out = answer(stranger, MSG_DONE);
     frame_put_string(out, host->name);
     frame_put_int(out, host->roles);
@@ -88,11 +91,12 @@ static int on_follow(struct stranger *stranger, const struct host *host, struct 
     struct relay *relay = stranger->incoming->relay;
     const char *address = frame_get_string(in);
     int port = (int)frame_get_range(in, 0, UINT16_MAX);
+    bool takes_changes = in->at < in->end && frame_get_int(in);
 
     if (in->bad || !relay_is_head(relay) || strlen(address) > UINT8_MAX)
         return -1;
     followers_add(relay->followers, stranger->stream, host, *address ? address : stranger->address,
-                  port);
+                  port, takes_changes);
     forget(stranger);
     return 0;
 }
@@ -138,12 +142,37 @@ static int on_call(struct stranger *stranger, const struct host *host, struct fr
     return 0;
 }
 
+static int pass_to_relay(struct stranger *stranger, const struct frame *in)
+{
+    struct relay *carrier = stranger->incoming->relay;
+    struct channel line = { .fd = local_socket_connect(carrier->daemon.pool_dir, ROLE_RELAY,
+                                                       SOCK_NONBLOCK, NULL) };
+
+    if (line.fd < 0) {
+        stream_drop(stranger->stream, "the relay is out of reach");
+        return 0;
+    }
+    frame_begin(&line.out, MSG_HELLO);
+    local_socket_put_hello(&line.out, ROLE_RELAY);
+    frame_put_string(&line.out, stream_key(stranger->stream));
+    frame_put_string(&line.out, stranger->address);
+    frame_begin(&line.out, in->type);
+    frame_put_rest(&line.out, in);
+    channel_flush(&line);
+    frame_buffer_clear(&line.out);
+    lines_splice(carrier, stranger->stream, ROLE_RELAY, line.fd, NULL);
+    forget(stranger);
+    return 0;
+}
+
 static int on_frame(struct frame *in, void *context)
 {
     struct stranger *stranger = context;
     const struct host *host =
         members_by_key(stranger->incoming->relay->members, stream_key(stranger->stream));
 
+    if (stranger->incoming->relay->is_carrier && (in->type != MSG_CALL || !host))
+        return pass_to_relay(stranger, in);
     if (in->type == MSG_JOIN)
         return on_join(stranger, in);
     if (!host)
@@ -155,20 +184,33 @@ static int on_frame(struct frame *in, void *context)
     return in->type == MSG_CALL ? on_call(stranger, host, in) : -1;
 }
 
-/* The oldest makes room, so that peers who only hold connections open cannot keep others out. */
-void incoming_accept(struct incoming *incoming, int fd, const char *address)
+static const struct stream_handler handler = { NULL, on_frame, on_closed };
+
+static struct stranger *stranger_new(struct incoming *incoming, const char *address)
 {
-    static const struct stream_handler handler = { NULL, on_frame, on_closed };
-    const struct dialer *dialer = &incoming->relay->dialer;
     struct stranger *stranger = g_new(struct stranger, 1);
 
-    *stranger = (struct stranger){
-        .incoming = incoming,
-        .stream = stream_new(dialer->loop, dialer->tls, fd, STREAM_ANSWERS, &handler, stranger),
-        .address = g_strdup(address),
-        .link.data = stranger,
-    };
-    stream_allow(stranger->stream, STRANGER_PATIENCE_MS);
+    *stranger = (struct stranger){ incoming, .address = g_strdup(address) };
+    return stranger;
+}
+
+static struct stranger *stranger_at(struct incoming *incoming, int fd)
+{
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    char address[NI_MAXHOST] = "an unknown address";
+
+    if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0)
+        getnameinfo((struct sockaddr *)&peer, size, address, sizeof address, NULL, 0,
+                    NI_NUMERICHOST);
+    return stranger_new(incoming,
+                        address + (g_str_has_prefix(address, "::ffff:") ? strlen("::ffff:") : 0));
+}
+
+/* The oldest makes room, so that peers who only hold connections open cannot keep others out. */
+static void line_up(struct incoming *incoming, struct stranger *stranger)
+{
+    stranger->link.data = stranger;
     g_queue_push_tail_link(&incoming->strangers, &stranger->link);
     if (incoming->strangers.length > MOST_STRANGERS) {
         struct stranger *oldest = g_queue_pop_head_link(&incoming->strangers)->data;
@@ -176,6 +218,50 @@ void incoming_accept(struct incoming *incoming, int fd, const char *address)
         oldest->link.data = NULL;
         stream_drop(oldest->stream, "too many others are waiting");
     }
+}
+
+/* When a whole pool calls at once, handshakes with those who have tired of waiting would keep the
+ * rest waiting too. */
+void incoming_accept(struct incoming *incoming, int fd)
+{
+    const struct dialer *dialer = &incoming->relay->dialer;
+    struct stranger *stranger = stranger_at(incoming, fd);
+
+    if (stream_peer_has_hung_up(fd)) {
+        close(fd);
+        on_closed(NULL, stranger);
+        return;
+    }
+    stranger->stream =
+        stream_new(dialer->loop, dialer->tls, fd, STREAM_ANSWERS, &handler, stranger);
+    stream_allow(stranger->stream, STRANGER_PATIENCE_MS);
+    line_up(incoming, stranger);
+}
+
+void incoming_welcome_carried(struct conn *conn, const struct identity *who, void *context)
+{
+    struct relay *relay = context;
+    g_autoptr(GByteArray) unread = g_byte_array_new();
+    g_autofree char *key = g_strdup(frame_get_string(who->rest));
+    struct stranger *stranger = stranger_new(relay->incoming, frame_get_string(who->rest));
+    bool is_whole = !who->rest->bad && strlen(key) == KEY_LENGTH;
+    int fd = conn_take_socket(conn, who->rest, unread);
+
+    if (fd >= 0 && is_whole) {
+        stranger->stream = stream_carried(relay->daemon.loop, fd, key, unread, &handler, stranger);
+        stream_allow(stranger->stream, STRANGER_PATIENCE_MS);
+        return;
+    }
+    if (fd >= 0)
+        close(fd);
+    xp_log("dropped the connection with a carrier: %s",
+           is_whole ? g_strerror(errno) : "it named no peer");
+    forget(stranger);
+}
+
+int incoming_count(const struct incoming *incoming)
+{
+    return (int)incoming->strangers.length;
 }
 
 struct incoming *incoming_new(struct relay *relay)

@@ -132,15 +132,18 @@ SSL_CTX *keys_context(EVP_PKEY *key, struct xp_error *err)
     return tls;
 }
 
-SSL_CTX *keys_load(const char *path, struct xp_error *err)
+SSL_CTX *keys_read(const char *path, struct xp_error *err)
 {
-    EVP_PKEY *key;
-    SSL_CTX *tls;
+    EVP_PKEY *key = read_key_file(path, err);
+    SSL_CTX *tls = key ? keys_context(key, err) : NULL;
 
-    if ((!g_file_test(path, G_FILE_TEST_EXISTS) && make_key_file(path, err) < 0) ||
-        !(key = read_key_file(path, err)))
-        return NULL;
-    tls = keys_context(key, err);
     EVP_PKEY_free(key);
     return tls;
+}
+
+SSL_CTX *keys_load(const char *path, struct xp_error *err)
+{
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) && make_key_file(path, err) < 0)
+        return NULL;
+    return keys_read(path, err);
 }

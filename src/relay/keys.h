@@ -16,7 +16,8 @@ enum { KEY_LENGTH = 64 };
 
 /* For the key in that file, which is made if there is none. Free it with SSL_CTX_free(). */
 SSL_CTX *keys_load(const char *path, struct xp_error *err);
-/* The same for a key that is at hand. */
+/* The same for a file that must be there, and for a key that is at hand. */
+SSL_CTX *keys_read(const char *path, struct xp_error *err);
 SSL_CTX *keys_context(EVP_PKEY *key, struct xp_error *err);
 void keys_own(SSL_CTX *tls, char key[KEY_LENGTH + 1]);
 /* After the handshake. False if the peer's key is of another kind. */

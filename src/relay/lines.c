@@ -8,6 +8,7 @@ enum { TUNNEL_PATIENCE_MS = 300 * 1000 };
 struct line {
     struct relay *relay;
     struct stream *stream;
+    enum role caller;
     GList link;
 };
 
@@ -25,7 +26,7 @@ void lines_splice(struct relay *relay, struct stream *stream, enum role caller, 
     static const struct stream_handler handler = { .closed = on_closed };
     struct line *line = g_new(struct line, 1);
 
-    *line = (struct line){ relay, stream, .link.data = line };
+    *line = (struct line){ relay, stream, caller, .link.data = line };
     g_queue_push_tail_link(&relay->lines, &line->link);
     stream_hand_over(stream, &handler, line);
     if (caller == ROLE_TUNNEL)
@@ -36,10 +37,10 @@ void lines_splice(struct relay *relay, struct stream *stream, enum role caller, 
 void lines_cut_strangers(struct relay *relay)
 {
     for (GList *each = relay->lines.head; each; each = each->next) {
-        struct stream *stream = ((struct line *)each->data)->stream;
-        const struct host *host = members_by_key(relay->members, stream_key(stream));
+        const struct line *line = each->data;
+        const struct host *host = members_by_key(relay->members, stream_key(line->stream));
 
-        if (!host || host->is_revoked)
-            stream_drop(stream, "it has been revoked");
+        if (line->caller != ROLE_RELAY && (!host || host->is_revoked))
+            stream_drop(line->stream, "it has been revoked");
     }
 }

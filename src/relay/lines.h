@@ -7,7 +7,8 @@
 /* Splices the stream to a local socket, and keeps it until either ends. */
 void lines_splice(struct relay *relay, struct stream *stream, enum role caller, int fd,
                   const GByteArray *unread);
-/* Ends the calls of all hosts that are no longer members. */
+/* Ends the calls of all hosts that are no longer members. What a carrier has passed to its
+ * relay, with ROLE_RELAY for the caller, is left for that to judge. */
 void lines_cut_strangers(struct relay *relay);
 
 #endif

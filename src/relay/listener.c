@@ -1,48 +1,78 @@
 #include "relay/listener.h"
 
 #include <errno.h>
-#include <event2/listener.h>
-#include <netdb.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/log.h"
+#include "relay/carriers.h"
 #include "relay/incoming.h"
 #include "wire/addresses.h"
 
-enum { SYSTEM_POOL_PORT = 9628, ACCEPT_PAUSE_MS = 1000, MOST_GUESSES = 4 };
+enum { SYSTEM_POOL_PORT = 9628, ACCEPT_PAUSE_MS = 1000, CARRIER_PAUSE_MS = 10, MOST_GUESSES = 4 };
 
 struct listener {
     struct relay *relay;
-    struct evconnlistener *socket;
+    struct event *socket;
     struct task *accept_again;
+    int waiting_fd; /* for a carrier, or -1 */
     char *address;
     int port;
 };
 
-static void on_accept(struct evconnlistener *socket XP_UNUSED, evutil_socket_t fd,
-                      struct sockaddr *from, int length, void *context)
+static void pause_for(struct listener *listener, int64_t pause_ms)
 {
-    char address[NI_MAXHOST] = "";
+    if (listener->socket)
+        event_del(listener->socket);
+    task_after(listener->accept_again, pause_ms);
+}
 
-    getnameinfo(from, length, address, sizeof address, NULL, 0, NI_NUMERICHOST);
-    incoming_accept(((struct listener *)context)->relay->incoming, fd,
-                    address + (g_str_has_prefix(address, "::ffff:") ? strlen("::ffff:") : 0));
+/* False if it must wait. */
+static bool place(struct listener *listener, int fd)
+{
+    enum carriage carriage = carriers_offer(listener->relay->carriers, fd);
+
+    listener->waiting_fd = carriage == CARRIAGE_WAIT ? fd : -1;
+    if (carriage == CARRIAGE_KEEP)
+        incoming_accept(listener->relay->incoming, fd);
+    else if (carriage == CARRIAGE_WAIT)
+        pause_for(listener, CARRIER_PAUSE_MS);
+    return carriage != CARRIAGE_WAIT;
 }
 
 /* Out of descriptors, the socket stays readable, and trying again at once would spin. */
-static void on_accept_error(struct evconnlistener *socket, void *context)
+static void on_callers(evutil_socket_t socket, short what XP_UNUSED, void *context)
 {
-    xp_log("cannot accept a connection: %s", g_strerror(errno));
-    evconnlistener_disable(socket);
-    task_after(((struct listener *)context)->accept_again, ACCEPT_PAUSE_MS);
+    struct listener *listener = context;
+
+    for (int i = 0; i < INCOMING_IN_A_TURN; i++) {
+        int fd = accept4(socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+        if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED) {
+            xp_log("cannot accept a connection: %s", g_strerror(errno));
+            pause_for(listener, ACCEPT_PAUSE_MS);
+        }
+        if (fd < 0 || !place(listener, fd))
+            return;
+    }
 }
 
 static void accept_again(void *context)
 {
     struct listener *listener = context;
 
-    if (listener->socket)
-        evconnlistener_enable(listener->socket);
+    if ((listener->waiting_fd < 0 || place(listener, listener->waiting_fd)) && listener->socket)
+        event_add(listener->socket, NULL);
+}
+
+static void stop_listening(struct listener *listener)
+{
+    int fd = listener->socket ? event_get_fd(listener->socket) : -1;
+
+    g_clear_pointer(&listener->socket, event_free);
+    if (fd >= 0)
+        close(fd);
 }
 
 static int wanted_port(const struct relay *relay)
@@ -62,14 +92,13 @@ int listener_open(struct listener *listener, struct xp_error *err)
 
     if (listener->socket && port == listener->port && strcmp(address, listener->address) == 0)
         return 0;
-    g_clear_pointer(&listener->socket, evconnlistener_free);
+    stop_listening(listener);
     if ((fd = address_listen(address, port, err)) < 0)
         return xp_wrap(err, "cannot listen on %s, port %d (see NETWORK_INTERFACE and POOL_PORT)",
                        address, port);
-    listener->socket =
-        evconnlistener_new(loop_base(listener->relay->daemon.loop), on_accept, listener,
-                           LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
-    evconnlistener_set_error_cb(listener->socket, on_accept_error);
+    listener->socket = event_new(loop_base(listener->relay->daemon.loop), fd, EV_READ | EV_PERSIST,
+                                 on_callers, listener);
+    task_after(listener->accept_again, 0);
     g_free(listener->address);
     listener->address = g_strdup(address);
     listener->port = address_port_of(fd);
@@ -107,6 +136,7 @@ struct listener *listener_new(struct relay *relay)
     struct listener *listener = g_new0(struct listener, 1);
 
     listener->relay = relay;
+    listener->waiting_fd = -1;
     listener->accept_again = task_new(relay->daemon.loop, accept_again, listener);
     return listener;
 }

@@ -1,5 +1,7 @@
 noinst_LIBRARIES += %D%/librelay.a
 %C%_librelay_a_SOURCES = \
+	%D%/carrier.c %D%/carrier.h \
+	%D%/carriers.c %D%/carriers.h \
 	%D%/dialer.c %D%/dialer.h \
 	%D%/followers.c %D%/followers.h \
 	%D%/following.c %D%/following.h \
@@ -11,6 +13,7 @@ noinst_LIBRARIES += %D%/librelay.a
 	%D%/members.c %D%/members.h \
 	%D%/outgoing.c %D%/outgoing.h \
 	%D%/requests.c %D%/requests.h \
+	%D%/roster.c %D%/roster.h \
 	%D%/stream.c %D%/stream.h \
 	%D%/token.c %D%/token.h \
 	%D%/relay.h

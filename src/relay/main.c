@@ -7,6 +7,8 @@
 
 #include "base/clock.h"
 #include "config/pool_dir.h"
+#include "relay/carrier.h"
+#include "relay/carriers.h"
 #include "relay/followers.h"
 #include "relay/following.h"
 #include "relay/incoming.h"
@@ -78,19 +80,20 @@ int main(int argc, char **argv)
 {
     static const struct daemon_hooks hooks = { .reload = reload };
     static const struct server_door doors[] = {
-        { ROLE_CLIENT, welcome_client },
-        { ROLE_STARTD, welcome_daemon },
-        { ROLE_SCHEDD, welcome_daemon },
-        { ROLE_TUNNEL, welcome_daemon },
-        { 0 },
+        { ROLE_CLIENT, welcome_client },          { ROLE_STARTD, welcome_daemon },
+        { ROLE_SCHEDD, welcome_daemon },          { ROLE_TUNNEL, welcome_daemon },
+        { ROLE_RELAY, incoming_welcome_carried }, { 0 },
     };
     static struct relay relay;
     struct daemon *daemon = &relay.daemon;
 
     if (argc > 1 && strcmp(argv[1], "join") == 0)
         return join_main();
+    if (argc > 1 && strcmp(argv[1], "carry") == 0)
+        return carrier_main();
     daemon_init(daemon, ROLE_RELAY, &hooks, &relay);
     load_identity(&relay);
+    relay.carriers = carriers_new(&relay);
     relay.listener = listener_new(&relay);
     relay.incoming = incoming_new(&relay);
     relay.outgoing = outgoing_new(&relay);

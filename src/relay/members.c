@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "config/membership.h"
+
 enum { LONGEST_NAME = 200 };
 
 struct members {
     struct db *db;
     GPtrArray *hosts;
+    GPtrArray *submitters;
     GHashTable *by_key;
     GHashTable *by_name;
 };
@@ -19,6 +22,7 @@ static const char *const steps[] = {
     "  domain TEXT NOT NULL, expires INTEGER NOT NULL, used_by_key TEXT NOT NULL DEFAULT '');"
     "CREATE TABLE self (port INTEGER NOT NULL);"
     "INSERT INTO self VALUES (0);",
+    "CREATE INDEX invitations_by_domain ON invitations (domain COLLATE NOCASE);",
 };
 
 struct host *host_copy(const struct host *host)
@@ -48,6 +52,8 @@ static const struct host *remember(struct members *members, const struct host *o
     struct host *host = host_copy(original);
 
     g_ptr_array_add(members->hosts, host);
+    if (host->roles & HOST_SUBMITS)
+        g_ptr_array_add(members->submitters, host);
     g_hash_table_insert(members->by_key, host->key, host);
     if (!host->is_revoked)
         g_hash_table_insert(members->by_name, g_ascii_strdown(host->name, -1), host);
@@ -84,6 +90,7 @@ struct members *members_open(const char *folder, const char *name, db_fail_fn *f
     *members = (struct members){
         .db = db_open(folder, name, fail),
         .hosts = g_ptr_array_new_with_free_func(host_free),
+        .submitters = g_ptr_array_new(),
         .by_key = g_hash_table_new(g_str_hash, g_str_equal),
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
@@ -97,6 +104,7 @@ void members_close(struct members *members)
     db_close(members->db);
     g_hash_table_unref(members->by_key);
     g_hash_table_unref(members->by_name);
+    g_ptr_array_unref(members->submitters);
     g_ptr_array_unref(members->hosts);
     g_free(members);
 }
@@ -104,6 +112,11 @@ void members_close(struct members *members)
 const GPtrArray *members_all(const struct members *members)
 {
     return members->hosts;
+}
+
+const GPtrArray *members_submitters(const struct members *members)
+{
+    return members->submitters;
 }
 
 const struct host *members_by_key(const struct members *members, const char *key)
@@ -244,10 +257,26 @@ bool members_locate(struct members *members, const struct host *host, const char
     return true;
 }
 
+const struct host *members_put(struct members *members, const struct host *host)
+{
+    const struct host *known = members_by_key(members, host->key);
+
+    if (!known) {
+        store(members, host);
+        db_commit(members->db);
+        return remember(members, host);
+    }
+    members_locate(members, known, host->address, host->port);
+    if (host->is_revoked && !known->is_revoked)
+        members_revoke(members, known);
+    return known;
+}
+
 void members_replace(struct members *members, GPtrArray *hosts)
 {
     g_hash_table_remove_all(members->by_key);
     g_hash_table_remove_all(members->by_name);
+    g_ptr_array_set_size(members->submitters, 0);
     g_ptr_array_set_size(members->hosts, 0);
     db_write(members->db, "DELETE FROM hosts", NULL);
     for (guint i = 0; i < hosts->len; i++)

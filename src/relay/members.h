@@ -33,6 +33,7 @@ void members_close(struct members *members);
 
 /* All are borrowed until the next change. By name, a revoked host is not found. */
 const GPtrArray *members_all(const struct members *members);
+const GPtrArray *members_submitters(const struct members *members);
 const struct host *members_by_key(const struct members *members, const char *key);
 const struct host *members_by_name(const struct members *members, const char *name);
 /* Whether any host may still call, or join. */
@@ -61,6 +62,8 @@ void members_revoke(struct members *members, const struct host *host);
 /* Returns whether that is news. */
 bool members_locate(struct members *members, const struct host *host, const char *address,
                     int port);
+/* For a copy: adds the host, or takes its address and its revocation. Returns its own. */
+const struct host *members_put(struct members *members, const struct host *host);
 /* Takes over an array of hosts, which frees them. */
 void members_replace(struct members *members, GPtrArray *hosts);
 

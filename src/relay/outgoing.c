@@ -1,6 +1,5 @@
 #include "relay/outgoing.h"
 
-#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -78,12 +77,6 @@ static void on_failed(const char *why, void *context)
     task_after(call->hang_up, HANG_UP_PAUSE_MS);
 }
 
-/* What such a caller had said is stale: it may have said more since, on a newer connection. */
-static bool has_hung_up(int fd)
-{
-    return poll(&(struct pollfd){ .fd = fd, .events = POLLRDHUP }, 1, 0) > 0;
-}
-
 static int on_answer(struct frame *in, void *context)
 {
     struct call *call = context;
@@ -96,7 +89,8 @@ static int on_answer(struct frame *in, void *context)
         return -1;
     outgoing_note(call->outgoing, call->host, NULL);
     lines_splice(call->outgoing->relay, call->stream, call->caller, call->fd, call->unread);
-    if (has_hung_up(call->fd))
+    /* What such a caller had said is stale: it may have said more since, on a newer connection. */
+    if (stream_peer_has_hung_up(call->fd))
         stream_drop(call->stream, "the caller has gone");
     call->fd = -1;
     call_free(call);

@@ -17,7 +17,9 @@ struct relay {
     struct outgoing *outgoing;
     struct followers *followers; /* on the head */
     struct following *following; /* on a member */
-    GQueue lines;                /* of the calls in progress */
+    struct carriers *carriers;
+    bool is_carrier; /* it then has only the key, the members and the incoming calls */
+    GQueue lines;    /* of the calls in progress */
 };
 
 static inline const struct membership *relay_membership(const struct relay *relay)

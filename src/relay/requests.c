@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "relay/followers.h"
-#include "relay/lines.h"
 #include "relay/listener.h"
+#include "relay/roster.h"
 #include "relay/token.h"
 
 struct caller {
@@ -107,8 +107,7 @@ static int on_revoke(struct frame *in, void *context)
     }
     members_revoke(relay->members, host);
     xp_log("uid %u has revoked the host %s", caller->uid, host->name);
-    lines_cut_strangers(relay);
-    followers_tell(relay->followers, host);
+    roster_announce(relay, host);
     conn_begin(caller->conn, MSG_DONE);
     return 0;
 }

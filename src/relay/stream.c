@@ -4,6 +4,7 @@
 #include <event2/buffer.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -36,7 +37,7 @@ struct flow {
 
 struct stream {
     struct loop *loop;
-    SSL *session;
+    SSL *session; /* NULL if a carrier has it */
     struct end remote;
     struct end local; /* fd is -1 until it is spliced */
     struct flow inward;
@@ -157,20 +158,51 @@ static bool has_room(const struct flow *flow)
 /* Reading into a buffer that all streams share leaves an idle one with none of its own. */
 static unsigned char gulp[GULP];
 
-static bool read_local(struct stream *stream)
+static bool read_plain(struct end *from, struct flow *flow)
 {
     ssize_t size;
 
-    if (stream->local.fd < 0 || !has_room(&stream->outward))
+    if (from->fd < 0 || !has_room(flow))
         return false;
-    if ((size = read(stream->local.fd, gulp, sizeof gulp)) < 0 && errno == EAGAIN) {
-        stream->local.awaited |= EV_READ;
+    if ((size = read(from->fd, gulp, sizeof gulp)) < 0 && errno == EAGAIN) {
+        from->awaited |= EV_READ;
         return false;
     }
     if (size > 0)
-        evbuffer_add(stream->outward.held, gulp, size);
-    stream->outward.has_ended = size <= 0;
+        evbuffer_add(flow->held, gulp, size);
+    flow->has_ended = size <= 0;
     return true;
+}
+
+static bool read_local(struct stream *stream)
+{
+    return read_plain(&stream->local, &stream->outward);
+}
+
+/* Bytes that nobody takes are still read: closing on them would reset the connection, and the peer
+ * could lose the last that was sent to it. */
+static bool discard(struct flow *flow)
+{
+    size_t size = evbuffer_get_length(flow->held);
+
+    evbuffer_drain(flow->held, size);
+    flow->was_passed = flow->has_ended;
+    return size > 0;
+}
+
+static bool write_plain(struct flow *flow, struct end *to)
+{
+    if (evbuffer_get_length(flow->held) == 0) {
+        if (flow->has_ended && !flow->was_passed)
+            shutdown(to->fd, SHUT_WR);
+        return discard(flow);
+    }
+    if (evbuffer_write(flow->held, to->fd) >= 0)
+        return true;
+    if (errno != EAGAIN)
+        return discard(flow);
+    to->awaited |= EV_WRITE;
+    return false;
 }
 
 static bool pass_on_end(struct stream *stream)
@@ -192,6 +224,8 @@ static bool write_remote(struct stream *stream)
     bool moved = false;
     int size;
 
+    if (!stream->session)
+        return write_plain(flow, &stream->remote);
     while ((size = (int)MIN(evbuffer_get_length(flow->held), RECORD)) > 0) {
         if ((size = SSL_write(stream->session, evbuffer_pullup(flow->held, size), size)) <= 0) {
             note_tls_stop(stream, size);
@@ -208,6 +242,8 @@ static bool read_remote(struct stream *stream)
     size_t size = 0;
     int result = 1;
 
+    if (!stream->session)
+        return read_plain(&stream->remote, &stream->inward);
     if (!has_room(&stream->inward))
         return false;
     while (size + RECORD <= GULP && (result = SSL_read(stream->session, gulp + size, RECORD)) > 0)
@@ -219,34 +255,6 @@ static bool read_remote(struct stream *stream)
     if (size > 0)
         evbuffer_add(stream->inward.held, gulp, size);
     return size > 0 || stream->inward.has_ended;
-}
-
-/* Bytes that nobody takes are still read: closing on them would reset the connection, and the peer
- * could lose the last that was sent to it. */
-static bool discard(struct flow *flow)
-{
-    size_t size = evbuffer_get_length(flow->held);
-
-    evbuffer_drain(flow->held, size);
-    flow->was_passed = flow->has_ended;
-    return size > 0;
-}
-
-static bool write_local(struct stream *stream)
-{
-    struct flow *flow = &stream->inward;
-
-    if (evbuffer_get_length(flow->held) == 0) {
-        if (flow->has_ended && !flow->was_passed)
-            shutdown(stream->local.fd, SHUT_WR);
-        return discard(flow);
-    }
-    if (evbuffer_write(flow->held, stream->local.fd) >= 0)
-        return true;
-    if (errno != EAGAIN)
-        return discard(flow);
-    stream->local.awaited |= EV_WRITE;
-    return false;
 }
 
 static bool handle_frame(struct stream *stream)
@@ -276,7 +284,7 @@ static bool handle_frame(struct stream *stream)
 static bool deliver(struct stream *stream)
 {
     if (stream->local.fd >= 0)
-        return write_local(stream);
+        return write_plain(&stream->inward, &stream->local);
     return stream->outward.has_ended ? discard(&stream->inward) : handle_frame(stream);
 }
 
@@ -348,14 +356,13 @@ void stream_expect_answers(struct stream *stream, int patience_ms)
     set_option(stream, IPPROTO_TCP, TCP_USER_TIMEOUT, patience_ms);
 }
 
-struct stream *stream_new(struct loop *loop, SSL_CTX *tls, int fd, enum stream_side side,
-                          const struct stream_handler *handler, void *context)
+static struct stream *begin(struct loop *loop, int fd, const struct stream_handler *handler,
+                            void *context)
 {
     struct stream *stream = g_new(struct stream, 1);
 
     *stream = (struct stream){
         .loop = loop,
-        .session = SSL_new(tls),
         .local.fd = -1,
         .inward.held = evbuffer_new(),
         .outward.held = evbuffer_new(),
@@ -364,12 +371,37 @@ struct stream *stream_new(struct loop *loop, SSL_CTX *tls, int fd, enum stream_s
     };
     stream_hand_over(stream, handler, context);
     end_open(stream, &stream->remote, fd);
-    set_option(stream, IPPROTO_TCP, TCP_NODELAY, 1);
-    stream_expect_answers(stream, ANSWER_PATIENCE_MS);
-    SSL_set_fd(stream->session, fd);
-    (side == STREAM_CALLS ? SSL_set_connect_state : SSL_set_accept_state)(stream->session);
     task_after(stream->pump, 0);
     return stream;
+}
+
+struct stream *stream_new(struct loop *loop, SSL_CTX *tls, int fd, enum stream_side side,
+                          const struct stream_handler *handler, void *context)
+{
+    struct stream *stream = begin(loop, fd, handler, context);
+
+    set_option(stream, IPPROTO_TCP, TCP_NODELAY, 1);
+    stream_expect_answers(stream, ANSWER_PATIENCE_MS);
+    stream->session = SSL_new(tls);
+    SSL_set_fd(stream->session, fd);
+    (side == STREAM_CALLS ? SSL_set_connect_state : SSL_set_accept_state)(stream->session);
+    return stream;
+}
+
+struct stream *stream_carried(struct loop *loop, int fd, const char *key, const GByteArray *unread,
+                              const struct stream_handler *handler, void *context)
+{
+    struct stream *stream = begin(loop, fd, handler, context);
+
+    g_strlcpy(stream->key, key, sizeof stream->key);
+    if (unread->len > 0)
+        evbuffer_add(stream->inward.held, unread->data, unread->len);
+    return stream;
+}
+
+bool stream_peer_has_hung_up(int fd)
+{
+    return poll(&(struct pollfd){ .fd = fd, .events = POLLRDHUP }, 1, 0) > 0;
 }
 
 void stream_hand_over(struct stream *stream, const struct stream_handler *handler, void *context)

@@ -28,6 +28,11 @@ enum stream_side { STREAM_CALLS, STREAM_ANSWERS };
 /* Takes over a TCP socket, which may still be connecting. */
 struct stream *stream_new(struct loop *loop, SSL_CTX *tls, int fd, enum stream_side side,
                           const struct stream_handler *handler, void *context);
+/* The same for a local socket, behind which a carrier has done the handshake with that key. */
+struct stream *stream_carried(struct loop *loop, int fd, const char *key, const GByteArray *unread,
+                              const struct stream_handler *handler, void *context);
+/* For a socket that a stream is about to take over. */
+bool stream_peer_has_hung_up(int fd);
 void stream_hand_over(struct stream *stream, const struct stream_handler *handler, void *context);
 /* The peer's key, once it is open. */
 const char *stream_key(const struct stream *stream);

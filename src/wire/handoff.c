@@ -27,7 +27,7 @@ static void parcel_init(struct parcel *parcel)
     };
 }
 
-void handoff_send(int socket_fd, int fd)
+int handoff_send(int socket_fd, int fd)
 {
     struct parcel parcel;
     struct cmsghdr *header = (struct cmsghdr *)parcel.control;
@@ -37,7 +37,7 @@ void handoff_send(int socket_fd, int fd)
     header->cmsg_level = SOL_SOCKET;
     header->cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(header), &fd, sizeof fd);
-    sendmsg(socket_fd, &parcel.message, MSG_NOSIGNAL);
+    return sendmsg(socket_fd, &parcel.message, MSG_NOSIGNAL) < 0 ? -1 : 0;
 }
 
 void handoff_give(int courier_fd, int fd)

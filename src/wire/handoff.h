@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "wire/messages.h"
 
-/* Any descriptor, over any Unix socket. What is received is -1 at the socket's end. */
-void handoff_send(int socket_fd, int fd);
+/* Any descriptor, over any Unix socket. Both give -1 at the socket's end, or if it would block. */
+int handoff_send(int socket_fd, int fd);
 int handoff_receive(int socket_fd);
 
 /* For the daemon, on a courier's socket. It closes both; with a negative fd it only hangs up. */

@@ -108,6 +108,11 @@ static const unsigned short senders[] = {
     [MSG_STAGED] = AGENT,
     [MSG_UNSTAGE] = STARTD,
 
+    [MSG_HOST] = RELAY,
+    [MSG_ROSTER_END] = RELAY,
+    [MSG_HOST_CHANGED] = RELAY,
+    [MSG_CARRIED] = RELAY,
+
     [MSG_STEWARD] = SCHEDD,
     [MSG_STEWARD_OF] = STEWARD,
     [MSG_REMARK] = STEWARD,

@@ -34,7 +34,8 @@ enum { NODE_MAX_SIZE = 12 << 20, WORKFLOW_MAX_SIZE = 1 << 30 };
 
 enum message {
     MSG_HELLO = 32, /* role, a name that tells several startds of one host apart; to a relay also
-                     * the host and the role of the daemon that is meant */
+                     * the host and the role of the daemon that is meant, or from its carrier
+                     * the key and the address of a peer whose frames follow */
     MSG_ERROR = 33, /* text: the answer to any request that is refused */
     MSG_DONE = 34,  /* the answer that ends any other; its fields follow "->" below */
     MSG_INTRODUCE = 35, /* from the relay, in place of HELLO: role, host, its domain */
@@ -142,11 +143,14 @@ enum message {
     /* The first frame from another host's relay, and the answers */
     MSG_CALL = 160, /* role, the role of the daemon that is meant -> ; then they talk themselves */
     MSG_JOIN = 161, /* secret, the name that it would like -> name, host_roles, domain */
-    MSG_FOLLOW = 162, /* the address or "", and port, on which it listens -> HOSTs and a ROSTER_END,
-                       * again after each change */
-    MSG_HOST = 163,   /* name, key, host_roles, domain, address, port */
+    MSG_FOLLOW = 162, /* the address or "", and port, on which it listens, whether it knows
+                       * HOST_CHANGED -> HOSTs and a ROSTER_END; if not, again after each change */
+    MSG_HOST = 163,   /* name, key, host_roles, domain, address, port, whether it is revoked */
     MSG_ROSTER_END = 164,
-    MSG_REVOKED = 165, /* the answer to a host that has been shut out */
+    MSG_REVOKED = 165,      /* the answer to a host that has been shut out */
+    MSG_HOST_CHANGED = 166, /* as HOST. These three also go from a relay to its carriers */
+    MSG_CARRIED =
+        167, /* from a carrier: how many of the connections that it was given have ended */
 
     /* A schedd and a steward, which takes its errands in order. For a submit it sends what a client
      * does between RESERVE and PUBLISH. */

@@ -103,6 +103,13 @@ def test_each_role_may_send_only_the_requests_written(server, daemon):
                                            | WRITTEN.get((daemon, "administrator"), set()))
 
 
+def test_only_the_daemons_user_may_tell_the_relay_whose_key_a_peer_has(server):
+    carried = wire.frame(wire.HELLO, ROLES["relay"], "", "0" * 64, "far away")
+    for user in server.uids:
+        said = call(server, "relay", user, carried, wire.frame(TYPES["FOLLOW"], "", 0))
+        assert ("from far away: its key is not known" in said) == (user == "xpool")
+
+
 def test_the_launcher_serves_only_the_daemons(server):
     for user in server.uids:
         assert ("another user" in call(server, "launcher", user)) == (user != "xpool")

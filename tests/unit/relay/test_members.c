@@ -66,6 +66,24 @@ static void test_a_host_cannot_enter_a_domain_by_taking_its_name(void)
     members_close(members);
 }
 
+static void test_a_copy_takes_a_new_host_its_move_and_its_revocation(void)
+{
+    struct members *copy = members_open(NULL, "roster", fail);
+    struct host desk = { "desk", "key", HOST_SUBMITS, "lab", "here", .port = 1 };
+    const struct host *own = members_put(copy, &desk);
+
+    members_put(copy, &(struct host){ "node", "other key", HOST_EXECUTES, "lab", .address = "" });
+    desk.address = "there";
+    CU_ASSERT_PTR_EQUAL(members_put(copy, &desk), own);
+    UNIT_ASSERT_TEXT(members_by_name(copy, "desk")->address, "there");
+    CU_ASSERT_EQUAL(members_all(copy)->len, 2);
+    CU_ASSERT_EQUAL(members_submitters(copy)->len, 1);
+    desk.is_revoked = true;
+    CU_ASSERT_TRUE(members_put(copy, &desk)->is_revoked);
+    CU_ASSERT_PTR_NULL(members_by_name(copy, "desk"));
+    members_close(copy);
+}
+
 static void test_all_is_there_after_a_restart(void)
 {
     char *folder = scratch_new();
@@ -94,5 +112,6 @@ UNIT_SUITE(members)
     CU_ADD_TEST(suite, test_only_the_key_that_used_an_invitation_may_ask_again);
     CU_ADD_TEST(suite, test_an_invitation_ends_at_its_time);
     CU_ADD_TEST(suite, test_a_host_cannot_enter_a_domain_by_taking_its_name);
+    CU_ADD_TEST(suite, test_a_copy_takes_a_new_host_its_move_and_its_revocation);
     CU_ADD_TEST(suite, test_all_is_there_after_a_restart);
 }

@@ -1,0 +1,197 @@
+#include "relay/carriers.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "relay/roster.h"
+#include "wire/handoff.h"
+
+enum {
+    MOST_OWN_DESCRIPTORS = 2048,
+    MOST_CARRIED = 4096, /* so that many cores share the handshakes of a large pool */
+    SPARE_DESCRIPTORS = 24,
+    FAILURE_PAUSE_MS = 1000,
+};
+
+struct carriers {
+    struct relay *relay;
+    GPtrArray *all;
+    int64_t own_descriptors; /* the rest are for the members that follow it, at one each */
+    int64_t capacity;        /* of a carrier, in connections */
+    int64_t may_start_ms;
+};
+
+struct carrier {
+    struct carriers *carriers;
+    pid_t pid;
+    struct conn *conn;
+    int chute; /* down which it gets connections */
+    int64_t given;
+    int64_t ended;
+};
+
+static int64_t load_of(const struct carrier *carrier)
+{
+    return carrier->given - carrier->ended;
+}
+
+static int on_carried(struct frame *in, void *context)
+{
+    struct carrier *carrier = context;
+
+    carrier->ended = frame_get_range(in, 0, carrier->given);
+    return in->bad ? -1 : 0;
+}
+
+static void on_gone(void *context)
+{
+    struct carrier *carrier = context;
+
+    xp_log("lost the carrier %d; its hosts will call again", carrier->pid);
+    kill(carrier->pid, SIGKILL);
+    waitpid(carrier->pid, NULL, 0);
+    close(carrier->chute);
+    carrier->carriers->may_start_ms = xp_boot_ms() + FAILURE_PAUSE_MS;
+    g_ptr_array_remove_fast(carrier->carriers->all, carrier);
+}
+
+static void send_roster(void *data, void *context XP_UNUSED)
+{
+    const struct carrier *carrier = data;
+    const GPtrArray *hosts = members_all(carrier->carriers->relay->members);
+
+    for (guint i = 0; i < hosts->len; i++)
+        roster_put_host(conn_begin(carrier->conn, MSG_HOST), hosts->pdata[i]);
+    conn_begin(carrier->conn, MSG_ROSTER_END);
+}
+
+void carriers_tell_all(struct carriers *carriers)
+{
+    g_ptr_array_foreach(carriers->all, send_roster, NULL);
+}
+
+void carriers_tell(struct carriers *carriers, const struct host *changed)
+{
+    for (guint i = 0; i < carriers->all->len; i++) {
+        const struct carrier *carrier = carriers->all->pdata[i];
+
+        roster_put_host(conn_begin(carrier->conn, MSG_HOST_CHANGED), changed);
+    }
+}
+
+/* Starting one */
+
+static pid_t spawn(int control_fd, int chute_fd, struct xp_error *err)
+{
+    const int from[] = { control_fd, LOCK_FD, chute_fd };
+    const int to[] = { CONTROL_FD, LOCK_FD, LISTEN_FD };
+    char *program = process_path_beside("xpool-relay", err);
+    g_autoptr(GError) error = NULL;
+    pid_t pid = -1;
+
+    if (program &&
+        !g_spawn_async_with_pipes_and_fds(NULL, (const char *[]){ program, "carry", NULL }, NULL,
+                                          G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1, -1, -1, from,
+                                          to, G_N_ELEMENTS(from), &pid, NULL, NULL, NULL, &error))
+        pid = xp_fail(err, "%s", error->message);
+    free(program);
+    return pid;
+}
+
+static void close_if_open(int fd)
+{
+    if (fd >= 0)
+        close(fd);
+}
+
+static int start(struct carriers *carriers, struct xp_error *err)
+{
+    static const struct conn_route routes[] = { { MSG_CARRIED, on_carried }, { 0 } };
+    static const struct conn_handler handler = { routes, on_gone };
+    const int kind = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+    int control[2] = { -1, -1 };
+    int chute[2] = { -1, -1 };
+    pid_t pid = socketpair(AF_UNIX, kind, 0, control) < 0 || socketpair(AF_UNIX, kind, 0, chute) < 0
+                    ? xp_fail_errno(err, "cannot make a socket")
+                    : spawn(control[1], chute[1], err);
+    struct carrier *carrier;
+
+    close_if_open(control[1]);
+    close_if_open(chute[1]);
+    if (pid < 0) {
+        close_if_open(control[0]);
+        close_if_open(chute[0]);
+        return -1;
+    }
+    carrier = g_new(struct carrier, 1);
+    *carrier = (struct carrier){ carriers, pid,
+                                 conn_new(carriers->relay->daemon.loop, control[0], ROLE_RELAY,
+                                          &handler, carrier),
+                                 .chute = chute[0] };
+    g_ptr_array_insert(carriers->all, 0, carrier);
+    send_roster(carrier, NULL);
+    xp_log("started the carrier %d, as there are many connections", pid);
+    return 0;
+}
+
+static void add_one(struct carriers *carriers)
+{
+    struct xp_error err;
+
+    if (xp_boot_ms() >= carriers->may_start_ms && start(carriers, &err) < 0) {
+        xp_log("cannot start a carrier: %s", err.text);
+        carriers->may_start_ms = xp_boot_ms() + FAILURE_PAUSE_MS;
+    }
+}
+
+/* Choosing one */
+
+static int compare_loads(const void *a, const void *b)
+{
+    return (int)(load_of(*(struct carrier *const *)a) - load_of(*(struct carrier *const *)b));
+}
+
+static bool has_room(const struct carriers *carriers, guint index)
+{
+    return index < carriers->all->len && load_of(carriers->all->pdata[index]) < carriers->capacity;
+}
+
+/* A new descriptor is the lowest that is free, so its number tells how many are in use. */
+enum carriage carriers_offer(struct carriers *carriers, int fd)
+{
+    if (fd < carriers->own_descriptors)
+        return CARRIAGE_KEEP;
+    g_ptr_array_sort(carriers->all, compare_loads);
+    if (!has_room(carriers, 0))
+        add_one(carriers);
+    for (guint i = 0; has_room(carriers, i); i++) {
+        struct carrier *carrier = carriers->all->pdata[i];
+
+        if (handoff_send(carrier->chute, fd) == 0) {
+            carrier->given++;
+            close(fd);
+            return CARRIAGE_TAKEN;
+        }
+    }
+    return CARRIAGE_WAIT;
+}
+
+struct carriers *carriers_new(struct relay *relay)
+{
+    struct carriers *carriers = g_new(struct carriers, 1);
+    int64_t descriptors = sysconf(_SC_OPEN_MAX);
+
+    *carriers = (struct carriers){
+        relay,
+        g_ptr_array_new_with_free_func(g_free),
+        .own_descriptors = MIN(descriptors / 4, MOST_OWN_DESCRIPTORS),
+        .capacity = CLAMP((descriptors - SPARE_DESCRIPTORS) / 2, 1, MOST_CARRIED),
+    };
+    return carriers;
+}
