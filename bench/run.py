@@ -23,12 +23,13 @@ from peer_htcondor import htcondor, htcondor_queue
 from peer_slurm import slurm
 from peer_tools import gnu_parallel, makeflow
 from records import Record, Records
+from sandboxes import sandboxed_jobs
 from sweeps import one_job, short_jobs
 from workflows import chain, large_graph, many_to_many
 
 # In the order of the table.
 BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function for function in (
-    short_jobs, one_job,
+    short_jobs, sandboxed_jobs, one_job,
     chain, large_graph, many_to_many,
     crowd, idle_pool, pool_start,
     large_input,
