@@ -495,7 +495,11 @@ static pid_t give_up_folder(struct run *run)
     struct spare *spare = run->spare;
 
     run->spare = NULL;
-    return spare_take_back(spare) ? 0 : scratch_delete(run->scratch);
+    if (run->is_sandbox && !run->started_wall_ms) /* an agent may still be filling it */
+        spare_write_off(spare);
+    else if (spare_take_back(spare))
+        return 0;
+    return scratch_delete(run->scratch);
 }
 
 static void clean(struct run *run)

@@ -16,6 +16,9 @@
 #include "base/log.h"
 #include "base/memory.h"
 
+/* What the launcher deletes itself. For more it starts a process, so as not to block. */
+enum { SWEPT_NAME_BYTES = 1024, SWEPT_BLOCKS = (4 << 20) / S_BLKSIZE };
+
 static int write_file(int folder_fd, const char *name, const char *text)
 {
     int fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
@@ -68,6 +71,39 @@ int scratch_make(const struct launch_request *request, const struct powers *powe
     return rc;
 }
 
+static void name_in_memory(char in_memory[PATH_MAX], const char *path)
+{
+    snprintf(in_memory, PATH_MAX, SCRATCH_IN_MEMORY "%s", strrchr(path, '/') + 1);
+}
+
+static bool is_leftover(const char *name)
+{
+    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, SCRATCH_JOB_AD) != 0 &&
+           strcmp(name, SCRATCH_MACHINE_AD) != 0;
+}
+
+void scratch_sweep(const char *path, int folder_fd)
+{
+    _Alignas(struct dirent64) char entries[SWEPT_NAME_BYTES];
+    char in_memory[PATH_MAX];
+    blkcnt_t blocks = 0;
+    struct stat status;
+    ssize_t size;
+
+    name_in_memory(in_memory, path);
+    if (lstat(in_memory, &status) == 0 || lseek(folder_fd, 0, SEEK_SET) < 0)
+        return;
+    size = getdents64(folder_fd, entries, sizeof entries);
+    for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+        const char *name = ((struct dirent64 *)(entries + at))->d_name;
+
+        if (is_leftover(name) &&
+            (fstatat(folder_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+             (blocks += status.st_blocks) > SWEPT_BLOCKS || unlinkat(folder_fd, name, 0) < 0))
+            return;
+    }
+}
+
 /* Jobs do leave folders that they may not write in. That is no obstacle to root, who instead takes
  * the folder back first, since its uid may soon serve another owner. rm follows no link. */
 static pid_t start_deleting(const char *path)
@@ -80,7 +116,7 @@ static pid_t start_deleting(const char *path)
     pid_t pid;
     int code;
 
-    snprintf(in_memory, sizeof in_memory, SCRATCH_IN_MEMORY "%s", strrchr(path, '/') + 1);
+    name_in_memory(in_memory, path);
     code = posix_spawn(
         &pid, "/bin/sh", NULL, NULL,
         (char *[]){ "sh", "-c", is_roots ? as_root : as_user, (char *)path, in_memory, NULL },
@@ -92,11 +128,12 @@ static pid_t start_deleting(const char *path)
 
 pid_t scratch_delete(const char *path)
 {
-    int fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
     if (fd >= 0) {
         unlinkat(fd, SCRATCH_JOB_AD, 0);
         unlinkat(fd, SCRATCH_MACHINE_AD, 0);
+        scratch_sweep(path, fd);
         close(fd);
     }
     return rmdir(path) == 0 || errno == ENOENT ? 0 : start_deleting(path);

@@ -12,7 +12,9 @@ bool scratch_is_path(const char *path, const struct powers *powers);
 int scratch_make(const struct launch_request *request, const struct powers *powers);
 /* Only the folder, and for the launcher's user. */
 int scratch_make_empty(const char *path);
-/* Returns 0 if it is gone. If the job left files, returns the pid of a child that deletes them. */
+/* Deletes what a job has left beside the ads, as long as that is a few small files. */
+void scratch_sweep(const char *path, int folder_fd);
+/* Returns 0 if it is gone. If the job left more, returns the pid of a child that deletes it. */
 pid_t scratch_delete(const char *path);
 /* Deletes those that an earlier launcher left, before it returns. */
 void scratch_delete_all(const char *pool_dir);

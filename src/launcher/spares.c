@@ -191,12 +191,22 @@ static bool holds_only_the_ads(int folder_fd)
     return size == 0 && count == 4; /* with . and .. */
 }
 
+static bool is_swept(const struct spare *spare)
+{
+    int folder_fd = spare->parts[FOLDER].fd;
+
+    if (holds_only_the_ads(folder_fd))
+        return true;
+    scratch_sweep(spare->path, folder_fd);
+    return holds_only_the_ads(folder_fd);
+}
+
 static bool is_untouched(struct spare *spare)
 {
     int folder_fd = spare->parts[FOLDER].fd;
 
-    return holds_only_the_ads(folder_fd) && is_as_made(spare, FOLDER) &&
-           is_as_made(spare, JOB_AD) && is_as_made(spare, MACHINE_AD) &&
+    return is_swept(spare) && is_as_made(spare, FOLDER) && is_as_made(spare, JOB_AD) &&
+           is_as_made(spare, MACHINE_AD) &&
            flistxattr(folder_fd, NULL, 0) == spare->attribute_names_size;
 }
 
@@ -239,6 +249,12 @@ static void on_hiding(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *
             discard(spare);
         }
     }
+}
+
+void spare_write_off(struct spare *spare)
+{
+    if (spare)
+        spare_free(spare);
 }
 
 static void discard_until(struct spares *spares, int64_t now_ms)

@@ -1,7 +1,8 @@
 /* spares.h - scratch folders that pass from one short job to the next of the same lineage.
  *
- * Making and deleting a folder costs as much as a short job does. So one that its job left exactly
- * as it was made is renamed, and gets the next job's ads. One that nobody wants is soon deleted. */
+ * Making and deleting a folder costs as much as a short job does. So one that is exactly as it was
+ * made, once swept, is renamed and gets the next job's ads. One that nobody wants is soon deleted.
+ */
 #ifndef XP_LAUNCHER_SPARES_H
 #define XP_LAUNCHER_SPARES_H
 
@@ -22,5 +23,7 @@ struct spare *spares_lend(struct spares *spares, const struct launch_request *re
 /* Call it once the job's processes are dead. If it returns false, the folder is still in its place,
  * and the caller's to delete. Accepts NULL. */
 bool spare_take_back(struct spare *spare);
+/* Leaves the folder for the caller to delete. Accepts NULL. */
+void spare_write_off(struct spare *spare);
 
 #endif

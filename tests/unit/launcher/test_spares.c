@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "launcher/scratch.h"
 #include "launcher/spares.h"
 #include "unit/scratch.h"
 #include "unit/unit.h"
@@ -75,12 +76,13 @@ static void test_the_next_job_has_the_folder_with_its_own_name_and_ads(void)
     begin();
     spare = lend("job_a", 7, "Arguments = \"a long secret\"\n");
     first = inode_of("job_a");
-    CU_ASSERT_TRUE(shell_in("job_a", "echo scribble >> .machine.ad; touch x; rm x"));
+    CU_ASSERT_TRUE(shell_in("job_a", "echo scribble >> .machine.ad; touch left; ln -s .. up"));
     CU_ASSERT_TRUE(spare_take_back(spare));
     event_base_loop(rig.base, EVLOOP_NONBLOCK);
     CU_ASSERT_EQUAL(inode_of("job_a"), 0);
     spare = lend("job_b", 7, "A = 1\n");
     CU_ASSERT_EQUAL(inode_of("job_b"), first);
+    CU_ASSERT_TRUE(shell_in("job_b", "test -z \"$(ls)\""));
     assert_file("execute/job_b/.job.ad", "A = 1\n");
     assert_file("execute/job_b/.machine.ad", "Cpus = 1\n");
     CU_ASSERT_TRUE(spare_take_back(spare));
@@ -107,7 +109,8 @@ static void test_a_folder_stays_within_its_lineage(void)
 static void test_a_folder_that_its_job_changed_is_not_kept(void)
 {
     static const char *const changes[] = {
-        "touch left",
+        "head -c 5M /dev/urandom > large",
+        "for n in $(seq 100); do touch many$n; done",
         "mkdir left",
         "rm .job.ad",
         "mv .job.ad other",
@@ -132,6 +135,21 @@ static void test_a_folder_that_its_job_changed_is_not_kept(void)
     end();
 }
 
+static void test_a_few_small_files_are_deleted_without_a_process(void)
+{
+    g_autofree char *path = NULL;
+
+    begin();
+    scratch_write(rig.root, "execute/job_a/left", "small");
+    scratch_write(rig.root, "execute/other", "stays");
+    CU_ASSERT_TRUE(shell_in("job_a", "ln -s ../other link"));
+    path = g_build_filename(rig.root, "execute/job_a", NULL);
+    CU_ASSERT_EQUAL(scratch_delete(path), 0);
+    CU_ASSERT_EQUAL(inode_of("job_a"), 0);
+    assert_file("execute/other", "stays");
+    end();
+}
+
 static void test_a_folder_that_nobody_wants_is_deleted(void)
 {
     begin();
@@ -147,5 +165,6 @@ UNIT_SUITE(spares)
     CU_ADD_TEST(suite, test_the_next_job_has_the_folder_with_its_own_name_and_ads);
     CU_ADD_TEST(suite, test_a_folder_stays_within_its_lineage);
     CU_ADD_TEST(suite, test_a_folder_that_its_job_changed_is_not_kept);
+    CU_ADD_TEST(suite, test_a_few_small_files_are_deleted_without_a_process);
     CU_ADD_TEST(suite, test_a_folder_that_nobody_wants_is_deleted);
 }
