@@ -22,9 +22,9 @@ struct file_service {
 
 /* On the stack of a tunnel's thread, which waits for the answer. */
 struct question {
-    struct run_id run;
-    const char *host;
+    const struct serve_question *asked;
     int64_t serial;
+    int denied;
     GAsyncQueue *answer;
 };
 
@@ -36,19 +36,16 @@ struct visit {
 
 /* Vouching. If the schedd goes, so does the process, and the tunnels' other ends try again. */
 
-static char *vouch(void *context, struct run_id run, const char *host)
+static int vouch(void *context, const struct serve_question *asked)
 {
     struct file_service *service = context;
     g_autoptr(GAsyncQueue) answer = g_async_queue_new();
-    struct question question = { run, host, .answer = g_async_queue_ref(answer) };
-    char *ad;
+    struct question question = { asked, .answer = g_async_queue_ref(answer) };
 
     g_async_queue_push(service->unasked, &question);
     eventfd_write(service->bell_fd, 1);
-    ad = g_async_queue_pop(answer);
-    if (!*ad)
-        g_clear_pointer(&ad, g_free);
-    return ad;
+    g_async_queue_pop(answer);
+    return question.denied;
 }
 
 static void on_bell(evutil_socket_t fd, short what XP_UNUSED, void *context)
@@ -70,8 +67,11 @@ static void ask(void *context)
         question->serial = ++service->last_serial;
         g_hash_table_insert(service->asked, &question->serial, question);
         frame_put_int(out, question->serial);
-        run_id_put(out, question->run);
-        frame_put_string(out, question->host);
+        frame_put_string(out, question->asked->host);
+        frame_put_int(out, question->asked->ads != NULL);
+        frame_put_int(out, question->asked->count);
+        for (int i = 0; i < question->asked->count; i++)
+            run_id_put(out, question->asked->runs[i]);
     }
 }
 
@@ -79,15 +79,19 @@ int file_service_vouched(struct frame *in, void *context)
 {
     struct file_service *service = ((struct agent *)context)->files;
     int64_t serial = frame_get_int(in);
-    const char *ad = frame_get_string(in);
-    const struct question *question = g_hash_table_lookup(service->asked, &serial);
+    struct question *question = g_hash_table_lookup(service->asked, &serial);
     g_autoptr(GAsyncQueue) answer = NULL;
 
-    if (in->bad || !question)
+    if (!question)
+        return -1;
+    question->denied = (int)frame_get_range(in, -1, question->asked->count - 1);
+    for (int i = 0; question->denied < 0 && question->asked->ads && i < question->asked->count; i++)
+        question->asked->ads[i] = g_strdup(frame_get_string(in));
+    if (in->bad)
         return -1;
     answer = question->answer;
     g_hash_table_remove(service->asked, &serial);
-    g_async_queue_push(answer, g_strdup(ad));
+    g_async_queue_push(answer, question);
     return 0;
 }
 

@@ -2,6 +2,7 @@ noinst_LIBRARIES += %D%/libagent.a
 %C%_libagent_a_SOURCES = \
 	%D%/agent.c %D%/agent.h \
 	%D%/file_service.c %D%/file_service.h \
+	%D%/lanes.c %D%/lanes.h \
 	%D%/log_file.c %D%/log_file.h \
 	%D%/log_service.c %D%/log_service.h \
 	%D%/mail.c %D%/mail.h \

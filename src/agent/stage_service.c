@@ -1,21 +1,21 @@
 #include "agent/stage_service.h"
 
+#include "agent/lanes.h"
 #include "base/clock.h"
-#include "transfer/staging_steps.h"
 #include "wire/handoff.h"
 
 enum { PRUNE_MS = 2000 };
 
 struct stage_service {
     struct agent *agent;
-    struct workers *workers;
+    struct lanes *lanes;
     struct tunnel_pool *tunnels;
     struct task *prune;
     GHashTable *charges; /* by token */
     int busy_count;
 };
 
-/* A run that the agent looks after. While it is busy, its staging belongs to a thread. */
+/* A run that the agent looks after. While it is busy, its staging belongs to a lane. */
 struct charge {
     struct stage_service *service;
     int64_t token;
@@ -23,9 +23,9 @@ struct charge {
     bool is_busy;
     bool is_dropped;
     bool is_overtaken;    /* by a later order */
-    enum stage_step step; /* these two are the latest order's */
+    enum stage_step step; /* these three are the latest order's */
     struct outcome outcome;
-    int rc;
+    int64_t lane;
 };
 
 static int dial(void *context, int64_t token)
@@ -48,20 +48,6 @@ static void charge_free(struct charge *charge)
     g_free(charge);
 }
 
-static void work(void *context)
-{
-    static int (*const steps[])(struct staging *) = {
-        [STAGE_IN] = staging_fetch_inputs,
-        [STAGE_FOLLOW] = staging_follow_streams,
-        [STAGE_OUT] = staging_send_outputs,
-    };
-    struct charge *charge = context;
-
-    charge->rc = steps[charge->staging->order.step](charge->staging);
-}
-
-static void on_worked(void *context);
-
 static void begin_step(struct charge *charge)
 {
     struct stage_service *service = charge->service;
@@ -70,15 +56,15 @@ static void begin_step(struct charge *charge)
     charge->is_overtaken = false;
     service->busy_count++;
     staging_prepare(charge->staging, charge->step, &charge->outcome);
-    workers_run(service->workers, work, on_worked, charge);
+    lanes_add(service->lanes, charge->lane, charge->staging, charge);
     task_by(service->prune, xp_boot_ms() + PRUNE_MS);
 }
 
 /* The startd hears even of a step that was called off, for it to count what was cached. */
-static void on_worked(void *context)
+static void on_worked(void *context, int rc)
 {
     struct charge *charge = context;
-    struct stage_result result = staging_result(charge->staging, charge->rc);
+    struct stage_result result = staging_result(charge->staging, rc);
     struct conn *startd = charge->service->agent->daemon;
 
     charge->is_busy = false;
@@ -124,6 +110,7 @@ int stage_service_stage(struct frame *in, void *context)
         return 0;
     charge->step = order.step;
     charge->outcome = order.outcome;
+    charge->lane = order.lane;
     charge->is_overtaken = charge->is_busy;
     if (charge->is_busy)
         staging_call_off(charge->staging);
@@ -151,14 +138,13 @@ int stage_service_unstage(struct frame *in, void *context)
     return 0;
 }
 
-/* The host's slots bound its threads. */
 struct stage_service *stage_service_new(struct agent *agent)
 {
     struct stage_service *service = g_new(struct stage_service, 1);
 
     *service = (struct stage_service){
         .agent = agent,
-        .workers = workers_new(agent->loop, -1),
+        .lanes = lanes_new(agent->loop, on_worked),
         .tunnels = tunnel_pool_new(dial, agent),
         .prune = task_new(agent->loop, prune, service),
         .charges = g_hash_table_new(g_int64_hash, g_int64_equal),

@@ -3,6 +3,7 @@
 #include "match/market.h"
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
+#include "transfer/protocol.h"
 
 enum {
     PATIENCE_MS = 10 * 1000,
@@ -63,23 +64,43 @@ static int on_log_result(struct frame *in, void *context)
     return outbox_take_result(agent->schedd->outbox, agent->uid, in);
 }
 
+static bool is_users_run(const struct agent *agent, struct run_id run, const char *host)
+{
+    const struct job *job = dispatch_job_on(agent->schedd->dispatch, run, host);
+
+    return job && job->cluster->uid == agent->uid && job->state != JOB_REMOVING;
+}
+
+static void put_run_ad(struct frame_buffer *out, const struct agent *agent, struct run_id run)
+{
+    struct classad *whole = dispatch_run_ad(agent->schedd->dispatch, run);
+
+    frame_put_ad(out, whole);
+    classad_unref(whole);
+}
+
 static int on_vouch(struct frame *in, void *context)
 {
     struct agent *agent = context;
     int64_t serial = frame_get_int(in);
-    struct run_id run = run_id_get(in);
-    struct job *job = dispatch_job_on(agent->schedd->dispatch, run, frame_get_string(in));
-    struct classad *whole = NULL;
+    const char *host = frame_get_string(in);
+    bool wants_ads = frame_get_int(in);
+    int count = (int)frame_get_range(in, 1, TALK_LARGEST_CONVOY);
+    struct run_id runs[TALK_LARGEST_CONVOY];
     struct frame_buffer *out;
+    int denied = -1;
 
+    for (int i = 0; i < count; i++) {
+        runs[i] = run_id_get(in);
+        denied = is_users_run(agent, runs[i], host) ? denied : i;
+    }
     if (in->bad)
         return -1;
-    if (job && job->cluster->uid == agent->uid && job->state != JOB_REMOVING)
-        whole = dispatch_run_ad(agent->schedd->dispatch, run);
     out = agent->schedd->world->begin(agent->conn, MSG_VOUCHED);
     frame_put_int(out, serial);
-    frame_put_ad(out, whole);
-    classad_unref(whole);
+    frame_put_int(out, denied);
+    for (int i = 0; i < count && wants_ads && denied < 0; i++)
+        put_run_ad(out, agent, runs[i]);
     return 0;
 }
 

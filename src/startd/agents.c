@@ -14,6 +14,7 @@ enum {
     PATIENCE_MS = 10 * 1000,
     PAUSE_MS = 50, /* between the starts of one that keeps dying */
     MOST_ASKS = 6,
+    FOLDER_TRUST_MS = 1000, /* that a cache's folder is still there */
 };
 
 struct agents {
@@ -24,6 +25,9 @@ struct agents {
     int64_t trim_limit;  /* these two are the thread's while it is trimming */
     int64_t trimmed_to;
     bool is_trimming;
+    char *folder; /* the last that was made sure of */
+    char *folder_owner;
+    int64_t folder_made_ms;
 };
 
 struct agent {
@@ -39,6 +43,7 @@ struct agent {
 struct order {
     struct stage_order stage;
     GStringChunk *strings;
+    bool is_delivered; /* so the agent has no work on it to call off */
 };
 
 struct courier {
@@ -88,6 +93,24 @@ static void count_cached(struct agents *agents, int64_t bytes)
         agents_trim_cache(agents);
 }
 
+/* NULL if there is no cache. */
+static const char *folder_of(struct agents *agents, const char *owner)
+{
+    int64_t now_ms = xp_boot_ms();
+
+    if (cache_limit(agents) <= 0)
+        return NULL;
+    if (g_strcmp0(owner, agents->folder_owner) != 0 ||
+        now_ms - agents->folder_made_ms > FOLDER_TRUST_MS) {
+        g_free(agents->folder);
+        g_free(agents->folder_owner);
+        agents->folder = cache_folder(agents->startd->daemon.pool_dir, owner);
+        agents->folder_owner = g_strdup(owner);
+        agents->folder_made_ms = now_ms;
+    }
+    return agents->folder;
+}
+
 /* Orders */
 
 static void order_free(void *data)
@@ -96,15 +119,13 @@ static void order_free(void *data)
     g_free(data);
 }
 
-static struct order *order_new(const struct agents *agents, const struct stage_order *stage)
+static struct order *order_new(struct agents *agents, const struct stage_order *stage)
 {
     struct order *order = g_new(struct order, 1);
     GStringChunk *strings = g_string_chunk_new(512);
-    g_autofree char *cache = stage->step == STAGE_IN && cache_limit(agents) > 0
-                                 ? cache_folder(agents->startd->daemon.pool_dir, stage->owner)
-                                 : NULL;
+    const char *cache = stage->step == STAGE_IN ? folder_of(agents, stage->owner) : NULL;
 
-    *order = (struct order){ *stage, strings };
+    *order = (struct order){ *stage, strings, false };
     order->stage.schedd = g_string_chunk_insert(strings, stage->schedd);
     order->stage.owner = g_string_chunk_insert(strings, stage->owner);
     order->stage.scratch = g_string_chunk_insert(strings, stage->scratch);
@@ -113,10 +134,16 @@ static struct order *order_new(const struct agents *agents, const struct stage_o
     return order;
 }
 
+static struct frame_buffer *begin_message(const struct agent *agent, int type, bool can_wait)
+{
+    return (can_wait ? conn_begin_unhurried : conn_begin)(agent->conn, type);
+}
+
 static void send_order(void *token XP_UNUSED, void *order, void *agent)
 {
-    stage_order_put(conn_begin(((struct agent *)agent)->conn, MSG_STAGE),
-                    &((struct order *)order)->stage);
+    const struct stage_order *stage = &((struct order *)order)->stage;
+
+    stage_order_put(begin_message(agent, MSG_STAGE, stage->can_wait), stage);
 }
 
 static void fail_orders(struct agent *agent)
@@ -200,9 +227,11 @@ void agents_stage(struct agents *agents, uid_t uid, const struct stage_order *st
 void agents_unstage(struct agents *agents, uid_t uid, int64_t token)
 {
     struct agent *agent = agent_of(agents, uid);
+    const struct order *order = g_hash_table_lookup(agent->orders, &token);
 
-    if (g_hash_table_remove(agent->orders, &token) && agent->conn)
-        frame_put_int(conn_begin(agent->conn, MSG_UNSTAGE), token);
+    if (order && agent->conn)
+        frame_put_int(begin_message(agent, MSG_UNSTAGE, order->is_delivered), token);
+    g_hash_table_remove(agent->orders, &token);
 }
 
 /* From an agent, which may speak only of its own orders */
@@ -218,6 +247,7 @@ static int on_staged(struct frame *in, void *context)
     count_cached(agent->agents, result.cached_bytes);
     if (order && order->stage.step == result.step) {
         order->stage.step = STAGE_FOLLOW;
+        order->is_delivered = result.step == STAGE_OUT;
         slots_staged(agent->agents->startd->slots, &result, xp_boot_ms());
     }
     return 0;

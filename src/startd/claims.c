@@ -296,27 +296,32 @@ bool slots_schedd_lost(struct slots *slots, const char *schedd)
     return g_hash_table_size(holder->runs) > 0;
 }
 
-void claim_watch(struct claim *claim, int64_t now_ms)
+void run_keep_lease(const struct run *run, int64_t now_ms)
+{
+    const struct slots *slots = run->holder->slots;
+    int64_t renew_at_ms = run->holder->renewed_ms + run->lease_ms / 3;
+
+    if (now_ms >= renew_at_ms)
+        holder_ask_renewal(run->holder, now_ms);
+    else
+        slots->actions->wake(renew_at_ms, slots->context);
+}
+
+void claim_bound_waits(struct claim *claim, int64_t now_ms)
 {
     const struct slots *slots = claim->holder->slots;
     const struct run *next = g_queue_peek_head(&claim->waiting);
-    int64_t renew_at_ms;
 
     if (next && now_ms >= next->arrived_ms + LONGEST_WAIT_MS)
         claim_return_waiting(claim);
     else if (next)
         slots->actions->wake(next->arrived_ms + LONGEST_WAIT_MS, slots->context);
-
-    renew_at_ms = claim->holder->renewed_ms + claim->current->lease_ms / 3;
-    if (now_ms >= renew_at_ms)
-        holder_ask_renewal(claim->holder, now_ms);
-    else
-        slots->actions->wake(renew_at_ms, slots->context);
 }
 
 void slots_tick(struct slots *slots, int64_t now_ms)
 {
     each_claim(slots, NULL, claim_advance, now_ms);
+    slots_watch_deliveries(slots, now_ms);
     slots_watch_suspicion(slots, now_ms);
 }
 
@@ -330,6 +335,7 @@ void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, in
     frame_put_string(out, holder->name);
     frame_put_int(out, holder->renewed_ms);
     each_claim(slots, holder, claim_advance, now_ms);
+    slots_watch_deliveries(slots, now_ms);
 }
 
 /* The machine as a whole */

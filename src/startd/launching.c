@@ -50,6 +50,8 @@ static void stage(const struct run *run, enum stage_step step)
         .run = run->id,
         .scratch = run->sandbox,
         .outcome = run->outcome,
+        .lane = run->overlaps ? run->claim->report.id : 0,
+        .can_wait = step == STAGE_OUT && run->overlaps && claim_has_plenty(run->claim),
     };
 
     slots->actions->stage(run->uid, &order, slots->context);
@@ -177,7 +179,8 @@ bool run_begin(struct run *run)
     struct run_user user;
     struct xp_error err;
 
-    if (!users_take(slots->users, owner, &user)) {
+    if (!(run->overlaps && users_share(slots->users, run->claim->current->uid, &user)) &&
+        !users_take(slots->users, owner, &user)) {
         run_finish(run, &interrupted);
         return false;
     }
@@ -234,7 +237,7 @@ void run_watch_transfer(struct run *run, int64_t now_ms)
         run_leave_claim(run);
 }
 
-/* The time that its files took counts as the job's, as it does in HTCondor. */
+/* The time that its slot waited for its files counts as the job's, as it does in HTCondor. */
 static void conclude(struct run *run, const struct stage_result *result)
 {
     struct outcome outcome = run->outcome;
@@ -262,7 +265,8 @@ void slots_staged(struct slots *slots, const struct stage_result *result, int64_
     if (!run || run->phase != (result->step == STAGE_IN ? RUN_FETCHING : RUN_DELIVERING))
         return;
     claim = run->claim;
-    run->moved_ms += now_ms - run->moving_since_ms;
+    if (!run->overlaps || (claim && claim->current == run))
+        run->moved_ms += now_ms - run->moving_since_ms;
     if (result->step == STAGE_IN && result->verdict == STAGE_DONE)
         run->phase = RUN_READY;
     else
@@ -317,7 +321,10 @@ void slots_ended(struct slots *slots, int64_t token, const struct outcome *told,
     claim->is_brisk = outcome.kind != OUTCOME_INTERRUPTED && outcome.run_us < BRISK_US;
     if (run->sandbox && run->started_wall_ms && !run->is_unwanted) {
         run_keep_outcome(run, &outcome);
+        run->overlaps = claim_may_overlap(claim);
         begin_transfer(run, RUN_DELIVERING, now_ms);
+        if (run->overlaps)
+            run_leave_claim(run);
     } else {
         run_finish(run, &outcome);
     }

@@ -10,6 +10,7 @@ noinst_LIBRARIES += %D%/libstartd.a
 	%D%/machine_ad.c %D%/machine_ad.h \
 	%D%/nvidia.c %D%/nvidia.h \
 	%D%/openness.c \
+	%D%/overlap.c \
 	%D%/policy.c %D%/policy.h \
 	%D%/runs.c \
 	%D%/slots.h %D%/slots_internal.h \

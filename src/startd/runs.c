@@ -81,9 +81,14 @@ static void forget(struct run *run)
 
 /* Reports to the schedd */
 
+bool claim_has_plenty(const struct claim *claim)
+{
+    return claim->waiting.length >= AMPLE_WAITING;
+}
+
 static bool is_urgent(const struct claim *claim)
 {
-    return !claim || claim->waiting.length < AMPLE_WAITING;
+    return !claim || !claim_has_plenty(claim);
 }
 
 /* If its end is likely to follow at once, the schedd can commit both together. */
@@ -225,36 +230,46 @@ static bool is_ready(struct run *run, int64_t now_ms)
     return false;
 }
 
-/* A job is judged when its turn comes. It may then hold the claim for a while before it starts. */
-static bool take_turn(struct claim *claim)
+bool claim_admits(const struct claim *claim, const struct run *run)
+{
+    if (claim->view && !classad_match(run->job, claim->view))
+        return false;
+    return !claim->assets || claim->member ||
+           assets_suit(claim->slot_ad, &claim->report.share, claim->view, run->job);
+}
+
+/* A job is judged before it begins. It may then hold the claim for a while before it starts. */
+static bool take_turn(struct claim *claim, int64_t now_ms)
 {
     struct run *next = g_queue_peek_head(&claim->waiting);
+    bool has_begun = next->phase != RUN_WAITING;
 
-    if (claim->view && !classad_match(next->job, claim->view))
-        return false;
-    if (claim->assets && !claim->member &&
-        !assets_suit(claim->slot_ad, &claim->report.share, claim->view, next->job))
+    if (!has_begun && !claim_admits(claim, next))
         return false;
     claim->current = g_queue_pop_head(&claim->waiting);
-    return run_begin(next);
+    next->moving_since_ms = now_ms;
+    return has_begun || run_begin(next);
 }
 
 void claim_advance(struct claim *claim, int64_t now_ms)
 {
     if (claim->current)
         run_watch_transfer(claim->current, now_ms);
+    claim_bound_waits(claim, now_ms);
     while (!claim->current && claim->waiting.length > 0) {
-        if (!take_turn(claim)) {
+        if (!take_turn(claim, now_ms)) {
             claim_close(claim);
             return;
         }
     }
     if (claim->current && claim->current->phase == RUN_READY && is_ready(claim->current, now_ms))
         run_launch(claim->current, now_ms);
-    if (claim->current)
-        claim_watch(claim, now_ms);
-    else if (claim->closed)
+    if (claim->current) {
+        claim_stage_ahead(claim);
+        run_keep_lease(claim->current, now_ms);
+    } else if (claim->closed) {
         claim_close(claim);
+    }
 }
 
 /* From the schedd */

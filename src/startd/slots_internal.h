@@ -63,7 +63,7 @@ struct claim {
 
 /* A run without a sandbox skips the three that are marked. */
 enum run_phase {
-    RUN_WAITING,   /* behind its claim's current one */
+    RUN_WAITING,   /* behind its claim's current one, where it may also be in the next three */
     RUN_PREPARING, /* sandbox: the launcher makes its folder */
     RUN_FETCHING,  /* sandbox: the agent fetches its inputs */
     RUN_READY,     /* it waits for its time, a fresh lease, and perhaps a contact */
@@ -75,7 +75,7 @@ enum run_phase {
 struct run {
     struct run_id id;
     struct holder *holder;
-    struct claim *claim; /* NULL once it is over, or has been delivering for too long */
+    struct claim *claim; /* NULL once it is over, or delivers without it */
     enum run_phase phase;
     char *slot_name;
     int64_t lease_ms;
@@ -91,6 +91,7 @@ struct run {
     char *sandbox;           /* the folder's path, or NULL if it runs in place */
     int64_t moving_since_ms; /* while it is fetching or delivering */
     int64_t moved_ms;
+    bool overlaps; /* its transfer goes on beside its claim's current run */
     bool is_unwanted;
 
     int64_t started_wall_ms; /* 0 until it has */
@@ -124,8 +125,10 @@ void each_claim(struct slots *slots, const struct holder *holder,
 void claim_note_details(struct claim *claim);
 /* May free the claim. */
 void claim_close(struct claim *claim);
-/* Keeps the lease of a claim that has a current run, and bounds the wait of those behind it. */
-void claim_watch(struct claim *claim, int64_t now_ms);
+/* Renews its lease in time. */
+void run_keep_lease(const struct run *run, int64_t now_ms);
+/* Returns the runs that were sent ahead if they have waited too long, or else sees to a timer. */
+void claim_bound_waits(struct claim *claim, int64_t now_ms);
 
 /* runs.c */
 struct run *run_add(struct claim *claim, struct run_id id, int64_t lease_ms);
@@ -140,6 +143,9 @@ void run_set_activity(struct run *run, enum activity activity, int64_t wall_ms);
 void run_evict(struct run *run, enum obstacle cause, bool at_once);
 /* Tells the schedd, and frees the claim for the next. */
 void run_finish(struct run *run, const struct outcome *outcome);
+bool claim_admits(const struct claim *claim, const struct run *run);
+/* Whether it has so many runs in hand that its news can wait to be sent in a group. */
+bool claim_has_plenty(const struct claim *claim);
 /* Starts the next run if the claim is vacant, and watches it. May free the claim. */
 void claim_advance(struct claim *claim, int64_t now_ms);
 void claim_return_waiting(struct claim *claim);
@@ -147,12 +153,18 @@ void holder_list_runs(const struct holder *holder);
 
 /* launching.c */
 struct frame_buffer *run_tell_launcher(const struct run *run, int type);
-/* For one that has just become its claim's current. It may be over at once. False if the
- * claim can run no job now. */
+/* For one that has just become its claim's current, or overlaps. It may be over at once. False if
+ * the claim can run no job now. */
 bool run_begin(struct run *run);
 void run_launch(struct run *run, int64_t now_ms);
 /* Bounds the time that a silent schedd keeps the claim waiting for a transfer. */
 void run_watch_transfer(struct run *run, int64_t now_ms);
+
+/* overlap.c, for claims that have a current run */
+bool claim_may_overlap(const struct claim *claim);
+void claim_stage_ahead(struct claim *claim);
+/* Keeps the leases of runs that have left their claims. */
+void slots_watch_deliveries(struct slots *slots, int64_t now_ms);
 
 /* watching.c */
 /* What the kernel may hold it to; 0 for no limit. */

@@ -118,6 +118,18 @@ bool users_take(struct users *users, const char *owner, struct run_user *user)
     return user->uid != 0;
 }
 
+bool users_share(struct users *users, uid_t uid, struct run_user *user)
+{
+    struct slot_uid *slot = find(users, uid);
+
+    if (!slot)
+        return false;
+    slot->jobs++;
+    slot->folders++;
+    *user = (struct run_user){ uid, false };
+    return true;
+}
+
 void users_retake(struct users *users, const char *owner, uid_t uid)
 {
     if (users->trust->is_system && !getpwuid(uid))

@@ -1,7 +1,7 @@
 /* users.h - under which uid each job runs.
  *
  * In a system pool that is its owner's, if the owner is of this host's domain and has an account
- * here. Any other job gets a slot uid, which no two jobs have at once, and which passes to another
+ * here. Any other job gets a slot uid, which no two slots have at once, and which passes to another
  * owner only when no folder of the last one is left, and as late as possible. */
 #ifndef XP_STARTD_USERS_H
 #define XP_STARTD_USERS_H
@@ -25,6 +25,9 @@ bool users_take(struct users *users, const char *owner, struct run_user *user);
 /* Whether that would succeed now. */
 bool users_have_room(struct users *users, const char *owner);
 
+/* Takes, for a job that is to follow on the same slot, the uid that is taken. False unless that is
+ * a slot uid. */
+bool users_share(struct users *users, uid_t uid, struct run_user *user);
 /* Takes the uid that an earlier startd chose. */
 void users_retake(struct users *users, const char *owner, uid_t uid);
 

@@ -30,16 +30,25 @@ struct cache_filling {
     off_t copied;        /* the copier's, while there is one */
 };
 
+static const char *boot_id(void)
+{
+    static char *id;
+
+    if (g_once_init_enter(&id)) {
+        char *text = NULL;
+
+        g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL);
+        g_once_init_leave(&id, text ? text : g_strdup(""));
+    }
+    return id;
+}
+
 /* An entry is not synced, so one from before the machine's last start might not be whole. */
 char *cache_entry_path(const char *folder, const char *schedd, const char *version)
 {
-    g_autofree char *boot = NULL;
-    g_autofree char *source = NULL;
-    g_autofree char *name = NULL;
+    g_autofree char *source = g_strconcat(schedd, " ", boot_id(), NULL);
+    g_autofree char *name = name_digest(source, version);
 
-    g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
-    source = g_strconcat(schedd, " ", boot, NULL);
-    name = name_digest(source, version);
     return name_join(folder, name);
 }
 

@@ -408,9 +408,8 @@ static int move_in(struct delivery *delivery, struct arrival *arrival, struct mi
 }
 
 /* Each folder that may have a new entry is synced once. */
-static int sync_folders(struct delivery *delivery, struct mishap *mishap)
+static int sync_folders(struct delivery *delivery, GHashTable *synced, struct mishap *mishap)
 {
-    g_autoptr(GHashTable) synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GHashTableIter each;
     void *value;
 
@@ -429,11 +428,20 @@ static int sync_folders(struct delivery *delivery, struct mishap *mishap)
     return 0;
 }
 
-int delivery_show(struct delivery *delivery, struct mishap *mishap)
+int delivery_show(struct delivery *const *deliveries, int count, struct mishap *mishap)
 {
-    if (for_each(delivery, make_way, mishap) < 0 || for_each(delivery, move_in, mishap) < 0)
-        return -1;
-    return sync_folders(delivery, mishap);
+    g_autoptr(GHashTable) synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (int i = 0; i < count; i++) {
+        if (for_each(deliveries[i], make_way, mishap) < 0 ||
+            for_each(deliveries[i], move_in, mishap) < 0)
+            return -1;
+    }
+    for (int i = 0; i < count; i++) {
+        if (sync_folders(deliveries[i], synced, mishap) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 void delivery_withdraw(const struct plan_place *place)

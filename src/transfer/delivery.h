@@ -37,7 +37,8 @@ int delivery_take_stream(struct delivery *delivery, int stream, int64_t offset, 
 
 /* The slow part of showing, which changes nothing that can be seen. */
 int delivery_sync(struct delivery *delivery, struct mishap *mishap);
-int delivery_show(struct delivery *delivery, struct mishap *mishap);
+/* In that order. A folder that they share is synced once. */
+int delivery_show(struct delivery *const *deliveries, int count, struct mishap *mishap);
 /* Deletes a file or an empty folder that was shown, if it can. */
 void delivery_withdraw(const struct plan_place *place);
 

@@ -3,6 +3,7 @@ noinst_LIBRARIES += %D%/libtransfer.a
 	%D%/baseline.c %D%/baseline.h \
 	%D%/cache.c %D%/cache.h \
 	%D%/cache_entry.c %D%/cache_entry.h \
+	%D%/convoy.c %D%/convoy.h \
 	%D%/delivery.c %D%/delivery.h \
 	%D%/files.c %D%/files.h \
 	%D%/kept.c %D%/kept.h \

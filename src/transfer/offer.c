@@ -10,11 +10,13 @@
 #include "transfer/tally.h"
 
 /* A small file is sent at once, since to ask whether it is cached would cost more; but not those of
- * a job that has many, unless they are tiny. */
+ * a job that has many, or one that was sent a moment ago, unless they are tiny. */
 enum { SMALL_BYTES = 64 << 10, MANY_SMALL_BYTES = 1 << 20, TINY_BYTES = 1 << 10 };
+enum { MOST_REMEMBERED = 1024 };
 
 struct offer {
     struct tunnel *tunnel;
+    GHashTable *sent;
     struct tally tally;
     int64_t unversioned_bytes;
     GPtrArray *paths; /* of the inputs that have a version */
@@ -72,13 +74,30 @@ static struct frame_buffer *begin_entry(struct offer *offer, const char *name, m
     return out;
 }
 
+/* NULL if the file is to be sent at once. */
+static char *version_to_offer(struct offer *offer, const struct stat *status)
+{
+    char *version = status->st_size < TINY_BYTES ? NULL : version_of(status);
+
+    if (version &&
+        (status->st_size >= SMALL_BYTES || offer->unversioned_bytes >= MANY_SMALL_BYTES ||
+         g_hash_table_contains(offer->sent, version)))
+        return version;
+    if (g_hash_table_size(offer->sent) >= MOST_REMEMBERED)
+        g_hash_table_remove_all(offer->sent);
+    if (version)
+        g_hash_table_add(offer->sent, version);
+    offer->unversioned_bytes += status->st_size;
+    return NULL;
+}
+
 /* It opens even a file that may be cached: that checks the owner's rights, and makes NFS look. */
 static int list_file(struct offer *offer, const char *path, const char *name, struct mishap *mishap)
 {
     struct stat status;
     int fd = files_open(path, &status);
     struct frame_buffer *out;
-    char *version = NULL;
+    char *version;
 
     if (fd < 0)
         return mishap_errno(mishap, "cannot read the input %s", path);
@@ -86,10 +105,7 @@ static int list_file(struct offer *offer, const char *path, const char *name, st
         close(fd);
         return -1;
     }
-    if (status.st_size >= (offer->unversioned_bytes < MANY_SMALL_BYTES ? SMALL_BYTES : TINY_BYTES))
-        version = version_of(&status);
-    else
-        offer->unversioned_bytes += status.st_size;
+    version = version_to_offer(offer, &status);
     out = begin_entry(offer, name, status.st_mode);
     frame_put_int(out, status.st_size);
     frame_put_int(out, status.st_mtim.tv_sec);
@@ -117,7 +133,7 @@ static int list_entry(void *context, const char *path, const char *name, const s
                           "the input %.800s is neither a file nor a folder", path);
     if (S_ISDIR(status->st_mode) && *name)
         begin_entry(offer, name, status->st_mode);
-    return tunnel_flush(offer->tunnel, mishap);
+    return tunnel_keep_up(offer->tunnel, mishap);
 }
 
 static int list_single(struct offer *offer, const struct plan *plan, enum plan_text which,
@@ -153,12 +169,13 @@ static int list_all(struct offer *offer, const struct plan *plan, struct run_id 
     return kept ? files_walk(kept, "", list_entry, offer, mishap) : 0;
 }
 
-struct offer *offer_list(struct tunnel *tunnel, const struct plan *plan, struct run_id run,
-                         struct mishap *mishap)
+struct offer *offer_list(struct tunnel *tunnel, GHashTable *sent, const struct plan *plan,
+                         struct run_id run, struct mishap *mishap)
 {
     struct offer *offer = g_new0(struct offer, 1);
 
     offer->tunnel = tunnel;
+    offer->sent = sent;
     offer->tally = (struct tally){ "input", .most_mib = plan->number[PLAN_MOST_INPUT_MIB] };
     offer->paths = g_ptr_array_new_with_free_func(g_free);
     offer->versions = g_ptr_array_new_with_free_func(g_free);

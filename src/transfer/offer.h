@@ -8,9 +8,10 @@
 
 struct offer;
 
-/* Answers TALK_LIST. The offer borrows the tunnel. */
-struct offer *offer_list(struct tunnel *tunnel, const struct plan *plan, struct run_id run,
-                         struct mishap *mishap);
+/* Answers TALK_LIST. The offer borrows the tunnel, and `sent`: a set that owns its strings, in
+ * which the offers of one tunnel remember small files. */
+struct offer *offer_list(struct tunnel *tunnel, GHashTable *sent, const struct plan *plan,
+                         struct run_id run, struct mishap *mishap);
 /* Answers TALK_WANT. */
 int offer_send(struct offer *offer, int64_t index, struct mishap *mishap);
 /* Accepts NULL. */

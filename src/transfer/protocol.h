@@ -1,7 +1,8 @@
 /* protocol.h - what passes between the agent of an execute host and that of a job's owner.
  *
  * After the greeting, the execute side asks and the submit side answers. Requests are about the run
- * of the latest OPEN. A file's "content" is any number of DATAs and an END. */
+ * of the latest OPEN, or the one of a CONVOY whose TURN it is. A file's "content" is any number of
+ * DATAs and an END. */
 #ifndef XP_TRANSFER_PROTOCOL_H
 #define XP_TRANSFER_PROTOCOL_H
 
@@ -20,7 +21,10 @@ enum {
     TALK_WANT = 152,   /* which of the inputs that have a version, from 0 -> content */
     TALK_FOLLOW = 153, /* stream, offset; content -> DONE */
     TALK_OUTPUT = 154, /* plan's item, path within it, mode; content unless it is a folder */
-    TALK_COMMIT = 155, /* whether the job will start again -> DONE, once all OUTPUTs are synced */
+    TALK_COMMIT = 155, /* for each open run, whether its job will start again -> DONE, once all
+                        * OUTPUTs are synced */
+    TALK_CONVOY = 156, /* count, that many runs of one slot, the slot's ad -> a PLAN for each */
+    TALK_TURN = 157,   /* which of them, from 0; at first it is that one's */
 
     /* From either */
     TALK_DATA = 158, /* size: that many bytes follow the frame, as they are */
@@ -36,6 +40,8 @@ enum {
     /* For each direction of one run, since an agent remembers their names. */
     TALK_MOST_FILES = 100000,
     TALK_MOST_NAME_BYTES = 12 << 20,
+    TALK_LARGEST_CONVOY = 32,
+    TALK_MOST_CONVOY_OUTPUTS = 64, /* of each run, for the same reason */
 };
 
 /* Outputs that leave while their job runs go in crates instead. A crate is any number of these,

@@ -5,8 +5,16 @@
 
 #include "job/run_id.h"
 
-/* Returns the job's ad, which the caller frees, or NULL unless that is its run on that host. */
-typedef char *serve_vouch_fn(void *context, struct run_id run, const char *host);
+/* What the schedd is asked: whether these are all runs of this user's jobs, on that host. */
+struct serve_question {
+    const char *host;
+    const struct run_id *runs;
+    int count;
+    char **ads; /* unless it is NULL, a yes stores the jobs' ads there, which the asker frees */
+};
+
+/* Returns the index of a run for which the answer is no, or -1. */
+typedef int serve_vouch_fn(void *context, const struct serve_question *question);
 
 struct file_server;
 

@@ -10,6 +10,7 @@ void stage_order_put(struct frame_buffer *out, const struct stage_order *order)
     frame_put_string(out, order->scratch);
     frame_put_string(out, order->cache);
     outcome_put(out, &order->outcome);
+    frame_put_int(out, order->lane);
 }
 
 struct stage_order stage_order_get(struct frame *in)
@@ -23,6 +24,7 @@ struct stage_order stage_order_get(struct frame *in)
     order.scratch = frame_get_string(in);
     order.cache = frame_get_string(in);
     outcome_get(in, &order.outcome);
+    order.lane = frame_get_int(in);
     return order;
 }
 

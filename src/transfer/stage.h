@@ -25,6 +25,8 @@ struct stage_order {
     const char *scratch; /* it exists, is the agent's own, and has the job's and the slot's ads */
     const char *cache;   /* the owner's folder of cached inputs, or "" */
     struct outcome outcome; /* for STAGE_OUT; OUTCOME_INTERRUPTED is an eviction */
+    int64_t lane;           /* unless it is 0, the runs of one slot that may be staged together */
+    bool can_wait;          /* for other orders; this is not sent */
 };
 
 enum stage_verdict {

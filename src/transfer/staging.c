@@ -42,7 +42,9 @@ void staging_prepare(struct staging *staging, enum stage_step step, const struct
 {
     eventfd_t calls;
 
-    eventfd_read(staging->stop_fd, &calls);
+    if (staging->is_called_off)
+        eventfd_read(staging->stop_fd, &calls);
+    staging->is_called_off = staging->is_through = false;
     staging->order.step = step;
     staging->order.outcome = (struct outcome){ .kind = outcome->kind, .code = outcome->code };
     staging->cached_bytes = 0;
@@ -51,6 +53,7 @@ void staging_prepare(struct staging *staging, enum stage_step step, const struct
 
 void staging_call_off(struct staging *staging)
 {
+    staging->is_called_off = true;
     eventfd_write(staging->stop_fd, 1);
 }
 
@@ -68,24 +71,35 @@ struct stage_result staging_result(const struct staging *staging, int rc)
     return result;
 }
 
-/* The slot's ad is kept, since the job may delete its copy. */
-static int open_run(struct staging *staging)
+/* It is kept, since the job may delete its copy. */
+const char *staging_slot_ad(struct staging *staging)
 {
-    struct frame_buffer *out = tunnel_begin(staging->tunnel, TALK_OPEN);
-    struct frame in;
-
     if (!staging->slot_ad) {
         g_autofree char *path = name_join(staging->order.scratch, SCRATCH_MACHINE_AD);
 
         staging->slot_ad = files_read(path, TALK_LARGEST_SLOT_AD);
     }
-    run_id_put(out, staging->order.run);
-    frame_put_string(out, staging->slot_ad);
+    return staging->slot_ad;
+}
+
+int staging_take_plan(struct staging *staging)
+{
+    struct frame in;
+
     if (tunnel_expect(staging->tunnel, TALK_PLAN, &in, &staging->mishap) < 0)
         return -1;
     plan_free(staging->plan);
     staging->plan = plan_get(&in);
     return in.bad ? mishap_garbled(&staging->mishap) : 0;
+}
+
+static int open_run(struct staging *staging)
+{
+    struct frame_buffer *out = tunnel_begin(staging->tunnel, TALK_OPEN);
+
+    run_id_put(out, staging->order.run);
+    frame_put_string(out, staging_slot_ad(staging));
+    return staging_take_plan(staging);
 }
 
 static int talk_once(struct staging *staging, staging_talk_fn *talk, void *context)

@@ -14,7 +14,10 @@ struct staging {
     const char *pool_dir;
     int stop_fd;           /* can be read once the step is called off */
     struct plan *plan;     /* NULL until the submit side has been reached */
-    struct tunnel *tunnel; /* within staging_talk() */
+    struct tunnel *tunnel; /* within staging_talk(), or a convoy */
+    struct convoy *convoy;
+    bool is_called_off;
+    bool is_through; /* its step was done in a convoy */
     int64_t cached_bytes;
     const char *manifest; /* among the strings, once shared outputs have all been sent */
     struct mishap mishap;
@@ -28,7 +31,7 @@ struct staging *staging_new(const struct stage_order *order, struct tunnel_pool 
 void staging_free(struct staging *staging);
 /* Sets the next step, while none is under way. */
 void staging_prepare(struct staging *staging, enum stage_step step, const struct outcome *outcome);
-/* From any thread. */
+/* From the thread that prepared it. */
 void staging_call_off(struct staging *staging);
 /* How the step went, given what it returned. It borrows from the staging. */
 struct stage_result staging_result(const struct staging *staging, int rc);
@@ -39,6 +42,9 @@ typedef int staging_talk_fn(struct staging *staging, void *context);
 /* Opens the run on a tunnel, which renews the plan, and calls talk, until that is not cut short. */
 int staging_talk(struct staging *staging, staging_talk_fn *talk, void *context);
 int staging_learn_plan(struct staging *staging);
+const char *staging_slot_ad(struct staging *staging);
+/* Renews the plan, from the tunnel's next frame. */
+int staging_take_plan(struct staging *staging);
 /* The path of the job's stdout (0) or stderr (1). Free it. */
 char *staging_stream_path(const struct staging *staging, int stream);
 

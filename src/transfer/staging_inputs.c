@@ -25,9 +25,9 @@ struct input {
 struct intake {
     struct staging *staging;
     bool has_urls_done;
-    GPtrArray *listed;  /* the inputs that have a version, in the order of their numbers */
-    GHashTable *latest; /* of those, the ones that no later input has replaced, by name */
-    GHashTable *kept;   /* the names of those from an eviction */
+    GPtrArray *listed;    /* the inputs that have a version, in the order of their numbers */
+    GHashTable *latest;   /* of those, the ones that no later input has replaced, by name */
+    GHashTable *left_out; /* of the baseline: the program, and those from an eviction */
 };
 
 struct sink {
@@ -43,6 +43,23 @@ static void input_free(void *data)
     g_free(input->name);
     g_free(input->version);
     g_free(input);
+}
+
+static struct intake intake_of(struct staging *staging)
+{
+    return (struct intake){
+        .staging = staging,
+        .listed = g_ptr_array_new_with_free_func(input_free),
+        .latest = g_hash_table_new(g_str_hash, g_str_equal),
+        .left_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+}
+
+static void intake_clear(struct intake *intake)
+{
+    g_hash_table_unref(intake->left_out);
+    g_hash_table_unref(intake->latest);
+    g_ptr_array_unref(intake->listed);
 }
 
 static int cannot_store(const char *name, struct mishap *mishap)
@@ -146,7 +163,7 @@ static int obtain(struct staging *staging, const struct input *input, guint numb
     int rc;
 
     if (cached_fd < 0)
-        frame_put_int(tunnel_begin(staging->tunnel, TALK_WANT), number);
+        frame_put_int(convoy_ask(staging, TALK_WANT), number);
     rc = store(staging, input, cached_fd, filling);
     staging->cached_bytes += cache_filling_end(filling, rc > 0);
     if (cached_fd >= 0)
@@ -182,7 +199,7 @@ static int take_entry(struct intake *intake, struct frame *in, struct tally *tal
     if (tally_name(tally, name, &staging->mishap) < 0)
         return -1;
     if (is_kept && !strchr(name, '/'))
-        g_hash_table_add(intake->kept, g_strdup(name));
+        g_hash_table_add(intake->left_out, g_strdup(name));
     g_hash_table_remove(intake->latest, name);
     if (S_ISDIR(input.mode))
         return make_folder(staging, name);
@@ -203,7 +220,6 @@ static int take_list(struct intake *intake)
 
     g_hash_table_remove_all(intake->latest);
     g_ptr_array_set_size(intake->listed, 0);
-    tunnel_begin(staging->tunnel, TALK_LIST);
     while (tunnel_next(staging->tunnel, &in, &staging->mishap) == 0) {
         if (in.type == TALK_DONE)
             return 0;
@@ -213,22 +229,45 @@ static int take_list(struct intake *intake)
     return -1;
 }
 
+static int obtain_listed(struct intake *intake)
+{
+    for (guint i = 0; i < intake->listed->len; i++) {
+        const struct input *input = intake->listed->pdata[i];
+
+        if (g_hash_table_lookup(intake->latest, input->name) == input->name &&
+            obtain(intake->staging, input, i) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* So that its outputs can be told from its inputs. The program is never one. */
+static int note_contents(struct intake *intake)
+{
+    struct staging *staging = intake->staging;
+    const struct plan *plan = staging->plan;
+
+    url_await_starts();
+    if (*plan->text[PLAN_PROGRAM])
+        g_hash_table_add(intake->left_out, name_last(plan->text[PLAN_PROGRAM]));
+    if (!plan->number[PLAN_LISTS_OUTPUTS] &&
+        baseline_note(staging->order.scratch, intake->left_out, &staging->mishap) < 0)
+        return -1;
+    if (!plan->number[PLAN_HAS_LEDGER])
+        return 0;
+    return ledger_begin(plan, staging->order.scratch, &staging->mishap);
+}
+
+/* Alone */
+
 static int take_files(struct staging *staging, void *context)
 {
     struct intake *intake = context;
 
     if (!intake->has_urls_done && has_urls(staging->plan))
         return 0;
-    if (take_list(intake) < 0)
-        return -1;
-    for (guint i = 0; i < intake->listed->len; i++) {
-        const struct input *input = intake->listed->pdata[i];
-
-        if (g_hash_table_lookup(intake->latest, input->name) == input->name &&
-            obtain(staging, input, i) < 0)
-            return -1;
-    }
-    return 0;
+    tunnel_begin(staging->tunnel, TALK_LIST);
+    return take_list(intake) < 0 ? -1 : obtain_listed(intake);
 }
 
 /* A job without URLs needs one talk. One with them holds no tunnel while it downloads. */
@@ -245,26 +284,65 @@ static int fill_sandbox(struct intake *intake)
         if (staging_talk(staging, take_files, intake) < 0)
             return -1;
     }
-    url_await_starts();
-    if (!staging->plan->number[PLAN_LISTS_OUTPUTS] &&
-        baseline_note(staging->order.scratch, intake->kept, &staging->mishap) < 0)
-        return -1;
-    if (!staging->plan->number[PLAN_HAS_LEDGER])
-        return 0;
-    return ledger_begin(staging->plan, staging->order.scratch, &staging->mishap);
+    return note_contents(intake);
 }
 
 int staging_fetch_inputs(struct staging *staging)
 {
-    g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(input_free);
-    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct intake intake = { staging, false, listed, latest, kept };
+    struct intake intake = intake_of(staging);
     int rc = fill_sandbox(&intake);
     bool is_full = rc < 0 && (staging->mishap.code == ENOSPC || staging->mishap.code == EDQUOT);
 
-    if (!is_full || !cache_entry_drop_all(staging->order.cache))
-        return rc;
-    staging->order.cache = "";
-    return fill_sandbox(&intake);
+    if (is_full && cache_entry_drop_all(staging->order.cache)) {
+        staging->order.cache = "";
+        rc = fill_sandbox(&intake);
+    }
+    intake_clear(&intake);
+    return rc;
+}
+
+/* In a convoy */
+
+static bool is_plain(const struct intake *intake)
+{
+    int64_t room = CONVOY_MOST_BYTES;
+
+    for (guint i = 0; i < intake->listed->len && room >= 0; i++)
+        room -= ((const struct input *)intake->listed->pdata[i])->size;
+    return room >= 0 && !has_urls(intake->staging->plan);
+}
+
+/* One round trip, and another for each input that the cache lacks. */
+static int fill_sandboxes(struct convoy *convoy, struct intake *intakes, int count)
+{
+    if (convoy_open(convoy) < 0)
+        return -1;
+    for (int i = 0; i < count; i++)
+        convoy_ask(convoy->members[i], TALK_LIST);
+    if (convoy_take_plans(convoy) < 0)
+        return -1;
+    for (int i = 0; i < count; i++) {
+        if (take_list(&intakes[i]) < 0)
+            return -1;
+    }
+    for (int i = 0; i < count; i++) {
+        if (!is_plain(&intakes[i]))
+            continue;
+        if (obtain_listed(&intakes[i]) < 0 || note_contents(&intakes[i]) < 0)
+            return -1;
+        convoy->members[i]->is_through = true;
+    }
+    return 0;
+}
+
+void staging_fetch_together(struct convoy *convoy)
+{
+    struct intake intakes[TALK_LARGEST_CONVOY];
+    int count = convoy->count;
+
+    for (int i = 0; i < count; i++)
+        intakes[i] = intake_of(convoy->members[i]);
+    convoy_close(convoy, fill_sandboxes(convoy, intakes, count));
+    for (int i = 0; i < count; i++)
+        intake_clear(&intakes[i]);
 }

@@ -20,34 +20,43 @@ struct shipment {
     struct staging *staging;
     enum plan_cargo cargo;
     bool is_for_urls; /* one pass takes what goes to URLs, and another the rest */
+    bool is_weighed;  /* this pass sends nothing, and adds up the files and bytes */
     bool is_held;
     int missing;
     GHashTable *ledger; /* NULL if the run has none */
+    int64_t files;
+    int64_t bytes;
 };
 
 static int send_to_owner(struct staging *staging, int item, const char *inside, int fd,
                          const struct stat *status, const char *path)
 {
-    struct frame_buffer *out = tunnel_begin(staging->tunnel, TALK_OUTPUT);
+    struct frame_buffer *out = convoy_ask(staging, TALK_OUTPUT);
 
     frame_put_int(out, item);
     frame_put_string(out, inside);
     frame_put_int(out, status->st_mode);
-    if (fd < 0)
-        return tunnel_flush(staging->tunnel, &staging->mishap);
-    if (tunnel_send_range(staging->tunnel, fd, 0, status->st_size, path, &staging->mishap) < 0)
-        return -1;
-    tunnel_end_content(staging->tunnel, true);
-    return 0;
+    if (fd >= 0) {
+        if (tunnel_send_range(staging->tunnel, fd, 0, status->st_size, path, &staging->mishap) < 0)
+            return -1;
+        tunnel_end_content(staging->tunnel, true);
+    }
+    return tunnel_keep_up(staging->tunnel, &staging->mishap);
 }
 
 /* With no URL, it goes to the submit host. */
-static int send_one(struct staging *staging, const struct output *output, const char *url)
+static int send_one(struct shipment *shipment, const struct output *output, const char *url)
 {
+    struct staging *staging = shipment->staging;
     struct stat status = *output->status;
     int fd = -1;
     int rc = 0;
 
+    if (shipment->is_weighed) {
+        shipment->files++;
+        shipment->bytes += MIN(status.st_size, CONVOY_MOST_BYTES + 1);
+        return 0;
+    }
     if (!S_ISDIR(status.st_mode) && (fd = files_open(output->path, &status)) < 0)
         return mishap_errno(&staging->mishap, "cannot read the output %s on the execute host",
                             output->path);
@@ -74,7 +83,7 @@ static int ship(void *context, const struct output *output, struct mishap *misha
     plan_place_clear(&place);
     if (!url && shipment->ledger && ledger_has(shipment->ledger, output))
         return 0;
-    return shipment->is_for_urls == (url != NULL) ? send_one(shipment->staging, output, url) : 0;
+    return shipment->is_for_urls == (url != NULL) ? send_one(shipment, output, url) : 0;
 }
 
 /* It goes under its path in the sandbox, which is where the next run is to find it. */
@@ -87,7 +96,7 @@ static int keep(void *context, const struct output *output, struct mishap *misha
 
     if (!name_stays_inside(name) || baseline_is_reserved(name))
         return 0;
-    return send_one(staging, &(struct output){ PLAN_ITEM_KEPT, name, output->path, output->status },
+    return send_one(context, &(struct output){ PLAN_ITEM_KEPT, name, output->path, output->status },
                     NULL);
 }
 
@@ -118,6 +127,20 @@ static bool lacks_output(const struct shipment *shipment)
            !shipment->staging->plan->number[PLAN_SHARES_OUTPUTS];
 }
 
+static bool starts_again(const struct shipment *shipment)
+{
+    return shipment->staging->order.outcome.kind == OUTCOME_INTERRUPTED || shipment->is_held ||
+           lacks_output(shipment);
+}
+
+static bool has_failed_on_full_disk(const struct shipment *shipment)
+{
+    return (shipment->cargo == PLAN_CARGO_WHAT_EXISTS || shipment->cargo == PLAN_CARGO_STREAMS) &&
+           files_free_bytes(shipment->staging->order.scratch) < FULL_DISK_BYTES;
+}
+
+/* Alone */
+
 static int deliver(struct staging *staging, void *context)
 {
     struct shipment *shipment = context;
@@ -125,9 +148,7 @@ static int deliver(struct staging *staging, void *context)
 
     if (ship_all(shipment) < 0)
         return -1;
-    frame_put_int(tunnel_begin(staging->tunnel, TALK_COMMIT),
-                  staging->order.outcome.kind == OUTCOME_INTERRUPTED || shipment->is_held ||
-                      lacks_output(shipment));
+    frame_put_int(tunnel_begin(staging->tunnel, TALK_COMMIT), starts_again(shipment));
     return tunnel_expect(staging->tunnel, TALK_DONE, &answer, &staging->mishap);
 }
 
@@ -149,10 +170,8 @@ static int upload(struct shipment *shipment)
 static int ship_cargo(struct shipment *shipment)
 {
     struct staging *staging = shipment->staging;
-    bool has_failed =
-        shipment->cargo == PLAN_CARGO_WHAT_EXISTS || shipment->cargo == PLAN_CARGO_STREAMS;
 
-    if (has_failed && files_free_bytes(staging->order.scratch) < FULL_DISK_BYTES)
+    if (has_failed_on_full_disk(shipment))
         return mishap_set(&staging->mishap, MISHAP_FAILED, ENOSPC,
                           "the job failed, and the execute host's disk is full");
     if (upload(shipment) < 0)
@@ -207,4 +226,67 @@ int staging_send_outputs(struct staging *staging)
         return 0;
     return mishap_set(&staging->mishap, MISHAP_FAILED, ENOENT, MANIFEST_LACK_FORMAT,
                       staging->plan->outputs[shipment.missing]);
+}
+
+/* In a convoy */
+
+static bool is_plain(struct shipment *shipment)
+{
+    const struct plan *plan = shipment->staging->plan;
+    int rc;
+
+    if (!plan || plan_may_upload(plan) || plan->number[PLAN_SHARES_OUTPUTS] ||
+        plan->number[PLAN_HAS_LEDGER])
+        return false;
+    shipment->cargo = plan_cargo(plan, &shipment->staging->order.outcome);
+    if (shipment->cargo == PLAN_CARGO_NONE || has_failed_on_full_disk(shipment))
+        return false;
+    shipment->is_weighed = true;
+    rc = ship_all(shipment);
+    shipment->is_weighed = false;
+    return rc == 0 && !lacks_output(shipment) && shipment->files <= TALK_MOST_CONVOY_OUTPUTS &&
+           shipment->bytes <= CONVOY_MOST_BYTES;
+}
+
+static int deliver_all(struct convoy *convoy, struct shipment *shipments)
+{
+    struct frame_buffer *out;
+    struct frame answer;
+
+    if (convoy_open(convoy) < 0 || convoy_take_plans(convoy) < 0)
+        return -1;
+    for (int i = 0; i < convoy->count; i++) {
+        if (ship_all(&shipments[i]) < 0)
+            return -1;
+    }
+    out = tunnel_begin(convoy->tunnel, TALK_COMMIT);
+    for (int i = 0; i < convoy->count; i++)
+        frame_put_int(out, starts_again(&shipments[i]));
+    if (tunnel_expect(convoy->tunnel, TALK_DONE, &answer, &convoy->members[0]->mishap) < 0)
+        return -1;
+    for (int i = 0; i < convoy->count; i++)
+        convoy->members[i]->is_through = !lacks_output(&shipments[i]);
+    return 0;
+}
+
+/* A run that has nothing to send, and no kept files to discard, is through without a word. */
+void staging_send_together(struct convoy *convoy)
+{
+    struct shipment shipments[TALK_LARGEST_CONVOY];
+    struct convoy laden = { 0 };
+
+    for (int i = 0; i < convoy->count; i++) {
+        struct staging *staging = convoy->members[i];
+        struct shipment shipment = { staging, .missing = -1 };
+
+        if (!is_plain(&shipment))
+            continue;
+        staging->is_through = shipment.files == 0 && !staging->plan->number[PLAN_KEEPS_EVICTED];
+        if (!staging->is_through) {
+            shipments[laden.count] = shipment;
+            laden.members[laden.count++] = staging;
+        }
+    }
+    if (laden.count > 0)
+        convoy_close(&laden, deliver_all(&laden, shipments));
 }

@@ -15,6 +15,8 @@
 /* Also the largest frame that the submit end takes. */
 enum { BUFFER_SIZE = 128 << 10 };
 enum { SOCKET_BUFFER_SIZE = 1 << 20 };
+/* Small things are sent together, since each write wakes three processes. */
+enum { GATHERED_BYTES = 64 << 10, LONGEST_GATHERING_MS = 1000 };
 
 struct tunnel {
     int fd;
@@ -22,7 +24,9 @@ struct tunnel {
     int64_t began_ms;
     int patience_ms;
     int stop_fd;
+    GByteArray *gathered; /* to be sent, before the frames */
     struct frame_buffer out;
+    int64_t flushed_ms;
     unsigned char *in;
     size_t in_start;
     size_t in_end;
@@ -38,6 +42,8 @@ struct tunnel *tunnel_new(int fd, enum tunnel_end end)
                                .began_ms = xp_boot_ms(),
                                .patience_ms = -1,
                                .stop_fd = -1,
+                               .gathered = g_byte_array_new(),
+                               .flushed_ms = xp_boot_ms(),
                                .in = g_malloc(BUFFER_SIZE),
                                .in_capacity = BUFFER_SIZE };
     fcntl(fd, F_SETFL, O_NONBLOCK);
@@ -50,6 +56,7 @@ void tunnel_free(struct tunnel *tunnel)
     if (!tunnel)
         return;
     close(tunnel->fd);
+    g_byte_array_unref(tunnel->gathered);
     frame_buffer_clear(&tunnel->out);
     g_free(tunnel->in);
     g_free(tunnel);
@@ -115,12 +122,43 @@ struct frame_buffer *tunnel_begin(struct tunnel *tunnel, int type)
     return &tunnel->out;
 }
 
-int tunnel_flush(struct tunnel *tunnel, struct mishap *mishap)
+static void gather_frames(struct tunnel *tunnel)
 {
-    int rc = send_all(tunnel, tunnel->out.data, tunnel->out.size, mishap);
-
+    g_byte_array_append(tunnel->gathered, tunnel->out.data, tunnel->out.size);
     frame_buffer_clear(&tunnel->out);
+}
+
+static int flush(struct tunnel *tunnel, struct mishap *mishap)
+{
+    int rc;
+
+    gather_frames(tunnel);
+    rc = send_all(tunnel, tunnel->gathered->data, tunnel->gathered->len, mishap);
+    g_byte_array_set_size(tunnel->gathered, 0);
+    tunnel->flushed_ms = xp_boot_ms();
     return rc;
+}
+
+static bool has_gathered_enough(const struct tunnel *tunnel)
+{
+    return tunnel->gathered->len + tunnel->out.size >= GATHERED_BYTES ||
+           xp_boot_ms() - tunnel->flushed_ms >= LONGEST_GATHERING_MS;
+}
+
+static int heed_refusal(struct tunnel *tunnel, struct mishap *mishap)
+{
+    struct frame unasked = { 0 };
+
+    if (tunnel->end == TUNNEL_EXECUTE_END && tunnel_has_news(tunnel))
+        return tunnel_expect(tunnel, TALK_REFUSED, &unasked, mishap);
+    return 0;
+}
+
+int tunnel_keep_up(struct tunnel *tunnel, struct mishap *mishap)
+{
+    if (!has_gathered_enough(tunnel))
+        return 0;
+    return heed_refusal(tunnel, mishap) < 0 ? -1 : flush(tunnel, mishap);
 }
 
 /* Zeros stand in for what was announced and cannot be read, so that a refusal can still follow. If
@@ -144,7 +182,7 @@ static int send_data(struct tunnel *tunnel, int fd, off_t from, off_t to, const 
                      struct mishap *mishap)
 {
     frame_put_int(tunnel_begin(tunnel, TALK_DATA), to - from);
-    if (tunnel_flush(tunnel, mishap) < 0)
+    if (flush(tunnel, mishap) < 0)
         return -1;
     while (from < to) {
         ssize_t sent;
@@ -158,15 +196,27 @@ static int send_data(struct tunnel *tunnel, int fd, off_t from, off_t to, const 
     return 0;
 }
 
+/* If it cannot be read whole, send_data() finds out why. */
+static bool gather_data(struct tunnel *tunnel, int fd, int64_t from, int64_t to)
+{
+    guint8 bytes[GATHERED_BYTES];
+
+    if (to <= from || to - from > GATHERED_BYTES || pread(fd, bytes, to - from, from) != to - from)
+        return false;
+    frame_put_int(tunnel_begin(tunnel, TALK_DATA), to - from);
+    gather_frames(tunnel);
+    g_byte_array_append(tunnel->gathered, bytes, to - from);
+    return true;
+}
+
 int tunnel_send_range(struct tunnel *tunnel, int fd, int64_t from, int64_t to, const char *name,
                       struct mishap *mishap)
 {
-    struct frame unasked;
-
+    if (gather_data(tunnel, fd, from, to))
+        return 0;
     for (; from < to; from += TALK_LARGEST_DATA) {
-        if (tunnel->end == TUNNEL_EXECUTE_END && tunnel_has_news(tunnel))
-            return tunnel_expect(tunnel, TALK_REFUSED, &unasked, mishap);
-        if (send_data(tunnel, fd, from, MIN(to, from + TALK_LARGEST_DATA), name, mishap) < 0)
+        if (heed_refusal(tunnel, mishap) < 0 ||
+            send_data(tunnel, fd, from, MIN(to, from + TALK_LARGEST_DATA), name, mishap) < 0)
             return -1;
     }
     return 0;
@@ -183,6 +233,8 @@ static int have(struct tunnel *tunnel, size_t size, struct mishap *mishap)
 {
     if (tunnel->in_end - tunnel->in_start >= size)
         return 0;
+    if (flush(tunnel, mishap) < 0)
+        return -1;
     tunnel->in_end -= tunnel->in_start;
     memmove(tunnel->in, tunnel->in + tunnel->in_start, tunnel->in_end);
     tunnel->in_start = 0;
@@ -216,7 +268,7 @@ int tunnel_next(struct tunnel *tunnel, struct frame *in, struct mishap *mishap)
     struct xp_error err = { "a frame is too large" };
     ssize_t size;
 
-    if (tunnel_flush(tunnel, mishap) < 0 || have(tunnel, FRAME_HEADER_SIZE, mishap) < 0)
+    if (have(tunnel, FRAME_HEADER_SIZE, mishap) < 0)
         return -1;
     size = frame_measure(tunnel->in + tunnel->in_start, &err);
     if (size < 0 || (tunnel->end == TUNNEL_SUBMIT_END && size > BUFFER_SIZE))
@@ -246,8 +298,6 @@ void tunnel_refuse(struct tunnel *tunnel, const struct mishap *mishap)
     frame_put_int(out, mishap->kind == MISHAP_DISOWNED ? MISHAP_DISOWNED : MISHAP_FAILED);
     frame_put_int(out, mishap->code);
     frame_put_string(out, mishap->error.text);
-    if (tunnel_flush(tunnel, &ending) < 0)
-        return;
     do
         tunnel->in_start = tunnel->in_end;
     while (have(tunnel, 1, &ending) == 0);

@@ -24,9 +24,10 @@ void tunnel_cut(struct tunnel *tunnel);
 /* Whether the peer has hung up or spoken. */
 bool tunnel_has_news(const struct tunnel *tunnel);
 
-/* The frame is sent by the next call that can fail. */
+/* What is written is sent at the latest when this end has to wait for the other. */
 struct frame_buffer *tunnel_begin(struct tunnel *tunnel, int type);
-int tunnel_flush(struct tunnel *tunnel, struct mishap *mishap);
+/* Call it after each file. It sends what is written, if that is much or has waited long. */
+int tunnel_keep_up(struct tunnel *tunnel, struct mishap *mishap);
 /* The frame is valid until more is read. A refusal from the submit end becomes the mishap. */
 int tunnel_next(struct tunnel *tunnel, struct frame *in, struct mishap *mishap);
 int tunnel_expect(struct tunnel *tunnel, int type, struct frame *in, struct mishap *mishap);

@@ -123,8 +123,9 @@ enum message {
     MSG_LOG_RESULT = 121,   /* log, log_result, offset, error text */
     MSG_MAIL = 122,         /* log, addresses, command, text; answered with LOG_RESULT */
     MSG_TUNNEL_WAITS = 123, /* ticket, the host at its other end */
-    MSG_VOUCH = 124,        /* serial, run, host: is this my user's job, and running there now? */
-    MSG_VOUCHED = 125,      /* serial, the job's whole ad, or "" for no */
+    /* serial, host, whether to send ads, count, runs: are these my user's, and there now? */
+    MSG_VOUCH = 124,
+    MSG_VOUCHED = 125, /* serial, which run is not; or -1, and then each job's ad if wanted */
 
     /* A tunnel's way. The startd dials, and both daemons hand their ends to their agents. */
     MSG_TUNNEL = 126,  /* run, whose owner's agent is wanted; nothing follows until that speaks */

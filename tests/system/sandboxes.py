@@ -1,9 +1,12 @@
 """What the tests of file transfer share."""
 
+import contextlib
 import os
+import signal
 
-from harness import HELD
+from harness import HELD, wait_until
 
+VICTIMS = ["schedd", "startd", "schedd's agent", "startd's agent"]
 # A sandbox hides the submit directory, but on one host a job can still reach it to meet the test.
 PRELUDE = 'await() { until [ -e "$HOME_DIR/$1" ]; do sleep 0.05; done; }'
 
@@ -39,3 +42,10 @@ def agents(pool):
     """The pid of the agent of the "schedd" and of the "startd"."""
     return {os.fsdecode(words[1]): pid for pid, command in pool.processes().items()
             if (words := command.split()) and words[0].endswith(b"/xpool-agent")}
+
+
+def kill(pool, victim):
+    daemon, _, agent = victim.partition("'s ")
+    pid = wait_until(lambda: (agents(pool) if agent else pool.daemons()).get(daemon), victim)
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)

@@ -1,6 +1,5 @@
 """Sandboxes when a process dies or a disk is full."""
 
-import contextlib
 import os
 import signal
 from pathlib import Path
@@ -8,17 +7,9 @@ from pathlib import Path
 import pytest
 
 from harness import RUNNING, wait_until
-from sandboxes import agents, held, hidden_files, run_job, submit, tree
+from sandboxes import VICTIMS, agents, held, hidden_files, kill, run_job, submit, tree
 
 MIB = 1 << 20
-VICTIMS = ["schedd", "startd", "schedd's agent", "startd's agent"]
-
-
-def kill(pool, victim):
-    daemon, _, agent = victim.partition("'s ")
-    pid = wait_until(lambda: (agents(pool) if agent else pool.daemons()).get(daemon), victim)
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("victim", VICTIMS)

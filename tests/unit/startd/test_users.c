@@ -66,8 +66,27 @@ static void test_an_owner_gets_the_same_uid_again_and_another_a_fresh_one(void)
     users_free(users);
 }
 
+static void test_a_shared_uid_is_vacant_only_after_its_last_job(void)
+{
+    struct users *users = users_with(1);
+    struct run_user user = { 0 };
+
+    CU_ASSERT_FALSE(users_share(users, FIRST, &user));
+    CU_ASSERT_EQUAL(take(users, "ann@away"), FIRST);
+    CU_ASSERT_TRUE(users_share(users, FIRST, &user));
+    CU_ASSERT_EQUAL(user.uid, FIRST);
+    for (int job = 0; job < 2; job++) {
+        CU_ASSERT_EQUAL(take(users, "bob@away"), 0);
+        users_vacate(users, FIRST);
+        users_release(users, FIRST);
+    }
+    CU_ASSERT_EQUAL(take(users, "bob@away"), FIRST);
+    users_free(users);
+}
+
 UNIT_SUITE(users)
 {
+    CU_ADD_TEST(suite, test_a_shared_uid_is_vacant_only_after_its_last_job);
     CU_ADD_TEST(suite, test_only_a_user_of_this_domain_runs_as_the_account_and_root_never);
     CU_ADD_TEST(suite,
                 test_a_slot_uid_passes_to_another_owner_only_when_nothing_of_the_last_is_left);

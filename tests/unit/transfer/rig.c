@@ -18,9 +18,14 @@ struct line {
 
 static struct rig *current;
 
-static char *vouch(void *context XP_UNUSED, struct run_id run XP_UNUSED, const char *host XP_UNUSED)
+static int vouch(void *context XP_UNUSED, const struct serve_question *question)
 {
-    return g_atomic_int_add(&current->vouches_left, -1) == 0 ? NULL : g_strdup(current->job);
+    if (g_atomic_int_add(&current->vouches_left, -1) == 0)
+        return 0;
+    for (int i = 0; question->ads && i < question->count; i++)
+        question->ads[i] = g_strdup_printf("[ ProcId = %d; %s", job_id_proc(question->runs[i].job),
+                                           current->job + 1);
+    return -1;
 }
 
 static void *serve(void *fd)
@@ -112,14 +117,20 @@ void rig_free(struct rig *rig)
     g_free(rig);
 }
 
-enum stage_verdict rig_step(struct rig *rig, int (*step)(struct staging *staging))
+struct staging *rig_staging(struct rig *rig, int proc, const char *scratch)
 {
     struct stage_order order = { .schedd = "submit",
                                  .owner = "ann@lab",
-                                 .run = { .job = job_id_make(1, 0), .attempt = 1 },
-                                 .scratch = rig->scratch,
+                                 .run = { .job = job_id_make(1, proc), .attempt = 1 },
+                                 .scratch = scratch,
                                  .cache = rig->cache };
-    struct staging *staging = staging_new(&order, rig->tunnels, rig->root);
+
+    return staging_new(&order, rig->tunnels, rig->root);
+}
+
+enum stage_verdict rig_step(struct rig *rig, int (*step)(struct staging *staging))
+{
+    struct staging *staging = rig_staging(rig, 0, rig->scratch);
     enum stage_verdict verdict = staging_result(staging, step(staging)).verdict;
 
     staging_free(staging);

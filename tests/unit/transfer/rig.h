@@ -17,13 +17,14 @@ struct rig {
     GPtrArray *threads;
 };
 
-/* attributes, in new syntax, are added to the job's Iwd. */
+/* attributes, in new syntax, are added to the job's Iwd and ProcId. */
 struct rig *rig_new(const char *attributes);
 void rig_free(struct rig *rig);
 /* The execute end of a new tunnel. */
 int rig_dial(void *context, int64_t token);
 /* Hangs up, and waits until the submit side has finished. */
 void rig_settle(struct rig *rig);
+struct staging *rig_staging(struct rig *rig, int proc, const char *scratch);
 /* Takes a step as a new agent would, for a job that has succeeded. */
 enum stage_verdict rig_step(struct rig *rig, int (*step)(struct staging *staging));
 void rig_assert_file(const struct rig *rig, const char *name, const char *expected);

@@ -91,6 +91,52 @@ static void test_a_request_that_is_out_of_place_is_refused(void)
     rig_free(rig);
 }
 
+static struct tunnel *open_convoy(struct rig *rig, int count, int step)
+{
+    struct tunnel *tunnel = open_run(rig_dial(rig, 0));
+    struct frame_buffer *out = tunnel_begin(tunnel, TALK_CONVOY);
+
+    frame_put_int(out, count);
+    for (int i = 0; i < count; i++)
+        run_id_put(out, (struct run_id){ .job = job_id_make(1, i * step), .attempt = 1 });
+    frame_put_string(out, "");
+    return tunnel;
+}
+
+static struct tunnel *after_plans(struct tunnel *tunnel, int count)
+{
+    struct mishap mishap;
+    struct frame in;
+
+    while (count-- > 0)
+        CU_ASSERT_EQUAL(tunnel_expect(tunnel, TALK_PLAN, &in, &mishap), 0);
+    return tunnel;
+}
+
+static void test_a_convoy_that_is_out_of_bounds_is_refused(void)
+{
+    struct rig *rig = rig_new("");
+    struct tunnel *tunnel;
+
+    assert_refused(rig, open_convoy(rig, 0, 1), "malformed");
+    assert_refused(rig, open_convoy(rig, TALK_LARGEST_CONVOY + 1, 1), "malformed");
+    assert_refused(rig, after_plans(open_convoy(rig, 2, 0), 1), "malformed");
+    tunnel = after_plans(open_convoy(rig, 2, 1), 2);
+    frame_put_int(tunnel_begin(tunnel, TALK_TURN), 2);
+    assert_refused(rig, tunnel, "malformed");
+    tunnel = after_plans(open_convoy(rig, 2, 1), 2);
+    for (int i = 0; i <= TALK_MOST_CONVOY_OUTPUTS; i++) {
+        struct frame_buffer *out = tunnel_begin(tunnel, TALK_OUTPUT);
+
+        frame_put_int(out, PLAN_ITEM_UNLISTED);
+        frame_put_string(out, "made");
+        frame_put_int(out, S_IFREG | DEFFILEMODE);
+        tunnel_end_content(tunnel, true);
+    }
+    assert_refused(rig, tunnel, "malformed");
+    rig_free(rig);
+}
+
 static void test_an_oversized_frame_is_refused_before_it_is_read(void)
 {
     static const unsigned char header[] = { FRAME_VERSION, TALK_OPEN, 0, 0x10, 0, 0 };
@@ -121,6 +167,7 @@ UNIT_SUITE(serve)
 {
     CU_ADD_TEST(suite, test_an_output_that_the_ad_does_not_allow_is_refused);
     CU_ADD_TEST(suite, test_a_request_that_is_out_of_place_is_refused);
+    CU_ADD_TEST(suite, test_a_convoy_that_is_out_of_bounds_is_refused);
     CU_ADD_TEST(suite, test_an_oversized_frame_is_refused_before_it_is_read);
     CU_ADD_TEST(suite, test_a_silent_peer_is_given_up);
 }

@@ -1,0 +1,156 @@
+#include "agent/lanes.h"
+
+#include "transfer/staging_steps.h"
+#include "wire/workers.h"
+
+struct lanes {
+    struct workers *workers;
+    lanes_done_fn *done;
+    struct task *depart;
+    GQueue all;
+};
+
+struct rider {
+    struct staging *staging;
+    void *context;
+    bool goes_alone;
+    int rc;
+};
+
+struct lane {
+    struct lanes *lanes;
+    int64_t id;
+    enum stage_step step;
+    GQueue waiting;
+    struct rider *under_way[TALK_LARGEST_CONVOY];
+    int count; /* of those */
+    GList link;
+};
+
+static void travel(void *context)
+{
+    static int (*const steps[])(struct staging *) = {
+        [STAGE_IN] = staging_fetch_inputs,
+        [STAGE_FOLLOW] = staging_follow_streams,
+        [STAGE_OUT] = staging_send_outputs,
+    };
+    struct lane *lane = context;
+    struct rider *first = lane->under_way[0];
+    struct convoy convoy = { .count = lane->count };
+
+    if (first->goes_alone) {
+        first->rc = steps[lane->step](first->staging);
+        return;
+    }
+    for (int i = 0; i < lane->count; i++)
+        convoy.members[i] = lane->under_way[i]->staging;
+    (lane->step == STAGE_IN ? staging_fetch_together : staging_send_together)(&convoy);
+}
+
+static void set_down(const struct lane *lane, struct rider *rider)
+{
+    lane->lanes->done(rider->context, rider->rc);
+    g_free(rider);
+}
+
+static void board(struct lane *lane)
+{
+    struct rider *next;
+
+    while (lane->count < TALK_LARGEST_CONVOY && (next = g_queue_pop_head(&lane->waiting))) {
+        if (next->staging->is_called_off) {
+            next->rc = -1;
+            set_down(lane, next);
+            continue;
+        }
+        lane->under_way[lane->count++] = next;
+        if (next->goes_alone)
+            return;
+    }
+}
+
+static void on_arrived(void *context);
+
+/* May free the lane. Those that go alone are at its head, so no convoy has one. */
+static void move_on(struct lane *lane)
+{
+    board(lane);
+    if (lane->count > 0) {
+        workers_run(lane->lanes->workers, travel, on_arrived, lane);
+        return;
+    }
+    if (lane->id)
+        g_queue_unlink(&lane->lanes->all, &lane->link);
+    g_free(lane);
+}
+
+static void on_arrived(void *context)
+{
+    struct lane *lane = context;
+    guint left_behind = 0;
+
+    for (int i = 0; i < lane->count; i++) {
+        struct rider *rider = lane->under_way[i];
+
+        if (rider->goes_alone || rider->staging->is_through) {
+            set_down(lane, rider);
+        } else {
+            rider->goes_alone = true;
+            g_queue_push_nth(&lane->waiting, rider, (int)left_behind++);
+        }
+    }
+    lane->count = 0;
+    move_on(lane);
+}
+
+static void depart(void *context)
+{
+    struct lanes *lanes = context;
+
+    for (GList *next = lanes->all.head; next;) {
+        struct lane *lane = next->data;
+
+        next = next->next;
+        if (lane->count == 0)
+            move_on(lane);
+    }
+}
+
+static struct lane *lane_of(struct lanes *lanes, int64_t id, enum stage_step step)
+{
+    struct lane *lane;
+
+    for (const GList *each = lanes->all.head; id && each; each = each->next) {
+        lane = each->data;
+        if (lane->id == id && lane->step == step)
+            return lane;
+    }
+    lane = g_new(struct lane, 1);
+    *lane = (struct lane){ lanes, id, step, .link.data = lane };
+    if (id)
+        g_queue_push_tail_link(&lanes->all, &lane->link);
+    return lane;
+}
+
+/* A convoy leaves in the next turn, so that it has all the orders that came together. */
+void lanes_add(struct lanes *lanes, int64_t id, struct staging *staging, void *context)
+{
+    enum stage_step step = staging->order.step;
+    struct lane *lane = lane_of(lanes, step == STAGE_FOLLOW ? 0 : id, step);
+    struct rider rider = { staging, context, .goes_alone = !lane->id };
+
+    g_queue_push_tail(&lane->waiting, g_memdup2(&rider, sizeof rider));
+    if (lane->id)
+        task_by(lanes->depart, 0);
+    else
+        move_on(lane);
+}
+
+/* The host's slots bound its threads. */
+struct lanes *lanes_new(struct loop *loop, lanes_done_fn *done)
+{
+    struct lanes *lanes = g_new(struct lanes, 1);
+
+    *lanes = (struct lanes){ workers_new(loop, -1), done, .depart = task_new(loop, depart, lanes) };
+    return lanes;
+}
