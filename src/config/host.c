@@ -113,8 +113,15 @@ static double least_on_path(const char *root, const char *controllers, char *gro
     return least;
 }
 
+static bool may_have(const char *controllers, const char *wanted)
+{
+    g_auto(GStrv) names = g_strsplit(controllers, ",", -1);
+
+    return !*controllers || g_strv_contains((const char *const *)names, wanted);
+}
+
 /* Each line is "ID:CONTROLLERS:GROUP", with no controllers for version 2. */
-static double least_limit(const char *root, limit_fn *limit, double least)
+static double least_limit(const char *root, const char *controller, limit_fn *limit, double least)
 {
     char *path = g_strconcat(root, "/proc/self/cgroup", NULL);
     char *text = NULL;
@@ -123,7 +130,7 @@ static double least_limit(const char *root, limit_fn *limit, double least)
     for (char **line = lines; *line; line++) {
         char **fields = g_strsplit(*line, ":", 3);
 
-        if (g_strv_length(fields) == 3)
+        if (g_strv_length(fields) == 3 && may_have(fields[1], controller))
             least = least_on_path(root, fields[1], fields[2], limit, least);
         g_strfreev(fields);
     }
@@ -138,7 +145,7 @@ int64_t host_cpus(const char *root)
     cpu_set_t mask[8]; /* room for 8192 processors, the most that Linux takes */
     long allowed = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask)
                                                                 : sysconf(_SC_NPROCESSORS_ONLN);
-    int64_t cpus = (int64_t)least_limit(root, cpu_limit, (double)allowed);
+    int64_t cpus = (int64_t)least_limit(root, "cpu", cpu_limit, (double)allowed);
 
     return MAX(cpus, 1);
 }
@@ -147,7 +154,7 @@ int64_t host_memory_mib(const char *root)
 {
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 
-    return (int64_t)least_limit(root, memory_limit, bytes) >> 20;
+    return (int64_t)least_limit(root, "memory", memory_limit, bytes) >> 20;
 }
 
 int64_t host_clock_mhz(const char *root)

@@ -29,6 +29,7 @@ struct slips {
         struct classad *cluster;
         struct classad *changes;
     } first, previous;
+    bool cluster_names_a_file; /* for a stream; the cluster is the previous job's */
     bool sharing_reported;
 };
 
@@ -135,13 +136,31 @@ static void remember(struct job_seen *kept, struct job_seen job)
         job.cluster ? (struct job_seen){ classad_ref(job.cluster), classad_ref(job.changes) } : job;
 }
 
+static bool names_a_file(const struct classad *ad)
+{
+    for (size_t i = 0; i < classad_count(ad); i++) {
+        for (size_t each = 0; each < G_N_ELEMENTS(streams); each++) {
+            const char *name = strcasecmp(classad_name_at(ad, i), streams[each].attribute) == 0
+                                   ? classad_as_string(classad_expr_at(ad, i))
+                                   : NULL;
+
+            if (name && !g_str_has_prefix(name, "/dev/"))
+                return true;
+        }
+    }
+    return false;
+}
+
 void slips_check_job(struct slips *slips, const struct classad *cluster,
                      const struct classad *changes)
 {
     struct job_seen job = { (struct classad *)cluster, (struct classad *)changes };
+    bool may_share;
 
-    for (size_t i = 0;
-         i < G_N_ELEMENTS(streams) && slips->first.cluster && !slips->sharing_reported; i++) {
+    if (cluster != slips->previous.cluster)
+        slips->cluster_names_a_file = names_a_file(cluster);
+    may_share = slips->first.cluster && (slips->cluster_names_a_file || names_a_file(changes));
+    for (size_t i = 0; i < G_N_ELEMENTS(streams) && may_share && !slips->sharing_reported; i++) {
         const char *attribute = streams[i].attribute;
         const struct macro *line;
 
