@@ -231,7 +231,22 @@ static int take_slots(struct answer *answer, GPtrArray *slots, char **after, str
     return 0;
 }
 
-GPtrArray *client_list_slots(struct client *client, const char *constraint, struct xp_error *err)
+static void put_search(struct frame_buffer *out, const struct machine_search *search)
+{
+    struct classad *job = search->job ? classad_flatten(search->job) : NULL;
+
+    frame_put_string(out, search->test);
+    frame_put_ad(out, job);
+    frame_put_int(out, search->as_if_empty);
+    frame_put_int(out, search->most);
+    frame_put_int(out, search->all_or_none);
+    classad_unref(job);
+}
+
+/* A search ends with the first page that has anything, and one without a test has only one. */
+static GPtrArray *gather_slots(struct client *client, const char *constraint,
+                               const struct machine_search *search, bool *are_all,
+                               struct xp_error *err)
 {
     GPtrArray *slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
     struct answer answer = { 0 };
@@ -241,19 +256,33 @@ GPtrArray *client_list_slots(struct client *client, const char *constraint, stru
     do {
         struct frame_buffer request = { 0 };
 
-        frame_begin(&request, MSG_LIST_SLOTS);
+        frame_begin(&request, search ? MSG_SEARCH_MACHINES : MSG_LIST_SLOTS);
         frame_put_string(&request, constraint);
         frame_put_string(&request, after);
+        if (search)
+            put_search(&request, search);
         rc = line_ask(client, ROLE_MATCHMAKER, &request, &answer, err);
         if (rc == LINE_DOWN)
             rc = line_empty_or_fail(client, err);
         else if (rc == LINE_OK)
             rc = take_slots(&answer, slots, &after, err);
-    } while (rc == 0 && after && *after);
+    } while (rc == 0 && after && *after && (!search || (search->test && slots->len == 0)));
+    if (rc == 0)
+        *are_all = !after || !*after;
+    else
+        g_clear_pointer(&slots, g_ptr_array_unref);
     free(answer.bytes);
     g_free(after);
-    if (rc == 0)
-        return slots;
-    g_ptr_array_unref(slots);
-    return NULL;
+    return slots;
+}
+
+GPtrArray *client_list_slots(struct client *client, const char *constraint, struct xp_error *err)
+{
+    return gather_slots(client, constraint, NULL, &(bool){ false }, err);
+}
+
+GPtrArray *client_search_machines(struct client *client, const struct machine_search *search,
+                                  bool *are_all)
+{
+    return gather_slots(client, search->constraint, search, are_all, NULL);
 }

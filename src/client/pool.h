@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "classad/classad.h"
 #include "client/client.h"
 
 /* Returns once jobs can run: 1 if this call started the pool, 0 if it was running. */
@@ -32,5 +33,18 @@ int client_list_daemons(struct client *client, GArray *daemons, struct xp_error 
 /* The ads of the slots that satisfy constraint (NULL for all), by machine: its partitionable slot,
  * then a dynamic one for each claim. The array frees its ads. NULL on failure. */
 GPtrArray *client_list_slots(struct client *client, const char *constraint, struct xp_error *err);
+
+struct machine_search {
+    const char *constraint; /* on the slots of the machines that are found */
+    const char *test;       /* on a machine, with the job as its target; NULL for any */
+    const struct classad *job;
+    bool as_if_empty; /* the test sees a machine as it would be with no job on it */
+    int most;
+    bool all_or_none; /* nothing is sent if more than the most would pass */
+};
+
+/* The slots of the first machines that pass, as above, and whether no other does. */
+GPtrArray *client_search_machines(struct client *client, const struct machine_search *search,
+                                  bool *are_all);
 
 #endif

@@ -62,6 +62,7 @@ void job_batch_put(struct frame_buffer *out, const struct job_batch *batch)
     job_counts_put(out, &batch->counts);
     frame_put_int(out, batch->is_workflow);
     job_counts_put(out, &batch->nodes);
+    frame_put_int(out, batch->class_id);
 }
 
 void job_batch_get(struct frame *in, struct job_batch *batch)
@@ -77,4 +78,5 @@ void job_batch_get(struct frame *in, struct job_batch *batch)
     job_counts_get(in, &batch->counts);
     batch->is_workflow = frame_get_int(in);
     job_counts_get(in, &batch->nodes);
+    batch->class_id = frame_get_int(in);
 }

@@ -41,6 +41,7 @@ struct job_batch {
     struct job_counts counts;
     bool is_workflow;        /* that is running */
     struct job_counts nodes; /* those of its nodes that have no jobs in the queue */
+    int64_t class_id;        /* of its first job in the queue, if that is idle and new; else 0 */
 };
 
 int64_t job_counts_queued(const struct job_counts *counts);

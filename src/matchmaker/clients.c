@@ -4,7 +4,7 @@
 #include "matchmaker/matchmaker.h"
 #include "matchmaker/standing.h"
 
-enum { SLOTS_A_PAGE = 500 };
+enum { SLOTS_A_PAGE = 500, MACHINES_A_SEARCH = 2000 };
 
 static int refuse(const struct peer *client, const struct xp_error *err)
 {
@@ -13,6 +13,17 @@ static int refuse(const struct peer *client, const struct xp_error *err)
 }
 
 /* Machines */
+
+static void send_page(struct peer *client, GPtrArray *slots, const struct classad_expr *constraint,
+                      const char *after)
+{
+    for (guint i = 0; i < slots->len; i++) {
+        if (!constraint || classad_expr_holds(constraint, slots->pdata[i], NULL))
+            frame_put_ad(conn_begin(client->conn, MSG_SLOT_AD), slots->pdata[i]);
+    }
+    frame_put_string(conn_begin(client->conn, MSG_DONE), after);
+    g_ptr_array_unref(slots);
+}
 
 static void send_slots(struct peer *client, const struct classad_expr *constraint,
                        const char *after)
@@ -26,12 +37,15 @@ static void send_slots(struct peer *client, const struct classad_expr *constrain
         if (machine)
             slot_ads_add(slots, machine->ad, machine->claims);
     }
-    for (guint i = 0; i < slots->len; i++) {
-        if (!constraint || classad_expr_holds(constraint, slots->pdata[i], NULL))
-            frame_put_ad(conn_begin(client->conn, MSG_SLOT_AD), slots->pdata[i]);
-    }
-    frame_put_string(conn_begin(client->conn, MSG_DONE), after);
-    g_ptr_array_unref(slots);
+    send_page(client, slots, constraint, after);
+}
+
+/* An empty text is no constraint. */
+static int parse_constraint(const char *text, struct classad_expr **constraint,
+                            struct xp_error *err)
+{
+    *constraint = *text ? classad_expr_parse(text, CLASSAD_NEW, err) : NULL;
+    return *text && !*constraint ? xp_wrap(err, "bad constraint") : 0;
 }
 
 static int on_list_slots(struct frame *in, void *context)
@@ -39,18 +53,71 @@ static int on_list_slots(struct frame *in, void *context)
     struct peer *client = context;
     const char *text = frame_get_string(in);
     const char *after = frame_get_string(in);
-    struct classad_expr *constraint = NULL;
+    struct classad_expr *constraint;
     struct xp_error err;
 
     if (in->bad)
         return -1;
-    if (*text && !(constraint = classad_expr_parse(text, CLASSAD_NEW, &err))) {
-        xp_wrap(&err, "bad constraint");
+    if (parse_constraint(text, &constraint, &err) < 0)
         return refuse(client, &err);
-    }
     send_slots(client, constraint, after);
     classad_expr_unref(constraint);
     return 0;
+}
+
+struct machine_query {
+    struct classad_expr *constraint;
+    struct classad_expr *test;
+    struct classad *job;
+    bool as_if_empty;
+    guint most;
+    bool all_or_none;
+};
+
+static void send_found(struct peer *client, const struct machine_query *query, const char *after)
+{
+    const struct negotiator *negotiator = client->matchmaker->negotiator;
+    GPtrArray *slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    const struct machine *machine = negotiator_machine_after(negotiator, after);
+
+    for (int looks = 0; machine && looks < MACHINES_A_SEARCH && found->len < query->most; looks++) {
+        if (!query->test ||
+            classad_expr_holds(query->test, query->as_if_empty ? machine->whole : machine->ad,
+                               query->job))
+            g_ptr_array_add(found, (void *)machine);
+        after = machine->host;
+        machine = negotiator_machine_after(negotiator, after);
+    }
+    for (guint i = 0; i < found->len && !(machine && query->all_or_none); i++) {
+        const struct machine *each = found->pdata[i];
+
+        slot_ads_add(slots, each->ad, each->claims);
+    }
+    send_page(client, slots, query->constraint, machine ? after : NULL);
+}
+
+static int on_search_machines(struct frame *in, void *context)
+{
+    struct peer *client = context;
+    const char *constraint = frame_get_string(in);
+    const char *after = frame_get_string(in);
+    const char *test = frame_get_string(in);
+    struct machine_query query = { .job = frame_get_ad(in) };
+    struct xp_error err;
+
+    query.as_if_empty = frame_get_int(in);
+    query.most = (guint)frame_get_range(in, 1, SLOTS_A_PAGE);
+    query.all_or_none = frame_get_int(in);
+    if (parse_constraint(constraint, &query.constraint, &err) < 0 ||
+        parse_constraint(test, &query.test, &err) < 0)
+        refuse(client, &err);
+    else if (!in->bad)
+        send_found(client, &query, after);
+    classad_expr_unref(query.constraint);
+    classad_expr_unref(query.test);
+    classad_unref(query.job);
+    return in->bad ? -1 : 0;
 }
 
 static bool is_called(const struct machine *machine, const char *name)
@@ -192,9 +259,13 @@ static int on_explain(struct frame *in, void *context)
 void clients_welcome(struct conn *conn, const struct identity *who, void *context)
 {
     static const struct conn_route routes[] = {
-        { MSG_LIST_SLOTS, on_list_slots }, { MSG_DRAIN, on_drain },
-        { MSG_LIST_USERS, on_list_users }, { MSG_SET_USER, on_set_user },
-        { MSG_EXPLAIN, on_explain },       { 0 },
+        { MSG_LIST_SLOTS, on_list_slots },
+        { MSG_SEARCH_MACHINES, on_search_machines },
+        { MSG_DRAIN, on_drain },
+        { MSG_LIST_USERS, on_list_users },
+        { MSG_SET_USER, on_set_user },
+        { MSG_EXPLAIN, on_explain },
+        { 0 },
     };
     static const struct conn_handler handler = { routes, peer_free };
 

@@ -94,9 +94,9 @@ void batch_table_add_cluster(struct batch_table *batches, const struct job_batch
                              job_id_make(cluster->cluster, cluster->last_proc) };
 
     if (cluster->counts.idle > 0 && batch->wait.status != JOB_STATUS_IDLE)
-        batch->wait = (struct batch_wait){ JOB_STATUS_IDLE, ids, NULL };
+        batch->wait = (struct batch_wait){ JOB_STATUS_IDLE, ids, cluster->class_id, NULL };
     else if (cluster->counts.held > 0 && !batch->wait.status)
-        batch->wait = (struct batch_wait){ JOB_STATUS_HELD, ids, NULL };
+        batch->wait = (struct batch_wait){ JOB_STATUS_HELD, ids, 0, NULL };
     batch->submitted = MIN(batch->submitted, cluster->submitted);
     batch->last_ended = MAX(batch->last_ended, cluster->last_ended);
     batch->ids.first = MIN(batch->ids.first, ids.first);

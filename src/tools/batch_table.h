@@ -15,6 +15,7 @@ struct batch_table;
 struct batch_wait {
     enum job_status status; /* idle if any is, else held */
     struct job_range ids;   /* within one cluster */
+    int64_t class_id;       /* as in struct job_batch */
     char *why;              /* for the caller to set, and for the table to print and g_free() */
 };
 

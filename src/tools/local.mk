@@ -24,6 +24,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/selection_option.c %D%/selection_option.h \
 	%D%/share_table.c %D%/share_table.h \
 	%D%/slot_table.c %D%/slot_table.h \
+	%D%/survey.c %D%/survey.h \
 	%D%/table.c %D%/table.h \
 	%D%/value_format.c %D%/value_format.h \
 	%D%/watch.c %D%/watch.h \

@@ -8,6 +8,7 @@
 #include "match/explain_names.h"
 #include "tools/job_failure.h"
 #include "tools/lookup.h"
+#include "tools/survey.h"
 #include "tools/why_set.h"
 
 enum { MOST_SAMPLES = 200, MOST_HOPELESS = 3 };
@@ -69,29 +70,37 @@ void submit_check_add(struct submit_check *check, const struct classad *job)
     g_ptr_array_add(check->samples, classad_ref(job));
 }
 
-/* Returns why the pool could not run it, or NULL. */
-static GPtrArray *lasting_causes(struct client *client, const struct explain_pool *pool,
-                                 const struct classad *job)
+/* Returns why the machines at hand could not run it, or NULL. */
+static GPtrArray *lasting_causes(const struct survey *survey, const struct classad *job)
 {
-    struct explanation *explanation = explain_match(pool, job);
+    struct explanation *explanation = explain_match(survey->pool, job);
     GPtrArray *causes;
 
-    why_set_amend(client, pool, job, explanation);
+    if (survey->is_whole)
+        why_set_amend(survey->client, survey->pool, job, explanation);
     causes = explanation->verdict == EXPLAIN_NEVER ? g_ptr_array_ref(explanation->causes) : NULL;
-
     explanation_free(explanation);
     return causes;
 }
 
 /* The schedd adds attributes that machines may read, so its ad has the last word. */
-static GPtrArray *confirmed_causes(struct client *client, const struct explain_pool *pool,
-                                   const struct classad *sample)
+static GPtrArray *confirmed_causes(struct survey *survey, const struct classad *sample)
 {
     struct job_range range = { job_id_of(sample), job_id_of(sample) };
-    g_autoptr(GPtrArray) suspected = lasting_causes(client, pool, sample);
-    struct classad *job = suspected ? lookup_job(client, JOB_SOURCE_QUEUE, &range, 1, NULL) : NULL;
-    GPtrArray *causes = job ? lasting_causes(client, pool, job) : NULL;
+    g_autoptr(GPtrArray) suspected = NULL;
+    struct classad *job;
+    GPtrArray *causes;
 
+    survey_seek_for(survey, sample, EXPLAIN_NOT_NOW);
+    suspected = lasting_causes(survey, sample);
+    if (!suspected || !(job = lookup_job(survey->client, JOB_SOURCE_QUEUE, &range, 1, NULL)))
+        return NULL;
+    if (survey_seek_for(survey, job, EXPLAIN_NOT_NOW)) {
+        causes = lasting_causes(survey, job);
+    } else {
+        causes = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(causes, g_strdup("none suits it at present; 'xqueue -why' tells why"));
+    }
     classad_unref(job);
     return causes;
 }
@@ -109,13 +118,12 @@ static const char *who_cannot(const struct classad *job)
 }
 
 /* Adds the causes to `said`. */
-static void report_hopeless(const struct submit_check *check, struct client *client,
-                            const struct explain_pool *pool, GPtrArray *said)
+static void report_hopeless(const struct submit_check *check, struct survey *survey,
+                            GPtrArray *said)
 {
-    guint count = MIN(check->samples->len, lookup_budget(pool));
-
-    for (guint i = 0, hopeless = 0; i < count && hopeless < MOST_HOPELESS; i++) {
-        g_autoptr(GPtrArray) causes = confirmed_causes(client, pool, check->samples->pdata[i]);
+    for (guint i = 0, hopeless = 0;
+         i < MIN(check->samples->len, survey_budget(survey)) && hopeless < MOST_HOPELESS; i++) {
+        g_autoptr(GPtrArray) causes = confirmed_causes(survey, check->samples->pdata[i]);
         job_id id = job_id_of(check->samples->pdata[i]);
 
         hopeless += causes != NULL;
@@ -130,29 +138,37 @@ static void report_hopeless(const struct submit_check *check, struct client *cli
     }
 }
 
-static void report_names(const struct submit_check *check, const struct explain_pool *pool,
-                         GPtrArray *said)
+static void report_names(const struct submit_check *check, struct survey *survey, GPtrArray *said)
 {
     g_autoptr(GPtrArray) hints = g_ptr_array_new_with_free_func(g_free);
 
-    for (guint i = 0; i < check->samples->len; i++)
-        explain_names_of_job(pool, check->samples->pdata[i], said, hints);
+    for (guint i = 0; i < check->samples->len; i++) {
+        guint known = hints->len;
+
+        explain_names_of_job(survey->pool, check->samples->pdata[i], said, hints);
+        if (hints->len == known || survey->is_whole)
+            continue;
+        g_ptr_array_set_size(hints, (int)known);
+        survey_seek_names(survey, check->samples->pdata[i]);
+        explain_names_of_job(survey->pool, check->samples->pdata[i], said, hints);
+    }
     for (guint i = 0; i < hints->len; i++)
         xp_note("warning: %s", (char *)hints->pdata[i]);
 }
 
 void submit_check_report(const struct submit_check *check, bool were_queued)
 {
-    struct client *client = client_new(CLIENT_START_NEVER);
-    struct explain_pool *pool = check->samples->len > 0 ? lookup_machines(client, NULL) : NULL;
-    g_autoptr(GPtrArray) no_slots = g_ptr_array_new();
     g_autoptr(GPtrArray) said = g_ptr_array_new_with_free_func(g_free);
+    struct client *client;
+    struct survey survey;
 
-    if (!pool)
-        pool = explain_pool_new(no_slots, NULL);
+    if (check->samples->len == 0)
+        return;
+    client = client_new(CLIENT_START_NEVER);
+    survey_begin(&survey, client);
     if (were_queued)
-        report_hopeless(check, client, pool, said);
-    report_names(check, pool, said);
-    explain_pool_free(pool);
+        report_hopeless(check, &survey, said);
+    report_names(check, &survey, said);
+    survey_clear(&survey);
     client_free(client);
 }

@@ -11,6 +11,7 @@
 #include "tools/job_failure.h"
 #include "tools/lookup.h"
 #include "tools/phrase.h"
+#include "tools/survey.h"
 #include "tools/table.h"
 #include "tools/why_set.h"
 
@@ -69,31 +70,55 @@ static struct classad *probe(struct client *client, const struct batch_wait *wai
     return lookup_job(client, JOB_SOURCE_QUEUE, ends, G_N_ELEMENTS(ends), constraint);
 }
 
-static char *brief_of(struct client *client, const struct explain_pool *pool,
-                      const struct classad *job, int64_t now)
+static char *brief_of(struct survey *survey, const struct classad *job, int64_t now)
 {
-    struct explanation *explanation = explain_job(pool, job, now);
+    bool is_held = classad_int_or(job, "JobStatus", 0) == JOB_STATUS_HELD;
+    bool knows_causes = is_held || survey_seek_for(survey, job, EXPLAIN_STARTING);
+    struct explanation *explanation = explain_job(survey->pool, job, now);
+    bool is_unexplained = !knows_causes && explanation->verdict >= EXPLAIN_NOT_NOW &&
+                          explanation->verdict <= EXPLAIN_NO_MACHINES;
     char *brief;
 
-    amend(client, pool, job, explanation);
-    brief = phrase_shown(explanation->brief, LONGEST_BRIEF);
+    add_partner(survey->client, job, explanation);
+    if (survey->is_whole)
+        why_set_amend(survey->client, survey->pool, job, explanation);
+    add_shares(survey->client, job, explanation);
+    brief = phrase_shown(is_unexplained ? "no machine suits it now" : explanation->brief,
+                         LONGEST_BRIEF);
     explanation_free(explanation);
     return brief;
+}
+
+/* The newest come first. Batches of one class wait for one reason. */
+static void annotate(struct survey *survey, const GPtrArray *waits, int64_t now)
+{
+    g_autoptr(GHashTable) by_class = g_hash_table_new(g_int64_hash, g_int64_equal);
+    guint looks = 0;
+
+    for (guint i = waits->len; i-- > 0;) {
+        struct batch_wait *wait = waits->pdata[i];
+        struct classad *job;
+
+        wait->why = g_strdup(g_hash_table_lookup(by_class, &wait->class_id));
+        if (wait->why || looks++ >= survey_budget(survey) || !(job = probe(survey->client, wait)))
+            continue;
+        wait->why = brief_of(survey, job, now);
+        if (wait->class_id && !classad_lookup(job, "DeferralTime"))
+            g_hash_table_insert(by_class, &wait->class_id, wait->why);
+        classad_unref(job);
+    }
 }
 
 void why_annotate(struct client *client, struct batch_table *batches, int64_t now)
 {
     g_autoptr(GPtrArray) waits = batch_table_waits(batches);
-    struct explain_pool *pool = waits->len > 0 ? lookup_machines(client, NULL) : NULL;
+    struct survey survey;
 
-    for (guint i = 1; pool && i <= MIN(waits->len, lookup_budget(pool)); i++) {
-        struct batch_wait *wait = waits->pdata[waits->len - i];
-        struct classad *job = probe(client, wait);
-
-        wait->why = job ? brief_of(client, pool, job, now) : NULL;
-        classad_unref(job);
-    }
-    explain_pool_free(pool);
+    if (waits->len == 0)
+        return;
+    if (survey_begin(&survey, client))
+        annotate(&survey, waits, now);
+    survey_clear(&survey);
 }
 
 /* Grouping */

@@ -66,6 +66,7 @@ static const unsigned short senders[] = {
     [MSG_LIST_NODES] = CLIENT,
     [MSG_RERUN_NODE] = CLIENT,
     [MSG_LIST_SLOTS] = CLIENT,
+    [MSG_SEARCH_MACHINES] = CLIENT,
     [MSG_LIST_USERS] = CLIENT,
     [MSG_SET_USER] = ADMINISTRATOR,
     [MSG_EXPLAIN] = CLIENT,

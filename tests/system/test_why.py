@@ -1,5 +1,6 @@
 """The answers to why jobs wait and why they failed. The reasoning itself has unit tests."""
 
+import contextlib
 import os
 import re
 
@@ -7,6 +8,7 @@ import pytest
 
 from harness import RUNNING, TIMEOUT, table, wait_until
 from terminal import Terminal
+from wire import Machine
 
 TRUE = "executable = /bin/true\n"
 TOO_BIG = "request_memory is 64 GB; the largest machine has 23 GB"
@@ -39,10 +41,36 @@ def test_the_summary_says_why_each_batch_waits(small):
 
 
 def test_of_very_many_batches_the_newest_get_a_reason(small):
-    small.write("job.sub", TRUE + "request_cpus = 2\nqueue")
+    small.write("job.sub", TRUE + "request_cpus = 2\nrank = $(Cluster)\nqueue")
     small.run("xsubmit", *["job.sub"] * 250)
     rows = small.run("xqueue").stdout.splitlines()[1:251]
     assert [row.endswith("no machine has 2 cpus") for row in rows] == [False] * 50 + [True] * 200
+
+
+def test_batches_that_ask_for_the_same_all_get_a_reason(small):
+    small.write("job.sub", TRUE + "request_cpus = 2\nqueue")
+    small.run("xsubmit", *["job.sub"] * 250)
+    assert table(small.run("xqueue").stdout, "WHY") == [("no machine has 2 cpus",)] * 250
+
+
+@pytest.mark.parametrize("count, cause, brief", [
+    (20, "request_cpus is 3; the largest machine has 2", "no machine has 3 cpus"),
+    (510, "none suits it at present; 'xqueue -why' tells why", "no machine suits it now")])
+def test_the_one_machine_that_suits_a_job_is_found_in_a_large_pool(pool, count, cause, brief):
+    pool.start(NUM_CPUS=0)
+    with contextlib.ExitStack() as machines:
+        for number in range(count):
+            machines.enter_context(Machine(pool, f"node{number}"))
+        machines.enter_context(Machine(pool, "zenith", "Altitude = 9; TotalSlotCpus = 2", cpus=2))
+        assert warnings(pool, "request_cpus = 2\nhold = true\nqueue") == []
+        assert warnings(pool, "rank = Altitude\nhold = true\nqueue") == []
+        assert warnings(pool, "rank = Latitudinal\nhold = true\nqueue") == [
+            "in Rank, no machine defines Latitudinal; 'xstatus -long' shows what they have"]
+        assert warnings(pool, "request_cpus = 3\nqueue") == [
+            f"no machine in the pool can run job 4.0: {cause}"]
+        pool.submit(TRUE + "request_cpus = 2\nqueue")
+        assert table(pool.run("xqueue", 4, 5).stdout, "WHY") in (
+            [(brief,), (reason,)] for reason in ("machines are busy", "about to start"))
 
 
 def test_why_names_the_edit_and_what_each_clause_rejects(small):

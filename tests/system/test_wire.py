@@ -137,7 +137,7 @@ def test_random_fields_bring_no_daemon_down(empty):
     chance = random.Random(1)
     fields = [0, 0, 0, 1, 1, 2, -1, 1 << 32, (1 << 63) - 1, "", "[]", "[ a = 1 ]", "((", USER]
     doors = [("schedd", wire.CLIENT, range(50, 60)), ("schedd", wire.STARTD, range(100, 106)),
-             ("schedd", wire.AGENT, [121]), ("matchmaker", wire.CLIENT, [70]),
+             ("schedd", wire.AGENT, [121]), ("matchmaker", wire.CLIENT, [70, 76]),
              ("matchmaker", wire.STARTD, [90])]
     for _ in range(3000):
         daemon, role, kinds = chance.choice(doors)

@@ -3,6 +3,7 @@
 src/base/frame.h has the layout, and src/wire/messages.h the messages.
 """
 
+import functools
 import os
 import select
 import socket
@@ -117,6 +118,11 @@ def outcome(exit_code, ended_ms, run_us=1_000_000):
     return [0, exit_code, 0, "", ended_ms, run_us, 0, 0, 0, 0]
 
 
+@functools.lru_cache(maxsize=1)
+def real_machine(pool):
+    return pool.json("xstatus", "-constraint", "KeyboardIdle >= 0")[0]
+
+
 class Machine:
     """A startd that runs nothing, and says what the test has it say."""
 
@@ -141,7 +147,7 @@ class Machine:
         self.hang_up()
 
     def _host(self, name):
-        return self.pool.json("xstatus", "-constraint", "KeyboardIdle >= 0")[0][name]
+        return real_machine(self.pool)[name]
 
     def report(self, ad=""):
         claims = [[claim, number, "someone", share_fields(share), 0, "", 0]
