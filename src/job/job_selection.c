@@ -13,6 +13,7 @@ void job_selection_clear(struct job_selection *selection)
     g_array_unref(selection->ranges);
     g_ptr_array_unref(selection->owners);
     g_free(selection->constraint);
+    g_free(selection->batch_name);
 }
 
 void job_selection_put(struct frame_buffer *out, const struct job_selection *selection)
@@ -26,11 +27,13 @@ void job_selection_put(struct frame_buffer *out, const struct job_selection *sel
     for (guint i = 0; i < selection->owners->len; i++)
         frame_put_string(out, selection->owners->pdata[i]);
     frame_put_string(out, selection->constraint);
+    frame_put_string(out, selection->batch_name);
 }
 
 void job_selection_get(struct frame *in, struct job_selection *selection)
 {
     const char *constraint;
+    const char *batch_name;
 
     for (size_t left = frame_get_count(in); left > 0 && !in->bad; left--) {
         struct job_range range = { .first = frame_get_range(in, 0, INT64_MAX - 1) };
@@ -42,4 +45,6 @@ void job_selection_get(struct frame *in, struct job_selection *selection)
         g_ptr_array_add(selection->owners, g_strdup(frame_get_string(in)));
     constraint = frame_get_string(in);
     selection->constraint = *constraint ? g_strdup(constraint) : NULL;
+    batch_name = frame_get_string(in);
+    selection->batch_name = *batch_name ? g_strdup(batch_name) : NULL;
 }

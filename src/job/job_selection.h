@@ -20,11 +20,12 @@ enum job_change {
 };
 
 /* A job is selected if it is in a range or belongs to an owner (any job, if neither is given),
- * and satisfies the constraint. */
+ * and is in the batch, and satisfies the constraint. */
 struct job_selection {
     GArray *ranges;    /* struct job_range */
     GPtrArray *owners; /* strings, which it frees */
     char *constraint;  /* an expression in new syntax, or NULL; freed with g_free() */
+    char *batch_name;  /* as summaries show it, or NULL; likewise */
 };
 
 void job_selection_init(struct job_selection *selection);

@@ -10,7 +10,7 @@
 #include "schedd/scope.h"
 #include "schedd/workflows.h"
 
-enum { RECALL_PATIENCE_MS = 2000 };
+enum { RECALL_PATIENCE_MS = 2000, PAGE_LOOKS = 2000, PAGE_MS = 20 };
 
 struct change {
     struct session *session;
@@ -232,6 +232,9 @@ int changes_serve(struct session *session, struct frame *in)
     if (rc < 0 || in->bad) {
         change_free(change);
     } else {
+        struct allowance allowance = { PAGE_LOOKS, schedd_now_ms(session->schedd) + PAGE_MS };
+
+        scope.allowance = &allowance;
         change->cursor = scope_walk_queue(&scope, change->cursor, change_job, change);
         remove_partners(change);
         session_answer_later(session, (struct later){ answer_once_recalled, change_free, change });

@@ -13,6 +13,7 @@
 #include "schedd/notices.h"
 #include "schedd/policy.h"
 #include "schedd/rules.h"
+#include "schedd/sessions.h"
 #include "schedd/workflows.h"
 
 enum { HELD_OUT_OF_RESOURCES = 34 }; /* HTCondor's HoldReasonCode */
@@ -229,6 +230,7 @@ static void store(struct schedd *schedd, struct job *job, enum job_state state, 
     avoidance_apply(ad, state == JOB_IDLE);
     stays = queue_move(schedd->queue, job, state, ad, schedd_wall_s(schedd));
     workflows_note_job(schedd->workflows, &step);
+    sessions_note_change(schedd->sessions, job_id_cluster(step.id));
     if (!stays)
         return;
     if (state == JOB_IDLE && !needs_set)

@@ -1,6 +1,7 @@
 #include "schedd/listing.h"
 
 #include "match/market.h"
+#include "schedd/classes.h"
 #include "schedd/dispatch.h"
 #include "schedd/scope.h"
 #include "schedd/workflows.h"
@@ -10,6 +11,8 @@ enum { PAGE_BYTES = 256 << 10 };
 struct page {
     struct session *session;
     struct scope scope;
+    int64_t (*list)(struct page *page, int64_t cursor);
+    int64_t cursor;
     int64_t limit;
     size_t bytes;
     int cluster; /* whose ad was sent last */
@@ -61,6 +64,7 @@ static bool add_queued_job(struct job *job, const struct classad *ad, void *cont
 
 static int64_t list_queued_jobs(struct page *page, int64_t cursor)
 {
+    page->scope.wants_ads = true;
     return scope_walk_queue(&page->scope, cursor, add_queued_job, page);
 }
 
@@ -101,6 +105,13 @@ static int64_t list_ended_jobs(struct page *page, int64_t cursor)
 
 /* Batches */
 
+static int64_t first_class_id(const struct cluster *cluster)
+{
+    const struct job *job = cluster->jobs->pdata[cluster->first_proc];
+
+    return job->class && !job->has_changed ? job->class->id : 0;
+}
+
 static void consider_batch(struct page *page, int id, enum job_source source)
 {
     struct schedd *schedd = page->session->schedd;
@@ -123,6 +134,7 @@ static void consider_batch(struct page *page, int id, enum job_source source)
         .last_ended = sqlite3_column_int64(row, 4),
         .first_proc = is_queued ? live->first_proc : 0,
         .last_proc = is_queued ? live->last_proc : sqlite3_column_int(row, 5) - 1,
+        .class_id = is_queued ? first_class_id(live) : 0,
     };
     batch.is_workflow = is_queued && workflows_count_unqueued(schedd->workflows, id, &batch.nodes);
     if (!session_speaks_for(page->session, batch.owner))
@@ -170,6 +182,24 @@ static int64_t list_ended_batches(struct page *page, int64_t cursor)
     return cursor;
 }
 
+static void page_free(void *page)
+{
+    scope_clear(&((struct page *)page)->scope);
+    g_free(page);
+}
+
+static bool answer_in_turn(void *state)
+{
+    struct page *page = state;
+    int64_t cursor;
+
+    if (!(page->scope.allowance = session_allowance(page->session)))
+        return false;
+    cursor = has_room(page) ? page->list(page, page->cursor) : 0;
+    frame_put_int(session_begin(page->session, MSG_DONE), cursor);
+    return true;
+}
+
 int listing_serve(struct session *session, struct frame *in)
 {
     static int64_t (*const listers[2][2])(struct page * page, int64_t cursor) = {
@@ -177,18 +207,19 @@ int listing_serve(struct session *session, struct frame *in)
         [JOB_SOURCE_HISTORY] = { list_ended_jobs, list_ended_batches },
     };
     enum job_source source = frame_get_range(in, JOB_SOURCE_QUEUE, JOB_SOURCE_HISTORY);
-    struct page page = { .session = session };
+    struct page *page = g_new0(struct page, 1);
     struct xp_error err;
-    int rc = scope_get(&page.scope, session, in, &err);
-    int64_t cursor = frame_get_range(in, 0, INT64_MAX);
+    int rc = scope_get(&page->scope, session, in, &err);
 
-    page.limit = frame_get_range(in, 0, INT64_MAX);
-    if (!in->bad && rc < 0) {
+    page->session = session;
+    page->list = listers[source][in->type == MSG_LIST_BATCHES];
+    page->cursor = frame_get_range(in, 0, INT64_MAX);
+    page->limit = frame_get_range(in, 0, INT64_MAX);
+    if (rc < 0)
         session_refuse(session, &err);
-    } else if (!in->bad) {
-        cursor = has_room(&page) ? listers[source][in->type == MSG_LIST_BATCHES](&page, cursor) : 0;
-        frame_put_int(session_begin(session, MSG_DONE), cursor);
-    }
-    scope_clear(&page.scope);
+    if (rc < 0 || in->bad)
+        page_free(page);
+    else
+        session_answer_later(session, (struct later){ answer_in_turn, page_free, page });
     return in->bad ? -1 : 0;
 }

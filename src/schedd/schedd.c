@@ -15,13 +15,13 @@ void schedd_open(struct schedd *schedd)
     schema_migrate(schedd->db);
     intake_recover(schedd);
     schedd->queue = queue_load(schedd->db);
+    schedd->sessions = sessions_new();
     schedd->classes = classes_new(schedd);
     schedd->policy = policy_new(schedd);
     schedd->demands = demands_new(schedd);
     schedd->dispatch = dispatch_load(schedd);
     schedd->agents = agents_new(schedd);
     schedd->outbox = outbox_load(schedd);
-    schedd->sessions = sessions_new();
     schedd->workflows = workflows_load(schedd);
 }
 

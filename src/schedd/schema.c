@@ -22,6 +22,7 @@ static const char *const steps[] = {
     " root INTEGER NOT NULL DEFAULT 0, height INTEGER NOT NULL DEFAULT 0);"
     "CREATE UNIQUE INDEX clusters_by_key ON clusters (owner, submit_key, ordinal)"
     " WHERE submit_key IS NOT NULL;"
+    "CREATE INDEX clusters_by_batch ON clusters (batch_name) WHERE batch_name != '';"
     "CREATE INDEX unpublished_clusters ON clusters (id) WHERE NOT published;"
     /* Apart from the counters, which change with every job. */
     "CREATE TABLE cluster_ads (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"

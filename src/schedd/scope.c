@@ -5,8 +5,6 @@
 
 #include "job/public_ad.h"
 
-enum { PAGE_LOOKS = 2000, PAGE_MS = 20 };
-
 static struct job_range *range_at(const struct scope *scope, guint index)
 {
     return &g_array_index(scope->selection.ranges, struct job_range, index);
@@ -43,8 +41,6 @@ int scope_get(struct scope *scope, const struct session *session, struct frame *
     *scope = (struct scope){
         .schedd = session->schedd,
         .session = session,
-        .looks_left = PAGE_LOOKS,
-        .until_ms = INT64_MAX,
     };
     job_selection_init(&scope->selection);
     job_selection_get(in, &scope->selection);
@@ -64,15 +60,36 @@ void scope_clear(struct scope *scope)
 /* The first look is always allowed, so that every page makes progress. */
 bool scope_may_look(struct scope *scope)
 {
-    int64_t now_ms = schedd_now_ms(scope->schedd);
+    bool may = !scope->has_looked || allowance_lasts(scope->allowance, scope->schedd);
 
-    scope->until_ms = MIN(scope->until_ms, now_ms + PAGE_MS);
-    return scope->looks_left-- > 0 && now_ms < scope->until_ms;
+    scope->has_looked = true;
+    scope->allowance->looks_left--;
+    return may;
+}
+
+static bool names_only_ids(const struct scope *scope)
+{
+    return scope->selection.ranges->len > 0 && scope->selection.owners->len == 0;
 }
 
 bool scope_is_by_id(const struct scope *scope)
 {
-    return scope->selection.ranges->len > 0 && scope->selection.owners->len == 0;
+    return names_only_ids(scope) || scope->selection.batch_name;
+}
+
+/* The nearest cluster of the batch in that direction, starting with this one; or 0. */
+static int find_in_batch(struct scope *scope, int cluster, bool upwards)
+{
+    const char *query = upwards ? "SELECT min(id) FROM clusters"
+                                  " WHERE batch_name = ? AND batch_name != '' AND id >= ?"
+                                : "SELECT max(id) FROM clusters"
+                                  " WHERE batch_name = ? AND batch_name != '' AND id <= ?";
+
+    if (cluster != scope->batch_cluster || cluster == 0)
+        scope->batch_cluster =
+            (int)db_read_int(scope->schedd->db, query,
+                             DB_VALUES(DB_TEXT(scope->selection.batch_name), DB_INT(cluster)), 0);
+    return scope->batch_cluster;
 }
 
 /* The index of the first range that does not end before the id. */
@@ -96,31 +113,47 @@ static bool is_in_range(const struct scope *scope, guint index, job_id id)
     return index < scope->selection.ranges->len && range_at(scope, index)->first <= id;
 }
 
-job_id scope_skip_up(const struct scope *scope, job_id id)
+job_id scope_skip_up(struct scope *scope, job_id id)
 {
     guint index = find_range(scope, id);
+    int cluster;
 
-    if (!scope_is_by_id(scope) || is_in_range(scope, index, id))
+    if (names_only_ids(scope) && !is_in_range(scope, index, id))
+        id = index < scope->selection.ranges->len ? range_at(scope, index)->first : INT64_MAX;
+    if (!scope->selection.batch_name)
         return id;
-    return index < scope->selection.ranges->len ? range_at(scope, index)->first : INT64_MAX;
+    cluster = find_in_batch(scope, job_id_cluster(id), true);
+    return cluster ? MAX(id, job_id_make(cluster, 0)) : INT64_MAX;
 }
 
-job_id scope_skip_down(const struct scope *scope, job_id id)
+job_id scope_skip_down(struct scope *scope, job_id id)
 {
     guint index = find_range(scope, id);
+    int cluster;
 
-    if (!scope_is_by_id(scope) || is_in_range(scope, index, id))
+    if (names_only_ids(scope) && !is_in_range(scope, index, id))
+        id = index > 0 ? range_at(scope, index - 1)->last : 0;
+    if (!scope->selection.batch_name)
         return id;
-    return index > 0 ? range_at(scope, index - 1)->last : 0;
+    cluster = find_in_batch(scope, job_id_cluster(id), false);
+    return cluster ? MIN(id, job_range_of_cluster(cluster).last) : 0;
 }
 
-bool scope_names(const struct scope *scope, job_id id, const char *owner)
+/* What others call their batches is no client's business. */
+static bool is_in_batch(struct scope *scope, int cluster, const char *owner)
+{
+    return !scope->selection.batch_name || (session_speaks_for(scope->session, owner) &&
+                                            find_in_batch(scope, cluster, true) == cluster);
+}
+
+bool scope_names(struct scope *scope, job_id id, const char *owner)
 {
     GPtrArray *owners = scope->selection.owners;
 
-    return (scope->selection.ranges->len == 0 && owners->len == 0) ||
-           is_in_range(scope, find_range(scope, id), id) ||
-           g_ptr_array_find_with_equal_func(owners, owner, g_str_equal, NULL);
+    return ((scope->selection.ranges->len == 0 && owners->len == 0) ||
+            is_in_range(scope, find_range(scope, id), id) ||
+            g_ptr_array_find_with_equal_func(owners, owner, g_str_equal, NULL)) &&
+           is_in_batch(scope, job_id_cluster(id), owner);
 }
 
 /* The constraint sees no more than the client, or it could ask for a secret bit by bit. */
@@ -161,7 +194,10 @@ job_id scope_walk_queue(struct scope *scope, job_id cursor, scope_job_fn *each, 
         if (!scope_may_look(scope))
             return job->id;
         cursor = job->id + 1;
-        if (scope_names(scope, job->id, job->cluster->owner) && !visit(scope, job, each, context))
+        if (!scope_names(scope, job->id, job->cluster->owner))
+            continue;
+        if (scope->constraint || scope->wants_ads ? !visit(scope, job, each, context)
+                                                  : !each(job, NULL, context))
             return cursor;
     }
     return 0;

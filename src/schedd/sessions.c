@@ -6,21 +6,27 @@
 #include "schedd/waiting.h"
 #include "schedd/workflows.h"
 
+enum { LISTING_LOOKS = 2000, LISTING_MS = 3 }; /* in one turn */
+
 struct sessions {
-    GQueue owed; /* those that have an answer coming */
+    GQueue owed;          /* those that have an answer coming, and are awake */
+    GHashTable *sleepers; /* a GQueue of the others for each cluster */
     GHashTable *keys;
+    struct allowance listings; /* its time is 0 until the turn's first listing */
 };
 
 struct sessions *sessions_new(void)
 {
     struct sessions *sessions = g_new0(struct sessions, 1);
 
+    sessions->sleepers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
     sessions->keys = g_hash_table_new(g_str_hash, g_str_equal);
     return sessions;
 }
 
 void sessions_free(struct sessions *sessions)
 {
+    g_hash_table_unref(sessions->sleepers);
     g_hash_table_unref(sessions->keys);
     g_free(sessions);
 }
@@ -58,10 +64,60 @@ void session_answer_later(struct session *session, struct later later)
     g_queue_push_tail_link(&session->schedd->sessions->owed, &session->link);
 }
 
+struct allowance *session_allowance(struct session *session)
+{
+    struct schedd *schedd = session->schedd;
+    struct allowance *listings = &schedd->sessions->listings;
+
+    if (!schedd->world->has_room(session->conn))
+        return NULL;
+    if (!listings->until_ms)
+        *listings = (struct allowance){ LISTING_LOOKS, schedd_now_ms(schedd) + LISTING_MS };
+    if (allowance_lasts(listings, schedd))
+        return listings;
+    schedd->world->wake(0, schedd->context);
+    return NULL;
+}
+
+void session_sleep(struct session *session, int cluster)
+{
+    struct sessions *sessions = session->schedd->sessions;
+    GQueue *sleepers = g_hash_table_lookup(sessions->sleepers, GINT_TO_POINTER(cluster));
+
+    if (!sleepers)
+        g_hash_table_insert(sessions->sleepers, GINT_TO_POINTER(cluster), sleepers = g_queue_new());
+    g_queue_unlink(&sessions->owed, &session->link);
+    g_queue_push_tail_link(sleepers, &session->link);
+    session->sleeps_on = cluster;
+}
+
+static void rouse(struct session *session)
+{
+    struct sessions *sessions = session->schedd->sessions;
+    void *cluster = GINT_TO_POINTER(session->sleeps_on);
+    GQueue *sleepers = g_hash_table_lookup(sessions->sleepers, cluster);
+
+    g_queue_unlink(sleepers, &session->link);
+    if (sleepers->length == 0)
+        g_hash_table_remove(sessions->sleepers, cluster);
+    g_queue_push_tail_link(&sessions->owed, &session->link);
+    session->sleeps_on = 0;
+}
+
+void sessions_note_change(struct sessions *sessions, int cluster)
+{
+    GQueue *sleepers;
+
+    while ((sleepers = g_hash_table_lookup(sessions->sleepers, GINT_TO_POINTER(cluster))))
+        rouse(g_queue_peek_head(sleepers));
+}
+
 static void end_later(struct session *session)
 {
     if (!session->later.answer)
         return;
+    if (session->sleeps_on)
+        rouse(session);
     g_queue_unlink(&session->schedd->sessions->owed, &session->link);
     session->later.free(session->later.state);
     session->later = (struct later){ 0 };
@@ -69,6 +125,7 @@ static void end_later(struct session *session)
 
 void sessions_answer(struct sessions *sessions)
 {
+    sessions->listings.until_ms = 0;
     for (GList *next = sessions->owed.head; next;) {
         struct session *session = next->data;
 

@@ -12,6 +12,17 @@ struct later {
     void *state;
 };
 
+/* How much work is left for a page. */
+struct allowance {
+    int looks_left; /* each is at one job or cluster */
+    int64_t until_ms;
+};
+
+static inline bool allowance_lasts(const struct allowance *allowance, const struct schedd *schedd)
+{
+    return allowance->looks_left > 0 && schedd_now_ms(schedd) < allowance->until_ms;
+}
+
 struct session {
     struct schedd *schedd;
     struct conn *conn;
@@ -22,6 +33,7 @@ struct session {
     struct intake *intake;
 
     struct later later;
+    int sleeps_on; /* a cluster, or 0 */
     GList link;
 };
 
@@ -42,5 +54,13 @@ struct frame_buffer *session_begin(const struct session *session, int type);
 /* Answers with the error, and returns 0, since the client did nothing out of place. */
 int session_refuse(const struct session *session, const struct xp_error *err);
 void session_answer_later(struct session *session, struct later later);
+
+/* These two are for a later answer. */
+/* What is left of the one allowance that all of a turn's listings share. NULL if the session must
+ * wait for another turn, or until its client has read on. */
+struct allowance *session_allowance(struct session *session);
+/* It is not asked again until a job of that cluster changes. */
+void session_sleep(struct session *session, int cluster);
+void sessions_note_change(struct sessions *sessions, int cluster);
 
 #endif

@@ -60,11 +60,25 @@ static void tell_progress(struct wait *wait)
     wait->next_look_ms = schedd_now_ms(schedd) + PROGRESS_MS;
 }
 
+/* The cluster whose jobs alone can bring news, or 0. A workflow's come from its nodes as well. */
+static int sole_cluster(const struct wait *wait)
+{
+    struct job_range range = range_at(wait, wait->done);
+    const struct job *job = queue_job_from(wait->session->schedd->queue, range.first);
+
+    if (wait->done + 1 < wait->ranges->len || !job || job->id > range.last ||
+        job_id_cluster(range.last) != job->cluster->id || job_state_is_final(job->state) ||
+        job_state_is_workflow(job->state))
+        return 0;
+    return job->cluster->id;
+}
+
 /* A turn that comes too soon after a look asks for another, so the last change is always told. */
 static bool answer_once_done(void *state)
 {
     struct wait *wait = state;
     struct schedd *schedd = wait->session->schedd;
+    int cluster;
 
     for (; wait->done < wait->ranges->len && is_done(schedd, range_at(wait, wait->done));
          wait->done++)
@@ -73,8 +87,11 @@ static bool answer_once_done(void *state)
         job_counts_put(session_begin(wait->session, MSG_DONE), &wait->done_counts);
         return true;
     }
-    if (schedd_is_due(schedd, wait->next_look_ms))
-        tell_progress(wait);
+    if (!schedd->world->has_room(wait->session->conn) || !schedd_is_due(schedd, wait->next_look_ms))
+        return false;
+    tell_progress(wait);
+    if ((cluster = sole_cluster(wait)))
+        session_sleep(wait->session, cluster);
     return false;
 }
 

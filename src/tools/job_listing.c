@@ -71,6 +71,13 @@ static void choose_completed_since(struct listing *listing, int64_t when)
     selection_option_constraint(&listing->selection.constraint, constraint);
 }
 
+static void choose_batch(struct listing *listing, const char *name)
+{
+    if (!*name || listing->selection.batch_name)
+        cli_usage_error("-batch-name takes one name, which is not empty");
+    listing->selection.batch_name = g_strdup(name);
+}
+
 static void take_option(struct listing *listing, struct cli *cli, int option)
 {
     switch (option) {
@@ -79,6 +86,9 @@ static void take_option(struct listing *listing, struct cli *cli, int option)
         break;
     case LISTING_OPTION_CONSTRAINT:
         selection_option_constraint(&listing->selection.constraint, cli->value);
+        break;
+    case LISTING_OPTION_BATCH_NAME:
+        choose_batch(listing, cli->value);
         break;
     case LISTING_OPTION_SUBMITTER: /* perhaps USER@DOMAIN */
         g_ptr_array_add(listing->selection.owners, g_strndup(cli->value, strcspn(cli->value, "@")));

@@ -7,6 +7,7 @@
 
 enum {
     LISTING_OPTION_CONSTRAINT = 1,
+    LISTING_OPTION_BATCH_NAME,
     LISTING_OPTION_LIMIT,
     LISTING_OPTION_BATCH,
     LISTING_OPTION_NOBATCH,
@@ -31,6 +32,7 @@ enum {
     { LISTING_OPTION_TOTALS, "totals", NULL, "print only the totals" },                            \
     AD_OUTPUT_OPTIONS,                                                                             \
     { LISTING_OPTION_CONSTRAINT, "constraint", "EXPR", "only jobs for which it holds" },           \
+    { LISTING_OPTION_BATCH_NAME, "batch-name", "NAME", "only the jobs of this batch" },            \
     { LISTING_OPTION_LIMIT, "limit", "N", "at most N jobs, or N clusters in a summary" },      \
     { CLI_IGNORED, "wide:", NULL, NULL }
 // clang-format on

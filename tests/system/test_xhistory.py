@@ -26,6 +26,23 @@ def test_the_summary_counts_outcomes_newest_first(past):
     assert table(past.run("xhistory", "1.1").stdout, "FAILED", "TOTAL") == [("1", "1")]
 
 
+def test_a_batch_is_found_by_its_name(pool):
+    pool.start(NUM_CPUS=0)
+    for name in "a'%", "b", "a'%", "A'%":
+        pool.submit(f"executable = /bin/true\nbatch_name = {name}\nqueue 2")
+    pool.run("xrm", "1.0", 2, 3, 4)
+
+    def ids(command, *options):
+        return pool.run(command, "-batch-name", "a'%", *options, "-af:j", "JobPrio").stdout.split()
+
+    assert ids("xhistory")[::2] == ["3.1", "3.0", "1.0"]
+    assert ids("xhistory", 1, 2)[::2] == ["1.0"]
+    assert ids("xqueue")[::2] == ["1.1"]
+    assert table(pool.run("xhistory", "-batch-name", "b").stdout, "JOB_IDS") == [("2.0-1",)]
+    assert "0 jobs" in pool.run("xqueue", "-batch-name", "c").stdout
+    assert "not empty" in pool.run("xqueue", "-batch-name", "", status=2).stderr
+
+
 def test_nobatch_has_condor_historys_columns(past):
     heading, *rows = past.run("xhistory", "-nobatch", "1.1", "1.3").stdout.splitlines()
     assert heading.split() == ["ID", "OWNER", "SUBMITTED", "RUN_TIME", "ST", "COMPLETED", "CMD"]

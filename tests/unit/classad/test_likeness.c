@@ -5,7 +5,8 @@
 #include "unit/unit.h"
 
 #define MODEL "[ Args = \"a b\"; Seed = 12; Limit = Seed * 2; 'x = \"y' = \"a\\\"b\" ]"
-#define WITH(args, seed) "[ Args = " args "; Seed = " seed "; Limit = Seed * 2; 'x = \"y' = \"a\\\"b\" ]"
+#define WITH(args, seed)                                                                           \
+    "[ Args = " args "; Seed = " seed "; Limit = Seed * 2; 'x = \"y' = \"a\\\"b\" ]"
 
 static void test_plain_values_may_differ(void)
 {

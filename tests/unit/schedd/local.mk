@@ -2,5 +2,5 @@ check_PROGRAMS += %D%/test_schedd
 %C%_test_schedd_SOURCES = %D%/rig.c %D%/rig.h %D%/test_dispatch.c %D%/test_outbox.c \
 	%D%/test_policy.c
 %C%_test_schedd_SOURCES += %D%/test_edges.c %D%/test_elastic.c %D%/test_ending.c %D%/test_gangs.c \
-	%D%/test_second_chances.c %D%/test_sweeps.c
+	%D%/test_second_chances.c %D%/test_listings.c %D%/test_sweeps.c
 %C%_test_schedd_LDADD = src/schedd/libschedd.a $(UNIT_LIBS) $(STORE_LIBS)
