@@ -20,6 +20,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/likeness.c %D%/likeness.h \
 	%D%/name.c %D%/name.h \
 	%D%/operator.c %D%/operator.h \
+	%D%/overlay.c %D%/overlay.h \
 	%D%/parse.c %D%/parser.h \
 	%D%/pattern.c %D%/pattern.h \
 	%D%/print.c %D%/print.h \

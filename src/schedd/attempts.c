@@ -66,6 +66,26 @@ static int64_t expiry_ms(const struct attempt *attempt)
            attempt->lease_ms / MARGIN_PART;
 }
 
+static int compare_expiries(const void *a, const void *b, void *context XP_UNUSED)
+{
+    int64_t left = ((const struct host *)a)->first_expiry_ms;
+    int64_t right = ((const struct host *)b)->first_expiry_ms;
+
+    return (left > right) - (left < right);
+}
+
+/* Renewals are not noted: a host's runs are looked at again when that time comes. */
+static void watch_lease(const struct attempt *attempt)
+{
+    struct host *host = attempt->host;
+
+    if (host->leased && host->first_expiry_ms <= expiry_ms(attempt))
+        return;
+    g_clear_pointer(&host->leased, g_sequence_remove);
+    host->first_expiry_ms = expiry_ms(attempt);
+    host->leased = g_sequence_insert_sorted(host->dispatch->leased, host, compare_expiries, NULL);
+}
+
 static struct attempt *attempt_add(struct host *host, int64_t claim, struct job *job, int node,
                                    int64_t lease_ms)
 {
@@ -88,7 +108,7 @@ static struct attempt *attempt_add(struct host *host, int64_t claim, struct job 
         local_count(dispatch, job, 1);
     g_hash_table_insert(dispatch->attempts, &attempt->id, attempt);
     g_queue_push_tail_link(&host->attempts, &attempt->link);
-    dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
+    watch_lease(attempt);
     return attempt;
 }
 
@@ -101,7 +121,7 @@ struct attempt *attempt_begin_run(struct host *host, int64_t claim, struct job *
                     lease_s > 0 ? CLAMP(lease_s, SHORTEST_LEASE_S, LONGEST_LEASE_S) * 1000
                                 : schedd->settings.default_lease_ms);
 
-    schedd_is_due(schedd, host->dispatch->first_expiry_ms);
+    schedd_is_due(schedd, host->first_expiry_ms);
     db_write(schedd->db, "INSERT INTO runs VALUES (?, ?, ?, ?, ?)",
              DB_VALUES(DB_INT(job->id), DB_INT(node), DB_TEXT(host->name), DB_INT(claim),
                        DB_INT(attempt->lease_ms)));
@@ -328,8 +348,8 @@ void attempt_write_off(struct attempt *attempt, int64_t patience_ms)
     db_write(
         dispatch->schedd->db, "UPDATE runs SET lease_ms = ? WHERE job = ? AND node = ?",
         DB_VALUES(DB_INT(attempt->lease_ms), DB_INT(attempt->id.job), DB_INT(attempt->id.node)));
-    dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
-    schedd_is_due(dispatch->schedd, dispatch->first_expiry_ms);
+    watch_lease(attempt);
+    schedd_is_due(dispatch->schedd, attempt->host->first_expiry_ms);
 }
 
 void attempt_abandon(struct attempt *attempt)
@@ -348,26 +368,34 @@ void dispatch_abandon(struct dispatch *dispatch, const struct job *job)
         attempt_abandon(attempt_of(dispatch, job));
 }
 
+static void expire_leases_on(struct host *host)
+{
+    g_autoptr(GList) attempts = g_list_copy(host->attempts.head);
+    int64_t now_ms = schedd_now_ms(host->dispatch->schedd);
+
+    g_clear_pointer(&host->leased, g_sequence_remove);
+    for (GList *each = attempts; each; each = each->next) {
+        struct attempt *attempt = each->data;
+
+        if (now_ms < expiry_ms(attempt)) {
+            watch_lease(attempt);
+            continue;
+        }
+        xp_log("the lease of job " JOB_ID_FORMAT " on the host %s ran out",
+               JOB_ID_PARTS(attempt->job->id), host->name);
+        attempt_kill(attempt, attempt->job, true);
+        attempt_abandon(attempt);
+    }
+}
+
 void dispatch_expire_leases(struct dispatch *dispatch)
 {
-    while (schedd_is_due(dispatch->schedd, dispatch->first_expiry_ms)) {
-        int64_t now_ms = schedd_now_ms(dispatch->schedd);
-        GList *attempts = g_hash_table_get_values(dispatch->attempts);
+    while (!g_sequence_is_empty(dispatch->leased)) {
+        struct host *first = g_sequence_get(g_sequence_get_begin_iter(dispatch->leased));
 
-        dispatch->first_expiry_ms = INT64_MAX;
-        for (GList *each = attempts; each; each = each->next) {
-            struct attempt *attempt = each->data;
-
-            if (now_ms < expiry_ms(attempt)) {
-                dispatch->first_expiry_ms = MIN(dispatch->first_expiry_ms, expiry_ms(attempt));
-                continue;
-            }
-            xp_log("the lease of job " JOB_ID_FORMAT " on the host %s ran out",
-                   JOB_ID_PARTS(attempt->job->id), attempt->host->name);
-            attempt_kill(attempt, attempt->job, true);
-            attempt_abandon(attempt);
-        }
-        g_list_free(attempts);
+        if (!schedd_is_due(dispatch->schedd, first->first_expiry_ms))
+            return;
+        expire_leases_on(first);
     }
 }
 
@@ -603,7 +631,7 @@ struct dispatch *dispatch_load(struct schedd *schedd)
         .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, host_free),
         .attempts = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, g_free),
         .musters = musters_new(),
-        .first_expiry_ms = INT64_MAX,
+        .leased = g_sequence_new(NULL),
     };
     gangs_load(dispatch);
     rows = db_read(schedd->db, "SELECT job, host, claim, lease_ms, node FROM runs", NULL);
@@ -626,6 +654,7 @@ void dispatch_free(struct dispatch *dispatch)
 {
     gangs_free(dispatch);
     g_hash_table_unref(dispatch->musters);
+    g_sequence_free(dispatch->leased);
     g_hash_table_unref(dispatch->attempts);
     g_hash_table_unref(dispatch->hosts);
     g_free(dispatch);

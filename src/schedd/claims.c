@@ -4,6 +4,7 @@
  * long as they suit it. Short jobs are sent ahead, so that the slot does not wait for a commit. */
 #include <string.h>
 
+#include "classad/overlay.h"
 #include "match/market.h"
 #include "match/set.h"
 #include "schedd/avoidance.h"
@@ -73,6 +74,25 @@ static struct claim *claim_add(const struct claim *filled)
     return claim;
 }
 
+static gboolean has_machine(void *id XP_UNUSED, void *claim, void *context XP_UNUSED)
+{
+    return ((struct claim *)claim)->machine != NULL;
+}
+
+/* A whole ad would be most of what a running job costs in memory. */
+static void share_machine(struct claim *claim)
+{
+    const struct claim *other = g_hash_table_find(claim->host->claims, has_machine, NULL);
+    const struct classad *base = other ? other->machine : NULL;
+    struct classad *overlay =
+        classad_overlay(claim->machine, base && classad_parent(base) ? classad_parent(base) : base);
+
+    if (overlay) {
+        classad_unref(claim->machine);
+        claim->machine = overlay;
+    }
+}
+
 int claims_on_offer(struct frame *in, void *context)
 {
     struct host *host = context;
@@ -89,6 +109,7 @@ int claims_on_offer(struct frame *in, void *context)
         classad_unref(claim.machine);
         return -1;
     }
+    share_machine(&claim);
     set_hungry(claim_add(&claim), !member);
     demands_note_offer(host->dispatch->schedd->demands, claim.id);
     return 0;

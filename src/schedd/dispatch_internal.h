@@ -18,9 +18,9 @@ struct dispatch {
     GQueue hungry;              /* claims that may have room */
     bool awaits_steward;        /* one of them has just begun to linger */
     int64_t commit_by_ms;       /* 0 unless the commit is put off for that */
-    int64_t first_expiry_ms;
-    int64_t next_watch_ms; /* over the runs that no heartbeat covers */
-    bool draining;         /* also while it is stopping */
+    GSequence *leased;          /* hosts, by when a lease there could first run out */
+    int64_t next_watch_ms;      /* over the runs that no heartbeat covers */
+    bool draining;              /* also while it is stopping */
     bool stopping;
     int local_running[2]; /* by whether they are of the scheduler universe */
     int64_t local_resumes_ms;
@@ -55,6 +55,8 @@ struct host {
     struct conn *conn;
     bool listed; /* on this connection, it has listed its runs */
     int64_t renewed_ms;
+    GSequenceIter *leased; /* NULL if it has no place there */
+    int64_t first_expiry_ms;
     GQueue attempts;
     GHashTable *claims; /* by id; they last no longer than the connection */
 };
