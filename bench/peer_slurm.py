@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from measure import Setup, expect
+from measure import Setup, Skipped, expect
 from peers import HOME, USER, Island, installed, island_for, report_basics
 from sweeps import SLOTS
 
@@ -42,6 +42,8 @@ def cluster(setup: Setup) -> Iterator[Island]:
     plugins = [f"PluginDir={path}\n" for path in controller.parents[1].glob("lib/*/slurm-wlm")]
     with island_for(setup, controller, SLURM_CONF=f"{HOME}/slurm.conf") as island:
         (island.work / "slurm.conf").write_text(SETTINGS + "".join(plugins))
+        if int(island.version(str(controller), "-V").partition(".")[0]) < 24:
+            raise Skipped("before version 24, Slurm cannot do without the machine's cgroups")
         (island.work / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
         (island.work / "true.sh").write_text("#!/bin/true\n")
         (island.work / "spool").mkdir()

@@ -29,7 +29,7 @@ UNSHARE = ["unshare", f"--map-user={USER}", f"--map-group={USER}", "--keep-caps"
 # With 127.0.0.1 alone, getaddrinfo would take the host to have no IPv4.
 KEEPER = f"""set -e
 ip link set lo up; ip address add 127.0.0.2/8 dev lo; hostname localhost
-mount --bind . {HOME}
+mount --no-canonicalize --bind . {HOME}
 echo ready; timeout --foreground "$0" cat"""
 
 
@@ -93,8 +93,11 @@ def island_for(setup: Setup, program: Path, **environment: str) -> Iterator[Isla
             subprocess.Popen(command, cwd=work, env=env, text=True, stdin=subprocess.PIPE,
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as keeper:
         assert keeper.stdout
-        if (said := keeper.stdout.readline().strip()) != "ready":
+        said = keeper.stdout.readline().strip()
+        if said.startswith("unshare:"):
             raise Skipped(f"this machine lacks the namespaces to confine it ({said})")
+        if said != "ready":
+            raise BenchmarkError(f"cannot set up the peer's namespaces: {said}")
         island = Island(Path(work).resolve(), env, keeper)
         try:
             yield island
