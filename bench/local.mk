@@ -11,6 +11,11 @@ noinst_PROGRAMS += %D%/simulate-hosts
 	%D%/hosts/caller.c %D%/hosts/crowd.h %D%/hosts/host.c %D%/hosts/machine.c %D%/hosts/main.c
 %C%_simulate_hosts_LDADD = $(RELAY_LIBS)
 
+EXTRA_DIST += %D%/queues.py
+noinst_PROGRAMS += %D%/bare-insert
+%C%_bare_insert_SOURCES = %D%/bare_insert.c
+%C%_bare_insert_LDADD = $(SQLITE_LIBS)
+
 # For instance: make bench BENCH_FLAGS='--runs 9 short_jobs'
 .PHONY: bench
 bench: all

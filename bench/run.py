@@ -22,6 +22,7 @@ from mpi import mpi_bandwidth, mpi_hello, mpi_latency
 from peer_htcondor import htcondor, htcondor_queue
 from peer_slurm import slurm
 from peer_tools import gnu_parallel, makeflow
+from queues import crowded_queue, deep_queue, many_kinds, many_submits
 from records import Record, Records
 from sandboxes import sandboxed_jobs
 from sweeps import one_job, short_jobs
@@ -30,6 +31,7 @@ from workflows import chain, large_graph, many_to_many
 # In the order of the table.
 BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function for function in (
     short_jobs, sandboxed_jobs, one_job,
+    deep_queue, crowded_queue, many_kinds, many_submits,
     chain, large_graph, many_to_many,
     crowd, idle_pool, pool_start,
     large_input,
