@@ -2,7 +2,7 @@
 check_LIBRARIES += %D%/unit/libunit.a
 %C%_unit_libunit_a_SOURCES = %D%/unit/ads.c %D%/unit/ads.h %D%/unit/frames.c \
 	%D%/unit/frames.h %D%/unit/scratch.c %D%/unit/scratch.h \
-	%D%/unit/unit.c %D%/unit/unit.h
+	%D%/unit/seeds.c %D%/unit/seeds.h %D%/unit/unit.c %D%/unit/unit.h
 UNIT_LIBS = %D%/unit/libunit.a $(LDADD) $(CUNIT_LIBS)
 AM_CPPFLAGS += -I$(srcdir)/tests $(CUNIT_CFLAGS)
 

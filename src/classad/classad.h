@@ -40,6 +40,8 @@ struct classad_expr *classad_expr_ref(const struct classad_expr *expr);
 /* Accepts NULL. */
 void classad_expr_unref(struct classad_expr *expr);
 void classad_expr_print(GString *out, const struct classad_expr *expr, enum classad_syntax syntax);
+/* Whether it is a bare number, string or the like, and so reads nothing. */
+bool classad_expr_is_literal(const struct classad_expr *expr);
 /* Whether both are the same tree, whatever their spacing and the case of their names. */
 bool classad_expr_equal(const struct classad_expr *a, const struct classad_expr *b);
 
@@ -116,6 +118,9 @@ void classad_literal_print_typed(GString *out, const struct classad_expr *litera
 /* Whether expr is true or a number other than zero. */
 bool classad_expr_holds(const struct classad_expr *expr, const struct classad *my,
                         const struct classad *target);
+/* As classad_eval_real(), for an expression. */
+bool classad_expr_real(const struct classad_expr *expr, const struct classad *my,
+                       const struct classad *target, double *value);
 
 /* Each evaluates an attribute of `my`, and returns false, leaving *value alone, if it is missing
  * or of another type. Numbers and booleans stand for each other; a real is truncated. */
@@ -157,6 +162,8 @@ void classad_reads_add(struct classad_reads *reads, const struct classad_expr *e
 /* The same for the expression MY.name. */
 void classad_reads_add_attribute(struct classad_reads *reads, const char *name,
                                  const struct classad *my);
+/* The same for every attribute of `my` and its parents. */
+void classad_reads_add_all(struct classad_reads *reads, const struct classad *my);
 /* The interned lower-case form of name, as the sets hold it. */
 const char *classad_fold_name(const char *name);
 

@@ -23,6 +23,10 @@ struct ca_list {
 
 struct ca_value ca_eval(struct ca_evaluation *evaluation, const struct classad_expr *expr,
                         const struct ca_scope *scope);
+/* In an evaluation of its own, so nothing that the result points to is still there. Accepts NULL
+ * for any argument. */
+struct ca_value ca_eval_number(const struct classad_expr *expr, const struct classad *my,
+                               const struct classad *target);
 
 /* The expression that a name has in *scope or an ad around it, which becomes *scope. NULL if none
  * has it. */

@@ -100,6 +100,11 @@ void classad_expr_unref(struct classad_expr *expr)
     g_free(expr);
 }
 
+bool classad_expr_is_literal(const struct classad_expr *expr)
+{
+    return expr->kind == CA_LITERAL;
+}
+
 /* Unlike =?=, this tells 0.0 from -0.0 and takes NaN for NaN. */
 static bool literals_equal(struct ca_value a, struct ca_value b)
 {

@@ -2,6 +2,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 %C%_libclassad_a_SOURCES = \
 	%D%/classad.h \
 	%D%/ad.c %D%/ad.h \
+	%D%/compiled.c %D%/compiled.h \
 	%D%/eval.c %D%/eval.h \
 	%D%/evaluation.c %D%/evaluation.h \
 	%D%/expr.c %D%/expr.h \
@@ -24,6 +25,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/parse.c %D%/parser.h \
 	%D%/pattern.c %D%/pattern.h \
 	%D%/print.c %D%/print.h \
+	%D%/program.c %D%/program.h \
 	%D%/query.c \
 	%D%/quote.c %D%/quote.h \
 	%D%/reads.c \

@@ -56,6 +56,7 @@ static const struct ca_name *add_spelling(const char *text)
 
     name->key = strcmp(folded, text) == 0 ? name : ca_name_intern(folded);
     name->role = role_of(folded);
+    name->column = 0;
     name->needs_quotes = !is_identifier(folded);
     memcpy(name->text, text, size);
     g_hash_table_insert(spellings(), name->text, name);

@@ -3,6 +3,7 @@
 #define XP_CLASSAD_NAME_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* What a name means where no attribute has it. */
 enum ca_role {
@@ -17,6 +18,7 @@ enum ca_role {
 struct ca_name {
     const struct ca_name *key; /* the lower-case spelling, whose address identifies the name */
     enum ca_role role;
+    uint8_t column; /* of a key, as program.h gives it; else 0 */
     bool needs_quotes;
     char text[];
 };

@@ -1,6 +1,4 @@
 /* The evaluator as others call it: one evaluation for each question. */
-#include <math.h>
-
 #include "classad/eval.h"
 
 struct query {
@@ -23,9 +21,8 @@ static struct ca_value ask(struct query *query, const struct classad_expr *expr)
     return ca_aborted(&query->evaluation) ? ca_error() : value;
 }
 
-/* For callers that want a number: nothing that the result points to is still there. */
-static struct ca_value eval_number(const struct classad_expr *expr, const struct classad *my,
-                                   const struct classad *target)
+struct ca_value ca_eval_number(const struct classad_expr *expr, const struct classad *my,
+                               const struct classad *target)
 {
     struct query query;
     struct ca_value value;
@@ -115,13 +112,23 @@ struct classad_expr *classad_eval(const struct classad_expr *expr, const struct 
 bool classad_expr_holds(const struct classad_expr *expr, const struct classad *my,
                         const struct classad *target)
 {
-    return ca_holds(eval_number(expr, my, target));
+    return ca_holds(ca_eval_number(expr, my, target));
+}
+
+bool classad_expr_real(const struct classad_expr *expr, const struct classad *my,
+                       const struct classad *target, double *value)
+{
+    struct ca_value result = ca_eval_number(expr, my, target);
+
+    if (ca_is_number(result))
+        *value = ca_as_real(result);
+    return ca_is_number(result);
 }
 
 bool classad_eval_int(const struct classad *my, const char *name, const struct classad *target,
                       int64_t *value)
 {
-    struct ca_value result = eval_number(classad_lookup(my, name), my, target);
+    struct ca_value result = ca_eval_number(classad_lookup(my, name), my, target);
 
     if (ca_is_number(result))
         *value = ca_as_int(result);
@@ -131,17 +138,13 @@ bool classad_eval_int(const struct classad *my, const char *name, const struct c
 bool classad_eval_real(const struct classad *my, const char *name, const struct classad *target,
                        double *value)
 {
-    struct ca_value result = eval_number(classad_lookup(my, name), my, target);
-
-    if (ca_is_number(result))
-        *value = ca_as_real(result);
-    return ca_is_number(result);
+    return classad_expr_real(classad_lookup(my, name), my, target, value);
 }
 
 bool classad_eval_bool(const struct classad *my, const char *name, const struct classad *target,
                        bool *value)
 {
-    struct ca_value result = eval_number(classad_lookup(my, name), my, target);
+    struct ca_value result = ca_eval_number(classad_lookup(my, name), my, target);
 
     if (ca_is_number(result))
         *value = ca_holds(result);
@@ -186,10 +189,8 @@ bool classad_match(const struct classad *a, const struct classad *b)
 double classad_rank(const struct classad *my, const struct classad *target)
 {
     static const struct ca_name *key;
-    struct ca_value rank;
 
     if (!key)
         key = ca_name_intern("rank");
-    rank = eval_number(ca_ad_find(my, key), my, target);
-    return ca_is_number(rank) && !isnan(ca_as_real(rank)) ? ca_as_real(rank) : 0;
+    return ca_as_rank(ca_eval_number(ca_ad_find(my, key), my, target));
 }

@@ -36,7 +36,8 @@ static void note_name(struct walk *walk, const struct ca_name *key, int sides)
         g_hash_table_add(walk->reads->target, (char *)key->text);
     if (sides & MINE)
         g_hash_table_add(walk->reads->my, (char *)key->text);
-    if (sides & MINE && expr && g_hash_table_add(list->seen, (void *)expr))
+    if (sides & MINE && expr && expr->kind != CA_LITERAL &&
+        g_hash_table_add(list->seen, (void *)expr))
         g_ptr_array_add(list->pending, (void *)expr);
 }
 
@@ -171,5 +172,16 @@ void classad_reads_add_attribute(struct classad_reads *reads, const char *name,
     struct walk walk = begin(reads, my);
 
     note_name(&walk, ca_name_intern(name)->key, MINE);
+    finish(&walk);
+}
+
+void classad_reads_add_all(struct classad_reads *reads, const struct classad *my)
+{
+    struct walk walk = begin(reads, my);
+
+    for (const struct classad *ad = my; ad; ad = ad->parent) {
+        for (size_t i = 0; i < ad->count; i++)
+            walk_expr(&walk, classad_expr_at(ad, i));
+    }
     finish(&walk);
 }

@@ -3,6 +3,8 @@
 #ifndef XP_CLASSAD_VALUE_H
 #define XP_CLASSAD_VALUE_H
 
+#include <math.h>
+
 #include "classad/classad.h"
 
 struct ca_list;
@@ -115,6 +117,12 @@ static inline struct ca_value ca_truth(struct ca_value value)
     if (value.type == CLASSAD_REAL)
         return ca_bool(value.real != 0);
     return ca_unsuited(value);
+}
+
+/* What a Rank of this value counts for. */
+static inline double ca_as_rank(struct ca_value value)
+{
+    return ca_is_number(value) && !isnan(ca_as_real(value)) ? ca_as_real(value) : 0;
 }
 
 static inline bool ca_holds(struct ca_value value)

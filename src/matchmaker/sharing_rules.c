@@ -13,14 +13,9 @@ int64_t units_of(double amount)
 double sharing_rules_number(const struct classad_expr *expr, const struct classad *my,
                             const struct classad *target)
 {
-    struct classad_expr *value = classad_eval(expr, my, target);
-    struct classad *holder = classad_new();
     double number = 0;
 
-    classad_set(holder, "Value", value);
-    classad_eval_real(holder, "Value", NULL, &number);
-    classad_unref(holder);
-    classad_expr_unref(value);
+    classad_expr_real(expr, my, target, &number);
     return fmax(fmin(number, NO_CAP), -NO_CAP);
 }
 

@@ -4,6 +4,7 @@
 #include "unit/mpiexec/managed/actor.h"
 #include "unit/mpiexec/managed/tree.h"
 #include "unit/scratch.h"
+#include "unit/seeds.h"
 #include "unit/unit.h"
 
 enum { RANKS = 40, SEEDS = 100, MOST_FAULTS = 12, MOST_STEPS = 3 * 1000 * 1000 };
@@ -97,20 +98,14 @@ static int run_seed(guint32 seed, const char *folder, const struct task_graph *g
     return revived;
 }
 
-static guint32 number_from(const char *variable, guint32 fallback)
-{
-    return getenv(variable) ? (guint32)g_ascii_strtoull(getenv(variable), NULL, 10) : fallback;
-}
-
 static int run_seeds(bool has_graph, bool recovers)
 {
     struct task_graph *graph = has_graph ? chain_graph(RANKS) : NULL;
-    guint32 first = number_from("XP_SEED", 0);
-    guint32 count = getenv("XP_SEED") ? 1 : number_from("XP_SEEDS", SEEDS);
+    struct seeds seeds = unit_seeds(SEEDS);
     char *folder = scratch_new();
     int revived = 0;
 
-    for (guint32 seed = first; seed < first + count; seed++)
+    for (guint32 seed = seeds.first; seed < seeds.end; seed++)
         revived += run_seed(seed, folder, graph, recovers);
     scratch_remove(folder);
     task_graph_free(graph);
