@@ -162,24 +162,25 @@ static void add_unnumbered_slot(GPtrArray *slots, int64_t number, const struct c
 /* The claims are in the order of their slots. */
 void slot_ads_add(GPtrArray *slots, const struct classad *machine, const GArray *claims)
 {
-    int64_t static_slots = share_static_slots(machine);
+    struct classad *flat = classad_flatten(machine);
+    int64_t static_slots = share_static_slots(flat);
     struct overflow overflow = { 0 };
     int64_t next = 1;
 
     if (static_slots == 0)
-        g_ptr_array_add(slots, classad_ref(machine));
+        g_ptr_array_add(slots, classad_ref(flat));
     for (guint i = 0; i < claims->len; i++) {
         const struct claim_report *claim = &g_array_index(claims, struct claim_report, i);
 
         for (; next <= static_slots && next < claim->slot; next++)
-            add_unnumbered_slot(slots, next, machine, claims, &overflow);
+            add_unnumbered_slot(slots, next, flat, claims, &overflow);
         next += next == claim->slot;
         if (static_slots > 0)
-            add_claimed_static_slot(slots, claim->slot, machine, claim,
-                                    slots_spanned(machine, claim));
+            add_claimed_static_slot(slots, claim->slot, flat, claim, slots_spanned(flat, claim));
         else
-            g_ptr_array_add(slots, dynamic_slot_ad(machine, claim));
+            g_ptr_array_add(slots, dynamic_slot_ad(flat, claim));
     }
     for (; next <= static_slots; next++)
-        add_unnumbered_slot(slots, next, machine, claims, &overflow);
+        add_unnumbered_slot(slots, next, flat, claims, &overflow);
+    classad_unref(flat);
 }

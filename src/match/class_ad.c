@@ -19,6 +19,31 @@ bool machine_reads_add(struct machine_reads *reads, const char *name)
     return g_hash_table_add(reads->names, (void *)classad_fold_name(name));
 }
 
+bool machine_reads_add_all(struct machine_reads *reads, const struct classad_reads *found)
+{
+    GHashTableIter names;
+    void *name;
+    bool grew = found->unknown && !reads->anything;
+
+    reads->anything |= found->unknown;
+    g_hash_table_iter_init(&names, found->target);
+    while (g_hash_table_iter_next(&names, &name, NULL))
+        grew |= g_hash_table_add(reads->names, name);
+    return grew;
+}
+
+void machine_reads_follow(const struct machine_reads *machines, const struct classad *job,
+                          struct classad_reads *reads)
+{
+    GHashTableIter names;
+    void *name;
+
+    g_hash_table_iter_init(&names, machines->names);
+    while (g_hash_table_iter_next(&names, &name, NULL))
+        classad_reads_add_attribute(reads, name, job);
+    reads->unknown |= machines->anything;
+}
+
 static bool add_custom_requests(struct machine_reads *reads, const struct classad *machine)
 {
     g_auto(GStrv) names = resource_names(machine);
@@ -37,19 +62,12 @@ bool machine_reads_add_ad(struct machine_reads *reads, const struct classad *mac
                           bool *changing)
 {
     struct classad_reads found;
-    GHashTableIter names;
-    void *name;
     bool grew;
 
     classad_reads_init(&found);
-    for (size_t i = 0; i < classad_count(machine); i++)
-        classad_reads_add(&found, classad_expr_at(machine, i), machine);
-    grew = found.unknown && !reads->anything;
-    reads->anything |= found.unknown;
+    classad_reads_add_all(&found, machine);
+    grew = machine_reads_add_all(reads, &found);
     grew |= add_custom_requests(reads, machine);
-    g_hash_table_iter_init(&names, found.target);
-    while (g_hash_table_iter_next(&names, &name, NULL))
-        grew |= g_hash_table_add(reads->names, name);
     *changing = found.changing || found.unknown;
     classad_reads_clear(&found);
     return grew;
@@ -96,15 +114,9 @@ static int compare_names(const void *a, const void *b)
 struct classad *class_ad_make(const struct classad *job, const struct machine_reads *machines,
                               struct classad_reads *reads)
 {
-    GHashTableIter published;
-    void *name;
-
     class_ad_add_reads(reads, job);
     class_ad_add_terms(reads, job);
-    g_hash_table_iter_init(&published, machines->names);
-    while (g_hash_table_iter_next(&published, &name, NULL))
-        classad_reads_add_attribute(reads, name, job);
-    reads->unknown |= machines->anything;
+    machine_reads_follow(machines, job, reads);
     return class_ad_project(job, reads);
 }
 

@@ -12,11 +12,15 @@ struct machine_reads {
 
 void machine_reads_init(struct machine_reads *reads);
 void machine_reads_clear(struct machine_reads *reads);
-/* Both return whether the set grew. */
+/* These three return whether the set grew. */
 bool machine_reads_add(struct machine_reads *reads, const char *name);
+bool machine_reads_add_all(struct machine_reads *reads, const struct classad_reads *found);
 /* Sets *changing if the machine's ad reads the clock or random numbers. */
 bool machine_reads_add_ad(struct machine_reads *reads, const struct classad *machine,
                           bool *changing);
+/* Adds to `reads` what those attributes of the job read. */
+void machine_reads_follow(const struct machine_reads *machines, const struct classad *job,
+                          struct classad_reads *reads);
 
 /* Adds what the job's Requirements, Rank and requests read. */
 void class_ad_add_reads(struct classad_reads *reads, const struct classad *job);

@@ -63,7 +63,13 @@ void share_subtract(struct share *rest, const struct share *share)
 
 /* Requests */
 
-/* Negative if it is not a number. */
+/* Negative if it is too large. */
+static int64_t whole_amount(double amount)
+{
+    return amount <= (double)SHARE_LARGEST_AMOUNT ? (int64_t)fmax(ceil(amount), 0) : -1;
+}
+
+/* Negative also if it is not a number. */
 static int64_t amount_requested(const struct classad *job, const char *request,
                                 const struct classad *machine)
 {
@@ -71,7 +77,7 @@ static int64_t amount_requested(const struct classad *job, const char *request,
 
     if (!classad_eval_real(job, request, machine, &amount) && classad_lookup(job, request))
         return -1;
-    return amount <= (double)SHARE_LARGEST_AMOUNT ? (int64_t)fmax(ceil(amount), 0) : -1;
+    return whole_amount(amount);
 }
 
 static bool add_custom_requests(const struct classad *job, const struct classad *machine,
@@ -118,6 +124,52 @@ bool share_match(const struct classad *job, const struct classad *machine,
                  const struct share *available, struct share *request)
 {
     return classad_match(job, machine) && share_requested(job, machine, request) &&
+           share_covers(available, request);
+}
+
+struct keys {
+    const struct ca_name *requests[RESOURCE_COUNT];
+    const struct ca_name *custom_names;
+    const struct ca_name *static_slots;
+};
+
+static const struct keys *keys(void)
+{
+    static struct keys found;
+
+    if (!found.static_slots) {
+        for (int i = 0; i < RESOURCE_COUNT; i++)
+            found.requests[i] = classad_key(resources[i].request);
+        found.custom_names = classad_key(SHARE_CUSTOM_NAMES);
+        found.static_slots = classad_key("StaticSlots");
+    }
+    return &found;
+}
+
+static bool requested_of_compiled(struct classad_compiled *job, struct classad_compiled *machine,
+                                  struct share *share)
+{
+    if (!classad_compiled_lacks(machine, keys()->custom_names) ||
+        !classad_compiled_lacks(machine, keys()->static_slots))
+        return share_requested(job->ad, machine->ad, share);
+    *share = (struct share){ 0 };
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        const struct ca_name *key = keys()->requests[i];
+        double amount = 0;
+
+        if ((!classad_compiled_real(job, key, machine, &amount) &&
+             !classad_compiled_lacks(job, key)) ||
+            (share->of[i] = whole_amount(amount)) < 0)
+            return false;
+        share->of[i] = MAX(share->of[i], resources[i].least);
+    }
+    return true;
+}
+
+bool share_match_compiled(struct classad_compiled *job, struct classad_compiled *machine,
+                          const struct share *available, struct share *request)
+{
+    return classad_compiled_match(job, machine) && requested_of_compiled(job, machine, request) &&
            share_covers(available, request);
 }
 

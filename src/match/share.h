@@ -3,7 +3,7 @@
 #define XP_MATCH_SHARE_H
 
 #include "base/frame.h"
-#include "classad/classad.h"
+#include "classad/compiled.h"
 
 /* Those that every machine counts. Memory is in MiB and disk in KiB. */
 enum resource { RESOURCE_CPUS, RESOURCE_MEMORY, RESOURCE_DISK, RESOURCE_GPUS, RESOURCE_COUNT };
@@ -32,6 +32,9 @@ bool share_requested(const struct classad *job, const struct classad *machine, s
 /* Whether the two match, and what the job then requests is within `available`. */
 bool share_match(const struct classad *job, const struct classad *machine,
                  const struct share *available, struct share *request);
+/* The same, for ads that meet many others. */
+bool share_match_compiled(struct classad_compiled *job, struct classad_compiled *machine,
+                          const struct share *available, struct share *request);
 bool share_covers(const struct share *available, const struct share *request);
 void share_add(struct share *sum, const struct share *share);
 void share_subtract(struct share *rest, const struct share *share);

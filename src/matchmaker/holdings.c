@@ -164,8 +164,7 @@ static struct holding *add(struct negotiator *negotiator, const struct holding *
 static void carve(struct negotiator *negotiator, struct machine *machine, const struct share *share)
 {
     machine_carve(machine, share);
-    if (machine->free.of[RESOURCE_CPUS] <= 0)
-        negotiator_close_machine(negotiator, machine);
+    board_post(&negotiator->board, machine);
 }
 
 struct holding *holding_begin(struct negotiator *negotiator, struct wish *wish,

@@ -1,11 +1,13 @@
 #include "matchmaker/machine.h"
 
+#include <string.h>
+
 struct machine *machine_new(const char *host)
 {
     struct machine *machine = g_new0(struct machine, 1);
 
     machine->host = g_strdup(host);
-    machine->whole = classad_new();
+    machine->compiled_whole.ad = machine->whole = classad_new();
     machine->claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report));
     g_array_set_clear_func(machine->claims, claim_report_clear);
     machine->holdings = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -15,6 +17,7 @@ struct machine *machine_new(const char *host)
 void machine_free(struct machine *machine)
 {
     g_free(machine->host);
+    classad_compiled_clear(&machine->compiled_whole);
     classad_unref(machine->whole);
     classad_unref(machine->ad);
     g_array_unref(machine->claims);
@@ -29,8 +32,13 @@ void machine_update(struct machine *machine, const struct machine_report *report
 
         machine->site = g_intern_string(site ? site : "");
         classad_unref(machine->ad);
-        machine->ad = classad_copy(report->ad);
+        machine->ad = classad_new();
+        classad_chain(machine->ad, report->ad);
         classad_chain(machine->whole, machine->ad);
+    }
+    if (report->ad || memcmp(&machine->total, &report->total, sizeof report->total) != 0) {
+        share_publish(&report->total, machine->whole);
+        classad_compiled_clear(&machine->compiled_whole);
     }
     machine->reports++;
     machine->free = machine->total = report->total;
@@ -42,13 +50,11 @@ void machine_update(struct machine *machine, const struct machine_report *report
         g_array_append_val(machine->claims, claim);
         share_subtract(&machine->free, &claim.share);
     }
-    share_publish(&machine->total, machine->whole);
     share_publish(&machine->free, machine->ad);
 }
 
 void machine_carve(struct machine *machine, const struct share *share)
 {
-    machine->carvings++;
     share_subtract(&machine->free, share);
     share_publish(&machine->free, machine->ad);
 }

@@ -19,18 +19,20 @@ struct reservation {
 
 struct machine {
     char *host;
-    struct classad *ad;    /* of its partitionable slot, showing what is free */
+    struct classad *ad; /* of its partitionable slot, showing what is free; its parent is as told */
     struct classad *whole; /* as it would be with no job on it */
-    const char *site;      /* interned */
+    struct classad_compiled compiled_whole;
+    const char *site; /* interned */
     struct share total;
     struct share free;
     int64_t weight; /* of the whole */
     bool changing;  /* its ad reads the clock or random numbers */
+    bool is_listed; /* on the board, */
+    guint listing;  /* under this number */
 
     GArray *claims;       /* struct claim_report, as it last told of them */
     GHashTable *holdings; /* by claim; also the grants that it has not answered yet */
     int64_t grants_sent;
-    int64_t carvings;
     int64_t reports;
     int64_t forgotten_ms; /* while it is absent: when its jobs' leases have run out */
     struct reservation reservation;

@@ -35,8 +35,7 @@ static bool is_reservable(struct review *review, const struct wish *wish,
 
     return machine->reservation.wish != wish &&
            wish_rebuffed_until(wish, machine->host) <= now_of(negotiator) + REVIEW_INTERVAL_MS &&
-           (machine->free.of[RESOURCE_CPUS] <= 0 ||
-            g_hash_table_contains(negotiator->open, machine)) &&
+           (machine->free.of[RESOURCE_CPUS] <= 0 || machine->is_listed) &&
            !reservation_bars(negotiator, machine, wish, prospect->machine_rank);
 }
 

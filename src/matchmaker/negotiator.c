@@ -106,8 +106,7 @@ static void forget_absent(struct negotiator *negotiator)
 
 void negotiator_close_machine(struct negotiator *negotiator, struct machine *machine)
 {
-    g_hash_table_remove(negotiator->open, machine);
-    g_hash_table_remove(negotiator->fresh, machine);
+    board_remove(&negotiator->board, machine);
 }
 
 /* Returns whether the ad reads the clock. */
@@ -117,6 +116,7 @@ static bool learn_reads(struct negotiator *negotiator, const struct classad *ad)
 
     if (machine_reads_add_ad(&negotiator->reads, ad, &changing)) {
         negotiator_drop_schedd(negotiator, NULL);
+        tastes_forget(&negotiator->tastes);
         negotiator->actions->reads_grew(negotiator->context);
     }
     return changing;
@@ -145,14 +145,10 @@ int negotiator_set_machine(struct negotiator *negotiator, const char *host,
     holdings_update(negotiator, machine, report->grants_answered);
     if (report->ad) {
         set_changing(negotiator, machine, learn_reads(negotiator, machine->ad));
+        tastes_learn(&negotiator->tastes, machine);
         weigh_machine(negotiator, machine);
     }
-    if (machine->free.of[RESOURCE_CPUS] > 0) {
-        g_hash_table_add(negotiator->open, machine);
-        g_hash_table_add(negotiator->fresh, machine);
-    } else {
-        negotiator_close_machine(negotiator, machine);
-    }
+    board_post(&negotiator->board, machine);
     return 0;
 }
 
@@ -185,7 +181,7 @@ const struct machine *negotiator_machine_after(const struct negotiator *negotiat
 
 static bool watches_clock(const struct negotiator *negotiator)
 {
-    return g_hash_table_size(negotiator->open) > 0 &&
+    return negotiator->board.open > 0 &&
            (negotiator->changing_wishes > 0 ||
             (negotiator->changing_machines > 0 && g_hash_table_size(negotiator->wishes) > 0));
 }
@@ -196,10 +192,11 @@ static void unsettle_clock_readers(struct negotiator *negotiator)
     void *item;
 
     negotiator->clock_watch_ms = NEVER;
-    g_hash_table_iter_init(&each, negotiator->open);
-    while (g_hash_table_iter_next(&each, &item, NULL)) {
-        if (((struct machine *)item)->changing)
-            g_hash_table_add(negotiator->fresh, item);
+    for (guint i = negotiator->board.first_fresh; i-- > 0;) {
+        struct machine *machine = listing_at(&negotiator->board, i)->machine;
+
+        if (machine && machine->changing)
+            board_post(&negotiator->board, machine);
     }
     g_hash_table_iter_init(&each, negotiator->wishes);
     while (g_hash_table_iter_next(&each, &item, NULL)) {
@@ -306,8 +303,6 @@ struct negotiator *negotiator_new(const struct negotiator_actions *actions, void
         .next_claim = first_claim,
         .gates = gates_new(),
         .machines = g_tree_new(compare_hosts),
-        .open = g_hash_table_new(NULL, NULL),
-        .fresh = g_hash_table_new(NULL, NULL),
         .absent = g_hash_table_new(g_str_hash, g_str_equal),
         .wishes = wishes_new(),
         .unsettled = g_hash_table_new(NULL, NULL),
@@ -321,6 +316,8 @@ struct negotiator *negotiator_new(const struct negotiator_actions *actions, void
         .forgetting_ms = NEVER,
     };
     machine_reads_init(&negotiator->reads);
+    board_init(&negotiator->board);
+    tastes_init(&negotiator->tastes, &negotiator->board, &negotiator->reads);
     accounts_init(&negotiator->accounts);
     return negotiator;
 }
@@ -335,13 +332,13 @@ void negotiator_free(struct negotiator *negotiator)
         holdings_end_all(negotiator, each->data);
         machine_free(each->data);
     }
+    tastes_clear(&negotiator->tastes);
+    board_clear(&negotiator->board);
     machine_reads_clear(&negotiator->reads);
     accounts_clear(&negotiator->accounts);
     sharing_rules_free(negotiator->rules);
     g_tree_unref(negotiator->machines);
     g_hash_table_unref(negotiator->gates);
-    g_hash_table_unref(negotiator->open);
-    g_hash_table_unref(negotiator->fresh);
     g_hash_table_unref(negotiator->absent);
     g_hash_table_unref(negotiator->wishes);
     g_hash_table_unref(negotiator->unsettled);

@@ -37,8 +37,8 @@ void negotiator_set_rules(struct negotiator *negotiator, struct sharing_rules *r
 void negotiator_restore_claim(struct negotiator *negotiator, const char *host,
                               const struct claim_report *claim);
 
-/* These copy what they keep, and fail if the first word of a machine or demand has no ad. The
- * domain is that of the schedd's users. */
+/* These copy what they keep, but for a machine's ad, which must not change afterwards. They fail if
+ * the first word of a machine or demand has no ad. The domain is that of the schedd's users. */
 int negotiator_set_machine(struct negotiator *negotiator, const char *host,
                            const struct machine_report *report);
 int negotiator_set_demand(struct negotiator *negotiator, const char *schedd, const char *domain,

@@ -5,8 +5,8 @@
 #include "match/placement.h"
 #include "matchmaker/gates.h"
 #include "matchmaker/negotiator.h"
+#include "matchmaker/tastes.h"
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define NEVER INT64_MAX
 
 /* For a grant to come round, by way of its machine, to the schedd. */
@@ -30,9 +30,9 @@ struct negotiator {
     GHashTable *gates;
 
     GTree *machines;    /* host -> struct machine */
-    GHashTable *open;   /* the machines with a free CPU */
-    GHashTable *fresh;  /* those of them that have changed since the last run */
     GHashTable *absent; /* host -> struct machine, whose claims still count against caps */
+    struct board board; /* what is fresh there has changed since the last run */
+    struct tastes tastes;
     int64_t total_weight;
     int changing_machines;
 
@@ -69,6 +69,7 @@ struct wish {
     char *schedd;
     char *owner; /* name@domain */
     struct demand demand;
+    struct classad_compiled compiled; /* its ad */
     struct terms terms;
     bool limits_vary;
     bool changing;
@@ -302,10 +303,19 @@ int64_t reservation_room(struct negotiator *negotiator, const struct gate *gate,
 void granting_run(struct negotiator *negotiator);
 /* It is tried again when a cap, a reservation or a refusal may have lapsed. */
 void granting_hold_back(struct negotiator *negotiator, struct wish *wish);
+/* Gives it that slot, unless a cap or a reservation is in the way. */
+bool granting_try(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
+                  const struct share *request);
 /* Both hold it back if it is stopped. */
 bool granting_may_pay(struct negotiator *negotiator, struct wish *wish, const GArray *tolls);
 bool granting_is_rebuffed(struct negotiator *negotiator, struct wish *wish,
                           const struct machine *machine);
+
+/* search.c. A search serves one wish, within one run. */
+struct search *search_new(struct negotiator *negotiator, struct wish *wish);
+void search_free(struct search *search);
+/* On the best machine that takes it, as they are now. False if there is none. */
+bool search_win_slot(struct search *search);
 
 /* recalls.c. Returns when the next review is due. */
 int64_t recalls_run(struct negotiator *negotiator);

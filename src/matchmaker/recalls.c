@@ -46,15 +46,15 @@ static gboolean add_prospect(void *host, void *data, void *context)
 {
     struct plea *plea = context;
     struct machine *machine = data;
-    const struct classad *job = plea->wish->demand.ad;
+    struct classad_compiled *job = &plea->wish->compiled;
     struct prospect prospect = { .machine = machine };
 
     plea->review->looks++;
     if (now_of(plea->review->negotiator) < wish_rebuffed_until(plea->wish, host) ||
-        !share_match(job, machine->whole, &machine->total, &prospect.request))
+        !share_match_compiled(job, &machine->compiled_whole, &machine->total, &prospect.request))
         return FALSE;
-    prospect.job_rank = classad_rank(job, machine->whole);
-    prospect.machine_rank = classad_rank(machine->whole, job);
+    prospect.job_rank = classad_compiled_rank(job, &machine->compiled_whole);
+    prospect.machine_rank = classad_compiled_rank(&machine->compiled_whole, job);
     prospect.was_reserved = g_hash_table_lookup(plea->review->former, machine) == plea->wish;
     g_hash_table_foreach(machine->holdings, count_obstacle, &prospect);
     plea->review->looks += 1 + g_hash_table_size(machine->holdings) / HOLDINGS_PER_LOOK;

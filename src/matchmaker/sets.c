@@ -83,17 +83,18 @@ static struct share room_for(struct negotiator *negotiator, struct wish *wish,
     return room;
 }
 
-static GArray *vacancies_among(GHashTable *machines)
+/* Of the listings from that number on. */
+static GArray *vacancies_from(const struct board *board, guint first)
 {
     GArray *vacancies = g_array_new(FALSE, FALSE, sizeof(struct vacancy));
-    GHashTableIter each;
-    void *item;
 
-    g_hash_table_iter_init(&each, machines);
-    while (g_hash_table_iter_next(&each, &item, NULL)) {
-        struct machine *machine = item;
-        struct vacancy vacancy = vacancy_of(machine, machine->host, machine->ad, &machine->free);
+    for (guint i = first; i < board->listings->len; i++) {
+        struct machine *machine = listing_at(board, i)->machine;
+        struct vacancy vacancy;
 
+        if (!machine)
+            continue;
+        vacancy = vacancy_of(machine, machine->host, machine->ad, &machine->free);
         g_array_append_val(vacancies, vacancy);
     }
     return vacancies;
@@ -110,7 +111,7 @@ static void update_rooms(struct negotiator *negotiator, struct wish *wish, GArra
  * machines that changed have had room for as many slots as it lacked. */
 static bool may_fit_by_now(struct negotiator *negotiator, struct wish *wish)
 {
-    g_autoptr(GArray) vacancies = vacancies_among(negotiator->fresh);
+    g_autoptr(GArray) vacancies = vacancies_from(&negotiator->board, negotiator->board.first_fresh);
 
     update_rooms(negotiator, wish, vacancies);
     for (guint part = 0; part < wish->set.parts->len && wish->lacking > 0; part++)
@@ -169,7 +170,7 @@ bool set_grant(struct negotiator *negotiator, struct wish *wish, GArray **vacanc
     if (!*vacancies && wish->settled && !may_fit_by_now(negotiator, wish))
         return false;
     if (!*vacancies)
-        *vacancies = vacancies_among(negotiator->open);
+        *vacancies = vacancies_from(&negotiator->board, 0);
     update_rooms(negotiator, wish, *vacancies);
     seats = placement_find(&wish->set, *vacancies);
     wish->lacking = seats ? 0 : count_lacking(&wish->set, *vacancies);

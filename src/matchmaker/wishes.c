@@ -191,6 +191,7 @@ static void drop_wish(struct negotiator *negotiator, struct wish *wish)
     terms_clear(&wish->terms);
     set_clear(&wish->set);
     g_ptr_array_unref(wish->plans);
+    classad_compiled_clear(&wish->compiled);
     classad_unref(wish->demand.ad);
     g_free(wish->owner);
     g_free(wish->schedd);
@@ -242,6 +243,7 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
     wish->demand.ad = classad_copy(demand->ad);
     job_set_owner(wish->demand.ad, wish->owner);
     wish->demand.owner = NULL;
+    wish->compiled.ad = wish->demand.ad;
     read_terms(wish, demand->owner);
     negotiator->changing_wishes += wish->changing;
     g_hash_table_add(negotiator->wishes, wish);

@@ -1,0 +1,43 @@
+/* board.h - the machines that have a free CPU, in the order in which they last changed.
+ *
+ * A *listing* is one state of one machine. A change ends it and adds another at the end, so
+ * whatever was worked out from a listing is true while it stands, and whoever remembers a number
+ * finds all later changes after it. */
+#ifndef XP_MATCHMAKER_BOARD_H
+#define XP_MATCHMAKER_BOARD_H
+
+#include "matchmaker/machine.h"
+
+/* It has all that most judgments need, so that a pass over the board leaves the machines alone. */
+struct listing {
+    struct machine *machine; /* NULL once it has ended */
+    const char *host;        /* lasts until the board is tidied */
+    int64_t free_cpus;
+    struct classad_compiled ad;
+};
+
+struct board {
+    GArray *listings;
+    GStringChunk *hosts;
+    guint open;        /* listings that stand */
+    guint first_fresh; /* those from here on came since board_mark_seen(), */
+    guint fresh;       /* and so many of them stand */
+};
+
+void board_init(struct board *board);
+void board_clear(struct board *board);
+/* Due whenever the machine has changed. It is listed anew if it has a free CPU. */
+void board_post(struct board *board, struct machine *machine);
+void board_remove(struct board *board, struct machine *machine);
+void board_mark_seen(struct board *board);
+/* Drops the listings that have ended, if they are most. Returns whether it did, in which case all
+ * numbers have changed. None may be fresh. */
+bool board_tidy(struct board *board);
+
+/* It moves with the next post. */
+static inline struct listing *listing_at(const struct board *board, guint number)
+{
+    return &g_array_index(board->listings, struct listing, number);
+}
+
+#endif

@@ -1,0 +1,179 @@
+/* search.c - the part of negotiator.h that finds a wish the best machine for each of its slots.
+ *
+ * A search goes down the ranking of the wish's taste until a machine takes it. Where that would not
+ * pay, it has a ranking of its own, of just the machines that would. */
+#include "matchmaker/negotiator_internal.h"
+
+enum { FEW_MACHINES = 32 };
+
+struct search {
+    struct negotiator *negotiator;
+    struct wish *wish;
+    struct taste *taste; /* NULL if the ranking is its own */
+    struct ranking *ranking;
+    GArray *trail;
+    const char *site; /* to which it keeps, or NULL */
+};
+
+static bool fits(struct wish *wish, struct listing *listing, struct share *request)
+{
+    return share_match_compiled(&wish->compiled, &listing->ad, &listing->machine->free, request);
+}
+
+/* Rankings */
+
+/* An elastic set should have few members: it fills one, and then takes the smallest that will do,
+ * or else the largest. */
+static int64_t elastic_misfit(const struct wish *wish, const struct listing *listing,
+                              const struct share *request)
+{
+    int64_t cpus = listing->free_cpus;
+    int64_t slots = wish->set.grows ? wish_wanted(wish) : wish->set.most_slots - wish->bundle.slots;
+
+    if (bundle_claim_on(&wish->bundle, listing->machine))
+        return 0;
+    return cpus / request->of[RESOURCE_CPUS] >= slots ? cpus : INT64_MAX - cpus;
+}
+
+static bool judge(struct listing *listing, struct merit *merit, void *context)
+{
+    struct search *search = context;
+    struct wish *wish = search->wish;
+    struct share request;
+
+    if (!fits(wish, listing, &request) ||
+        granting_is_rebuffed(search->negotiator, wish, listing->machine))
+        return false;
+    taste_rate(&wish->compiled, &wish->demand.inputs, listing, merit);
+    if (wish_is_elastic(wish))
+        merit->misfit = elastic_misfit(wish, listing, &request);
+    return true;
+}
+
+static void rank_alone(struct search *search, guint depth)
+{
+    struct board *board = &search->negotiator->board;
+
+    taste_release(&search->negotiator->tastes, g_steal_pointer(&search->taste));
+    search->ranking =
+        ranking_new(board, search->wish->settled ? board->first_fresh : 0, depth, judge, search);
+    g_array_set_size(search->trail, 0);
+}
+
+static bool is_worth_sharing(const struct board *board, const struct wish *wish)
+{
+    guint unjudged = wish->settled ? board->fresh : board->open;
+
+    return unjudged > FEW_MACHINES && unjudged >= board->open / 2 && !wish_is_elastic(wish);
+}
+
+/* A taste's ranking grows with the number that use it. A wish that needs more of it is hard to
+ * please, and is better served by leaving out the machines that it rejects. False at the end. */
+static bool look_further(struct search *search)
+{
+    guint depth = ranking_depth(search->ranking);
+
+    if (depth == RANKING_EVERYTHING)
+        return false;
+    if (search->taste && depth / FIRST_DEPTH >= search->taste->uses)
+        rank_alone(search, search->wish->changing ? RANKING_EVERYTHING : FIRST_DEPTH);
+    else
+        ranking_deepen(search->ranking);
+    return true;
+}
+
+/* Sites */
+
+struct site_tally {
+    struct search *search;
+    GHashTable *cpus; /* by site */
+    const char *best;
+    double job_rank;
+};
+
+static bool tally_site(const struct merit *merit, void *context)
+{
+    struct site_tally *tally = context;
+    struct negotiator *negotiator = tally->search->negotiator;
+    const struct machine *machine = listing_at(&negotiator->board, merit->listing)->machine;
+    struct share room =
+        reservation_leaves(negotiator, machine, tally->search->wish, merit->machine_rank);
+    gsize cpus = GPOINTER_TO_SIZE(g_hash_table_lookup(tally->cpus, machine->site)) +
+                 MAX(room.of[RESOURCE_CPUS], 0);
+
+    if (tally->best && merit->job_rank != tally->job_rank)
+        return true;
+    if (!tally->best || cpus > GPOINTER_TO_SIZE(g_hash_table_lookup(tally->cpus, tally->best)))
+        tally->best = machine->site;
+    tally->job_rank = merit->job_rank;
+    g_hash_table_insert(tally->cpus, (char *)machine->site, GSIZE_TO_POINTER(cpus));
+    return false;
+}
+
+/* The one with most room for it, on machines of the best rank. */
+static const char *best_site(struct search *search)
+{
+    g_autoptr(GHashTable) cpus = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) trail = ranking_trail_new();
+    struct site_tally tally = { .search = search, .cpus = cpus };
+
+    ranking_offer(search->ranking, trail, tally_site, &tally);
+    return tally.best;
+}
+
+/* A set that grows names its site in its Requirements. */
+static bool chooses_site(const struct wish *wish)
+{
+    return wish_is_elastic(wish) && !wish->set.spans_sites && !wish->set.grows;
+}
+
+/* Searching */
+
+struct search *search_new(struct negotiator *negotiator, struct wish *wish)
+{
+    struct search *search = g_new(struct search, 1);
+
+    *search = (struct search){ negotiator, wish, .trail = ranking_trail_new() };
+    if (is_worth_sharing(&negotiator->board, wish))
+        search->taste =
+            taste_hold(&negotiator->tastes, &wish->demand, negotiator->changing_machines > 0);
+    if (search->taste)
+        search->ranking = search->taste->ranking;
+    else
+        rank_alone(search, RANKING_EVERYTHING);
+    if (chooses_site(wish))
+        search->site = wish->bundle.site ? wish->bundle.site : best_site(search);
+    return search;
+}
+
+void search_free(struct search *search)
+{
+    if (search->taste)
+        taste_release(&search->negotiator->tastes, search->taste);
+    else
+        ranking_free(search->ranking);
+    g_array_unref(search->trail);
+    g_free(search);
+}
+
+static bool take(const struct merit *merit, void *context)
+{
+    struct search *search = context;
+    struct listing *listing = listing_at(&search->negotiator->board, merit->listing);
+    struct machine *machine = listing->machine;
+    struct share request;
+
+    return (!search->site || machine->site == search->site) &&
+           fits(search->wish, listing, &request) &&
+           !granting_is_rebuffed(search->negotiator, search->wish, machine) &&
+           granting_try(search->negotiator, search->wish, machine, &request);
+}
+
+bool search_win_slot(struct search *search)
+{
+    while (!ranking_offer(search->ranking, search->trail, take, search)) {
+        if (!look_further(search))
+            return false;
+    }
+    return true;
+}
