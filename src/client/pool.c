@@ -217,6 +217,7 @@ int client_list_daemons(struct client *client, GArray *daemons, struct xp_error 
 /* Replaces *after with the host to go on from, which is empty after the last page. */
 static int take_slots(struct answer *answer, GPtrArray *slots, char **after, struct xp_error *err)
 {
+    const struct classad *whole = NULL;
     struct frame in;
 
     while ((in = answer_next(answer)).type != MSG_DONE) {
@@ -224,6 +225,10 @@ static int take_slots(struct answer *answer, GPtrArray *slots, char **after, str
 
         if (!slot)
             return line_fail_garbled(ROLE_MATCHMAKER, err);
+        if (in.at < in.end && frame_get_int(&in))
+            classad_chain(slot, whole);
+        else
+            whole = slot;
         g_ptr_array_add(slots, slot);
     }
     g_free(*after);
@@ -261,6 +266,8 @@ static GPtrArray *gather_slots(struct client *client, const char *constraint,
         frame_put_string(&request, after);
         if (search)
             put_search(&request, search);
+        else
+            frame_put_int(&request, true);
         rc = line_ask(client, ROLE_MATCHMAKER, &request, &answer, err);
         if (rc == LINE_DOWN)
             rc = line_empty_or_fail(client, err);

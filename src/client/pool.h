@@ -31,7 +31,8 @@ struct client_daemon {
 int client_list_daemons(struct client *client, GArray *daemons, struct xp_error *err);
 
 /* The ads of the slots that satisfy constraint (NULL for all), by machine: its partitionable slot,
- * then a dynamic one for each claim. The array frees its ads. NULL on failure. */
+ * then a dynamic one for each claim. An ad may be chained to an earlier one. The array frees its
+ * ads. NULL on failure. */
 GPtrArray *client_list_slots(struct client *client, const char *constraint, struct xp_error *err);
 
 struct machine_search {

@@ -1,6 +1,7 @@
 /* clients.c - what people ask of the matchmaker. */
 #include <string.h>
 
+#include "classad/overlay.h"
 #include "matchmaker/matchmaker.h"
 #include "matchmaker/standing.h"
 
@@ -14,30 +15,46 @@ static int refuse(const struct peer *client, const struct xp_error *err)
 
 /* Machines */
 
-static void send_page(struct peer *client, GPtrArray *slots, const struct classad_expr *constraint,
-                      const char *after)
+struct slot_query {
+    struct classad_expr *constraint; /* NULL for all */
+    bool takes_overlays;
+};
+
+/* Returns how many slots the machine has. */
+static guint send_slots_of(struct peer *client, const struct slot_query *query,
+                           const struct machine *machine)
 {
+    g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
+    const struct classad *whole = NULL;
+
+    slot_ads_add(slots, machine->ad, machine->claims);
     for (guint i = 0; i < slots->len; i++) {
-        if (!constraint || classad_expr_holds(constraint, slots->pdata[i], NULL))
-            frame_put_ad(conn_begin(client->conn, MSG_SLOT_AD), slots->pdata[i]);
+        const struct classad *slot = slots->pdata[i];
+        struct classad *overlay;
+        struct frame_buffer *out;
+
+        if (query->constraint && !classad_expr_holds(query->constraint, slot, NULL))
+            continue;
+        overlay = query->takes_overlays ? classad_overlay(slot, whole) : NULL;
+        whole = overlay ? whole : slot;
+        out = conn_begin(client->conn, MSG_SLOT_AD);
+        frame_put_ad(out, overlay ? overlay : slot);
+        frame_put_int(out, overlay != NULL);
+        classad_unref(overlay);
     }
-    frame_put_string(conn_begin(client->conn, MSG_DONE), after);
-    g_ptr_array_unref(slots);
+    return slots->len;
 }
 
-static void send_slots(struct peer *client, const struct classad_expr *constraint,
-                       const char *after)
+static void send_slots(struct peer *client, const struct slot_query *query, const char *after)
 {
-    GPtrArray *slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
-    const struct machine *machine;
+    for (guint seen = 0; seen < SLOTS_A_PAGE && after;) {
+        const struct machine *machine =
+            negotiator_machine_after(client->matchmaker->negotiator, after);
 
-    while (slots->len < SLOTS_A_PAGE && after) {
-        machine = negotiator_machine_after(client->matchmaker->negotiator, after);
         after = machine ? machine->host : NULL;
-        if (machine)
-            slot_ads_add(slots, machine->ad, machine->claims);
+        seen += machine ? send_slots_of(client, query, machine) : 0;
     }
-    send_page(client, slots, constraint, after);
+    frame_put_string(conn_begin(client->conn, MSG_DONE), after);
 }
 
 /* An empty text is no constraint. */
@@ -53,15 +70,15 @@ static int on_list_slots(struct frame *in, void *context)
     struct peer *client = context;
     const char *text = frame_get_string(in);
     const char *after = frame_get_string(in);
-    struct classad_expr *constraint;
+    struct slot_query query = { .takes_overlays = in->at < in->end && frame_get_int(in) };
     struct xp_error err;
 
     if (in->bad)
         return -1;
-    if (parse_constraint(text, &constraint, &err) < 0)
+    if (parse_constraint(text, &query.constraint, &err) < 0)
         return refuse(client, &err);
-    send_slots(client, constraint, after);
-    classad_expr_unref(constraint);
+    send_slots(client, &query, after);
+    classad_expr_unref(query.constraint);
     return 0;
 }
 
@@ -77,7 +94,6 @@ struct machine_query {
 static void send_found(struct peer *client, const struct machine_query *query, const char *after)
 {
     const struct negotiator *negotiator = client->matchmaker->negotiator;
-    GPtrArray *slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     const struct machine *machine = negotiator_machine_after(negotiator, after);
 
@@ -89,12 +105,9 @@ static void send_found(struct peer *client, const struct machine_query *query, c
         after = machine->host;
         machine = negotiator_machine_after(negotiator, after);
     }
-    for (guint i = 0; i < found->len && !(machine && query->all_or_none); i++) {
-        const struct machine *each = found->pdata[i];
-
-        slot_ads_add(slots, each->ad, each->claims);
-    }
-    send_page(client, slots, query->constraint, machine ? after : NULL);
+    for (guint i = 0; i < found->len && !(machine && query->all_or_none); i++)
+        send_slots_of(client, &(struct slot_query){ query->constraint, true }, found->pdata[i]);
+    frame_put_string(conn_begin(client->conn, MSG_DONE), machine ? after : NULL);
 }
 
 static int on_search_machines(struct frame *in, void *context)

@@ -78,8 +78,9 @@ enum message {
     MSG_RERUN_NODE = 65, /* cluster, name -> how many run again */
 
     /* A client to the matchmaker */
-    MSG_LIST_SLOTS = 70, /* constraint, host to go on after -> SLOT_ADs, then that host or "" */
-    MSG_SLOT_AD = 71,    /* ad */
+    MSG_LIST_SLOTS = 70, /* constraint, host to go on after, whether it takes overlays -> SLOT_ADs,
+                          * then that host or "" */
+    MSG_SLOT_AD = 71,    /* ad, whether it is an overlay of the last that was none */
     MSG_LIST_USERS = 72, /* usage_query -> USER_ADs */
     MSG_USER_AD = 73,    /* ad */
     MSG_SET_USER = 74,   /* user, user_change, factor -> the user's whole name */
