@@ -5,13 +5,14 @@
 #include "client/line.h"
 #include "match/market.h"
 
-enum { SEND_SIZE = 64 << 10 };
+enum { SEND_SIZE = 32 << 10 };
 
 struct submission {
     struct client *client;
     struct frame_buffer transcript;
-    int cluster;
-    int questions; /* the frames in the transcript that get an answer */
+    int cluster; /* the latest; 0 until the schedd has told it */
+    bool may_be_queued;
+    int reservations;
     /* On this connection */
     size_t sent;
     int answers;
@@ -46,12 +47,28 @@ static void send_rest(struct submission *submission)
     submission->sent = submission->transcript.size;
 }
 
+/* Each reservation has one answer, and only the request to publish comes after the last. */
+static enum line_result read_answer(struct submission *submission, struct frame *answer,
+                                    struct xp_error *err)
+{
+    enum line_result result = line_read(submission->client, ROLE_SCHEDD, -1, answer, err);
+
+    if (++submission->answers != submission->reservations)
+        return result;
+    if (result == LINE_FAILED && !submission->cluster)
+        submission->may_be_queued = false;
+    if (result != LINE_OK || submission->cluster)
+        return result;
+    submission->cluster = (int)frame_get_range(answer, 1, INT32_MAX);
+    return answer->bad ? line_fail_garbled(ROLE_SCHEDD, err) : LINE_OK;
+}
+
 /* Gets the answer to the frame that was written last. */
-static int converse(struct submission *submission, struct frame *answer, struct xp_error *err)
+static int converse(struct submission *submission, int questions, struct frame *answer,
+                    struct xp_error *err)
 {
     struct client *client = submission->client;
 
-    submission->questions++;
     for (int try = 0; try < LINE_TRIES; try++) {
         enum line_result result;
 
@@ -62,24 +79,30 @@ static int converse(struct submission *submission, struct frame *answer, struct 
         if ((result = line_open(client, ROLE_SCHEDD, err)) != LINE_OK)
             return result == LINE_DOWN ? line_fail_down(client, err) : -1;
         send_rest(submission);
+        submission->may_be_queued = questions > submission->reservations;
         do
-            result = line_read(client, ROLE_SCHEDD, -1, answer, err);
-        while (result == LINE_OK && ++submission->answers < submission->questions);
+            result = read_answer(submission, answer, err);
+        while (result == LINE_OK && submission->answers < questions);
         if (result != LINE_DOWN)
             return result == LINE_OK ? 0 : -1;
     }
     return line_fail_dropped(client, ROLE_SCHEDD, err);
 }
 
+static void begin_cluster(struct submission *submission)
+{
+    frame_begin(&submission->transcript, MSG_RESERVE);
+    submission->reservations++;
+    submission->cluster = 0;
+}
+
 int submission_reserve(struct submission *submission, struct xp_error *err)
 {
     struct frame answer;
 
-    frame_begin(&submission->transcript, MSG_RESERVE);
-    if (converse(submission, &answer, err) < 0)
-        return -1;
-    submission->cluster = (int)frame_get_range(&answer, 1, INT32_MAX);
-    return answer.bad ? line_fail_garbled(ROLE_SCHEDD, err) : submission->cluster;
+    begin_cluster(submission);
+    return converse(submission, submission->reservations, &answer, err) < 0 ? -1
+                                                                            : submission->cluster;
 }
 
 int submission_put_ad(struct frame_buffer *out, const struct classad *ad, struct xp_error *err)
@@ -97,7 +120,7 @@ static int add_ad(struct submission *submission, const struct classad *ad, struc
 
     if (submission_put_ad(transcript, ad, err) < 0)
         return -1;
-    if (transcript->size - submission->sent >= SEND_SIZE)
+    if (submission->cluster && transcript->size - submission->sent >= SEND_SIZE)
         send_rest(submission);
     return 0;
 }
@@ -122,17 +145,38 @@ struct frame_buffer *submission_frames(struct submission *submission)
     return &submission->transcript;
 }
 
+static int warn_of_doubt(const struct submission *submission, struct xp_error *err)
+{
+    if (!submission->may_be_queued)
+        return -1;
+    if (!submission->cluster)
+        return xp_wrap(err, "cannot tell whether the job was queued, so ask xqueue first");
+    return xp_wrap(err, "cannot tell whether cluster %d was queued, so ask xqueue first",
+                   submission->cluster);
+}
+
 int submission_publish(struct submission *submission, struct xp_error *warning,
                        struct xp_error *err)
 {
     struct frame answer;
 
     frame_begin(&submission->transcript, MSG_PUBLISH);
-    if (converse(submission, &answer, err) < 0)
-        return xp_wrap(err, "cannot tell whether cluster %d was queued, so ask xqueue first",
-                       submission->cluster);
+    if (converse(submission, submission->reservations + 1, &answer, err) < 0)
+        return warn_of_doubt(submission, err);
     if (!frame_get_int(&answer))
         return xp_fail(err, "%s", frame_get_string(&answer));
     g_strlcpy(warning->text, frame_get_string(&answer), sizeof warning->text);
     return 0;
+}
+
+int submission_publish_one(struct submission *submission, const struct classad *shared,
+                           const struct classad *job, struct xp_error *warning,
+                           struct xp_error *err)
+{
+    begin_cluster(submission);
+    if (submission_set_cluster(submission, shared, err) < 0 ||
+        submission_add_job(submission, job, err) < 0 ||
+        submission_publish(submission, warning, err) < 0)
+        return -1;
+    return submission->cluster;
 }

@@ -29,5 +29,9 @@ int submission_put_ad(struct frame_buffer *out, const struct classad *ad, struct
  * the jobs are queued all the same and warning says why; else its text is empty. */
 int submission_publish(struct submission *submission, struct xp_error *warning,
                        struct xp_error *err);
+/* All of that for a single job, in one round trip and one commit. Returns its cluster, or -1. */
+int submission_publish_one(struct submission *submission, const struct classad *shared,
+                           const struct classad *job, struct xp_error *warning,
+                           struct xp_error *err);
 
 #endif

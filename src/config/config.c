@@ -193,8 +193,9 @@ static int check_setting(struct config *config, char *name, const struct setting
     case SETTING_WORD:
         rc = check_word(config, name, err);
         break;
-    case SETTING_EXPR:
-        rc = check_expr(config, name, err);
+    case SETTING_EXPR: /* parsing the defaults would be much of a command's start */
+        if (g_strcmp0(config_string(config, name), setting->fallback) != 0)
+            rc = check_expr(config, name, err);
         break;
     case SETTING_ATTRIBUTES:
         return check_attributes(config, name, err);

@@ -29,6 +29,9 @@ static int append_value(struct expansion *expansion, struct macro *macro, GStrin
     char digits[24];
     int rc;
 
+    if (macro->traits & MACRO_AWAITED &&
+        expansion->macros->fetch_awaited(expansion->macros->context, expansion->err) < 0)
+        return -1;
     expansion->macros->traits |= macro->traits;
     if (macro->number) {
         g_string_append_len(out, digits, sprintf(digits, "%" PRId64, *macro->number));

@@ -14,7 +14,7 @@ static guint hash_name(gconstpointer name)
 
 static gboolean same_name(gconstpointer a, gconstpointer b)
 {
-    return g_ascii_strcasecmp(a, b) == 0;
+    return strcmp(a, b) == 0 || g_ascii_strcasecmp(a, b) == 0;
 }
 
 GHashTable *macros_name_table(GDestroyNotify free_value)

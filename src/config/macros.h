@@ -20,6 +20,7 @@ enum {
 enum macro_trait {
     MACRO_VARIES = 1 << 0,      /* it differs from one job to the next */
     MACRO_PROVISIONAL = 1 << 1, /* it stands in for a value that is not known yet */
+    MACRO_AWAITED = 1 << 2,     /* its number must be fetched before it is used */
 };
 
 struct macro {
@@ -45,6 +46,7 @@ struct macros {
      * macro whose value has it, or NULL. */
     void (*on_undefined)(void *context, const char *name, const struct macro *within,
                          struct place place);
+    int (*fetch_awaited)(void *context, struct xp_error *err);
     void *context;
 };
 

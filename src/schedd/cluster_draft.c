@@ -172,7 +172,7 @@ static int take_cluster_ad(struct cluster_draft *draft, struct frame *in)
 
     if (in->bad || draft->ad)
         return -1;
-    if (cluster != draft->origin.id) {
+    if (cluster != 0 && cluster != draft->origin.id) {
         xp_fail(draft->refusal, "the submit was interrupted for too long; submit again");
     } else if ((draft->ad = parse_ad(text, draft->refusal))) {
         add_schedd_attributes(draft);

@@ -75,6 +75,10 @@ static int begin(struct session *session, struct frame *in)
     session->intake->session = session;
     session->intake->key = kept;
     session->intake->reservations = g_array_new(FALSE, FALSE, sizeof(struct reservation));
+    if (!session->may_submit)
+        xp_fail(&session->intake->review.refusal,
+                "a system pool runs no jobs for root, for its daemons or for a uid without an "
+                "account; submit as an ordinary user");
     return 0;
 }
 
@@ -122,7 +126,7 @@ static int take(struct intake *intake, struct frame *in)
     guint count = intake->reservations->len;
     struct cluster_draft *draft = count > 0 ? reservation_at(intake, count - 1)->draft : NULL;
 
-    if (count == 0)
+    if (count == 0 && !*intake->review.refusal.text)
         return -1;
     return draft ? cluster_draft_take(draft, in) : 0;
 }

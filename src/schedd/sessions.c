@@ -153,13 +153,6 @@ static int on_request(struct frame *in, void *context)
     case MSG_LIST_NODES:
     case MSG_RERUN_NODE:
         return workflows_serve(session, in);
-    case MSG_RESERVE:
-        if (session->may_submit)
-            return intake_serve(session, in);
-        return session_refuse(
-            session,
-            &(struct xp_error){ "a system pool runs no jobs for root, for its daemons or for a uid "
-                                "without an account; submit as an ordinary user" });
     default:
         return intake_serve(session, in);
     }

@@ -47,7 +47,8 @@ static bool check_early_field(struct row row, const struct macro *field)
 static bool is_cut_by_blank(struct row row, const struct macro *last, char separator,
                             size_t fields_before)
 {
-    return strchr(last->value, separator) && count_of(separator, row.item->text) == fields_before;
+    return fields_before > 0 && strchr(last->value, separator) &&
+           count_of(separator, row.item->text) == fields_before;
 }
 
 static void check_last_field(struct row row, const struct macro *last, size_t fields_before)
@@ -58,7 +59,7 @@ static void check_last_field(struct row row, const struct macro *last, size_t fi
         job_builder_warn(row.builder, row.item->place,
                          "$(%s) is '%.80s': a blank ends a field, as a %s does", last->name,
                          last->value, by_comma ? "comma" : "tab");
-    else if (g_str_has_suffix(last->value, ","))
+    else if (*last->value && strchr(last->value, '\0')[-1] == ',')
         job_builder_warn(row.builder, row.item->place,
                          "$(%s) is '%.80s': the last variable gets the rest of the line, with its "
                          "commas",

@@ -29,6 +29,7 @@ struct submit {
     struct classad *changes; /* from it to the first job of this statement; NULL before that job */
     struct joined_cluster joined;
     int64_t cluster_id;
+    bool awaits_id;
     int64_t process;
     int64_t step;
     int64_t row;
@@ -89,19 +90,24 @@ static void define_built_ins(struct submit *submit, const char *path)
     define_number(submit->macros, "ItemIndex", &submit->row);
 }
 
-/* The cluster's id is the same for all of its jobs, but is not known while the first is tried. */
-static void mark_cluster_id(struct submit *submit, unsigned traits)
+/* The cluster's id is the same for all of its jobs, but is not known while the first is tried.
+ * Returns whether anything has referred to it. */
+static bool mark_cluster_id(struct submit *submit, unsigned traits)
 {
     static const char *const names[] = { "Cluster", "ClusterId" };
+    bool was_used = false;
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         struct macro *macro = macros_find(submit->macros, names[i]);
 
         if (!macro)
             macro = define_number(submit->macros, names[i], &submit->cluster_id);
-        for (; macro; macro = macro->hidden)
+        for (; macro; macro = macro->hidden) {
             macro->traits = macro->number ? traits : macro->traits;
+            was_used |= macro->used;
+        }
     }
+    return was_used;
 }
 
 static int define_all(struct submit *submit, char *const *assignments, const char *origin,
@@ -122,16 +128,33 @@ static int define_all(struct submit *submit, char *const *assignments, const cha
 
 /* Jobs */
 
-/* The job is tried before an id is asked for, so that a mistake uses none and starts no pool. */
+static int fetch_id(void *context, struct xp_error *err)
+{
+    struct submit *submit = context;
+
+    submit->awaits_id = false;
+    mark_cluster_id(submit, 0);
+    submit->cluster_id = submit->sink->reserve(submit->sink->context, err);
+    return submit->cluster_id < 0 ? -1 : 0;
+}
+
+/* The job is tried before an id is asked for, so that a mistake uses none and starts no pool. If it
+ * has no use for the id, it may stand as the cluster. */
 static int try_job(struct submit *submit, struct xp_error *err)
 {
     struct classad *trial;
+    bool uses_id;
 
     mark_cluster_id(submit, MACRO_PROVISIONAL);
     trial = job_builder_first(submit->builder, err);
-    mark_cluster_id(submit, 0);
+    uses_id = mark_cluster_id(submit, 0);
     if (!trial)
         return -1;
+    if (submit->options->may_reserve_late && submit->jobs_made == 0 && !uses_id) {
+        submit->cluster = g_steal_pointer(&trial);
+        submit->awaits_id = true;
+        mark_cluster_id(submit, MACRO_AWAITED);
+    }
     classad_unref(trial);
     return 0;
 }
@@ -142,8 +165,8 @@ static int open_cluster(struct submit *submit, struct xp_error *err)
 
     if (!submit->options->cluster && try_job(submit, err) < 0)
         return -1;
-    if ((submit->cluster_id = sink->reserve(sink->context, err)) < 0 ||
-        !(submit->cluster = job_builder_first(submit->builder, err)))
+    if (!submit->cluster &&
+        (fetch_id(submit, err) < 0 || !(submit->cluster = job_builder_first(submit->builder, err))))
         return -1;
     submit->changes = classad_new();
     submit->joined = (struct joined_cluster){ 0 };
@@ -156,6 +179,8 @@ static struct classad *build_job(struct submit *submit, struct xp_error *err)
     struct classad *job;
     struct classad *merged;
 
+    if (submit->awaits_id && fetch_id(submit, err) < 0)
+        return NULL;
     if (!submit->cluster)
         return open_cluster(submit, err) < 0 ? NULL : classad_new();
     if (!submit->changes) {
@@ -448,6 +473,7 @@ int submit_file(const char *path, const struct submit_options *options,
     submit.builder = job_builder_new(submit.macros, path, options, sink);
     submit.slips = slips_new(submit.macros, sink);
     submit.macros->on_undefined = on_undefined;
+    submit.macros->fetch_awaited = fetch_id;
     submit.macros->context = &submit;
     rc = read_text(&submit, text, file_text_name(path), err);
     slips_free(submit.slips);

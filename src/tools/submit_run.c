@@ -18,6 +18,7 @@ struct destination {
     const struct submit_run *run;
     struct submission *submission; /* NULL in a dry run */
     struct classad *cluster;       /* the latest */
+    struct classad *early_job;     /* came before its cluster was reserved */
     GArray *ranges;                /* a struct job_range for each cluster */
     struct submit_check *check;
     job_id next;
@@ -25,28 +26,15 @@ struct destination {
     bool met_dag;
 };
 
-static int reserve(void *context, struct xp_error *err)
-{
-    struct destination *to = context;
-    struct job_range range = { 0 };
-    int id;
-
-    if (to->run->single_cluster && to->ranges->len > 0)
-        return xp_fail(err, "the jobs need a second cluster, which -single-cluster forbids");
-    id = to->submission ? submission_reserve(to->submission, err) : (int)to->ranges->len + 1;
-    range.first = job_id_make(MAX(id, 0), 0);
-    g_array_append_val(to->ranges, range);
-    to->next = range.first;
-    return id;
-}
-
 static int set_cluster(void *context, const struct classad *shared, struct xp_error *err)
 {
     struct destination *to = context;
 
     classad_unref(to->cluster);
     to->cluster = classad_ref(shared);
-    return to->submission ? submission_set_cluster(to->submission, shared, err) : 0;
+    return to->submission && to->ranges->len > 0
+               ? submission_set_cluster(to->submission, shared, err)
+               : 0;
 }
 
 static struct classad *whole_job(const struct destination *to, const struct classad *changes,
@@ -61,9 +49,14 @@ static struct classad *whole_job(const struct destination *to, const struct clas
     return job;
 }
 
-static int add_job(void *context, const struct classad *job, struct xp_error *err)
+static void note_cluster(struct destination *to, int id)
 {
-    struct destination *to = context;
+    to->next = job_id_make(id, 0);
+    g_array_append_vals(to->ranges, &(struct job_range){ .first = to->next }, 1);
+}
+
+static void note_job(struct destination *to, const struct classad *job)
+{
     job_id id = to->next++;
     bool is_sample = submit_check_wants(to->check, to->cluster, job, id);
     struct classad *whole = is_sample || to->run->ads ? whole_job(to, job, id) : NULL;
@@ -74,10 +67,40 @@ static int add_job(void *context, const struct classad *job, struct xp_error *er
     if (is_sample)
         submit_check_add(to->check, whole);
     classad_unref(whole);
-    if (++to->jobs > to->run->max_jobs && to->run->max_jobs > 0)
+    to->jobs++;
+}
+
+static int add_job(void *context, const struct classad *job, struct xp_error *err)
+{
+    struct destination *to = context;
+
+    if (to->ranges->len == 0) {
+        to->early_job = classad_ref(job);
+        return 0;
+    }
+    note_job(to, job);
+    if (to->jobs > to->run->max_jobs && to->run->max_jobs > 0)
         return xp_fail(err, "there are more jobs than -maxjobs %" PRId64 " allows",
                        to->run->max_jobs);
     return to->submission ? submission_add_job(to->submission, job, err) : 0;
+}
+
+static int reserve(void *context, struct xp_error *err)
+{
+    struct destination *to = context;
+    int id;
+
+    if (to->run->single_cluster && to->ranges->len > 0)
+        return xp_fail(err, "the jobs need a second cluster, which -single-cluster forbids");
+    id = to->submission ? submission_reserve(to->submission, err) : (int)to->ranges->len + 1;
+    if (id < 0)
+        return -1;
+    note_cluster(to, id);
+    if (to->early_job && to->ranges->len == 1 &&
+        (submission_set_cluster(to->submission, to->cluster, err) < 0 ||
+         add_job(to, to->early_job, err) < 0))
+        return -1;
+    return id;
 }
 
 static void warn(void *context G_GNUC_UNUSED, const char *text)
@@ -116,14 +139,29 @@ static int read_files(struct destination *to, struct xp_error *err)
     return 0;
 }
 
+static int publish_early_job(struct destination *to, struct xp_error *warning, struct xp_error *err)
+{
+    int id = submission_publish_one(to->submission, to->cluster, to->early_job, warning, err);
+
+    if (id < 0)
+        return -1;
+    note_cluster(to, id);
+    note_job(to, to->early_job);
+    return 0;
+}
+
 static int publish(struct destination *to, struct xp_error *err)
 {
     struct xp_error warning = { "" };
+    int rc = 0;
 
-    if (to->run->wait && to->ranges->len == 0)
-        return xp_fail(err, "there are no jobs to wait for");
-    if (to->submission && to->ranges->len > 0 &&
-        submission_publish(to->submission, &warning, err) < 0)
+    if (to->submission && to->ranges->len > 0)
+        rc = submission_publish(to->submission, &warning, err);
+    else if (to->early_job)
+        rc = publish_early_job(to, &warning, err);
+    else if (to->run->wait)
+        rc = xp_fail(err, "there are no jobs to wait for");
+    if (rc < 0)
         return -1;
     if (to->run->ads)
         ad_output_finish(to->run->ads);
@@ -213,6 +251,7 @@ int submit_run(const struct submit_run *run)
     submit_check_free(to.check);
     if (rc == 0 && run->wait)
         status = wait_for_jobs(client, to.ranges);
+    classad_unref(to.early_job);
     classad_unref(to.cluster);
     g_array_unref(to.ranges);
     client_free(client);

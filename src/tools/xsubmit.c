@@ -220,7 +220,9 @@ static int run(const struct request *request, const struct config *config)
                      .queue = request->queue ? request->queue->str : NULL,
                      .batch_name = request->batch_name,
                      .skips_file_checks = request->unchecked,
-                     .is_for_real = !request->dry },
+                     .is_for_real = !request->dry,
+                     .may_reserve_late =
+                         !request->dry && !request->verbose && !request->files->pdata[1] },
         .ads = request->dry || request->verbose ? request->output : NULL,
         .max_jobs = request->max_jobs,
         .single_cluster = request->single_cluster,

@@ -59,7 +59,7 @@ enum message {
      * then what the last page gave, which is 0 after the end. */
     MSG_SUBMIT = 50,       /* key, which is the same when all is sent again; not answered */
     MSG_RESERVE = 51,      /* -> cluster */
-    MSG_CLUSTER_AD = 52,   /* cluster, ad; not answered. In a listing, the parent of the JOB_ADs */
+    MSG_CLUSTER_AD = 52,   /* cluster or 0, ad; not answered. In a listing, the JOB_ADs' parent */
     MSG_JOB_AD = 53,       /* ad of the cluster's next job; not answered. Also in a listing */
     MSG_PUBLISH = 54,      /* -> whether they are queued, and a warning or the reason why not */
     MSG_LIST_JOBS = 55,    /* job_source, selection, cursor, limit -> ads, then cursor */

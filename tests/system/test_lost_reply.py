@@ -59,9 +59,11 @@ def crash_schedd(pool):
 
 
 @pytest.mark.parametrize("crashes", [False, True])
-def test_a_submit_whose_reply_is_lost_is_retried_and_queues_one_copy(pool, tmp_path, crashes):
+@pytest.mark.parametrize("count", [1, 3])  # a single job goes with its reservation
+def test_a_submit_whose_reply_is_lost_is_retried_and_queued_once(pool, tmp_path, crashes, count):
+    ids = [f"1.{proc}" for proc in range(count)]
     pool.start()
-    pool.write("job.sub", "shell = echo ran >> runs.$(Process)\nlog = log\nqueue 3\n")
+    pool.write("job.sub", f"shell = echo ran >> runs.$(Process)\nlog = log\nqueue {count}\n")
     front = tmp_path / "front"  # the pool as xsubmit sees it
     front.mkdir(mode=0o700)
     (front / "matchmaker.sock").symlink_to(pool.dir / "matchmaker.sock")
@@ -77,9 +79,9 @@ def test_a_submit_whose_reply_is_lost_is_retried_and_queues_one_copy(pool, tmp_p
             (front / "schedd.sock").symlink_to(pool.dir / "schedd.sock")
             assert submit.poll() is None
 
-    assert submit.communicate(timeout=TIMEOUT) == ("1.0 - 1.2\n", "")
+    assert submit.communicate(timeout=TIMEOUT) == (f"1.0 - {ids[-1]}\n", "")
     assert submit.returncode == 0
     assert pool.queue() == []
-    assert sorted(map(job_id, pool.history())) == ["1.0", "1.1", "1.2"]
-    assert [pool.read(f"runs.{proc}") for proc in range(3)] == ["ran\n"] * 3
-    assert [event.job for event in pool.events("log") if event.code == 0] == ["1.0", "1.1", "1.2"]
+    assert sorted(map(job_id, pool.history())) == ids
+    assert [pool.read(f"runs.{proc}") for proc in range(count)] == ["ran\n"] * count
+    assert [event.job for event in pool.events("log") if event.code == 0] == ids

@@ -204,3 +204,18 @@ def test_macros_name_the_distribution_as_the_machine_does(pool):
                        && OpSysMajorVer == $(OPSYSVER) / 100
         queue"""))
     assert pool.history()[0]["ExitCode"] == 0
+
+
+@pytest.mark.parametrize("text, expected", [
+    ("arguments = $(Cluster)\nqueue", ["2"]),
+    ("v0 = a\nv1 = $(JobId)\narguments = $(v$(Process))\nqueue 2", ["a", "2.1"]),
+    ("arguments = a\nqueue\nv2 = 1\nif $(v$(Cluster))\narguments = b\nendif\nqueue", ["a", "b"]),
+    ("arguments = a\nqueue\nexecutable = /bin/false\narguments = $(Cluster)\nqueue", ["a", "3"]),
+    ("arguments = a\nqueue\nif $(ClusterId)\nendif", ["a"]),
+], ids=["first", "second job", "condition", "second cluster", "after the last"])
+def test_the_clusters_id_is_right_wherever_it_is_first_used(pool, text, expected):
+    pool.start(NUM_CPUS=0)
+    pool.submit("executable = /bin/true\nqueue")
+    pool.write("job.sub", f"executable = /bin/true\n{text}\n")
+    pool.run("xsubmit", "job.sub")
+    assert [job["Args"] for job in pool.queue()[1:]] == expected

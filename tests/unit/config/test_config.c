@@ -1,3 +1,4 @@
+#include "classad/classad.h"
 #include "config/config.h"
 #include "config/settings.h"
 #include "unit/scratch.h"
@@ -50,6 +51,21 @@ static void test_without_a_file_every_setting_has_its_default(void)
                         setting_is_family(setting_at(i)));
     CU_ASSERT_EQUAL(config_int(config, "NUM_CPUS"), config_int(config, "DETECTED_CPUS"));
     CU_ASSERT_EQUAL(config_warnings(config)->len, 0);
+    config_free(config);
+}
+
+static void test_each_default_expression_parses(void)
+{
+    struct config *config = loaded("", NULL);
+    const struct setting *setting;
+
+    for (size_t i = 0; (setting = setting_at(i)); i++) {
+        struct classad_expr *expr = NULL;
+
+        if (setting->type == SETTING_EXPR && setting->fallback)
+            CU_ASSERT_PTR_NOT_NULL(expr = config_expr(config, setting->name));
+        classad_expr_unref(expr);
+    }
     config_free(config);
 }
 
@@ -110,6 +126,7 @@ static void test_a_refused_change_stores_none(void)
 UNIT_SUITE(config)
 {
     CU_ADD_TEST(suite, test_without_a_file_every_setting_has_its_default);
+    CU_ADD_TEST(suite, test_each_default_expression_parses);
     CU_ADD_TEST(suite, test_numbers_may_be_expressions_over_macros);
     CU_ADD_TEST(suite, test_a_wrong_value_is_refused_with_its_line);
     CU_ADD_TEST(suite, test_a_misspelt_name_gets_a_suggestion);
