@@ -1,5 +1,8 @@
 #include "agent/lanes.h"
 
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 #include "transfer/staging_steps.h"
 #include "wire/workers.h"
 
@@ -23,7 +26,8 @@ struct lane {
     enum stage_step step;
     GQueue waiting;
     struct rider *under_way[TALK_LARGEST_CONVOY];
-    int count; /* of those */
+    int count;   /* of those */
+    int stop_fd; /* which they share */
     GList link;
 };
 
@@ -71,12 +75,21 @@ static void board(struct lane *lane)
 
 static void on_arrived(void *context);
 
+static void set_out(struct lane *lane)
+{
+    if ((lane->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        g_error("cannot make an eventfd");
+    for (int i = 0; i < lane->count; i++)
+        lane->under_way[i]->staging->stop_fd = lane->stop_fd;
+    workers_run(lane->lanes->workers, travel, on_arrived, lane);
+}
+
 /* May free the lane. Those that go alone are at its head, so no convoy has one. */
 static void move_on(struct lane *lane)
 {
     board(lane);
     if (lane->count > 0) {
-        workers_run(lane->lanes->workers, travel, on_arrived, lane);
+        set_out(lane);
         return;
     }
     if (lane->id)
@@ -87,16 +100,18 @@ static void move_on(struct lane *lane)
 static void on_arrived(void *context)
 {
     struct lane *lane = context;
-    guint left_behind = 0;
+    int left_behind = 0;
 
+    close(lane->stop_fd);
     for (int i = 0; i < lane->count; i++) {
         struct rider *rider = lane->under_way[i];
 
+        rider->staging->stop_fd = -1;
         if (rider->goes_alone || rider->staging->is_through) {
             set_down(lane, rider);
         } else {
             rider->goes_alone = true;
-            g_queue_push_nth(&lane->waiting, rider, (int)left_behind++);
+            g_queue_push_nth(&lane->waiting, rider, left_behind++);
         }
     }
     lane->count = 0;

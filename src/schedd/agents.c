@@ -1,6 +1,7 @@
 #include "schedd/agents.h"
 
-#include "match/market.h"
+#include <string.h>
+
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
 #include "transfer/protocol.h"
@@ -71,12 +72,21 @@ static bool is_users_run(const struct agent *agent, struct run_id run, const cha
     return job && job->cluster->uid == agent->uid && job->state != JOB_REMOVING;
 }
 
-static void put_run_ad(struct frame_buffer *out, const struct agent *agent, struct run_id run)
+/* Returns -1, or a run whose ad leaves no room in the frame. Its convoy then breaks up. */
+static int collect_ads(const struct agent *agent, const struct run_id *runs, int count,
+                       GPtrArray *ads)
 {
-    struct classad *whole = dispatch_run_ad(agent->schedd->dispatch, run);
+    size_t size = 0;
 
-    frame_put_ad(out, whole);
-    classad_unref(whole);
+    for (int i = 0; i < count; i++) {
+        struct classad *whole = dispatch_run_ad(agent->schedd->dispatch, runs[i]);
+
+        g_ptr_array_add(ads, classad_to_text(whole));
+        classad_unref(whole);
+        if ((size += strlen(ads->pdata[i])) > FRAME_MAX_BODY / 2 && count > 1)
+            return i;
+    }
+    return -1;
 }
 
 static int on_vouch(struct frame *in, void *context)
@@ -87,6 +97,7 @@ static int on_vouch(struct frame *in, void *context)
     bool wants_ads = frame_get_int(in);
     int count = (int)frame_get_range(in, 1, TALK_LARGEST_CONVOY);
     struct run_id runs[TALK_LARGEST_CONVOY];
+    g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func(g_free);
     struct frame_buffer *out;
     int denied = -1;
 
@@ -96,11 +107,13 @@ static int on_vouch(struct frame *in, void *context)
     }
     if (in->bad)
         return -1;
+    if (wants_ads && denied < 0)
+        denied = collect_ads(agent, runs, count, ads);
     out = agent->schedd->world->begin(agent->conn, MSG_VOUCHED);
     frame_put_int(out, serial);
     frame_put_int(out, denied);
-    for (int i = 0; i < count && wants_ads && denied < 0; i++)
-        put_run_ad(out, agent, runs[i]);
+    for (guint i = 0; i < ads->len && denied < 0; i++)
+        frame_put_string(out, ads->pdata[i]);
     return 0;
 }
 

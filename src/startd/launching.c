@@ -321,7 +321,7 @@ void slots_ended(struct slots *slots, int64_t token, const struct outcome *told,
     claim->is_brisk = outcome.kind != OUTCOME_INTERRUPTED && outcome.run_us < BRISK_US;
     if (run->sandbox && run->started_wall_ms && !run->is_unwanted) {
         run_keep_outcome(run, &outcome);
-        run->overlaps = claim_may_overlap(claim);
+        run->overlaps = claim->is_brisk && claim_may_overlap(claim);
         begin_transfer(run, RUN_DELIVERING, now_ms);
         if (run->overlaps)
             run_leave_claim(run);

@@ -1,29 +1,12 @@
 #include "transfer/convoy.h"
 
-#include <sys/epoll.h>
-#include <unistd.h>
-
-static int watch_members(struct convoy *convoy)
-{
-    if ((convoy->stop_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
-        return -1;
-    for (int i = 0; i < convoy->count; i++) {
-        if (epoll_ctl(convoy->stop_fd, EPOLL_CTL_ADD, convoy->members[i]->stop_fd,
-                      &(struct epoll_event){ .events = EPOLLIN }) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 int convoy_open(struct convoy *convoy)
 {
     struct staging *first = convoy->members[0];
     struct frame_buffer *out;
 
-    if (watch_members(convoy) < 0)
-        return -1;
     convoy->tunnel =
-        tunnel_pool_take(first->tunnels, &first->order, convoy->stop_fd, &first->mishap);
+        tunnel_pool_take(first->tunnels, &first->order, first->stop_fd, &first->mishap);
     if (!convoy->tunnel)
         return -1;
     out = tunnel_begin(convoy->tunnel, TALK_CONVOY);
@@ -74,6 +57,4 @@ void convoy_close(struct convoy *convoy, int rc)
         tunnel_pool_return(first->tunnels, &first->order, convoy->tunnel);
     else
         tunnel_free(convoy->tunnel);
-    if (convoy->stop_fd >= 0)
-        close(convoy->stop_fd);
 }

@@ -14,7 +14,6 @@ struct convoy {
     struct staging *members[TALK_LARGEST_CONVOY];
     int count;
     struct tunnel *tunnel;
-    int stop_fd; /* can be read once any member is called off */
     int turn;
 };
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "base/launch.h"
 #include "base/log.h"
@@ -18,9 +17,7 @@ struct staging *staging_new(const struct stage_order *order, struct tunnel_pool 
     struct staging *staging = g_new(struct staging, 1);
     GStringChunk *strings = g_string_chunk_new(512);
 
-    *staging = (struct staging){ *order, tunnels, pool_dir, .strings = strings };
-    if ((staging->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
-        g_error("cannot make an eventfd");
+    *staging = (struct staging){ *order, tunnels, pool_dir, .stop_fd = -1, .strings = strings };
     staging->order.schedd = g_string_chunk_insert(strings, order->schedd);
     staging->order.owner = g_string_chunk_insert(strings, order->owner);
     staging->order.scratch = g_string_chunk_insert(strings, order->scratch);
@@ -31,7 +28,6 @@ struct staging *staging_new(const struct stage_order *order, struct tunnel_pool 
 
 void staging_free(struct staging *staging)
 {
-    close(staging->stop_fd);
     plan_free(staging->plan);
     g_string_chunk_free(staging->strings);
     g_free(staging->slot_ad);
@@ -40,10 +36,6 @@ void staging_free(struct staging *staging)
 
 void staging_prepare(struct staging *staging, enum stage_step step, const struct outcome *outcome)
 {
-    eventfd_t calls;
-
-    if (staging->is_called_off)
-        eventfd_read(staging->stop_fd, &calls);
     staging->is_called_off = staging->is_through = false;
     staging->order.step = step;
     staging->order.outcome = (struct outcome){ .kind = outcome->kind, .code = outcome->code };
@@ -54,7 +46,8 @@ void staging_prepare(struct staging *staging, enum stage_step step, const struct
 void staging_call_off(struct staging *staging)
 {
     staging->is_called_off = true;
-    eventfd_write(staging->stop_fd, 1);
+    if (staging->stop_fd >= 0)
+        eventfd_write(staging->stop_fd, 1);
 }
 
 struct stage_result staging_result(const struct staging *staging, int rc)

@@ -12,7 +12,7 @@ struct staging {
     struct stage_order order;
     struct tunnel_pool *tunnels;
     const char *pool_dir;
-    int stop_fd;           /* can be read once the step is called off */
+    int stop_fd; /* an eventfd that is lent for a step and a convoy shares, to call it off; or -1 */
     struct plan *plan;     /* NULL until the submit side has been reached */
     struct tunnel *tunnel; /* within staging_talk(), or a convoy */
     struct convoy *convoy;

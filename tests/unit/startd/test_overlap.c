@@ -72,6 +72,21 @@ static void test_jobs_with_one_slot_or_a_limit_wait_for_each_others_outputs(void
     }
 }
 
+static void test_a_job_that_was_not_short_keeps_its_slot_for_its_outputs(void)
+{
+    struct startd startd;
+
+    begin_sweep(&startd, 2, 2, SANDBOXED);
+    fill(&startd, 1);
+    fill(&startd, 2);
+    slots_started(startd.slots, 1, 1);
+    slots_ended(startd.slots, 1, &(struct outcome){ OUTCOME_EXITED, .run_us = 100000 }, NOW_MS);
+    CU_ASSERT_EQUAL(told(&startd, LAUNCH_SPAWN), 1);
+    answer(&startd, 1, STAGE_OUT, NOW_MS);
+    CU_ASSERT_EQUAL(told(&startd, LAUNCH_SPAWN), 2);
+    startd_end(&startd);
+}
+
 static void test_sandboxes_are_made_in_groups_and_not_for_all_that_wait(void)
 {
     struct startd startd;
@@ -144,6 +159,7 @@ UNIT_SUITE(overlap)
 {
     CU_ADD_TEST(suite, test_the_next_job_starts_while_outputs_travel_but_never_beside_a_job);
     CU_ADD_TEST(suite, test_jobs_with_one_slot_or_a_limit_wait_for_each_others_outputs);
+    CU_ADD_TEST(suite, test_a_job_that_was_not_short_keeps_its_slot_for_its_outputs);
     CU_ADD_TEST(suite, test_sandboxes_are_made_in_groups_and_not_for_all_that_wait);
     CU_ADD_TEST(suite, test_a_job_that_the_machine_refuses_gets_no_sandbox);
     CU_ADD_TEST(suite, test_a_sandbox_behind_a_long_job_is_thrown_away);

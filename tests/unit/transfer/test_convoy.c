@@ -1,5 +1,7 @@
 /* Three runs that take their steps together. Run N has the sandbox scratch/N. */
+#include <sys/eventfd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "transfer/staging_steps.h"
 #include "unit/scratch.h"
@@ -200,10 +202,12 @@ static void test_it_stops_when_any_member_is_called_off(void)
     struct party party = party_new(OWN_INPUT);
     struct convoy convoy = { { party.runs[0], party.runs[1] }, .count = 2 };
 
+    party.runs[0]->stop_fd = party.runs[1]->stop_fd = eventfd(0, EFD_CLOEXEC);
     staging_call_off(party.runs[1]);
     staging_fetch_together(&convoy);
     CU_ASSERT_FALSE(party.runs[0]->is_through);
     rig_assert_names(party.rig, "scratch/1", "");
+    close(party.runs[0]->stop_fd);
     party_end(&party);
 }
 
