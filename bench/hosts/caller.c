@@ -1,4 +1,6 @@
 /* caller.c - what a host's relay does: it has a key, and a TLS connection for each purpose. */
+#include <errno.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -7,26 +9,61 @@
 #include "crowd.h"
 
 enum { REDIAL_PAUSE_MS = 500 }; /* as after a real relay's failure */
-enum { DIALS_IN_A_TURN = 16 };
+enum { DIALS_IN_A_TURN = 8, FIRST_ADDRESS = INADDR_LOOPBACK };
 
+/* A connection to the head, until it is open. */
 struct dial {
     const struct caller *caller;
+    struct stream *stream;
     dialed_fn *dialed;
     void *context;
 };
 
+static void on_opened(void *context)
+{
+    g_autofree struct dial *dial = context;
+
+    stream_allow(dial->stream, DIAL_PATIENCE_MS);
+    dial->dialed(dial->stream, NULL, dial->context);
+}
+
+static void on_unopened(const char *why, void *context)
+{
+    g_autofree struct dial *dial = context;
+
+    dial->dialed(NULL, why, dial->context);
+}
+
+/* Each host has a loopback address of its own, since one address has too few ports for all. */
+static int begin_connecting(const struct caller *caller)
+{
+    struct sockaddr_in own = { AF_INET, .sin_addr.s_addr = htonl(FIRST_ADDRESS + caller->number) };
+    struct sockaddr_in head = { AF_INET, htons(caller->token.port),
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+    setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &(int){ 1 }, sizeof(int));
+    if (fd < 0 || bind(fd, (struct sockaddr *)&own, sizeof own) < 0 ||
+        (connect(fd, (struct sockaddr *)&head, sizeof head) < 0 && errno != EINPROGRESS &&
+         errno != ECONNREFUSED)) {
+        xp_log("%s cannot dial: %s", caller->name, g_strerror(errno));
+        exit(EXIT_FAILURE);
+    }
+    return fd;
+}
+
 /* A real host answers the head at once, which one process cannot if it begins all handshakes. */
 static void dial_some(void *context)
 {
+    static const struct stream_handler handler = { .opened = on_opened, .closed = on_unopened };
     struct crowd *crowd = context;
 
     for (int i = 0; i < DIALS_IN_A_TURN && crowd->dials.length > 0; i++) {
-        g_autofree struct dial *dial = g_queue_pop_head(&crowd->dials);
-        const struct token *token = &dial->caller->token;
+        struct dial *dial = g_queue_pop_head(&crowd->dials);
 
-        dialer_dial(&dial->caller->dialer,
-                    &(struct destination){ token->addresses[0], token->port, token->key },
-                    dial->dialed, dial->context);
+        dial->stream = stream_new(crowd->loop, dial->caller->tls, begin_connecting(dial->caller),
+                                  STREAM_CALLS, &handler, dial);
+        stream_allow(dial->stream, DIAL_PATIENCE_MS);
     }
     if (crowd->dials.length > 0)
         task_after(crowd->dial, 1);
@@ -35,11 +72,11 @@ static void dial_some(void *context)
 static void dial_head(const struct caller *caller, dialed_fn *dialed, void *context)
 {
     struct crowd *crowd = caller->crowd;
+    struct dial dial = { caller, NULL, dialed, context };
 
     if (!crowd->dial)
         crowd->dial = task_new(crowd->loop, dial_some, crowd);
-    g_queue_push_tail(&crowd->dials,
-                      g_memdup2(&(struct dial){ caller, dialed, context }, sizeof(struct dial)));
+    g_queue_push_tail(&crowd->dials, g_memdup2(&dial, sizeof dial));
     task_by(crowd->dial, xp_boot_ms());
 }
 
@@ -109,18 +146,17 @@ static void dial_as_member(void *context)
     dial_head(((struct member *)context)->caller, on_head_dialed, context);
 }
 
-void caller_join(struct caller *caller, struct crowd *crowd, const char *token, const char *name,
+void caller_join(struct caller *caller, struct crowd *crowd, int number, const char *token,
                  loop_fn *joined, void *context)
 {
     struct member *member = g_new(struct member, 1);
     EVP_PKEY *key = EVP_PKEY_Q_keygen(NULL, NULL, "ED25519");
     struct xp_error err;
 
-    *caller = (struct caller){ { crowd->loop, crowd->resolvers, keys_context(key, &err) },
-                               .crowd = crowd,
-                               .name = g_strdup(name) };
+    *caller = (struct caller){ crowd, number, g_strdup_printf("node%d", number),
+                               .tls = keys_context(key, &err) };
     EVP_PKEY_free(key);
-    if (!caller->dialer.tls || token_parse(&caller->token, token, &err) < 0) {
+    if (!caller->tls || token_parse(&caller->token, token, &err) < 0) {
         xp_log("%s", err.text);
         exit(EXIT_FAILURE);
     }
@@ -161,7 +197,7 @@ static int on_call_answered(struct frame *in, void *context)
         return -1;
     stream_hand_over(line->stream, &spliced, NULL);
     stream_splice(line->stream, pair[0], NULL);
-    line->conn = conn_new(line->caller->dialer.loop, pair[1], line->peer, &line->conn_handler,
+    line->conn = conn_new(line->caller->crowd->loop, pair[1], line->peer, &line->conn_handler,
                           line->context);
     conn_tell_owner(line->conn, line);
     line->handler->opened(line->context);
@@ -201,7 +237,7 @@ void line_start(struct line *line, const struct caller *caller, enum role peer,
         .handler = handler,
         .context = context,
         .conn_handler = { handler->routes, on_line_closed },
-        .dial = task_new(caller->dialer.loop, dial_line, line),
+        .dial = task_new(caller->crowd->loop, dial_line, line),
     };
     task_after(line->dial, 0);
 }

@@ -20,7 +20,6 @@ struct tally {
 
 struct crowd {
     struct loop *loop;
-    struct workers *resolvers;
     struct classad *model; /* a real startd's ad */
     int64_t update_ms;     /* its UPDATE_INTERVAL */
     bool jobs_are_brief;   /* they end as they start; otherwise only when told */
@@ -32,10 +31,11 @@ struct crowd {
 /* caller.c: a host's relay */
 
 struct caller {
-    struct dialer dialer;
     struct crowd *crowd;
-    struct token token;
+    int number;
     char *name;
+    SSL_CTX *tls;
+    struct token token;
 };
 
 struct line_handler {
@@ -58,7 +58,7 @@ struct line {
 };
 
 /* Makes a key, joins with it, follows the roster, and then calls `joined`. Exits if it cannot. */
-void caller_join(struct caller *caller, struct crowd *crowd, const char *token, const char *name,
+void caller_join(struct caller *caller, struct crowd *crowd, int number, const char *token,
                  loop_fn *joined, void *context);
 /* Does nothing if it has been started. */
 void line_start(struct line *line, const struct caller *caller, enum role peer,

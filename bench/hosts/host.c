@@ -429,7 +429,6 @@ struct host *host_new(struct crowd *crowd, int number, const char *token, loop_f
                       void *context)
 {
     struct host *host = g_new(struct host, 1);
-    g_autofree char *name = g_strdup_printf("node%d", number);
 
     *host = (struct host){
         .crowd = crowd,
@@ -443,6 +442,6 @@ struct host *host_new(struct crowd *crowd, int number, const char *token, loop_f
     };
     host->ad = machine_invent(crowd->model, number, &host->total);
     g_ptr_array_set_size(host->claims, (int)host->total.of[RESOURCE_CPUS]);
-    caller_join(&host->caller, crowd, token, name, on_joined, host);
+    caller_join(&host->caller, crowd, number, token, on_joined, host);
     return host;
 }

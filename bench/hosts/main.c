@@ -1,4 +1,5 @@
 /* Simulates execute hosts, which join the running pool in XPOOL_DIR and call it over TLS.
+ * It must listen on 127.0.0.1.
  *
  *     simulate-hosts FIRST COUNT UPDATE_INTERVAL AD
  *
@@ -97,7 +98,6 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     daemon_allow_many_files();
     crowd->loop = loop_new();
-    crowd->resolvers = workers_new(crowd->loop, 1);
     program.client = client_new(CLIENT_START_NEVER);
     program.hosts = g_ptr_array_new();
     event_add(

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DIAL_PATIENCE_MS = 8000 };
-
 struct dial {
     const struct dialer *dialer;
     char *address;

@@ -5,6 +5,9 @@
 #include "relay/stream.h"
 #include "wire/workers.h"
 
+/* For the handshake, and as long again for the answer. */
+enum { DIAL_PATIENCE_MS = 8000 };
+
 struct dialer {
     struct loop *loop;
     struct workers *resolvers;
