@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "classad/json.h"
 #include "classad/parser.h"
+#include "classad/plain.h"
 
 enum { SHOWN_TOKEN_LENGTH = 40 };
 
@@ -109,8 +110,12 @@ static int run_new(struct ca_parser *parser, struct xp_error *err)
 
 static struct classad *parse_new_ad(const char *text, struct xp_error *err)
 {
-    struct ca_parser parser = parser_for(CA_GOAL_AD, text);
+    struct classad *plain = ca_parse_plain(text);
+    struct ca_parser parser;
 
+    if (plain)
+        return plain;
+    parser = parser_for(CA_GOAL_AD, text);
     if (run_new(&parser, err) == 0)
         return parser.ad;
     classad_unref(parser.ad);

@@ -12,6 +12,14 @@ enum { SLICE_JOBS = 2000, SLICE_MS = 10, JOBS_A_GLANCE = 16 };
 #define ALL_FILED INT64_MAX
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The class that was last worked out, which any job of that cluster has too if it has no attribute
+ * of its own that matching reads. */
+struct plain_class {
+    int cluster; /* or 0 */
+    struct classad_reads reads;
+    int64_t class_id;
+};
+
 struct classes {
     struct schedd *schedd;
     struct machine_reads reads;
@@ -19,15 +27,9 @@ struct classes {
     GHashTable *by_key;
     GHashTable *by_payer; /* a GSequence of classes for each */
     GQueue changed;
+    struct plain_class plain;
     job_id unfiled_from;
     GHashTable *reviewed_sets; /* by a job_id of each, or of its cluster */
-};
-
-/* The class of a cluster's jobs that have no attribute of their own that matching reads. */
-struct plain_class {
-    int cluster;
-    struct classad_reads reads;
-    struct job_class *class;
 };
 
 /* A job that is as it was submitted, and is filed. The others of its cluster that are so may be
@@ -190,12 +192,17 @@ static void file(struct classes *classes, struct job_class *class, struct job *j
 
 void classes_add(struct classes *classes, struct job *job, const struct classad *ad)
 {
-    struct classad_reads reads;
+    struct plain_class *plain = &classes->plain;
+    struct job_class *class = g_hash_table_lookup(classes->by_id, &plain->class_id);
 
-    classad_reads_init(&reads);
-    file(classes, class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &reads)), job,
-         priority_of(ad));
-    classad_reads_clear(&reads);
+    if (!class || plain->cluster != job->cluster->id || variety_is_read(ad, &plain->reads)) {
+        classad_reads_clear(&plain->reads);
+        classad_reads_init(&plain->reads);
+        class = class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &plain->reads));
+        plain->class_id = class->id;
+        plain->cluster = variety_is_read(ad, &plain->reads) ? 0 : job->cluster->id;
+    }
+    file(classes, class, job, priority_of(ad));
 }
 
 void classes_remove(struct classes *classes, struct job *job)
@@ -326,20 +333,7 @@ void classes_file_sets(struct classes *classes)
 
 /* Filing in slices */
 
-static void file_with_shortcut(struct classes *classes, struct job *job, const struct classad *ad,
-                               struct plain_class *plain)
-{
-    if (plain->cluster != job->cluster->id || variety_is_read(ad, &plain->reads)) {
-        classad_reads_clear(&plain->reads);
-        classad_reads_init(&plain->reads);
-        plain->class =
-            class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &plain->reads));
-        plain->cluster = variety_is_read(ad, &plain->reads) ? 0 : job->cluster->id;
-    }
-    file(classes, plain->class, job, priority_of(ad));
-}
-
-static void take_in(struct classes *classes, struct job *job, struct plain_class *plain)
+static void take_in(struct classes *classes, struct job *job)
 {
     struct classad *ad = queue_job_ad(classes->schedd->queue, job);
 
@@ -347,7 +341,7 @@ static void take_in(struct classes *classes, struct job *job, struct plain_class
         (job->state == JOB_IDLE || dispatch_lacking_slots(classes->schedd->dispatch, job) > 0))
         classes_review_set(classes, job);
     else if (job->state == JOB_IDLE && !job->class)
-        file_with_shortcut(classes, job, ad, plain);
+        classes_add(classes, job, ad);
     policy_watch(classes->schedd->policy, job, ad);
     classad_unref(ad);
 }
@@ -376,8 +370,7 @@ static bool stands_for_others(const struct classes *classes, const struct job *j
     return stands;
 }
 
-static void take_in_quickly(struct classes *classes, struct job *job, struct plain_class *plain,
-                            struct forerunner *forerunner)
+static void take_in_quickly(struct classes *classes, struct job *job, struct forerunner *forerunner)
 {
     const struct job *earlier = forerunner->job;
     bool is_kin = !job->has_changed && earlier && earlier->cluster == job->cluster;
@@ -388,7 +381,7 @@ static void take_in_quickly(struct classes *classes, struct job *job, struct pla
         policy_watch_like(job, earlier);
         return;
     }
-    take_in(classes, job, plain);
+    take_in(classes, job);
     if (!job->has_changed && !is_kin)
         *forerunner = (struct forerunner){ job, stands_for_others(classes, job) };
 }
@@ -396,14 +389,12 @@ static void take_in_quickly(struct classes *classes, struct job *job, struct pla
 static void file_jobs(struct classes *classes)
 {
     struct schedd *schedd = classes->schedd;
-    struct plain_class plain = { 0 };
     struct forerunner forerunner = { 0 };
     int64_t until_ms;
 
     if (classes->unfiled_from == ALL_FILED)
         return;
     until_ms = schedd_now_ms(schedd) + SLICE_MS;
-    classad_reads_init(&plain.reads);
     for (int i = 0; classes->unfiled_from != ALL_FILED; i++) {
         struct job *job = queue_job_from(schedd->queue, classes->unfiled_from);
 
@@ -413,9 +404,8 @@ static void file_jobs(struct classes *classes)
         }
         classes->unfiled_from = job ? job->id + 1 : ALL_FILED;
         if (job && !(job->class && job->group))
-            take_in_quickly(classes, job, &plain, &forerunner);
+            take_in_quickly(classes, job, &forerunner);
     }
-    classad_reads_clear(&plain.reads);
 }
 
 void classes_file_slice(struct classes *classes)
@@ -530,11 +520,13 @@ struct classes *classes_new(struct schedd *schedd)
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
     };
     machine_reads_init(&classes->reads);
+    classad_reads_init(&classes->plain.reads);
     return classes;
 }
 
 void classes_free(struct classes *classes)
 {
+    classad_reads_clear(&classes->plain.reads);
     machine_reads_clear(&classes->reads);
     g_queue_clear(&classes->changed);
     g_hash_table_unref(classes->by_payer);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "classad/likeness.h"
+#include "classad/plain.h"
 #include "job/job_attributes.h"
 #include "schedd/admission.h"
 #include "schedd/classes.h"

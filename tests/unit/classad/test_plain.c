@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "classad/classad.h"
-#include "classad/likeness.h"
+#include "classad/plain.h"
 #include "unit/unit.h"
 
 #define MODEL "[ Args = \"a b\"; Seed = 12; Limit = Seed * 2; 'x = \"y' = \"a\\\"b\" ]"
@@ -39,23 +39,59 @@ static void test_nothing_else_may_differ(void)
         CU_ASSERT_FALSE(classad_text_is_like(texts[i], MODEL));
 }
 
+static GString *garbled(GRand *dice, const char *model)
+{
+    static const char letters[] = "\"\"'\\;; ]=019aSe.-_";
+    GString *text = g_string_new(model);
+
+    for (int edits = g_rand_int_range(dice, 1, 4); edits > 0; edits--) {
+        int at = g_rand_int_range(dice, 0, (int)text->len);
+
+        g_string_erase(text, at, g_rand_boolean(dice));
+        if (g_rand_int_range(dice, 0, 4) > 0)
+            g_string_insert_c(text, at, letters[g_rand_int_range(dice, 0, sizeof letters - 1)]);
+    }
+    return text;
+}
+
+static void test_a_plain_ad_is_parsed_as_by_the_grammar(void)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    int plain = 0;
+
+    for (int i = 0; i < 100000; i++) {
+        g_autoptr(GString) text = garbled(
+            dice,
+            "[ a = \"x y\"; A1 = 10; isa = 0.25; my = true; S = false; A = undefined; b = 0 ]");
+        struct classad *quick = ca_parse_plain(text->str);
+        g_autofree char *expected = NULL;
+        g_autofree char *found = NULL;
+        struct classad *slow;
+
+        if (!quick)
+            continue;
+        plain++;
+        g_string_prepend_c(text, ' '); /* which is not plain */
+        UNIT_REQUIRE((slow = classad_parse(text->str, CLASSAD_NEW, NULL)));
+        expected = classad_to_text(slow);
+        found = classad_to_text(quick);
+        UNIT_ASSERT_TEXT(found, expected);
+        classad_unref(quick);
+        classad_unref(slow);
+    }
+    CU_ASSERT(plain > 1000);
+}
+
 static void test_any_like_text_parses_and_prints_as_itself(void)
 {
-    static const char letters[] = "\"\"'\\;; ]=019aS";
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     int like = 0;
 
     for (int i = 0; i < 100000; i++) {
-        g_autoptr(GString) text = g_string_new(MODEL);
+        g_autoptr(GString) text = garbled(dice, MODEL);
         g_autofree char *printed = NULL;
         struct classad *ad;
 
-        for (int edits = g_rand_int_range(dice, 1, 4); edits > 0; edits--) {
-            int at = g_rand_int_range(dice, 0, (int)text->len);
-
-            g_string_erase(text, at, g_rand_boolean(dice));
-            g_string_insert_c(text, at, letters[g_rand_int_range(dice, 0, sizeof letters - 1)]);
-        }
         if (!classad_text_is_like(text->str, MODEL))
             continue;
         like++;
@@ -68,9 +104,10 @@ static void test_any_like_text_parses_and_prints_as_itself(void)
     CU_ASSERT(like > 1000);
 }
 
-UNIT_SUITE(likeness)
+UNIT_SUITE(plain)
 {
     CU_ADD_TEST(suite, test_plain_values_may_differ);
     CU_ADD_TEST(suite, test_nothing_else_may_differ);
+    CU_ADD_TEST(suite, test_a_plain_ad_is_parsed_as_by_the_grammar);
     CU_ADD_TEST(suite, test_any_like_text_parses_and_prints_as_itself);
 }
