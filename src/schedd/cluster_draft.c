@@ -241,7 +241,7 @@ static void store_job(struct cluster_draft *draft, const char *text)
     int proc = cluster_draft_size(draft);
     guint8 state = draft->model.state;
 
-    db_write(draft->schedd->db, "INSERT INTO jobs VALUES (?, ?, 0, 0, ?)",
+    db_write(draft->schedd->db, "INSERT INTO jobs VALUES (?, ?, 0, ?, 0)",
              DB_VALUES(DB_INT(job_id_make(draft->origin.id, proc)), DB_INT(state), DB_TEXT(text)));
     g_byte_array_append(draft->states, &state, 1);
     note_log(draft, proc, draft->model.log);

@@ -5,6 +5,7 @@
 /* "xpoQ" */
 enum { APPLICATION_ID = 0x78706f51 };
 
+/* A change is a new step, since a database that has had a step never gets it again. */
 static const char *const steps[] = {
     /* A cluster is reserved under its submitter's key, and nobody sees its jobs until it is
      * published. AUTOINCREMENT keeps an id from being given twice. A node's has no key, but the
@@ -22,17 +23,13 @@ static const char *const steps[] = {
     " root INTEGER NOT NULL DEFAULT 0, height INTEGER NOT NULL DEFAULT 0);"
     "CREATE UNIQUE INDEX clusters_by_key ON clusters (owner, submit_key, ordinal)"
     " WHERE submit_key IS NOT NULL;"
-    "CREATE INDEX clusters_by_batch ON clusters (batch_name) WHERE batch_name != '';"
     "CREATE INDEX unpublished_clusters ON clusters (id) WHERE NOT published;"
     /* Apart from the counters, which change with every job. */
     "CREATE TABLE cluster_ads (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
-    /* See variety.h. The id is its cluster's. */
-    "CREATE TABLE varieties (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
 
     /* The id is a job_id, the state a job_state, and the ad what differs from the cluster's. */
     "CREATE TABLE jobs ("
-    " id INTEGER PRIMARY KEY, state INTEGER NOT NULL, attempt INTEGER NOT NULL,"
-    " has_changed INTEGER NOT NULL, ad TEXT NOT NULL);"
+    " id INTEGER PRIMARY KEY, state INTEGER NOT NULL, attempt INTEGER NOT NULL, ad TEXT NOT NULL);"
     /* Where a job's current attempt is: a row for each claim that it holds. */
     "CREATE TABLE runs ("
     " job INTEGER NOT NULL, node INTEGER NOT NULL, host TEXT NOT NULL, claim INTEGER NOT NULL,"
@@ -72,6 +69,12 @@ static const char *const steps[] = {
     " log INTEGER NOT NULL, seq INTEGER NOT NULL, job INTEGER NOT NULL, count INTEGER NOT NULL,"
     " code INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (log, seq)) WITHOUT ROWID;"
     "CREATE INDEX outbox_by_job ON outbox (job);",
+
+    "CREATE INDEX clusters_by_batch ON clusters (batch_name) WHERE batch_name != '';"
+    /* See variety.h. The id is its cluster's. */
+    "CREATE TABLE varieties (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
+    /* Since it was submitted, which any job from before this step may have. */
+    "ALTER TABLE jobs ADD COLUMN has_changed INTEGER NOT NULL DEFAULT 1;",
 };
 
 void schema_migrate(struct db *db)
