@@ -47,16 +47,23 @@ static void add_job(struct page *page, job_id id, const struct classad *ad)
     page->limit--;
 }
 
+static struct classad *describe(struct schedd *schedd, const struct job *job,
+                                const struct classad *ad)
+{
+    struct classad *described;
+
+    if (!job_state_is_workflow(job->state))
+        return dispatch_describe(schedd->dispatch, job, ad);
+    described = classad_copy(ad);
+    workflows_describe(schedd->workflows, job->cluster->id, described);
+    return described;
+}
+
 static bool add_queued_job(struct job *job, const struct classad *ad, void *context)
 {
     struct page *page = context;
-    struct classad *described = dispatch_describe(page->scope.schedd->dispatch, job, ad);
+    struct classad *described = describe(page->scope.schedd, job, ad);
 
-    if (job_state_is_workflow(job->state)) {
-        classad_unref(described);
-        described = classad_copy(ad);
-        workflows_describe(page->scope.schedd->workflows, job->cluster->id, described);
-    }
     add_job(page, job->id, described);
     classad_unref(described);
     return has_room(page);

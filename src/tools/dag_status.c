@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "tools/job_failure.h"
 #include "tools/lookup.h"
 #include "tools/phrase.h"
@@ -46,19 +45,6 @@ static int64_t elapsed_ms(const struct classad *ad, bool has_ended)
     return (CLAMP(end_s, 0, UINT32_MAX) - CLAMP(classad_int_or(ad, "QDate", 0), 0, end_s)) * 1000;
 }
 
-static void print_line(FILE *out, int indent, const char *format, ...) XP_PRINTF(3, 4);
-
-static void print_line(FILE *out, int indent, const char *format, ...)
-{
-    g_autofree char *text = NULL;
-    va_list args;
-
-    va_start(args, format);
-    text = g_strdup_vprintf(format, args);
-    va_end(args);
-    fprintf(out, "%*s%s\n", indent, "", xp_one_line(text));
-}
-
 static void print_counts(FILE *out, const struct snapshot *snapshot)
 {
     static const enum node_state order[] = { NODE_DONE,   NODE_FAILED,  NODE_FUTILE, NODE_QUEUED,
@@ -87,12 +73,12 @@ static void print_heading(FILE *out, struct client *client, const struct snapsho
     struct classad *ad = job_ad(client, job_id_make(snapshot->id, 0));
     g_autofree char *reason = ad ? classad_eval_string(ad, "HoldReason", NULL) : NULL;
 
-    print_line(out, 0, "Workflow %d, %s: %s %s %s", snapshot->id,
-               snapshot->charter.list[CHARTER_FILES][0], state_word(snapshot, ad),
-               snapshot->has_ended || reason ? "after" : "for",
-               phrase_duration(ad ? elapsed_ms(ad, snapshot->has_ended) : 0).text);
+    phrase_print_line(out, 0, "Workflow %d, %s: %s %s %s", snapshot->id,
+                      snapshot->charter.list[CHARTER_FILES][0], state_word(snapshot, ad),
+                      snapshot->has_ended || reason ? "after" : "for",
+                      phrase_duration(ad ? elapsed_ms(ad, snapshot->has_ended) : 0).text);
     if (reason && !snapshot->has_ended)
-        print_line(out, 0, "Held: %s", reason);
+        phrase_print_line(out, 0, "Held: %s", reason);
     print_counts(out, snapshot);
     classad_unref(ad);
 }
@@ -121,9 +107,9 @@ static void print_tail(FILE *out, int indent, const char *title, const char *tex
     g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
     int count = (int)g_strv_length(lines);
 
-    print_line(out, indent, count > 0 ? "%s ends:" : "%s is empty", title);
+    phrase_print_line(out, indent, count > 0 ? "%s ends:" : "%s is empty", title);
     for (int i = MAX(count - TAIL_LINES, 0); i < count; i++)
-        print_line(out, indent + 2, "%s", lines[i]);
+        phrase_print_line(out, indent + 2, "%s", lines[i]);
 }
 
 static bool job_has_failed(const struct node *node)
@@ -144,13 +130,13 @@ static void print_stderr(FILE *out, int indent, struct client *client, const str
     g_autofree char *reason = ad ? classad_eval_string(ad, "RemoveReason", NULL) : NULL;
 
     if (reason)
-        print_line(out, indent, "the reason: %s", reason);
+        phrase_print_line(out, indent, "the reason: %s", reason);
     if (tail)
         print_tail(out, indent, title, tail);
     else if (!reason)
-        print_line(out, indent,
-                   path ? "%s cannot be read" : "its stderr was not kept; add `error = FILE`",
-                   title);
+        phrase_print_line(
+            out, indent, path ? "%s cannot be read" : "its stderr was not kept; add `error = FILE`",
+            title);
     classad_unref(ad);
 }
 
@@ -179,7 +165,7 @@ static void print_blocked(FILE *out, int indent, const struct snapshot *snapshot
     if (nodes.count > MOST_NAMED)
         g_string_append_printf(names, " and %d more", nodes.count - MOST_NAMED);
     if (nodes.count > 0)
-        print_line(out, indent, "it blocks %s", names->str);
+        phrase_print_line(out, indent, "it blocks %s", names->str);
     g_free(nodes.at);
 }
 
@@ -204,10 +190,10 @@ static void print_failure(FILE *out, int indent, struct client *client,
     g_autofree char *cause = node_failure(node);
     g_autofree char *tries = g_strdup_printf(" after %d tries", node->progress.try + 1);
 
-    print_line(out, indent, "Node %s failed%s: %s", node->name, node->progress.try ? tries : "",
-               cause);
+    phrase_print_line(out, indent, "Node %s failed%s: %s", node->name,
+                      node->progress.try ? tries : "", cause);
     if (node->progress.job_result == RESULT_NOT_SUBMITTED)
-        print_line(out, indent + 2, "%s", complaint);
+        phrase_print_line(out, indent + 2, "%s", complaint);
     else if (*complaint)
         print_tail(out, indent + 2, "the script's stderr", complaint);
     if (job_has_failed(node) && node->kind == NODE_SUBDAG)
@@ -231,8 +217,8 @@ static void print_failures(FILE *out, int indent, struct client *client,
         print_failure(out, indent, client, snapshot, i);
     }
     if (count > MOST_FAILURES)
-        print_line(out, indent, "%d more have failed; 'xdag -status -json %d' lists all",
-                   count - MOST_FAILURES, snapshot->id);
+        phrase_print_line(out, indent, "%d more have failed; 'xdag -status -json %d' lists all",
+                          count - MOST_FAILURES, snapshot->id);
 }
 
 static void print_holds(FILE *out, struct client *client, const struct snapshot *snapshot)
@@ -249,8 +235,8 @@ static void print_holds(FILE *out, struct client *client, const struct snapshot 
         if (reason && count++ == 0)
             fputc('\n', out);
         if (reason)
-            print_line(out, 0, "Node %s has job " JOB_ID_FORMAT " held: %s", node->name,
-                       JOB_ID_PARTS(job_id_of(job)), reason);
+            phrase_print_line(out, 0, "Node %s has job " JOB_ID_FORMAT " held: %s", node->name,
+                              JOB_ID_PARTS(job_id_of(job)), reason);
         classad_unref(job);
     }
 }
@@ -264,8 +250,8 @@ static void print_advice(FILE *out, const struct snapshot *snapshot)
     if (!snapshot->has_ended || !engine_leaves_work(snapshot->engine) || access(path, F_OK) < 0)
         return;
     fputc('\n', out);
-    print_line(out, 0, "'xdag %s' resumes from %s, and runs only what is not done.", files,
-               strrchr(path, '/') + 1);
+    phrase_print_line(out, 0, "'xdag %s' resumes from %s, and runs only what is not done.", files,
+                      strrchr(path, '/') + 1);
 }
 
 int dag_status_print(FILE *out, struct client *client, struct snapshot *snapshot,

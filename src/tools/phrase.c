@@ -70,3 +70,16 @@ char *phrase_shown(const char *text, int most)
     *g_utf8_offset_to_pointer(line, MAX(most - 3, 0)) = '\0';
     return g_strconcat(line, "...", NULL);
 }
+
+void phrase_print_line(FILE *out, int indent, const char *format, ...)
+{
+    g_autofree char *text = NULL;
+    g_autofree char *shown = NULL;
+    va_list args;
+
+    va_start(args, format);
+    text = g_strdup_vprintf(format, args);
+    va_end(args);
+    shown = phrase_shown(text, G_MAXINT);
+    fprintf(out, "%*s%s\n", indent, "", shown);
+}

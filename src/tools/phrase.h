@@ -3,6 +3,9 @@
 #define XP_TOOLS_PHRASE_H
 
 #include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
 
 /* A returned one lives to the end of the statement: printf("%s", phrase_date(when).text) */
 struct phrase {
@@ -21,5 +24,7 @@ struct phrase phrase_jobs(int64_t count);
 /* Anyone's text as one line of valid UTF-8 that cannot steer a terminal, cut to `most` characters.
  * This one the caller frees with g_free(). */
 char *phrase_shown(const char *text, int most);
+/* Prints a line of such text, whole. */
+void phrase_print_line(FILE *out, int indent, const char *format, ...) XP_PRINTF(3, 4);
 
 #endif

@@ -229,19 +229,6 @@ static void on_job(const struct classad *job, void *context)
 
 /* Printing */
 
-XP_PRINTF(2, 3) static void print_line(FILE *out, const char *format, ...)
-{
-    g_autofree char *text = NULL;
-    g_autofree char *shown = NULL;
-    va_list args;
-
-    va_start(args, format);
-    text = g_strdup_vprintf(format, args);
-    va_end(args);
-    shown = phrase_shown(text, G_MAXINT);
-    fprintf(out, "%s\n", shown);
-}
-
 static char *state_of_managed(const struct classad *job)
 {
     g_autofree char *machines = classad_eval_string(job, "AllRemoteHosts", NULL);
@@ -280,8 +267,8 @@ static void print_headline(FILE *out, const struct group *group)
                                    explanation->brief, NULL);
     g_autofree char *others = g_strdup_printf(" (and %" PRId64 " more)", group->count - 1);
 
-    print_line(out, "Job " JOB_ID_FORMAT "%s %s", JOB_ID_PARTS(job_id_of(group->job)),
-               group->count > 1 ? others : "", state);
+    phrase_print_line(out, 0, "Job " JOB_ID_FORMAT "%s %s", JOB_ID_PARTS(job_id_of(group->job)),
+                      group->count > 1 ? others : "", state);
 }
 
 static void print_machines(FILE *out, const struct explanation *explanation, guint machines)
@@ -315,7 +302,7 @@ static void print_notes(FILE *out, const struct explain_pool *pool, const struct
                          hints);
     fputs(hints->len > 0 ? "\n" : "", out);
     for (guint i = 0; i < hints->len; i++)
-        print_line(out, "Note: %s", (char *)hints->pdata[i]);
+        phrase_print_line(out, 0, "Note: %s", (char *)hints->pdata[i]);
 }
 
 static void print_group(FILE *out, const struct explain_pool *pool, const struct group *group,
@@ -327,18 +314,19 @@ static void print_group(FILE *out, const struct explain_pool *pool, const struct
 
     print_headline(out, group);
     if (awaited_s > 0)
-        print_line(out,
-                   "  - its machine is out of reach, and is given up in %" PRId64
-                   " s, when its lease ends",
-                   awaited_s);
+        phrase_print_line(out, 0,
+                          "  - its machine is out of reach, and is given up in %" PRId64
+                          " s, when its lease ends",
+                          awaited_s);
     if (!explanation)
         return;
     for (guint i = 0; i < explanation->causes->len; i++)
-        print_line(out, "  - %s", (char *)explanation->causes->pdata[i]);
+        phrase_print_line(out, 0, "  - %s", (char *)explanation->causes->pdata[i]);
     if (explanation->verdict == EXPLAIN_HELD || explanation->verdict == EXPLAIN_PARTNER)
-        print_line(out, "  - 'xrelease %d' lets it run once the cause is mended", cluster);
+        phrase_print_line(out, 0, "  - 'xrelease %d' lets it run once the cause is mended",
+                          cluster);
     else if (explanation->verdict == EXPLAIN_NO_MACHINES)
-        print_line(out, "  - 'xconfig -set NUM_CPUS=N' makes this host offer some");
+        phrase_print_line(out, 0, "  - 'xconfig -set NUM_CPUS=N' makes this host offer some");
     else if (explanation->clauses->len > 0)
         print_machines(out, explanation, pool->machines->len);
 }
