@@ -16,7 +16,7 @@ from measure import BenchmarkError, Pool, Setup, expect, report_figure, started_
 
 JOBS_A_HOST = 10
 DESCRIPTORS_A_HOST = 8  # in a simulator
-DAEMONS = "matchmaker", "schedd", "relay", "agent"
+DAEMONS = "matchmaker", "schedd", "relay"
 PATIENCE_S = 120  # without any progress
 
 JOBS = """executable = /bin/sleep
@@ -90,18 +90,23 @@ class Trial:
     def report(self, work: str, figure: float, unit: str, at_most: float | None = None) -> None:
         report_figure(self.setup, f"{self.hosts.count:,} hosts: {work}", [figure], unit, at_most)
 
-    def cpu(self) -> dict[str, float]:
-        pids = processes(self.head)
-        pids["simulators"] = [simulator.pid for simulator in self.hosts.simulators]
-        return {name: cpu_seconds(pids.get(name, [])) for name in (*DAEMONS, "simulators")}
+    def cpu_of(self, work: Callable[[], None]) -> tuple[float, dict[str, float]]:
+        """The seconds that it takes, and those of CPU that each kind of process uses meanwhile."""
+        def pids() -> dict[str, list[int]]:
+            return {**processes(self.head),
+                    "simulators": [simulator.pid for simulator in self.hosts.simulators]}
+
+        before = {pid: cpu_seconds([pid]) for each in pids().values() for pid in each}
+        began = time.perf_counter()
+        work()
+        seconds, after = time.perf_counter() - began, pids()
+        return seconds, {
+            name: sum(cpu_seconds([pid]) - before.get(pid, 0) for pid in after.get(name, []))
+            for name in (*DAEMONS, "agent", "simulators")}
 
     def time(self, name: str, count: int, work: Callable[[], None]) -> float:
-        """Also print the CPU time that each daemon took for each of that many things."""
-        before, began = self.cpu(), time.perf_counter()
-        work()
-        seconds, after = time.perf_counter() - began, self.cpu()
-        costs = ", ".join(f"{daemon} {max(after[daemon] - before[daemon], 0) / count * 1e6:.0f}"
-                          for daemon in after)
+        seconds, cpu = self.cpu_of(work)
+        costs = ", ".join(f"{daemon} {used / count * 1e6:.0f}" for daemon, used in cpu.items())
         print(f"  {name} took {seconds:.3g} s; CPU microseconds for each: {costs}", flush=True)
         return seconds
 
@@ -137,17 +142,15 @@ class Trial:
 
     def hold(self, renewals: int) -> None:
         goal = self.hosts.tally("renewals") + renewals * self.hosts.count
-        seconds, before = max(renewals * self.lease_s / 3, 0.1), self.cpu()
-        time.sleep(seconds)
-        after = self.cpu()
+        seconds, cpu = self.cpu_of(lambda: time.sleep(max(renewals * self.lease_s / 3, 0.1)))
         self.hosts.reach("renewals", goal)
-        for daemon in DAEMONS[:3]:
-            self.report(f"the {daemon}'s CPU while the jobs run",
-                        100 * (after[daemon] - before[daemon]) / seconds, "% of a core")
+        for daemon in DAEMONS:
+            self.report(f"the {daemon}'s CPU while the jobs run", 100 * cpu[daemon] / seconds,
+                        "% of a core")
 
     def weigh(self) -> None:
         pids = processes(self.head)
-        megabytes = {daemon: memory_mb(pids[daemon]) for daemon in DAEMONS[:3]}
+        megabytes = {daemon: memory_mb(pids[daemon]) for daemon in DAEMONS}
         for daemon, size in megabytes.items():
             print(f"  {daemon}: {size:.0f} MB; descriptors in each process: "
                   f"{', '.join(str(descriptors(pid)) for pid in pids[daemon])}")
@@ -172,15 +175,15 @@ class Trial:
         repeat("`xstatus -total`", lambda: self.head.time("xstatus", "-total")[0])
         repeat("`xstatus`, with a row for each slot", lambda: self.head.time("xstatus")[0])
 
-    def turn_over(self) -> None:
-        """All jobs end, and as many that were waiting take their claims."""
+    def turn_over(self, how: str) -> None:
+        """All jobs end, and as many that were waiting take their places."""
         def work() -> None:
             self.hosts.reach("started", self.hosts.tell(b"e")["started"] + self.jobs)
             self.await_running(self.jobs)
 
         self.submit(self.jobs)
-        self.report("jobs that end and are replaced",
-                    self.jobs / self.time("replacing the jobs", self.jobs, work), "a second")
+        seconds = self.time(f"replacing the jobs {how}", self.jobs, work)
+        self.report(f"jobs that end and are replaced {how}", self.jobs / seconds, "a second")
 
     def recover(self, daemon: str, sign: str) -> None:
         def work() -> None:
@@ -192,7 +195,7 @@ class Trial:
                     self.time(f"finding the {daemon} again", self.hosts.count, work), "s")
 
     def empty(self) -> None:
-        jobs = 2 * self.jobs + self.setup.runs
+        jobs = 3 * self.jobs + self.setup.runs
         self.hosts.tell(b"e")
         self.hosts.reach("recorded", jobs)
         self.await_running(0)
@@ -217,8 +220,9 @@ def crowd(setup: Setup) -> None:
             trial.hold(min(count // 300, 3))  # a trial with a few hosts does not wait
             trial.weigh()
             trial.ask()
-            trial.turn_over()
+            trial.turn_over("on their claims")
             trial.recover("schedd", "reported")
             trial.recover("matchmaker", "advertised")
             trial.check_full()
+            trial.turn_over("on new claims")  # a host closes its claims when it loses the schedd
             trial.empty()
