@@ -1,3 +1,4 @@
+#include "match/share.h"
 #include "unit/frames.h"
 #include "unit/schedd/rig.h"
 #include "unit/unit.h"
@@ -126,6 +127,65 @@ static void test_an_attempt_is_given_up_only_a_margin_after_its_last_renewal(voi
     rig_close(&rig);
 }
 
+static void test_each_run_on_a_host_has_its_own_lease(void)
+{
+    struct rig rig;
+
+    open_with_jobs(&rig, 1);
+    rig_offer(&rig, CLAIM + 1, rig_submit(&rig, "JobLeaseDuration = 10; RequestMemory = 80", 1));
+    rig_turn(&rig, 11000);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(2, 0)), JOB_SENT);
+    rig_turn(&rig, 2000);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(2, 0)), JOB_IDLE);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(1, 0)), JOB_SENT);
+    rig_turn(&rig, RIG_LEASE_MS);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(1, 0)), JOB_IDLE);
+    rig_close(&rig);
+}
+
+static void offer_in_room(struct rig *rig, int64_t claim, int64_t class, const char *room)
+{
+    g_autofree char *ad =
+        g_strdup_printf("[ Requirements = true; Cpus = 4; A = 1; B = 2; C = 3; %s ]", room);
+    struct frame_buffer *out = rig_say(&rig->startd, MSG_OFFER);
+
+    frame_put_int(out, claim);
+    frame_put_int(out, class);
+    share_put(out, &(struct share){ { 1, 100, 0 } });
+    frame_put_string(out, ad);
+    rig_turn(rig, 0);
+}
+
+/* Whether a host's second claim, offered with that, takes a better job that needs the other. */
+static bool second_claim_takes(const char *room, const char *requirements)
+{
+    g_autofree char *better = g_strconcat("JobPrio = 1; Requirements = ", requirements, NULL);
+    struct run_id second;
+    struct rig rig;
+    int64_t class;
+    bool takes;
+
+    rig_open(&rig);
+    class = rig_submit(&rig, "", 3);
+    rig_connect_startd(&rig);
+    offer_in_room(&rig, CLAIM, class, "Room = 1");
+    offer_in_room(&rig, CLAIM + 1, class, room);
+    second = rig_run(&rig, 0);
+    frame_put_int(rig_say(&rig.startd, MSG_CLAIM_CLOSED), CLAIM);
+    rig_submit(&rig, better, 1);
+    rig_finish(&rig, second, LONG_US);
+    takes = heard(&rig, MSG_RUN) && job_id_cluster(rig_run(&rig, 0).job) == 2;
+    rig_close(&rig);
+    return takes;
+}
+
+static void test_each_claim_of_a_host_sees_the_machine_as_it_was_offered(void)
+{
+    CU_ASSERT(second_claim_takes("Room = 2", "Room == 2 && C == 3"));
+    CU_ASSERT_FALSE(second_claim_takes("Room = 2", "Room == 1"));
+    CU_ASSERT(second_claim_takes("", "isUndefined(Room)"));
+}
+
 static void test_a_restarted_schedd_summons_the_host_and_waits_a_whole_lease(void)
 {
     struct rig rig;
@@ -150,5 +210,7 @@ UNIT_SUITE(dispatch)
     CU_ADD_TEST(suite, test_a_better_job_is_passed_over_only_briefly);
     CU_ADD_TEST(suite, test_jobs_and_demands_wait_for_a_peer_that_is_behind);
     CU_ADD_TEST(suite, test_an_attempt_is_given_up_only_a_margin_after_its_last_renewal);
+    CU_ADD_TEST(suite, test_each_run_on_a_host_has_its_own_lease);
+    CU_ADD_TEST(suite, test_each_claim_of_a_host_sees_the_machine_as_it_was_offered);
     CU_ADD_TEST(suite, test_a_restarted_schedd_summons_the_host_and_waits_a_whole_lease);
 }
