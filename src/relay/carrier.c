@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -64,7 +65,7 @@ static void end_turn(void *context)
 }
 
 /* It reads no settings, which may have been spoilt since the relay read them. */
-static void load_identity(struct relay *relay)
+static void load_identity(struct relay *relay, const char *key)
 {
     struct daemon *daemon = &relay->daemon;
     g_autofree char *path = g_build_filename(daemon->pool_dir, SPOOL_FOLDER, KEY_FILE, NULL);
@@ -73,11 +74,16 @@ static void load_identity(struct relay *relay)
     if (membership_load(&daemon->trust.membership, daemon->pool_dir, &err) < 0 ||
         !(relay->dialer.tls = keys_read(path, &err)))
         fail(&err);
+    keys_own(relay->dialer.tls, relay->key);
+    if (strcmp(relay->key, key) != 0) {
+        xp_fail(&err, "%s has been replaced; restore it, or run 'xpool restart'", path);
+        fail(&err);
+    }
     relay->dialer.loop = daemon->loop;
     relay->members = members_open(NULL, ROSTER_DATABASE, fail);
 }
 
-int carrier_main(void)
+int carrier_main(const char *key)
 {
     static const struct conn_route routes[] = {
         { MSG_HOST, on_roster },
@@ -96,11 +102,12 @@ int carrier_main(void)
     loop = loop_new();
     relay->daemon = (struct daemon){ ROLE_RELAY, loop, .pool_dir = pool_dir_find() };
     relay->is_carrier = true;
-    load_identity(relay);
+    load_identity(relay, key);
     relay->incoming = incoming_new(relay);
     program.arriving = g_ptr_array_new_with_free_func(host_free);
     program.chute = event_new(loop_base(loop), LISTEN_FD, EV_READ | EV_PERSIST, on_chute, &program);
     program.parent = conn_new(loop, CONTROL_FD, ROLE_RELAY, &handler, &program);
+    frame_put_int(conn_begin(program.parent, MSG_CARRIED), 0);
     loop_on_turn_end(loop, end_turn, &program);
     loop_run(loop);
     return EXIT_FAILURE;

@@ -5,7 +5,8 @@
 #ifndef XP_RELAY_CARRIER_H
 #define XP_RELAY_CARRIER_H
 
-/* The relay is at CONTROL_FD, and sends connections to LISTEN_FD. Returns the exit status. */
-int carrier_main(void);
+/* The relay, which has that public key, is at CONTROL_FD, and sends connections to LISTEN_FD once
+ * it has had a first CARRIED. Returns the exit status. */
+int carrier_main(const char *key);
 
 #endif

@@ -16,6 +16,9 @@ enum {
     MOST_OWN_DESCRIPTORS = 2048,
     MOST_CARRIED = 4096, /* so that many cores share the handshakes of a large pool */
     SPARE_DESCRIPTORS = 24,
+    /* The relay, the matchmaker and the schedd can each take no more connections than they have
+     * descriptors, and as many again may be tunnels. */
+    CONNECTIONS_A_DESCRIPTOR = 4,
     FAILURE_PAUSE_MS = 1000,
 };
 
@@ -24,6 +27,7 @@ struct carriers {
     GPtrArray *all;
     int64_t own_descriptors; /* the rest are for the members that follow it, at one each */
     int64_t capacity;        /* of a carrier, in connections */
+    int64_t most;
     int64_t may_start_ms;
 };
 
@@ -32,6 +36,7 @@ struct carrier {
     pid_t pid;
     struct conn *conn;
     int chute; /* down which it gets connections */
+    bool is_ready;
     int64_t given;
     int64_t ended;
 };
@@ -45,19 +50,28 @@ static int on_carried(struct frame *in, void *context)
 {
     struct carrier *carrier = context;
 
+    carrier->is_ready = true;
     carrier->ended = frame_get_range(in, 0, carrier->given);
     return in->bad ? -1 : 0;
+}
+
+static void note_failed_start(struct carriers *carriers, const char *why)
+{
+    xp_log("cannot start a carrier: %s", why);
+    carriers->may_start_ms = xp_boot_ms() + FAILURE_PAUSE_MS;
 }
 
 static void on_gone(void *context)
 {
     struct carrier *carrier = context;
 
-    xp_log("lost the carrier %d; its hosts will call again", carrier->pid);
+    if (carrier->is_ready)
+        xp_log("lost the carrier %d; its hosts will call again", carrier->pid);
+    else
+        note_failed_start(carrier->carriers, "it ended at once");
     kill(carrier->pid, SIGKILL);
     waitpid(carrier->pid, NULL, 0);
     close(carrier->chute);
-    carrier->carriers->may_start_ms = xp_boot_ms() + FAILURE_PAUSE_MS;
     g_ptr_array_remove_fast(carrier->carriers->all, carrier);
 }
 
@@ -87,18 +101,18 @@ void carriers_tell(struct carriers *carriers, const struct host *changed)
 
 /* Starting one */
 
-static pid_t spawn(int control_fd, int chute_fd, struct xp_error *err)
+static pid_t spawn(const struct relay *relay, int control_fd, int chute_fd, struct xp_error *err)
 {
     const int from[] = { control_fd, LOCK_FD, chute_fd };
     const int to[] = { CONTROL_FD, LOCK_FD, LISTEN_FD };
     char *program = process_path_beside("xpool-relay", err);
+    const char *arguments[] = { program, "carry", relay->key, NULL };
     g_autoptr(GError) error = NULL;
     pid_t pid = -1;
 
-    if (program &&
-        !g_spawn_async_with_pipes_and_fds(NULL, (const char *[]){ program, "carry", NULL }, NULL,
-                                          G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1, -1, -1, from,
-                                          to, G_N_ELEMENTS(from), &pid, NULL, NULL, NULL, &error))
+    if (program && !g_spawn_async_with_pipes_and_fds(
+                       NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1, -1, -1,
+                       from, to, G_N_ELEMENTS(from), &pid, NULL, NULL, NULL, &error))
         pid = xp_fail(err, "%s", error->message);
     free(program);
     return pid;
@@ -119,7 +133,7 @@ static int start(struct carriers *carriers, struct xp_error *err)
     int chute[2] = { -1, -1 };
     pid_t pid = socketpair(AF_UNIX, kind, 0, control) < 0 || socketpair(AF_UNIX, kind, 0, chute) < 0
                     ? xp_fail_errno(err, "cannot make a socket")
-                    : spawn(control[1], chute[1], err);
+                    : spawn(carriers->relay, control[1], chute[1], err);
     struct carrier *carrier;
 
     close_if_open(control[1]);
@@ -140,14 +154,16 @@ static int start(struct carriers *carriers, struct xp_error *err)
     return 0;
 }
 
-static void add_one(struct carriers *carriers)
+static bool add_one(struct carriers *carriers)
 {
     struct xp_error err;
 
-    if (xp_boot_ms() >= carriers->may_start_ms && start(carriers, &err) < 0) {
-        xp_log("cannot start a carrier: %s", err.text);
-        carriers->may_start_ms = xp_boot_ms() + FAILURE_PAUSE_MS;
-    }
+    if (carriers->all->len >= carriers->most || xp_boot_ms() < carriers->may_start_ms)
+        return false;
+    if (start(carriers, &err) == 0)
+        return true;
+    note_failed_start(carriers, err.text);
+    return false;
 }
 
 /* Choosing one */
@@ -168,12 +184,12 @@ enum carriage carriers_offer(struct carriers *carriers, int fd)
     if (fd < carriers->own_descriptors)
         return CARRIAGE_KEEP;
     g_ptr_array_sort(carriers->all, compare_loads);
-    if (!has_room(carriers, 0))
-        add_one(carriers);
+    if (!has_room(carriers, 0) && !add_one(carriers))
+        return CARRIAGE_KEEP;
     for (guint i = 0; has_room(carriers, i); i++) {
         struct carrier *carrier = carriers->all->pdata[i];
 
-        if (handoff_send(carrier->chute, fd) == 0) {
+        if (carrier->is_ready && handoff_send(carrier->chute, fd) == 0) {
             carrier->given++;
             close(fd);
             return CARRIAGE_TAKEN;
@@ -186,12 +202,14 @@ struct carriers *carriers_new(struct relay *relay)
 {
     struct carriers *carriers = g_new(struct carriers, 1);
     int64_t descriptors = sysconf(_SC_OPEN_MAX);
+    int64_t capacity = CLAMP((descriptors - SPARE_DESCRIPTORS) / 2, 1, MOST_CARRIED);
 
     *carriers = (struct carriers){
         relay,
         g_ptr_array_new_with_free_func(g_free),
         .own_descriptors = MIN(descriptors / 4, MOST_OWN_DESCRIPTORS),
-        .capacity = CLAMP((descriptors - SPARE_DESCRIPTORS) / 2, 1, MOST_CARRIED),
+        .capacity = capacity,
+        .most = CONNECTIONS_A_DESCRIPTOR * descriptors / capacity,
     };
     return carriers;
 }

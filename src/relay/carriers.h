@@ -2,7 +2,8 @@
  *
  * A call takes two descriptors and each execute host makes two, so one process could serve only
  * a fifth as many hosts as the matchmaker can. A carrier gets a connection before its handshake.
- * Carriers start as they are needed, and end with the relay. */
+ * Carriers start as they are needed, and end with the relay. When no more can start, the relay
+ * serves what it can itself. */
 #ifndef XP_RELAY_CARRIERS_H
 #define XP_RELAY_CARRIERS_H
 

@@ -142,7 +142,9 @@ static int on_call(struct stranger *stranger, const struct host *host, struct fr
     return 0;
 }
 
-static int pass_to_relay(struct stranger *stranger, const struct frame *in)
+/* Only a member's connection becomes a line: any other still counts against the strangers' limit.
+ */
+static int pass_to_relay(struct stranger *stranger, const struct host *host, const struct frame *in)
 {
     struct relay *carrier = stranger->incoming->relay;
     struct channel line = { .fd = local_socket_connect(carrier->daemon.pool_dir, ROLE_RELAY,
@@ -160,8 +162,13 @@ static int pass_to_relay(struct stranger *stranger, const struct frame *in)
     frame_put_rest(&line.out, in);
     channel_flush(&line);
     frame_buffer_clear(&line.out);
-    lines_splice(carrier, stranger->stream, ROLE_RELAY, line.fd, NULL);
-    forget(stranger);
+    if (host && !host->is_revoked) {
+        lines_splice(carrier, stranger->stream, ROLE_RELAY, line.fd, NULL);
+        forget(stranger);
+    } else {
+        stranger->is_answered = true;
+        stream_splice(stranger->stream, line.fd, NULL);
+    }
     return 0;
 }
 
@@ -172,7 +179,7 @@ static int on_frame(struct frame *in, void *context)
         members_by_key(stranger->incoming->relay->members, stream_key(stranger->stream));
 
     if (stranger->incoming->relay->is_carrier && (in->type != MSG_CALL || !host))
-        return pass_to_relay(stranger, in);
+        return pass_to_relay(stranger, host, in);
     if (in->type == MSG_JOIN)
         return on_join(stranger, in);
     if (!host)
@@ -210,6 +217,7 @@ static struct stranger *stranger_at(struct incoming *incoming, int fd)
 /* The oldest makes room, so that peers who only hold connections open cannot keep others out. */
 static void line_up(struct incoming *incoming, struct stranger *stranger)
 {
+    stream_allow(stranger->stream, STRANGER_PATIENCE_MS);
     stranger->link.data = stranger;
     g_queue_push_tail_link(&incoming->strangers, &stranger->link);
     if (incoming->strangers.length > MOST_STRANGERS) {
@@ -234,7 +242,6 @@ void incoming_accept(struct incoming *incoming, int fd)
     }
     stranger->stream =
         stream_new(dialer->loop, dialer->tls, fd, STREAM_ANSWERS, &handler, stranger);
-    stream_allow(stranger->stream, STRANGER_PATIENCE_MS);
     line_up(incoming, stranger);
 }
 
@@ -249,7 +256,7 @@ void incoming_welcome_carried(struct conn *conn, const struct identity *who, voi
 
     if (fd >= 0 && is_whole) {
         stranger->stream = stream_carried(relay->daemon.loop, fd, key, unread, &handler, stranger);
-        stream_allow(stranger->stream, STRANGER_PATIENCE_MS);
+        line_up(relay->incoming, stranger);
         return;
     }
     if (fd >= 0)

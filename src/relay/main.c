@@ -89,8 +89,8 @@ int main(int argc, char **argv)
 
     if (argc > 1 && strcmp(argv[1], "join") == 0)
         return join_main();
-    if (argc > 1 && strcmp(argv[1], "carry") == 0)
-        return carrier_main();
+    if (argc > 2 && strcmp(argv[1], "carry") == 0)
+        return carrier_main(argv[2]);
     daemon_init(daemon, ROLE_RELAY, &hooks, &relay);
     load_identity(&relay);
     relay.carriers = carriers_new(&relay);

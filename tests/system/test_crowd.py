@@ -1,8 +1,10 @@
 """Pools with more hosts than one relay process has descriptors for. Most hosts are simulated."""
 
+import contextlib
 import json
 import os
 import signal
+import socket
 import subprocess
 from collections import Counter
 
@@ -17,7 +19,7 @@ WHERE = 'shell = true\nrequirements = Machine == "{}"\nqueue\n'
 
 
 def carriers(pool):
-    return {pid for pid, command in pool.processes().items() if command.endswith(b"relay carry ")}
+    return {pid for pid, command in pool.processes().items() if b"relay carry " in command}
 
 
 def tell(crowd, order):
@@ -77,6 +79,20 @@ def test_a_full_pool_runs_on_through_a_death_on_its_head(head, crowd, victim, si
     check_each_runs_once(head, crowd, cluster)
 
 
+def test_slots_that_come_as_differences_are_whole_and_each_its_own(head, crowd):
+    def slots(constraint):
+        return {ad["Name"]: ad for ad in head.json("xstatus", "-constraint", constraint)}
+
+    fill(head)
+    wait_until(lambda: len(slots('Machine == "node1" && State == "Claimed"')) >= 8)
+    together = slots('Machine == "node1"')
+    for name, slot in together.items():
+        alone = slots(f'Name == "{name}"')[name]
+        assert slot.keys() == alone.keys()
+        assert all(slot[key] == alone[key] for key in ("SlotType", "Memory", "KFlops"))
+    assert sum("PartitionableSlot" in slot for slot in together.values()) == 1
+
+
 def test_carriers_take_new_connections_in_place_of_those_that_end(head, crowd):
     for restarts in range(2, 7):
         os.kill(head.daemons()["matchmaker"], signal.SIGKILL)
@@ -100,6 +116,48 @@ def test_a_real_host_joins_works_and_is_revoked_by_way_of_a_carrier(head, crowd,
     assert len(head.machines()) == HOSTS
 
 
+def test_a_carrier_that_starts_later_knows_who_was_revoked(head, crowd):
+    head.run("xpool", "revoke", f"node{HOSTS}")
+    followed = tell(crowd, "?")["followed"]
+    for pid in carriers(head):
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: tell(crowd, "?")["followed"] > followed, "hosts to call again")
+    wait_until(lambda: states(head) == {"connected": HOSTS - 1, "revoked": 1})
+    refusal = f"from 127.0.0.{HOSTS + 1}: its key has been revoked"
+    refusals = head.logs()["relay.log"].count(refusal)
+    wait_until(lambda: head.logs()["relay.log"].count(refusal) > refusals + 3, "more refusals")
+    wait_until(lambda: len(head.machines()) == HOSTS, "the head and all others")
+    assert f"node{HOSTS}" not in head.machines()
+
+
+@pytest.mark.parametrize("fault, complaint", [("deleted", "cannot read"),
+                                              ("replaced", "has been replaced")])
+def test_the_relay_serves_hosts_itself_if_no_carrier_can_have_its_key(head, add_host, fault,
+                                                                      complaint):
+    key = head.dir / "spool/host.key"
+    other = add_host("first").dir / "spool/host.key"
+    key.unlink()
+    if fault == "replaced":
+        key.write_bytes(other.read_bytes())
+    for pid in carriers(head):
+        os.kill(pid, signal.SIGKILL)
+    for name in "second", "third":
+        add_host(name)
+        head.wait(head.submit(WHERE.format(name)))
+    assert complaint in head.logs()["relay.log"]
+
+
+def test_no_more_carriers_start_than_the_daemons_could_keep_busy(head):
+    most, capacity = 12, 24
+    address = LOOPBACK, int(head.invite().split("/")[2])
+    with contextlib.ExitStack() as stack:
+        for _ in range(most * capacity + 2 * OPEN_FILES):
+            stack.enter_context(socket.create_connection(address))
+        wait_until(lambda: "cannot accept" in head.logs()["relay.log"], "the relay to be full")
+        assert len(carriers(head)) == most
+    wait_until(lambda: head.run("xpool", "hosts", status=None).returncode == 0)
+
+
 def test_a_further_submit_host_has_carriers_too(head, make_pool, add_host):
     desk = make_pool("desk")
     desk.prefix = ["prlimit", "--nofile=40"]
@@ -109,3 +167,21 @@ def test_a_further_submit_host_has_carriers_too(head, make_pool, add_host):
         desk.wait(desk.submit(WHERE.format(name)))
         assert carriers(desk)
     assert [ad["ExitCode"] for ad in desk.history()] == [0, 0]
+
+
+def test_a_further_submit_hosts_carriers_shut_a_revoked_host_out(head, make_pool, add_host):
+    desk = make_pool("desk")
+    desk.prefix = ["prlimit", "--nofile=40"]
+    desk.join(head.invite("-role", "submit"), NETWORK_INTERFACE=LOOPBACK, FILESYSTEM_DOMAIN="chief")
+    node = add_host("node")
+    cluster = desk.submit_gated(extra='requirements = Machine == "node"')
+    desk.wait_for_status(cluster, RUNNING)
+    relay = node.daemons()["relay"]
+    os.kill(relay, signal.SIGSTOP)  # or the host would hang up by itself
+    try:
+        head.run("xpool", "revoke", "node")
+        wait_until(lambda: "HostAwaitedUntil" in desk.queue(cluster)[0], "the call to be cut")
+    finally:
+        os.kill(relay, signal.SIGCONT)
+    assert carriers(desk)
+    desk.run("xrm", "-forcex", cluster, status=None)

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import resource
 import signal
 import socket
 import ssl
@@ -14,9 +15,11 @@ import pytest
 
 import wire
 from harness import LOOPBACK, RUNNING, SOURCE_DIR, TIMEOUT, USER, table, wait_until
+from test_crowd import carriers
 
 WHERE = "executable = /bin/true\nqueue\n"
 CALL, JOIN, FOLLOW = 160, 161, 162
+CLIENT, MATCHMAKER, SCHEDD, STARTD, TUNNEL = 1, 3, 4, 5, 10
 
 
 def ran_on(pool, cluster):
@@ -41,6 +44,15 @@ def forged(token, index):
 
 def complaints(head):
     return [line for line in head.logs()["relay.log"].splitlines() if " a connection " in line]
+
+
+@pytest.fixture(params=["relay", "carrier"])
+def by_either_process(request, pool):
+    """With few descriptors, the head's relay leaves every connection to a carrier."""
+    if request.param == "carrier":
+        pool.prefix = ["prlimit", "--nofile=40"]
+    yield
+    assert ("started the carrier" in pool.logs()["relay.log"]) == (request.param == "carrier")
 
 
 def test_a_host_joins_with_one_command_and_runs_jobs(head, make_pool):
@@ -184,6 +196,7 @@ def test_a_peaceful_stop_waits_for_jobs_on_other_hosts_and_starts_no_more(head, 
     assert [event.code for event in head.events("job.log")] == [0, 0, 1, 5]
 
 
+@pytest.mark.usefixtures("by_either_process")
 def test_a_revoked_host_stops_and_its_job_runs_elsewhere(head, add_host):
     node = add_host("node")
     cluster = head.submit_gated(extra="job_lease_duration = 2")
@@ -243,9 +256,7 @@ def test_a_port_that_is_taken_fails_the_invitation_alone(head):
 # The port
 
 
-@contextlib.contextmanager
-def tls_peer(port, key, tmp_path, version=ssl.TLSVersion.TLSv1_3):
-    """A relay's connection that has done its handshake with the key in that file."""
+def tls_context(key, tmp_path, version=ssl.TLSVersion.TLSv1_3):
     certificate = tmp_path / "peer.pem"
     subprocess.run(["openssl", "req", "-x509", "-subj", "/CN=peer", "-key", key,
                     "-out", certificate], check=True)
@@ -253,6 +264,12 @@ def tls_peer(port, key, tmp_path, version=ssl.TLSVersion.TLSv1_3):
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     context.maximum_version = version
     context.load_cert_chain(certificate, key)
+    return context
+
+
+@contextlib.contextmanager
+def tls_peer(port, context):
+    """A relay's connection that has done its handshake."""
     peer = wire.Peer.__new__(wire.Peer)
     with socket.create_connection((LOOPBACK, port), TIMEOUT) as plain:
         with context.wrap_socket(plain) as peer.socket:
@@ -265,6 +282,7 @@ def new_key(tmp_path, algorithm="ed25519"):
     return tmp_path / "stranger.key"
 
 
+@pytest.mark.usefixtures("by_either_process")
 def test_each_bad_peer_is_dropped_with_one_line_while_the_pool_goes_on(head, add_host, tmp_path):
     def expect(text):
         expected.append(text)
@@ -277,14 +295,14 @@ def test_each_bad_peer_is_dropped_with_one_line_while_the_pool_goes_on(head, add
         plain.sendall(b"GET / HTTP/1.0\r\n\r\n")
         expect("http request")
     with pytest.raises(OSError):
-        tls_peer(port, new_key(tmp_path), tmp_path, ssl.TLSVersion.TLSv1_2).__enter__()
+        tls_peer(port, tls_context(new_key(tmp_path), tmp_path, ssl.TLSVersion.TLSv1_2)).__enter__()
     expect("unsupported protocol")
-    with tls_peer(port, new_key(tmp_path, "rsa"), tmp_path):
+    with tls_peer(port, tls_context(new_key(tmp_path, "rsa"), tmp_path)):
         expect("its key is not one of xpool's")
     for sent, text in [(wire.frame(FOLLOW, "", 0), "its key is not known in this pool"),
                        (struct.pack(">BBI", 1, JOIN, 1 << 20), "oversized frame"),
                        (wire.frame(JOIN, 7), "malformed"), (b"\x09garbled", "version")]:
-        with tls_peer(port, new_key(tmp_path), tmp_path) as peer:
+        with tls_peer(port, tls_context(new_key(tmp_path), tmp_path)) as peer:
             peer.socket.sendall(sent)
             expect(text)
     with socket.create_connection((LOOPBACK, port), TIMEOUT) as silent:
@@ -295,22 +313,45 @@ def test_each_bad_peer_is_dropped_with_one_line_while_the_pool_goes_on(head, add
             if each["name"] == "relay"] == [0, 0]
 
 
-CLIENT, MATCHMAKER, SCHEDD, STARTD, TUNNEL = 1, 3, 4, 5, 10
+def test_strangers_whom_a_carrier_has_passed_on_count_against_the_limit(pool, tmp_path):
+    most_strangers, open_files, others = 512, 2000, 32
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    if hard < open_files:
+        pytest.skip(f"it takes {open_files} descriptors")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    pool.prefix = ["prlimit", f"--nofile={open_files}"]
+    port = port_of(pool.start(NETWORK_INTERFACE=LOOPBACK).invite())
+    context, own = tls_context(new_key(tmp_path), tmp_path), open_files // 4
+    with contextlib.ExitStack() as stack:
+        for _ in range(own):
+            stack.enter_context(wire.Peer(pool, "relay", CLIENT))
+        pool.run("xpool", "hosts")  # which it accepts after those
+        for _ in range(most_strangers + 200):
+            peer = stack.enter_context(tls_peer(port, context))
+            peer.send(FOLLOW, "", 0)
+            assert "not known" in peer.expect(wire.ERROR).text()
+        [carrier] = carriers(pool)
+        assert len(os.listdir(f"/proc/{carrier}/fd")) < 2 * most_strangers + others
+        assert len(os.listdir(f"/proc/{pool.daemons()['relay']}/fd")) < (
+            own + most_strangers + others)
+
+
 CALLS = {
     "execute": {(CLIENT, MATCHMAKER), (STARTD, MATCHMAKER), (STARTD, SCHEDD), (TUNNEL, SCHEDD)},
     "submit": {(CLIENT, MATCHMAKER), (SCHEDD, MATCHMAKER)},
 }
 
 
+@pytest.mark.usefixtures("by_either_process")
 @pytest.mark.parametrize("role", CALLS)
 def test_a_host_can_call_only_what_its_invitation_allows(head, add_host, tmp_path, role):
     def is_put_through(caller, server):
-        with tls_peer(port, node.dir / "spool/host.key", tmp_path) as peer:
+        with tls_peer(port, context) as peer:
             peer.send(CALL, caller, server)
             return peer.read().kind == wire.DONE
 
     node = add_host("node", "-role", role)
     node.stop()
-    port = port_of(head.invite())
+    port, context = port_of(head.invite()), tls_context(node.dir / "spool/host.key", tmp_path)
     cells = [(caller, server) for caller in range(1, 12) for server in range(1, 12)]
     assert {cell for cell in cells if is_put_through(*cell)} == CALLS[role]
