@@ -16,7 +16,6 @@ struct lanes {
 struct rider {
     struct staging *staging;
     void *context;
-    bool goes_alone;
     int rc;
 };
 
@@ -24,6 +23,7 @@ struct lane {
     struct lanes *lanes;
     int64_t id;
     enum stage_step step;
+    bool is_single_file; /* its riders go one at a time, each by itself */
     GQueue waiting;
     struct rider *under_way[TALK_LARGEST_CONVOY];
     int count;   /* of those */
@@ -42,7 +42,7 @@ static void travel(void *context)
     struct rider *first = lane->under_way[0];
     struct convoy convoy = { .count = lane->count };
 
-    if (first->goes_alone) {
+    if (lane->is_single_file) {
         first->rc = steps[lane->step](first->staging);
         return;
     }
@@ -59,17 +59,16 @@ static void set_down(const struct lane *lane, struct rider *rider)
 
 static void board(struct lane *lane)
 {
+    int room = lane->is_single_file ? 1 : TALK_LARGEST_CONVOY;
     struct rider *next;
 
-    while (lane->count < TALK_LARGEST_CONVOY && (next = g_queue_pop_head(&lane->waiting))) {
+    while (lane->count < room && (next = g_queue_pop_head(&lane->waiting))) {
         if (next->staging->is_called_off) {
             next->rc = -1;
             set_down(lane, next);
-            continue;
+        } else {
+            lane->under_way[lane->count++] = next;
         }
-        lane->under_way[lane->count++] = next;
-        if (next->goes_alone)
-            return;
     }
 }
 
@@ -84,7 +83,7 @@ static void set_out(struct lane *lane)
     workers_run(lane->lanes->workers, travel, on_arrived, lane);
 }
 
-/* May free the lane. Those that go alone are at its head, so no convoy has one. */
+/* May free the lane. */
 static void move_on(struct lane *lane)
 {
     board(lane);
@@ -97,22 +96,44 @@ static void move_on(struct lane *lane)
     g_free(lane);
 }
 
+static struct lane *lane_of(struct lanes *lanes, int64_t id, enum stage_step step,
+                            bool is_single_file)
+{
+    struct lane *lane;
+
+    for (const GList *each = lanes->all.head; id && each; each = each->next) {
+        lane = each->data;
+        if (lane->id == id && lane->step == step && lane->is_single_file == is_single_file)
+            return lane;
+    }
+    lane = g_new(struct lane, 1);
+    *lane = (struct lane){ lanes, id, step, is_single_file, .link.data = lane };
+    if (id)
+        g_queue_push_tail_link(&lanes->all, &lane->link);
+    return lane;
+}
+
+/* A convoy leaves in the next turn, so that it has all the orders that came together. */
+static void line_up(struct lane *lane, struct rider *rider)
+{
+    g_queue_push_tail(&lane->waiting, rider);
+    task_by(lane->lanes->depart, 0);
+}
+
+/* One that was left behind may take long, so it goes where later convoys need not wait for it. */
 static void on_arrived(void *context)
 {
     struct lane *lane = context;
-    int left_behind = 0;
 
     close(lane->stop_fd);
     for (int i = 0; i < lane->count; i++) {
         struct rider *rider = lane->under_way[i];
 
         rider->staging->stop_fd = -1;
-        if (rider->goes_alone || rider->staging->is_through) {
+        if (lane->is_single_file || rider->staging->is_through)
             set_down(lane, rider);
-        } else {
-            rider->goes_alone = true;
-            g_queue_push_nth(&lane->waiting, rider, left_behind++);
-        }
+        else
+            line_up(lane_of(lane->lanes, lane->id, lane->step, true), rider);
     }
     lane->count = 0;
     move_on(lane);
@@ -131,34 +152,20 @@ static void depart(void *context)
     }
 }
 
-static struct lane *lane_of(struct lanes *lanes, int64_t id, enum stage_step step)
-{
-    struct lane *lane;
-
-    for (const GList *each = lanes->all.head; id && each; each = each->next) {
-        lane = each->data;
-        if (lane->id == id && lane->step == step)
-            return lane;
-    }
-    lane = g_new(struct lane, 1);
-    *lane = (struct lane){ lanes, id, step, .link.data = lane };
-    if (id)
-        g_queue_push_tail_link(&lanes->all, &lane->link);
-    return lane;
-}
-
-/* A convoy leaves in the next turn, so that it has all the orders that came together. */
 void lanes_add(struct lanes *lanes, int64_t id, struct staging *staging, void *context)
 {
     enum stage_step step = staging->order.step;
-    struct lane *lane = lane_of(lanes, step == STAGE_FOLLOW ? 0 : id, step);
-    struct rider rider = { staging, context, .goes_alone = !lane->id };
+    struct rider *rider = g_new(struct rider, 1);
+    struct lane *own;
 
-    g_queue_push_tail(&lane->waiting, g_memdup2(&rider, sizeof rider));
-    if (lane->id)
-        task_by(lanes->depart, 0);
-    else
-        move_on(lane);
+    *rider = (struct rider){ staging, context, 0 };
+    if (id && step != STAGE_FOLLOW) {
+        line_up(lane_of(lanes, id, step, false), rider);
+        return;
+    }
+    own = lane_of(lanes, 0, step, true);
+    g_queue_push_tail(&own->waiting, rider);
+    move_on(own);
 }
 
 /* The host's slots bound its threads. */

@@ -1,7 +1,8 @@
 /* lanes.h - takes the steps of stagings on threads.
  *
  * Those of one lane and direction share a thread and a tunnel at a time, so short jobs need no more
- * of either than long ones do. All that have gathered meanwhile leave as the next convoy. */
+ * of either than long ones do. All that have gathered meanwhile leave as the next convoy. Those
+ * that it leaves behind follow one by one, on a second thread. */
 #ifndef XP_AGENT_LANES_H
 #define XP_AGENT_LANES_H
 

@@ -20,6 +20,10 @@ static struct rig *current;
 
 static int vouch(void *context XP_UNUSED, const struct serve_question *question)
 {
+    if (question->count == 1 && job_id_proc(question->runs[0].job) == 0) {
+        g_mutex_lock(&current->stall);
+        g_mutex_unlock(&current->stall);
+    }
     if (g_atomic_int_add(&current->vouches_left, -1) == 0)
         return 0;
     for (int i = 0; question->ads && i < question->count; i++)
@@ -57,9 +61,8 @@ static void *carry(void *data)
     return NULL;
 }
 
-int rig_dial(void *context, int64_t token XP_UNUSED)
+static int dial(struct rig *rig)
 {
-    struct rig *rig = context;
     struct line line = { .bytes_left = rig->cut_after };
     int far[2] = { -1, -1 };
     int near[2] = { -1, -1 };
@@ -75,6 +78,17 @@ int rig_dial(void *context, int64_t token XP_UNUSED)
     line.ends[1] = (struct pollfd){ .fd = near[0], .events = POLLIN };
     g_ptr_array_add(rig->threads, g_thread_new("carry", carry, g_memdup2(&line, sizeof line)));
     return near[1];
+}
+
+int rig_dial(void *rig, int64_t token XP_UNUSED)
+{
+    static GMutex lock; /* two lanes may dial at once */
+    int fd;
+
+    g_mutex_lock(&lock);
+    fd = dial(rig);
+    g_mutex_unlock(&lock);
+    return fd;
 }
 
 struct rig *rig_new(const char *attributes)

@@ -13,6 +13,7 @@ struct rig {
     int vouches_left; /* negative for no end */
     int cut_after;    /* the bytes that the next tunnel carries, or negative for all */
     int dials;
+    GMutex stall; /* while this is held, a question about run 0 alone gets no answer */
     struct tunnel_pool *tunnels;
     GPtrArray *threads;
 };
@@ -21,7 +22,7 @@ struct rig {
 struct rig *rig_new(const char *attributes);
 void rig_free(struct rig *rig);
 /* The execute end of a new tunnel. */
-int rig_dial(void *context, int64_t token);
+int rig_dial(void *rig, int64_t token);
 /* Hangs up, and waits until the submit side has finished. */
 void rig_settle(struct rig *rig);
 struct staging *rig_staging(struct rig *rig, int proc, const char *scratch);
