@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "startd/slots_internal.h"
+#include "transfer/sandbox.h"
 
 /* Sandboxes are filled in groups: up to the second number, whenever the first is reached. */
 enum { FEW_AHEAD = 8, MOST_AHEAD = 24 };
@@ -33,6 +34,12 @@ bool claim_may_overlap(const struct claim *claim)
            !classad_lookup(claim->current->job, "ConcurrencyLimits") && has_sibling(claim);
 }
 
+/* A streamed file is emptied as the sandbox is filled, so that must wait for the job's turn. */
+static bool may_go_ahead(const struct claim *claim, const struct run *run)
+{
+    return !sandbox_streams(run->job) && claim_admits(claim, run);
+}
+
 void claim_stage_ahead(struct claim *claim)
 {
     GList *next = claim->waiting.head;
@@ -42,7 +49,7 @@ void claim_stage_ahead(struct claim *claim)
         next = next->next;
     if (!next || ahead > FEW_AHEAD || !claim_may_overlap(claim))
         return;
-    for (; next && ahead < MOST_AHEAD && claim_admits(claim, next->data); ahead++) {
+    for (; next && ahead < MOST_AHEAD && may_go_ahead(claim, next->data); ahead++) {
         struct run *run = next->data;
 
         next = next->next;

@@ -54,6 +54,11 @@ char *sandbox_moved_file(const struct classad *job, const char *attribute)
     return g_steal_pointer(&path);
 }
 
+bool sandbox_streams(const struct classad *job)
+{
+    return classad_int_or(job, "StreamOut", false) || classad_int_or(job, "StreamErr", false);
+}
+
 static char *directory_of(const struct classad *job)
 {
     char *directory = classad_eval_string(job, "Iwd", NULL);

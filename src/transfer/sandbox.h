@@ -24,5 +24,7 @@ int sandbox_input_marks(const struct classad *job, uint32_t *marks, int most);
 char *sandbox_moved_file(const struct classad *job, const char *attribute);
 /* Whether Out and Err are both transferred, and are one file. */
 bool sandbox_merges_streams(const struct classad *job);
+/* Whether it asks for its output or its error to be shown while it runs. */
+bool sandbox_streams(const struct classad *job);
 
 #endif

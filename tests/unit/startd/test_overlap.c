@@ -111,6 +111,23 @@ static void test_a_job_that_the_machine_refuses_gets_no_sandbox(void)
     startd_end(&startd);
 }
 
+static void test_a_job_that_streams_gets_no_sandbox_before_its_turn(void)
+{
+    static const char *const ads[] = { "[ ShouldTransferFiles = \"YES\"; StreamOut = true ]",
+                                       "[ ShouldTransferFiles = \"YES\"; StreamErr = true ]" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(ads); i++) {
+        struct startd startd;
+
+        begin_sweep(&startd, 2, 2, ads[i]);
+        fill(&startd, 1);
+        CU_ASSERT_EQUAL(told(&startd, LAUNCH_PREPARE), 1);
+        run_to_its_end(&startd, 1);
+        CU_ASSERT_EQUAL(told(&startd, LAUNCH_PREPARE), 2);
+        startd_end(&startd);
+    }
+}
+
 static void test_a_sandbox_behind_a_long_job_is_thrown_away(void)
 {
     struct startd startd;
@@ -162,6 +179,7 @@ UNIT_SUITE(overlap)
     CU_ADD_TEST(suite, test_a_job_that_was_not_short_keeps_its_slot_for_its_outputs);
     CU_ADD_TEST(suite, test_sandboxes_are_made_in_groups_and_not_for_all_that_wait);
     CU_ADD_TEST(suite, test_a_job_that_the_machine_refuses_gets_no_sandbox);
+    CU_ADD_TEST(suite, test_a_job_that_streams_gets_no_sandbox_before_its_turn);
     CU_ADD_TEST(suite, test_a_sandbox_behind_a_long_job_is_thrown_away);
     CU_ADD_TEST(suite, test_a_sandbox_that_is_too_old_is_not_used_though_its_timer_is_late);
     CU_ADD_TEST(suite, test_outputs_that_have_left_the_slot_keep_their_lease);
