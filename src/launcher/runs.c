@@ -1,6 +1,7 @@
 #include "launcher/runs.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <search.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -194,7 +195,15 @@ static void watch_deadline(const struct run *run)
     xp_set_alarm(event_get_fd(run->runs->alarm), at_ms);
 }
 
-/* A job that has already exited keeps its own outcome. */
+static bool is_yet_to_exec(const struct run *run)
+{
+    return run->report &&
+           poll(&(struct pollfd){ .fd = event_get_fd(run->report), .events = POLLIN }, 1, 0) == 0;
+}
+
+/* A job that has already exited keeps its own outcome. One that has yet to start gets no signal of
+ * its choice: before Linux 5.16, a core dump kills all who share the memory, as the launcher may.
+ */
 static void interrupt(struct run *run, int number, enum obstacle cause)
 {
     siginfo_t exited = { 0 };
@@ -202,6 +211,8 @@ static void interrupt(struct run *run, int number, enum obstacle cause)
     waitid(P_PID, run->pid, &exited, WEXITED | WNOHANG | WNOWAIT);
     if (!exited.si_pid && run->outcome.kind == OUTCOME_EXITED) /* nothing else has decided it */
         run->outcome = (struct outcome){ .kind = OUTCOME_INTERRUPTED, .obstacle = cause };
+    if (is_yet_to_exec(run))
+        number = SIGKILL;
     if (kill(-run->pid, number) < 0) /* it has not made its group yet */
         kill(run->pid, number);
     if (run->suspended)

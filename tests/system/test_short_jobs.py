@@ -24,9 +24,10 @@ def test_one_that_cannot_start_is_held_with_the_cause(pool):
         "gone: No such file or directory")
 
 
-def test_one_whose_input_never_opens_holds_up_only_itself(pool):
+def test_one_whose_input_never_opens_holds_up_only_itself_and_is_killed_outright(pool):
     pool.write("pipe", "")
-    job = submit_after_short_ones(pool, "input = pipe")
+    job = submit_after_short_ones(
+        pool, "input = pipe\nkill_sig = SIGWINCH\njob_max_vacate_time = 1000")
     (pool.work / "pipe").unlink()
     os.mkfifo(pool.work / "pipe")
     pool.run("xconfig", "-set", "NUM_CPUS=1")
