@@ -140,23 +140,35 @@ class Trial:
         self.report(f"from `xsubmit` until {self.jobs:,} jobs run",
                     self.time("starting the jobs", self.jobs, work), "s")
 
-    def hold(self, renewals: int) -> None:
-        goal = self.hosts.tally("renewals") + renewals * self.hosts.count
-        seconds, cpu = self.cpu_of(lambda: time.sleep(max(renewals * self.lease_s / 3, 0.1)))
+    def hold(self) -> None:
+        """For one round of renewals. A trial with a few hosts does not wait for it."""
+        rounds = int(self.hosts.count >= 300)
+        goal = self.hosts.tally("renewals") + rounds * self.hosts.count
+        seconds, cpu = self.cpu_of(lambda: time.sleep(max(rounds * self.lease_s / 3, 0.1)))
         self.hosts.reach("renewals", goal)
         for daemon in DAEMONS:
             self.report(f"the {daemon}'s CPU while the jobs run", 100 * cpu[daemon] / seconds,
                         "% of a core")
 
-    def weigh(self) -> None:
+    def weigh(self, when: str) -> dict[str, float]:
+        """Each daemon's megabytes."""
         pids = processes(self.head)
         megabytes = {daemon: memory_mb(pids[daemon]) for daemon in DAEMONS}
-        for daemon, size in megabytes.items():
-            print(f"  {daemon}: {size:.0f} MB; descriptors in each process: "
-                  f"{', '.join(str(descriptors(pid)) for pid in pids[daemon])}")
+        self.print_each(f"{when}, kB", {daemon: size * 1000 for daemon, size in megabytes.items()})
+        self.print_each(f"{when}, descriptors", {
+            **{daemon: descriptors(pids[daemon][0]) for daemon in DAEMONS},
+            "carriers": sum(map(descriptors, pids["relay"][1:]))})
+        return megabytes
+
+    def print_each(self, what: str, totals: dict[str, float]) -> None:
+        shares = (f"{name} {total / self.hosts.count:.1f}" for name, total in totals.items())
+        print(f"  {what} for each host: {', '.join(shares)}", flush=True)
+
+    def report_memory(self, *weights: dict[str, float]) -> None:
         self.report(f"memory of the matchmaker and schedd, with {self.jobs:,} jobs running",
-                    megabytes["matchmaker"] + megabytes["schedd"], "MB", 2000)
-        self.report("memory of the relay", megabytes["relay"], "MB")
+                    max(each["matchmaker"] + each["schedd"] for each in weights), "MB", 2000)
+        self.report("memory of the relay and its carriers",
+                    max(each["relay"] for each in weights), "MB")
 
     def ask(self) -> None:
         """What users wait for while the pool is full."""
@@ -216,13 +228,15 @@ def crowd(setup: Setup) -> None:
         with simulated_hosts(setup, head, count, update_s) as hosts:
             trial = Trial(setup, head, hosts, lease_s)
             trial.join()
+            trial.weigh("with no jobs")
             trial.fill()
-            trial.hold(min(count // 300, 3))  # a trial with a few hosts does not wait
-            trial.weigh()
+            trial.hold()
+            first = trial.weigh("with the first jobs")
             trial.ask()
             trial.turn_over("on their claims")
             trial.recover("schedd", "reported")
             trial.recover("matchmaker", "advertised")
             trial.check_full()
             trial.turn_over("on new claims")  # a host closes its claims when it loses the schedd
+            trial.report_memory(first, trial.weigh("with the last jobs"))
             trial.empty()
