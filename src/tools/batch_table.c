@@ -58,7 +58,7 @@ void batch_table_free(struct batch_table *batches)
 
 static struct batch *batch_of(struct batch_table *batches, const struct job_batch *cluster)
 {
-    char *key = *cluster->name ? g_strdup_printf("%s/%s", cluster->owner, cluster->name)
+    char *key = *cluster->name ? g_strconcat(cluster->owner, "/", cluster->name, NULL)
                                : g_strdup_printf("%d", cluster->cluster);
     struct batch *batch = g_hash_table_lookup(batches->by_key, key);
 
@@ -236,7 +236,7 @@ static void add_count(struct table *table, int64_t count)
     if (count > 0)
         table_add_cell(table, "%" PRId64, count);
     else
-        table_add_cell(table, "_");
+        table_add_text(table, "_");
 }
 
 static void add_ids(struct table *table, struct job_range ids)
@@ -253,11 +253,11 @@ static void add_ids(struct table *table, struct job_range ids)
 static void add_row(const struct batch_table *batches, struct table *table,
                     const struct batch *batch)
 {
-    table_add_cell(table, "%s", batch->owner);
-    table_add_cell(table, "%s", batch->label);
-    table_add_cell(table, "%s", phrase_date(batch->submitted).text);
+    table_add_text(table, batch->owner);
+    table_add_text(table, batch->label);
+    table_add_text(table, phrase_date(batch->submitted).text);
     if (batches->source == JOB_SOURCE_HISTORY)
-        table_add_cell(table, "%s", phrase_date(batch->last_ended).text);
+        table_add_text(table, phrase_date(batch->last_ended).text);
     for (const struct count_column *each = count_columns[batches->source]; each->heading; each++) {
         if (is_shown(batches, each))
             add_count(table, count_of(batch, each->count));
@@ -281,7 +281,7 @@ void batch_table_print(const struct batch_table *batches, FILE *stream)
 
         add_row(batches, table, batch);
         if (has_why)
-            table_add_cell(table, "%s", batch->wait.why ? batch->wait.why : "");
+            table_add_text(table, batch->wait.why ? batch->wait.why : "");
     }
     table_flush(table);
     table_free(table);

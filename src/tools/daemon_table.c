@@ -28,13 +28,12 @@ static void add_row(struct table *table, const struct client_daemon *daemon)
 {
     int64_t uptime_ms = MAX(xp_wall_ms() - daemon->started * 1000, 0);
 
-    table_add_cell(table, "%s", daemon->name);
+    table_add_text(table, daemon->name);
     if (daemon->pid)
         table_add_cell(table, "%d", daemon->pid);
     else
-        table_add_cell(table, "-");
-    table_add_cell(table, "%s",
-                   daemon->pid ? phrase_run_time(uptime_ms / 1000).text : "restarting");
+        table_add_text(table, "-");
+    table_add_text(table, daemon->pid ? phrase_run_time(uptime_ms / 1000).text : "restarting");
     table_add_cell(table, "%d", daemon->restarts);
 }
 

@@ -173,11 +173,11 @@ static int list_as_json(struct client *client, struct xp_error *err)
 
 static void add_row(const struct client_host *host, void *table)
 {
-    table_add_cell(table, "%s", host->name);
-    table_add_cell(table, "%s", host_roles_text(host->roles));
-    table_add_cell(table, "%s", host->domain);
-    table_add_cell(table, "%s", *host->address ? host->address : "-");
-    table_add_cell(table, "%s", states[host->state]);
+    table_add_text(table, host->name);
+    table_add_text(table, host_roles_text(host->roles));
+    table_add_text(table, host->domain);
+    table_add_text(table, *host->address ? host->address : "-");
+    table_add_text(table, states[host->state]);
 }
 
 static int list_as_table(struct client *client, struct xp_error *err)

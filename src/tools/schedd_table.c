@@ -44,8 +44,8 @@ void schedd_table_print(FILE *stream, const GPtrArray *schedds)
         g_autofree char *name = classad_eval_string(schedds->pdata[row], "Name", NULL);
         g_autofree char *machine = classad_eval_string(schedds->pdata[row], "Machine", NULL);
 
-        table_add_cell(table, "%s", name);
-        table_add_cell(table, "%s", machine);
+        table_add_text(table, name);
+        table_add_text(table, machine);
         for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
             g_autofree char *attribute = g_strconcat("Total", counts[i], NULL);
 

@@ -61,7 +61,7 @@ static void add_cell(struct table *table, const struct column *column, struct cl
     text = classad_eval_string(row, "Cell", NULL);
     classad_eval_real(row, "Cell", NULL, &number);
     if (text)
-        table_add_cell(table, "%s", text);
+        table_add_text(table, text);
     else if (column->decimals == AS_NEEDED)
         table_add_cell(table, "%.12g", number);
     else

@@ -58,7 +58,7 @@ void slot_table_print(FILE *stream, const GPtrArray *slots, int64_t now)
         for (size_t i = 0; i < G_N_ELEMENTS(slot_columns); i++) {
             char *cell = cell_of(slots->pdata[row], &slot_columns[i], now);
 
-            table_add_cell(table, "%s", cell);
+            table_add_text(table, cell);
             g_free(cell);
         }
     }
@@ -123,7 +123,7 @@ static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *conte
 
 static gboolean add_totals_row(void *name, void *sums, void *table)
 {
-    table_add_cell(table, "%s", (const char *)name);
+    table_add_text(table, (const char *)name);
     for (int i = 0; i < SUM_COUNT; i++)
         table_add_cell(table, "%" PRId64, ((const int64_t *)sums)[i]);
     return FALSE;

@@ -1,6 +1,7 @@
 #include "tools/table.h"
 
 #include <glib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "tools/cli.h"
@@ -10,11 +11,17 @@ struct column {
     int width;
 };
 
+struct cell {
+    size_t length;
+    int width;
+};
+
 struct table {
     FILE *stream;
     int gap;
     GArray *columns;
-    GPtrArray *cells; /* not printed yet, row by row; at first the headings lead */
+    GArray *cells;  /* not printed yet, row by row; at first the headings lead */
+    GString *texts; /* theirs, one after another */
     bool heading_printed;
 };
 
@@ -25,7 +32,8 @@ struct table *table_new(FILE *stream, int gap)
     table->stream = stream;
     table->gap = gap;
     table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
-    table->cells = g_ptr_array_new_with_free_func(g_free);
+    table->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
+    table->texts = g_string_new(NULL);
     return table;
 }
 
@@ -34,8 +42,14 @@ void table_free(struct table *table)
     if (!table)
         return;
     g_array_unref(table->columns);
-    g_ptr_array_unref(table->cells);
+    g_array_unref(table->cells);
+    g_string_free(table->texts, TRUE);
     g_free(table);
+}
+
+static struct column *column_at(const struct table *table, guint index)
+{
+    return &g_array_index(table->columns, struct column, index);
 }
 
 static int width_on_screen(const char *text)
@@ -53,15 +67,29 @@ static int width_on_screen(const char *text)
     return width;
 }
 
+static size_t printable_ascii_length(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 static void keep_cell(struct table *table, const char *text)
 {
-    guint index = table->cells->len % table->columns->len;
-    struct column *column = &g_array_index(table->columns, struct column, index);
-    char *cell = xp_one_line(g_utf8_make_valid(text, -1));
-    int width = width_on_screen(cell);
+    struct column *column = column_at(table, table->cells->len % table->columns->len);
+    size_t length = printable_ascii_length(text);
+    struct cell cell = { length, (int)length };
+    g_autofree char *shown = NULL;
 
-    column->width = MAX(column->width, width);
-    g_ptr_array_add(table->cells, cell);
+    if (text[length]) {
+        text = shown = xp_one_line(g_utf8_make_valid(text, -1));
+        cell = (struct cell){ strlen(text), width_on_screen(text) };
+    }
+    column->width = MAX(column->width, cell.width);
+    g_string_append_len(table->texts, text, (gssize)cell.length);
+    g_array_append_val(table->cells, cell);
 }
 
 void table_add_column(struct table *table, const char *heading, enum table_align align,
@@ -73,43 +101,59 @@ void table_add_column(struct table *table, const char *heading, enum table_align
     keep_cell(table, heading);
 }
 
-void table_add_cell(struct table *table, const char *format, ...)
+void table_add_text(struct table *table, const char *text)
 {
     guint rows_kept = table->heading_printed ? 1 : TABLE_ROWS_KEPT;
-    va_list args;
-    char *text;
 
-    va_start(args, format);
-    text = g_strdup_vprintf(format, args);
-    va_end(args);
     keep_cell(table, text);
-    g_free(text);
     if (table->cells->len == rows_kept * table->columns->len)
         table_flush(table);
 }
 
-static void print_row(const struct table *table, guint first_cell, bool bold)
+void table_add_cell(struct table *table, const char *format, ...)
 {
-    GString *line = g_string_new(NULL);
+    g_autofree char *text = NULL;
+    va_list args;
 
+    va_start(args, format);
+    text = g_strdup_vprintf(format, args);
+    va_end(args);
+    table_add_text(table, text);
+}
+
+/* Returns the texts of the next row. */
+static const char *lay_out_row(const struct table *table, const struct cell *cells,
+                               const char *texts, GString *line)
+{
+    size_t length = 0;
+    char *at;
+
+    for (guint i = 0; i < table->columns->len; i++)
+        length += cells[i].length - cells[i].width + column_at(table, i)->width + table->gap;
+    at = memset(g_string_set_size(line, length)->str, ' ', length);
     for (guint i = 0; i < table->columns->len; i++) {
-        const struct column *column = &g_array_index(table->columns, struct column, i);
-        const char *cell = table->cells->pdata[first_cell + i];
-        int padding = column->width - width_on_screen(cell);
-        int before = column->align == TABLE_RIGHT ? padding : 0;
+        int padding = column_at(table, i)->width - cells[i].width;
 
-        g_string_append_printf(line, "%*s%s%*s", before, "", cell, padding - before + table->gap,
-                               "");
+        memcpy(column_at(table, i)->align == TABLE_RIGHT ? at + padding : at, texts,
+               cells[i].length);
+        at += cells[i].length + padding + table->gap;
+        texts += cells[i].length;
     }
-    fprintf(table->stream, bold ? "\033[1m%s\033[0m\n" : "%s\n", g_strchomp(line->str));
-    g_string_free(line, TRUE);
+    return texts;
 }
 
 void table_flush(struct table *table)
 {
+    g_autoptr(GString) line = g_string_new(NULL);
+    const char *texts = table->texts->str;
+
     for (guint first = 0; first < table->cells->len; first += table->columns->len) {
-        print_row(table, first, !table->heading_printed && cli_colour(table->stream));
+        bool is_bold = !table->heading_printed && cli_colour(table->stream);
+
+        texts = lay_out_row(table, &g_array_index(table->cells, struct cell, first), texts, line);
+        fprintf(table->stream, is_bold ? "\033[1m%s\033[0m\n" : "%s\n", g_strchomp(line->str));
         table->heading_printed = true;
     }
-    g_ptr_array_set_size(table->cells, 0);
+    g_array_set_size(table->cells, 0);
+    g_string_truncate(table->texts, 0);
 }

@@ -19,7 +19,8 @@ struct table *table_new(FILE *stream, int gap);
 /* All columns come before the first cell. */
 void table_add_column(struct table *table, const char *heading, enum table_align align,
                       int least_width);
-/* Fills the next cell; the last column's ends the row. */
+/* Each fills the next cell; the last column's ends the row. */
+void table_add_text(struct table *table, const char *text);
 void table_add_cell(struct table *table, const char *format, ...) XP_PRINTF(2, 3);
 /* Prints the heading and the rows that were kept back. */
 void table_flush(struct table *table);

@@ -287,7 +287,7 @@ static void print_machines(FILE *out, const struct explanation *explanation, gui
             &g_array_index(explanation->clauses, struct explain_clause, i);
 
         table_add_cell(table, "%d", clause->rejected);
-        table_add_cell(table, "%s", clause->text);
+        table_add_text(table, clause->text);
     }
     table_flush(table);
     table_free(table);
