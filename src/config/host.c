@@ -100,7 +100,9 @@ static double memory_limit(const char *folder)
 static double least_on_path(const char *root, const char *controllers, char *group, limit_fn *limit,
                             double least)
 {
-    for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
+    char *end = g_str_equal(group, "/") ? group : strchr(group, '\0');
+
+    for (; end; end = strrchr(group, '/')) {
         char *folder;
         double found;
 

@@ -77,6 +77,7 @@ static void open_file(struct db *db, const char *folder, const char *name)
     char path[128] = ":memory:";
 
     if (!vfs.zName) {
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for each allocation */
         vfs = *sqlite3_vfs_find(NULL);
         vfs.zName = "short-paths";
         vfs.xFullPathname = keep_path;
