@@ -60,6 +60,13 @@ def time_glance(pool: Pool, *command: str) -> float:
     return statistics.median(pool.time(*command)[0] for _ in range(GLANCES))
 
 
+def time_summaries(setup: Setup, deep: Pool) -> list[float]:
+    """Of an empty pool and of the deep one, in turn, so that a slow spell hits both."""
+    with started_pool(setup, NUM_CPUS=SLOTS) as empty:
+        pairs = [[pool.time("xqueue")[0] for pool in (empty, deep)] for _ in range(5 * GLANCES)]
+    return [statistics.median(seconds) for seconds in zip(*pairs)]
+
+
 def time_restart(pool: Pool, count: int) -> float:
     """Until the pool has counted its queue and has run a new job."""
     pool.run("xpool", "stop")
@@ -79,11 +86,12 @@ def deep_queue(setup: Setup) -> None:
     def with_log() -> float:
         with started_pool(setup, NUM_CPUS=SLOTS) as pool:
             empty_mb = memory_mb(all_pids(pool))
-            found["empty"].append(time_glance(pool, "xqueue"))
             seconds = fill(pool, count, logged=True)
             found["bytes"].append((memory_mb(all_pids(pool)) - empty_mb) * 1e6 / count)
             expect("batches with a reason", pool.run("xqueue").count("no machine"), BATCHES)
-            found["summary"].append(time_glance(pool, "xqueue"))
+            empty_s, deep_s = time_summaries(setup, pool)
+            found["empty"].append(empty_s)
+            found["summary"].append(deep_s)
             found["restart"].append(time_restart(pool, count))
             return seconds
 
