@@ -85,9 +85,9 @@ enum message {
     MSG_USER_AD = 73,    /* ad */
     MSG_SET_USER = 74,   /* user, user_change, factor -> the user's whole name */
     MSG_EXPLAIN = 75,    /* job's ad -> a few words or "", sentences: how sharing bears on it */
-    MSG_SEARCH_MACHINES =
-        76, /* constraint, host to go on after, test, job's ad, whether as if empty,
-             * most, whether all or none -> as LIST_SLOTS, for those that pass */
+    /* constraint, host to go on after, test, job's ad, whether as if empty, most, whether all or
+     * none -> as LIST_SLOTS, for those that pass */
+    MSG_SEARCH_MACHINES = 76,
 
     /* A schedd and the matchmaker */
     MSG_READS = 80,   /* epoch, whether machines may read anything, job attributes that they read */
