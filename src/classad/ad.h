@@ -19,12 +19,16 @@ struct classad {
     uint32_t references;
 };
 
+/* Where the search for key begins. */
+static inline struct ca_slot *ca_ad_first_slot(const struct classad *ad, const struct ca_name *key)
+{
+    return &ad->slots[(uint64_t)(uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32 & ad->mask];
+}
+
 /* The slot that holds key, or else the free one where it belongs. */
 static inline struct ca_slot *ca_ad_slot(const struct classad *ad, const struct ca_name *key)
 {
-    uint32_t index = (uint64_t)(uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-
-    for (;; index++) {
+    for (size_t index = ca_ad_first_slot(ad, key) - ad->slots;; index++) {
         struct ca_slot *slot = &ad->slots[index & ad->mask];
 
         if (slot->key == key || !slot->key)

@@ -1,19 +1,7 @@
-/* Keeps an ad's attributes in their compiled forms, and runs those that are programs. */
+/* Runs the programs of one ad against the cells of another. */
 #include "classad/compiled.h"
 
-#include "classad/program.h"
-
-/* These go on from enum classad_type. */
-enum { CELL_UNREAD = CLASSAD_AD + 1, CELL_VARIES };
-
-/* One attribute of one ad. It is the constant undefined only if the ad lacks it. */
-union ca_cell {
-    struct ca_value constant;
-    struct {
-        unsigned state;          /* or else the constant's type */
-        struct ca_node *program; /* if it varies; NULL if it was too much for one */
-    };
-};
+#include "classad/cells.h"
 
 /* Of one program, for one pair of ads. */
 struct run {
@@ -23,59 +11,6 @@ struct run {
     struct ca_scope scopes[2];
     struct ca_evaluation evaluation;
 };
-
-/* Cells */
-
-static union ca_cell compile_cell(const struct classad *ad, const struct ca_name *key)
-{
-    const struct classad_expr *expr = ca_ad_find(ad, key);
-    struct ca_node nodes[CA_PROGRAM_STEPS];
-    size_t count;
-
-    if (!expr)
-        return (union ca_cell){ .constant = ca_undefined() };
-    count = ca_compile(expr, ad, nodes);
-    if (count > 0 && nodes[0].kind == CA_NODE_CONSTANT && !ca_is_undefined(nodes[0].value))
-        return (union ca_cell){ .constant = nodes[0].value };
-    return (union ca_cell){ .state = CELL_VARIES,
-                            .program = g_memdup2(nodes, count * sizeof nodes[0]) };
-}
-
-G_GNUC_NO_INLINE static const union ca_cell *fill_cell(struct classad_compiled *compiled,
-                                                       const struct ca_name *key)
-{
-    static const union ca_cell no_column = { .state = CELL_VARIES };
-    uint32_t column = ca_column_of(key);
-
-    if (column == 0)
-        return &no_column;
-    if (column >= compiled->cell_count) {
-        compiled->cells = g_renew(union ca_cell, compiled->cells, ca_column_count());
-        while (compiled->cell_count < ca_column_count())
-            compiled->cells[compiled->cell_count++].state = CELL_UNREAD;
-    }
-    compiled->cells[column] = compile_cell(compiled->ad, key);
-    return &compiled->cells[column];
-}
-
-/* It stays where it is until the next call. */
-static inline const union ca_cell *cell_of(struct classad_compiled *compiled,
-                                           const struct ca_name *key)
-{
-    if (key->column < compiled->cell_count && compiled->cells[key->column].state != CELL_UNREAD)
-        return &compiled->cells[key->column];
-    return fill_cell(compiled, key);
-}
-
-void classad_compiled_clear(struct classad_compiled *compiled)
-{
-    for (uint32_t i = 0; i < compiled->cell_count; i++) {
-        if (compiled->cells[i].state == CELL_VARIES)
-            g_free(compiled->cells[i].program);
-    }
-    g_free(compiled->cells);
-    *compiled = (struct classad_compiled){ .ad = compiled->ad };
-}
 
 /* Running */
 
@@ -97,21 +32,26 @@ static struct ca_value evaluate(struct run *run, const struct classad_expr *expr
 
 static struct ca_value run_column(struct run *run, const struct ca_node *node)
 {
-    const union ca_cell *cell = cell_of(run->target, node->expr->key);
+    const union ca_cell *cell;
 
-    return cell->state == CELL_VARIES ? evaluate(run, node->expr) : cell->constant;
+    if (!run->target->has_literals)
+        ca_fill_literals(run->target);
+    run->target->has_literals = true;
+    cell = ca_cell(run->target, node->expr->key);
+    return cell->state == CA_CELL_VARIES ? evaluate(run, node->expr) : cell->constant;
 }
 
 /* Most operands are constants of either ad, which are not worth a call. */
 static inline struct ca_value operand(struct run *run, const struct ca_node *node)
 {
-    const struct classad_compiled *target = run->target;
-
     if (node->kind == CA_NODE_CONSTANT)
         return node->value;
-    if (node->kind == CA_NODE_COLUMN && node->column < target->cell_count &&
-        target->cells[node->column].state < CELL_UNREAD)
-        return target->cells[node->column].constant;
+    if (node->kind == CA_NODE_COLUMN && ca_has_cell(run->target, node->column)) {
+        const union ca_cell *cell = &ca_columns[node->column][run->target->row];
+
+        if (cell->state != CA_CELL_VARIES)
+            return cell->constant;
+    }
     return run_node(run, node);
 }
 
@@ -207,10 +147,10 @@ static bool run_program(const struct ca_node *program, const struct classad *my,
 static inline struct ca_value number_of(struct classad_compiled *my, const struct ca_name *key,
                                         struct classad_compiled *target)
 {
-    const union ca_cell *cell = cell_of(my, key);
+    const union ca_cell *cell = ca_cell(my, key);
     struct ca_value value;
 
-    if (cell->state != CELL_VARIES)
+    if (cell->state != CA_CELL_VARIES)
         return cell->constant;
     if (cell->program && run_program(cell->program, my->ad, target, &value))
         return value;
@@ -256,11 +196,17 @@ double classad_compiled_rank(struct classad_compiled *my, struct classad_compile
     return ca_as_rank(number_of(my, rank_key(), target));
 }
 
+void classad_compiled_prepare(struct classad_compiled *compiled)
+{
+    ca_cell(compiled, requirements_key());
+    ca_cell(compiled, rank_key());
+}
+
 bool classad_compiled_refuses_all(struct classad_compiled *my)
 {
-    const union ca_cell *cell = cell_of(my, requirements_key());
+    const union ca_cell *cell = ca_cell(my, requirements_key());
 
-    return cell->state != CELL_VARIES && !ca_holds(cell->constant);
+    return cell->state != CA_CELL_VARIES && !ca_holds(cell->constant);
 }
 
 bool classad_compiled_real(struct classad_compiled *my, const struct ca_name *key,
@@ -273,7 +219,14 @@ bool classad_compiled_real(struct classad_compiled *my, const struct ca_name *ke
     return ca_is_number(result);
 }
 
+double classad_compiled_fixed_real(struct classad_compiled *my, const struct ca_name *key)
+{
+    const union ca_cell *cell = ca_cell(my, key);
+
+    return cell->state == CA_CELL_VARIES ? 0 : ca_as_rank(cell->constant);
+}
+
 bool classad_compiled_lacks(struct classad_compiled *my, const struct ca_name *key)
 {
-    return cell_of(my, key)->state == CLASSAD_UNDEFINED;
+    return ca_cell(my, key)->state == CLASSAD_UNDEFINED;
 }

@@ -13,12 +13,19 @@ struct ca_name;
 /* Starts zeroed but for the ad, which it borrows. It must be cleared if that changes. */
 struct classad_compiled {
     const struct classad *ad;
-    union ca_cell *cells;
-    uint32_t cell_count;
+    uint64_t filled[2]; /* a bit for each column */
+    uint64_t own[2];    /* those that rest on more than the ad's parents */
+    uint32_t row;
+    uint32_t own_count;
+    bool has_literals;
 };
 
+/* Compiles its Requirements and Rank now, so that other ads know what will be read of them. */
+void classad_compiled_prepare(struct classad_compiled *compiled);
 /* Forgets what was compiled, and keeps the ad. */
 void classad_compiled_clear(struct classad_compiled *compiled);
+/* Will do instead, and forgets less, if attributes were only set, and none in a parent. */
+void classad_compiled_renew(struct classad_compiled *compiled);
 
 /* As classad_accepts(), classad_match() and classad_rank(). */
 bool classad_compiled_accepts(struct classad_compiled *my, struct classad_compiled *target);
@@ -32,6 +39,8 @@ const struct ca_name *classad_key(const char *name);
 /* As classad_eval_real(). */
 bool classad_compiled_real(struct classad_compiled *my, const struct ca_name *key,
                            struct classad_compiled *target, double *value);
+/* The attribute, if its own ad decides that it is a number; else 0. */
+double classad_compiled_fixed_real(struct classad_compiled *my, const struct ca_name *key);
 /* Whether classad_lookup() would not find it. */
 bool classad_compiled_lacks(struct classad_compiled *my, const struct ca_name *key);
 

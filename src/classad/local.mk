@@ -2,6 +2,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 %C%_libclassad_a_SOURCES = \
 	%D%/classad.h \
 	%D%/ad.c %D%/ad.h \
+	%D%/cells.c %D%/cells.h \
 	%D%/compiled.c %D%/compiled.h \
 	%D%/eval.c %D%/eval.h \
 	%D%/evaluation.c %D%/evaluation.h \

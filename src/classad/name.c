@@ -5,6 +5,7 @@
 #include "classad/classad.h"
 
 enum { BYTES_PER_NAME = 64 }; /* apart from its text */
+enum { RECENT_BITS = 9 };
 
 static const struct {
     const char *text;
@@ -30,6 +31,18 @@ static GHashTable *spellings(void)
     if (!table)
         table = g_hash_table_new(g_str_hash, g_str_equal);
     return table;
+}
+
+/* Most callers name an attribute by a constant, whose address then says where to look first. */
+static const struct ca_name *find_spelling(const char *text)
+{
+    static const struct ca_name *recent[1 << RECENT_BITS];
+    const struct ca_name **last =
+        &recent[(uint64_t)(uintptr_t)text * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+
+    if (!*last || strcmp((*last)->text, text) != 0)
+        *last = g_hash_table_lookup(spellings(), text);
+    return *last;
 }
 
 static enum ca_role role_of(const char *folded)
@@ -65,7 +78,7 @@ static const struct ca_name *add_spelling(const char *text)
 
 const struct ca_name *ca_name_intern(const char *text)
 {
-    const struct ca_name *name = g_hash_table_lookup(spellings(), text);
+    const struct ca_name *name = find_spelling(text);
 
     return name ? name : add_spelling(text);
 }
@@ -73,7 +86,7 @@ const struct ca_name *ca_name_intern(const char *text)
 const struct ca_name *ca_name_intern_computed(const char *text)
 {
     static size_t spent;
-    const struct ca_name *name = g_hash_table_lookup(spellings(), text);
+    const struct ca_name *name = find_spelling(text);
 
     if (name)
         return name;
@@ -85,7 +98,7 @@ const struct ca_name *ca_name_intern_computed(const char *text)
 
 const struct ca_name *ca_name_find_key(const char *text)
 {
-    const struct ca_name *name = g_hash_table_lookup(spellings(), text);
+    const struct ca_name *name = find_spelling(text);
     g_autofree char *folded = NULL;
 
     if (name)

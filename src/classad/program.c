@@ -8,17 +8,26 @@
 
 struct compiler {
     struct ca_node *end; /* of the nodes so far, each of which has cost a step */
+    bool reads_own;
     struct ca_scope scope;
     struct ca_evaluation evaluation;
 };
 
+static const struct ca_name *column_keys[CA_MOST_COLUMNS];
 static uint32_t column_count = 1;
 
 uint32_t ca_column_of(const struct ca_name *key)
 {
-    if (key->column == 0 && column_count < CA_MOST_COLUMNS)
+    if (key->column == 0 && column_count < CA_MOST_COLUMNS) {
+        column_keys[column_count] = key;
         ((struct ca_name *)key)->column = column_count++;
+    }
     return key->column;
+}
+
+const struct ca_name *ca_column_key(uint32_t column)
+{
+    return column_keys[column];
 }
 
 uint32_t ca_column_count(void)
@@ -72,6 +81,14 @@ static bool is_constant(const struct ca_node *node)
 
 /* Names */
 
+static const struct classad_expr *find(struct compiler *compiler, const struct ca_name *key)
+{
+    const struct classad_expr *own = ca_ad_slot(compiler->scope.ad, key)->expr;
+
+    compiler->reads_own |= own != NULL;
+    return own ? own : ca_ad_find(compiler->scope.ad->parent, key);
+}
+
 static struct ca_node *add_column(struct compiler *compiler, const struct classad_expr *reference)
 {
     struct ca_node *node = add(compiler, CA_NODE_COLUMN);
@@ -83,10 +100,10 @@ static struct ca_node *add_column(struct compiler *compiler, const struct classa
 
 static struct ca_node *compile_reference(struct compiler *compiler, const struct classad_expr *expr)
 {
-    const struct classad_expr *own = ca_ad_find(compiler->scope.ad, expr->key);
+    const struct classad_expr *found = find(compiler, expr->key);
 
-    if (own)
-        return compile(compiler, own);
+    if (found)
+        return compile(compiler, found);
     return expr->key->role == CA_ROLE_NONE ? add_column(compiler, expr)
                                            : add_evaluated(compiler, expr);
 }
@@ -94,17 +111,16 @@ static struct ca_node *compile_reference(struct compiler *compiler, const struct
 static struct ca_node *compile_select(struct compiler *compiler, const struct classad_expr *expr)
 {
     const struct classad_expr *base = ca_operand(expr, 0);
-    const struct classad_expr *own;
+    const struct classad_expr *found;
 
-    if (base->kind != CA_REFERENCE || expr->key->role != CA_ROLE_NONE ||
-        ca_ad_find(compiler->scope.ad, base->key))
+    if (base->kind != CA_REFERENCE || expr->key->role != CA_ROLE_NONE || find(compiler, base->key))
         return add_evaluated(compiler, expr);
     if (base->key->role == CA_ROLE_TARGET)
         return add_column(compiler, expr);
     if (base->key->role != CA_ROLE_MY)
         return add_evaluated(compiler, expr);
-    own = ca_ad_find(compiler->scope.ad, expr->key);
-    return own ? compile(compiler, own) : add_constant(compiler, ca_undefined());
+    found = find(compiler, expr->key);
+    return found ? compile(compiler, found) : add_constant(compiler, ca_undefined());
 }
 
 /* Operators */
@@ -275,14 +291,16 @@ static struct ca_node *compile(struct compiler *compiler, const struct classad_e
 }
 
 size_t ca_compile(const struct classad_expr *expr, const struct classad *ad,
-                  struct ca_node nodes[CA_PROGRAM_STEPS])
+                  struct ca_node nodes[CA_PROGRAM_STEPS], bool *reads_own)
 {
     struct compiler compiler;
 
     compiler.end = nodes;
+    compiler.reads_own = false;
     compiler.scope = (struct ca_scope){ .ad = ad };
     ca_program_evaluation_begin(&compiler.evaluation);
     compile(&compiler, expr);
     ca_evaluation_end(&compiler.evaluation);
+    *reads_own |= compiler.reads_own;
     return ca_aborted(&compiler.evaluation) ? 0 : compiler.end - nodes;
 }

@@ -45,12 +45,13 @@ struct ca_node {
 };
 
 /* Returns the number of nodes, or 0 if the expression is too much for a program. They borrow from
- * the ad. */
+ * the ad. Sets *reads_own if they rest on an attribute that is not a parent's. */
 size_t ca_compile(const struct classad_expr *expr, const struct classad *ad,
-                  struct ca_node nodes[CA_PROGRAM_STEPS]);
+                  struct ca_node nodes[CA_PROGRAM_STEPS], bool *reads_own);
 
 /* Gives the name one if it has none yet. */
 uint32_t ca_column_of(const struct ca_name *key);
+const struct ca_name *ca_column_key(uint32_t column);
 uint32_t ca_column_count(void);
 
 static inline void ca_program_evaluation_begin(struct ca_evaluation *evaluation)

@@ -173,6 +173,18 @@ bool share_match_compiled(struct classad_compiled *job, struct classad_compiled 
            share_covers(available, request);
 }
 
+struct share share_least_requested(struct classad_compiled *job)
+{
+    struct share least = { 0 };
+
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        int64_t amount = whole_amount(classad_compiled_fixed_real(job, keys()->requests[i]));
+
+        least.of[i] = MAX(amount, resources[i].least);
+    }
+    return least;
+}
+
 /* In ads */
 
 /* A machine without GPUs does not speak of them. */

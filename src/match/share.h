@@ -35,6 +35,8 @@ bool share_match(const struct classad *job, const struct classad *machine,
 /* The same, for ads that meet many others. */
 bool share_match_compiled(struct classad_compiled *job, struct classad_compiled *machine,
                           const struct share *available, struct share *request);
+/* No machine gives the job less. */
+struct share share_least_requested(struct classad_compiled *job);
 bool share_covers(const struct share *available, const struct share *request);
 void share_add(struct share *sum, const struct share *share);
 void share_subtract(struct share *rest, const struct share *share);

@@ -19,34 +19,52 @@ void board_clear(struct board *board)
 static void append(struct board *board, struct machine *machine, struct classad_compiled ad)
 {
     struct listing listing = { machine, g_string_chunk_insert(board->hosts, machine->host),
-                               machine->free.of[RESOURCE_CPUS], ad };
+                               room_of(machine->free), .ad = ad };
 
+    classad_compiled_prepare(&listing.ad);
+    listing.refuses_all = classad_compiled_refuses_all(&listing.ad);
     machine->is_listed = true;
     machine->listing = board->listings->len;
     g_array_append_val(board->listings, listing);
     board->open++;
-    board->fresh++;
+    board->fresh += !listing.refuses_all;
 }
 
-void board_post(struct board *board, struct machine *machine)
+/* Hands over what was compiled of its ad. */
+static struct classad_compiled end_listing(struct board *board, struct machine *machine)
 {
-    board_remove(board, machine);
-    if (machine->free.of[RESOURCE_CPUS] > 0)
-        append(board, machine, (struct classad_compiled){ .ad = machine->ad });
+    struct classad_compiled ad = { .ad = machine->ad };
+
+    if (machine->is_listed) {
+        struct listing *listing = listing_at(board, machine->listing);
+
+        machine->is_listed = false;
+        board->open--;
+        board->fresh -= machine->listing >= board->first_fresh && !listing->refuses_all;
+        ad = listing->ad;
+        *listing = (struct listing){ 0 };
+    }
+    return ad;
 }
 
 void board_remove(struct board *board, struct machine *machine)
 {
-    struct listing *listing;
+    struct classad_compiled ad = end_listing(board, machine);
 
-    if (!machine->is_listed)
+    classad_compiled_clear(&ad);
+}
+
+void board_post(struct board *board, struct machine *machine)
+{
+    struct classad_compiled ad;
+
+    if (machine->free.of[RESOURCE_CPUS] <= 0) {
+        board_remove(board, machine);
         return;
-    listing = listing_at(board, machine->listing);
-    listing->machine = NULL;
-    classad_compiled_clear(&listing->ad);
-    machine->is_listed = false;
-    board->open--;
-    board->fresh -= machine->listing >= board->first_fresh;
+    }
+    ad = end_listing(board, machine);
+    classad_compiled_renew(&ad);
+    append(board, machine, ad);
 }
 
 void board_mark_seen(struct board *board)

@@ -110,6 +110,8 @@ static double fullness(const struct group *group)
 
 int group_compare(const struct group *a, const struct group *b)
 {
+    if (a == b)
+        return 0;
     while (a->parent != b->parent) {
         if (a->depth > b->depth)
             a = a->parent;

@@ -19,7 +19,7 @@ struct reservation {
 
 struct machine {
     char *host;
-    struct classad *ad; /* of its partitionable slot, showing what is free; its parent is as told */
+    struct classad *ad;    /* of its partitionable slot, showing what is free */
     struct classad *whole; /* as it would be with no job on it */
     struct classad_compiled compiled_whole;
     const char *site; /* interned */

@@ -144,8 +144,9 @@ int negotiator_set_machine(struct negotiator *negotiator, const char *host,
     machine_update(machine, report);
     holdings_update(negotiator, machine, report->grants_answered);
     if (report->ad) {
+        board_remove(&negotiator->board, machine);
         set_changing(negotiator, machine, learn_reads(negotiator, machine->ad));
-        tastes_learn(&negotiator->tastes, machine);
+        tastes_learn(&negotiator->tastes, machine->ad);
         weigh_machine(negotiator, machine);
     }
     board_post(&negotiator->board, machine);

@@ -70,11 +70,14 @@ struct wish {
     char *owner; /* name@domain */
     struct demand demand;
     struct classad_compiled compiled; /* its ad */
+    struct room least;                /* that a slot for it takes */
     struct terms terms;
     bool limits_vary;
     bool changing;
     bool settled;
     int64_t since_ms;
+    GArray *trail;        /* of its last search, or NULL, */
+    uint64_t trail_taste; /* through the taste with this serial */
 
     struct account *account;
     GSequenceIter *place; /* among the account's */

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PAGE_SIZE = 64, DEEPENING = 4, SAMPLES_ABOVE_FLOOR = 16 };
+enum { PAGE_SIZE = 32, FIRST_FILL = 28, SAMPLES_ABOVE_FLOOR = 16 };
 
 struct page {
     struct merit floor; /* it has those down to this one, from below the last page's */
@@ -102,6 +102,12 @@ static guint place_among(const void *items, size_t size, guint count, const stru
     return low;
 }
 
+/* The merit must be above the floor. */
+static guint page_for(const struct ranking *ranking, const struct merit *merit)
+{
+    return place_among(ranking->pages->data, sizeof(struct page), ranking->pages->len, merit);
+}
+
 static void split_page(struct ranking *ranking, guint index)
 {
     struct page *page = page_at(ranking, index);
@@ -115,8 +121,7 @@ static void split_page(struct ranking *ranking, guint index)
 /* It must be above the floor, and newer than all others. */
 static void insert(struct ranking *ranking, const struct merit *merit)
 {
-    guint index =
-        place_among(ranking->pages->data, sizeof(struct page), ranking->pages->len, merit);
+    guint index = page_for(ranking, merit);
     struct page *page = page_at(ranking, index);
     guint place = place_among(page->merits, sizeof *merit, page->count, merit);
 
@@ -135,7 +140,7 @@ static inline bool judge(const struct ranking *ranking, guint number, struct mer
 {
     struct listing *listing = listing_at(ranking->board, number);
 
-    *merit = (struct merit){ .host = listing->host, .listing = number };
+    *merit = (struct merit){ .host = listing->host, .room = listing->room, .listing = number };
     return listing->machine && ranking->judge(listing, merit, ranking->context);
 }
 
@@ -178,7 +183,6 @@ static struct merit floor_for(const struct ranking *ranking, struct merit top, g
                : below_all;
 }
 
-/* Pages start half full. */
 static void add_below(struct ranking *ranking, struct merit top, guint count)
 {
     struct merit floor = floor_for(ranking, top, count);
@@ -186,16 +190,16 @@ static void add_below(struct ranking *ranking, struct merit top, guint count)
     const struct merit *next = (const struct merit *)merits->data;
     guint left = merits->len;
 
-    for (; left > PAGE_SIZE / 2; left -= PAGE_SIZE / 2, next += PAGE_SIZE / 2)
-        add_page(ranking, ranking->pages->len, next, PAGE_SIZE / 2, next[PAGE_SIZE / 2 - 1]);
+    for (; left > FIRST_FILL; left -= FIRST_FILL, next += FIRST_FILL)
+        add_page(ranking, ranking->pages->len, next, FIRST_FILL, next[FIRST_FILL - 1]);
     add_page(ranking, ranking->pages->len, next, left, floor);
     ranking->depth = compare(&floor, &below_all) == 0 ? RANKING_EVERYTHING : ranking->depth + count;
 }
 
-void ranking_deepen(struct ranking *ranking)
+void ranking_deepen(struct ranking *ranking, guint count)
 {
     if (ranking->depth != RANKING_EVERYTHING)
-        add_below(ranking, floor_of(ranking), (DEEPENING - 1) * ranking->depth);
+        add_below(ranking, floor_of(ranking), count);
 }
 
 guint ranking_depth(const struct ranking *ranking)
@@ -257,35 +261,59 @@ static void add_step(GArray *trail, struct step step)
     g_array_append_val(g_array_set_size(trail, count), step);
 }
 
+struct offer {
+    const struct board *board;
+    struct room need;
+    ranking_taker take;
+    void *context;
+};
+
 /* Returns the one that was taken, or NULL. */
-static const struct merit *offer_page(const struct board *board, struct page *page,
-                                      struct descent descent, ranking_taker take, void *context)
+static const struct merit *offer_page(const struct offer *offer, struct page *page,
+                                      struct descent descent)
 {
     for (guint i = 0; i < page->count;) {
-        struct merit *merit = &page->merits[i];
+        struct merit *merit = &page->merits[i++];
 
-        if (!listing_at(board, merit->listing)->machine)
-            memmove(merit, merit + 1, (--page->count - i) * sizeof *merit);
-        else if (merit->listing >= descend(&descent, merit) && take(merit, context))
+        if (!room_covers(merit->room, offer->need) || merit->listing < descend(&descent, merit))
+            continue;
+        if (!listing_at(offer->board, merit->listing)->machine)
+            memmove(merit, merit + 1, (--page->count - --i) * sizeof *merit);
+        else if (offer->take(merit, offer->context))
             return merit;
-        else
-            i++;
     }
     return NULL;
 }
 
-bool ranking_offer(struct ranking *ranking, GArray *trail, ranking_taker take, void *context)
+/* Of the pages from that one on, the first that the descent's present step does not cover. */
+static guint next_unseen_page(const struct ranking *ranking, const struct descent *descent,
+                              guint index)
 {
+    const struct step *step = descent->count > 0 ? &descent->steps[descent->count - 1] : NULL;
+    guint edge;
+
+    if (!step || page_at(ranking, index)->end > step->end)
+        return index;
+    edge = page_for(ranking, &step->merit);
+    while (index < edge && page_at(ranking, index)->end <= step->end)
+        index++;
+    return index;
+}
+
+bool ranking_offer(struct ranking *ranking, GArray *trail, struct room need, ranking_taker take,
+                   void *context)
+{
+    struct offer offer = { ranking->board, need, take, context };
     struct descent descent = { (const struct step *)trail->data, trail->len };
     const struct merit *taken = NULL;
 
     take_in_changes(ranking);
     for (guint i = 0; !taken && i < ranking->pages->len;) {
-        struct page *page = page_at(ranking, i);
+        struct page *page = page_at(ranking, i = next_unseen_page(ranking, &descent, i));
         struct descent at_top = descent;
 
         if (page->end > descend(&descent, &page->floor))
-            taken = offer_page(ranking->board, page, at_top, take, context);
+            taken = offer_page(&offer, page, at_top);
         if (page->count == 0 && i + 1 < ranking->pages->len)
             g_array_remove_index(ranking->pages, i);
         else

@@ -12,12 +12,13 @@
 
 enum { RANKING_EVERYTHING = INT32_MAX };
 
-/* Of a listing. The judge sets all but its host and number. */
+/* Of a listing. The judge sets all but its host, room and number. */
 struct merit {
     double job_rank;
     double machine_rank;
     int64_t misfit; /* lower is better */
     const char *host;
+    struct room room;
     int cached_inputs;
     guint listing;
 };
@@ -38,13 +39,14 @@ struct ranking *ranking_new(struct board *board, guint first, guint depth, ranki
 void ranking_free(struct ranking *ranking);
 /* About how many it was made to hold, or RANKING_EVERYTHING. */
 guint ranking_depth(const struct ranking *ranking);
-/* Lowers the floor, to hold several times as many. */
-void ranking_deepen(struct ranking *ranking);
+/* Lowers the floor, to hold about so many more. */
+void ranking_deepen(struct ranking *ranking, guint count);
 
 /* Free it with g_array_unref(). */
 GArray *ranking_trail_new(void);
-/* Offers each listing above the floor that is new to the trail, best first. Returns whether one was
- * taken. */
-bool ranking_offer(struct ranking *ranking, GArray *trail, ranking_taker take, void *context);
+/* Offers each listing above the floor that has that room and is new to the trail, best first.
+ * Returns whether one was taken. A trail must always ask for the same room. */
+bool ranking_offer(struct ranking *ranking, GArray *trail, struct room need, ranking_taker take,
+                   void *context);
 
 #endif

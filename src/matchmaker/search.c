@@ -4,7 +4,10 @@
  * pay, it has a ranking of its own, of just the machines that would. */
 #include "matchmaker/negotiator_internal.h"
 
-enum { FEW_MACHINES = 32 };
+enum { FEW_MACHINES = 32, DEEPENING = 3 };
+
+/* For each use of a taste: how far its ranking may be deepened at once, and in all. */
+enum { STRIDE_PER_USE = 2 * FIRST_DEPTH, DEPTH_PER_USE = 8 * FIRST_DEPTH };
 
 struct search {
     struct negotiator *negotiator;
@@ -17,7 +20,8 @@ struct search {
 
 static bool fits(struct wish *wish, struct listing *listing, struct share *request)
 {
-    return share_match_compiled(&wish->compiled, &listing->ad, &listing->machine->free, request);
+    return !listing->refuses_all && room_covers(listing->room, wish->least) &&
+           share_match_compiled(&wish->compiled, &listing->ad, &listing->machine->free, request);
 }
 
 /* Rankings */
@@ -27,7 +31,7 @@ static bool fits(struct wish *wish, struct listing *listing, struct share *reque
 static int64_t elastic_misfit(const struct wish *wish, const struct listing *listing,
                               const struct share *request)
 {
-    int64_t cpus = listing->free_cpus;
+    int64_t cpus = listing->room.cpus;
     int64_t slots = wish->set.grows ? wish_wanted(wish) : wish->set.most_slots - wish->bundle.slots;
 
     if (bundle_claim_on(&wish->bundle, listing->machine))
@@ -75,10 +79,13 @@ static bool look_further(struct search *search)
 
     if (depth == RANKING_EVERYTHING)
         return false;
-    if (search->taste && depth / FIRST_DEPTH >= search->taste->uses)
-        rank_alone(search, search->wish->changing ? RANKING_EVERYTHING : FIRST_DEPTH);
+    if (!search->taste)
+        ranking_deepen(search->ranking, DEEPENING * depth);
+    else if (depth < DEPTH_PER_USE * search->taste->uses)
+        ranking_deepen(search->ranking,
+                       MIN(DEEPENING * depth, STRIDE_PER_USE * search->taste->uses));
     else
-        ranking_deepen(search->ranking);
+        rank_alone(search, search->wish->changing ? RANKING_EVERYTHING : FIRST_DEPTH);
     return true;
 }
 
@@ -117,7 +124,7 @@ static const char *best_site(struct search *search)
     g_autoptr(GArray) trail = ranking_trail_new();
     struct site_tally tally = { .search = search, .cpus = cpus };
 
-    ranking_offer(search->ranking, trail, tally_site, &tally);
+    ranking_offer(search->ranking, trail, search->wish->least, tally_site, &tally);
     return tally.best;
 }
 
@@ -129,14 +136,34 @@ static bool chooses_site(const struct wish *wish)
 
 /* Searching */
 
+/* It goes on from the wish's last search, if that had the same taste. */
+static GArray *resume_trail(struct wish *wish, const struct taste *taste)
+{
+    if (!taste || taste->serial != wish->trail_taste)
+        g_clear_pointer(&wish->trail, g_array_unref);
+    return wish->trail ? g_steal_pointer(&wish->trail) : ranking_trail_new();
+}
+
+/* Only if what it passed over will be unfit until it changes. */
+static void leave_trail(struct search *search)
+{
+    struct wish *wish = search->wish;
+
+    if (!wish->changing && !g_hash_table_contains(search->negotiator->held_back, wish)) {
+        wish->trail = g_array_ref(search->trail);
+        wish->trail_taste = search->taste->serial;
+    }
+}
+
 struct search *search_new(struct negotiator *negotiator, struct wish *wish)
 {
     struct search *search = g_new(struct search, 1);
 
-    *search = (struct search){ negotiator, wish, .trail = ranking_trail_new() };
+    *search = (struct search){ .negotiator = negotiator, .wish = wish };
     if (is_worth_sharing(&negotiator->board, wish))
         search->taste =
             taste_hold(&negotiator->tastes, &wish->demand, negotiator->changing_machines > 0);
+    search->trail = resume_trail(wish, search->taste);
     if (search->taste)
         search->ranking = search->taste->ranking;
     else
@@ -148,10 +175,12 @@ struct search *search_new(struct negotiator *negotiator, struct wish *wish)
 
 void search_free(struct search *search)
 {
-    if (search->taste)
+    if (search->taste) {
+        leave_trail(search);
         taste_release(&search->negotiator->tastes, search->taste);
-    else
+    } else {
         ranking_free(search->ranking);
+    }
     g_array_unref(search->trail);
     g_free(search);
 }
@@ -171,7 +200,7 @@ static bool take(const struct merit *merit, void *context)
 
 bool search_win_slot(struct search *search)
 {
-    while (!ranking_offer(search->ranking, search->trail, take, search)) {
+    while (!ranking_offer(search->ranking, search->trail, search->wish->least, take, search)) {
         if (!look_further(search))
             return false;
     }

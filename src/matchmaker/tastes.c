@@ -9,14 +9,14 @@ void taste_rate(struct classad_compiled *job, const struct input_marks *inputs,
     merit->job_rank = classad_compiled_rank(job, &listing->ad);
     merit->machine_rank = classad_compiled_rank(&listing->ad, job);
     merit->cached_inputs = inputs->count > 0 ? machine_count_marks(listing->machine, inputs) : 0;
-    merit->misfit = listing->free_cpus;
+    merit->misfit = listing->room.cpus;
 }
 
 static bool judge(struct listing *listing, struct merit *merit, void *context)
 {
     struct taste *taste = context;
 
-    if (classad_compiled_refuses_all(&listing->ad))
+    if (listing->refuses_all)
         return false;
     taste_rate(&taste->compiled, &taste->inputs, listing, merit);
     return true;
@@ -65,17 +65,22 @@ static bool learn_rank(struct machine_reads *rank_reads, const struct classad *m
     return grew;
 }
 
-void tastes_learn(struct tastes *tastes, const struct machine *machine)
+static bool learn_formulas(GHashTable *formulas, const struct classad *ad)
 {
-    const struct classad *told = classad_parent(machine->ad);
-    bool grew = learn_rank(&tastes->rank_reads, machine->ad);
+    bool grew = classad_parent(ad) && learn_formulas(formulas, classad_parent(ad));
 
-    for (size_t i = 0; i < classad_count(told); i++) {
-        if (!classad_expr_is_literal(classad_expr_at(told, i)))
-            grew |= g_hash_table_add(tastes->formulas,
-                                     (char *)classad_fold_name(classad_name_at(told, i)));
+    for (size_t i = 0; i < classad_count(ad); i++) {
+        if (!classad_expr_is_literal(classad_expr_at(ad, i)))
+            grew |= g_hash_table_add(formulas, (char *)classad_fold_name(classad_name_at(ad, i)));
     }
-    if (grew)
+    return grew;
+}
+
+void tastes_learn(struct tastes *tastes, const struct classad *machine)
+{
+    bool grew = learn_rank(&tastes->rank_reads, machine);
+
+    if (learn_formulas(tastes->formulas, machine) || grew)
         tastes_forget(tastes);
 }
 
@@ -128,6 +133,7 @@ struct taste *taste_hold(struct tastes *tastes, const struct demand *demand, boo
         return NULL;
     if (!(taste = g_hash_table_lookup(tastes->by_text, text))) {
         taste = taste_new(tastes->board, text, ad, &demand->inputs);
+        taste->serial = ++tastes->last_serial;
         g_hash_table_insert(tastes->by_text, taste->text, taste);
     } else if (taste->holders == 0) {
         g_queue_unlink(&tastes->idle, &taste->link);

@@ -13,7 +13,8 @@ enum { FIRST_DEPTH = 1024 };
 
 struct taste {
     struct ranking *ranking; /* of the machines that might accept somebody */
-    guint uses;              /* ever */
+    uint64_t uses;           /* ever */
+    uint64_t serial;
 
     char *text;
     struct classad *ad;
@@ -29,6 +30,7 @@ struct tastes {
     struct machine_reads rank_reads; /* the part that the machines' Rank reads */
     GHashTable *formulas;            /* the names that some machine has more than a literal for */
     GHashTable *by_text;
+    uint64_t last_serial;
     GQueue idle; /* those that nobody holds, from the longest so */
 };
 
@@ -38,7 +40,7 @@ void tastes_clear(struct tastes *tastes);
 /* Due when the board has been tidied, and when the reads have grown. None may be held. */
 void tastes_forget(struct tastes *tastes);
 /* Due for each ad that a machine reports. None may be held. */
-void tastes_learn(struct tastes *tastes, const struct machine *machine);
+void tastes_learn(struct tastes *tastes, const struct classad *machine);
 
 /* NULL if its order of machines may change with the clock. `machines_change` says whether some
  * machine's ad reads it. */

@@ -191,6 +191,7 @@ static void drop_wish(struct negotiator *negotiator, struct wish *wish)
     terms_clear(&wish->terms);
     set_clear(&wish->set);
     g_ptr_array_unref(wish->plans);
+    g_clear_pointer(&wish->trail, g_array_unref);
     classad_compiled_clear(&wish->compiled);
     classad_unref(wish->demand.ad);
     g_free(wish->owner);
@@ -244,6 +245,8 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
     job_set_owner(wish->demand.ad, wish->owner);
     wish->demand.owner = NULL;
     wish->compiled.ad = wish->demand.ad;
+    classad_compiled_prepare(&wish->compiled);
+    wish->least = room_of(share_least_requested(&wish->compiled));
     read_terms(wish, demand->owner);
     negotiator->changing_wishes += wish->changing;
     g_hash_table_add(negotiator->wishes, wish);

@@ -157,7 +157,7 @@ struct classad *random_ad(GRand *random)
     }
     if (unit_below(random, 10) == 0)
         set_any(ad, UNIT_ANY_OF(random, reserved), G_N_ELEMENTS(random_ad_names) - 2, random);
-    if (unit_below(random, 5) == 0) {
+    if (unit_below(random, 3) == 0) {
         struct classad *parent = random_ad(random);
 
         classad_chain(ad, parent);

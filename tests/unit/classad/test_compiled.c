@@ -72,6 +72,15 @@ static bool agree(struct classad_compiled *my, struct classad_compiled *target)
     return !difference;
 }
 
+/* Sometimes an attribute that it did not have. */
+static void change(struct classad *ad, struct classad_compiled *compiled, GRand *random)
+{
+    classad_set_int(ad,
+                    random_ad_names[unit_below(random, g_strv_length((char **)random_ad_names))],
+                    unit_below(random, 3));
+    classad_compiled_renew(compiled);
+}
+
 static bool all_pairs_agree(GRand *random)
 {
     struct classad *ads[ADS];
@@ -83,8 +92,13 @@ static bool all_pairs_agree(GRand *random)
         classad_update(ads[i], unit_ad(probes));
         compiled[i] = (struct classad_compiled){ .ad = ads[i] };
     }
-    for (int i = 0; all_agree && i < ADS * ADS; i++)
-        all_agree = agree(&compiled[i / ADS], &compiled[i % ADS]);
+    for (int i = 0; all_agree && i < ADS * ADS; i++) {
+        int any = unit_below(random, ADS);
+
+        if (unit_below(random, 5) == 0)
+            change(ads[any], &compiled[any], random);
+        all_agree = agree(&compiled[i % ADS], &compiled[i / ADS]);
+    }
     for (int i = 0; i < ADS; i++) {
         classad_compiled_clear(&compiled[i]);
         classad_unref(ads[i]);

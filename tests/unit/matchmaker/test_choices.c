@@ -282,6 +282,8 @@ static void play(struct world *world)
         for (int i = 0; i < CLASSES; i++) {
             if (unit_below(world->random, classes) == 0)
                 renew_class(world, i);
+            else
+                world->demands[i].count += unit_below(world->random, 4);
         }
         settle(world);
     }

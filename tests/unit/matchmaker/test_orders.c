@@ -16,6 +16,7 @@ struct walker {
     struct board *board;
     GRand *random;
     GArray *trail;
+    struct room need;
     GHashTable *offered; /* listings' numbers */
     bool is_wrong;
 };
@@ -23,8 +24,8 @@ struct walker {
 /* By its free CPUs, but for every seventh. */
 static bool judge(struct listing *listing, struct merit *merit, void *context XP_UNUSED)
 {
-    merit->job_rank = (double)listing->free_cpus;
-    return listing->free_cpus % 7 != 0;
+    merit->job_rank = (double)listing->room.cpus;
+    return listing->room.cpus % 7 != 0;
 }
 
 /* NULL if it has been offered all. */
@@ -35,9 +36,9 @@ static const struct listing *best_left(const struct walker *walker)
     for (guint i = 0; i < walker->board->listings->len; i++) {
         const struct listing *each = listing_at(walker->board, i);
 
-        if (each->machine && each->free_cpus % 7 != 0 &&
-            (!best || each->free_cpus > best->free_cpus ||
-             (each->free_cpus == best->free_cpus && strcmp(each->host, best->host) < 0)) &&
+        if (each->machine && each->room.cpus >= walker->need.cpus && each->room.cpus % 7 != 0 &&
+            (!best || each->room.cpus > best->room.cpus ||
+             (each->room.cpus == best->room.cpus && strcmp(each->host, best->host) < 0)) &&
             !g_hash_table_contains(walker->offered, GUINT_TO_POINTER(i)))
             best = each;
     }
@@ -55,12 +56,12 @@ static bool take_some(const struct merit *merit, void *context)
 
 static void walk_on(struct walker *walker, struct ranking *ranking)
 {
-    while (!ranking_offer(ranking, walker->trail, take_some, walker)) {
+    while (!ranking_offer(ranking, walker->trail, walker->need, take_some, walker)) {
         if (ranking_depth(ranking) == RANKING_EVERYTHING) {
             walker->is_wrong |= best_left(walker) != NULL;
             return;
         }
-        ranking_deepen(ranking);
+        ranking_deepen(ranking, 1 + unit_below(walker->random, 100));
     }
 }
 
@@ -78,7 +79,7 @@ static bool walkers_get_the_best(struct board *board, GPtrArray *machines, GRand
     bool is_wrong = false;
 
     for (int i = 0; i < TRAILS; i++)
-        walkers[i] = (struct walker){ board, random, ranking_trail_new(),
+        walkers[i] = (struct walker){ board, random, ranking_trail_new(), .need.cpus = 10 * i,
                                       .offered = g_hash_table_new(NULL, NULL) };
     for (int move = 0; move < MOVES; move++) {
         for (int left = unit_below(random, most_changes); left > 0; left--)
@@ -105,6 +106,7 @@ static bool ranking_holds(GRand *random)
         g_autofree char *host = g_strdup_printf("%d", i);
 
         g_ptr_array_add(machines, machine_new(host));
+        ((struct machine *)machines->pdata[i])->ad = classad_new();
         post_any(&board, machines->pdata[i], random);
     }
     holds = walkers_get_the_best(&board, machines, random);
@@ -128,16 +130,6 @@ static struct taste *taste_for(struct tastes *tastes, const char *job, bool mach
     return taste;
 }
 
-static void learn(struct tastes *tastes, const char *ad)
-{
-    struct machine *machine = machine_new("a");
-
-    machine_update(machine,
-                   &(struct machine_report){ .claims = machine->claims, .ad = unit_ad(ad) });
-    tastes_learn(tastes, machine);
-    machine_free(machine);
-}
-
 static void test_a_taste_is_shared_unless_its_order_may_change_with_the_clock(void)
 {
     struct machine_reads reads;
@@ -147,14 +139,14 @@ static void test_a_taste_is_shared_unless_its_order_may_change_with_the_clock(vo
     machine_reads_init(&reads);
     board_init(&board);
     tastes_init(&tastes, &board, &reads);
-    learn(&tastes, "[ Mips = 5; Age = time() - 7 ]");
+    tastes_learn(&tastes, unit_ad("[ Mips = 5; Age = time() - 7 ]"));
     CU_ASSERT_PTR_NOT_NULL(taste_for(&tastes, "[ Rank = Mips ]", true));
     CU_ASSERT_PTR_EQUAL(taste_for(&tastes, "[ Rank = Mips; Requirements = time() > 5 ]", true),
                         taste_for(&tastes, "[ Rank = Mips; RequestMemory = 7 ]", true));
     CU_ASSERT_PTR_NULL(taste_for(&tastes, "[ Rank = random(9) ]", false));
     CU_ASSERT_PTR_NULL(taste_for(&tastes, "[ Rank = eval(\"Mips\") ]", false));
     CU_ASSERT_PTR_NULL(taste_for(&tastes, "[ Rank = Age ]", true));
-    learn(&tastes, "[ Rank = time() % 2 ]");
+    tastes_learn(&tastes, unit_ad("[ Rank = time() % 2 ]"));
     CU_ASSERT_PTR_NULL(taste_for(&tastes, "[ Rank = Mips ]", true));
     tastes_clear(&tastes);
     board_clear(&board);
