@@ -22,7 +22,7 @@ struct classad {
 /* Where the search for key begins. */
 static inline struct ca_slot *ca_ad_first_slot(const struct classad *ad, const struct ca_name *key)
 {
-    return &ad->slots[(uint64_t)(uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32 & ad->mask];
+    return &ad->slots[ca_hash_address(key) & ad->mask];
 }
 
 /* The slot that holds key, or else the free one where it belongs. */

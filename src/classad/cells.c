@@ -94,6 +94,7 @@ void ca_fill_literals(struct classad_compiled *compiled)
         if (exprs[column] && exprs[column]->kind == CA_LITERAL && !ca_has_cell(compiled, column))
             fill(compiled, column, exprs[column]);
     }
+    compiled->has_literals = true;
 }
 
 static void clear_cell(const union ca_cell *cell)
@@ -116,10 +117,10 @@ static void clear_columns(struct classad_compiled *compiled, const uint64_t colu
 
 void classad_compiled_clear(struct classad_compiled *compiled)
 {
-    if (compiled->row == 0)
-        return;
-    clear_columns(compiled, compiled->filled);
-    g_array_append_val(free_rows, compiled->row);
+    if (compiled->row > 0) {
+        clear_columns(compiled, compiled->filled);
+        g_array_append_val(free_rows, compiled->row);
+    }
     *compiled = (struct classad_compiled){ .ad = compiled->ad };
 }
 

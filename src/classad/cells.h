@@ -27,8 +27,8 @@ static inline bool ca_has_cell(const struct classad_compiled *compiled, uint32_t
 }
 
 const union ca_cell *ca_fill_cell(struct classad_compiled *compiled, const struct ca_name *key);
-/* Those of every column. Ads are mostly far from the processor, and it can wait for many parts of
- * one in the time that it would wait for a single part. */
+/* Fills every column for which the ad has a literal. In a large pool each lookup misses the cache,
+ * and made together their misses overlap. */
 void ca_fill_literals(struct classad_compiled *compiled);
 
 /* Compiles the attribute if need be, which may move other cells. */

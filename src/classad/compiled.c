@@ -36,7 +36,6 @@ static struct ca_value run_column(struct run *run, const struct ca_node *node)
 
     if (!run->target->has_literals)
         ca_fill_literals(run->target);
-    run->target->has_literals = true;
     cell = ca_cell(run->target, node->expr->key);
     return cell->state == CA_CELL_VARIES ? evaluate(run, node->expr) : cell->constant;
 }
@@ -228,5 +227,6 @@ double classad_compiled_fixed_real(struct classad_compiled *my, const struct ca_
 
 bool classad_compiled_lacks(struct classad_compiled *my, const struct ca_name *key)
 {
-    return ca_cell(my, key)->state == CLASSAD_UNDEFINED;
+    return key->column > 0 ? ca_cell(my, key)->state == CLASSAD_UNDEFINED
+                           : !ca_ad_find(my->ad, key);
 }

@@ -15,9 +15,9 @@ struct classad_compiled {
     const struct classad *ad;
     uint64_t filled[2]; /* a bit for each column */
     uint64_t own[2];    /* those that rest on more than the ad's parents */
-    uint32_t row;
-    uint32_t own_count;
-    bool has_literals;
+    uint32_t row;       /* in the table of cells.h; 0 until it has one */
+    uint32_t own_count; /* of the ad's attributes when it got its row */
+    bool has_literals;  /* ca_fill_literals() has been through it */
 };
 
 /* Compiles its Requirements and Rank now, so that other ads know what will be read of them. */

@@ -5,7 +5,7 @@
 #include "classad/classad.h"
 
 enum { BYTES_PER_NAME = 64 }; /* apart from its text */
-enum { RECENT_BITS = 9 };
+enum { RECENT_NAMES = 512 };
 
 static const struct {
     const char *text;
@@ -36,9 +36,8 @@ static GHashTable *spellings(void)
 /* Most callers name an attribute by a constant, whose address then says where to look first. */
 static const struct ca_name *find_spelling(const char *text)
 {
-    static const struct ca_name *recent[1 << RECENT_BITS];
-    const struct ca_name **last =
-        &recent[(uint64_t)(uintptr_t)text * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    static const struct ca_name *recent[RECENT_NAMES];
+    const struct ca_name **last = &recent[ca_hash_address(text) % RECENT_NAMES];
 
     if (!*last || strcmp((*last)->text, text) != 0)
         *last = g_hash_table_lookup(spellings(), text);

@@ -23,6 +23,11 @@ struct ca_name {
     char text[];
 };
 
+static inline uint32_t ca_hash_address(const void *address)
+{
+    return (uint64_t)(uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
 const struct ca_name *ca_name_intern(const char *text);
 /* For text that an evaluation built, which may differ every time. Once such names have taken
  * CLASSAD_MAX_EVAL_NAMES bytes, returns the key of a known name, and NULL for any other. */

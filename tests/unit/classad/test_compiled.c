@@ -203,6 +203,8 @@ static void test_a_cleared_ad_is_read_anew(void)
 /* It uses up the process's columns, and so comes last. */
 static void test_names_that_get_no_column_are_still_read(void)
 {
+    struct classad_compiled late = { .ad = unit_ad("[ Late = 1 ]") };
+
     for (int i = 0; i < 2 * CA_MOST_COLUMNS; i++) {
         g_autofree char *job = g_strdup_printf("[ Rank = Name%d + (Absent%d ?: 1) ]", i, i);
         g_autofree char *machine = g_strdup_printf("[ Name%d = %d ]", i, i);
@@ -210,6 +212,9 @@ static void test_names_that_get_no_column_are_still_read(void)
         CU_ASSERT_EQUAL(rank_of(unit_ad(job), unit_ad(machine)), i + 1);
     }
     CU_ASSERT_EQUAL(ca_column_count(), CA_MOST_COLUMNS);
+    CU_ASSERT(agree_on(&late, "Late", &late));
+    CU_ASSERT(agree_on(&late, "LateAndAbsent", &late));
+    classad_compiled_clear(&late);
 }
 
 UNIT_SUITE(compiled)
