@@ -25,17 +25,24 @@ void machine_free(struct machine *machine)
     g_free(machine);
 }
 
+/* `whole` is emptied and not replaced, since plans point to it. */
+static void take_ad(struct machine *machine, const struct classad *ad)
+{
+    g_autofree char *site = classad_eval_string(ad, "Site", NULL);
+
+    machine->site = g_intern_string(site ? site : "");
+    classad_unref(machine->ad);
+    machine->ad = classad_new();
+    classad_chain(machine->ad, ad);
+    classad_chain(machine->whole, machine->ad);
+    while (classad_count(machine->whole) > 0)
+        classad_remove(machine->whole, classad_name_at(machine->whole, 0));
+}
+
 void machine_update(struct machine *machine, const struct machine_report *report)
 {
-    if (report->ad) {
-        g_autofree char *site = classad_eval_string(report->ad, "Site", NULL);
-
-        machine->site = g_intern_string(site ? site : "");
-        classad_unref(machine->ad);
-        machine->ad = classad_new();
-        classad_chain(machine->ad, report->ad);
-        classad_chain(machine->whole, machine->ad);
-    }
+    if (report->ad)
+        take_ad(machine, report->ad);
     if (report->ad || memcmp(&machine->total, &report->total, sizeof report->total) != 0) {
         share_publish(&report->total, machine->whole);
         classad_compiled_clear(&machine->compiled_whole);

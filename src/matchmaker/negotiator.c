@@ -141,10 +141,11 @@ int negotiator_set_machine(struct negotiator *negotiator, const char *host,
         g_hash_table_remove(negotiator->absent, host);
         g_tree_insert(negotiator->machines, machine->host, machine);
     }
+    if (report->ad)
+        board_remove(&negotiator->board, machine);
     machine_update(machine, report);
     holdings_update(negotiator, machine, report->grants_answered);
     if (report->ad) {
-        board_remove(&negotiator->board, machine);
         set_changing(negotiator, machine, learn_reads(negotiator, machine->ad));
         tastes_learn(&negotiator->tastes, machine->ad);
         weigh_machine(negotiator, machine);

@@ -199,19 +199,22 @@ static void drop_wish(struct negotiator *negotiator, struct wish *wish)
     g_free(wish);
 }
 
-static bool reads_clock(const struct classad *job)
+/* Also by way of what machines read of it. A machine that may read anything is watched itself. */
+static bool reads_clock(const struct negotiator *negotiator, const struct classad *job)
 {
+    struct machine_reads named = { .names = negotiator->reads.names };
     struct classad_reads reads;
     bool changing;
 
     classad_reads_init(&reads);
     class_ad_add_reads(&reads, job);
+    machine_reads_follow(&named, job, &reads);
     changing = reads.changing || reads.unknown;
     classad_reads_clear(&reads);
     return changing;
 }
 
-static void read_terms(struct wish *wish, const char *owner)
+static void read_terms(const struct negotiator *negotiator, struct wish *wish, const char *owner)
 {
     set_read(wish->demand.ad, &wish->set);
     if (!wish_is_set(wish)) {
@@ -221,7 +224,7 @@ static void read_terms(struct wish *wish, const char *owner)
     }
     for (guint i = 1; i < wish->set.parts->len; i++) {
         job_set_owner(set_part_at(&wish->set, i)->ad, wish->owner);
-        wish->changing |= reads_clock(set_part_at(&wish->set, i)->ad);
+        wish->changing |= reads_clock(negotiator, set_part_at(&wish->set, i)->ad);
     }
     wish->terms = terms_of_set(&wish->set, wish->schedd, owner);
 }
@@ -236,7 +239,7 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
         .owner = g_strconcat(demand->owner, "@", domain, NULL),
         .demand = *demand,
         .limits_vary = terms_limits_vary(demand->ad),
-        .changing = reads_clock(demand->ad),
+        .changing = reads_clock(negotiator, demand->ad),
         .since_ms = now_of(negotiator),
         .reserved = g_ptr_array_new(),
         .plans = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
@@ -247,7 +250,7 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
     wish->compiled.ad = wish->demand.ad;
     classad_compiled_prepare(&wish->compiled);
     wish->least = room_of(share_least_requested(&wish->compiled));
-    read_terms(wish, demand->owner);
+    read_terms(negotiator, wish, demand->owner);
     negotiator->changing_wishes += wish->changing;
     g_hash_table_add(negotiator->wishes, wish);
     wish_enrol(negotiator, wish);

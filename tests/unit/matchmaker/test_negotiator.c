@@ -178,6 +178,32 @@ static void test_the_clock_is_watched_only_for_those_who_read_it(void)
     market_close(market);
 }
 
+static void test_the_clock_is_watched_for_a_job_whose_age_a_machine_reads(void)
+{
+    struct market market = market_open();
+
+    offer(market, "a", 1, 0, "[ Requirements = TARGET.Age < 0 ]");
+    ask(market, 1, 1, 0, "[ Requirements = true; Age = 5; Unread = time() ]");
+    CU_ASSERT_EQUAL(negotiator_run(market.negotiator), INT64_MAX);
+    ask(market, 2, 1, 0, "[ Requirements = true; Age = time() - 5 ]");
+    CU_ASSERT_EQUAL(negotiator_run(market.negotiator), now_ms + 2 * SECOND);
+    market_close(market);
+}
+
+static void test_a_resource_that_a_machine_no_longer_has_is_forgotten(void)
+{
+    struct market market = market_open();
+    const struct machine *machine;
+
+    offer(market, "a", 1, 0, "[ CustomResources = \"Dongles\" ]");
+    machine = negotiator_machine_after(market.negotiator, "");
+    CU_ASSERT_PTR_NOT_NULL(classad_lookup(machine->whole, "Dongles"));
+    offer(market, "a", 1, 0, ANY);
+    CU_ASSERT_PTR_NULL(classad_lookup(machine->whole, "Dongles"));
+    CU_ASSERT_EQUAL(classad_int_or(machine->whole, "Cpus", 0), 1);
+    market_close(market);
+}
+
 static void test_a_machine_that_keeps_refusing_is_asked_ever_more_seldom(void)
 {
     struct market market = market_open();
@@ -307,6 +333,8 @@ UNIT_SUITE(negotiator)
     CU_ADD_TEST(suite, test_a_grant_that_is_refused_or_lost_is_made_again);
     CU_ADD_TEST(suite, test_demands_are_dropped_when_a_machine_reads_more_of_them);
     CU_ADD_TEST(suite, test_the_clock_is_watched_only_for_those_who_read_it);
+    CU_ADD_TEST(suite, test_the_clock_is_watched_for_a_job_whose_age_a_machine_reads);
+    CU_ADD_TEST(suite, test_a_resource_that_a_machine_no_longer_has_is_forgotten);
     CU_ADD_TEST(suite, test_a_machine_that_keeps_refusing_is_asked_ever_more_seldom);
     CU_ADD_TEST(suite, test_a_grant_that_is_never_answered_goes_elsewhere);
     CU_ADD_TEST(suite, test_among_equals_a_machine_that_has_had_the_inputs_is_preferred);
