@@ -132,7 +132,7 @@ double account_priority(const struct accounts *accounts, struct account *account
                      account_usage(accounts, account) * factor / accounts->rules->default_factor);
 }
 
-static double load_of(const struct accounts *accounts, struct account *account)
+double account_load(const struct accounts *accounts, struct account *account)
 {
     return ((double)account->counted + UNIT / 2.0) * account_priority(accounts, account);
 }
@@ -140,7 +140,7 @@ static double load_of(const struct accounts *accounts, struct account *account)
 int account_compare(const struct accounts *accounts, struct account *a, struct account *b)
 {
     int order = group_compare(a->leaf, b->leaf);
-    double difference = order ? order : load_of(accounts, a) - load_of(accounts, b);
+    double difference = order ? order : account_load(accounts, a) - account_load(accounts, b);
 
     return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
 }

@@ -71,6 +71,8 @@ double account_factor(const struct accounts *accounts, const struct account *acc
 double account_priority(const struct accounts *accounts, struct account *account);
 /* Negative if the first should get the next slot. */
 int account_compare(const struct accounts *accounts, struct account *a, struct account *b);
+/* Of two accounts in one group, that with the lower load goes first. */
+double account_load(const struct accounts *accounts, struct account *account);
 void account_set_factor(struct account *account, double factor);
 void account_forgive(const struct accounts *accounts, struct account *account);
 

@@ -6,7 +6,8 @@
 /* An account's way through its wishes, in one round. */
 struct turn {
     struct account *account;
-    GSequenceIter *next;
+    GSequence *wishes;
+    GSequenceIter *next;   /* NULL until its first turn, which most never get */
     struct search *search; /* for that wish; NULL until it is needed */
     GArray *vacancies;     /* the same, if it asks for sets */
 };
@@ -107,6 +108,8 @@ static void clear_turn(void *turn)
 /* False when the account can use nothing more. */
 static bool take_turn(struct negotiator *negotiator, struct turn *turn)
 {
+    if (!turn->next)
+        turn->next = g_sequence_get_begin_iter(turn->wishes);
     for (; !g_sequence_iter_is_end(turn->next); turn->next = g_sequence_iter_next(turn->next)) {
         struct wish *wish = g_sequence_get(turn->next);
 
@@ -137,8 +140,7 @@ static void play_round(struct negotiator *negotiator, GArray *turns, const guint
 
 static void add_turn(void *account, void *wishes, void *turns)
 {
-    g_array_append_vals(turns, &(struct turn){ account, .next = g_sequence_get_begin_iter(wishes) },
-                        1);
+    g_array_append_vals(turns, &(struct turn){ account, .wishes = wishes }, 1);
 }
 
 static void serve_all(struct negotiator *negotiator)

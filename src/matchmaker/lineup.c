@@ -6,6 +6,7 @@ struct spot {
     struct account *account;
     void *item;
     GArray *line; /* NULL for an account */
+    double load;  /* of an account; 0 for a group */
 };
 
 struct lineup {
@@ -53,11 +54,15 @@ void lineup_free(struct lineup *lineup)
 
 void lineup_add(struct lineup *lineup, struct account *account, void *item)
 {
-    g_array_append_vals(line_of(lineup, account->leaf), &(struct spot){ account, item, NULL }, 1);
+    struct spot spot = { account, item, .load = account_load(lineup->accounts, account) };
+
+    g_array_append_val(line_of(lineup, account->leaf), spot);
 }
 
 static bool precedes(const struct lineup *lineup, const struct spot *a, const struct spot *b)
 {
+    if (a->load != b->load)
+        return a->load < b->load;
     return account_compare(lineup->accounts, a->account, b->account) < 0;
 }
 
@@ -108,7 +113,9 @@ static bool advance(const struct lineup *lineup, GArray *line, bool stays)
 {
     struct spot *first = spot_at(line, 0);
 
-    if (first->line && (stays = advance(lineup, first->line, stays)))
+    if (!first->line)
+        first->load = account_load(lineup->accounts, first->account);
+    else if ((stays = advance(lineup, first->line, stays)))
         take_first_of_line(first);
     if (!stays)
         g_array_remove_index_fast(line, 0);
