@@ -16,6 +16,11 @@ noinst_PROGRAMS += %D%/bare-insert
 %C%_bare_insert_SOURCES = %D%/bare_insert.c
 %C%_bare_insert_LDADD = $(SQLITE_LIBS)
 
+EXTRA_DIST += %D%/libclassad_pairs.cpp %D%/matching.py %D%/pool_ads.py
+noinst_PROGRAMS += %D%/matcher
+%C%_matcher_SOURCES = %D%/matcher.c %D%/matcher.h %D%/placements.c
+%C%_matcher_LDADD = src/matchmaker/libmatchmaker.a $(LDADD)
+
 # For instance: make bench BENCH_FLAGS='--runs 9 short_jobs'
 .PHONY: bench
 bench: all

@@ -17,6 +17,7 @@ from crowd import crowd
 from idle import idle_pool, pool_start
 from inputs import large_input
 from managed import managed_balance, managed_loss, managed_many_ranks, managed_short_ranks
+from matching import many_wishes, match_pairs, place_jobs
 from measure import BenchmarkError, Setup, Skipped, file_system
 from mpi import mpi_bandwidth, mpi_hello, mpi_latency
 from peer_htcondor import htcondor, htcondor_queue
@@ -32,6 +33,7 @@ from workflows import chain, large_graph, many_to_many
 BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function for function in (
     short_jobs, sandboxed_jobs, one_job,
     deep_queue, crowded_queue, many_kinds, many_submits,
+    match_pairs, place_jobs, many_wishes,
     chain, large_graph, many_to_many,
     crowd, idle_pool, pool_start,
     large_input,

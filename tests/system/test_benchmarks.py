@@ -64,6 +64,15 @@ def test_peer(pool, name):
     assert list(pool.work.iterdir()) == []
 
 
+@needs_peers
+def test_libclassad_agrees_and_is_the_matchers_baseline(pool):
+    if not os.path.isdir(f"{os.environ['XP_PEERS_DIR']}/libclassad"):
+        pytest.skip("scripts/install-peers has left libclassad out")
+    [pairs, places, _] = rows(bench(pool, "match_pairs", "place_jobs"))
+    assert pairs[2].startswith("libclassad: ")
+    assert places[2].startswith("libclassad on every pair: ")
+
+
 def test_what_is_absent_is_named(pool):
     (pool.work / "df").symlink_to(shutil.which("df"))
     done = bench(pool, "makeflow", "managed_loss",
