@@ -6,7 +6,7 @@ from measure import Pool, Setup, alternate, expect, report_ratio, started_pool, 
 from sweeps import SLOTS, XARGS, time_xargs, verify_jobs_ran
 
 COMMON = "should_transfer_files = YES\nlog = sweep.log\n"
-BARE = "executable = /bin/true\n"
+BARE = "executable = /bin/true\n"  # the program is its one input, and nothing comes back
 WITH_FILES = """executable = /bin/cat
 arguments = $(Process)
 transfer_input_files = in/$(Process)

@@ -205,8 +205,8 @@ static void send_errand(struct live_workflow *workflow, struct errand_note *note
     errand.record = workflow_rows_record(row);
     errand_put(schedd->world->begin(errands->steward->conn, MSG_ERRAND), &errand);
     db_done(row);
-    if (note->is_expected) /* it only reads files, and its answer counts only once it is committed
-                            */
+    /* Reading a submit file can be repeated, and the answer counts only once it is committed. */
+    if (note->is_expected)
         schedd->world->send_early(errands->steward->conn);
     note->cluster = errand.cluster;
     if (note->kind < SCRIPT_KINDS)
