@@ -66,8 +66,7 @@ static double usual_turn_rate(const struct stake *stakes, int count)
 
 static double rate_of(const struct forecast *forecast, const struct stake *stake)
 {
-    return stake->load.rate ? (double)stake->load.rate
-                            : forecast->usual_turn_rate * (double)stake->load.turns;
+    return load_likely_rate(&stake->load, forecast->usual_turn_rate);
 }
 
 static double work_of(const struct stake *stake)

@@ -1,5 +1,7 @@
 #include "mpiexec/managed/dealer.h"
 
+#include <math.h>
+
 #include "mpiexec/managed/balance.h"
 #include "mpiexec/managed/porter.h"
 
@@ -385,6 +387,7 @@ struct load dealer_load(const struct dealer *dealer)
     struct load sum = { .backlog = lobby_backlog(dealer->lobby) };
     double measured_turns = 0;
     double rate = 0;
+    double bound = 0;
 
     for (guint i = 0; i < dealer->hands->len; i++) {
         const struct load *load = &hand_at(dealer, i)->load;
@@ -401,11 +404,13 @@ struct load dealer_load(const struct dealer *dealer)
         sum.blocked_cost += load->blocked_cost;
         rate += (double)load->rate;
         measured_turns += load->rate ? (double)load->turns : 0;
+        bound += load->rate_bound ? (double)load->rate_bound : INFINITY;
     }
     sum.hunger = MAX(sum.hunger - (dealer->terms.hands_out ? lobby_backlog(dealer->lobby).due_count
                                                            : sum.backlog.due_count),
                      0);
     sum.rate = load_rate(measured_turns > 0 ? rate * (double)sum.turns / measured_turns : 0);
+    sum.rate_bound = isinf(bound) ? 0 : load_rate(bound);
     return sum;
 }
 

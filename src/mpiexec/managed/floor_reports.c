@@ -12,6 +12,17 @@ static bool only_polls(const struct floor *floor, const struct tenant *tenant)
 
 /* Load */
 
+static double active_us_of(const struct tenant *tenant, int64_t now_us)
+{
+    return (double)MAX(tenant->active_us + now_us - tenant->state_us, 1);
+}
+
+/* At any higher speed, this running rank would be far overdue. */
+static double overdue_speed(const struct tenant *tenant, int64_t now_us)
+{
+    return 2 * (double)tenant->cost / active_us_of(tenant, now_us);
+}
+
 /* Time with a turn is wall time, so the speed already reflects whatever else the host runs. A rank
  * that is far overdue, such as a master that computes, shows that its turn is of little use. */
 static void add_running(const struct floor *floor, struct load *load)
@@ -22,15 +33,25 @@ static void add_running(const struct floor *floor, struct load *load)
 
     for (const GList *link = floor->by_state[TENANT_RUNNING].head; link; link = link->next) {
         const struct tenant *tenant = link->data;
-        double active_us = (double)(tenant->active_us + now_us - tenant->state_us);
         double cost = (double)tenant->cost;
-        double done = speed > 0 ? speed * active_us : cost / 2;
+        double done = speed > 0 ? speed * active_us_of(tenant, now_us) : cost / 2;
 
         load->running_cost += (int64_t)MAX(cost - done, cost / 4);
-        if (done > 2 * cost)
-            rate -= speed - 2 * cost / active_us;
+        rate -= MAX(speed - overdue_speed(tenant, now_us), 0);
     }
     load->rate = load_rate(rate * G_USEC_PER_SEC);
+}
+
+/* Without it, a machine too slow to finish any rank would pass for one of the usual speed. */
+static int64_t rate_bound(const struct floor *floor)
+{
+    double rate = 0;
+
+    if (floor->measured_us > 0 || floor_count(floor, TENANT_RUNNING) < floor->terms.turns)
+        return 0;
+    for (const GList *link = floor->by_state[TENANT_RUNNING].head; link; link = link->next)
+        rate += overdue_speed(link->data, floor_now_us(floor));
+    return load_rate(rate * G_USEC_PER_SEC);
 }
 
 struct load floor_load(const struct floor *floor)
@@ -38,6 +59,7 @@ struct load floor_load(const struct floor *floor)
     struct load load = { .turns = floor->is_retiring ? 0 : floor->terms.turns,
                          .backlog = lobby_backlog(floor->lobby),
                          .blocked_cost = floor->waiting_cost,
+                         .rate_bound = rate_bound(floor),
                          .tickets = floor->tickets };
     int64_t wanted = floor_count(floor, TENANT_RUNNING) + floor_count(floor, TENANT_WOKEN) +
                      load.backlog.due_count;

@@ -10,12 +10,15 @@ struct load {
     struct backlog backlog;
     int64_t running_cost; /* what is left of its living ranks' work */
     int64_t blocked_cost;
-    int64_t rate;    /* the cost that it gets through in a second; 0 until that is measured */
-    int64_t tickets; /* all that it has got from its parent, who thus knows a stale report */
+    int64_t rate;       /* the cost that it gets through in a second; 0 until that is measured */
+    int64_t rate_bound; /* meanwhile: what its unfinished ranks show it to be below, or 0 */
+    int64_t tickets;    /* all that it has got from its parent, who thus knows a stale report */
 };
 
 /* Rounded up, and within what a load can hold. */
 int64_t load_rate(double cost_per_second);
+/* Its measured rate, or else that of as many usual turns, within its bound. */
+double load_likely_rate(const struct load *load, double usual_turn_rate);
 /* A whole POST_LOAD. */
 struct frame_buffer load_draft(int member, const struct load *load);
 struct load load_get(struct frame *in);

@@ -195,6 +195,35 @@ static void test_the_other_policies_relieve_a_slow_machine_and_a_slow_site(void)
     }
 }
 
+/* With every number of ranks, so that some leave it a single one that waits. */
+static void test_a_machine_that_finishes_nothing_keeps_only_the_rank_that_it_runs(void)
+{
+    char *folder = scratch_new();
+
+    for (int ranks = 4; ranks <= 12; ranks++) {
+        struct task_graph *graph = task_graph_new();
+        struct tree tree = { terms_for(BALANCE_PREDICTIVE + 8), ranks, graph, .folder = folder,
+                             .is_fast = true };
+        int stuck;
+        int other;
+
+        for (int rank = 0; rank < ranks; rank++)
+            task_graph_add_task(graph, "", 1);
+        task_graph_seal(graph, NULL);
+        tree_init(&tree, 1);
+        stuck = tree_add_member(&tree, -1, 1);
+        other = tree_add_member(&tree, ranks % 2 ? stuck : -1, 1);
+        tree.members[stuck].pace = INT32_MAX;
+        tree_begin(&tree);
+        while (tree.members[other].finished < ranks - 1 && tree.now_us < G_TIME_SPAN_SECOND)
+            tree_step(&tree);
+        CU_ASSERT_EQUAL(tree.members[other].finished, ranks - 1);
+        tree_clear(&tree);
+        task_graph_free(graph);
+    }
+    scratch_remove(folder);
+}
+
 UNIT_SUITE(tree)
 {
     CU_ADD_TEST(suite, test_a_farm_survives_any_faults);
@@ -203,4 +232,5 @@ UNIT_SUITE(tree)
     CU_ADD_TEST(suite, test_idle_machines_do_not_pass_the_only_ready_rank_round);
     CU_ADD_TEST(suite, test_static_placement_is_round_robin_whatever_the_speeds);
     CU_ADD_TEST(suite, test_the_other_policies_relieve_a_slow_machine_and_a_slow_site);
+    CU_ADD_TEST(suite, test_a_machine_that_finishes_nothing_keeps_only_the_rank_that_it_runs);
 }

@@ -332,7 +332,7 @@ void tree_step(struct tree *tree)
     const struct member *leader = &tree->members[member->leader];
     int choice = below(tree, 8);
 
-    tree->now_us += below(tree, 2000 / tree->member_count);
+    tree->now_us += below(tree, (tree->is_fast ? 40 : 2000) / tree->member_count);
     if (choice == 0)
         carry(&member->up, member, site_take_from_below);
     else if (choice == 1)

@@ -40,6 +40,7 @@ struct tree {
     const char *folder;
 
     bool is_prompt; /* a link gives all that it has in one turn, as on a quiet host */
+    bool is_fast;   /* a rank takes less time than it would take to move */
     GRand *random;
     int64_t now_us;
     struct layout *layout;
