@@ -18,9 +18,9 @@ static const char *const machine_terms[] = {
     "Requirements = Speed > #",
     "Requirements = Cpus != 2",
     "Requirements = TARGET.Kind != #",
-    "Requirements = time() > #",
     "Requirements = true; StaticSlots = 2; StaticSlotCpus = 2; StaticSlotMemory = 300",
     "Requirements = true; Speed = \"fast\"",
+    "Requirements = time() > #", /* half of the pools lack it, and so share more tastes */
 };
 
 /* A pool has only one of these. */
@@ -80,6 +80,7 @@ struct world {
     GRand *random;
     struct negotiator *negotiator;
     const char *machine_rank;
+    int term_count;
     struct host *hosts;
     int host_count;
     struct demand demands[CLASSES];
@@ -183,13 +184,13 @@ static void renew_host(struct world *world, struct host *host)
 {
     GRand *random = world->random;
     int64_t cpus = 1 + unit_below(random, 6);
+    const char *terms = machine_terms[unit_below(random, world->term_count)];
 
     if (!host->told)
         host->total = (struct share){ { cpus, 300 * cpus, 1000 } };
     classad_unref(host->told);
-    host->told =
-        ad_from(random, g_strdup_printf("[ Speed = #; Size = #; Zone = #; %s; %s ]",
-                                        UNIT_ANY_OF(random, machine_terms), world->machine_rank));
+    host->told = ad_from(random, g_strdup_printf("[ Speed = #; Size = #; Zone = #; %s; %s ]", terms,
+                                                 world->machine_rank));
     classad_chain(host->now, host->told);
     report(world, host, host->told);
 }
@@ -311,6 +312,7 @@ static bool all_choices_are_plain(GRand *random)
     struct world world = { random, .offers = g_array_new(FALSE, FALSE, sizeof(int64_t)) };
 
     world.machine_rank = UNIT_ANY_OF(random, machine_ranks);
+    world.term_count = (int)G_N_ELEMENTS(machine_terms) - unit_below(random, 2);
     world.host_count = UNIT_ANY_OF(random, sizes);
     world.hosts = g_new0(struct host, world.host_count);
     for (int i = 0; i < world.host_count; i++) {

@@ -8,6 +8,7 @@
 #define ANY "[ Requirements = true ]"
 
 enum { FIRST_CLAIM = 100 };
+enum { MANY = 100 }; /* machines, enough for classes to share their rankings */
 
 struct market {
     struct negotiator *negotiator;
@@ -66,6 +67,15 @@ static void offer(struct market market, const char *host, int cpus, int answered
 
     CU_ASSERT_EQUAL(negotiator_set_machine(market.negotiator, host, &report), 0);
     g_array_unref(report.claims);
+}
+
+static void offer_many(struct market market, const char *ad)
+{
+    for (int i = 0; i < MANY; i++) {
+        g_autofree char *host = g_strdup_printf("%d", i);
+
+        offer(market, host, 1, 0, ad);
+    }
 }
 
 static void ask(struct market market, int class, int count, int priority, const char *ad)
@@ -188,6 +198,61 @@ static void test_the_clock_is_watched_for_a_job_whose_age_a_machine_reads(void)
     ask(market, 2, 1, 0, "[ Requirements = true; Age = time() - 5 ]");
     CU_ASSERT_EQUAL(negotiator_run(market.negotiator), now_ms + 2 * SECOND);
     market_close(market);
+}
+
+/* Whether all of many machines are granted in the end. */
+static bool fills_by_chance(const char *machine, const char *job)
+{
+    struct market market = market_open();
+    int taken = 0;
+
+    g_random_set_seed(1);
+    offer_many(market, machine);
+    ask(market, 1, MANY, 0, job);
+    for (; now_ms < 5 * (int64_t)MINUTE; now_ms += SECOND)
+        negotiator_run(market.negotiator);
+    for (const struct machine *each = negotiator_machine_after(market.negotiator, ""); each;
+         each = negotiator_machine_after(market.negotiator, each->host))
+        taken += each->grants_sent > 0;
+    market_close(market);
+    return taken == MANY;
+}
+
+static void test_a_refusal_that_may_change_by_itself_is_not_remembered(void)
+{
+    CU_ASSERT(fills_by_chance(ANY, "[ Requirements = random(3) == 0 ]"));
+    CU_ASSERT(fills_by_chance("[ Requirements = random(3) == 0 ]", ANY));
+}
+
+static void test_a_machine_that_was_passed_over_for_a_while_is_found_among_many(void)
+{
+    struct market market = market_open();
+
+    offer_many(market, ANY);
+    offer(market, "a", 1, 0, "[ Requirements = true; Fits = true ]");
+    ask(market, 1, 1, 0, "[ Requirements = Fits ]");
+    expect(market, "1@a");
+    offer(market, "a", 1, 1, "[ Requirements = true; Fits = true ]");
+    expect(market, "");
+    now_ms += SECOND;
+    expect(market, "1@a");
+    market_close(market);
+}
+
+static void test_a_class_that_has_waited_through_many_reports_finds_its_machine(void)
+{
+    for (int reports = 1; reports < 20; reports++) {
+        struct market market = market_open();
+
+        ask(market, 1, 1, 0, "[ Requirements = Fits ]");
+        for (int i = 0; i < reports; i++) {
+            offer_many(market, ANY);
+            expect(market, "");
+        }
+        offer_many(market, "[ Requirements = true; Fits = true ]");
+        expect(market, "1@0");
+        market_close(market);
+    }
 }
 
 static void test_a_resource_that_a_machine_no_longer_has_is_forgotten(void)
@@ -334,6 +399,9 @@ UNIT_SUITE(negotiator)
     CU_ADD_TEST(suite, test_demands_are_dropped_when_a_machine_reads_more_of_them);
     CU_ADD_TEST(suite, test_the_clock_is_watched_only_for_those_who_read_it);
     CU_ADD_TEST(suite, test_the_clock_is_watched_for_a_job_whose_age_a_machine_reads);
+    CU_ADD_TEST(suite, test_a_refusal_that_may_change_by_itself_is_not_remembered);
+    CU_ADD_TEST(suite, test_a_machine_that_was_passed_over_for_a_while_is_found_among_many);
+    CU_ADD_TEST(suite, test_a_class_that_has_waited_through_many_reports_finds_its_machine);
     CU_ADD_TEST(suite, test_a_resource_that_a_machine_no_longer_has_is_forgotten);
     CU_ADD_TEST(suite, test_a_machine_that_keeps_refusing_is_asked_ever_more_seldom);
     CU_ADD_TEST(suite, test_a_grant_that_is_never_answered_goes_elsewhere);
