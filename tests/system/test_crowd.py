@@ -48,6 +48,15 @@ def crowd(head):
     return crowd
 
 
+@pytest.fixture
+def desk(head, make_pool):
+    """A further submit host, whose relay has room for no connection of its own."""
+    desk = make_pool("desk")
+    desk.prefix = ["prlimit", "--nofile=40"]
+    desk.join(head.invite("-role", "submit"), NETWORK_INTERFACE=LOOPBACK, FILESYSTEM_DOMAIN="chief")
+    return desk
+
+
 def fill(pool):
     cluster = pool.submit(f"shell = sleep 1000\nrequest_memory = 2048\nqueue {JOBS}\n")
     pool.wait_for_status(cluster, RUNNING, JOBS)
@@ -158,10 +167,7 @@ def test_no_more_carriers_start_than_the_daemons_could_keep_busy(head):
     wait_until(lambda: head.run("xpool", "hosts", status=None).returncode == 0)
 
 
-def test_a_further_submit_host_has_carriers_too(head, make_pool, add_host):
-    desk = make_pool("desk")
-    desk.prefix = ["prlimit", "--nofile=40"]
-    desk.join(head.invite("-role", "submit"), NETWORK_INTERFACE=LOOPBACK, FILESYSTEM_DOMAIN="chief")
+def test_a_further_submit_host_has_carriers_too(desk, add_host):
     for name in "early", "late":
         add_host(name)
         desk.wait(desk.submit(WHERE.format(name)))
@@ -169,10 +175,7 @@ def test_a_further_submit_host_has_carriers_too(head, make_pool, add_host):
     assert [ad["ExitCode"] for ad in desk.history()] == [0, 0]
 
 
-def test_a_further_submit_hosts_carriers_shut_a_revoked_host_out(head, make_pool, add_host):
-    desk = make_pool("desk")
-    desk.prefix = ["prlimit", "--nofile=40"]
-    desk.join(head.invite("-role", "submit"), NETWORK_INTERFACE=LOOPBACK, FILESYSTEM_DOMAIN="chief")
+def test_a_further_submit_hosts_carriers_shut_a_revoked_host_out(head, desk, add_host):
     node = add_host("node")
     cluster = desk.submit_gated(extra='requirements = Machine == "node"')
     desk.wait_for_status(cluster, RUNNING)
@@ -184,4 +187,4 @@ def test_a_further_submit_hosts_carriers_shut_a_revoked_host_out(head, make_pool
     finally:
         os.kill(relay, signal.SIGCONT)
     assert carriers(desk)
-    desk.run("xrm", "-forcex", cluster, status=None)
+    desk.run("xrm", "-forcex", cluster)
