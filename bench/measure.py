@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+PATIENCE_S = 300
+
 
 class BenchmarkError(Exception):
     """The measurement would mean nothing."""
@@ -100,7 +102,10 @@ def started_pool(setup: Setup, token: str = "", **settings: int | str) -> Iterat
 
 
 def wait_for(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE_S
     while not condition():
+        if time.monotonic() > deadline:
+            raise BenchmarkError(f"the pool is not as it should be after {PATIENCE_S} s")
         time.sleep(0.05)
 
 
