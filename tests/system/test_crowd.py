@@ -179,12 +179,12 @@ def test_a_further_submit_hosts_carriers_shut_a_revoked_host_out(head, desk, add
     node = add_host("node")
     cluster = desk.submit_gated(extra='requirements = Machine == "node"')
     desk.wait_for_status(cluster, RUNNING)
-    relay = node.daemons()["relay"]
-    os.kill(relay, signal.SIGSTOP)  # or the host would hang up by itself
+    os.kill(node.daemons()["relay"], signal.SIGSTOP)  # or the host would hang up by itself
     try:
         head.run("xpool", "revoke", "node")
         wait_until(lambda: "HostAwaitedUntil" in desk.queue(cluster)[0], "the call to be cut")
     finally:
-        os.kill(relay, signal.SIGCONT)
+        wait_until(lambda: not node.signal_all(signal.SIGKILL), "the host to be gone")
     assert carriers(desk)
+    desk.run("xrm", cluster)
     desk.run("xrm", "-forcex", cluster)
