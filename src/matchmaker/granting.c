@@ -70,9 +70,9 @@ bool granting_try(struct negotiator *negotiator, struct wish *wish, struct machi
 
 static bool win_slot(struct negotiator *negotiator, struct turn *turn, struct wish *wish)
 {
-    if (!turn->search)
+    if (!turn->search && !search_is_hopeless(negotiator, wish))
         turn->search = search_new(negotiator, wish);
-    return search_win_slot(turn->search);
+    return turn->search && search_win_slot(turn->search);
 }
 
 /* The bundle of a job that is yet to start counts as promised from its first slot. */

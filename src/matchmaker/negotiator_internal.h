@@ -317,6 +317,8 @@ bool granting_is_rebuffed(struct negotiator *negotiator, struct wish *wish,
 /* search.c. A search serves one wish, within one run. */
 struct search *search_new(struct negotiator *negotiator, struct wish *wish);
 void search_free(struct search *search);
+/* A cheap test for a full pool, where few of those that wait can use what has come free. */
+bool search_is_hopeless(struct negotiator *negotiator, struct wish *wish);
 /* On the best machine that takes it, as they are now. False if there is none. */
 bool search_win_slot(struct search *search);
 

@@ -136,6 +136,23 @@ static bool chooses_site(const struct wish *wish)
 
 /* Searching */
 
+/* A verdict that may be random is left to the search, or it would have to come out well twice. */
+bool search_is_hopeless(struct negotiator *negotiator, struct wish *wish)
+{
+    const struct board *board = &negotiator->board;
+    struct share request;
+
+    if (!wish->settled || wish->changing || board->fresh > FEW_MACHINES)
+        return false;
+    for (guint i = board->first_fresh; i < board->listings->len; i++) {
+        struct listing *listing = listing_at(board, i);
+
+        if (listing->machine && (listing->machine->changing || fits(wish, listing, &request)))
+            return false;
+    }
+    return true;
+}
+
 /* It goes on from the wish's last search, if that had the same taste. */
 static GArray *resume_trail(struct wish *wish, const struct taste *taste)
 {
