@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "tools/cli.h"
 
+enum { USUAL_CELL_SIZE = 64 };
+
 struct column {
     enum table_align align;
     int width;
@@ -112,13 +114,20 @@ void table_add_text(struct table *table, const char *text)
 
 void table_add_cell(struct table *table, const char *format, ...)
 {
-    g_autofree char *text = NULL;
+    g_autofree char *long_text = NULL;
+    char text[USUAL_CELL_SIZE];
     va_list args;
+    int length;
 
     va_start(args, format);
-    text = g_strdup_vprintf(format, args);
+    length = vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    table_add_text(table, text);
+    if (length >= USUAL_CELL_SIZE) {
+        va_start(args, format);
+        long_text = g_strdup_vprintf(format, args);
+        va_end(args);
+    }
+    table_add_text(table, long_text ? long_text : text);
 }
 
 /* Returns the texts of the next row. */

@@ -42,6 +42,20 @@ static void test_cells_cannot_steer_the_terminal(void)
     table_free(table);
 }
 
+static void test_a_cell_of_any_length_is_whole(void)
+{
+    for (int length = 0; length < 300; length++) {
+        g_autofree char *name = g_strnfill(length, 'a');
+        g_autofree char *row = g_strdup_printf("\n%-4s   1\n", name);
+        struct table *table = two_columns();
+
+        add_row(table, name, 1);
+        table_flush(table);
+        CU_ASSERT(g_str_has_suffix(capture_text(), row));
+        table_free(table);
+    }
+}
+
 static void test_a_long_table_is_printed_as_it_comes(void)
 {
     struct table *table = two_columns();
@@ -57,5 +71,6 @@ UNIT_SUITE(table)
 {
     CU_ADD_TEST(suite, test_columns_align_on_the_screen_not_in_bytes);
     CU_ADD_TEST(suite, test_cells_cannot_steer_the_terminal);
+    CU_ADD_TEST(suite, test_a_cell_of_any_length_is_whole);
     CU_ADD_TEST(suite, test_a_long_table_is_printed_as_it_comes);
 }
