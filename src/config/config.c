@@ -193,9 +193,8 @@ static int check_setting(struct config *config, char *name, const struct setting
     case SETTING_WORD:
         rc = check_word(config, name, err);
         break;
-    case SETTING_EXPR: /* parsing the defaults would be much of a command's start */
-        if (g_strcmp0(config_string(config, name), setting->fallback) != 0)
-            rc = check_expr(config, name, err);
+    case SETTING_EXPR:
+        rc = check_expr(config, name, err);
         break;
     case SETTING_ATTRIBUTES:
         return check_attributes(config, name, err);
@@ -222,6 +221,14 @@ static void warn_of_unused(struct config *config, const struct macro *macro)
     add_warning(config, warning.text);
 }
 
+/* A default is written as its check would leave it. Checking all would slow each command's start.
+ */
+static bool needs_check(const struct setting *setting, const char *value)
+{
+    return value &&
+           (setting->type == SETTING_ATTRIBUTES || g_strcmp0(value, setting->fallback) != 0);
+}
+
 static int check_all(struct config *config, struct xp_error *err)
 {
     if (expand_all(config, err) < 0)
@@ -233,8 +240,8 @@ static int check_all(struct config *config, struct xp_error *err)
         if (!setting)
             continue;
         macros_find(config->macros, name)->used = true;
-        if (config_string(config, name) && check_setting(config, name, setting, err) < 0 &&
-            !forgive(config, err))
+        if (needs_check(setting, config_string(config, name)) &&
+            check_setting(config, name, setting, err) < 0 && !forgive(config, err))
             return -1;
     }
     for (guint i = 0; i < config->macros->names->len; i++) {

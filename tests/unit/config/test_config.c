@@ -1,4 +1,3 @@
-#include "classad/classad.h"
 #include "config/config.h"
 #include "config/settings.h"
 #include "unit/scratch.h"
@@ -54,19 +53,29 @@ static void test_without_a_file_every_setting_has_its_default(void)
     config_free(config);
 }
 
-static void test_each_default_expression_parses(void)
+/* Loading checks no default, but does check the same value in parentheses. */
+static void test_each_default_is_as_its_check_would_leave_it(void)
 {
-    struct config *config = loaded("", NULL);
+    struct config *defaults = loaded("", NULL);
     const struct setting *setting;
 
     for (size_t i = 0; (setting = setting_at(i)); i++) {
-        struct classad_expr *expr = NULL;
+        bool is_evaluated = setting->type == SETTING_INT || setting->type == SETTING_REAL ||
+                            setting->type == SETTING_BOOL;
+        g_autofree char *text = NULL;
+        struct config *checked;
 
-        if (setting->type == SETTING_EXPR && setting->fallback)
-            CU_ASSERT_PTR_NOT_NULL(expr = config_expr(config, setting->name));
-        classad_expr_unref(expr);
+        if (!setting->fallback || setting_is_family(setting) || setting->type == SETTING_TEXT ||
+            setting->type == SETTING_ATTRIBUTES)
+            continue;
+        text = g_strdup_printf("%s = (%s)\n", setting->name, setting->fallback);
+        UNIT_REQUIRE((checked = loaded(text, NULL)));
+        if (is_evaluated)
+            UNIT_ASSERT_TEXT(config_string(defaults, setting->name),
+                             config_string(checked, setting->name));
+        config_free(checked);
     }
-    config_free(config);
+    config_free(defaults);
 }
 
 static void test_numbers_may_be_expressions_over_macros(void)
@@ -126,7 +135,7 @@ static void test_a_refused_change_stores_none(void)
 UNIT_SUITE(config)
 {
     CU_ADD_TEST(suite, test_without_a_file_every_setting_has_its_default);
-    CU_ADD_TEST(suite, test_each_default_expression_parses);
+    CU_ADD_TEST(suite, test_each_default_is_as_its_check_would_leave_it);
     CU_ADD_TEST(suite, test_numbers_may_be_expressions_over_macros);
     CU_ADD_TEST(suite, test_a_wrong_value_is_refused_with_its_line);
     CU_ADD_TEST(suite, test_a_misspelt_name_gets_a_suggestion);
