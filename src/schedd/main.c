@@ -1,6 +1,6 @@
 /* The schedd: connects the queue to clients, startds, agents and the matchmaker.
  *
- * A turn's changes are one transaction. A thread commits it while the loop is paused, and the
+ * A turn's changes are one transaction, and nothing is handled or sent while it is committed. The
  * messages that arrive meanwhile make up the next turn, so the busier it is the larger the groups.
  */
 #include <stdlib.h>
@@ -19,6 +19,8 @@
 #include "wire/link.h"
 #include "wire/server.h"
 #include "wire/workers.h"
+
+enum { FEW_WRITES = 12 };
 
 struct program {
     struct daemon daemon;
@@ -150,6 +152,18 @@ static void resume(void *context)
     loop_resume(((struct program *)context)->daemon.loop);
 }
 
+/* A thread lets a busy loop read on, but handing over and back would slow a lone job's steps. */
+static void commit_turn(struct program *program)
+{
+    if (db_count_writes(program->schedd.db) <= FEW_WRITES) {
+        commit(program);
+        wake(0, program); /* a commit is always followed by a turn */
+        return;
+    }
+    loop_pause(program->daemon.loop);
+    workers_run(program->committer, commit, resume, program);
+}
+
 /* What is left is safe in the database, but users expect a stopped pool's logs to be complete. */
 static bool may_exit(struct program *program)
 {
@@ -175,8 +189,7 @@ static void end_turn(void *context)
     if (db_has_changes(program->schedd.db) && dispatch_puts_off_commit(program->schedd.dispatch)) {
         loop_prolong_turn(program->daemon.loop);
     } else if (db_has_changes(program->schedd.db)) {
-        loop_pause(program->daemon.loop);
-        workers_run(program->committer, commit, resume, program);
+        commit_turn(program);
     } else if (program->stop_began_ms && may_exit(program)) {
         loop_quit(program->daemon.loop);
     }

@@ -14,6 +14,7 @@ struct db {
     db_fail_fn *fail;
     struct xp_error failure;
     GHashTable *statements;
+    int64_t writes; /* in the open transaction */
 };
 
 static void note_failure(struct db *db, const char *format, va_list arguments)
@@ -187,10 +188,18 @@ bool db_has_changes(const struct db *db)
     return !db_failure(db) && !sqlite3_get_autocommit(db->handle);
 }
 
+int64_t db_count_writes(const struct db *db)
+{
+    return db_has_changes(db) ? db->writes : 0;
+}
+
 int64_t db_write(struct db *db, const char *sql, const struct db_value *values)
 {
-    if (!db_has_changes(db))
+    if (!db_has_changes(db)) {
         db_next(db, db_read(db, "BEGIN", NULL));
+        db->writes = 0;
+    }
+    db->writes++;
     db_next(db, db_read(db, sql, values));
     return db_failure(db) ? 0 : sqlite3_last_insert_rowid(db->handle);
 }

@@ -38,6 +38,8 @@ void db_migrate(struct db *db, const struct db_schema *schema);
 /* Runs any number of statements, once. */
 void db_script(struct db *db, const char *sql);
 bool db_has_changes(const struct db *db);
+/* The calls of db_write() that are not committed yet. */
+int64_t db_count_writes(const struct db *db);
 void db_commit(struct db *db);
 
 /* A statement is found again by its address, so `sql` must be a literal. Each ? takes a value:
