@@ -86,7 +86,8 @@ static void keep_cell(struct table *table, const char *text)
     g_autofree char *shown = NULL;
 
     if (text[length]) {
-        text = shown = xp_one_line(g_utf8_make_valid(text, -1));
+        shown = xp_one_line(g_utf8_make_valid(text, -1));
+        text = shown;
         cell = (struct cell){ strlen(text), width_on_screen(text) };
     }
     column->width = MAX(column->width, cell.width);
