@@ -15,18 +15,29 @@ static const struct ca_function *const families[] = {
 
 /* Compiling */
 
+static const struct ca_function *search_families(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        for (const struct ca_function *row = families[i]; row->name; row++) {
+            if (g_ascii_strcasecmp(row->name, name) == 0)
+                return row;
+        }
+    }
+    return NULL;
+}
+
+/* The index grows with use, since a command calls few functions and should start quickly. */
 static const struct ca_function *find_function(const struct ca_name *key)
 {
     static GHashTable *by_key;
+    const struct ca_function *function;
 
-    if (!by_key) {
+    if (!by_key)
         by_key = g_hash_table_new(NULL, NULL);
-        for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-            for (const struct ca_function *row = families[i]; row->name; row++)
-                g_hash_table_insert(by_key, (void *)ca_name_intern(row->name)->key, (void *)row);
-        }
-    }
-    return g_hash_table_lookup(by_key, key);
+    function = g_hash_table_lookup(by_key, key);
+    if (!function && (function = search_families(key->text)))
+        g_hash_table_insert(by_key, (void *)key, (void *)function);
+    return function;
 }
 
 static bool takes_count(const char *parameters, size_t count)

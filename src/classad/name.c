@@ -67,9 +67,9 @@ static const struct ca_name *add_spelling(const char *text)
     struct ca_name *name = g_malloc(sizeof *name + size);
 
     name->key = strcmp(folded, text) == 0 ? name : ca_name_intern(folded);
-    name->role = role_of(folded);
+    name->role = name->key == name ? role_of(folded) : name->key->role;
     name->column = 0;
-    name->needs_quotes = !is_identifier(folded);
+    name->needs_quotes = name->key == name ? !is_identifier(folded) : name->key->needs_quotes;
     memcpy(name->text, text, size);
     g_hash_table_insert(spellings(), name->text, name);
     return name;
