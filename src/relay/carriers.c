@@ -61,16 +61,18 @@ static void note_failed_start(struct carriers *carriers, const char *why)
     carriers->may_start_ms = xp_boot_ms() + FAILURE_PAUSE_MS;
 }
 
+/* The killing of a young one is no sign that the next would fail, so the relay need not fill up. */
 static void on_gone(void *context)
 {
     struct carrier *carrier = context;
+    int status = 0;
 
-    if (carrier->is_ready)
+    kill(carrier->pid, SIGKILL);
+    waitpid(carrier->pid, &status, 0);
+    if (carrier->is_ready || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL))
         xp_log("lost the carrier %d; its hosts will call again", carrier->pid);
     else
         note_failed_start(carrier->carriers, "it ended at once");
-    kill(carrier->pid, SIGKILL);
-    waitpid(carrier->pid, NULL, 0);
     close(carrier->chute);
     g_ptr_array_remove_fast(carrier->carriers->all, carrier);
 }

@@ -156,6 +156,21 @@ def test_the_relay_serves_hosts_itself_if_no_carrier_can_have_its_key(head, add_
     assert complaint in head.logs()["relay.log"]
 
 
+def test_a_carrier_that_is_killed_as_it_starts_is_replaced_at_once(head):
+    address = LOOPBACK, int(head.invite().split("/")[2])
+    key = head.dir / "spool/host.key"
+    saved = key.rename(head.work / "key")
+    os.mkfifo(key)  # on which a carrier hangs
+    with contextlib.ExitStack() as stack:
+        for _ in range(OPEN_FILES // 4):
+            stack.enter_context(socket.create_connection(address))
+        [first] = wait_until(lambda: carriers(head))
+        os.kill(first, signal.SIGKILL)
+        wait_until(lambda: carriers(head) - {first}, "another carrier")
+        saved.rename(key)
+    assert "cannot start" not in head.logs()["relay.log"]
+
+
 def test_no_more_carriers_start_than_the_daemons_could_keep_busy(head):
     most, capacity = 12, 24
     address = LOOPBACK, int(head.invite().split("/")[2])

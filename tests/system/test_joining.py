@@ -272,6 +272,7 @@ def tls_peer(port, context):
     """A relay's connection that has done its handshake."""
     peer = wire.Peer.__new__(wire.Peer)
     with socket.create_connection((LOOPBACK, port), TIMEOUT) as plain:
+        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with context.wrap_socket(plain) as peer.socket:
             yield peer
 
