@@ -267,6 +267,17 @@ int64_t graph_count_edges(const struct graph *graph)
     return count;
 }
 
+/* With commas between them. Far cheaper than to write them out, for each of many children. */
+static bool names_exceed(const struct graph *graph, const struct node_numbers *nodes,
+                         size_t longest)
+{
+    size_t length = 0;
+
+    for (int i = 0; i < nodes->count && length <= longest; i++)
+        length += (i > 0) + strlen(graph_node(graph, nodes->at[i])->name);
+    return length > longest;
+}
+
 char *graph_parent_names(const struct graph *graph, int number, size_t longest)
 {
     const struct node_numbers *parents = &graph_node(graph, number)->parents;
@@ -278,7 +289,7 @@ char *graph_parent_names(const struct graph *graph, int number, size_t longest)
                                               ? &graph_node(graph, parents->at[i])->parents
                                               : &(struct node_numbers){ &parents->at[i], 1 };
 
-        if ((size_t)real->count > longest / 2)
+        if (names_exceed(graph, real, longest))
             return g_string_free(names, TRUE);
         for (int each = 0; each < real->count && names->len <= longest; each++) {
             struct node *parent = graph_node(graph, real->at[each]);

@@ -49,8 +49,9 @@ static void test_a_join_adds_nothing_to_a_path_or_to_names(void)
     connect_ranges(graph, 3, 4, 5);
     CU_ASSERT_EQUAL(graph_finish(graph, NULL), 0);
     CU_ASSERT_EQUAL(graph_node(graph, 0)->height, 2);
-    names = graph_parent_names(graph, 2, 2000);
+    names = graph_parent_names(graph, 2, strlen("n1,n0"));
     UNIT_ASSERT_TEXT(names, "n1,n0");
+    CU_ASSERT_PTR_NULL(graph_parent_names(graph, 2, strlen(names) - 1));
     below = graph_dependants(graph, 1);
     CU_ASSERT_EQUAL(below.count, 4);
     g_free(below.at);
