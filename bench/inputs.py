@@ -29,10 +29,10 @@ def large_input(setup: Setup) -> None:
         def settle() -> None:
             """Neither side should pay for the files that the other left."""
             copy.unlink(missing_ok=True)
+            wait_for(lambda: not any((node.work / "pool/execute").iterdir()))
             for path in (node.work / "pool/cache").rglob("*"):
                 if path.is_file():
                     path.unlink()
-            wait_for(lambda: not any((node.work / "pool/execute").rglob("data")))
             os.sync()
 
         def job() -> float:
