@@ -232,28 +232,26 @@ def many_kinds(setup: Setup) -> None:
 
 def many_submits(setup: Setup) -> None:
     """Whether the last of 10,000 one-job submits cost more than the first, or their jobs to run."""
-    part = setup.scaled(1000 // setup.runs)
-    count = 10 * part * setup.runs
+    tenth = setup.scaled(1000)
+    last_tenths: dict[int, list[float]] = defaultdict(list)
 
-    def submit(pool: Pool, parts: int) -> list[float]:
-        (pool.work / "one.sub").write_text("executable = /bin/true\nlog = one.log\nqueue\n")
-        return [sum(pool.time("xsubmit", "one.sub")[0] for _ in range(part)) for _ in range(parts)]
+    def cost_of_a_run(jobs: int) -> float:
+        with started_pool(setup, NUM_CPUS=0) as pool:
+            def run_all() -> None:
+                pool.run("xconfig", "-set", f"NUM_CPUS={SLOTS}")
+                pool.run("xwait", "one.log")
 
-    def cost_of_a_run(pool: Pool, jobs: int) -> float:
-        def work() -> None:
-            pool.run("xconfig", "-set", f"NUM_CPUS={SLOTS}")
-            pool.run("xwait", "one.log")
+            (pool.work / "one.sub").write_text("executable = /bin/true\nlog = one.log\nqueue\n")
+            submits = [pool.time("xsubmit", "one.sub")[0] for _ in range(jobs)]
+            last_tenths[jobs].append(sum(submits[-tenth:]))
+            seconds = schedd_seconds(pool, run_all)
+            expect_total(pool, "xhistory", jobs, "succeeded")
+            return seconds / jobs
 
-        seconds = schedd_seconds(pool, work)
-        expect_total(pool, "xhistory", jobs, "succeeded")
-        return seconds / jobs
-
-    with started_pool(setup, NUM_CPUS=0) as few, started_pool(setup, NUM_CPUS=0) as many:
-        submit(many, 9 * setup.runs)
-        timings = alternate(setup, {"first": lambda: submit(few, 1)[0],
-                                    "last": lambda: submit(many, 1)[0]})
-        report_ratio(setup, f"the last tenth of {count:,} one-job submits", timings["last"],
-                     "the first tenth", timings["first"], 1.5, per=(part, "submit"))
-        report_ratio(setup, "the schedd's CPU to run one of those jobs",
-                     [cost_of_a_run(many, count)], f"one of {count // 10:,}",
-                     [cost_of_a_run(few, count // 10)], 1.5, per=(1, "job"))
+    timings = alternate(setup, {"few": lambda: cost_of_a_run(tenth),
+                                "many": lambda: cost_of_a_run(10 * tenth)})
+    report_ratio(setup, f"the last tenth of {10 * tenth:,} one-job submits",
+                 last_tenths[10 * tenth], "the first tenth", last_tenths[tenth], 1.5,
+                 per=(tenth, "submit"))
+    report_ratio(setup, "the schedd's CPU to run one of those jobs", timings["many"],
+                 f"one of {tenth:,}", timings["few"], 1.5, per=(1, "job"))
