@@ -66,7 +66,12 @@ static double usual_turn_rate(const struct stake *stakes, int count)
 
 static double rate_of(const struct forecast *forecast, const struct stake *stake)
 {
-    return load_likely_rate(&stake->load, forecast->usual_turn_rate);
+    const struct load *load = &stake->load;
+    double usual = forecast->usual_turn_rate * (double)load->turns;
+
+    if (load->rate)
+        return (double)load->rate;
+    return load->rate_bound ? fmin(usual, (double)load->rate_bound) : usual;
 }
 
 static double work_of(const struct stake *stake)

@@ -17,15 +17,6 @@ int64_t load_rate(double cost_per_second)
     return (int64_t)ceil(fmin(cost_per_second, 1e15));
 }
 
-double load_likely_rate(const struct load *load, double usual_turn_rate)
-{
-    double usual = usual_turn_rate * (double)load->turns;
-
-    if (load->rate)
-        return (double)load->rate;
-    return load->rate_bound ? fmin(usual, (double)load->rate_bound) : usual;
-}
-
 struct frame_buffer load_draft(int member, const struct load *load)
 {
     const int64_t *fields[] = FIELDS_OF(*load);

@@ -17,8 +17,6 @@ struct load {
 
 /* Rounded up, and within what a load can hold. */
 int64_t load_rate(double cost_per_second);
-/* Its measured rate, or else that of as many usual turns, within its bound. */
-double load_likely_rate(const struct load *load, double usual_turn_rate);
 /* A whole POST_LOAD. */
 struct frame_buffer load_draft(int member, const struct load *load);
 struct load load_get(struct frame *in);
