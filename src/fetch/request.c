@@ -13,9 +13,19 @@
 #include "transfer/sandbox.h"
 
 enum { MOST_REDIRECTS = 10, BUFFER_SIZE = 256 << 10 };
-enum { HTTP_REDIRECT = 300, HTTP_TIMEOUT = 408, HTTP_TOO_MANY = 429, HTTP_SERVER_ERROR = 500 };
+enum {
+    HTTP_NOT_YET = 202,
+    HTTP_PART = 206,
+    HTTP_REDIRECT = 300,
+    HTTP_SEE_OTHER = 303,
+    HTTP_TIMEOUT = 408,
+    HTTP_TOO_MANY = 429,
+    HTTP_SERVER_ERROR = 500,
+    FTP_TRANSIENT_HUNDREDS = 4,
+};
 
 struct exchange {
+    enum url_direction direction;
     int fd;
     int file_errno;
     char explanation[CURL_ERROR_SIZE];
@@ -64,8 +74,10 @@ static void set_limits(CURL *curl, const struct request *request)
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, request->timeout_s);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, request->timeout_s);
-    if (*request->authorities)
+    if (*request->authorities) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, request->authorities);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL); /* or the system's would count as well */
+    }
 }
 
 static void set_upload(CURL *curl, struct exchange *exchange)
@@ -91,6 +103,8 @@ static void set_download(CURL *curl, struct exchange *exchange)
 static bool may_pass(CURLcode code, long status)
 {
     switch (code) {
+    case CURLE_OK:
+        return false;
     case CURLE_HTTP_RETURNED_ERROR:
         return status == HTTP_TIMEOUT || status == HTTP_TOO_MANY || status >= HTTP_SERVER_ERROR;
     case CURLE_COULDNT_RESOLVE_PROXY:
@@ -106,8 +120,24 @@ static bool may_pass(CURLcode code, long status)
     case CURLE_HTTP2_STREAM:
         return true;
     default:
-        return false;
+        return status / 100 == FTP_TRANSIENT_HUNDREDS;
     }
+}
+
+/* The status by which an exchange that libcurl calls a success has not moved the file, or 0. It
+ * follows a 303 with a GET, so a page that asks to log in would pass for a stored upload. */
+static long hidden_failure(CURL *curl, const struct exchange *exchange, long status)
+{
+    const char *method = NULL;
+    long redirects = 0;
+
+    if (status >= HTTP_REDIRECT)
+        return status;
+    if (exchange->direction == URL_GET)
+        return status == HTTP_NOT_YET || status == HTTP_PART ? status : 0;
+    curl_easy_getinfo(curl, CURLINFO_REDIRECT_COUNT, &redirects);
+    curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_METHOD, &method);
+    return redirects > 0 && g_strcmp0(method, "PUT") != 0 ? HTTP_SEE_OTHER : 0;
 }
 
 static int judge(CURL *curl, CURLcode code, const struct exchange *exchange, struct mishap *mishap)
@@ -121,11 +151,10 @@ static int judge(CURL *curl, CURLcode code, const struct exchange *exchange, str
     kind = may_pass(code, status) ? MISHAP_LOST : MISHAP_FAILED;
     if ((errno = exchange->file_errno))
         return mishap_errno(mishap, "cannot use the file on the execute host");
-    /* The latter is a redirect that leads nowhere. */
-    if (code == CURLE_HTTP_RETURNED_ERROR || (code == CURLE_OK && status >= HTTP_REDIRECT))
-        return mishap_set(mishap, kind, (int)status, "the server answered with status %ld", status);
-    if (code == CURLE_OK)
+    if (code == CURLE_OK && !(status = hidden_failure(curl, exchange, status)))
         return 0;
+    if (code == CURLE_OK || code == CURLE_HTTP_RETURNED_ERROR)
+        return mishap_set(mishap, kind, (int)status, "the server answered with status %ld", status);
     return mishap_set(mishap, kind, code == CURLE_OPERATION_TIMEDOUT ? ETIMEDOUT : (int)os_errno,
                       "%s",
                       *exchange->explanation ? exchange->explanation : curl_easy_strerror(code));
@@ -133,7 +162,7 @@ static int judge(CURL *curl, CURLcode code, const struct exchange *exchange, str
 
 static int try_server(const struct request *request, struct mishap *mishap)
 {
-    struct exchange exchange = { .fd = request->fd };
+    struct exchange exchange = { request->direction, .fd = request->fd };
     CURL *curl = curl_easy_init();
     int rc;
 

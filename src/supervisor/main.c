@@ -114,13 +114,16 @@ static int detach(struct program *program, struct xp_error *err)
 static void clear_environment(void)
 {
     static const char *const kept[] = {
-        "TZ",          "LANG",     "LC_ALL",        "CUDA_VISIBLE_DEVICES", "http_proxy",
-        "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",         NULL,
+        "TZ", "LANG", "LC_ALL", "CUDA_VISIBLE_DEVICES", "SSL_CERT_FILE", "SSL_CERT_DIR", NULL,
+    };
+    static const char *const for_libcurl[] = {
+        "http_proxy", "https_proxy", "HTTPS_PROXY", "ftp_proxy", "FTP_PROXY",
+        "all_proxy",  "ALL_PROXY",   "no_proxy",    "NO_PROXY",  NULL,
     };
     g_auto(GStrv) names = g_listenv();
 
     for (char **name = names; *name; name++) {
-        if (!g_strv_contains(kept, *name))
+        if (!g_strv_contains(kept, *name) && !g_strv_contains(for_libcurl, *name))
             g_unsetenv(*name);
     }
     g_setenv("PATH", "/usr/local/bin:/usr/bin:/bin", TRUE);

@@ -1,14 +1,15 @@
 """Inputs from URLs and outputs to them, with servers on loopback."""
 
 import http.server
-import shutil
 import socket
+import socketserver
 import ssl
 import threading
 
 import pytest
 
 from harness import TIMEOUT, wait_until
+from parallel import needs
 from sandboxes import held, run_job, submit, tree
 
 
@@ -26,13 +27,19 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def misbehaves(self):
         self.server.requests.append(self.path)
+        self.server.logins.append(self.headers["Authorization"])
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault == "stall":
             self.server.ended.wait(TIMEOUT)
         elif fault == "cut":
             self.answer(200, b"much longer than the real file", **{"Content-Length": 99})
+        elif fault == "cut between chunks":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nda\r\n")
+            self.close_connection = True
         elif isinstance(fault, str):
             self.answer(307, Location=fault)
+        elif isinstance(fault, tuple):
+            self.answer(fault[0], Location=fault[1])
         elif fault:
             self.answer(fault)
         return fault
@@ -62,6 +69,7 @@ def pool(pool):
 def server():
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.requests = {"/data": b"data\n"}, [], []
+        server.logins = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.ended = threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
@@ -80,7 +88,7 @@ def test_urls_arrive_under_their_last_names_and_are_no_outputs(pool, server, tmp
     assert tree(pool.work) == ["err", "job.sh", "job.sub", "out"]
 
 
-@pytest.mark.parametrize("fault", [503, 429, "cut", "stall", "/data"])
+@pytest.mark.parametrize("fault", [503, 429, "cut", "cut between chunks", "stall", "/data"])
 def test_a_fault_that_may_pass_is_outlasted(pool, server, fault):
     pool.start(URL_TIMEOUT=1 if fault == "stall" else TIMEOUT)
     server.faults = [fault]
@@ -92,7 +100,11 @@ def test_a_fault_that_may_pass_is_outlasted(pool, server, fault):
     ([404], 1, "status 404"),
     ([503, 503, 503], 2, "on try 2: the server answered with status 503"),
     ([304], 1, "status 304"),
+    ([202], 1, "status 202"),
+    ([206], 1, "status 206"),
+    ([401], 1, "status 401"),
     (["file:///dev/null"], 1, '"file"'),
+    (["/again"] * 20, 11, "redirects"),
 ])
 def test_a_fault_that_lasts_holds_the_job_and_shows_no_secret(pool, server, faults, tries, cause):
     pool.start(URL_TRIES=2)
@@ -102,6 +114,14 @@ def test_a_fault_that_lasts_holds_the_job_and_shows_no_secret(pool, server, faul
     assert ad["HoldReasonCode"] == 13 and len(server.requests) == tries
     assert f"cannot download {server.url}/data: " in ad["HoldReason"] and cause in ad["HoldReason"]
     assert "secret" not in ad["HoldReason"] + "".join(pool.logs().values())
+
+
+def test_a_password_does_not_follow_a_redirect_to_another_host(pool, server):
+    server.faults = ["/moved", f"http://localhost:{server.server_port}/data"]
+    url = server.url.replace("//", "//user:secret@")
+    run_job(pool, "cat data", f"transfer_input_files = {url}/data")
+    assert pool.read("out") == "data\n"
+    assert [login is not None for login in server.logins] == [True, True, False]
 
 
 def test_a_port_that_refuses_holds_the_job(pool):
@@ -124,20 +144,43 @@ def test_removing_a_job_ends_its_download(pool, server):
     wait_until(lambda: fetching[0] not in pool.processes().values(), "the download to end")
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="this machine lacks the openssl command")
-def test_https_needs_a_certificate_that_the_machine_trusts(pool, server):
+def certify(pool, name):
+    needs("openssl")
     pool.run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", "key", "-out",
-             "cert", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
+             name, "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1")
+
+
+def speak_tls(pool, server):
+    certify(pool, "cert")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(pool.work / "cert", pool.work / "key")
     accept = server.get_request
     server.get_request = lambda: (tls.wrap_socket(accept()[0], server_side=True), ("test", 0))
+
+
+def test_https_needs_a_certificate_that_the_machine_trusts(pool, server):
+    speak_tls(pool, server)
     cluster = submit(pool, "cat data", f"transfer_input_files = https{server.url[4:]}/data")
     assert "certificate" in held(pool, cluster)["HoldReason"]
     pool.run("xconfig", "-set", f"URL_CA_FILE={pool.work}/cert")
     pool.run("xrelease", cluster)
     pool.wait(cluster)
     assert pool.read("out") == "data\n"
+
+
+def test_url_ca_file_takes_the_place_of_the_systems_authorities(pool, server):
+    certify(pool, "other")
+    speak_tls(pool, server)
+    system = pool.write("system/ca-certificates.crt", pool.read("cert")).parent
+    pool.run("openssl", "rehash", system)
+    apart = ["unshare", "--mount", "sh", "-c", f'mount --bind {system} /etc/ssl/certs && exec "$@"']
+    if pool.run(*apart, "sh", "true", status=None).returncode != 0:
+        pytest.skip("only root can stand in for the system's certificates")
+    pool.run(*apart, "sh", "xpool", "start")
+    wanted = f"transfer_input_files = https{server.url[4:]}/data"
+    run_job(pool, "cat data", wanted)
+    pool.run("xconfig", "-set", f"URL_CA_FILE={pool.work}/other")
+    assert "certificate" in held(pool, submit(pool, "cat data", wanted))["HoldReason"]
 
 
 MAKE = "echo said; mkdir d; echo 1 > 'd/a b'; echo 2 > two"
@@ -163,6 +206,19 @@ def test_a_remap_sends_one_output_to_a_url(pool, server):
     assert pool.read("three") == "3\n" and not (pool.work / "two").exists()
 
 
+@pytest.mark.parametrize("status", [301, 302, 308])
+def test_a_redirected_upload_is_sent_again_whole(pool, server, status):
+    server.faults = [(status, "/moved")]
+    run_job(pool, MAKE, f"output_destination = {server.url}/to")
+    assert server.files["/moved"] == b"2\n"
+
+
+def test_an_upload_that_is_sent_to_see_another_page_does_not_pass_for_stored(pool, server):
+    server.faults = [(303, "/data")]
+    ad = held(pool, submit(pool, MAKE, f"output_destination = {server.url}/to"))
+    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (12, 303)
+
+
 def test_an_upload_that_is_refused_holds_the_job_with_its_streams(pool, server):
     server.faults = [403]
     ad = held(pool, submit(pool, MAKE, f"output_destination = {server.url}/to"))
@@ -186,3 +242,55 @@ def test_a_vacated_job_whose_upload_hangs_gives_up_its_slot(pool, server):
     pool.run("xvacate", "-fast", stuck)
     pool.wait(pool.submit("executable = /bin/true\nqueue\n"))
     pool.run("xrm", stuck)
+
+
+class FtpHandler(socketserver.StreamRequestHandler):
+    """Serves server.files, after refusing a transfer with each of server.faults."""
+
+    def say(self, line):
+        self.wfile.write(f"{line}\r\n".encode())
+
+    def transfer(self, verb, name, door):
+        self.server.requests.append(name)
+        if self.server.faults:
+            return f"{self.server.faults.pop(0)} refused"
+        self.say("150 begin")
+        with door.accept()[0] as data, data.makefile("rb") as arriving:
+            if verb == "STOR":
+                self.server.files[name] = arriving.read()
+            else:
+                data.sendall(self.server.files[name])
+        return "226 done"
+
+    def handle(self):
+        with socket.create_server(("127.0.0.1", 0)) as door:
+            answers = {"USER": "230 in", "PWD": '257 "/"', "TYPE": "200 yes", "QUIT": "221 bye",
+                       "EPSV": f"229 (|||{door.getsockname()[1]}|)"}
+            self.say("220 ready")
+            for line in self.rfile:
+                verb, _, name = line.decode().strip().partition(" ")
+                self.say(self.transfer(verb, name, door) if verb in ("RETR", "STOR")
+                         else answers.get(verb, "502 unknown"))
+
+
+@pytest.fixture
+def ftp():
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), FtpHandler) as server:
+        server.files, server.faults, server.requests = {"data": b"data\n"}, [], []
+        server.url = "ftp://%s:%d" % server.server_address
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield server
+        server.shutdown()
+
+
+def test_ftp_is_tried_again_after_a_transient_refusal(pool, ftp):
+    ftp.faults = [450]
+    run_job(pool, "cp data copy",
+            f"transfer_input_files = {ftp.url}/data\noutput_destination = {ftp.url}/")
+    assert ftp.files["copy"] == b"data\n"
+
+
+def test_ftp_is_not_tried_again_after_a_permanent_refusal(pool, ftp):
+    ftp.faults = [550]
+    held(pool, submit(pool, "", f"transfer_input_files = {ftp.url}/data"))
+    assert ftp.requests == ["data"]

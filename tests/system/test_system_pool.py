@@ -75,6 +75,14 @@ def test_root_has_no_jobs_and_its_environment_reaches_nobody(lab):
                    for name, pid in host.daemons().items() if name != "supervisor")
 
 
+def test_the_daemons_keep_each_variable_that_names_a_proxy(lab):
+    proxies = {name: "127.0.0.1" for name in ("HTTPS_PROXY", "NO_PROXY", "ftp_proxy", "all_proxy")}
+    host = lab.host("server")
+    host.run("xpool", "start", "-system", env=proxies)
+    kept = Path(f"/proc/{host.daemons()['launcher']}/environ").read_text().split("\0")
+    assert [name for name in proxies if f"{name}=127.0.0.1" not in kept] == []
+
+
 def test_a_user_cannot_claim_to_be_another(server):
     bob = server.user("bob")
     bob.write("job.sub", f'{WHO}+Owner = "ann"\n+User = "ann@lab"\nqueue\n')
