@@ -1,20 +1,97 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
 
+#include "base/memory.h"
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
 enum { LONGEST_WORD = 64 };
+
+bool xp_is_control(uint32_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+           character == LINE_SEPARATOR || character == PARAGRAPH_SEPARATOR;
+}
+
+/* Embeddings, overrides and isolates. */
+static bool reorders(uint32_t character)
+{
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+struct character {
+    uint32_t code;
+    size_t length;
+    bool is_stray; /* a byte that is not UTF-8 */
+};
+
+static struct character character_at(const char *text)
+{
+    static const uint32_t least_of_length[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    const unsigned char *bytes = (const unsigned char *)text;
+    const struct character byte = { *bytes, 1, *bytes >= 0x80 };
+    size_t length = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
+    uint32_t code = *bytes & 0x7fU >> length;
+
+    if (*bytes < 0xc0 || *bytes >= 0xf8)
+        return byte;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return byte;
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    if (code < least_of_length[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        return byte;
+    return (struct character){ code, length, false };
+}
+
+/* Where the first control character is, or else the end. */
+static size_t harmless_length(const char *text)
+{
+    for (size_t length = 0;;) {
+        struct character character;
+
+        while (text[length] >= ' ' && text[length] <= '~')
+            length++;
+        character = character_at(text + length);
+        if (xp_is_control(character.code))
+            return length;
+        length += character.length;
+    }
+}
 
 char *xp_one_line(char *text)
 {
-    for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        if (*at < 0x20 || *at == 0x7f)
-            *at = ' ';
-        else if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f) /* C1 controls, in UTF-8 */
-            at[0] = at[1] = ' ';
-    }
+    for (char *at = text; *(at += harmless_length(at));)
+        memset(at, ' ', character_at(at).length);
     return text;
+}
+
+bool xp_is_one_line(const char *text)
+{
+    return !text[harmless_length(text)];
+}
+
+char *xp_shown_line(const char *text)
+{
+    char *shown = xp_alloc(strlen(text) * strlen(REPLACEMENT_CHARACTER) + 1);
+
+    for (char *end = shown; *text;) {
+        struct character character = character_at(text);
+
+        if (character.is_stray)
+            end = stpcpy(end, REPLACEMENT_CHARACTER);
+        else if (xp_is_control(character.code) || reorders(character.code))
+            end = (char *)memset(end, ' ', character.length) + character.length;
+        else
+            end = mempcpy(end, text, character.length);
+        text += character.length;
+    }
+    return shown;
 }
 
 static bool same_letter(char a, char b)

@@ -2,11 +2,21 @@
 #ifndef XP_BASE_TEXT_H
 #define XP_BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-/* Turns control characters into spaces, in place, so that the text can neither start a new line
- * nor steer a terminal. Returns text. */
+/* Whether the character could end a line for some reader, or steer a terminal. */
+bool xp_is_control(uint32_t character);
+
+/* For a value that a program may read. Turns each byte of a control character into a space, in
+ * place; bytes that are not UTF-8 count as Latin-1. Returns text. */
 char *xp_one_line(char *text);
+/* Whether that would change nothing. */
+bool xp_is_one_line(const char *text);
+/* For logs, messages and tables. The same as a copy in valid UTF-8, which also has no character
+ * that reorders what follows it. The caller frees it. */
+char *xp_shown_line(const char *text);
 
 /* Finds the candidate closest to a misspelt word, ignoring case:
  *

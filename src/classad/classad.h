@@ -40,6 +40,10 @@ struct classad_expr *classad_expr_ref(const struct classad_expr *expr);
 /* Accepts NULL. */
 void classad_expr_unref(struct classad_expr *expr);
 void classad_expr_print(GString *out, const struct classad_expr *expr, enum classad_syntax syntax);
+/* Any text as a string of the new syntax: in double quotes, on one line, in valid UTF-8. */
+void classad_string_print(GString *out, const char *text);
+/* A name to start a line of the old syntax with: in single quotes, unless it is one plain word. */
+void classad_old_name_print(GString *out, const char *name);
 /* Whether it is a bare number, string or the like, and so reads nothing. */
 bool classad_expr_is_literal(const struct classad_expr *expr);
 /* Whether both are the same tree, whatever their spacing and the case of their names. */

@@ -24,9 +24,10 @@ static const struct {
 
 static char *show_token(const struct ca_parser *parser, struct ca_span span)
 {
-    size_t length = MIN(span.end - span.start, SHOWN_TOKEN_LENGTH);
+    g_autofree char *token =
+        g_strndup(parser->text + span.start, MIN(span.end - span.start, SHOWN_TOKEN_LENGTH));
 
-    return xp_one_line(g_utf8_make_valid(parser->text + span.start, length));
+    return xp_shown_line(token);
 }
 
 static const char *advice_for(const struct ca_parser *parser, const char *token)

@@ -13,6 +13,7 @@ struct printer {
     GString *out;
     enum ca_style style;
     int indent;
+    const struct classad_expr *whole; /* the value that its line ends with */
 };
 
 static void print_expr(struct printer *printer, const struct classad_expr *expr);
@@ -143,6 +144,24 @@ static void print_name(struct printer *printer, const struct ca_name *name)
                  mimics_htcondor(printer->style) ? CA_QUOTE_ASCII : CA_QUOTE_NEW);
     else
         put(printer, name->text);
+}
+
+/* In the old syntax, \" ends a string only at the end of a line. Anywhere else the reader would go
+ * on, and take the text of the next string for a part of the expression. */
+static void print_literal(struct printer *printer, const struct classad_expr *literal)
+{
+    const char *string = ca_expr_string(literal);
+    g_autofree char *padded = NULL;
+
+    if (printer->style != CA_STYLE_OLD || !string || literal == printer->whole ||
+        !g_str_has_suffix(string, "\\")) {
+        ca_print_scalar(printer->out, literal->value, printer->style);
+        return;
+    }
+    padded = g_strconcat(string, " ", NULL);
+    put(printer, "substr(");
+    ca_quote(printer->out, padded, '"', CA_QUOTE_OLD);
+    put(printer, ",0,-1)");
 }
 
 static void print_between(struct printer *printer, const char *before,
@@ -304,7 +323,7 @@ static void print_expr(struct printer *printer, const struct classad_expr *expr)
 {
     switch (expr->kind) {
     case CA_LITERAL:
-        ca_print_scalar(printer->out, expr->value, printer->style);
+        print_literal(printer, expr);
         break;
     case CA_REFERENCE:
     case CA_ABSOLUTE:
@@ -344,7 +363,7 @@ static void print_expr(struct printer *printer, const struct classad_expr *expr)
 
 void ca_print_expr(GString *out, const struct classad_expr *expr, enum ca_style style)
 {
-    print_expr(&(struct printer){ .out = out, .style = style }, expr);
+    print_expr(&(struct printer){ .out = out, .style = style, .whole = expr }, expr);
 }
 
 void ca_print_ad(GString *out, const struct classad *ad, enum ca_style style)
@@ -354,12 +373,25 @@ void ca_print_ad(GString *out, const struct classad *ad, enum ca_style style)
 
 static void print_old_ad(GString *out, const struct classad *ad)
 {
-    struct printer printer = { .out = out, .style = CA_STYLE_OLD };
-
     for (size_t i = 0; i < ad->count; i++) {
-        print_attribute(&printer, ad, ad->names[i]);
+        print_name(&(struct printer){ .out = out, .style = CA_STYLE_OLD }, ad->names[i]);
+        ca_print_expr(g_string_append(out, " = "), classad_expr_at(ad, i), CA_STYLE_OLD);
         g_string_append_c(out, '\n');
     }
+}
+
+void classad_string_print(GString *out, const char *text)
+{
+    ca_quote(out, text, '"', CA_QUOTE_NEW);
+}
+
+void classad_old_name_print(GString *out, const char *name)
+{
+    if ((g_ascii_isalnum(*name) || *name == '_') &&
+        !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-")])
+        g_string_append(out, name);
+    else
+        ca_quote(out, name, '\'', CA_QUOTE_NEW);
 }
 
 void classad_expr_print(GString *out, const struct classad_expr *expr, enum classad_syntax syntax)

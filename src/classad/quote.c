@@ -2,17 +2,10 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static const char escape_letters[] = "abfnrtv";
 static const char escaped_bytes[] = "\a\b\f\n\r\t\v";
-
-/* Whether the character can neither end a line nor steer a terminal. */
-static bool is_harmless(gunichar character)
-{
-    GUnicodeType type = g_unichar_type(character);
-
-    return type != G_UNICODE_CONTROL && type != G_UNICODE_LINE_SEPARATOR &&
-           type != G_UNICODE_PARAGRAPH_SEPARATOR;
-}
 
 /* The length of the character at text if it needs no escape; else 0. */
 static size_t plain_length(const char *text, char quote, enum ca_quoting quoting)
@@ -28,7 +21,15 @@ static size_t plain_length(const char *text, char quote, enum ca_quoting quoting
     character = g_utf8_get_char_validated(text, -1);
     if (!g_unichar_validate(character))
         return quoting == CA_QUOTE_OLD && (unsigned char)*text >= 0xa0; /* as in Latin-1 */
-    return is_harmless(character) ? g_utf8_next_char(text) - text : 0;
+    return xp_is_control(character) ? 0 : g_utf8_next_char(text) - text;
+}
+
+/* 0 at the end, and 1 for a byte that is not UTF-8. */
+static size_t character_length(const char *text)
+{
+    if (*text && g_unichar_validate(g_utf8_get_char_validated(text, -1)))
+        return g_utf8_next_char(text) - text;
+    return *text != '\0';
 }
 
 static void append_escape(GString *out, char byte)
@@ -54,7 +55,7 @@ void ca_quote(GString *out, const char *text, char quote, enum ca_quoting quotin
         while ((length = plain_length(text, quote, quoting)) > 0)
             text += length;
         g_string_append_len(out, start, text - start);
-        if (*text)
+        for (length = character_length(text); length > 0; length--)
             append_escape(out, *text++);
     }
     g_string_append_c(out, quote);

@@ -53,11 +53,18 @@ static GString *begin(time_t when, const char *headline)
     return g_string_append(text, headline);
 }
 
-/* Some readers look for a header such as "005 (012." anywhere in a line, and some take three dots
- * after any indent for the end of an event. */
+static bool starts_with_dots(const char *line)
+{
+    while (*line && !g_ascii_isgraph(*line)) /* Unicode has many kinds of blank */
+        line++;
+    return g_str_has_prefix(line, "...");
+}
+
+/* Some readers look for a header such as "005 (012." anywhere in a line. For the end of an event,
+ * some take three dots after any indent, and some three dots at the end of any line. */
 static void add_free_text(GString *text, const char *words)
 {
-    char *line = g_strstrip(xp_one_line(g_strdup(words ? words : "")));
+    char *line = g_strstrip(xp_shown_line(words ? words : ""));
 
     for (char *at = line; (at = strchr(at, '(')); at++) {
         const char *before = at;
@@ -67,9 +74,11 @@ static void add_free_text(GString *text, const char *words)
         if (before > line && g_ascii_isdigit(before[-1]) && g_ascii_isdigit(at[1]))
             *at = '[';
     }
-    if (g_str_has_prefix(line, "..."))
+    if (starts_with_dots(line))
         g_string_append_c(text, '\'');
     g_string_append(text, line);
+    if (g_str_has_suffix(line, "..."))
+        g_string_append_c(text, ' ');
     g_free(line);
 }
 
@@ -130,12 +139,17 @@ char *event_text_executing(time_t when, const char *slot)
     return g_string_free(g_string_append_c(text, '\n'), FALSE);
 }
 
-char *event_text_evicted(time_t when, const struct outcome *run)
+char *event_text_evicted(time_t when, const struct outcome *run, const char *reason)
 {
     GString *text = begin(when, "Job was evicted.\n\t(0) CPU times\n");
 
     add_run_usage(text, run);
-    return g_string_free(g_string_append(text, NO_BYTES("Run")), FALSE);
+    g_string_append(text, NO_BYTES("Run"));
+    if (reason) {
+        add_free_text(g_string_append(text, "\tReason: "), reason);
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, FALSE);
 }
 
 static void add_ending(GString *text, const struct outcome *run)

@@ -55,7 +55,8 @@ void log_entry_print(GString *out, const struct log_entry *entry, int index);
 /* `node` is its name in a workflow, or NULL. */
 char *event_text_submitted(time_t when, const char *host, const char *node);
 char *event_text_executing(time_t when, const char *slot);
-char *event_text_evicted(time_t when, const struct outcome *run);
+/* `reason` may be NULL. */
+char *event_text_evicted(time_t when, const struct outcome *run, const char *reason);
 /* An exit after which the job runs again. */
 char *event_text_requeued(time_t when, const struct outcome *run, const char *reason);
 char *event_text_terminated(time_t when, const struct outcome *run, double total_user_cpu_s,

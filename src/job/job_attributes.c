@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static const char *const protected_names[] = {
     "ClusterId",
     "ProcId",
@@ -101,13 +103,14 @@ int job_signal(const struct classad *job, const char *name)
 
 char **job_mail_addresses(const char *text, struct xp_error *err)
 {
-    g_auto(GStrv) words = g_strsplit_set(text, ",; \t", -1);
+    g_auto(GStrv) words = g_strsplit_set(text, JOB_ADDRESS_SEPARATORS, -1);
     g_autoptr(GStrvBuilder) addresses = g_strv_builder_new();
 
     for (char **word = words; *word; word++) {
         if (!**word)
             continue;
-        if (strchr("-+.", **word) || strpbrk(*word, "/|<>\r\n")) {
+        if (strchr("-+.", **word) || strpbrk(*word, "/|<>`") || strstr(*word, "$(") ||
+            !xp_is_one_line(*word)) {
             xp_fail(err, "'%.200s' is not a mail address", *word);
             return NULL;
         }

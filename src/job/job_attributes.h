@@ -23,8 +23,9 @@ bool job_succeeded(const struct classad *job);
 bool job_is_local(const struct classad *job);
 /* The signal that an attribute such as KillSig names, or 0. */
 int job_signal(const struct classad *job, const char *name);
-/* Splits a NotifyUser. It fails on what a mail command could take for an option, a file or a pipe.
- * Free it with g_strfreev(). */
+#define JOB_ADDRESS_SEPARATORS ",; \t"
+/* Splits a NotifyUser. It fails on what a mail command could take for an option, a file, a command
+ * or a second header. Free it with g_strfreev(). */
 char **job_mail_addresses(const char *text, struct xp_error *err);
 
 /* Sets User and Owner from name@domain, in an ad from a host whose word for them is not taken. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "job/managed.h"
 #include "job/parallel.h"
 #include "mpiexec/streams.h"
@@ -167,7 +168,8 @@ void sinks_write(struct sinks *sinks, int member, int rank, int stream, const ch
 void sinks_say(struct sinks *sinks, const char *sentence)
 {
     struct sink *sink = sinks->by_node[1];
-    g_autofree char *line = g_strconcat(sentence, "\n", NULL);
+    g_autofree char *shown = xp_shown_line(sentence);
+    g_autofree char *line = g_strconcat(shown, "\n", NULL);
 
     if (sink)
         begin((struct chore){ sinks, sink, write_text,

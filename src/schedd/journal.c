@@ -27,6 +27,7 @@ void journal_add(struct live_workflow *workflow, const char *format, ...)
     time_t now = schedd_wall_s(workflow->schedd);
     char line[LONGEST_LINE];
     struct tm local = { 0 };
+    g_autofree char *shown = NULL;
     va_list args;
 
     localtime_r(&now, &local);
@@ -36,7 +37,8 @@ void journal_add(struct live_workflow *workflow, const char *format, ...)
     va_start(args, format);
     g_vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    g_string_append_c(g_string_append(workflow->journal.lines, xp_one_line(line)), '\n');
+    shown = xp_shown_line(line);
+    g_string_append_c(g_string_append(workflow->journal.lines, shown), '\n');
     if (workflow->journal.lines->len > LONGEST_ENTRY)
         send_lines(workflow);
     workflow_stir(workflow);

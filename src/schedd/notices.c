@@ -9,7 +9,7 @@
 
 /* The values of JobNotification. */
 enum { MAIL_NEVER, MAIL_ALWAYS, MAIL_AT_END, MAIL_ON_ERROR, MAIL_AT_START };
-enum { LONGEST_ADDRESS = 256, LONGEST_DETAIL = 1000 };
+enum { LONGEST_ADDRESSES = 256, LONGEST_DETAIL = 1000 };
 
 static const struct notice {
     enum job_action action;
@@ -45,15 +45,6 @@ static char *reason_text(enum log_code code, const struct classad *ad, time_t no
     return text;
 }
 
-/* The reason is of the schedd's own making, so it is safe as it stands. */
-static char *eviction_text(const struct job_news *news, time_t now)
-{
-    g_autofree char *text = event_text_evicted(now, news->outcome);
-
-    return news->reason ? g_strdup_printf("%s\tReason: %s\n", text, news->reason)
-                        : g_steal_pointer(&text);
-}
-
 static char *event_text(enum log_code code, const struct classad *ad, const struct job_news *news,
                         time_t now)
 {
@@ -62,7 +53,7 @@ static char *event_text(enum log_code code, const struct classad *ad, const stru
         return event_text_executing(news->started_wall_ms / 1000, news->slot);
     case LOG_EVICTED:
         return news->trigger == ON_INTERRUPT
-                   ? eviction_text(news, now)
+                   ? event_text_evicted(now, news->outcome, news->reason)
                    : event_text_requeued(now, news->outcome, news->reason);
     case LOG_TERMINATED:
         return event_text_terminated(classad_int_or(ad, "CompletionDate", now), news->outcome,
@@ -101,14 +92,26 @@ static void add_details(GString *body, const struct classad *ad, const char *nam
 
     for (char **name = list; *name; name++) {
         const struct classad_expr *expr = classad_lookup(ad, *name);
-        g_autoptr(GString) value = g_string_new(NULL);
+        g_autoptr(GString) line = g_string_new("    ");
+        g_autofree char *shown = NULL;
 
         if (!expr)
             continue;
-        classad_expr_print(value, expr, CLASSAD_OLD);
-        g_string_append_printf(body, "    %s = %.*s\n", *name, LONGEST_DETAIL,
-                               xp_one_line(value->str));
+        classad_old_name_print(line, *name);
+        classad_expr_print(g_string_append(line, " = "), expr, CLASSAD_OLD);
+        shown = xp_shown_line(g_string_truncate(line, LONGEST_DETAIL)->str);
+        g_string_append_printf(body, "%s\n", shown);
     }
+}
+
+/* A list that is too long loses whole addresses: a part of one may be somebody else's. */
+static int kept_length(const char *addresses)
+{
+    size_t length = strnlen(addresses, LONGEST_ADDRESSES);
+
+    while (length > 0 && !strchr(JOB_ADDRESS_SEPARATORS, addresses[length]))
+        length--;
+    return (int)length;
 }
 
 /* Every line of users' text is indented: some mail commands obey one that starts with a tilde. */
@@ -117,8 +120,8 @@ static void mail(struct schedd *schedd, const struct job *job, const struct clas
 {
     g_autofree char *chosen = classad_eval_string(ad, "NotifyUser", NULL);
     g_autofree char *extras = classad_eval_string(ad, "EmailAttributes", NULL);
-    g_autofree char *path = g_strdup_printf(OUTBOX_MAIL_PREFIX "%.*s", LONGEST_ADDRESS,
-                                            chosen && *chosen ? chosen : job->cluster->owner);
+    const char *to = chosen && kept_length(chosen) > 0 ? chosen : job->cluster->owner;
+    g_autofree char *path = g_strdup_printf(OUTBOX_MAIL_PREFIX "%.*s", kept_length(to), to);
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(text, "[xpool] Job " JOB_ID_FORMAT " %s\n%s\n", JOB_ID_PARTS(job->id),

@@ -130,7 +130,8 @@ char *outbox_log_path(const struct classad *job)
         char *directory = classad_eval_string(job, "Iwd", NULL);
         char *name = path;
 
-        path = g_build_filename(directory ? directory : "/", name, NULL);
+        /* With a relative Iwd it could begin with OUTBOX_MAIL_PREFIX. */
+        path = g_build_filename("/", directory ? directory : "", name, NULL);
         g_free(directory);
         g_free(name);
     }

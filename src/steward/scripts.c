@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "base/text.h"
 #include "steward/script_words.h"
 #include "wire/messages.h"
 
@@ -73,11 +74,12 @@ static int open_debug_file(struct steward *steward, const struct assignment *ass
     const struct node *node = assignment->node;
     const char *name = node->recipe->scripts[assignment->errand.kind].debug_file;
     g_autofree char *path = path_from(assignment->directory, name);
+    g_autofree char *shown = xp_shown_line(node->name);
     int fd = *name ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666) : -1;
 
     if (fd >= 0)
-        dprintf(fd, "*** Node=%s Type=%s Retry=%d\n", node->name,
-                script_name(assignment->errand.kind), node->progress.try);
+        dprintf(fd, "*** Node=%s Type=%s Retry=%d\n", shown, script_name(assignment->errand.kind),
+                node->progress.try);
     else if (*name)
         steward_remark(steward, "Warning: cannot write %s: %s", path, strerror(errno));
     return fd;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tools/json_output.h"
 #include "tools/table.h"
 #include "tools/value_format.h"
 
@@ -113,25 +114,18 @@ static void print_long(struct ad_output *output, const struct classad *ad)
         fprintf(output->stream, "** Proc %d.%d:\n", (int)classad_int_or(ad, "ClusterId", 0),
                 (int)classad_int_or(ad, "ProcId", 0));
     for (size_t i = 0; i < classad_count(ad); i++) {
-        g_string_printf(output->text, "%s = ", classad_name_at(ad, i));
+        classad_old_name_print(g_string_truncate(output->text, 0), classad_name_at(ad, i));
+        g_string_append(output->text, " = ");
         classad_expr_print(output->text, classad_expr_at(ad, i), CLASSAD_OLD);
         fprintf(output->stream, "%s\n", xp_one_line(output->text->str));
     }
 }
 
-/* JSON lets DEL and the C1 controls stand in a string, but a terminal obeys them. */
 static void print_json(struct ad_output *output, const struct classad *ad)
 {
     g_string_assign(output->text, output->begun ? ",\n" : "[\n");
     classad_print(output->text, ad, CLASSAD_JSON);
-    for (const unsigned char *at = (unsigned char *)g_strchomp(output->text->str); *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f)
-            fprintf(output->stream, "\\u%04x", *++at);
-        else if (*at == 0x7f)
-            fputs("\\u007f", output->stream);
-        else
-            putc_unlocked(*at, output->stream);
-    }
+    json_output_write(output->stream, g_strchomp(output->text->str));
 }
 
 static void print_whole(struct ad_output *output, const struct classad *ad)

@@ -1,8 +1,7 @@
 #include "tools/daemon_table.h"
 
-#include <jansson.h>
-
 #include "base/clock.h"
+#include "tools/json_output.h"
 #include "tools/phrase.h"
 #include "tools/table.h"
 
@@ -19,8 +18,7 @@ static void print_json(const GArray *daemons)
                              daemon->pid ? json_integer(daemon->pid) : json_null(), "restarts",
                              daemon->restarts, "started", (json_int_t)daemon->started));
     }
-    json_dumpf(array, stdout, JSON_INDENT(2));
-    putchar('\n');
+    json_output_print(array);
     json_decref(array);
 }
 

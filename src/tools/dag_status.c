@@ -1,7 +1,6 @@
 #include "tools/dag_status.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "tools/job_failure.h"
+#include "tools/json_output.h"
 #include "tools/lookup.h"
 #include "tools/phrase.h"
 #include "workflow/picture.h"
@@ -281,23 +281,16 @@ bool dag_status_note_success(struct client *client, int id)
 
 /* JSON */
 
-static json_t *json_of_text(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-    return json_string(valid);
-}
-
 static json_t *json_of_node(const struct snapshot *snapshot, int number)
 {
     const struct node *node = graph_node(snapshot->graph, number);
     enum node_state state = engine_state(snapshot->engine, number);
     g_autofree char *cause = state == NODE_FAILED ? node_failure(node) : NULL;
 
-    return json_pack("{s:o, s:s, s:i, s:o?, s:o?}", "name", json_of_text(node->name), "state",
+    return json_pack("{s:o, s:s, s:i, s:o?, s:o?}", "name", json_output_string(node->name), "state",
                      node_state_name(state), "retry", node->progress.try, "cluster",
                      node->progress.cluster ? json_integer(node->progress.cluster) : NULL,
-                     "failure", cause ? json_string(cause) : NULL);
+                     "failure", cause ? json_output_string(cause) : NULL);
 }
 
 int dag_status_print_json(struct client *client, struct snapshot *snapshot, struct xp_error *err)
@@ -311,7 +304,7 @@ int dag_status_print_json(struct client *client, struct snapshot *snapshot, stru
         return -1;
     ad = job_ad(client, job_id_make(snapshot->id, 0));
     whole = json_pack("{s:i, s:o, s:s, s:o, s:o}", "id", snapshot->id, "file",
-                      json_of_text(snapshot->charter.text[CHARTER_STEM]), "state",
+                      json_output_string(snapshot->charter.text[CHARTER_STEM]), "state",
                       state_word(snapshot, ad), "counts", counts = json_object(), "nodes",
                       nodes = json_array());
     for (int state = 0; state < NODE_STATES; state++)
@@ -321,8 +314,7 @@ int dag_status_print_json(struct client *client, struct snapshot *snapshot, stru
         if (graph_node(snapshot->graph, i)->kind != NODE_JOIN)
             json_array_append_new(nodes, json_of_node(snapshot, i));
     }
-    json_dumpf(whole, stdout, JSON_INDENT(2));
-    putchar('\n');
+    json_output_print(whole);
     json_decref(whole);
     classad_unref(ad);
     return 0;

@@ -42,12 +42,9 @@ static int send_order(struct client *client, const char *machine, enum drain_mod
 
 static char *constraint_for(const char *machine)
 {
-    struct classad *ad = classad_new();
     g_autoptr(GString) name = g_string_new(NULL);
 
-    classad_set_string(ad, "Name", machine);
-    classad_expr_print(name, classad_lookup(ad, "Name"), CLASSAD_NEW);
-    classad_unref(ad);
+    classad_string_print(name, machine);
     return g_strdup_printf("PoolHost == %s || Machine == %s", name->str, name->str);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "job/job_command.h"
 #include "job/match_macros.h"
 #include "job/parallel.h"
@@ -159,7 +160,7 @@ static GPtrArray *lines_of(const char *tail)
 
 static void print_stderr(const struct group *group, FILE *out)
 {
-    g_autofree char *path = phrase_shown(group->stderr_path, G_MAXINT);
+    g_autofree char *path = xp_shown_line(group->stderr_path);
     char tail[TAIL_BYTES + 1] = "";
     const char *fault = read_tail(group->stderr_path, tail);
     g_autoptr(GPtrArray) lines = lines_of(tail);
@@ -180,7 +181,7 @@ static void print_stderr(const struct group *group, FILE *out)
 static void print_group(const struct group *group, FILE *out)
 {
     g_autofree char *program = phrase_shown(group->program, LONGEST_PROGRAM);
-    g_autofree char *cause = phrase_shown(group->cause, G_MAXINT);
+    g_autofree char *cause = xp_shown_line(group->cause);
 
     fprintf(out, "%s of %s%s %s:", phrase_jobs(group->count).text, program,
             group->programs_differ ? " and the like" : "", cause);

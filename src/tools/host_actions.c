@@ -1,6 +1,5 @@
 #include "tools/host_actions.h"
 
-#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include "client/pool.h"
 #include "config/config.h"
 #include "config/pool_dir.h"
+#include "tools/json_output.h"
 #include "tools/phrase.h"
 #include "tools/table.h"
 #include "wire/trust.h"
@@ -87,8 +87,9 @@ static int report_membership(const struct client *client, struct xp_error *err)
     int rc = membership_load(&membership, client_pool_dir(client), err);
 
     if (rc == 0)
-        printf("This host has joined the pool at %s as %s (%s).\n", membership.head_address,
-               membership.name, host_roles_text(membership.roles));
+        phrase_print_line(stdout, 0, "This host has joined the pool at %s as %s (%s).",
+                          membership.head_address, membership.name,
+                          host_roles_text(membership.roles));
     if (rc == 0 && !(membership.roles & HOST_SUBMITS) && has_queue(client))
         xp_note("it had a queue of its own; any jobs in that wait, unseen, until 'xpool leave'");
     membership_clear(&membership);
@@ -137,8 +138,10 @@ int host_revoke(struct client *client, const char *name, struct xp_error *err)
 {
     if (client_revoke(client, name, err) < 0)
         return -1;
-    printf("The host %s is shut out. Jobs that it was running start again when their leases end.\n",
-           name);
+    phrase_print_line(stdout, 0,
+                      "The host %s is shut out. Jobs that it was running start again when their "
+                      "leases end.",
+                      name);
     return 0;
 }
 
@@ -150,12 +153,12 @@ static const char *const states[] = {
 
 static void add_object(const struct client_host *host, void *array)
 {
-    json_array_append_new(array,
-                          json_pack("{ss sb sb ss so? ss}", "name", host->name, "executes",
-                                    !!(host->roles & HOST_EXECUTES), "submits",
-                                    !!(host->roles & HOST_SUBMITS), "domain", host->domain,
-                                    "address", *host->address ? json_string(host->address) : NULL,
-                                    "state", states[host->state]));
+    json_array_append_new(
+        array, json_pack("{so sb sb so so? ss}", "name", json_output_string(host->name), "executes",
+                         !!(host->roles & HOST_EXECUTES), "submits", !!(host->roles & HOST_SUBMITS),
+                         "domain", json_output_string(host->domain), "address",
+                         *host->address ? json_output_string(host->address) : NULL, "state",
+                         states[host->state]));
 }
 
 static int list_as_json(struct client *client, struct xp_error *err)
@@ -163,10 +166,8 @@ static int list_as_json(struct client *client, struct xp_error *err)
     json_t *array = json_array();
     int rc = client_list_hosts(client, add_object, array, err);
 
-    if (rc == 0) {
-        json_dumpf(array, stdout, JSON_INDENT(2));
-        putchar('\n');
-    }
+    if (rc == 0)
+        json_output_print(array);
     json_decref(array);
     return rc;
 }

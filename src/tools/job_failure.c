@@ -3,11 +3,11 @@
 #include <glob.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "config/lines.h"
 #include "job/job_summary.h"
 #include "job/match_macros.h"
 #include "job/parallel.h"
-#include "tools/phrase.h"
 
 job_id job_id_of(const struct classad *job)
 {
@@ -46,7 +46,7 @@ char *job_failure_reason(const struct classad *job)
 
     if (!reason || !*reason || classad_int_or(job, "JobStatus", 0) == JOB_STATUS_REMOVED)
         return NULL;
-    return phrase_shown(reason, G_MAXINT);
+    return xp_shown_line(reason);
 }
 
 /* The machine's values are not kept, so the files must tell. Takes path, and returns it or another.

@@ -14,6 +14,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/job_failure.c %D%/job_failure.h \
 	%D%/job_listing.c %D%/job_listing.h \
 	%D%/job_table.c %D%/job_table.h \
+	%D%/json_output.c %D%/json_output.h \
 	%D%/log_wait.c %D%/log_wait.h \
 	%D%/lookup.c %D%/lookup.h \
 	%D%/mpi_fit.c %D%/mpi_fit.h \

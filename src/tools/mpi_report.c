@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "job/managed.h"
 #include "job/parallel.h"
 #include "tools/cli.h"
@@ -10,7 +11,6 @@
 #include "tools/lookup.h"
 #include "tools/mpi_events.h"
 #include "tools/mpi_fit.h"
-#include "tools/phrase.h"
 
 #define IS_IDLE "JobStatus == 1"
 #define IS_HELD "JobStatus == 5"
@@ -161,7 +161,7 @@ static void print_tree(const struct classad *job, void *context)
     if (trees->printed++ > 0)
         putchar('\n');
     for (char **line = lines; *line; line++) {
-        g_autofree char *shown = phrase_shown(*line, G_MAXINT);
+        g_autofree char *shown = xp_shown_line(*line);
 
         puts(shown);
     }

@@ -63,7 +63,7 @@ struct phrase phrase_jobs(int64_t count)
 
 char *phrase_shown(const char *text, int most)
 {
-    g_autofree char *line = xp_one_line(g_utf8_make_valid(text, -1));
+    g_autofree char *line = xp_shown_line(text);
 
     if (g_utf8_strlen(line, -1) <= most)
         return g_steal_pointer(&line);
@@ -80,6 +80,6 @@ void phrase_print_line(FILE *out, int indent, const char *format, ...)
     va_start(args, format);
     text = g_strdup_vprintf(format, args);
     va_end(args);
-    shown = phrase_shown(text, G_MAXINT);
+    shown = xp_shown_line(text);
     fprintf(out, "%*s%s\n", indent, "", shown);
 }

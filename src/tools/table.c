@@ -86,7 +86,7 @@ static void keep_cell(struct table *table, const char *text)
     g_autofree char *shown = NULL;
 
     if (text[length]) {
-        shown = xp_one_line(g_utf8_make_valid(text, -1));
+        shown = xp_shown_line(text);
         text = shown;
         cell = (struct cell){ strlen(text), width_on_screen(text) };
     }

@@ -2,9 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "classad/classad.h"
 #include "tools/ad_output.h"
 #include "tools/cli.h"
+#include "tools/json_output.h"
 
 enum { OPTION_MY = 1, OPTION_TARGET, OPTION_TYPED, OPTION_NEW };
 
@@ -115,25 +117,39 @@ static int load_ad(const char *source, struct classad **ad, struct xp_error *err
 
 /* Actions */
 
-static void print_line(GString *line)
+static void print_json(const GString *json)
 {
-    puts(line->str);
-    g_string_free(line, TRUE);
+    json_output_write(stdout, json->str);
+    putchar('\n');
+}
+
+/* The value is all that is printed, so its own lines and tabs can pass for nothing else. */
+static void print_lines(char *text)
+{
+    for (char separator = '\n'; separator; text += strlen(text) + 1) {
+        char *end = text + strcspn(text, "\n\t");
+
+        separator = *end;
+        *end = '\0';
+        printf("%s%c", xp_one_line(text), separator ? separator : '\n');
+    }
 }
 
 static int print_value(const struct request *request, const struct classad *my,
                        const struct classad *target, struct xp_error *err)
 {
     struct classad_expr *expr = classad_expr_parse(request->operands->pdata[0], CLASSAD_NEW, err);
+    g_autoptr(GString) text = g_string_new(NULL);
     struct classad_expr *value;
-    GString *line;
 
     if (!expr)
         return BAD_SYNTAX;
     value = classad_eval(expr, my, target);
-    line = g_string_new(NULL);
-    (request->typed ? classad_literal_print_typed : classad_literal_print)(line, value);
-    print_line(line);
+    (request->typed ? classad_literal_print_typed : classad_literal_print)(text, value);
+    if (request->typed)
+        print_json(text);
+    else
+        print_lines(text->str);
     classad_expr_unref(value);
     classad_expr_unref(expr);
     return 0;
@@ -161,13 +177,13 @@ static int evaluate(const struct request *request, struct xp_error *err)
 static void print_match_as_json(const struct classad *job, const struct classad *machine)
 {
     struct classad *outcome = classad_new();
-    GString *line = g_string_new(NULL);
+    g_autoptr(GString) json = g_string_new(NULL);
 
     classad_set_bool(outcome, "match", classad_match(job, machine));
     classad_set_real(outcome, "job_rank", classad_rank(job, machine));
     classad_set_real(outcome, "machine_rank", classad_rank(machine, job));
-    classad_print(line, outcome, CLASSAD_JSON);
-    print_line(line);
+    classad_print(json, outcome, CLASSAD_JSON);
+    print_json(json);
     classad_unref(outcome);
 }
 

@@ -1,8 +1,8 @@
 /* xuserprio - shows and changes what decides users' shares. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "config/value_text.h"
-#include "tools/phrase.h"
 #include "tools/share_table.h"
 
 enum { OPTION_SET_FACTOR = 1, OPTION_RESET_FACTOR, OPTION_RESET_USAGE, OPTION_QUOTAS };
@@ -82,7 +82,7 @@ static int change(struct client *client, const struct request *request, struct x
     bool forgives = request->change == OPTION_RESET_USAGE;
     g_autofree char *name = client_set_user(
         client, request->user, forgives ? USER_FORGIVE : USER_SET_FACTOR, request->factor, err);
-    g_autofree char *shown = name ? phrase_shown(name, G_MAXINT) : NULL;
+    g_autofree char *shown = name ? xp_shown_line(name) : NULL;
 
     if (!name)
         return -1;

@@ -31,12 +31,23 @@ static void skip_blanks(struct dag_reader *reader, char *from)
     reader->rest = from + strspn(from, " \t");
 }
 
+/* Where the word ends. A name may have both kinds of quote, so in a rescue file a doubled one
+ * stands for itself. */
+static char *close_quotes(const struct dag_reader *reader, char *word, char quote)
+{
+    char *end = strchrnul(word, quote);
+
+    for (; reader->is_rescue && *end && end[1] == quote; end = strchrnul(end + 1, quote))
+        memmove(end, end + 1, strlen(end));
+    return end;
+}
+
 char *dag_word(struct dag_reader *reader)
 {
-    const char quote[] = { *reader->rest, '\0' };
-    bool is_quoted = *quote == '"' || *quote == '\'';
+    char quote = *reader->rest;
+    bool is_quoted = quote == '"' || quote == '\'';
     char *word = reader->rest + is_quoted;
-    char *end = word + strcspn(word, is_quoted ? quote : " \t");
+    char *end = is_quoted ? close_quotes(reader, word, quote) : word + strcspn(word, " \t");
 
     if (is_quoted && !*end)
         dag_fail(reader, "a quote is not closed");

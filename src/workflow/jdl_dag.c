@@ -22,7 +22,8 @@ static int begin(void *context, int most_running, struct xp_error *err XP_UNUSED
 static int add_node(void *context, const char *name, int retries, struct xp_error *err)
 {
     struct graph *graph = ((struct reading *)context)->workflow->graph;
-    int number = graph_add(graph, name, NODE_JOB, err);
+    int number =
+        *name ? graph_add(graph, name, NODE_JOB, err) : xp_fail(err, "a node needs a name");
 
     if (number >= 0)
         graph_node(graph, number)->rules.retries = retries;

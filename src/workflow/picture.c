@@ -29,15 +29,16 @@ const char *node_state_name(enum node_state state)
 
 /* DOT */
 
-/* No node's name has a +, but for those of splices, and none of those begins with it. */
+/* No node's name has a +, but for those of splices, and none of those begins with it. DOT quotes as
+ * ads do, and shows any other escape as its code. */
 static void add_id(GString *out, const struct graph *graph, int number)
 {
-    g_string_append_c(out, '"');
-    if (graph_node(graph, number)->kind == NODE_JOIN)
-        g_string_append_printf(out, "+%d", number);
-    for (const char *at = graph_node(graph, number)->name; *at; at++)
-        g_string_append_c(*at == '"' || *at == '\\' ? g_string_append_c(out, '\\') : out, *at);
-    g_string_append_c(out, '"');
+    const struct node *node = graph_node(graph, number);
+
+    if (node->kind == NODE_JOIN)
+        g_string_append_printf(out, "\"+%d\"", number);
+    else
+        classad_string_print(out, node->name);
 }
 
 static bool is_hidden(const struct node *node)
@@ -97,15 +98,6 @@ void picture_dot(GString *out, const struct graph *graph, const struct engine *e
 
 /* The node status file */
 
-static void add_string(GString *out, const char *text)
-{
-    struct classad *holder = classad_new();
-
-    classad_set_string(holder, "Text", text);
-    classad_expr_print(out, classad_expr_at(holder, 0), CLASSAD_NEW);
-    classad_unref(holder);
-}
-
 static void add_state(GString *out, const char *name, enum node_state state)
 {
     g_string_append_printf(out, "  %s = %d; /* \"%s\" */\n", name, state,
@@ -119,7 +111,7 @@ static void add_whole(GString *out, const struct snapshot *snapshot, int64_t now
 
     g_string_append(out, "[\n  Type = \"DagStatus\";\n  DagFiles = {\n");
     for (char **file = snapshot->charter.list[CHARTER_FILES]; *file; file++) {
-        add_string(g_string_append(out, "    "), *file);
+        classad_string_print(g_string_append(out, "    "), *file);
         g_string_append(out, file[1] ? ",\n" : "\n");
     }
     g_string_append_printf(out, "  };\n  Timestamp = %" PRId64 ";\n", now_s);
@@ -138,9 +130,10 @@ static void add_node(GString *out, const struct snapshot *snapshot, int number)
     enum node_state state = engine_state(snapshot->engine, number);
     g_autofree char *details = state == NODE_FAILED ? node_failure(node) : g_strdup("");
 
-    add_string(g_string_append(out, "[\n  Type = \"NodeStatus\";\n  Node = "), node->name);
+    classad_string_print(g_string_append(out, "[\n  Type = \"NodeStatus\";\n  Node = "),
+                         node->name);
     add_state(g_string_append(out, ";\n"), "NodeStatus", state);
-    add_string(g_string_append(out, "  StatusDetails = "), details);
+    classad_string_print(g_string_append(out, "  StatusDetails = "), details);
     g_string_append_printf(
         out, ";\n  RetryCount = %d;\n  JobProcsQueued = %d;\n  JobProcsHeld = %d;\n]\n",
         node->progress.try, extras->queued_jobs, extras->held_jobs);

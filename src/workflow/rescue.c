@@ -47,6 +47,21 @@ static bool is_spent(const char *path)
     return g_file_get_contents(path, &text, NULL, NULL) && g_str_has_suffix(text, SPENT_MARK);
 }
 
+/* A node's name as dag_word() reads it back from a rescue file. */
+static char *word_for(const char *name)
+{
+    bool is_keyword =
+        g_ascii_strcasecmp(name, "ALL_NODES") == 0 || g_ascii_strcasecmp(name, "ALL-NODES") == 0;
+    GString *word = g_string_new(name);
+    char quote = strchr(name, '"') ? '\'' : '"';
+
+    if (!is_keyword && !strchr(name, ' ') && !strchr("\"'", *name) && !g_str_has_suffix(name, "\\"))
+        return g_string_free(word, FALSE);
+    if (quote == '\'')
+        g_string_replace(word, "'", "''", 0);
+    return g_string_free(g_string_append_c(g_string_prepend_c(word, quote), quote), FALSE);
+}
+
 /* Resuming */
 
 void rescue_plan(struct charter *charter)
@@ -79,12 +94,20 @@ static char *tell_skipped(const struct graph *graph, const char *file)
                         file, count, graph_count_nodes(graph), names->str));
 }
 
+/* Older files have every name bare. */
+static bool is_marked(GHashTable *names, const char *name)
+{
+    g_autofree char *word = word_for(name);
+
+    return g_hash_table_contains(names, word) || g_hash_table_contains(names, name);
+}
+
 static void mark_stale(struct graph *graph, GHashTable *names)
 {
     for (int i = 0; i < graph_size(graph); i++) {
         struct node *node = graph_node(graph, i);
 
-        if (node->kind == NODE_SUBDAG && (!names || g_hash_table_contains(names, node->name)))
+        if (node->kind == NODE_SUBDAG && (!names || is_marked(names, node->name)))
             node->progress.is_stale = true;
     }
 }
@@ -164,28 +187,19 @@ static void add_heading(GString *text, const struct snapshot *snapshot)
     g_string_append(text, "<ENDLIST>\n\n");
 }
 
-static void begin_line(GString *text, const char *command, const char *name)
-{
-    bool is_plain = !strchr(name, ' ') && !strchr("\"'", *name) && !g_str_has_suffix(name, "\\") &&
-                    g_ascii_strcasecmp(name, "ALL_NODES") != 0;
-    const char *quote = is_plain ? "" : strchr(name, '"') ? "'" : "\"";
-
-    g_string_append_printf(text, "%s %s%s%s", command, quote, name, quote);
-}
-
 /* With its retries restored a node gets no line, so that a change of the DAG file counts. */
 static void add_node(GString *text, const struct node *node, bool resets_retries)
 {
     const struct node_rules *rules = &node->rules;
+    g_autofree char *word = word_for(node->name);
 
     if (node->progress.is_stale)
-        g_string_append_printf(text, STALE_MARK "%s\n", node->name);
+        g_string_append_printf(text, STALE_MARK "%s\n", word);
     if (node->progress.stage == STAGE_SUCCEEDED) {
-        begin_line(text, "DONE", node->name);
-        g_string_append_c(text, '\n');
+        g_string_append_printf(text, "DONE %s\n", word);
     } else if (!resets_retries && node->progress.try > 0) {
-        begin_line(text, "RETRY", node->name);
-        g_string_append_printf(text, " %d", MAX(rules->retries - node->progress.try, 0));
+        g_string_append_printf(text, "RETRY %s %d", word,
+                               MAX(rules->retries - node->progress.try, 0));
         if (rules->unless_exit != RESULT_NONE)
             g_string_append_printf(text, " UNLESS-EXIT %d", rules->unless_exit);
         g_string_append_c(text, '\n');

@@ -104,6 +104,33 @@ static void test_old_syntax_keeps_backslashes_and_lets_nothing_forge_a_line(void
     classad_unref(ad);
 }
 
+static void test_old_syntax_lets_no_string_swallow_the_next(void)
+{
+    struct classad *ad = ad_from("[a = {\"x\\\\\", \", 7, \"}; b = \"y\\\\\"]");
+    struct classad *read = classad_parse(ad_text(ad, CLASSAD_OLD), CLASSAD_OLD, NULL);
+
+    UNIT_REQUIRE(read);
+    UNIT_ASSERT_TEXT(value_in(read, "size(a) == 2 && a[0] is \"x\\\\\" && b is \"y\\\\\""), "true");
+    classad_unref(read);
+    classad_unref(ad);
+}
+
+static void test_only_a_plain_word_starts_a_line_without_quotes(void)
+{
+    static const char *const rows[][2] = {
+        { "Error", "Error" },     { "a.b-1", "a.b-1" }, { "Owner = 1 //", "'Owner = 1 //'" },
+        { "Owner ", "'Owner '" }, { "--", "'--'" },     { "", "''" },
+        { "a'\n", "'a\\'\\n'" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+
+        classad_old_name_print(text, rows[i][0]);
+        UNIT_ASSERT_TEXT(text->str, rows[i][1]);
+    }
+}
+
 static void test_json_has_literals_as_values_and_the_rest_as_text(void)
 {
     struct classad *ad = ad_from("[a = 0.1; b = undefined; c = {1, [d = x + 1]}; e = error]");
@@ -126,5 +153,7 @@ UNIT_SUITE(print)
     CU_ADD_TEST(suite, test_expressions_print_as_they_were_written);
     CU_ADD_TEST(suite, test_a_zone_that_no_date_can_spell_is_kept);
     CU_ADD_TEST(suite, test_old_syntax_keeps_backslashes_and_lets_nothing_forge_a_line);
+    CU_ADD_TEST(suite, test_old_syntax_lets_no_string_swallow_the_next);
+    CU_ADD_TEST(suite, test_only_a_plain_word_starts_a_line_without_quotes);
     CU_ADD_TEST(suite, test_json_has_literals_as_values_and_the_rest_as_text);
 }

@@ -74,7 +74,7 @@ static void test_no_ads_are_no_text_or_an_empty_array(void)
     UNIT_ASSERT_TEXT(printed("-json -long", 0, ""), "[]\n");
 }
 
-static const char forged_note[] = "a\nOwner = root\033[2J\xc2\x9b\x7f";
+static const char forged_note[] = "a\nOwner = root\033[2J\xc2\x9b\x7f\xe2\x80\xa8";
 
 static void test_text_forges_no_line_and_steers_no_terminal(void)
 {
@@ -84,7 +84,7 @@ static void test_text_forges_no_line_and_steers_no_terminal(void)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         const char *text = printed(formats[i], 1, forged_note);
 
-        UNIT_ASSERT_TEXT(strpbrk(text, "\n\033\x9b\x7f"), "\n");
+        UNIT_ASSERT_TEXT(strpbrk(text, "\n\033\x9b\x7f\xa8"), "\n");
     }
 }
 
@@ -93,7 +93,7 @@ static void test_json_keeps_the_text_exactly(void)
     const char *text = printed("-json", 2, forged_note);
     json_t *ads = json_loads(text, 0, NULL);
 
-    CU_ASSERT_PTR_NULL(strpbrk(text, "\033\x9b\x7f"));
+    CU_ASSERT_PTR_NULL(strpbrk(text, "\033\x9b\x7f\xa8"));
     CU_ASSERT_EQUAL(json_array_size(ads), 2);
     UNIT_ASSERT_TEXT(json_string_value(json_object_get(json_array_get(ads, 1), "note")),
                      forged_note);
