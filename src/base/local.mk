@@ -5,6 +5,7 @@ noinst_LIBRARIES += %D%/libbase.a
 	%D%/control.h \
 	%D%/error.c %D%/error.h \
 	%D%/frame.c %D%/frame.h \
+	%D%/hash.c %D%/hash.h \
 	%D%/launch.c %D%/launch.h \
 	%D%/log.c %D%/log.h \
 	%D%/memory.c %D%/memory.h \

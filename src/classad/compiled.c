@@ -3,6 +3,8 @@
 
 #include "classad/cells.h"
 
+enum { NODES_PER_STEP = 4 };
+
 /* Of one program, for one pair of ads. */
 struct run {
     const struct classad *my;
@@ -135,6 +137,7 @@ static bool run_program(const struct ca_node *program, const struct classad *my,
     run.my = my;
     run.target = target;
     run.is_evaluating = false;
+    classad_meter.work += 1 + program->size / NODES_PER_STEP;
     *value = operand(&run, program);
     if (!run.is_evaluating)
         return true;

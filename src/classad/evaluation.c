@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { BLOCK_SIZE = 8192 };
+enum { BLOCK_SIZE = 8192, PRINT_STEPS = 8, PRINTED_BYTES_PER_STEP = 2 };
 
 struct ca_cleanup {
     struct ca_cleanup *next;
@@ -10,8 +10,18 @@ struct ca_cleanup {
     void *resource;
 };
 
+/* One that passed a limit has used all that it was given, and one more. A cycle is found early. */
+static int64_t steps_used(const struct ca_evaluation *evaluation)
+{
+    int64_t left = MAX(evaluation->steps_left, evaluation->steps_at_cycle);
+    int64_t bytes = (int64_t)(evaluation->bytes_given - evaluation->bytes_left);
+
+    return MAX(evaluation->steps_given - left, bytes / CA_BYTES_PER_STEP);
+}
+
 void ca_evaluation_end(struct ca_evaluation *evaluation)
 {
+    classad_charge(steps_used(evaluation));
     while (evaluation->cleanups) {
         struct ca_cleanup *cleanup = evaluation->cleanups;
 
@@ -93,6 +103,12 @@ struct ca_value ca_take_string(struct ca_evaluation *evaluation, GString *text)
 
     g_string_free(text, TRUE);
     return string;
+}
+
+struct ca_value ca_take_printed(struct ca_evaluation *evaluation, GString *text)
+{
+    ca_spend(evaluation, PRINT_STEPS + (int64_t)text->len / PRINTED_BYTES_PER_STEP);
+    return ca_take_string(evaluation, text);
 }
 
 bool ca_string_fits(struct ca_evaluation *evaluation, const GString *text)

@@ -9,6 +9,7 @@
 
 #include <stdalign.h>
 
+#include "classad/meter.h"
 #include "classad/value.h"
 
 enum {
@@ -19,25 +20,38 @@ enum {
 struct ca_evaluation {
     int64_t steps_left;     /* below 0 once aborted */
     int64_t steps_at_cycle; /* what was left when it was aborted for its depth; else -1 */
+    int64_t steps_given;
     int depth_left;
     size_t bytes_left;
+    size_t bytes_given;
     char *free_start;
     char *free_end;
     struct ca_cleanup *cleanups;
     alignas(8) char first_block[1024];
 };
 
-static inline void ca_evaluation_begin(struct ca_evaluation *evaluation)
+static inline void ca_evaluation_begin_with(struct ca_evaluation *evaluation, int64_t steps,
+                                            size_t bytes)
 {
-    evaluation->steps_left = CLASSAD_MAX_EVAL_STEPS;
+    evaluation->steps_left = evaluation->steps_given = steps;
     evaluation->steps_at_cycle = -1;
     evaluation->depth_left = CLASSAD_MAX_EVAL_DEPTH;
-    evaluation->bytes_left = CLASSAD_MAX_EVAL_BYTES;
+    evaluation->bytes_left = evaluation->bytes_given = bytes;
     evaluation->free_start = evaluation->first_block;
     evaluation->free_end = evaluation->first_block + sizeof evaluation->first_block;
     evaluation->cleanups = NULL;
 }
 
+/* Within the ration that is in force. */
+static inline void ca_evaluation_begin(struct ca_evaluation *evaluation)
+{
+    int64_t steps = CLAMP(classad_meter.steps_left, 0, CLASSAD_MAX_EVAL_STEPS);
+
+    ca_evaluation_begin_with(evaluation, steps,
+                             MIN(steps * CA_BYTES_PER_STEP, CLASSAD_MAX_EVAL_BYTES));
+}
+
+/* Puts its work on the meter. */
 void ca_evaluation_end(struct ca_evaluation *evaluation);
 
 static inline bool ca_aborted(const struct ca_evaluation *evaluation)
@@ -69,6 +83,8 @@ void ca_defer(struct ca_evaluation *evaluation, GDestroyNotify release, void *re
 struct ca_value ca_copy_string(struct ca_evaluation *evaluation, const char *bytes, size_t length);
 /* The same, and frees text. */
 struct ca_value ca_take_string(struct ca_evaluation *evaluation, GString *text);
+/* The same for a value or a tree that was printed, which is slower than a copy. */
+struct ca_value ca_take_printed(struct ca_evaluation *evaluation, GString *text);
 /* For loops that build a string: false, with the evaluation aborted, once text is too long. */
 bool ca_string_fits(struct ca_evaluation *evaluation, const GString *text);
 

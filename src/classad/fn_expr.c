@@ -72,7 +72,7 @@ static struct ca_value unparse(const struct ca_call *call)
     text = g_string_new(NULL);
     if (expr)
         ca_print_expr(text, expr, CA_STYLE_UNPARSE);
-    return ca_take_string(call->evaluation, text);
+    return ca_take_printed(call->evaluation, text);
 }
 
 /* unresolved() */
@@ -117,7 +117,7 @@ static void search_select(struct search *search, struct place place)
         return;
     text = g_string_new(NULL);
     ca_print_expr(text, place.expr, CA_STYLE_STRING);
-    base = ca_take_string(search->evaluation, text);
+    base = ca_take_printed(search->evaluation, text);
     if (base.type == CLASSAD_STRING)
         g_tree_insert(search->missing, (char *)base.string, NULL);
 }

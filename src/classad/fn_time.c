@@ -231,7 +231,7 @@ static struct ca_value interval(const struct ca_call *call)
         return ca_error();
     text = g_string_new(NULL);
     ca_span_print(text, number.integer, 1);
-    return ca_take_string(call->evaluation, text);
+    return ca_take_printed(call->evaluation, text);
 }
 
 const struct ca_function ca_time_functions[] = {

@@ -101,7 +101,7 @@ struct ca_value ca_to_string(struct ca_evaluation *evaluation, struct ca_value v
         ca_span_print(text, ca_truncate(value.real), 2);
     else
         print_value(evaluation, text, value, 0);
-    return ca_take_string(evaluation, text);
+    return ca_take_printed(evaluation, text);
 }
 
 static struct ca_value to_string(const struct ca_call *call)

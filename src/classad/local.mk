@@ -19,6 +19,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/function.c %D%/function.h \
 	%D%/inspect.c %D%/inspect.h \
 	%D%/json.c %D%/json.h \
+	%D%/meter.c %D%/meter.h \
 	%D%/plain.c %D%/plain.h \
 	%D%/name.c %D%/name.h \
 	%D%/operator.c %D%/operator.h \

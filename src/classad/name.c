@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "classad/classad.h"
+#include "classad/meter.h"
 
 enum { BYTES_PER_NAME = 64 }; /* apart from its text */
 enum { RECENT_NAMES = 512 };
@@ -24,12 +26,14 @@ static const struct {
 
 static const char *const keywords[] = { "true", "false", "undefined", "error", "is", "isnt", NULL };
 
+static int64_t *lent_bytes;
+
 static GHashTable *spellings(void)
 {
     static GHashTable *table;
 
     if (!table)
-        table = g_hash_table_new(g_str_hash, g_str_equal);
+        table = g_hash_table_new(xp_hash_text, g_str_equal);
     return table;
 }
 
@@ -82,17 +86,33 @@ const struct ca_name *ca_name_intern(const char *text)
     return name ? name : add_spelling(text);
 }
 
-const struct ca_name *ca_name_intern_computed(const char *text)
+static const struct ca_name *intern_within(const char *text, int64_t *bytes_left)
 {
-    static size_t spent;
     const struct ca_name *name = find_spelling(text);
 
     if (name)
         return name;
-    if (spent >= CLASSAD_MAX_EVAL_NAMES)
+    if (*bytes_left <= 0)
         return ca_name_find_key(text);
-    spent += BYTES_PER_NAME + strlen(text);
+    *bytes_left -= BYTES_PER_NAME + (int64_t)strlen(text);
     return add_spelling(text);
+}
+
+void classad_lend_names(int64_t *bytes)
+{
+    lent_bytes = bytes;
+}
+
+const struct ca_name *ca_name_intern_parsed(const char *text)
+{
+    return lent_bytes ? intern_within(text, lent_bytes) : ca_name_intern(text);
+}
+
+const struct ca_name *ca_name_intern_computed(const char *text)
+{
+    static int64_t bytes_left = CLASSAD_MAX_EVAL_NAMES;
+
+    return intern_within(text, &bytes_left);
 }
 
 const struct ca_name *ca_name_find_key(const char *text)

@@ -29,6 +29,8 @@ static inline uint32_t ca_hash_address(const void *address)
 }
 
 const struct ca_name *ca_name_intern(const char *text);
+/* NULL if it is new, and the allowance of classad_lend_names() is used up. */
+const struct ca_name *ca_name_intern_parsed(const char *text);
 /* For text that an evaluation built, which may differ every time. Once such names have taken
  * CLASSAD_MAX_EVAL_NAMES bytes, returns the key of a known name, and NULL for any other. */
 const struct ca_name *ca_name_intern_computed(const char *text);

@@ -8,17 +8,20 @@
 #include <string.h>
 
 enum { COMPILE_STEPS = 200, COMPILE_STEPS_PER_BYTE = 4, REACH_PER_STEP = 64 };
+enum { CASELESS_RANGE_STEPS = CLASSAD_MAX_EVAL_STEPS / 8, CLASS_BYTES_PER_TEST = 4 };
 
 struct ca_pattern {
     pcre2_code *code;
     uint32_t flags;
     size_t reach; /* how far one item may read, only to fail and leave no trace of its work */
+    size_t tests; /* how many it may take to judge one character, beyond the usual one */
 };
 
 struct meter {
     struct ca_evaluation *evaluation;
     size_t position;
     size_t item_steps;
+    size_t tests;
 };
 
 static uint32_t flags_of(const char *options)
@@ -51,16 +54,47 @@ static size_t reach_of(const pcre2_code *code, const char *text)
     return back_references > 0 ? SIZE_MAX : reach;
 }
 
+/* As in (*UTF) and (*UCP). */
+static bool sets_mode(const char *text)
+{
+    return g_str_has_prefix(text, "(*");
+}
+
+/* A class of Unicode characters is a list that is gone through, and no bitmap. */
+static size_t tests_of(const char *text)
+{
+    bool is_wide = sets_mode(text) || strstr(text, "\\p") || strstr(text, "\\P");
+
+    return is_wide ? 1 + strlen(text) / CLASS_BYTES_PER_TEST : 0;
+}
+
+/* To ignore case in a range, PCRE2 looks at each of its characters, which may be a million. */
+static int64_t range_steps(const char *text, uint32_t flags)
+{
+    int64_t steps = 0;
+
+    if (!sets_mode(text) || !(flags & PCRE2_CASELESS || (strstr(text, "(?") && strchr(text, 'i'))))
+        return 0;
+    while ((text = strchr(text, '-'))) {
+        unsigned char last = *++text;
+
+        if (last == '\\' || last >= 0xe0 || g_ascii_isspace(last))
+            steps += CASELESS_RANGE_STEPS;
+    }
+    return steps;
+}
+
 struct ca_pattern *ca_pattern_new(struct ca_evaluation *evaluation, const char *text,
                                   const char *options)
 {
-    struct ca_pattern pattern = { .flags = flags_of(options) };
+    struct ca_pattern pattern = { .flags = flags_of(options), .tests = tests_of(text) };
     size_t length = strlen(text);
     size_t size = 0;
     PCRE2_SIZE place;
     int cause;
 
-    if (!ca_spend(evaluation, COMPILE_STEPS + COMPILE_STEPS_PER_BYTE * length))
+    if (!ca_spend(evaluation, COMPILE_STEPS + COMPILE_STEPS_PER_BYTE * length) ||
+        !ca_spend(evaluation, range_steps(text, pattern.flags)))
         return NULL;
     pattern.code = pcre2_compile((PCRE2_SPTR)text, length, pattern.flags, &cause, &place, NULL);
     if (!pattern.code)
@@ -89,7 +123,8 @@ static int charge(pcre2_callout_block *progress, void *data)
     int64_t moved = llabs((int64_t)progress->current_position - (int64_t)meter->position);
 
     meter->position = progress->current_position;
-    ca_spend(meter->evaluation, meter->item_steps + moved / CA_BYTES_PER_STEP);
+    ca_spend(meter->evaluation,
+             meter->item_steps + (moved + (moved + 1) * meter->tests) / CA_BYTES_PER_STEP);
     return ca_aborted(meter->evaluation) ? PCRE2_ERROR_CALLOUT : 0;
 }
 
@@ -110,10 +145,14 @@ bool ca_pattern_find(struct ca_evaluation *evaluation, const struct ca_pattern *
     static pcre2_match_context *context;
     static pcre2_match_data *data;
     size_t from = match ? match->from : 0;
-    struct meter meter = { evaluation, from,
-                           1 + MIN(pattern->reach, subject.length) / REACH_PER_STEP };
+    size_t reach = MIN(pattern->reach, subject.length);
+    struct meter meter = { evaluation, from, 1 + reach * (1 + pattern->tests) / REACH_PER_STEP,
+                           pattern->tests };
     int rc;
 
+    /* One item may pass over all of the subject before it is charged. */
+    if (!ca_spend(evaluation, subject.length * pattern->tests / CA_BYTES_PER_STEP))
+        return false;
     if (!context) {
         context = pcre2_match_context_create(NULL);
         data = pcre2_match_data_create(CA_PATTERN_GROUPS, NULL);

@@ -42,8 +42,8 @@ static const char *read_name(const char *at, const struct ca_name **name)
     text[length] = '\0';
     if (strncmp(at + length, " = ", 3) != 0)
         return NULL;
-    *name = ca_name_intern(text);
-    return (*name)->needs_quotes ? NULL : at + length + 3;
+    *name = ca_name_intern_parsed(text);
+    return !*name || (*name)->needs_quotes ? NULL : at + length + 3;
 }
 
 static const char *read_number(const char *at, struct ca_value *value)

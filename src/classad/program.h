@@ -5,7 +5,7 @@
  * What has no node of its own is left to the evaluator.
  *
  * Compiling, and the evaluator's part in a run, each get CA_PROGRAM_STEPS. That is so little that
- * evaluating the same tree whole could pass no limit, so a program need not count anything. */
+ * evaluating the same tree whole could pass no limit, so a program need not count its steps. */
 #ifndef XP_CLASSAD_PROGRAM_H
 #define XP_CLASSAD_PROGRAM_H
 
@@ -56,9 +56,7 @@ uint32_t ca_column_count(void);
 
 static inline void ca_program_evaluation_begin(struct ca_evaluation *evaluation)
 {
-    ca_evaluation_begin(evaluation);
-    evaluation->steps_left = CA_PROGRAM_STEPS;
-    evaluation->bytes_left = CA_PROGRAM_BYTES;
+    ca_evaluation_begin_with(evaluation, CA_PROGRAM_STEPS, CA_PROGRAM_BYTES);
 }
 
 /* For a value that an operator may go on to read. */

@@ -3,6 +3,7 @@
 #include "classad/function.h"
 
 enum side { MINE = 1, THEIRS = 2 };
+enum { NAME_STEPS = 8 };
 
 /* Expressions of `my`, each walked once however many refer to it. */
 struct worklist {
@@ -26,6 +27,7 @@ static void note_name(struct walk *walk, const struct ca_name *key, int sides)
     const struct classad_expr *expr = ca_ad_find(walk->my, key);
     struct worklist *list = &walk->lists[walk->displaced];
 
+    classad_meter.work += NAME_STEPS;
     if (walk->displaced)
         sides = MINE | THEIRS;
     if (key->role == CA_ROLE_CURRENT_TIME)
@@ -69,10 +71,11 @@ static void walk_operands(struct walk *walk, const struct classad_expr *expr)
 static void walk_subscript(struct walk *walk, const struct classad_expr *expr)
 {
     int side = side_named_by(walk, ca_operand(expr, 0));
-    const char *name = ca_expr_string(ca_operand(expr, 1));
+    const char *text = ca_expr_string(ca_operand(expr, 1));
+    const struct ca_name *name = side && text ? ca_name_intern_computed(text) : NULL;
 
-    if (side && name)
-        note_name(walk, ca_name_intern(name)->key, side);
+    if (name)
+        note_name(walk, name->key, side);
     else
         walk_operands(walk, expr);
 }
@@ -95,6 +98,7 @@ static void walk_call(struct walk *walk, const struct classad_expr *call)
 
 static void walk_expr(struct walk *walk, const struct classad_expr *expr)
 {
+    classad_meter.work++;
     switch (expr->kind) {
     case CA_REFERENCE:
         note_name(walk, expr->key, ca_ad_find(walk->my, expr->key) ? MINE : MINE | THEIRS);

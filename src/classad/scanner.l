@@ -4,6 +4,7 @@
  * Flex scans a copy of the text, so actions may decode a token in place. */
 %top{
 #include "classad/grammar.h"
+#include "classad/meter.h"
 #include "classad/quote.h"
 
 #define YYSTYPE CA_STYPE
@@ -39,8 +40,11 @@ static bool ends_operand(int token)
 
 static int name(struct ca_parser *parser, YYSTYPE *symbol, const char *text)
 {
-    symbol->name = parser->computed ? ca_name_intern_computed(text) : ca_name_intern(text);
-    return symbol->name ? NAME : FAULT;
+    symbol->name = parser->computed ? ca_name_intern_computed(text) : ca_name_intern_parsed(text);
+    if (symbol->name)
+        return NAME;
+    parser->token_fault = "one new attribute name too many";
+    return FAULT;
 }
 
 /* Where the old-syntax string that opens at text closes; 0 if it does not. An escaped quote
@@ -224,6 +228,7 @@ bool ca_parser_run(struct ca_parser *parser)
         parser->cause = "the text is longer than 1 GiB";
         return false;
     }
+    classad_meter.work += 2 * (int64_t)parser->length;
     ca_lex_init_extra(parser, &scanner);
     yyg = scanner;
     BEGIN(parser->goal == CA_GOAL_OLD_LINE ? OLD_NAME

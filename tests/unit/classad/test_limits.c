@@ -1,4 +1,6 @@
 /* Without its limit, each of these would overflow the stack, fill the memory or never end. */
+#include "classad/compiled.h"
+#include "classad/meter.h"
 #include "unit/classad/helpers.h"
 
 static char *nest(const char *before, const char *middle, const char *after, int count)
@@ -121,6 +123,87 @@ static void test_a_regular_expression_has_bounded_effort(void)
     classad_unref(ad);
 }
 
+static void test_unicode_patterns_pay_for_what_no_callout_sees(void)
+{
+    g_autofree char *text = nest("a", "", "", 200000);
+    g_autofree char *ranges = nest("\\x{100}-\\x{10ffff}", "", "", 300);
+    g_autofree char *properties = nest("\\p{Greek}", "", "", 500);
+    struct classad *ad = classad_new();
+
+    classad_set_string(ad, "Long", text);
+    classad_set_string(ad, "Ranges", ranges);
+    classad_set_string(ad, "Properties", properties);
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(\"(*UTF)^[a-zа-я]+$\", \"Жук\", \"i\")"), "true");
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(\"^\\\\p{L}+$\", Long)"), "true");
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(strcat(\"(*UTF)[\", Ranges, \"]\"), \"a\", \"i\")"),
+                     "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "regexp(strcat(\"^[^\", Properties, \"]*\"), Long)"), "error");
+    UNIT_ASSERT_TEXT(value_in(ad, "size(replaceAll(\"(*UTF)a\", Long, \"\"))"), "error");
+    classad_unref(ad);
+}
+
+static void test_a_ration_bounds_many_evaluations_together(void)
+{
+    struct classad *ad = series("1", "@ + @", 10);
+    int64_t before = classad_work();
+    int64_t each;
+    int64_t outer;
+
+    CU_ASSERT_EQUAL(classad_int_or(ad, "a10", 0), 1024);
+    each = classad_work() - before;
+    CU_ASSERT(each > 1024 && each < 10240);
+
+    outer = classad_ration_begin(2 * each);
+    CU_ASSERT_EQUAL(classad_int_or(ad, "a10", 0), 1024);
+    CU_ASSERT_EQUAL(classad_int_or(ad, "a10", 0), 1024);
+    CU_ASSERT_FALSE(classad_ration_is_spent());
+    CU_ASSERT_EQUAL(classad_int_or(ad, "a1", 0), 0);
+    CU_ASSERT_EQUAL(classad_int_or(ad, "a0", 0), 1);
+    CU_ASSERT(classad_ration_end(outer) < 0);
+    CU_ASSERT_EQUAL(classad_int_or(ad, "a10", 0), 1024);
+    classad_unref(ad);
+}
+
+static void test_what_a_spent_ration_spoils_is_not_kept(void)
+{
+    struct classad *ad =
+        ad_from("[Requirements = regexp(\"^a\", \"ab\") && size(strcat(1, 2)) == 2]");
+    struct classad_compiled compiled = { .ad = ad };
+    int64_t outer = classad_ration_begin(0);
+
+    classad_compiled_prepare(&compiled);
+    CU_ASSERT_FALSE(classad_accepts(ad, ad));
+    classad_ration_end(outer);
+    CU_ASSERT_TRUE(classad_accepts(ad, ad));
+    CU_ASSERT_TRUE(classad_compiled_accepts(&compiled, &compiled));
+    classad_compiled_clear(&compiled);
+    classad_unref(ad);
+}
+
+static void test_a_cycle_costs_only_its_depth(void)
+{
+    struct classad *ad = ad_from("[a = b; b = a]");
+    int64_t before = classad_work();
+
+    CU_ASSERT_EQUAL(classad_int_or(ad, "a", 7), 7);
+    CU_ASSERT(classad_work() - before < INT64_C(4) * CLASSAD_MAX_EVAL_DEPTH);
+    classad_unref(ad);
+}
+
+static void test_parsing_takes_new_names_from_an_allowance(void)
+{
+    struct xp_error err;
+    int64_t bytes = 1;
+
+    classad_lend_names(&bytes);
+    classad_unref(ad_from("[ TheLastNewName = 1 ]"));
+    classad_unref(ad_from("[ thelastNEWname = 2 ]"));
+    CU_ASSERT_PTR_NULL(classad_parse("[ OneMoreNewName = 1 ]", CLASSAD_NEW, &err));
+    UNIT_ASSERT_CONTAINS(err.text, "one new attribute name too many");
+    classad_lend_names(NULL);
+    classad_unref(ad_from("[ OneMoreNewName = 1 ]"));
+}
+
 static void test_unresolved_and_reads_follow_any_number_of_attributes(void)
 {
     struct classad *ad = series("TARGET.x", "@", 100000);
@@ -162,6 +245,11 @@ UNIT_SUITE(limits)
     CU_ADD_TEST(suite, test_growth_through_attributes_ends_in_error);
     CU_ADD_TEST(suite, test_values_that_hold_themselves_are_error);
     CU_ADD_TEST(suite, test_a_regular_expression_has_bounded_effort);
+    CU_ADD_TEST(suite, test_unicode_patterns_pay_for_what_no_callout_sees);
+    CU_ADD_TEST(suite, test_a_ration_bounds_many_evaluations_together);
+    CU_ADD_TEST(suite, test_what_a_spent_ration_spoils_is_not_kept);
+    CU_ADD_TEST(suite, test_a_cycle_costs_only_its_depth);
+    CU_ADD_TEST(suite, test_parsing_takes_new_names_from_an_allowance);
     CU_ADD_TEST(suite, test_unresolved_and_reads_follow_any_number_of_attributes);
     CU_ADD_TEST(suite, test_eval_cannot_make_up_names_without_end);
 }

@@ -1,0 +1,3 @@
+#include "classad/meter.h"
+
+struct classad_meter classad_meter = { .steps_left = INT64_MAX };
