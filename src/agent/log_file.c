@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "transfer/files.h"
+
 enum { READ_SIZE = 256 << 10 };
 
 struct batch {
@@ -101,9 +103,24 @@ static int write_rest(int fd, struct batch *batch)
     return 0;
 }
 
+/* Pages that could not be stored stay in memory as if they had been. They are dropped, so that the
+ * next try finds only the events that are on the disk. */
+static int sync_events(int fd)
+{
+    int code;
+
+    if (fdatasync(fd) == 0 || errno == EINVAL)
+        return 0;
+    code = errno;
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    errno = code;
+    return -1;
+}
+
 static enum log_result append(int fd, struct log_append *request, struct batch *batch)
 {
     int64_t *offset = &request->offset;
+    bool may_be_new = *offset == 0;
     struct stat status;
 
     /* Keeps out an agent that is being replaced. Some file systems have no locks. */
@@ -121,7 +138,9 @@ static enum log_result append(int fd, struct log_append *request, struct batch *
     if (batch->present < batch->text->len &&
         (write_rest(fd, batch) < 0 || (*offset = lseek(fd, 0, SEEK_CUR)) < 0))
         return LOG_FAILED;
-    return fdatasync(fd) < 0 && errno != EINVAL ? LOG_FAILED : LOG_WRITTEN;
+    if (sync_events(fd) < 0 || (may_be_new && files_sync_name(request->path) < 0))
+        return LOG_FAILED;
+    return LOG_WRITTEN;
 }
 
 enum log_result log_file_append(struct log_append *request, struct xp_error *err)

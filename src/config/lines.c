@@ -54,6 +54,18 @@ char *path_from(const char *directory, const char *path)
     return g_strconcat(directory, g_str_has_suffix(directory, "/") ? "" : "/", path, NULL);
 }
 
+char *path_pattern_from(const char *directory, const char *pattern)
+{
+    g_autoptr(GString) escaped = g_string_new(NULL);
+
+    for (; *directory; directory++) {
+        if (strchr("*?[{},\\", *directory))
+            g_string_append_c(escaped, '\\');
+        g_string_append_c(escaped, *directory);
+    }
+    return path_from(escaped->str, pattern);
+}
+
 static struct lines *lines_of_stream(FILE *stream, const char *name)
 {
     struct lines *lines = g_new0(struct lines, 1);

@@ -35,6 +35,8 @@ struct surroundings {
 
 /* An absolute path as it is, any other after directory; not normalised. Free with g_free(). */
 char *path_from(const char *directory, const char *path);
+/* The same for a pattern of glob(), for which the directory's own name must not be taken. */
+char *path_pattern_from(const char *directory, const char *pattern);
 
 struct lines;
 

@@ -91,6 +91,28 @@ void value_text_sort(char **items, size_t count, bool names)
         qsort(items, count, sizeof *items, names ? compare_names : compare_bytes);
 }
 
+static char *with_bytes_as_characters(const char *text)
+{
+    GString *wide = g_string_new(NULL);
+
+    for (; *text; text++)
+        g_string_append_unichar(wide, (unsigned char)*text);
+    return g_string_free(wide, FALSE);
+}
+
+/* GLib aborts on some text that is not UTF-8. */
+bool value_text_matches(const char *pattern, const char *text)
+{
+    g_autofree char *wide_pattern = NULL;
+    g_autofree char *wide_text = NULL;
+
+    if (g_utf8_validate(pattern, -1, NULL) && g_utf8_validate(text, -1, NULL))
+        return g_pattern_match_simple(pattern, text);
+    wide_pattern = with_bytes_as_characters(pattern);
+    wide_text = with_bytes_as_characters(text);
+    return g_pattern_match_simple(wide_pattern, wide_text);
+}
+
 char *value_text_after_word(const char *text, const char *word)
 {
     size_t length = strlen(word);

@@ -23,6 +23,9 @@ char **value_text_list(const char *text, const char *separators);
 /* Sorts a list bytewise or, if names, whatever the case. */
 void value_text_sort(char **items, size_t count, bool names);
 
+/* Whether text fits a pattern with * and ?. Unless both are UTF-8, a character is a byte. */
+bool value_text_matches(const char *pattern, const char *text);
+
 /* If text starts with `word`, in any case, and no name goes on from there: what follows it and its
  * blanks. Else NULL. */
 char *value_text_after_word(const char *text, const char *word);

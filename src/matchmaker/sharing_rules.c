@@ -109,7 +109,7 @@ bool sharing_rules_lists(const struct sharing_rules *rules, char *const *pattern
         g_autofree char *pattern =
             g_strconcat(*patterns, is_whole ? NULL : "@", rules->domain, NULL);
 
-        if (g_pattern_match_simple(pattern, owner))
+        if (value_text_matches(pattern, owner))
             return true;
     }
     return false;

@@ -108,8 +108,7 @@ static const char *locate(struct jdl_ad *job, const char *entry, const char *bas
 static size_t add_matches(struct sandbox *sandbox, const char *directory, const char *pattern)
 {
     g_autofree char *prefix = path_from(directory, "");
-    g_autofree char *escaped = g_regex_escape_string(directory, -1); /* for glob(), too */
-    g_autofree char *whole = path_from(escaped, pattern);
+    g_autofree char *whole = path_pattern_from(directory, pattern);
     size_t skipped = *pattern == '/' ? 0 : strlen(prefix);
     glob_t found = { 0 };
     size_t count = glob(whole, GLOB_BRACE | GLOB_NOSORT, NULL, &found) == 0 ? found.gl_pathc : 0;

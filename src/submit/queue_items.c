@@ -58,24 +58,11 @@ static bool takes_path(const struct matching *matching, const char *path)
     return !matching->seen || g_hash_table_add(matching->seen, g_strdup(path));
 }
 
-/* The pattern below directory, whose own name must not be taken for a pattern. */
-static char *pattern_from(const char *directory, const char *pattern)
-{
-    g_autoptr(GString) escaped = g_string_new(NULL);
-
-    for (; *directory; directory++) {
-        if (strchr("*?[\\", *directory))
-            g_string_append_c(escaped, '\\');
-        g_string_append_c(escaped, *directory);
-    }
-    return path_from(escaped->str, pattern);
-}
-
 /* Returns how many paths matched, wanted or not. */
 static size_t add_matches(GArray *list, const struct queue_line *pattern, const char *directory,
                           const struct matching *matching)
 {
-    g_autofree char *whole = pattern_from(directory, pattern->text);
+    g_autofree char *whole = path_pattern_from(directory, pattern->text);
     g_autofree char *prefix = path_from(directory, "");
     size_t skipped = pattern->text[0] == '/' ? 0 : strlen(prefix);
     glob_t found = { 0 };

@@ -52,7 +52,9 @@ int system_pool_make(const char *pool_dir, struct xp_error *err)
         return make_account(err);
     if (make_directory(pool_dir, err) < 0 || make_account(err) < 0)
         return -1;
-    if (!g_file_set_contents(mark, "This is the directory of a system pool.\n", -1, &error))
+    if (!g_file_set_contents_full(mark, "This is the directory of a system pool.\n", -1,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                  0644, &error))
         return xp_fail(err, "%s", error->message);
     return 0;
 }

@@ -22,9 +22,13 @@ bool baseline_is_reserved(const char *name)
     return g_str_has_prefix(name, NAME_OWN_PREFIX) || g_strv_contains(names, name);
 }
 
-static bool is_plain_file(const char *path, const char *name, struct stat *status)
+/* 1 if it is a regular file of the job's, 0 if not, or -1. */
+static int is_plain_file(const char *path, const char *name, struct stat *status,
+                         struct mishap *mishap)
 {
-    return !baseline_is_reserved(name) && stat(path, status) == 0 && S_ISREG(status->st_mode);
+    if (baseline_is_reserved(name))
+        return 0;
+    return files_look_at(path, status, mishap) < 0 ? -1 : S_ISREG(status->st_mode);
 }
 
 static char *mark_of(const char *name, const struct stat *status)
@@ -56,18 +60,25 @@ static int store(const char *scratch, const GString *marks)
 
 int baseline_note(const char *scratch, GHashTable *left_out, struct mishap *mishap)
 {
-    g_autoptr(GDir) entries = g_dir_open(scratch, 0, NULL);
+    g_auto(GStrv) names = files_list(scratch, mishap);
     g_autoptr(GString) marks = g_string_new(NULL);
     struct stat status;
 
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = name_join(scratch, name);
+    if (!names)
+        return -1;
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = name_join(scratch, *name);
         g_autofree char *mark = NULL;
+        int counts = g_hash_table_contains(left_out, *name)
+                         ? 0
+                         : is_plain_file(path, *name, &status, mishap);
 
-        if (g_hash_table_contains(left_out, name) || !is_plain_file(path, name, &status))
+        if (counts < 0)
+            return -1;
+        if (!counts)
             continue;
         backdate(path, &status);
-        mark = mark_of(name, &status);
+        mark = mark_of(*name, &status);
         g_string_append_printf(marks, "%s\n", mark);
     }
     if (marks->len > 0 && store(scratch, marks) < 0)
@@ -81,19 +92,20 @@ int baseline_changes(const char *scratch, files_visit_fn *visit, void *context,
     g_autofree char *file = name_join(scratch, BASELINE_FILE);
     g_autofree char *text = files_read(file, (size_t)TALK_MOST_FILES * LONGEST_LINE);
     g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GDir) entries = NULL;
+    g_auto(GStrv) names = files_list(scratch, mishap);
     struct stat status;
 
-    if (files_list(scratch, &entries, mishap) < 0)
+    if (!names)
         return -1;
     for (char *rest = text; rest;)
         g_hash_table_add(marks, strsep(&rest, "\n"));
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = name_join(scratch, name);
-        g_autofree char *mark = is_plain_file(path, name, &status) ? mark_of(name, &status) : NULL;
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = name_join(scratch, *name);
+        int counts = is_plain_file(path, *name, &status, mishap);
+        g_autofree char *mark = counts > 0 ? mark_of(*name, &status) : NULL;
 
-        if (mark && !g_hash_table_contains(marks, mark) &&
-            visit(context, path, name, &status, mishap) < 0)
+        if (counts < 0 || (mark && !g_hash_table_contains(marks, mark) &&
+                           visit(context, path, *name, &status, mishap) < 0))
             return -1;
     }
     return 0;

@@ -203,6 +203,16 @@ int delivery_take_folder(struct delivery *delivery, const struct plan_place *pla
 
 /* Taking contents */
 
+/* The kernel tells of a failed write once, to whoever waits first, and then not to fsync(). */
+static int write_back(struct sink *sink, struct mishap *mishap)
+{
+    sink->unstarted = 0;
+    if (sync_file_range(sink->fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) < 0 &&
+        errno != ESPIPE && errno != ENOSYS)
+        return cannot_write(sink->path, mishap);
+    return 0;
+}
+
 static int take_bytes(void *context, const void *bytes, size_t size, struct mishap *mishap)
 {
     struct sink *sink = context;
@@ -211,11 +221,8 @@ static int take_bytes(void *context, const void *bytes, size_t size, struct mish
         return -1;
     if (files_write(sink->fd, bytes, size) < 0)
         return cannot_write(sink->path, mishap);
-    if ((sink->unstarted += (int64_t)size) >= WRITEBACK_STEP) {
-        sync_file_range(sink->fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
-        sink->unstarted = 0;
-    }
-    return 0;
+    sink->unstarted += (int64_t)size;
+    return sink->unstarted >= WRITEBACK_STEP ? write_back(sink, mishap) : 0;
 }
 
 static int close_sink(struct sink *sink, int rc, struct mishap *mishap)
@@ -316,7 +323,9 @@ static int write_in_place(struct sink *sink, int64_t offset, bool is_whole, stru
     if (!is_whole || (end = lseek(sink->fd, 0, SEEK_CUR)) < 0)
         return 0;
     /* A device takes neither. */
-    if ((ftruncate(sink->fd, end) < 0 || (tunnel && fsync(sink->fd) < 0)) && errno != EINVAL)
+    if ((ftruncate(sink->fd, end) < 0 ||
+         (tunnel && (fsync(sink->fd) < 0 || files_sync_name(sink->path) < 0))) &&
+        errno != EINVAL)
         return cannot_write(sink->path, mishap);
     return 0;
 }
@@ -334,8 +343,7 @@ int delivery_take_stream(struct delivery *delivery, int stream, int64_t offset, 
         tally_bytes(&delivery->tally, offset, mishap) < 0)
         return -1;
     if (g_mkdir_with_parents(folder, ACCESSPERMS) < 0 ||
-        (sink.fd =
-             open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, DEFFILEMODE)) < 0)
+        (sink.fd = files_open_unblocked(path, O_WRONLY | O_CREAT)) < 0)
         return cannot_write(path, mishap);
     return close_sink(&sink, write_in_place(&sink, offset, is_whole, tunnel, mishap), mishap);
 }

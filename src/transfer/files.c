@@ -1,5 +1,6 @@
 #include "transfer/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -16,7 +17,7 @@
 #include "base/clock.h"
 #include "transfer/names.h"
 
-enum { COPY_STEP = 16 << 20, OPEN_FOLDERS = 16 };
+enum { COPY_STEP = 16 << 20, PLAIN_STEP = 64 << 10, OPEN_FOLDERS = 16 };
 /* How coarse a file's times may be, where they show fractions of a second and where not. */
 enum { FINE_TICK_MS = 20, COARSE_TICK_MS = 2000 };
 
@@ -42,6 +43,26 @@ static bool is_passed_over(const struct stat *status, const struct ancestor *anc
     return !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
 }
 
+/* NULL, with errno, if it cannot be read to its end. */
+static char **read_names(const char *path)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    DIR *folder = opendir(path);
+    const struct dirent *entry;
+    int code;
+
+    if (!folder)
+        return NULL;
+    for (errno = 0; (entry = readdir(folder)); errno = 0) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            g_strv_builder_add(names, entry->d_name);
+    }
+    code = errno;
+    closedir(folder);
+    errno = code;
+    return code ? NULL : g_strv_builder_end(names);
+}
+
 /* The longest path that the kernel takes bounds the depth. */
 static int walk_from(const struct walk *walk, const char *path, const char *name,
                      const struct ancestor *parent)
@@ -49,7 +70,7 @@ static int walk_from(const struct walk *walk, const char *path, const char *name
     struct stat status;
     struct ancestor self = { &status, parent };
     bool may_be_gone = parent || walk->may_be_gone;
-    g_autoptr(GDir) folder = NULL;
+    g_auto(GStrv) entries = NULL;
 
     if (stat(path, &status) < 0)
         return (may_be_gone && errno == ENOENT) || (parent && errno == ELOOP)
@@ -61,14 +82,14 @@ static int walk_from(const struct walk *walk, const char *path, const char *name
         return -1;
     if (!S_ISDIR(status.st_mode))
         return 0;
-    if (!(folder = g_dir_open(path, 0, NULL)))
+    if (!(entries = read_names(path)))
         return may_be_gone && errno == ENOENT ? 0
                                               : mishap_errno(walk->mishap, "cannot list %s", path);
-    for (const char *entry; (entry = g_dir_read_name(folder));) {
-        g_autofree char *inner_path = name_join(path, entry);
-        g_autofree char *inner_name = name_join(name, entry);
+    for (char **entry = entries; *entry; entry++) {
+        g_autofree char *inner_path = name_join(path, *entry);
+        g_autofree char *inner_name = name_join(name, *entry);
 
-        if (!g_str_has_prefix(entry, NAME_OWN_PREFIX) &&
+        if (!g_str_has_prefix(*entry, NAME_OWN_PREFIX) &&
             walk_from(walk, inner_path, inner_name, &self) < 0)
             return -1;
     }
@@ -87,12 +108,30 @@ int files_walk_if_there(const char *path, const char *name, files_visit_fn *visi
     return walk_from(&(struct walk){ visit, context, mishap, true }, path, name, NULL);
 }
 
-int files_list(const char *path, GDir **entries, struct mishap *mishap)
+static bool leads_nowhere(int code)
 {
-    if ((*entries = g_dir_open(path, 0, NULL)) || errno == ENOENT || errno == ENOTDIR ||
-        errno == EACCES)
+    return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP ||
+           code == ENAMETOOLONG;
+}
+
+char **files_list(const char *path, struct mishap *mishap)
+{
+    char **names = read_names(path);
+
+    if (names)
+        return names;
+    if (leads_nowhere(errno))
+        return g_new0(char *, 1);
+    mishap_errno(mishap, "cannot list %s", path);
+    return NULL;
+}
+
+int files_look_at(const char *path, struct stat *status, struct mishap *mishap)
+{
+    if (stat(path, status) == 0)
         return 0;
-    return mishap_errno(mishap, "cannot list %s", path);
+    *status = (struct stat){ 0 };
+    return leads_nowhere(errno) ? 0 : mishap_errno(mishap, "cannot read %s", path);
 }
 
 static int close_failed(int fd, int code)
@@ -102,9 +141,19 @@ static int close_failed(int fd, int code)
     return -1;
 }
 
+/* O_NONBLOCK also refuses to wait while a lease is recalled, as NFS and SMB servers hold them. */
+int files_open_unblocked(const char *path, int flags)
+{
+    int fd = open(path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, DEFFILEMODE);
+
+    if (fd < 0 && errno == EWOULDBLOCK)
+        fd = open(path, flags | O_NOCTTY | O_CLOEXEC, DEFFILEMODE);
+    return fd;
+}
+
 int files_open(const char *path, struct stat *status)
 {
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int fd = files_open_unblocked(path, O_RDONLY);
 
     if (fd < 0)
         return -1;
@@ -166,6 +215,20 @@ int files_write(int fd, const void *bytes, size_t size)
     return 0;
 }
 
+/* Not every file system can splice. */
+ssize_t files_send(int from_fd, off_t *offset, int to_fd, size_t most)
+{
+    ssize_t size = sendfile(to_fd, from_fd, offset, most);
+    char bytes[PLAIN_STEP];
+
+    if (size >= 0 || (errno != EINVAL && errno != ENOSYS))
+        return size;
+    if ((size = pread(from_fd, bytes, MIN(most, sizeof bytes), *offset)) > 0 &&
+        (size = write(to_fd, bytes, size)) > 0)
+        *offset += size;
+    return size;
+}
+
 int files_copy(int from_fd, int to_fd, int stop_fd)
 {
     off_t offset = 0;
@@ -174,7 +237,7 @@ int files_copy(int from_fd, int to_fd, int stop_fd)
     /* Where a file system can share blocks until one side writes, that takes no time or room. */
     if (lseek(to_fd, 0, SEEK_CUR) == 0 && ioctl(to_fd, FICLONE, from_fd) == 0)
         return lseek(to_fd, 0, SEEK_END) < 0 ? -1 : 0;
-    while ((copied = sendfile(to_fd, from_fd, &offset, COPY_STEP)) > 0) {
+    while ((copied = files_send(from_fd, &offset, to_fd, COPY_STEP)) > 0) {
         if (!files_pause(stop_fd, 0)) {
             errno = ECANCELED;
             return -1;
@@ -183,18 +246,21 @@ int files_copy(int from_fd, int to_fd, int stop_fd)
     return (int)copied;
 }
 
+/* A file's size is no guide: those in /proc have none. */
 char *files_read(const char *path, size_t most)
 {
     struct stat status;
     int fd = files_open(path, &status);
-    size_t size = fd < 0 ? 0 : MIN((size_t)status.st_size, most);
-    char *text = g_malloc0(size + 1);
+    GString *text = g_string_new(NULL);
+    char bytes[PLAIN_STEP];
+    ssize_t size;
 
-    if (fd >= 0 && read(fd, text, size) < 0)
-        *text = '\0';
-    if (fd >= 0)
-        close(fd);
-    return text;
+    if (fd < 0)
+        return g_string_free(text, FALSE);
+    while ((size = read(fd, bytes, MIN(sizeof bytes, most - text->len))) > 0)
+        g_string_append_len(text, bytes, size);
+    close(fd);
+    return g_string_free(g_string_truncate(text, size < 0 ? 0 : text->len), FALSE);
 }
 
 int64_t files_free_bytes(const char *path)
@@ -223,7 +289,7 @@ void files_outwait_tick(const struct stat *status)
 
 int files_sync(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int fd = files_open_unblocked(path, O_RDONLY);
 
     /* A folder that may be written need not be readable, and not all can be synced. */
     if (fd < 0)
@@ -231,6 +297,13 @@ int files_sync(const char *path)
     if (fsync(fd) < 0 && errno != EINVAL)
         return close_failed(fd, errno);
     return close(fd);
+}
+
+int files_sync_name(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    return files_sync(folder);
 }
 
 static int remove_one(const char *path, const struct stat *status XP_UNUSED, int type XP_UNUSED,

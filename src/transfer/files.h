@@ -22,9 +22,13 @@ int files_walk(const char *path, const char *name, files_visit_fn *visit, void *
 /* The same, for a path that may itself have been deleted. */
 int files_walk_if_there(const char *path, const char *name, files_visit_fn *visit, void *context,
                         struct mishap *mishap);
-/* Leaves *entries NULL for a folder that is missing or forbidden, but fails for any other cause,
- * which must not pass for an empty folder. */
-int files_list(const char *path, GDir **entries, struct mishap *mishap);
+/* Its names, for g_strfreev(). A folder that is missing or forbidden has none, but any other fault,
+ * which must not pass for an empty folder, gives NULL. */
+char **files_list(const char *path, struct mishap *mishap);
+/* As stat(), and by the same rule: what is missing or forbidden leaves *status zeroed. */
+int files_look_at(const char *path, struct stat *status, struct mishap *mishap);
+/* As open(), but it does not wait for the other end of a FIFO. */
+int files_open_unblocked(const char *path, int flags);
 /* Opens a regular file for reading, and fails on anything else without waiting for it. */
 int files_open(const char *path, struct stat *status);
 /* Opens, and makes if need be, the folder that a relative path is in, through no link. */
@@ -32,6 +36,8 @@ int files_enter(const char *base, const char *path);
 /* Opens a new file there, in place of any other. */
 int files_create(const char *base, const char *path, mode_t mode);
 int files_write(int fd, const void *bytes, size_t size);
+/* As sendfile(), for any regular file. */
+ssize_t files_send(int from_fd, off_t *offset, int to_fd, size_t most);
 /* Appends all of one file to another. It gives up once stop_fd, which may be -1, can be read. */
 int files_copy(int from_fd, int to_fd, int stop_fd);
 /* Its first bytes, up to `most`, as a string that the caller frees. Empty if it cannot be read. */
@@ -43,6 +49,8 @@ bool files_pause(int stop_fd, int pause_ms);
 /* Waits until a write would give the file another time than that. */
 void files_outwait_tick(const struct stat *status);
 int files_sync(const char *path);
+/* Syncs its folder, without which a crash may lose a new file whole. */
+int files_sync_name(const char *path);
 /* Deletes it and all in it, as far as it can, and follows no link. */
 void files_remove(const char *path);
 

@@ -27,14 +27,16 @@ int kept_settle(const struct plan *plan, struct run_id run, struct mishap *misha
     g_autofree char *folder = folder_of(plan, run);
     g_autofree char *incoming = kept_incoming(plan, run);
     g_autofree char *settled = g_strdup_printf("%s/%d", folder, run.attempt);
-    g_autoptr(GDir) entries = NULL;
+    g_auto(GStrv) entries = NULL;
 
     /* It is there already if only the answer was lost. */
     if ((rename(incoming, settled) < 0 && errno != ENOTEMPTY && errno != EEXIST) ||
-        files_sync(folder) < 0 || !(entries = g_dir_open(folder, 0, NULL)))
+        files_sync(folder) < 0)
         return mishap_errno(mishap, "cannot keep the evicted job's files in %s", folder);
-    for (const char *entry; (entry = g_dir_read_name(entries));) {
-        g_autofree char *path = g_strconcat(folder, "/", entry, NULL);
+    if (!(entries = files_list(folder, mishap)))
+        return -1;
+    for (char **entry = entries; *entry; entry++) {
+        g_autofree char *path = g_strconcat(folder, "/", *entry, NULL);
 
         if (strcmp(path, settled) != 0)
             files_remove(path);
@@ -42,18 +44,21 @@ int kept_settle(const struct plan *plan, struct run_id run, struct mishap *misha
     return 0;
 }
 
-char *kept_latest(const struct plan *plan, struct run_id run)
+int kept_latest(const struct plan *plan, struct run_id run, char **path, struct mishap *mishap)
 {
     g_autofree char *folder = folder_of(plan, run);
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_auto(GStrv) entries = files_list(folder, mishap);
     gint64 latest = -1;
     gint64 attempt;
 
-    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-        if (g_ascii_string_to_signed(entry, 10, 0, INT32_MAX, &attempt, NULL))
+    if (!entries)
+        return -1;
+    for (char **entry = entries; *entry; entry++) {
+        if (g_ascii_string_to_signed(*entry, 10, 0, INT32_MAX, &attempt, NULL))
             latest = MAX(latest, attempt);
     }
-    return latest < 0 ? NULL : g_strdup_printf("%s/%d", folder, (int)latest);
+    *path = latest < 0 ? NULL : g_strdup_printf("%s/%d", folder, (int)latest);
+    return 0;
 }
 
 void kept_discard(const struct plan *plan, struct run_id run)

@@ -12,8 +12,8 @@
 char *kept_incoming(const struct plan *plan, struct run_id run);
 /* Makes those the ones that count, and deletes older ones. */
 int kept_settle(const struct plan *plan, struct run_id run, struct mishap *mishap);
-/* The folder that counts, or NULL. */
-char *kept_latest(const struct plan *plan, struct run_id run);
+/* Finds the folder that counts, or NULL if there is none. */
+int kept_latest(const struct plan *plan, struct run_id run, char **path, struct mishap *mishap);
 void kept_discard(const struct plan *plan, struct run_id run);
 
 #endif

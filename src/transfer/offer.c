@@ -151,8 +151,10 @@ static int list_single(struct offer *offer, const struct plan *plan, enum plan_t
 static int list_all(struct offer *offer, const struct plan *plan, struct run_id run,
                     struct mishap *mishap)
 {
-    g_autofree char *kept = plan->number[PLAN_KEEPS_EVICTED] ? kept_latest(plan, run) : NULL;
+    g_autofree char *kept = NULL;
 
+    if (plan->number[PLAN_KEEPS_EVICTED] && kept_latest(plan, run, &kept, mishap) < 0)
+        return -1;
     for (char **input = plan->inputs; *input; input++) {
         g_autofree char *path = name_resolve(plan->text[PLAN_DIRECTORY], *input);
         g_autofree char *name = plan_arrival(plan, *input);

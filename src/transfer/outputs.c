@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "config/value_text.h"
 #include "transfer/baseline.h"
 #include "transfer/files.h"
 #include "transfer/names.h"
@@ -37,16 +38,19 @@ static int find_matches(struct search *search, const char *listed, struct mishap
     const char *pattern = plan_pattern(listed);
     g_autofree char *written = g_strndup(listed, pattern - listed);
     g_autofree char *folder = name_resolve(search->scratch, written);
-    g_autoptr(GDir) entries = NULL;
+    g_auto(GStrv) names = files_list(folder, mishap);
 
-    if (files_list(folder, &entries, mishap) < 0)
+    if (!names)
         return -1;
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = name_join(folder, name);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = name_join(folder, *name);
+        struct stat status;
 
-        if (g_pattern_match_simple(pattern, name) && !baseline_is_reserved(name) &&
-            g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR) &&
-            files_walk_if_there(path, name, found, search, mishap) < 0)
+        if (!value_text_matches(pattern, *name) || baseline_is_reserved(*name))
+            continue;
+        if (files_look_at(path, &status, mishap) < 0 ||
+            ((S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) &&
+             files_walk_if_there(path, *name, found, search, mishap) < 0))
             return -1;
     }
     return 0;

@@ -1,6 +1,7 @@
 /* plan_places.c - which of a job's files move, and what each is called on the other side. */
 #include <string.h>
 
+#include "config/value_text.h"
 #include "transfer/names.h"
 #include "transfer/plan.h"
 #include "transfer/sandbox.h"
@@ -136,8 +137,7 @@ static bool place_listed(const struct plan *plan, const char *listed, const char
     if (!pattern)
         return place_file(plan, listed, inside, place);
     folder = pattern == listed ? g_strdup("./") : g_strndup(listed, pattern - listed);
-    return *match && g_pattern_match_simple(pattern, match) &&
-           place_file(plan, folder, inside, place);
+    return *match && value_text_matches(pattern, match) && place_file(plan, folder, inside, place);
 }
 
 static bool place_stream(const struct plan *plan, int stream, struct plan_place *place)

@@ -5,12 +5,12 @@
 #include <glib.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "transfer/files.h"
 
 /* Also the largest frame that the submit end takes. */
 enum { BUFFER_SIZE = 128 << 10 };
@@ -189,7 +189,7 @@ static int send_data(struct tunnel *tunnel, int fd, off_t from, off_t to, const 
 
         if (await(tunnel, POLLOUT, mishap) < 0)
             return -1;
-        sent = sendfile(tunnel->fd, fd, &from, to - from);
+        sent = files_send(fd, &from, tunnel->fd, to - from);
         if (sent == 0 || (sent < 0 && errno != EAGAIN))
             return give_up_reading(tunnel, to - from, sent < 0 ? errno : 0, name, mishap);
     }

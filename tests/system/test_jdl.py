@@ -156,3 +156,13 @@ def test_what_cannot_run_yet_queues_nothing(pool, description, kind):
     done = pool.run("xsubmit", "-", input=description, status=1)
     assert f"stdin:2: {kind} cannot run yet, so nothing was queued" in done.stderr
     assert pool.queue() == pool.history() == []
+
+
+def test_patterns_fit_names_that_are_not_utf_8(pool):
+    folder = "caf\udce9[1]{a,b}"
+    pool.script(f"{folder}/run.sh", r"cat *.txt > $(printf 'a_caf\351.dat'); >$(printf 'b_\351')")
+    pool.write(f"{folder}/in.txt", "one\n")
+    pool.run("xsubmit", "-wait", "-", cwd=pool.work / folder, input="""[
+        Executable = "run.sh"; InputSandbox = {"run.sh", "*.txt"}; OutputSandbox = {"*_*.dat"};
+    ]""")
+    assert pool.read(f"{folder}/a_caf\udce9.dat") == "one\n"

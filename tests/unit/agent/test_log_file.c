@@ -1,8 +1,11 @@
+#include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "agent/log_file.h"
+#include "unit/faults.h"
+#include "unit/scratch.h"
 #include "unit/unit.h"
 
 #define FIRST "000 (007.000.000) one\n...\n"
@@ -90,8 +93,22 @@ static void test_a_full_disk_is_a_failure_that_names_the_file(void)
     UNIT_ASSERT_CONTAINS(err.text, "/dev/full: No space left");
 }
 
+static void test_a_new_log_is_not_written_until_its_name_is_on_the_disk(void)
+{
+    const struct log_entry entry = { LOG_SUBMITTED, job_id_make(7, 0), 1, "one\n" };
+    char *folder = scratch_new();
+    g_autofree char *path = g_build_filename(folder, "log", NULL);
+
+    fault_begin("fsync", folder, EIO);
+    CU_ASSERT_EQUAL(log_file_append(&(struct log_append){ path, 0, false, &entry, 1 }, NULL),
+                    LOG_FAILED);
+    fault_end();
+    scratch_remove(folder);
+}
+
 UNIT_SUITE(log_file)
 {
+    CU_ADD_TEST(suite, test_a_new_log_is_not_written_until_its_name_is_on_the_disk);
     CU_ADD_TEST(suite, test_a_write_that_stopped_at_any_byte_is_completed);
     CU_ADD_TEST(suite, test_the_events_of_others_may_stand_between);
     CU_ADD_TEST(suite, test_an_event_is_found_across_the_edge_of_a_read);
