@@ -1,5 +1,6 @@
 #include "relay/carrier.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -18,7 +19,8 @@ struct program {
     GPtrArray *arriving;
     struct event *chute;
     int64_t taken;
-    int64_t ended; /* as the parent was last told */
+    int64_t ended;   /* as the parent was last told */
+    int64_t changes; /* of the roster */
 };
 
 static noreturn void fail(const struct xp_error *err)
@@ -30,13 +32,25 @@ static noreturn void fail(const struct xp_error *err)
 static void on_chute(evutil_socket_t chute, short what XP_UNUSED, void *context)
 {
     struct program *program = context;
-    int fd;
 
-    for (int i = 0; i < INCOMING_IN_A_TURN && (fd = handoff_receive(chute)) >= 0; i++) {
+    for (int i = 0; i < INCOMING_IN_A_TURN; i++) {
+        int fd = handoff_receive(chute);
+
+        if (fd < 0 && errno != EMFILE)
+            break;
         program->taken++;
-        incoming_accept(program->relay.incoming, fd);
+        if (fd >= 0)
+            incoming_accept(program->relay.incoming, fd);
     }
     loop_stir(program->relay.daemon.loop);
+}
+
+static void report(const struct program *program)
+{
+    struct frame_buffer *out = conn_begin(program->parent, MSG_CARRIED);
+
+    frame_put_int(out, program->ended);
+    frame_put_int(out, program->changes);
 }
 
 static int on_roster(struct frame *in, void *context)
@@ -45,6 +59,10 @@ static int on_roster(struct frame *in, void *context)
 
     if (in->type == MSG_ROSTER_END)
         event_add(program->chute, NULL);
+    if (in->type == MSG_HOST_CHANGED) {
+        program->changes++;
+        report(program);
+    }
     return roster_take(&program->relay, program->arriving, in);
 }
 
@@ -59,9 +77,10 @@ static void end_turn(void *context)
     const struct relay *relay = &program->relay;
     int64_t ended = program->taken - relay->lines.length - incoming_count(relay->incoming);
 
-    if (ended != program->ended)
-        frame_put_int(conn_begin(program->parent, MSG_CARRIED), ended);
-    program->ended = ended;
+    if (ended != program->ended) {
+        program->ended = ended;
+        report(program);
+    }
 }
 
 /* It reads no settings, which may have been spoilt since the relay read them. */
@@ -107,7 +126,7 @@ int carrier_main(const char *key)
     program.arriving = g_ptr_array_new_with_free_func(host_free);
     program.chute = event_new(loop_base(loop), LISTEN_FD, EV_READ | EV_PERSIST, on_chute, &program);
     program.parent = conn_new(loop, CONTROL_FD, ROLE_RELAY, &handler, &program);
-    frame_put_int(conn_begin(program.parent, MSG_CARRIED), 0);
+    report(&program);
     loop_on_turn_end(loop, end_turn, &program);
     loop_run(loop);
     return EXIT_FAILURE;

@@ -20,6 +20,7 @@ enum {
      * descriptors, and as many again may be tunnels. */
     CONNECTIONS_A_DESCRIPTOR = 4,
     FAILURE_PAUSE_MS = 1000,
+    REVOCATION_PATIENCE_MS = 5000,
 };
 
 struct carriers {
@@ -29,6 +30,8 @@ struct carriers {
     int64_t capacity;        /* of a carrier, in connections */
     int64_t most;
     int64_t may_start_ms;
+    GQueue waiting; /* tasks, until all have taken the last revocation */
+    struct task *give_up;
 };
 
 struct carrier {
@@ -39,7 +42,49 @@ struct carrier {
     bool is_ready;
     int64_t given;
     int64_t ended;
+    /* Changes of the roster, counted from its start */
+    int64_t told;
+    int64_t taken;
+    int64_t last_revocation;
 };
+
+static gboolean lags(const void *data, const void *unused XP_UNUSED)
+{
+    const struct carrier *carrier = data;
+
+    return carrier->taken < carrier->last_revocation;
+}
+
+static void end_waits(struct carriers *carriers)
+{
+    if (carriers->waiting.length == 0 ||
+        g_ptr_array_find_with_equal_func(carriers->all, NULL, lags, NULL))
+        return;
+    for (struct task *task; (task = g_queue_pop_head(&carriers->waiting));)
+        task_after(task, 0);
+}
+
+/* They would go on carrying the calls of a host that is shut out. */
+static void kill_laggards(void *context)
+{
+    const GPtrArray *all = ((struct carriers *)context)->all;
+
+    for (guint i = 0; i < all->len; i++) {
+        if (lags(all->pdata[i], NULL))
+            kill(((struct carrier *)all->pdata[i])->pid, SIGKILL);
+    }
+}
+
+void carriers_await(struct carriers *carriers, struct task *task)
+{
+    g_queue_push_tail(&carriers->waiting, task);
+    end_waits(carriers);
+}
+
+void carriers_stop_awaiting(struct carriers *carriers, struct task *task)
+{
+    g_queue_remove_all(&carriers->waiting, task);
+}
 
 static int64_t load_of(const struct carrier *carrier)
 {
@@ -52,6 +97,8 @@ static int on_carried(struct frame *in, void *context)
 
     carrier->is_ready = true;
     carrier->ended = frame_get_range(in, 0, carrier->given);
+    carrier->taken = frame_get_range(in, 0, carrier->told);
+    end_waits(carrier->carriers);
     return in->bad ? -1 : 0;
 }
 
@@ -65,6 +112,7 @@ static void note_failed_start(struct carriers *carriers, const char *why)
 static void on_gone(void *context)
 {
     struct carrier *carrier = context;
+    struct carriers *carriers = carrier->carriers;
     int status = 0;
 
     kill(carrier->pid, SIGKILL);
@@ -72,9 +120,10 @@ static void on_gone(void *context)
     if (carrier->is_ready || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL))
         xp_log("lost the carrier %d; its hosts will call again", carrier->pid);
     else
-        note_failed_start(carrier->carriers, "it ended at once");
+        note_failed_start(carriers, "it ended at once");
     close(carrier->chute);
-    g_ptr_array_remove_fast(carrier->carriers->all, carrier);
+    g_ptr_array_remove_fast(carriers->all, carrier);
+    end_waits(carriers);
 }
 
 static void send_roster(void *data, void *context XP_UNUSED)
@@ -95,10 +144,15 @@ void carriers_tell_all(struct carriers *carriers)
 void carriers_tell(struct carriers *carriers, const struct host *changed)
 {
     for (guint i = 0; i < carriers->all->len; i++) {
-        const struct carrier *carrier = carriers->all->pdata[i];
+        struct carrier *carrier = carriers->all->pdata[i];
 
         roster_put_host(conn_begin(carrier->conn, MSG_HOST_CHANGED), changed);
+        carrier->told++;
+        if (changed->is_revoked)
+            carrier->last_revocation = carrier->told;
     }
+    if (changed->is_revoked)
+        task_after(carriers->give_up, REVOCATION_PATIENCE_MS);
 }
 
 /* Starting one */
@@ -212,6 +266,7 @@ struct carriers *carriers_new(struct relay *relay)
         .own_descriptors = MIN(descriptors / 4, MOST_OWN_DESCRIPTORS),
         .capacity = capacity,
         .most = CONNECTIONS_A_DESCRIPTOR * descriptors / capacity,
+        .give_up = task_new(relay->daemon.loop, kill_laggards, carriers),
     };
     return carriers;
 }

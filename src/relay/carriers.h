@@ -21,5 +21,9 @@ enum carriage carriers_offer(struct carriers *carriers, int fd);
 /* Bring their copies of the roster up to date. */
 void carriers_tell(struct carriers *carriers, const struct host *changed);
 void carriers_tell_all(struct carriers *carriers);
+/* Runs the task once each has taken every revocation so far, or has been killed for not doing so.
+ */
+void carriers_await(struct carriers *carriers, struct task *task);
+void carriers_stop_awaiting(struct carriers *carriers, struct task *task);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "relay/carriers.h"
 #include "relay/followers.h"
 #include "relay/listener.h"
 #include "relay/roster.h"
@@ -14,6 +15,7 @@ struct caller {
     struct relay *relay;
     struct conn *conn;
     uid_t uid;
+    struct task *confirm; /* a revocation */
 };
 
 static int refuse(const struct caller *caller, const struct xp_error *err)
@@ -108,8 +110,13 @@ static int on_revoke(struct frame *in, void *context)
     members_revoke(relay->members, host);
     xp_log("uid %u has revoked the host %s", caller->uid, host->name);
     roster_announce(relay, host);
-    conn_begin(caller->conn, MSG_DONE);
+    carriers_await(relay->carriers, caller->confirm);
     return 0;
+}
+
+static void confirm(void *context)
+{
+    conn_begin(((struct caller *)context)->conn, MSG_DONE);
 }
 
 static int on_list(struct frame *in XP_UNUSED, void *context)
@@ -134,6 +141,15 @@ static int on_list(struct frame *in XP_UNUSED, void *context)
     return 0;
 }
 
+static void on_closed(void *context)
+{
+    struct caller *caller = context;
+
+    carriers_stop_awaiting(caller->relay->carriers, caller->confirm);
+    task_free(caller->confirm);
+    g_free(caller);
+}
+
 void requests_welcome(struct relay *relay, struct conn *conn, const struct identity *who)
 {
     static const struct conn_route routes[] = {
@@ -142,8 +158,10 @@ void requests_welcome(struct relay *relay, struct conn *conn, const struct ident
         { MSG_LIST_HOSTS, on_list },
         { 0 },
     };
-    static const struct conn_handler handler = { routes, g_free };
-    struct caller caller = { relay, conn, who->uid };
+    static const struct conn_handler handler = { routes, on_closed };
+    struct caller *caller = g_new(struct caller, 1);
 
-    conn_hand_over(conn, who->role, &handler, g_memdup2(&caller, sizeof caller));
+    *caller =
+        (struct caller){ relay, conn, who->uid, task_new(relay->daemon.loop, confirm, caller) };
+    conn_hand_over(conn, who->role, &handler, caller);
 }

@@ -4,6 +4,7 @@
 #include <event2/buffer.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -37,7 +38,8 @@ struct flow {
 
 struct stream {
     struct loop *loop;
-    SSL *session; /* NULL if a carrier has it */
+    SSL *session;    /* NULL if a carrier has it */
+    int record_size; /* of a write that has to be repeated as it was, or 0 */
     struct end remote;
     struct end local; /* fd is -1 until it is spliced */
     struct flow inward;
@@ -226,11 +228,16 @@ static bool write_remote(struct stream *stream)
 
     if (!stream->session)
         return write_plain(flow, &stream->remote);
-    while ((size = (int)MIN(evbuffer_get_length(flow->held), RECORD)) > 0) {
-        if ((size = SSL_write(stream->session, evbuffer_pullup(flow->held, size), size)) <= 0) {
+    while (evbuffer_get_length(flow->held) > 0) {
+        if (!stream->record_size)
+            stream->record_size = (int)MIN(evbuffer_get_length(flow->held), RECORD);
+        size = SSL_write(stream->session, evbuffer_pullup(flow->held, stream->record_size),
+                         stream->record_size);
+        if (size <= 0) {
             note_tls_stop(stream, size);
             return moved;
         }
+        stream->record_size = 0;
         evbuffer_drain(flow->held, size);
         moved = true;
     }
@@ -306,6 +313,7 @@ static bool run_round(struct stream *stream)
     bool moved = false;
 
     stream->local.awaited = stream->remote.awaited = 0;
+    ERR_clear_error(); /* SSL_get_error() would blame this stream for what others have left */
     if (!*stream->key)
         return shake_hands(stream);
     for (size_t i = 0; i < G_N_ELEMENTS(steps) && !stream->failure; i++)

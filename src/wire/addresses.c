@@ -74,6 +74,14 @@ char *address_interface(const char *address)
     return name;
 }
 
+/* The default is the host's net.ipv6.bindv6only. */
+static int allow_both_families(int fd, const struct addrinfo *found)
+{
+    if (found->ai_family != AF_INET6)
+        return 0;
+    return setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){ 0 }, sizeof(int));
+}
+
 static int listen_on(const char *address, int port, struct xp_error *err)
 {
     static const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
@@ -88,7 +96,8 @@ static int listen_on(const char *address, int port, struct xp_error *err)
     }
     fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
-        bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0) {
+        allow_both_families(fd, found) < 0 || bind(fd, found->ai_addr, found->ai_addrlen) < 0 ||
+        listen(fd, SOMAXCONN) < 0) {
         rc = xp_fail(err, "%s", g_strerror(errno));
         if (fd >= 0)
             close(fd);

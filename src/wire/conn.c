@@ -205,12 +205,15 @@ static void on_read(struct bufferevent *stream, void *context)
 }
 
 /* After a failed write, what the peer sent last is still worth reading: it may say why. */
-static void on_trouble(struct bufferevent *stream XP_UNUSED, short what, void *context)
+static void on_trouble(struct bufferevent *stream, short what, void *context)
 {
     struct conn *conn = context;
 
-    if (what & BEV_EVENT_WRITING && !(what & BEV_EVENT_TIMEOUT) && !is_clogged(conn))
+    if (what & BEV_EVENT_WRITING && !(what & BEV_EVENT_TIMEOUT) && !is_clogged(conn)) {
+        if (bufferevent_get_enabled(stream) & EV_READ) /* over TLS, libevent has stopped that too */
+            bufferevent_enable(stream, EV_READ);
         return;
+    }
     conn->stalled = what & BEV_EVENT_WRITING;
     conn->ended = true;
     task_run(conn->receive);

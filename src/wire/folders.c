@@ -1,6 +1,8 @@
 #include "wire/folders.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,14 +27,33 @@ static int hand_over(const char *path, const struct folder *folder, uid_t daemon
     return chmod(path, folder->system_mode);
 }
 
+/* A database syncs only its own folder, and those above it may be as new. */
+static void sync_names(const char *path)
+{
+    g_autofree char *folder = g_strdup(path);
+
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        int fd;
+
+        slash[1] = '\0';
+        if ((fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0) {
+            fsync(fd);
+            close(fd);
+        }
+    }
+}
+
 int folders_make(const char *pool_dir, const struct trust *trust, struct xp_error *err)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *path = g_build_filename(pool_dir, folders[i].name, NULL);
+        bool is_new = mkdir(path, 0700) == 0;
 
-        if ((mkdir(path, 0700) < 0 && errno != EEXIST) ||
+        if ((!is_new && errno != EEXIST) ||
             (trust->is_system && hand_over(path, &folders[i], trust->daemon_uid) < 0))
             return xp_fail_errno(err, "cannot make the folder %s", path);
+        if (is_new && strcmp(folders[i].name, SPOOL_FOLDER) == 0)
+            sync_names(path);
     }
     return 0;
 }

@@ -55,9 +55,13 @@ int handoff_receive(int socket_fd)
     int fd;
 
     parcel_init(&parcel);
-    if (TEMP_FAILURE_RETRY(recvmsg(socket_fd, &parcel.message, MSG_CMSG_CLOEXEC)) <= 0 ||
-        parcel.message.msg_controllen < CMSG_LEN(sizeof fd))
+    parcel.message.msg_controllen = CMSG_LEN(sizeof fd); /* the padding would hold a second */
+    if (TEMP_FAILURE_RETRY(recvmsg(socket_fd, &parcel.message, MSG_CMSG_CLOEXEC)) < 0)
         return -1;
+    if (parcel.message.msg_controllen < CMSG_LEN(sizeof fd)) {
+        errno = parcel.message.msg_flags & MSG_CTRUNC ? EMFILE : ENOMSG;
+        return -1;
+    }
     memcpy(&fd, CMSG_DATA((struct cmsghdr *)parcel.control), sizeof fd);
     return fd;
 }

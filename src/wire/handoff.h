@@ -8,7 +8,8 @@
 #include "base/error.h"
 #include "wire/messages.h"
 
-/* Any descriptor, over any Unix socket. Both give -1 at the socket's end, or if it would block. */
+/* Any descriptor, over any Unix socket. Both give -1 at the socket's end, or if it would block.
+ * EMFILE means that one came, and was lost for want of room. */
 int handoff_send(int socket_fd, int fd);
 int handoff_receive(int socket_fd);
 

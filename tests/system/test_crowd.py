@@ -125,6 +125,15 @@ def test_a_real_host_joins_works_and_is_revoked_by_way_of_a_carrier(head, crowd,
     assert len(head.machines()) == HOSTS
 
 
+def test_revoke_returns_when_no_carrier_would_let_the_host_in(head, crowd):
+    stuck, *sound = carriers(head)
+    head.run("xpool", "revoke", "node1")
+    assert all(map(is_alive, [stuck, *sound]))
+    os.kill(stuck, signal.SIGSTOP)
+    head.run("xpool", "revoke", "node2")
+    assert not is_alive(stuck) and all(map(is_alive, sound))
+
+
 def test_a_carrier_that_starts_later_knows_who_was_revoked(head, crowd):
     head.run("xpool", "revoke", f"node{HOSTS}")
     followed = tell(crowd, "?")["followed"]

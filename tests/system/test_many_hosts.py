@@ -157,3 +157,11 @@ def test_two_users_get_half_each_and_a_newcomer_starts_at_the_next_boundary(lab,
     eve.submit(f"{job}request_memory = 1\nqueue\n")
     await_recall()
     assert end_oldest_job() == "eve"
+
+
+def test_a_head_that_listens_everywhere_takes_ipv4_whatever_the_hosts_default(lab):
+    head, node = lab.host("chief"), lab.host("node")
+    if head.run("sh", "-c", "echo 1 > /proc/sys/net/ipv6/bindv6only", status=None).returncode:
+        pytest.skip("this machine lacks IPv6")
+    node.join(head.start().invite("-address", head.address))
+    assert [host["name"] for host in head.json("xpool", "hosts")] == ["node"]

@@ -1,10 +1,13 @@
 #include <event2/buffer.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/socket.h>
 
 #include "mpiexec/dial.h"
 #include "mpiexec/tls.h"
 #include "unit/scratch.h"
 #include "unit/unit.h"
+#include "wire/conn.h"
 
 enum { LIMIT_MS = 120 * 1000 };
 
@@ -49,8 +52,6 @@ static void turn(void)
 static void assert_guest_hears_caller(void)
 {
     bufferevent_write(scene.caller, "hello", sizeof "hello");
-    while (!scene.guest)
-        turn();
     bufferevent_enable(scene.guest, EV_READ);
     while (evbuffer_get_length(bufferevent_get_input(scene.guest)) < sizeof "hello")
         turn();
@@ -59,11 +60,10 @@ static void assert_guest_hears_caller(void)
     bufferevent_free(g_steal_pointer(&scene.caller));
 }
 
-static bool is_let_in(bool is_on_this_host, bool knows_secret)
+static void call(bool is_on_this_host, bool knows_secret)
 {
     g_autofree char *text = NULL;
     struct contact contact;
-    bool is_in;
 
     if (!scene.door)
         open_door();
@@ -75,11 +75,20 @@ static bool is_let_in(bool is_on_this_host, bool knows_secret)
     dial(scene.manager.loop, &contact, on_answer, NULL);
     while (!scene.has_answer)
         turn();
+    while (scene.caller && !scene.guest)
+        turn();
+    g_free(contact.secret);
+    g_strfreev(contact.places);
+}
+
+static bool is_let_in(bool is_on_this_host, bool knows_secret)
+{
+    bool is_in;
+
+    call(is_on_this_host, knows_secret);
     if ((is_in = scene.caller))
         assert_guest_hears_caller();
     CU_ASSERT_PTR_NULL(scene.guest);
-    g_free(contact.secret);
-    g_strfreev(contact.places);
     return is_in;
 }
 
@@ -92,6 +101,53 @@ static void test_a_caller_from_another_host_must_know_the_secret(void)
 static void test_the_same_user_on_this_host_needs_no_port(void)
 {
     CU_ASSERT(is_let_in(true, true));
+}
+
+struct listener {
+    int heard;
+    bool is_closed;
+};
+
+static int on_beat(struct frame *in XP_UNUSED, void *context)
+{
+    ((struct listener *)context)->heard++;
+    return 0;
+}
+
+static void on_closed(void *context)
+{
+    ((struct listener *)context)->is_closed = true;
+}
+
+static void test_a_link_whose_end_a_write_finds_first_gives_its_last_words_and_closes(void)
+{
+    static const struct conn_route routes[] = { { MSG_BEAT, on_beat }, { 0 } };
+    static const struct conn_handler handler = { routes, on_closed };
+    struct listener listener = { 0 };
+    struct frame_buffer last = { 0 };
+    struct conn *conn;
+
+    call(false, true);
+    UNIT_REQUIRE(scene.caller);
+    frame_begin(&last, MSG_BEAT);
+    bufferevent_write(scene.caller, last.data, last.size);
+    frame_buffer_clear(&last);
+    while (evbuffer_get_length(bufferevent_get_output(scene.caller)) > 0)
+        turn();
+    setsockopt(bufferevent_getfd(scene.caller), SOL_SOCKET, SO_LINGER, &(struct linger){ true, 0 },
+               sizeof(struct linger));
+    bufferevent_free(g_steal_pointer(&scene.caller));
+    do
+        event_base_loop(loop_base(scene.manager.loop), EVLOOP_NONBLOCK);
+    while (poll(&(struct pollfd){ .fd = bufferevent_getfd(scene.guest) }, 1, 0) == 0);
+    conn = conn_on_stream(scene.manager.loop, g_steal_pointer(&scene.guest), ROLE_MANAGER, &handler,
+                          &listener);
+    conn_begin(conn, MSG_BEAT);
+    conn_send_early(conn);
+    for (int turns = 0; turns < 100 && !listener.is_closed; turns++)
+        event_base_loop(loop_base(scene.manager.loop), EVLOOP_NONBLOCK);
+    CU_ASSERT_EQUAL(listener.heard, 1);
+    CU_ASSERT(listener.is_closed);
 }
 
 static void test_a_contact_survives_as_text(void)
@@ -127,6 +183,7 @@ UNIT_SUITE(door)
 {
     CU_ADD_TEST(suite, test_a_caller_from_another_host_must_know_the_secret);
     CU_ADD_TEST(suite, test_the_same_user_on_this_host_needs_no_port);
+    CU_ADD_TEST(suite, test_a_link_whose_end_a_write_finds_first_gives_its_last_words_and_closes);
     CU_ADD_TEST(suite, test_a_contact_survives_as_text);
     CU_ADD_TEST(suite, test_a_damaged_contact_is_refused);
 }

@@ -1,3 +1,4 @@
+#include <openssl/err.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -129,8 +130,27 @@ static void test_an_answer_passes_a_stalled_request_and_the_end_of_it(void)
     close(pipe.ends[1]);
 }
 
+static void test_an_error_that_other_work_left_in_openssl_ends_no_stream(void)
+{
+    struct pipe pipe;
+    char byte = 0;
+
+    pipe_open(&pipe);
+    for (int round = 0; round < 3 && pipe.failures == 0; round++) {
+        ERR_raise(ERR_LIB_X509, ERR_R_INTERNAL_ERROR);
+        CU_ASSERT_EQUAL(write(pipe.ends[0], &byte, 1), 1);
+        while (read(pipe.ends[1], &byte, 1) < 0)
+            turn();
+    }
+    close(pipe.ends[0]);
+    close(pipe.ends[1]);
+    await_end(&pipe);
+    CU_ASSERT_EQUAL(pipe.failures, 0);
+}
+
 UNIT_SUITE(stream)
 {
+    CU_ADD_TEST(suite, test_an_error_that_other_work_left_in_openssl_ends_no_stream);
     CU_ADD_TEST(suite, test_a_sender_is_held_back_and_its_last_bytes_outlive_it);
     CU_ADD_TEST(suite, test_an_answer_passes_a_stalled_request_and_the_end_of_it);
 }
