@@ -7,12 +7,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "store/db_file.h"
+
+enum { CHECKPOINT_PAGES = 1000 }; /* as is SQLite's default */
+
 struct db {
     sqlite3 *handle;
     char *path;
     int folder_fd;
     db_fail_fn *fail;
     struct xp_error failure;
+    bool is_full;
     GHashTable *statements;
     int64_t writes; /* in the open transaction */
 };
@@ -52,10 +57,20 @@ const struct xp_error *db_failure(const struct db *db)
     return *db->failure.text ? &db->failure : NULL;
 }
 
+bool db_is_full(const struct db *db)
+{
+    return db->is_full;
+}
+
 static int check(struct db *db, int code)
 {
-    if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
-        give_up(db, "%s", sqlite3_errmsg(db->handle));
+    struct xp_error err;
+
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE || db_failure(db))
+        return code;
+    db->is_full = db_file_lacks_room(db->handle);
+    db_file_explain(db->handle, &err);
+    give_up(db, "%s", err.text);
     return code;
 }
 
@@ -64,35 +79,16 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
-static int keep_path(sqlite3_vfs *vfs XP_UNUSED, const char *path, int size, char *full_path)
-{
-    g_strlcpy(full_path, path, size);
-    return SQLITE_OK;
-}
-
-/* SQLite takes no path over 512 bytes. So it gets a short one through a descriptor of the folder,
- * and is kept from resolving it. */
 static void open_file(struct db *db, const char *folder, const char *name)
 {
-    static sqlite3_vfs vfs;
-    char path[128] = ":memory:";
+    struct xp_error err;
 
-    if (!vfs.zName) {
-        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for each allocation */
-        vfs = *sqlite3_vfs_find(NULL);
-        vfs.zName = "short-paths";
-        vfs.xFullPathname = keep_path;
-        sqlite3_vfs_register(&vfs, false);
-    }
-    if (folder && (db->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0) {
+    if (folder && (db->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
         give_up(db, "%s", strerror(errno));
-        return;
-    }
-    if (folder)
-        g_snprintf(path, sizeof path, "/proc/self/fd/%d/./%s", db->folder_fd, name);
-    check(db, sqlite3_open_v2(path, &db->handle,
-                              SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                              vfs.zName));
+    else if (folder && db->fail && db_file_prepare(db->folder_fd, name, &err) < 0)
+        give_up(db, "%s", err.text);
+    else
+        check(db, db_file_open(db->folder_fd, name, &db->handle));
 }
 
 struct db *db_open(const char *folder, const char *name, db_fail_fn *fail)
@@ -106,16 +102,17 @@ struct db *db_open(const char *folder, const char *name, db_fail_fn *fail)
         .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize),
     };
     open_file(db, folder, name);
-    /* Exclusive locking keeps the WAL's index in this process, which makes it safe on NFS. */
-    db_script(db, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
-                  "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-                  "PRAGMA journal_size_limit = 16777216");
+    /* Temporary files would go to /var/tmp, whose trouble must not be the queue's. */
+    db_script(db, "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+                  "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216");
     return db;
 }
 
 void db_close(struct db *db)
 {
     g_hash_table_unref(db->statements);
+    if (db->handle && db_failure(db)) /* it may be damaged, or not ours */
+        sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(db->handle);
     if (db->folder_fd >= 0)
         close(db->folder_fd);
@@ -180,6 +177,8 @@ const char *db_text(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);
 
+    if (!text && sqlite3_errcode(sqlite3_db_handle(row)) == SQLITE_NOMEM)
+        g_error("out of memory");
     return text ? text : "";
 }
 
@@ -210,6 +209,47 @@ void db_commit(struct db *db)
         db_next(db, db_read(db, "COMMIT", NULL));
 }
 
+static void do_if_there_is_room(struct db *db, const char *sql)
+{
+    int code = db_failure(db) ? SQLITE_OK : sqlite3_exec(db->handle, sql, NULL, NULL, NULL);
+
+    if (code != SQLITE_OK && !db_file_lacks_room(db->handle))
+        check(db, code);
+}
+
+void db_shrink(struct db *db)
+{
+    db_commit(db);
+    if (2 * db_read_int(db, "PRAGMA freelist_count", NULL, 0) >
+        db_read_int(db, "PRAGMA page_count", NULL, 0))
+        do_if_there_is_room(db, "VACUUM; PRAGMA wal_checkpoint");
+}
+
+void db_keep_log(struct db *db, bool keeps)
+{
+    sqlite3_wal_autocheckpoint(db->handle, keeps ? 0 : CHECKPOINT_PAGES);
+}
+
+void db_check(struct db *db)
+{
+    sqlite3_stmt *row = db_read(db, "PRAGMA quick_check(1)", NULL);
+
+    if (db_next(db, row) && strcmp(db_text(row, 0), "ok") != 0) {
+        const char *fault = strrchr(db_text(row, 0), '\n');
+
+        give_up(db, "it is damaged (%s); " DB_DAMAGE_ADVICE, fault ? fault + 1 : db_text(row, 0));
+    }
+    db_done(row);
+}
+
+/* A process may have died between writing a commit and syncing it. This one would see that commit,
+ * and might acknowledge it without a write of its own. A checkpoint syncs the log first, so it
+ * serves even where there is no room for the rest. */
+static void sync_what_was_found(struct db *db)
+{
+    do_if_there_is_room(db, "PRAGMA wal_checkpoint");
+}
+
 void db_migrate(struct db *db, const struct db_schema *schema)
 {
     int version = (int)db_read_int(db, "PRAGMA user_version", NULL, 0);
@@ -220,6 +260,9 @@ void db_migrate(struct db *db, const struct db_schema *schema)
     if (version < 0 || version > schema->step_count)
         give_up(db, "a later release of xpool wrote this %s (version %d); use that release",
                 schema->content, version);
+    db_check(db);
+    sync_what_was_found(db);
+    db_script(db, "PRAGMA journal_mode = WAL");
     for (; !db_failure(db) && version < schema->step_count; version++) {
         char *script = g_strdup_printf(
             "BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",

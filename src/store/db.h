@@ -15,11 +15,13 @@ struct db;
 /* Must not return. */
 typedef void db_fail_fn(const struct xp_error *err);
 
-/* With no folder, it is kept in memory. */
+/* With no folder, it is kept in memory. db_migrate() comes next. */
 struct db *db_open(const char *folder, const char *name, db_fail_fn *fail);
 /* With no `fail`, it instead keeps the first failure, and from then on does nothing and finds no
  * rows. NULL until then. */
 const struct xp_error *db_failure(const struct db *db);
+/* Whether that failure was for lack of room. */
+bool db_is_full(const struct db *db);
 /* Drops what is not committed. */
 void db_close(struct db *db);
 /* Needs a `fail`. */
@@ -33,14 +35,20 @@ struct db_schema {
 };
 
 /* Takes a database of any earlier version, or an empty one, to the last. It fails, changing
- * nothing, on a later version or on a file that another program made. */
+ * nothing, on a later version, on damage, or on a file that another program made. */
 void db_migrate(struct db *db, const struct db_schema *schema);
+/* Reads every page, and fails if one makes no sense. */
+void db_check(struct db *db);
 /* Runs any number of statements, once. */
 void db_script(struct db *db, const char *sql);
 bool db_has_changes(const struct db *db);
 /* The calls of db_write() that are not committed yet. */
 int64_t db_count_writes(const struct db *db);
 void db_commit(struct db *db);
+/* Commits. If most of the file is unused, it then gives that back, unless there is no room to. */
+void db_shrink(struct db *db);
+/* While it does, the log only grows, so that the files can be copied however busy it is. */
+void db_keep_log(struct db *db, bool keeps);
 
 /* A statement is found again by its address, so `sql` must be a literal. Each ? takes a value:
  *
