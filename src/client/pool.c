@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/control.h"
 #include "base/process.h"
 #include "client/line.h"
@@ -18,7 +19,7 @@
 
 #define SUPERVISOR_PROGRAM "../libexec/xpool/xpool-supervisor"
 
-enum { LOOK_AGAIN_MS = 5, LOOKS_BEFORE_NOTE = 400 };
+enum { LOOK_AGAIN_MS = 5, LOOKS_BEFORE_NOTE = 400, KEEP_LOG_PATIENCE_MS = 5000 };
 
 static bool is_locked(const char *pool_dir)
 {
@@ -187,6 +188,20 @@ int client_restart_pool(struct client *client, struct xp_error *err)
 int client_reload_pool(struct client *client, struct xp_error *err)
 {
     return order(client, MSG_RELOAD, err);
+}
+
+/* A schedd that is down or stuck writes nothing, and its queue is the one most worth copying. */
+void client_keep_queue_log(struct client *client)
+{
+    struct channel *line = &client->lines[ROLE_SCHEDD];
+    struct frame answer;
+
+    channel_close(line);
+    if (line_dial(client, ROLE_SCHEDD, NULL) != LINE_OK)
+        return;
+    frame_begin(&line->out, MSG_KEEP_LOG);
+    channel_flush(line);
+    line_read(client, ROLE_SCHEDD, xp_boot_ms() + KEEP_LOG_PATIENCE_MS, &answer, NULL);
 }
 
 static int take_daemons(struct frame in, GArray *daemons, struct xp_error *err)

@@ -20,6 +20,9 @@ int client_restart_pool(struct client *client, struct xp_error *err);
 /* Returns once the daemons have applied the stored settings. */
 int client_reload_pool(struct client *client, struct xp_error *err);
 
+/* Has the schedd, if one answers soon, keep its database fit for copying while the client lasts. */
+void client_keep_queue_log(struct client *client);
+
 struct client_daemon {
     char name[16]; /* supervisor, launcher, matchmaker, schedd, startd or agent */
     int pid;       /* 0 while it waits to be restarted */

@@ -12,6 +12,7 @@ struct submission {
     struct frame_buffer transcript;
     int cluster; /* the latest; 0 until the schedd has told it */
     bool may_be_queued;
+    bool was_sent_before; /* whole, on a connection that was lost */
     int reservations;
     /* On this connection */
     size_t sent;
@@ -52,15 +53,24 @@ static enum line_result read_answer(struct submission *submission, struct frame 
                                     struct xp_error *err)
 {
     enum line_result result = line_read(submission->client, ROLE_SCHEDD, -1, answer, err);
+    int cluster;
 
-    if (++submission->answers != submission->reservations)
+    if (++submission->answers > submission->reservations)
         return result;
-    if (result == LINE_FAILED && !submission->cluster)
+    if (result == LINE_FAILED)
+        submission->may_be_queued = submission->was_sent_before;
+    if (result != LINE_OK)
+        return result;
+    cluster = (int)frame_get_range(answer, 0, INT32_MAX);
+    if (answer->bad)
+        return line_fail_garbled(ROLE_SCHEDD, err);
+    if (cluster == 0) {
         submission->may_be_queued = false;
-    if (result != LINE_OK || submission->cluster)
-        return result;
-    submission->cluster = (int)frame_get_range(answer, 1, INT32_MAX);
-    return answer->bad ? line_fail_garbled(ROLE_SCHEDD, err) : LINE_OK;
+        return xp_fail(err, "%s", frame_get_string(answer));
+    }
+    if (submission->answers == submission->reservations && !submission->cluster)
+        submission->cluster = cluster;
+    return LINE_OK;
 }
 
 /* Gets the answer to the frame that was written last. */
@@ -75,6 +85,7 @@ static int converse(struct submission *submission, int questions, struct frame *
         if (client->lines[ROLE_SCHEDD].fd < 0) {
             submission->sent = 0;
             submission->answers = 0;
+            submission->was_sent_before = submission->may_be_queued;
         }
         if ((result = line_open(client, ROLE_SCHEDD, err)) != LINE_OK)
             return result == LINE_DOWN ? line_fail_down(client, err) : -1;

@@ -17,5 +17,8 @@ const struct setting pool_settings[] = {
     { "POOL_PORT", SETTING_INT, "0", .max = 65535,
       .meaning = "The TCP port on which it listens. With 0, a system pool takes 9628, and a "
                  "personal one picks a free port and remembers it." },
+    { "MAX_DAEMON_LOG", SETTING_INT, "10240", .max = 1 << 20,
+      .meaning = "KiB past which a daemon's NAME.log becomes NAME.log.old, and starts again; 0 is "
+                 "never." },
     { 0 },
 };

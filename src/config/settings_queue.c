@@ -18,6 +18,15 @@ const struct setting queue_settings[] = {
       .meaning = "The command for notification, which is given -s, a subject and the addresses, "
                  "and reads the text." },
 
+    { "MAX_HISTORY_JOBS", SETTING_INT, "2000000", .max = INT32_MAX,
+      .meaning = "How many ended jobs the history keeps, besides those of the last ten minutes; 0 "
+                 "is any number." },
+    { "MAX_HISTORY_DAYS", SETTING_INT, "0", .max = 36500,
+      .meaning = "For how many days it keeps a job; 0 is for ever." },
+    { "QUEUE_DISK_RESERVE", SETTING_INT, "16", .max = 1 << 20,
+      .meaning = "MiB that are held on the queue's disk, so that jobs' ends can be recorded when "
+                 "it is full. It is never more than a quarter of the disk." },
+
     { "MAX_JOBS_PER_OWNER", SETTING_INT, "0", .max = INT32_MAX,
       .meaning = "How many jobs one user may have in this host's queue; 0 is any number." },
     { "MAX_JOBS_PER_SUBMISSION", SETTING_INT, "10000000", .min = 1, .max = 10000000,

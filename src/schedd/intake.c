@@ -82,6 +82,17 @@ static int begin(struct session *session, struct frame *in)
     return 0;
 }
 
+/* Unlike an error, this tells a client that has sent all before that nothing was queued. */
+static int deny(struct intake *intake, const char *why)
+{
+    struct frame_buffer *out = session_begin(intake->session, MSG_DONE);
+
+    xp_fail(&intake->review.refusal, "%s", why);
+    frame_put_int(out, 0);
+    frame_put_string(out, why);
+    return 0;
+}
+
 static int reserve(struct intake *intake)
 {
     struct session *session = intake->session;
@@ -105,13 +116,18 @@ static int reserve(struct intake *intake)
         origin.id = sqlite3_column_int(row, 0);
         is_published = sqlite3_column_int(row, 1);
         db_done(row);
-    } else {
+    }
+    if (!is_published && session->schedd->refusal)
+        return deny(intake, session->schedd->refusal);
+    if (!is_published && origin.id && session->schedd->ran_out_of_room)
+        return deny(intake, "the queue's disk is full with this submit; make room there, or "
+                            "submit fewer jobs at a time");
+    if (!origin.id)
         origin.id =
             (int)db_write(db,
                           "INSERT INTO clusters (owner, submit_key, ordinal, uid, submitted)"
                           " VALUES (?, ?, ?, ?, ?)",
                           values);
-    }
     g_array_append_vals(
         intake->reservations,
         &(struct reservation){ origin.id,

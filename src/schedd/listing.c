@@ -59,11 +59,23 @@ static struct classad *describe(struct schedd *schedd, const struct job *job,
     return described;
 }
 
+/* Takes the ad, and returns a copy. */
+static struct classad *add_pause(struct classad *ad, const char *reason)
+{
+    struct classad *copy = classad_copy(ad);
+
+    classad_set_string(copy, "QueuePausedReason", reason);
+    classad_unref(ad);
+    return copy;
+}
+
 static bool add_queued_job(struct job *job, const struct classad *ad, void *context)
 {
     struct page *page = context;
     struct classad *described = describe(page->scope.schedd, job, ad);
 
+    if (page->scope.schedd->refusal && job->state == JOB_IDLE)
+        described = add_pause(described, page->scope.schedd->refusal);
     add_job(page, job->id, described);
     classad_unref(described);
     return has_room(page);

@@ -4,15 +4,19 @@
  * messages that arrive meanwhile make up the next turn, so the busier it is the larger the groups.
  */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/launch.h"
+#include "base/log.h"
+#include "config/pool_dir.h"
 #include "schedd/admission.h"
 #include "schedd/agents.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
 #include "schedd/policy.h"
+#include "schedd/reserve.h"
 #include "schedd/sessions.h"
 #include "schedd/tunnels.h"
 #include "schedd/workflows.h"
@@ -20,7 +24,7 @@
 #include "wire/server.h"
 #include "wire/workers.h"
 
-enum { FEW_WRITES = 12 };
+enum { FEW_WRITES = 12, ROOM_LOOK_MS = 1000, DAY_S = 24 * 60 * 60 };
 
 struct program {
     struct daemon daemon;
@@ -31,9 +35,14 @@ struct program {
     struct link matchmaker;
     struct link launcher;
     struct task *alarm;
+    char *reserve_path;
+    struct task *look_for_room;
     bool is_draining;
     int64_t stop_began_ms; /* 0 until it is told to stop, and for as long as jobs may finish */
 };
+
+/* For on_db_failure(), which is given no context. */
+static struct program the_program;
 
 /* The world */
 
@@ -71,6 +80,8 @@ static void welcome_client(struct conn *conn, const struct identity *who, void *
     session->is_administrator = who->role == ROLE_ADMINISTRATOR;
     session->may_submit = trust_may_submit(trust, who->uid);
     conn_hand_over(conn, who->role, &sessions_client_handler, session);
+    if (session->schedd->refusal) /* whoever has just made room expects to be served */
+        task_run(((struct program *)context)->look_for_room);
 }
 
 static void welcome_startd(struct conn *conn, const struct identity *who, void *context)
@@ -136,8 +147,62 @@ static void connect_peers(struct program *program)
 
     program->tunnels = tunnels_new(&program->schedd);
     program->server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, program);
-    link_start(&program->matchmaker, daemon, HEAD_HOST, ROLE_MATCHMAKER, &matchmaker, program);
+    if (!program->schedd.refusal)
+        link_start(&program->matchmaker, daemon, HEAD_HOST, ROLE_MATCHMAKER, &matchmaker, program);
     link_start(&program->launcher, daemon, NULL, ROLE_LAUNCHER, &launcher, program);
+}
+
+/* A full disk. The schedd enters and leaves that state by starting anew, which no job notices. */
+
+static int64_t reserve_size(const struct program *program)
+{
+    return config_int(program->daemon.config, "QUEUE_DISK_RESERVE") << 20;
+}
+
+static void on_db_failure(const struct xp_error *err)
+{
+    const struct program *program = &the_program;
+
+    if (program->schedd.db && db_is_full(program->schedd.db) &&
+        reserve_spend(program->reserve_path, reserve_size(program)))
+        daemon_start_anew(err->text);
+    daemon_fail(err);
+}
+
+static bool has_room(const struct program *program)
+{
+    return reserve_fill(program->reserve_path, reserve_size(program));
+}
+
+static void look_for_room(void *context)
+{
+    struct program *program = context;
+    bool is_short = program->schedd.refusal;
+
+    if (!program->is_draining && has_room(program) == is_short)
+        daemon_start_anew(is_short ? "the disk has room again" : "the disk is full");
+    if (is_short)
+        task_after(program->look_for_room, ROOM_LOOK_MS);
+}
+
+/* What filled the disk may be a submit that has now been dropped. */
+static bool makes_room(struct program *program)
+{
+    program->schedd.ran_out_of_room = true;
+    db_shrink(program->schedd.db);
+    return has_room(program);
+}
+
+static void take_no_new_work(struct program *program)
+{
+    struct schedd *schedd = &program->schedd;
+
+    schedd->refusal = g_strdup_printf("the disk that holds %s is full, so no job is queued or "
+                                      "started until there is room; running jobs go on",
+                                      program->daemon.spool_dir);
+    xp_log("%s", schedd->refusal);
+    dispatch_drain(schedd->dispatch);
+    workflows_drain(schedd->workflows);
 }
 
 /* Turns */
@@ -217,7 +282,11 @@ static void reload(void *context)
         .start_local = config_expr(config, "START_LOCAL_UNIVERSE"),
         .start_scheduler = config_expr(config, "START_SCHEDULER_UNIVERSE"),
         .admission = admission_new(config),
+        .history_jobs = config_int(config, "MAX_HISTORY_JOBS"),
+        .history_s = config_int(config, "MAX_HISTORY_DAYS") * DAY_S,
     };
+    program->schedd.retention.due_ms = 0;
+    task_after(program->look_for_room, 0);
     daemon_ready(&program->daemon);
 }
 
@@ -246,24 +315,30 @@ int main(void)
         xp_boot_ms, xp_wall_ms,  conn_begin, conn_has_room,
         conn_close, start_agent, wake,       conn_send_early,
     };
-    static struct program program;
-    struct daemon *daemon = &program.daemon;
+    struct program *program = &the_program;
+    struct daemon *daemon = &program->daemon;
 
-    daemon_init(daemon, ROLE_SCHEDD, &hooks, &program);
-    program.alarm = task_new(daemon->loop, on_alarm, &program);
-    program.committer = workers_new(daemon->loop, 1);
-    program.schedd = (struct schedd){
+    daemon_init(daemon, ROLE_SCHEDD, &hooks, program);
+    program->alarm = task_new(daemon->loop, on_alarm, program);
+    program->look_for_room = task_new(daemon->loop, look_for_room, program);
+    program->reserve_path = g_build_filename(daemon->spool_dir, RESERVE_FILE, NULL);
+    program->committer = workers_new(daemon->loop, 1);
+    program->schedd = (struct schedd){
         .world = &world,
-        .context = &program,
+        .context = program,
         .host_name = g_get_host_name(),
         .next_serial = daemon_first_serial(),
-        .db = db_open(daemon->spool_dir, "queue.db", daemon_fail),
+        .db = db_open(daemon->spool_dir, "queue.db", on_db_failure),
     };
-    schedd_open(&program.schedd);
-    connect_peers(&program);
-    reload(&program);
-    loop_on_turn_end(daemon->loop, end_turn, &program);
+    schedd_open(&program->schedd);
+    if (!has_room(program) && !makes_room(program))
+        take_no_new_work(program);
+    connect_peers(program);
+    reload(program);
+    loop_on_turn_end(daemon->loop, end_turn, program);
     loop_run(daemon->loop);
-    db_close(program.schedd.db);
+    if (program->is_draining)
+        unlink(program->reserve_path);
+    db_close(program->schedd.db);
     return EXIT_SUCCESS;
 }

@@ -11,6 +11,8 @@ enum {
     DAWDLE_MS = 250,
     SHORTEST_REST_MS = 100,
     LONGEST_REST_MS = 60 * 1000,
+    REMEMBERED_LOGS = 100000,
+    FORGOTTEN_AT_ONCE = 1000,
     GIVE_UP_MS = 24 * 60 * 60 * 1000,
 };
 
@@ -89,6 +91,15 @@ static void log_move(struct log *log, GQueue *queue)
         g_queue_push_tail_link(queue, &log->link);
 }
 
+/* Should such a log be used again, and a crash follow at once, the agent must read all of it. */
+static void forget_old_logs(struct db *db, int64_t last_id)
+{
+    db_write(db,
+             "DELETE FROM logs WHERE id <= ?"
+             " AND NOT EXISTS (SELECT 1 FROM outbox WHERE log = logs.id)",
+             DB_VALUES(DB_INT(last_id)));
+}
+
 static struct log *log_of(struct outbox *outbox, uid_t uid, const char *path)
 {
     struct db *db = outbox->schedd->db;
@@ -108,6 +119,8 @@ static struct log *log_of(struct outbox *outbox, uid_t uid, const char *path)
         db_done(row);
     } else {
         log->id = db_write(db, "INSERT INTO logs (uid, path) VALUES (?, ?)", key);
+        if (log->id > REMEMBERED_LOGS && log->id % FORGOTTEN_AT_ONCE == 0)
+            forget_old_logs(db, log->id - REMEMBERED_LOGS);
     }
     g_hash_table_insert(user->logs, log->path, log);
     g_hash_table_insert(outbox->logs, &log->id, log);

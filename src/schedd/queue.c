@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "job/job_attributes.h"
+#include "schedd/retention.h"
 
 /* When the cached ads come from more text than this, they are all dropped. */
 enum { CLUSTER_AD_CACHE_BYTES = 2 << 20 };
@@ -292,6 +293,8 @@ static void forget(struct queue *queue, struct job *job)
     void **jobs = cluster->jobs->pdata;
 
     db_write(queue->db, "DELETE FROM jobs WHERE id = ?", DB_VALUES(DB_INT(job->id)));
+    if (job_state_is_final(job->state)) /* it may have outstayed its row in the history */
+        retention_review_cluster(queue->db, cluster->id);
     jobs[job_id_proc(job->id)] = NULL;
     add_owned(queue, cluster->owner, -1);
     job_free(job);

@@ -7,6 +7,7 @@
 #include "schedd/intake.h"
 #include "schedd/outbox.h"
 #include "schedd/policy.h"
+#include "schedd/retention.h"
 #include "schedd/schema.h"
 #include "schedd/workflows.h"
 
@@ -54,4 +55,5 @@ void schedd_end_turn(struct schedd *schedd)
     demands_send(schedd->demands);
     outbox_send(schedd->outbox);
     sessions_answer(schedd->sessions);
+    retention_apply(schedd);
 }

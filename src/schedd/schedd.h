@@ -37,6 +37,8 @@ struct schedd_settings {
     struct classad_expr *start_local;
     struct classad_expr *start_scheduler;
     struct admission *admission;
+    int64_t history_jobs; /* with this or the next, 0 is no limit */
+    int64_t history_s;
 };
 
 struct schedd {
@@ -56,6 +58,13 @@ struct schedd {
     struct outbox *outbox;     /* events on their way to users' logs */
     struct sessions *sessions; /* clients */
     struct workflows *workflows;
+    struct {
+        int64_t due_ms;  /* when the oldest job is to be forgotten */
+        int64_t look_ms; /* from when on any turn sees whether that has changed */
+    } retention;
+    /* Set by whoever drives it */
+    const char *refusal;  /* why it takes no submits, or NULL */
+    bool ran_out_of_room; /* as the schedd before it ended */
 };
 
 /* The caller has filled in the fields down to db. Takes up the queue as it was last committed. */

@@ -12,6 +12,7 @@ struct sessions {
     GQueue owed;          /* those that have an answer coming, and are awake */
     GHashTable *sleepers; /* a GQueue of the others for each cluster */
     GHashTable *keys;
+    int copiers;               /* of the database */
     struct allowance listings; /* its time is 0 until the turn's first listing */
 };
 
@@ -135,6 +136,17 @@ void sessions_answer(struct sessions *sessions)
     }
 }
 
+static void set_copying(struct session *session, bool is_copying)
+{
+    struct schedd *schedd = session->schedd;
+
+    if (is_copying == session->is_copying)
+        return;
+    session->is_copying = is_copying;
+    schedd->sessions->copiers += is_copying ? 1 : -1;
+    db_keep_log(schedd->db, schedd->sessions->copiers > 0);
+}
+
 static int on_request(struct frame *in, void *context)
 {
     struct session *session = context;
@@ -145,6 +157,10 @@ static int on_request(struct frame *in, void *context)
     case MSG_LIST_JOBS:
     case MSG_LIST_BATCHES:
         return listing_serve(session, in);
+    case MSG_KEEP_LOG:
+        set_copying(session, true);
+        session_begin(session, MSG_DONE);
+        return 0;
     case MSG_CHANGE:
         return changes_serve(session, in);
     case MSG_WAIT:
@@ -162,25 +178,19 @@ static void on_client_gone(void *context)
 {
     end_later(context);
     intake_end(context);
+    set_copying(context, false);
     g_free(context);
 }
 
 static const struct conn_route client_routes[] = {
-    { MSG_JOB_AD, on_request },
-    { MSG_CLUSTER_AD, on_request },
-    { MSG_SUBMIT, on_request },
-    { MSG_RESERVE, on_request },
-    { MSG_PUBLISH, on_request },
-    { MSG_LIST_JOBS, on_request },
-    { MSG_LIST_BATCHES, on_request },
-    { MSG_CHANGE, on_request },
-    { MSG_WAIT, on_request },
-    { MSG_NODE, on_request },
-    { MSG_CHARTER, on_request },
-    { MSG_FIND_WORKFLOW, on_request },
-    { MSG_LIST_NODES, on_request },
-    { MSG_RERUN_NODE, on_request },
-    { 0 },
+    { MSG_JOB_AD, on_request },       { MSG_CLUSTER_AD, on_request },
+    { MSG_SUBMIT, on_request },       { MSG_RESERVE, on_request },
+    { MSG_PUBLISH, on_request },      { MSG_LIST_JOBS, on_request },
+    { MSG_LIST_BATCHES, on_request }, { MSG_CHANGE, on_request },
+    { MSG_WAIT, on_request },         { MSG_NODE, on_request },
+    { MSG_CHARTER, on_request },      { MSG_FIND_WORKFLOW, on_request },
+    { MSG_LIST_NODES, on_request },   { MSG_RERUN_NODE, on_request },
+    { MSG_KEEP_LOG, on_request },     { 0 },
 };
 const struct conn_handler sessions_client_handler = { client_routes, on_client_gone };
 

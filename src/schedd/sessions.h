@@ -30,6 +30,7 @@ struct session {
     const char *owner; /* interned */
     bool is_administrator;
     bool may_submit;
+    bool is_copying; /* the database */
     struct intake *intake;
 
     struct later later;

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "config/pool_dir.h"
+#include "supervisor/log_keeper.h"
 #include "wire/daemon.h"
 #include "wire/folders.h"
 #include "wire/local_socket.h"
@@ -19,6 +20,7 @@ enum {
     LONGEST_PAUSE_MS = 5000,
     STRAY_PATIENCE_MS = 10000, /* one that is stuck in the kernel cannot die */
     FORCE_MARGIN_MS = 15000,   /* beyond the daemons' own patience */
+    LOG_LOOK_MS = 10000,
 };
 
 static bool is_child(pid_t pid, void *context)
@@ -141,7 +143,7 @@ static void on_child_ended(struct child *child, bool cleanly, void *context)
     for (guint i = 0; index == CHILD_LAUNCHER && i < supervisor->agents->len; i++)
         g_array_index(supervisor->agents, struct agent_process, i).pid = 0;
     schedule_restart(supervisor, index);
-    if (supervisor->phase == PHASE_STARTING && !cleanly) {
+    if (supervisor->phase == PHASE_STARTING && !cleanly && !child_asked_to_restart(child)) {
         supervisor->start_failure =
             child->failure ? g_strdup(child->failure)
                            : g_strdup_printf("the %s died as it started; see the logs in %s/log",
@@ -231,6 +233,16 @@ void supervisor_stop(struct supervisor *supervisor, bool peaceful)
     go_on_emptying(supervisor);
 }
 
+static void trim_logs(void *context)
+{
+    struct supervisor *supervisor = context;
+
+    if (supervisor->most_log_bytes == 0)
+        return;
+    log_keeper_trim(supervisor->pool_dir, supervisor->most_log_bytes);
+    task_after(supervisor->trim_logs, LOG_LOOK_MS);
+}
+
 static int check_settings(struct supervisor *supervisor, struct xp_error *err)
 {
     struct config *config;
@@ -241,6 +253,8 @@ static int check_settings(struct supervisor *supervisor, struct xp_error *err)
     if (!(config = config_load(supervisor->pool_dir, err)))
         return -1;
     supervisor->stop_patience_ms = daemon_stop_patience_ms(config);
+    supervisor->most_log_bytes = config_int(config, "MAX_DAEMON_LOG") << 10;
+    task_after(supervisor->trim_logs, 0);
     rc = trust_load(&supervisor->trust, supervisor->pool_dir, config, err);
     config_free(config);
     return rc;
@@ -339,6 +353,7 @@ int supervisor_start(struct supervisor *supervisor, struct xp_error *err)
         [CHILD_RELAY] = ROLE_RELAY,
     };
 
+    supervisor->trim_logs = task_new(supervisor->loop, trim_logs, supervisor);
     if (check_settings(supervisor, err) < 0 || process_adopt_orphans(err) < 0 ||
         folders_make(supervisor->pool_dir, &supervisor->trust, err) < 0)
         return -1;

@@ -44,6 +44,8 @@ struct supervisor {
     int64_t strays_since_ms; /* 0 while there are none */
     struct task *review;
     struct task *force;
+    int64_t most_log_bytes;
+    struct task *trim_logs;
 };
 
 /* The caller has filled in loop, pool_dir and lock_fd. */

@@ -65,8 +65,8 @@ bin_xhistory_LDADD = $(TOOL_LIBS)
 bin_xhold_SOURCES = %D%/xhold.c
 bin_xhold_LDADD = $(TOOL_LIBS)
 bin_xpool_SOURCES = %D%/xpool.c %D%/host_actions.c %D%/host_actions.h %D%/system_pool.c \
-	%D%/system_pool.h
-bin_xpool_LDADD = $(TOOL_LIBS)
+	%D%/system_pool.h %D%/backup.c %D%/backup.h %D%/backup_files.c %D%/backup_files.h
+bin_xpool_LDADD = %D%/libtools.a $(STORE_LIBS)
 bin_xqueue_SOURCES = %D%/xqueue.c
 bin_xqueue_LDADD = $(TOOL_LIBS)
 bin_xrelease_SOURCES = %D%/xrelease.c

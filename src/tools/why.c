@@ -31,6 +31,17 @@ static void add_shares(struct client *client, const struct classad *job,
     }
 }
 
+static void add_pause(const struct classad *job, struct explanation *explanation)
+{
+    char *reason = classad_eval_string(job, "QueuePausedReason", NULL);
+
+    if (!reason)
+        return;
+    g_ptr_array_insert(explanation->causes, 0, reason);
+    g_free(explanation->brief);
+    explanation->brief = g_strdup("the queue's disk is full");
+}
+
 static void add_partner(struct client *client, const struct classad *job,
                         struct explanation *explanation)
 {
@@ -53,6 +64,7 @@ static void amend(struct client *client, const struct explain_pool *pool, const 
     add_partner(client, job, explanation);
     why_set_amend(client, pool, job, explanation);
     add_shares(client, job, explanation);
+    add_pause(job, explanation);
 }
 
 /* The summary */
@@ -83,6 +95,7 @@ static char *brief_of(struct survey *survey, const struct classad *job, int64_t 
     if (survey->is_whole)
         why_set_amend(survey->client, survey->pool, job, explanation);
     add_shares(survey->client, job, explanation);
+    add_pause(job, explanation);
     brief = phrase_shown(is_unexplained ? "no machine suits it now" : explanation->brief,
                          LONGEST_BRIEF);
     explanation_free(explanation);

@@ -6,6 +6,7 @@
 #include "client/pool.h"
 #include "config/config.h"
 #include "config/pool_dir.h"
+#include "tools/backup.h"
 #include "tools/cli.h"
 #include "tools/compat.h"
 #include "tools/daemon_table.h"
@@ -56,14 +57,17 @@ static const struct cli_command command = {
              "revoke HOST\n"
              "leave\n"
              "drain [-now | -cancel] [-wait] [MACHINE]\n"
+             "backup FOLDER\n"
              "compat",
     .summary = "Starts, stops or shows the pool in XPOOL_DIR, and joins other hosts to it.\n"
                "Stopping puts running jobs back to idle; restarting leaves them running.\n"
+               "backup copies its state, even while it runs, to a new folder.\n"
                "compat prints the folder that has condor_submit and HTCondor's other commands.",
     .options = options,
     .examples = "xpool start -set NUM_CPUS=4    # offer four CPUs, now and from now on\n"
                 "xpool status\n"
                 "xpool invite | ssh node7 xpool join -\n"
+                "xpool backup /backup/xpool-$(date +%F)\n"
                 "xpool stop -peaceful\n"
                 "export PATH=\"$(xpool compat):$PATH\"\n",
 };
@@ -183,6 +187,15 @@ static int drain(struct request *request, struct xp_error *err)
                          request->options & OPTION_WAIT, err);
 }
 
+static int backup(struct request *request, struct xp_error *err)
+{
+    g_autofree char *state = g_strdup_printf("has been copied to %s", request->operand);
+
+    if (backup_take(request->client, request->operand, err) < 0)
+        return -1;
+    return report(request, xp_one_line(state));
+}
+
 static int compat(struct request *request G_GNUC_UNUSED, struct xp_error *err)
 {
     char *folder = compat_folder(err);
@@ -212,6 +225,7 @@ static const struct action {
     { "revoke", revoke_host, .operand = "a host's name", .start = CLIENT_START_IF_USED },
     { "leave", .run = leave },
     { "drain", drain, OPTION_NOW | OPTION_CANCEL | OPTION_WAIT, .operand = "[a machine's name]" },
+    { "backup", backup, .operand = "the name of a new folder" },
     { "compat", .run = compat },
 };
 

@@ -87,6 +87,7 @@ void daemon_init(struct daemon *daemon, enum role role, const struct daemon_hook
         exit(EXIT_FAILURE);
     }
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and its file is named */
     daemon_allow_many_files();
     *daemon = (struct daemon){ .role = role, .hooks = hooks, .context = context };
     daemon->pool_dir = pool_dir_find();
@@ -126,6 +127,12 @@ void daemon_fail(const struct xp_error *err)
 void daemon_stop_host(const struct xp_error *err)
 {
     give_up(err, true);
+}
+
+void daemon_start_anew(const char *why)
+{
+    xp_log("%s; starting anew", why);
+    _exit(CONTROL_EXIT_ANEW);
 }
 
 int64_t daemon_stop_patience_ms(const struct config *config)

@@ -65,6 +65,7 @@ static const unsigned short senders[] = {
     [MSG_FIND_WORKFLOW] = CLIENT,
     [MSG_LIST_NODES] = CLIENT,
     [MSG_RERUN_NODE] = CLIENT,
+    [MSG_KEEP_LOG] = ADMINISTRATOR,
     [MSG_LIST_SLOTS] = CLIENT,
     [MSG_SEARCH_MACHINES] = CLIENT,
     [MSG_LIST_USERS] = CLIENT,

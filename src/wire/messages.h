@@ -58,7 +58,7 @@ enum message {
     /* A client to the schedd. Listings and changes go a page at a time: the cursor is 0 at first,
      * then what the last page gave, which is 0 after the end. */
     MSG_SUBMIT = 50,       /* key, which is the same when all is sent again; not answered */
-    MSG_RESERVE = 51,      /* -> cluster */
+    MSG_RESERVE = 51,      /* -> cluster; or 0, and why nothing is queued */
     MSG_CLUSTER_AD = 52,   /* cluster or 0, ad; not answered. In a listing, the JOB_ADs' parent */
     MSG_JOB_AD = 53,       /* ad of the cluster's next job; not answered. Also in a listing */
     MSG_PUBLISH = 54,      /* -> whether they are queued, and a warning or the reason why not */
@@ -76,6 +76,7 @@ enum message {
                              * halt, its idle, running and held jobs, charter */
     MSG_LIST_NODES = 64, /* cluster, the first one's number -> NODEs, then whether there are more */
     MSG_RERUN_NODE = 65, /* cluster, name -> how many run again */
+    MSG_KEEP_LOG = 66,   /* -> ; the database's log only grows, until the connection ends */
 
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after, whether it takes overlays -> SLOT_ADs,

@@ -5,3 +5,4 @@ check_PROGRAMS += %D%/test_schedd
 	%D%/test_second_chances.c %D%/test_listings.c %D%/test_sweeps.c
 %C%_test_schedd_SOURCES += %D%/test_vouching.c
 %C%_test_schedd_LDADD = src/schedd/libschedd.a $(UNIT_LIBS) $(STORE_LIBS)
+%C%_test_schedd_SOURCES += %D%/test_retention.c

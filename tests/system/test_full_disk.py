@@ -1,0 +1,130 @@
+"""A pool whose own directory is on a disk that fills."""
+
+import contextlib
+import os
+import resource
+from pathlib import Path
+
+import pytest
+
+from harness import IDLE, RUNNING, job_id, wait_until
+
+PADDED = f"executable = /bin/true\nhold = true\n+Padding = \"{'x' * 20000}\"\nqueue\n"
+
+
+class SmallDisk:
+    """32 MiB under the pool's directory, which only the pool's commands see."""
+
+    def __init__(self, pool):
+        self.pool = pool
+        pool.dir.mkdir()
+        as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
+        holder = pool.spawn("unshare", "--mount", *as_user, "sh", "-c",
+                            'mount -t tmpfs -o size=32m,mode=700 small "$0" && echo && '
+                            'exec env -i sleep infinity', pool.dir)
+        if not holder.stdout.readline():
+            pytest.skip("this machine lacks mount namespaces for this user")
+        self.path = Path(f"/proc/{holder.pid}/root{pool.dir}")
+        pool.prefix = ["nsenter", f"--target={holder.pid}", "--mount", f"--wd={pool.work}",
+                       *["--user", "--preserve-credentials"] * bool(as_user)]
+
+    def fill(self):
+        with contextlib.suppress(OSError), open(self.path / "ballast", "ab", 0) as ballast:
+            while True:
+                ballast.write(bytes(4096))
+        assert os.statvfs(self.path).f_bavail == 0
+
+    def make_room(self):
+        (self.path / "ballast").unlink()
+
+
+@pytest.fixture
+def disk(pool):
+    disk = SmallDisk(pool)
+    pool.run("xconfig", "-set", "UPDATE_INTERVAL=1")
+    yield disk
+    pool.stop()
+
+
+def submit_until_refused(pool, description=PADDED):
+    """Returns the clusters that were queued, and the refusal."""
+    clusters = []
+    while (done := pool.run("xsubmit", "-terse", "-", input=description, status=None)).stdout:
+        clusters.append(int(done.stdout.split(".")[0]))
+    assert done.returncode == 1
+    return clusters, done.stderr
+
+
+def clusters_in(ads):
+    return sorted({ad["ClusterId"] for ad in ads})
+
+
+def accepts_a_job(pool):
+    return pool.run("xsubmit", "-wait", "-", input="executable = /bin/true\nrequest_disk = 1\n"
+                                                   "queue", status=None).returncode == 0
+
+
+def test_submits_are_refused_while_running_jobs_finish_and_all_goes_on_later(pool, disk):
+    pool.start(NUM_CPUS=2, JOB_DEFAULT_LEASE_DURATION=20)
+    pool.script("gated.sh", "echo $1 >> ran; until [ -e gate ]; do sleep 0.05; done")
+    pool.submit_gated(4, "arguments = $(Process)\nrequest_disk = 1\nlog = log")
+    pool.wait_for_status(1, RUNNING, 2)
+    disk.fill()
+    queued, refusal = submit_until_refused(pool)
+    assert f"the disk that holds {pool.dir}/spool is full" in refusal
+    assert "cannot tell" not in refusal
+    assert clusters_in(pool.queue()) == [1, *queued]
+    assert "is full" in pool.run("xqueue", "-why", "1.3").stdout
+
+    disk.fill()
+    pool.run("xrm", "1.3")
+    pool.open_gate()
+    pool.wait("1.0", "1.1")
+    assert [(job_id(ad), ad["JobStatus"]) for ad in pool.queue(1)] == [("1.2", IDLE)]
+
+    disk.make_room()
+    pool.wait(1)
+    assert sorted(pool.read("ran").split()) == list("012")
+    assert sorted(event.job for event in pool.events("log") if event.code == 5) == [
+        "1.0", "1.1", "1.2"]
+    assert accepts_a_job(pool)
+    assert clusters_in(pool.queue()) == queued
+
+
+def test_a_submit_that_is_too_large_for_the_disk_leaves_the_pool_fit_for_others(pool, disk):
+    pool.start(NUM_CPUS=1)
+    description = PADDED.replace('"x', '"$(Process)x').replace("queue", "queue 1600")
+    queued, refusal = submit_until_refused(pool, description)
+    assert not queued and "is full" in refusal
+    wait_until(lambda: accepts_a_job(pool), "a small job to be taken")
+    assert not pool.queue()
+
+
+def test_without_a_reserve_the_cause_is_named_and_nothing_is_lost(pool, disk):
+    pool.start(NUM_CPUS=1, QUEUE_DISK_RESERVE=0)
+    pool.submit_gated(1, "request_disk = 1")
+    pool.wait_for_status(1, RUNNING)
+    disk.fill()
+    queued, refusal = submit_until_refused(pool)
+    assert "queue.db: the disk is full; make room there" in refusal
+    pool.open_gate()
+    disk.make_room()
+    wait_until(lambda: accepts_a_job(pool), "the schedd to be back")
+    assert clusters_in(pool.queue()) == queued and pool.history(1)[0]["NumJobStarts"] == 1
+
+
+def test_a_pool_starts_on_a_full_disk_and_shows_its_queue(pool, disk):
+    pool.start(NUM_CPUS=1).submit(PADDED)
+    pool.stop()
+    disk.fill()
+    assert clusters_in(pool.queue()) == [1]
+    assert "is full" in submit_until_refused(pool)[1]
+    disk.make_room()
+    wait_until(lambda: accepts_a_job(pool), "the pool to go on")
+
+
+def test_a_limit_on_the_size_of_files_is_named(pool):
+    pool.start()
+    resource.prlimit(pool.daemons()["schedd"], resource.RLIMIT_FSIZE, (4096, 4096))
+    queued, refusal = submit_until_refused(pool)
+    assert not queued and "queue.db: disk I/O error (File too large)" in refusal
