@@ -1,4 +1,4 @@
-"""Databases that are damaged, or not the pool's: it does not start, says why, and writes nothing."""
+"""A damaged or foreign database: the pool does not start, says why, and writes nothing."""
 
 import contextlib
 import signal

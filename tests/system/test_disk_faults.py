@@ -120,7 +120,7 @@ def test_nothing_acknowledged_is_lost_and_no_job_runs_twice(pool, disk, seed):
         assert sorted(event.job for event in pool.events("log") if event.code == code) == ended
 
 
-def test_a_commit_that_was_left_unsynced_is_synced_before_the_next_schedd_acknowledges_it(pool, disk):
+def test_a_commit_that_was_left_unsynced_is_synced_before_it_is_acknowledged(pool, disk):
     def submit():
         with wire.Peer(pool, "schedd", wire.CLIENT) as client:
             client.socket.sendall(b"".join([
