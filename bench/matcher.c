@@ -192,11 +192,18 @@ static void intake(struct trial *trial)
     print_result(trial->spent, trial->machines->len, 0);
 }
 
+static void run_to_the_end(struct trial *trial)
+{
+    do
+        negotiator_run(trial->negotiator);
+    while (negotiator_is_behind(trial->negotiator));
+}
+
 static void tell_all_and_run(struct trial *trial)
 {
     for (guint i = 0; i < trial->classes->len; i++)
         tell_demand(trial, i);
-    negotiator_run(trial->negotiator);
+    run_to_the_end(trial);
 }
 
 static void place(struct trial *trial)
@@ -215,7 +222,7 @@ static void place_singly(struct trial *trial)
     trial->spent = -clock();
     for (guint i = 0; i < trial->classes->len; i++) {
         tell_demand(trial, i);
-        negotiator_run(trial->negotiator);
+        run_to_the_end(trial);
     }
     trial->spent += clock();
     print_placements(trial);
@@ -245,7 +252,7 @@ static void refill(struct trial *trial)
         guint before = trial->placements->len;
 
         report_machine(trial, i, grants[i]);
-        negotiator_run(trial->negotiator);
+        run_to_the_end(trial);
         see_grants(trial, before, grants);
     }
     print_result(trial->spent + clock(), trial->placements->len - filled, 0);

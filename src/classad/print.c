@@ -6,6 +6,7 @@
 
 #include "classad/ad.h"
 #include "classad/json.h"
+#include "classad/meter.h"
 #include "classad/quote.h"
 #include "classad/time_text.h"
 
@@ -363,12 +364,18 @@ static void print_expr(struct printer *printer, const struct classad_expr *expr)
 
 void ca_print_expr(GString *out, const struct classad_expr *expr, enum ca_style style)
 {
+    size_t before = out->len;
+
     print_expr(&(struct printer){ .out = out, .style = style, .whole = expr }, expr);
+    classad_meter.work += (int64_t)(out->len - before);
 }
 
 void ca_print_ad(GString *out, const struct classad *ad, enum ca_style style)
 {
+    size_t before = out->len;
+
     print_record(&(struct printer){ .out = out, .style = style }, ad);
+    classad_meter.work += (int64_t)(out->len - before);
 }
 
 static void print_old_ad(GString *out, const struct classad *ad)

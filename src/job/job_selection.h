@@ -19,6 +19,8 @@ enum job_change {
     JOB_CHANGE_EDIT = 6,   /* in place of a reason, it has an ad of the new attributes */
 };
 
+enum { CONSTRAINT_MAX_SIZE = 1 << 20 };
+
 /* A job is selected if it is in a range or belongs to an owner (any job, if neither is given),
  * and is in the batch, and satisfies the constraint. */
 struct job_selection {

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "classad/meter.h"
 #include "job/parallel.h"
+
+enum { TRIAL_STEPS = 50 }; /* apart from its expressions */
 
 struct vacancy vacancy_of(void *machine, const char *name, const struct classad *ad,
                           const struct share *room)
@@ -22,8 +25,9 @@ struct trial {
 
 static bool judge(const struct trial *trial, const struct share *room, struct share *request)
 {
-    if (room->of[RESOURCE_CPUS] <= 0)
+    if (room->of[RESOURCE_CPUS] <= 0 || classad_ration_is_spent())
         return false;
+    classad_charge(TRIAL_STEPS);
     share_publish(room, trial->view);
     return share_match(trial->job, trial->view, room, request);
 }

@@ -69,6 +69,7 @@ struct account *accounts_get(struct accounts *accounts, const char *name)
             .leaf = leaf_of(accounts, name),
             .updated_ms = accounts->now_ms,
             .wishes = g_sequence_new(NULL),
+            .backlog = g_sequence_new(NULL),
             .link.data = account,
         };
         g_hash_table_insert(accounts->by_name, account->name, account);
@@ -206,6 +207,7 @@ static void account_free(void *data)
     struct account *account = data;
 
     g_sequence_free(account->wishes);
+    g_sequence_free(account->backlog);
     g_free(account->name);
     g_free(account);
 }

@@ -25,6 +25,10 @@ struct account {
     GList link;
     int64_t review_ms; /* 0 until its first review since it began to wait */
     int review_position;
+    int64_t review_rested_ms;
+    GSequence *backlog;
+    int lagging; /* how many are in that */
+    int64_t rested_ms;
 };
 
 struct accounts {

@@ -4,8 +4,10 @@ enum { HOST_CHUNK_BYTES = 16 << 10, ENDED_PER_OPEN = 3, FEW_ENDED = 256 };
 
 void board_init(struct board *board)
 {
-    *board = (struct board){ g_array_new(FALSE, FALSE, sizeof(struct listing)),
-                             .hosts = g_string_chunk_new(HOST_CHUNK_BYTES) };
+    *board =
+        (struct board){ g_array_new(FALSE, FALSE, sizeof(struct listing)),
+                        .hosts = g_string_chunk_new(HOST_CHUNK_BYTES),
+                        .serials = g_array_new(FALSE, FALSE, sizeof(int64_t)), .next_serial = 1 };
 }
 
 void board_clear(struct board *board)
@@ -13,10 +15,12 @@ void board_clear(struct board *board)
     for (guint i = 0; i < board->listings->len; i++)
         classad_compiled_clear(&listing_at(board, i)->ad);
     g_array_unref(board->listings);
+    g_array_unref(board->serials);
     g_string_chunk_free(board->hosts);
 }
 
-static void append(struct board *board, struct machine *machine, struct classad_compiled ad)
+static void append(struct board *board, struct machine *machine, struct classad_compiled ad,
+                   int64_t serial)
 {
     struct listing listing = { machine, g_string_chunk_insert(board->hosts, machine->host),
                                room_of(machine->free), .ad = ad };
@@ -26,6 +30,7 @@ static void append(struct board *board, struct machine *machine, struct classad_
     machine->is_listed = true;
     machine->listing = board->listings->len;
     g_array_append_val(board->listings, listing);
+    g_array_append_val(board->serials, serial);
     board->open++;
     board->fresh += !listing.refuses_all;
 }
@@ -64,13 +69,34 @@ void board_post(struct board *board, struct machine *machine)
     }
     ad = end_listing(board, machine);
     classad_compiled_renew(&ad);
-    append(board, machine, ad);
+    append(board, machine, ad, board->next_serial++);
 }
 
 void board_mark_seen(struct board *board)
 {
     board->first_fresh = board->listings->len;
     board->fresh = 0;
+}
+
+int64_t board_serial_at(const struct board *board, guint number)
+{
+    return number < board->serials->len ? g_array_index(board->serials, int64_t, number)
+                                        : board->next_serial;
+}
+
+guint board_number_from(const struct board *board, int64_t serial)
+{
+    guint low = 0;
+
+    for (guint high = board->serials->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+
+        if (board_serial_at(board, middle) < serial)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 bool board_tidy(struct board *board)
@@ -80,14 +106,16 @@ bool board_tidy(struct board *board)
     if (old.listings->len - old.open <= ENDED_PER_OPEN * old.open + FEW_ENDED)
         return false;
     board_init(board);
+    board->next_serial = old.next_serial;
     for (guint i = 0; i < old.listings->len; i++) {
         const struct listing *listing = listing_at(&old, i);
 
         if (listing->machine)
-            append(board, listing->machine, listing->ad);
+            append(board, listing->machine, listing->ad, board_serial_at(&old, i));
     }
     board_mark_seen(board);
     g_array_unref(old.listings);
+    g_array_unref(old.serials);
     g_string_chunk_free(old.hosts);
     return true;
 }

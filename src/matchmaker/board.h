@@ -26,6 +26,8 @@ struct listing {
 struct board {
     GArray *listings;
     GStringChunk *hosts;
+    GArray *serials; /* of the listings. They rise from 1, and outlast a tidying */
+    int64_t next_serial;
     guint open;        /* listings that stand */
     guint first_fresh; /* those from here on came since board_mark_seen(), */
     guint fresh;       /* and so many of them stand and might accept somebody */
@@ -41,6 +43,11 @@ void board_mark_seen(struct board *board);
 /* Drops the listings that have ended, if they are most. Returns whether it did, in which case all
  * numbers have changed. None may be fresh. */
 bool board_tidy(struct board *board);
+
+/* The number may be that of the next listing to come. */
+int64_t board_serial_at(const struct board *board, guint number);
+/* The first listing with that serial or a later one. */
+guint board_number_from(const struct board *board, int64_t serial);
 
 static inline struct room room_of(struct share share)
 {

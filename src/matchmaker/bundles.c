@@ -31,7 +31,7 @@ static bool widen(struct negotiator *negotiator, const struct wish *wish, struct
     terms.weight += weight;
     g_clear_pointer(&terms.limits, g_free);
     terms_add_limits(&terms, wish->demand.ad, holding->machine->ad, terms.slots);
-    if (!terms_are_valid(&terms) ||
+    if (!terms_are_valid(&terms) || classad_ration_is_spent() ||
         (slot->of[RESOURCE_GPUS] > 0 && !has_another_gpu(wish, holding))) {
         terms_clear(&terms);
         return false;

@@ -1,11 +1,15 @@
 /* clients.c - what people ask of the matchmaker. */
 #include <string.h>
 
+#include "classad/meter.h"
 #include "classad/overlay.h"
+#include "job/job_selection.h"
 #include "matchmaker/matchmaker.h"
 #include "matchmaker/standing.h"
 
 enum { SLOTS_A_PAGE = 500, MACHINES_A_SEARCH = 2000 };
+/* A page ends with the machine at which it passes the first; the second is for that machine. */
+enum { STEPS_A_PAGE = 2000000, STEPS_A_MACHINE = 8 * CLASSAD_MAX_EVAL_STEPS };
 
 static int refuse(const struct peer *client, const struct xp_error *err)
 {
@@ -45,22 +49,42 @@ static guint send_slots_of(struct peer *client, const struct slot_query *query,
     return slots->len;
 }
 
+/* Slots that a spent ration left out must not pass for ones that failed the constraint. */
+static void end_page(struct peer *client, const char *after, int64_t outer_ration)
+{
+    struct xp_error err;
+
+    if (classad_ration_end(outer_ration) >= 0) {
+        frame_put_string(conn_begin(client->conn, MSG_DONE), after);
+        return;
+    }
+    xp_fail(&err, "the constraint takes more than the limit of %d million steps for one machine",
+            STEPS_A_MACHINE / 1000000);
+    refuse(client, &err);
+}
+
 static void send_slots(struct peer *client, const struct slot_query *query, const char *after)
 {
-    for (guint seen = 0; seen < SLOTS_A_PAGE && after;) {
+    int64_t outer = classad_ration_begin(STEPS_A_PAGE + STEPS_A_MACHINE);
+    int64_t stop_at = classad_work() + STEPS_A_PAGE;
+
+    for (guint seen = 0; seen < SLOTS_A_PAGE && after && classad_work() < stop_at;) {
         const struct machine *machine =
             negotiator_machine_after(client->matchmaker->negotiator, after);
 
         after = machine ? machine->host : NULL;
         seen += machine ? send_slots_of(client, query, machine) : 0;
     }
-    frame_put_string(conn_begin(client->conn, MSG_DONE), after);
+    end_page(client, after, outer);
 }
 
 /* An empty text is no constraint. */
 static int parse_constraint(const char *text, struct classad_expr **constraint,
                             struct xp_error *err)
 {
+    if (strlen(text) > CONSTRAINT_MAX_SIZE)
+        return xp_fail(err, "the constraint is over the limit of %d MiB",
+                       CONSTRAINT_MAX_SIZE >> 20);
     *constraint = *text ? classad_expr_parse(text, CLASSAD_NEW, err) : NULL;
     return *text && !*constraint ? xp_wrap(err, "bad constraint") : 0;
 }
@@ -96,8 +120,12 @@ static void send_found(struct peer *client, const struct machine_query *query, c
     const struct negotiator *negotiator = client->matchmaker->negotiator;
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     const struct machine *machine = negotiator_machine_after(negotiator, after);
+    int64_t outer = classad_ration_begin(STEPS_A_PAGE + STEPS_A_MACHINE);
+    int64_t stop_at = classad_work() + STEPS_A_PAGE;
 
-    for (int looks = 0; machine && looks < MACHINES_A_SEARCH && found->len < query->most; looks++) {
+    for (int looks = 0; machine && looks < MACHINES_A_SEARCH && found->len < query->most &&
+                        classad_work() < stop_at;
+         looks++) {
         if (!query->test ||
             classad_expr_holds(query->test, query->as_if_empty ? machine->whole : machine->ad,
                                query->job))
@@ -107,7 +135,7 @@ static void send_found(struct peer *client, const struct machine_query *query, c
     }
     for (guint i = 0; i < found->len && !(machine && query->all_or_none); i++)
         send_slots_of(client, &(struct slot_query){ query->constraint, true }, found->pdata[i]);
-    frame_put_string(conn_begin(client->conn, MSG_DONE), machine ? after : NULL);
+    end_page(client, machine ? after : NULL, outer);
 }
 
 static int on_search_machines(struct frame *in, void *context)

@@ -1,7 +1,13 @@
 /* granting.c - the part of negotiator.h that gives out what is free, a slot at a time, each to the
- * account that is owed it most. */
+ * account that is owed it most. What an account has no time for in a round goes in its backlog. */
 #include "matchmaker/lineup.h"
 #include "matchmaker/negotiator_internal.h"
+
+enum { STEPS_PER_GRANT = 4000 }; /* are not counted, since the pool's size bounds the grants */
+
+enum { COSTLY_STEPS = SLICE_STEPS / 10 };
+
+enum outcome { GRANTED, FINISHED, PUT_OFF };
 
 /* An account's way through its wishes, in one round. */
 struct turn {
@@ -10,6 +16,10 @@ struct turn {
     GSequenceIter *next;   /* NULL until its first turn, which most never get */
     struct search *search; /* for that wish; NULL until it is needed */
     GArray *vacancies;     /* the same, if it asks for sets */
+    int64_t work;
+    bool has_begun;    /* with that wish, */
+    int64_t wish_work; /* which has taken so much */
+    int64_t allowance; /* of so much */
 };
 
 void granting_hold_back(struct negotiator *negotiator, struct wish *wish)
@@ -49,7 +59,7 @@ bool granting_try(struct negotiator *negotiator, struct wish *wish, struct machi
     GArray *tolls = wish_price(negotiator, wish, machine, request, &terms);
     struct share room = reservation_leaves(negotiator, machine, wish, terms.rank);
 
-    if (!terms_are_valid(&terms) || !share_covers(&room, request) ||
+    if (!terms_are_valid(&terms) || classad_ration_is_spent() || !share_covers(&room, request) ||
         !granting_may_pay(negotiator, wish, tolls)) {
         granting_hold_back(negotiator, wish);
         g_array_unref(tolls);
@@ -97,27 +107,136 @@ static bool grant_one(struct negotiator *negotiator, struct turn *turn, struct w
     return true;
 }
 
+/* Work */
+
+static bool is_resting(const struct negotiator *negotiator, const struct account *account)
+{
+    return now_of(negotiator) < account->rested_ms;
+}
+
+/* An ordinary wish is never cut short, however large the pool. */
+static int64_t allowance_for(const struct negotiator *negotiator, const struct wish *wish)
+{
+    return SLICE_STEPS +
+           (wish->is_costly ? 0 : (int64_t)STEPS_PER_MACHINE * negotiator->board.open);
+}
+
+static bool proves_costly(const struct negotiator *negotiator, const struct turn *turn,
+                          const struct wish *wish)
+{
+    int64_t for_set =
+        wish_is_set(wish) ? (int64_t)SET_STEPS_PER_MACHINE * negotiator->board.open : 0;
+
+    return turn->wish_work > turn->allowance - SLICE_STEPS + COSTLY_STEPS + for_set;
+}
+
+static bool must_wait(const struct negotiator *negotiator, const struct turn *turn,
+                      const struct wish *wish)
+{
+    if (turn->has_begun)
+        return turn->wish_work >= turn->allowance;
+    if (wish->is_costly && !wish->lag.place && turn->account->lagging > 0)
+        return true;
+    return turn->work >= SLICE_STEPS || (wish->is_costly && is_resting(negotiator, turn->account));
+}
+
+/* The search stops itself at the allowance. The ration is for the machine at which it passes it,
+ * and is so much larger that a taste which others share is not spoilt by this wish's work. */
+static bool grant_within_allowance(struct negotiator *negotiator, struct turn *turn,
+                                   struct wish *wish)
+{
+    int64_t work = -classad_work();
+    int64_t outer;
+    bool is_granted;
+
+    if (!turn->has_begun) {
+        turn->wish_work = 0;
+        turn->allowance = allowance_for(negotiator, wish);
+    }
+    turn->has_begun = true;
+    negotiator->stop_at = classad_work() + turn->allowance - turn->wish_work;
+    outer = classad_ration_begin(2 * turn->allowance - turn->wish_work);
+    is_granted = grant_one(negotiator, turn, wish);
+    classad_ration_end(outer);
+    work = MAX(work + classad_work() - (is_granted ? STEPS_PER_GRANT : 0), 0);
+    turn->wish_work += work;
+    turn->work += work;
+    if (!wish->is_costly && (wish->cut || proves_costly(negotiator, turn, wish))) {
+        wish->is_costly = true;
+        wish->cut = is_granted ? CUT_IN_PASS : wish->cut; /* its search kept no verdicts */
+    }
+    if (wish->is_costly)
+        turn->account->rested_ms =
+            MAX(turn->account->rested_ms, now_of(negotiator)) + backlog_rest_ms(work);
+    return is_granted;
+}
+
+static enum outcome serve(struct negotiator *negotiator, struct turn *turn, struct wish *wish)
+{
+    bool is_granted;
+    enum cut cut;
+
+    if (!wants_more(wish) && wish->bundle.slots == 0)
+        return FINISHED;
+    if (must_wait(negotiator, turn, wish)) {
+        backlog_add(negotiator, wish);
+        return PUT_OFF;
+    }
+    if (wish->lag.place && !wish->settled && !wish->lag.verdicts && !turn->has_begun) {
+        wish->lag.first = 0;
+        wish->settled = true;
+    }
+    is_granted = grant_within_allowance(negotiator, turn, wish);
+    if (!(cut = wish->cut))
+        return is_granted ? GRANTED : FINISHED;
+    wish->cut = CUT_NONE;
+    backlog_add(negotiator, wish);
+    if (cut == CUT_AFTER_PASS || wish_is_set(wish))
+        backlog_begin_pass(negotiator, wish, wish_is_set(wish) ? 0 : wish->lag.end);
+    return PUT_OFF;
+}
+
+/* If something has unsettled it during a pass, it needs another. */
+static void finish(struct negotiator *negotiator, struct wish *wish)
+{
+    if (wish->lag.place && !wish->settled && wish_wanted(wish) > 0) {
+        backlog_begin_pass(negotiator, wish, 0);
+        return;
+    }
+    backlog_remove(negotiator, wish);
+    wish->settled = wish_wanted(wish) > 0;
+    g_hash_table_remove(negotiator->unsettled, wish);
+}
+
 /* Choosing an account */
 
 static void clear_turn(void *turn)
 {
     g_clear_pointer(&((struct turn *)turn)->search, search_free);
     g_clear_pointer(&((struct turn *)turn)->vacancies, g_array_unref);
+    ((struct turn *)turn)->has_begun = false;
 }
 
 /* False when the account can use nothing more. */
 static bool take_turn(struct negotiator *negotiator, struct turn *turn)
 {
+    bool is_backlog = turn->wishes == turn->account->backlog;
+
     if (!turn->next)
         turn->next = g_sequence_get_begin_iter(turn->wishes);
-    for (; !g_sequence_iter_is_end(turn->next); turn->next = g_sequence_iter_next(turn->next)) {
+    while (!g_sequence_iter_is_end(turn->next)) {
         struct wish *wish = g_sequence_get(turn->next);
+        enum outcome outcome =
+            wish->lag.place && !is_backlog ? PUT_OFF : serve(negotiator, turn, wish);
 
-        if (grant_one(negotiator, turn, wish))
+        if (outcome == GRANTED)
             return true;
-        wish->settled = wish_wanted(wish) > 0;
-        g_hash_table_remove(negotiator->unsettled, wish);
         clear_turn(turn);
+        if (outcome == PUT_OFF && is_backlog)
+            break;
+        turn->next = g_sequence_iter_next(turn->next);
+        if (outcome == FINISHED)
+            finish(negotiator, wish);
     }
     return false;
 }
@@ -147,8 +266,12 @@ static void serve_all(struct negotiator *negotiator)
 {
     g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(struct turn));
 
-    for (GList *each = negotiator->contenders.head; each; each = each->next)
-        add_turn(each->data, ((struct account *)each->data)->wishes, turns);
+    for (GList *each = negotiator->contenders.head; each; each = each->next) {
+        struct account *account = each->data;
+
+        if (account->lagging == 0 || account->lagging < g_sequence_get_length(account->wishes))
+            add_turn(account, account->wishes, turns);
+    }
     play_round(negotiator, turns, &negotiator->board.fresh);
 }
 
@@ -175,6 +298,20 @@ static void serve_unsettled(struct negotiator *negotiator)
     play_round(negotiator, turns, &negotiator->board.open);
 }
 
+static void serve_backlogs(struct negotiator *negotiator)
+{
+    g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(struct turn));
+    GHashTableIter each;
+    void *account;
+
+    g_hash_table_iter_init(&each, negotiator->behind);
+    while (g_hash_table_iter_next(&each, &account, NULL)) {
+        if (!is_resting(negotiator, account))
+            add_turn(account, ((struct account *)account)->backlog, turns);
+    }
+    play_round(negotiator, turns, &negotiator->board.open);
+}
+
 static gboolean try_again(void *wish, void *value XP_UNUSED, void *negotiator)
 {
     ((struct wish *)wish)->settled = false;
@@ -192,6 +329,10 @@ void granting_run(struct negotiator *negotiator)
         serve_all(negotiator);
     if (negotiator->board.open > 0 && g_hash_table_size(negotiator->unsettled) > 0)
         serve_unsettled(negotiator);
+    if (negotiator->board.open > 0 && negotiator_is_behind(negotiator))
+        serve_backlogs(negotiator);
+    if (negotiator->board.open == 0 && negotiator_is_behind(negotiator))
+        backlogs_settle(negotiator);
     bundles_grant_all(negotiator);
     board_mark_seen(&negotiator->board);
     if (board_tidy(&negotiator->board))

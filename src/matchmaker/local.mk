@@ -1,6 +1,7 @@
 noinst_LIBRARIES += %D%/libmatchmaker.a
 %C%_libmatchmaker_a_SOURCES = \
 	%D%/accounts.c %D%/accounts.h \
+	%D%/backlog.c \
 	%D%/board.c %D%/board.h \
 	%D%/gates.c %D%/gates.h \
 	%D%/groups.c %D%/groups.h \

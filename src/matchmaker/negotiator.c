@@ -228,6 +228,8 @@ int64_t negotiator_run(struct negotiator *negotiator)
     next_ms = MIN(next_ms, MIN(review_ms, negotiator->clock_watch_ms));
     if (g_hash_table_size(negotiator->held_back) > 0)
         next_ms = MIN(next_ms, negotiator->retry_ms);
+    if (negotiator_is_behind(negotiator))
+        next_ms = MIN(next_ms, MAX(backlogs_due_ms(negotiator), now_of(negotiator) + 1));
     return MIN(next_ms, negotiator->forgetting_ms);
 }
 
@@ -309,6 +311,7 @@ struct negotiator *negotiator_new(const struct negotiator_actions *actions, void
         .wishes = wishes_new(),
         .unsettled = g_hash_table_new(NULL, NULL),
         .held_back = g_hash_table_new(NULL, NULL),
+        .behind = g_hash_table_new(NULL, NULL),
         .keepers = g_hash_table_new(NULL, NULL),
         .bundling = g_hash_table_new(NULL, NULL),
         .promises = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -345,6 +348,7 @@ void negotiator_free(struct negotiator *negotiator)
     g_hash_table_unref(negotiator->wishes);
     g_hash_table_unref(negotiator->unsettled);
     g_hash_table_unref(negotiator->held_back);
+    g_hash_table_unref(negotiator->behind);
     g_hash_table_unref(negotiator->keepers);
     g_hash_table_unref(negotiator->bundling);
     g_hash_table_unref(negotiator->promises);

@@ -49,9 +49,12 @@ void negotiator_drop_machine(struct negotiator *negotiator, const char *host);
 void negotiator_drop_schedd(struct negotiator *negotiator, const char *schedd);
 void negotiator_claim_offered(struct negotiator *negotiator, const char *schedd, int64_t claim);
 
-/* Grants and recalls all that the time, and the changes since its last call, call for. Returns when
- * it must be called even if nothing changes, or INT64_MAX. */
+/* Grants and recalls all that the time, and the changes since its last call, call for, but does
+ * only a slice of work for each account. Returns when it must be called even if nothing changes, or
+ * INT64_MAX. */
 int64_t negotiator_run(struct negotiator *negotiator);
+/* Whether the last run left work for later ones. */
+bool negotiator_is_behind(const struct negotiator *negotiator);
 
 const struct machine_reads *negotiator_reads(const struct negotiator *negotiator);
 /* As of now. */

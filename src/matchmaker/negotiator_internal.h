@@ -2,6 +2,7 @@
 #ifndef XP_MATCHMAKER_NEGOTIATOR_INTERNAL_H
 #define XP_MATCHMAKER_NEGOTIATOR_INTERNAL_H
 
+#include "classad/meter.h"
 #include "match/placement.h"
 #include "matchmaker/gates.h"
 #include "matchmaker/negotiator.h"
@@ -13,6 +14,21 @@
 enum { PROMISE_PATIENCE_MS = 10 * 1000 };
 
 enum { REVIEW_INTERVAL_MS = 1000 };
+
+/* Work, as classad_work() counts it */
+enum {
+    SLICE_STEPS = 1000000,        /* for an account in a round */
+    STEPS_PER_MACHINE = 200,      /* ten times what an ordinary job takes to judge one */
+    SET_STEPS = 32000000,         /* to place a set, which cannot be done in slices, */
+    SET_STEPS_PER_MACHINE = 2000, /* and for each machine so many more */
+};
+
+/* Why a search or a placement gave nothing, though a machine may yet do. */
+enum cut {
+    CUT_NONE,
+    CUT_IN_PASS,
+    CUT_AFTER_PASS, /* it has judged all but the listings that came since it began */
+};
 
 enum rebuff_cause {
     REBUFF_REFUSED,
@@ -43,6 +59,9 @@ struct negotiator {
     GHashTable *bundling;  /* those that have a bundle; none between two runs */
     GQueue contenders;     /* the accounts that have wishes, in the order of their next reviews */
     int changing_wishes;
+    GHashTable *behind; /* the accounts that have a backlog */
+    int64_t last_ticket;
+    int64_t stop_at; /* the classad_work() at which the search at hand is cut short */
 
     int64_t holdings;
     GHashTable *promises; /* the holdings that have a wish, by claim */
@@ -64,6 +83,16 @@ struct bundle {
     const char *site; /* of the first */
 };
 
+/* How far a wish has come that is in its account's backlog. Listings go by their serials. */
+struct lag {
+    GSequenceIter *place; /* NULL if it is not there */
+    int64_t ticket;
+    int64_t first; /* of the listings that it has yet to judge; 0 unless it was settled */
+    /* A costly wish makes a *pass* over those, in slices, before it takes the best. */
+    int64_t end;
+    GHashTable *verdicts; /* NULL between passes */
+};
+
 /* A demand, as it is kept. */
 struct wish {
     char *schedd;
@@ -74,7 +103,11 @@ struct wish {
     struct terms terms;
     bool limits_vary;
     bool changing;
-    bool settled;
+    bool settled;   /* in the backlog: nothing has unsettled it since it came there */
+    bool is_costly; /* a search for it has taken far more than an ordinary one */
+    enum cut cut;   /* until granting.c has seen it */
+    struct lag lag;
+    char *reviewed_to; /* the host at which its last review ran out of time, or NULL */
     int64_t since_ms;
     GArray *trail;        /* of its last search, or NULL, */
     uint64_t trail_taste; /* through the taste with this serial */
@@ -89,9 +122,10 @@ struct wish {
     GPtrArray *reserved; /* machines */
     GArray *kept;        /* the tolls for which room is kept, or NULL */
 
-    struct set set;   /* zeroed unless it asks for sets */
-    int64_t lacking;  /* at least so many slots must come free before one fits */
-    GPtrArray *plans; /* the seats of each for which machines are reserved */
+    struct set set;     /* zeroed unless it asks for sets */
+    bool is_past_limit; /* its last placement took more than SET_STEPS */
+    int64_t lacking;    /* at least so many slots must come free before one fits */
+    GPtrArray *plans;   /* the seats of each for which machines are reserved */
     struct bundle bundle;
 };
 
@@ -126,6 +160,7 @@ struct holding {
     bool evicted;
     int64_t overdue_ms; /* by when an elastic one that was asked back must be gone; else 0 */
     bool overstays;
+    bool is_costly_to_rank;
     int doomed; /* on the end of how many of its pieces its machine's reservation counts */
 
     /* It is a promise to this wish until the schedd has seen it. */
@@ -142,6 +177,19 @@ static inline int64_t now_of(const struct negotiator *negotiator)
 static inline int64_t wish_wanted(const struct wish *wish)
 {
     return wish->demand.count - wish->promised;
+}
+
+/* Whether it has judged the listings before wish_first_unjudged(), rather than there being none. */
+static inline bool wish_has_looked(const struct wish *wish)
+{
+    return wish->lag.place ? wish->lag.first > 0 : wish->settled;
+}
+
+static inline guint wish_first_unjudged(const struct board *board, const struct wish *wish)
+{
+    if (wish->lag.place)
+        return board_number_from(board, wish->lag.first);
+    return wish->settled ? board->first_fresh : 0;
 }
 
 static inline bool wish_is_elastic(const struct wish *wish)
@@ -302,6 +350,20 @@ struct share reservation_leaves(struct negotiator *negotiator, const struct mach
 int64_t reservation_room(struct negotiator *negotiator, const struct gate *gate,
                          const struct wish *wish);
 
+/* backlog.c */
+/* Also due if one that is there has proved costly. */
+void backlog_add(struct negotiator *negotiator, struct wish *wish);
+/* It goes behind its like, to judge the listings from that one on. */
+void backlog_begin_pass(struct negotiator *negotiator, struct wish *wish, int64_t first);
+void backlog_forget_verdicts(struct wish *wish);
+/* Accepts one that is not there. */
+void backlog_remove(struct negotiator *negotiator, struct wish *wish);
+/* Empties them all, for a board that has no listing. */
+void backlogs_settle(struct negotiator *negotiator);
+/* For how long so much costly work is followed by none. */
+int64_t backlog_rest_ms(int64_t work);
+int64_t backlogs_due_ms(const struct negotiator *negotiator);
+
 /* granting.c */
 void granting_run(struct negotiator *negotiator);
 /* It is tried again when a cap, a reservation or a refusal may have lapsed. */
@@ -319,7 +381,8 @@ struct search *search_new(struct negotiator *negotiator, struct wish *wish);
 void search_free(struct search *search);
 /* A cheap test for a full pool, where few of those that wait can use what has come free. */
 bool search_is_hopeless(struct negotiator *negotiator, struct wish *wish);
-/* On the best machine that takes it, as they are now. False if there is none. */
+/* On the best machine that takes it, as they are now. False if there is none, or the wish's `cut`
+ * says why not. */
 bool search_win_slot(struct search *search);
 
 /* recalls.c. Returns when the next review is due. */

@@ -7,6 +7,10 @@
 #include "matchmaker/standing.h"
 
 enum { MOST_MACHINES = 3 };
+enum {
+    INQUIRY_STEPS = 2 * CLASSAD_MAX_EVAL_STEPS,
+    INQUIRY_STEPS_PER_MACHINE = 5 * STEPS_PER_MACHINE
+};
 
 struct inquiry {
     struct negotiator *negotiator;
@@ -205,13 +209,14 @@ static gboolean find_suitable(void *host XP_UNUSED, void *data, void *context)
 
     if (share_match(inquiry->wish.demand.ad, machine->whole, &machine->total, &inquiry->request))
         inquiry->suitable = machine;
-    return inquiry->suitable != NULL;
+    return inquiry->suitable || classad_ration_is_spent();
 }
 
 static gboolean visit_machine(void *host XP_UNUSED, void *machine, void *inquiry)
 {
     explain_machine(inquiry, machine);
-    return ((struct inquiry *)inquiry)->machines_named == MOST_MACHINES;
+    return ((struct inquiry *)inquiry)->machines_named == MOST_MACHINES ||
+           classad_ration_is_spent();
 }
 
 /* Accounts */
@@ -300,12 +305,36 @@ static void explain_real_set(struct inquiry *inquiry, const struct wish *wish)
         explain_plan(inquiry, wish->plans->pdata[0]);
 }
 
+static void explain_lag(struct inquiry *inquiry, const struct wish *wish)
+{
+    if (wish->is_past_limit) {
+        sum_up(inquiry, "too costly to match", "");
+        add_cause(inquiry,
+                  "placing its slots takes more than the limit of %d million steps of evaluation; "
+                  "simplify its requirements and rank",
+                  SET_STEPS / 1000000);
+    } else if (wish->is_costly) {
+        sum_up(inquiry, "costly to match", "");
+        add_cause(inquiry, "its requirements or rank take so long to evaluate that it is matched a "
+                           "few machines at a time, after other users' jobs");
+    } else {
+        sum_up(inquiry, "waits its turn to be matched", "");
+        add_cause(inquiry,
+                  "%s has %d kinds of job yet to be matched, which are taken a few at a time",
+                  wish->account->name, wish->account->lagging);
+    }
+}
+
 static void inquire(struct inquiry *inquiry)
 {
+    inquiry->real = find_real(&inquiry->wish);
+    if (inquiry->real && inquiry->real->lag.place) {
+        explain_lag(inquiry, inquiry->real);
+        return;
+    }
     g_tree_foreach(inquiry->negotiator->machines, find_suitable, inquiry);
     if (!inquiry->suitable)
         return;
-    inquiry->real = find_real(&inquiry->wish);
     if (inquiry->real && wish_is_set(inquiry->real))
         explain_real_set(inquiry, inquiry->real);
     else
@@ -319,8 +348,8 @@ static void inquire(struct inquiry *inquiry)
     explain_account(inquiry);
 }
 
-char *standing_of_job(struct negotiator *negotiator, const char *schedd, const struct classad *job,
-                      GPtrArray *causes)
+static char *explain(struct negotiator *negotiator, const char *schedd, const struct classad *job,
+                     GPtrArray *causes)
 {
     struct accounts *accounts = negotiator_accounts(negotiator);
     g_autofree char *owner = classad_eval_string(job, "Owner", NULL);
@@ -346,4 +375,15 @@ char *standing_of_job(struct negotiator *negotiator, const char *schedd, const s
         inquire(&inquiry);
     terms_clear(&inquiry.wish.terms);
     return inquiry.brief;
+}
+
+char *standing_of_job(struct negotiator *negotiator, const char *schedd, const struct classad *job,
+                      GPtrArray *causes)
+{
+    int64_t outer = classad_ration_begin(INQUIRY_STEPS + (int64_t)INQUIRY_STEPS_PER_MACHINE *
+                                                             g_tree_nnodes(negotiator->machines));
+    char *brief = explain(negotiator, schedd, job, causes);
+
+    classad_ration_end(outer);
+    return brief;
 }

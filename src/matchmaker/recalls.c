@@ -3,7 +3,8 @@
  * A claim passes from job to job without the matchmaker, so only a recall moves a share. That needs
  * a look at the whole pool, which no single job may cost. So an account is reviewed when it begins
  * to wait and then once a second, a few wishes each time, and reviews pause for as long as keeps
- * them to a small part of the matchmaker's time. */
+ * them to a small part of the matchmaker's time. A wish that is costly to judge sees only a part of
+ * the pool in each review, and only its own account's reviews pause for it. */
 #include <string.h>
 
 #include "matchmaker/review.h"
@@ -15,6 +16,14 @@ enum {
     OTHER_WISHES = 4, /* which take turns */
     MOST_WISHES = 16,
     MOST_PLANS = 16, /* of one wish for sets, each of which may cost a look at the whole pool */
+};
+
+/* The work of one account's review */
+enum {
+    REVIEW_STEPS = 4 * SLICE_STEPS,
+    REVIEW_STEPS_PER_HOLDING = 300,
+    PART_FOR_A_WISH = 4,    /* of what is left */
+    PART_FOR_PROSPECTS = 3, /* of that */
 };
 
 /* The wish under review */
@@ -42,24 +51,60 @@ static void count_obstacle(void *claim XP_UNUSED, void *data, void *context)
         prospect->newest_elastic = MAX(prospect->newest_elastic, holding->claim);
 }
 
-static gboolean add_prospect(void *host, void *data, void *context)
+static void add_prospect(struct plea *plea, struct machine *machine)
 {
-    struct plea *plea = context;
-    struct machine *machine = data;
     struct classad_compiled *job = &plea->wish->compiled;
     struct prospect prospect = { .machine = machine };
 
     plea->review->looks++;
-    if (now_of(plea->review->negotiator) < wish_rebuffed_until(plea->wish, host) ||
+    if (now_of(plea->review->negotiator) < wish_rebuffed_until(plea->wish, machine->host) ||
         !share_match_compiled(job, &machine->compiled_whole, &machine->total, &prospect.request))
-        return FALSE;
+        return;
     prospect.job_rank = classad_compiled_rank(job, &machine->compiled_whole);
     prospect.machine_rank = classad_compiled_rank(&machine->compiled_whole, job);
     prospect.was_reserved = g_hash_table_lookup(plea->review->former, machine) == plea->wish;
     g_hash_table_foreach(machine->holdings, count_obstacle, &prospect);
     plea->review->looks += 1 + g_hash_table_size(machine->holdings) / HOLDINGS_PER_LOOK;
-    g_array_append_val(plea->prospects, prospect);
-    return FALSE;
+    if (!classad_ration_is_spent())
+        g_array_append_val(plea->prospects, prospect);
+}
+
+static void add_former_prospects(struct plea *plea)
+{
+    GHashTableIter each;
+    void *machine;
+    void *wish;
+
+    g_hash_table_iter_init(&each, plea->review->former);
+    while (g_hash_table_iter_next(&each, &machine, &wish)) {
+        if (wish == plea->wish)
+            add_prospect(plea, machine);
+    }
+}
+
+/* If it has no time for all machines, it keeps to those that were reserved for it, and goes on
+ * through the others from one review to the next. */
+static void find_prospects(struct plea *plea, int64_t steps)
+{
+    struct wish *wish = plea->wish;
+    GTree *machines = plea->review->negotiator->machines;
+    g_autofree char *after = g_steal_pointer(&wish->reviewed_to);
+    GTreeNode *node = after ? g_tree_upper_bound(machines, after) : NULL;
+    int64_t stop_at = classad_work() + steps;
+
+    if (after)
+        add_former_prospects(plea);
+    for (int left = g_tree_nnodes(machines); left > 0; left--, node = g_tree_node_next(node)) {
+        struct machine *machine =
+            g_tree_node_value(node = node ? node : g_tree_node_first(machines));
+
+        if (!after || g_hash_table_lookup(plea->review->former, machine) != wish)
+            add_prospect(plea, machine);
+        if (classad_work() > stop_at) {
+            wish->reviewed_to = g_strdup(machine->host);
+            break;
+        }
+    }
 }
 
 static int compare_prospects(const void *a, const void *b)
@@ -290,21 +335,45 @@ static void plead_for_sets(struct plea *plea)
     }
 }
 
-static void review_wish(struct review *review, struct wish *wish)
+static void review_wish(struct review *review, struct wish *wish, int64_t steps)
 {
     struct negotiator *negotiator = review->negotiator;
     g_autoptr(GArray) prospects = g_array_new(FALSE, FALSE, sizeof(struct prospect));
     struct plea plea = { review, wish, prospects,
                          .may_reserve = now_of(negotiator) - wish->since_ms >=
                                         negotiator->rules->reservation_delay_ms };
+    int64_t outer = classad_ration_begin(steps);
 
     if (wish_is_set(wish))
         plead_for_sets(&plea);
     else if (wish_wanted(wish) > 0)
-        g_tree_foreach(negotiator->machines, add_prospect, &plea);
+        find_prospects(&plea, steps / PART_FOR_PROSPECTS);
     g_array_sort(prospects, compare_prospects);
-    if (prospects->len > 0)
+    if (prospects->len > 0 && !classad_ration_is_spent())
         plead(&plea);
+    classad_ration_end(outer);
+}
+
+/* Sets have steps of their own, which all go to the first that needs them. */
+static void review_agenda(struct review *review, const GPtrArray *agenda)
+{
+    const struct negotiator *negotiator = review->negotiator;
+    int64_t machines = g_tree_nnodes(negotiator->machines);
+    int64_t for_holdings = REVIEW_STEPS_PER_HOLDING * negotiator->holdings;
+    int64_t for_narrow = REVIEW_STEPS +
+                         STEPS_PER_MACHINE * machines * MAX(agenda->len, PART_FOR_A_WISH) +
+                         for_holdings;
+    int64_t for_sets = SET_STEPS + SET_STEPS_PER_MACHINE * machines + for_holdings;
+
+    for (guint i = 0; i < agenda->len; i++) {
+        struct wish *wish = agenda->pdata[i];
+        int64_t before = classad_work();
+
+        review_wish(review, wish,
+                    wish_is_set(wish) ? for_sets
+                                      : for_narrow / MIN(agenda->len - i, PART_FOR_A_WISH));
+        *(wish_is_set(wish) ? &for_sets : &for_narrow) -= classad_work() - before;
+    }
 }
 
 /* Accounts */
@@ -384,7 +453,7 @@ static gboolean is_let_go(void *machine, void *wish, void *context XP_UNUSED)
     return ((struct machine *)machine)->reservation.wish != wish;
 }
 
-/* Returns what it cost. */
+/* Returns how many looks it took. */
 static int64_t review_account(struct negotiator *negotiator, struct account *account)
 {
     g_autoptr(GArray) supposed = g_array_new(FALSE, FALSE, sizeof(struct supposition));
@@ -395,10 +464,9 @@ static int64_t review_account(struct negotiator *negotiator, struct account *acc
     int gatekeepers = reopen(&review, account, agenda);
 
     fill_agenda(agenda, account);
-    for (guint i = 0; i < agenda->len; i++) {
-        review_wish(&review, agenda->pdata[i]);
+    review_agenda(&review, agenda);
+    for (guint i = 0; i < agenda->len; i++)
         gatekeepers -= ((struct wish *)agenda->pdata[i])->kept != NULL;
-    }
     review_rewind(&review, 0);
     if (gatekeepers > 0 || g_hash_table_find(former, is_let_go, NULL))
         negotiator->retry_ms = 0;
@@ -421,9 +489,15 @@ int64_t recalls_run(struct negotiator *negotiator)
 
     while (due_ms(negotiator, g_queue_peek_head(contenders)) <= now_ms) {
         struct account *account = g_queue_peek_head(contenders);
-        int64_t pause_ms = review_account(negotiator, account) / LOOKS_PER_MS;
+        int64_t before = classad_work();
 
-        negotiator->reviews_paid_ms = MAX(negotiator->reviews_paid_ms, now_ms) + pause_ms;
+        if (now_ms >= account->review_rested_ms) {
+            int64_t pause_ms = review_account(negotiator, account) / LOOKS_PER_MS;
+
+            negotiator->reviews_paid_ms = MAX(negotiator->reviews_paid_ms, now_ms) + pause_ms;
+            account->review_rested_ms =
+                now_ms + backlog_rest_ms(MAX(classad_work() - before - SLICE_STEPS, 0));
+        }
         account->review_ms = now_ms + REVIEW_INTERVAL_MS;
         g_queue_push_tail_link(contenders, g_queue_pop_head_link(contenders));
     }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { RANK_STEPS = 2000 };
+
 void review_suppose(struct review *review, struct account *account, int64_t weight)
 {
     account_suppose(account, weight);
@@ -82,16 +84,23 @@ bool review_is_owed(struct review *review, const struct wish *wish, const struct
     return holding->account == wish->account || comes_first(review, wish->account, 0, holding);
 }
 
-/* The machine's Rank may have changed since the grant, or may read the clock. */
+/* The machine's Rank may have changed since the grant, or may read the clock. But what it reads of
+ * the holder's job must not use up the time of the wish under review. */
 static bool is_outranked(struct review *review, const struct prospect *prospect,
                          const struct holding *holding)
 {
+    int64_t outer;
+    double rank;
+
     if (holding->terms.rank >= prospect->machine_rank)
         return false;
-    if (!holding->class_ad)
+    if (!holding->class_ad || holding->is_costly_to_rank)
         return true;
     review->looks++;
-    return classad_rank(holding->machine->whole, holding->class_ad) < prospect->machine_rank;
+    outer = classad_ration_begin(RANK_STEPS);
+    rank = classad_rank(holding->machine->whole, holding->class_ad);
+    ((struct holding *)holding)->is_costly_to_rank = classad_ration_end(outer) < 0;
+    return holding->is_costly_to_rank || rank < prospect->machine_rank;
 }
 
 enum title review_title(struct review *review, const struct wish *wish,

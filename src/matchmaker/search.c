@@ -1,13 +1,22 @@
 /* search.c - the part of negotiator.h that finds a wish the best machine for each of its slots.
  *
  * A search goes down the ranking of the wish's taste until a machine takes it. Where that would not
- * pay, it has a ranking of its own, of just the machines that would. */
+ * pay, it has a ranking of its own, of just the machines that would.
+ *
+ * One that takes too long is cut short. The wish is costly from then on, and keeps its verdict on
+ * each listing, so that the next search goes on where this one stopped. */
 #include "matchmaker/negotiator_internal.h"
 
 enum { FEW_MACHINES = 32, DEEPENING = 3 };
 
 /* For each use of a taste: how far its ranking may be deepened at once, and in all. */
 enum { STRIDE_PER_USE = 2 * FIRST_DEPTH, DEPTH_PER_USE = 8 * FIRST_DEPTH };
+
+/* On a listing that fits. */
+struct verdict {
+    struct share request;
+    struct merit merit;
+};
 
 struct search {
     struct negotiator *negotiator;
@@ -16,12 +25,60 @@ struct search {
     struct ranking *ranking;
     GArray *trail;
     const char *site; /* to which it keeps, or NULL */
+    enum cut missed;  /* whether it has left listings unjudged, and which */
+    bool has_offered;
 };
 
 static bool fits(struct wish *wish, struct listing *listing, struct share *request)
 {
     return !listing->refuses_all && room_covers(listing->room, wish->least) &&
            share_match_compiled(&wish->compiled, &listing->ad, &listing->machine->free, request);
+}
+
+static bool is_out_of_time(const struct search *search)
+{
+    return classad_work() > search->negotiator->stop_at;
+}
+
+/* Verdicts */
+
+/* Most are a bare no, and take no memory of their own. */
+static void *key_of(int64_t serial)
+{
+    return GSIZE_TO_POINTER(serial);
+}
+
+static struct verdict *make_verdict(struct wish *wish, struct listing *listing)
+{
+    int64_t outer = classad_ration_begin(CLASSAD_MAX_EVAL_STEPS);
+    struct verdict verdict = { 0 };
+    bool does_fit = fits(wish, listing, &verdict.request);
+
+    /* A Rank that is too much counts as 0, as any error does. */
+    if (does_fit)
+        taste_rate(&wish->compiled, &wish->demand.inputs, listing, &verdict.merit);
+    classad_ration_end(outer);
+    return does_fit ? g_memdup2(&verdict, sizeof verdict) : NULL;
+}
+
+/* NULL if it does not fit, or there is no time to find out. */
+static const struct verdict *verdict_on(struct search *search, guint number)
+{
+    const struct board *board = &search->negotiator->board;
+    struct lag *lag = &search->wish->lag;
+    int64_t serial = board_serial_at(board, number);
+    void *verdict = NULL;
+
+    if (g_hash_table_lookup_extended(lag->verdicts, key_of(serial), NULL, &verdict))
+        return verdict;
+    if (is_out_of_time(search)) {
+        if (search->missed != CUT_IN_PASS)
+            search->missed = serial < lag->end ? CUT_IN_PASS : CUT_AFTER_PASS;
+        return NULL;
+    }
+    verdict = make_verdict(search->wish, listing_at(board, number));
+    g_hash_table_insert(lag->verdicts, key_of(serial), verdict);
+    return verdict;
 }
 
 /* Rankings */
@@ -45,6 +102,10 @@ static bool judge(struct listing *listing, struct merit *merit, void *context)
     struct wish *wish = search->wish;
     struct share request;
 
+    if (is_out_of_time(search)) {
+        search->missed = CUT_IN_PASS;
+        return false;
+    }
     if (!fits(wish, listing, &request) ||
         granting_is_rebuffed(search->negotiator, wish, listing->machine))
         return false;
@@ -54,13 +115,29 @@ static bool judge(struct listing *listing, struct merit *merit, void *context)
     return true;
 }
 
+static bool judge_once(struct listing *listing, struct merit *merit, void *context)
+{
+    struct search *search = context;
+    const struct verdict *verdict = verdict_on(search, merit->listing);
+
+    if (!verdict || granting_is_rebuffed(search->negotiator, search->wish, listing->machine))
+        return false;
+    merit->job_rank = verdict->merit.job_rank;
+    merit->machine_rank = verdict->merit.machine_rank;
+    merit->cached_inputs = verdict->merit.cached_inputs;
+    merit->misfit = wish_is_elastic(search->wish)
+                        ? elastic_misfit(search->wish, listing, &verdict->request)
+                        : verdict->merit.misfit;
+    return true;
+}
+
 static void rank_alone(struct search *search, guint depth)
 {
     struct board *board = &search->negotiator->board;
 
     taste_release(&search->negotiator->tastes, g_steal_pointer(&search->taste));
-    search->ranking =
-        ranking_new(board, search->wish->settled ? board->first_fresh : 0, depth, judge, search);
+    search->ranking = ranking_new(board, wish_first_unjudged(board, search->wish), depth,
+                                  search->wish->is_costly ? judge_once : judge, search);
     g_array_set_size(search->trail, 0);
 }
 
@@ -68,7 +145,10 @@ static bool is_worth_sharing(const struct board *board, const struct wish *wish)
 {
     guint unjudged = wish->settled ? board->fresh : board->open;
 
-    return unjudged > FEW_MACHINES && unjudged >= board->open / 2 && !wish_is_elastic(wish);
+    if (wish->lag.place)
+        unjudged = MIN(board->listings->len - wish_first_unjudged(board, wish), board->open);
+    return unjudged > FEW_MACHINES && unjudged >= board->open / 2 && !wish_is_elastic(wish) &&
+           !wish->is_costly;
 }
 
 /* A taste's ranking grows with the number that use it. A wish that needs more of it is hard to
@@ -142,7 +222,8 @@ bool search_is_hopeless(struct negotiator *negotiator, struct wish *wish)
     const struct board *board = &negotiator->board;
     struct share request;
 
-    if (!wish->settled || wish->changing || board->fresh > FEW_MACHINES)
+    if (!wish->settled || wish->changing || wish->is_costly || wish->lag.place ||
+        board->fresh > FEW_MACHINES)
         return false;
     for (guint i = board->first_fresh; i < board->listings->len; i++) {
         struct listing *listing = listing_at(board, i);
@@ -150,7 +231,7 @@ bool search_is_hopeless(struct negotiator *negotiator, struct wish *wish)
         if (listing->machine && (listing->machine->changing || fits(wish, listing, &request)))
             return false;
     }
-    return true;
+    return !classad_ration_is_spent();
 }
 
 /* It goes on from the wish's last search, if that had the same taste. */
@@ -166,7 +247,8 @@ static void leave_trail(struct search *search)
 {
     struct wish *wish = search->wish;
 
-    if (!wish->changing && !g_hash_table_contains(search->negotiator->held_back, wish)) {
+    if (!wish->changing && !wish->is_costly &&
+        !g_hash_table_contains(search->negotiator->held_back, wish)) {
         wish->trail = g_array_ref(search->trail);
         wish->trail_taste = search->taste->serial;
     }
@@ -177,6 +259,10 @@ struct search *search_new(struct negotiator *negotiator, struct wish *wish)
     struct search *search = g_new(struct search, 1);
 
     *search = (struct search){ .negotiator = negotiator, .wish = wish };
+    if (wish->is_costly && !wish->lag.verdicts) {
+        wish->lag.verdicts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        wish->lag.end = negotiator->board.next_serial;
+    }
     if (is_worth_sharing(&negotiator->board, wish))
         search->taste =
             taste_hold(&negotiator->tastes, &wish->demand, negotiator->changing_machines > 0);
@@ -198,10 +284,39 @@ void search_free(struct search *search)
     } else {
         ranking_free(search->ranking);
     }
+    if (!search->wish->lag.place)
+        backlog_forget_verdicts(search->wish);
     g_array_unref(search->trail);
     g_free(search);
 }
 
+/* The machine judges the grant again, so an old verdict will do. */
+static bool take_on_verdict(struct search *search, guint number)
+{
+    struct negotiator *negotiator = search->negotiator;
+    int64_t serial = board_serial_at(&negotiator->board, number);
+    struct share request = verdict_on(search, number)->request;
+    int64_t outer = classad_ration_begin(CLASSAD_MAX_EVAL_STEPS);
+    bool is_taken = granting_try(negotiator, search->wish,
+                                 listing_at(&negotiator->board, number)->machine, &request);
+
+    classad_ration_end(outer);
+    if (!is_taken)
+        g_hash_table_insert(search->wish->lag.verdicts, key_of(serial), NULL);
+    search->has_offered = true;
+    return is_taken;
+}
+
+/* A costly wish always gets to try one machine, or new listings could take up all its slices. */
+static bool must_stop(struct search *search)
+{
+    if ((search->taste && search->taste->is_spoilt) ||
+        (is_out_of_time(search) && (search->has_offered || !search->wish->is_costly)))
+        search->missed = CUT_IN_PASS;
+    return search->missed == CUT_IN_PASS;
+}
+
+/* Also ends the offers if the search must stop. */
 static bool take(const struct merit *merit, void *context)
 {
     struct search *search = context;
@@ -209,17 +324,31 @@ static bool take(const struct merit *merit, void *context)
     struct machine *machine = listing->machine;
     struct share request;
 
-    return (!search->site || machine->site == search->site) &&
-           fits(search->wish, listing, &request) &&
+    if (must_stop(search))
+        return true;
+    if (search->site && machine->site != search->site)
+        return false;
+    if (search->wish->is_costly)
+        return take_on_verdict(search, merit->listing);
+    return fits(search->wish, listing, &request) &&
            !granting_is_rebuffed(search->negotiator, search->wish, machine) &&
            granting_try(search->negotiator, search->wish, machine, &request);
 }
 
 bool search_win_slot(struct search *search)
 {
-    while (!ranking_offer(search->ranking, search->trail, search->wish->least, take, search)) {
-        if (!look_further(search))
-            return false;
+    struct wish *wish = search->wish;
+    bool is_taken = false;
+
+    while (!must_stop(search) &&
+           !(is_taken = ranking_offer(search->ranking, search->trail, wish->least, take, search))) {
+        if (!wish->is_costly && (must_stop(search) || classad_ration_is_spent()))
+            search->missed = CUT_IN_PASS;
+        else if (!look_further(search))
+            break;
     }
-    return true;
+    if (is_taken && search->missed != CUT_IN_PASS)
+        return true;
+    wish->cut = search->missed;
+    return false;
 }

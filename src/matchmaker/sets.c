@@ -111,10 +111,12 @@ static void update_rooms(struct negotiator *negotiator, struct wish *wish, GArra
  * machines that changed have had room for as many slots as it lacked. */
 static bool may_fit_by_now(struct negotiator *negotiator, struct wish *wish)
 {
-    g_autoptr(GArray) vacancies = vacancies_from(&negotiator->board, negotiator->board.first_fresh);
+    g_autoptr(GArray) vacancies =
+        vacancies_from(&negotiator->board, wish_first_unjudged(&negotiator->board, wish));
 
     update_rooms(negotiator, wish, vacancies);
-    for (guint part = 0; part < wish->set.parts->len && wish->lacking > 0; part++)
+    for (guint part = 0;
+         part < wish->set.parts->len && wish->lacking > 0 && !classad_ration_is_spent(); part++)
         wish->lacking -= vacancies_capacity(vacancies, &wish->set, part).in_pool;
     return wish->lacking <= 0;
 }
@@ -161,13 +163,13 @@ static void grant_seats(struct negotiator *negotiator, struct wish *wish, const 
     reservations_note_set(negotiator, wish, seats);
 }
 
-bool set_grant(struct negotiator *negotiator, struct wish *wish, GArray **vacancies)
+static bool place_and_grant(struct negotiator *negotiator, struct wish *wish, GArray **vacancies)
 {
     g_autoptr(GArray) seats = NULL;
     struct bill bill;
     bool may_have;
 
-    if (!*vacancies && wish->settled && !may_fit_by_now(negotiator, wish))
+    if (!*vacancies && wish_has_looked(wish) && !may_fit_by_now(negotiator, wish))
         return false;
     if (!*vacancies)
         *vacancies = vacancies_from(&negotiator->board, 0);
@@ -177,9 +179,24 @@ bool set_grant(struct negotiator *negotiator, struct wish *wish, GArray **vacanc
     if (!seats)
         return false;
     bill = set_bill(negotiator, wish, seats);
-    may_have = bill.is_valid && granting_may_pay(negotiator, wish, bill.tolls);
+    may_have = bill.is_valid && !classad_ration_is_spent() &&
+               granting_may_pay(negotiator, wish, bill.tolls);
     if (may_have)
         grant_seats(negotiator, wish, seats, &bill);
     bill_clear(&bill);
     return may_have;
+}
+
+bool set_grant(struct negotiator *negotiator, struct wish *wish, GArray **vacancies)
+{
+    int64_t outer =
+        classad_ration_begin(SET_STEPS + (int64_t)SET_STEPS_PER_MACHINE * negotiator->board.open);
+    bool is_granted = place_and_grant(negotiator, wish, vacancies);
+
+    wish->is_past_limit = classad_ration_end(outer) < 0 && !is_granted;
+    if (wish->is_past_limit) {
+        wish->cut = CUT_IN_PASS;
+        wish->lacking = 0;
+    }
+    return is_granted;
 }

@@ -1,5 +1,7 @@
 #include "matchmaker/tastes.h"
 
+#include "classad/meter.h"
+
 enum { MOST_IDLE = 64 };
 
 /* Among equals the fuller machine goes first, which keeps others whole for wide jobs. */
@@ -16,9 +18,10 @@ static bool judge(struct listing *listing, struct merit *merit, void *context)
 {
     struct taste *taste = context;
 
-    if (listing->refuses_all)
+    if (listing->refuses_all || taste->is_spoilt)
         return false;
     taste_rate(&taste->compiled, &taste->inputs, listing, merit);
+    taste->is_spoilt = classad_ration_is_spent();
     return true;
 }
 
@@ -148,6 +151,10 @@ void taste_release(struct tastes *tastes, struct taste *taste)
 {
     if (!taste || --taste->holders > 0)
         return;
+    if (taste->is_spoilt) {
+        g_hash_table_remove(tastes->by_text, taste->text);
+        return;
+    }
     g_queue_push_tail_link(&tastes->idle, &taste->link);
     if (tastes->idle.length > MOST_IDLE) {
         taste = g_queue_pop_head_link(&tastes->idle)->data;

@@ -15,6 +15,7 @@ struct taste {
     struct ranking *ranking; /* of the machines that might accept somebody */
     uint64_t uses;           /* ever */
     uint64_t serial;
+    bool is_spoilt; /* a ration ran out on it, so its ranking is wrong */
 
     char *text;
     struct classad *ad;

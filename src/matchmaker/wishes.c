@@ -10,6 +10,9 @@ enum { FIRST_PAUSE_MS = 50, LONGEST_PAUSE_MS = 60 * 1000 };
 /* Each try at an unreachable schedd keeps a slot from others for PROMISE_PATIENCE_MS. */
 enum { LONGEST_ABSENCE_MS = 5 * 60 * 1000 };
 
+/* For a demand's account, limits and durations together. Past it they count as error. */
+enum { TERMS_STEPS = 20000 };
+
 struct rebuff {
     int64_t until_ms;
     int64_t pause_ms;
@@ -55,7 +58,7 @@ bool wish_precedes(struct negotiator *negotiator, const struct wish *a, const st
 
 void wish_wake(struct negotiator *negotiator, struct wish *wish)
 {
-    if (!wish->settled && wish_wanted(wish) > 0)
+    if (!wish->settled && !wish->lag.place && wish_wanted(wish) > 0)
         g_hash_table_add(negotiator->unsettled, wish);
 }
 
@@ -171,6 +174,7 @@ void wish_enrol(struct negotiator *negotiator, struct wish *wish)
 void wish_withdraw(struct negotiator *negotiator, struct wish *wish)
 {
     reservations_let_go(negotiator, wish);
+    backlog_remove(negotiator, wish);
     g_array_unref(wish->tolls);
     g_sequence_remove(wish->place);
     if (g_sequence_is_empty(wish->account->wishes))
@@ -194,6 +198,7 @@ static void drop_wish(struct negotiator *negotiator, struct wish *wish)
     g_clear_pointer(&wish->trail, g_array_unref);
     classad_compiled_clear(&wish->compiled);
     classad_unref(wish->demand.ad);
+    g_free(wish->reviewed_to);
     g_free(wish->owner);
     g_free(wish->schedd);
     g_free(wish);
@@ -233,6 +238,7 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
                      const struct demand *demand)
 {
     struct wish *wish = g_new(struct wish, 1);
+    int64_t outer;
 
     *wish = (struct wish){
         .schedd = g_strdup(schedd),
@@ -250,7 +256,9 @@ static void add_wish(struct negotiator *negotiator, const char *schedd, const ch
     wish->compiled.ad = wish->demand.ad;
     classad_compiled_prepare(&wish->compiled);
     wish->least = room_of(share_least_requested(&wish->compiled));
+    outer = classad_ration_begin(TERMS_STEPS);
     read_terms(negotiator, wish, demand->owner);
+    classad_ration_end(outer);
     negotiator->changing_wishes += wish->changing;
     g_hash_table_add(negotiator->wishes, wish);
     wish_enrol(negotiator, wish);
