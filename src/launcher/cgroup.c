@@ -120,14 +120,39 @@ static const struct version *version_of(const struct cgroups *cgroups)
     return &versions[cgroups->is_unified];
 }
 
-static void kill_members(const char *folder)
+/* Visits a group after those below it, which a job that runs containers or a pool may have made. */
+static void walk(const char *folder, void (*visit)(const char *folder, void *context),
+                 void *context)
 {
-    struct pids members = { 0 };
+    struct dirent **names = NULL;
+    struct stat status;
+    int count = stat(folder, &status) == 0 && status.st_nlink != 2
+                    ? scandir(folder, &names, NULL, NULL)
+                    : 0;
 
-    pids_add_listed(&members, path_in(folder, "cgroup.procs").text);
-    for (size_t i = 0; i < members.count; i++)
-        kill(members.at[i], SIGKILL);
-    free(members.at);
+    for (int i = 0; i < count; i++) {
+        const char *name = names[i]->d_name;
+
+        if (names[i]->d_type == DT_DIR && strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
+            char *inner = format("%s/%s", folder, name);
+
+            walk(inner, visit, context);
+            free(inner);
+        }
+        free(names[i]);
+    }
+    free(names);
+    visit(folder, context);
+}
+
+static void add_members(const char *folder, void *members)
+{
+    pids_add_listed(members, path_in(folder, "cgroup.procs").text);
+}
+
+static void remove_folder(const char *folder, void *is_gone)
+{
+    *(bool *)is_gone &= rmdir(folder) == 0 || errno != EBUSY;
 }
 
 /* Where groups are made */
@@ -147,7 +172,7 @@ static void read_membership(struct cgroups *cgroups, char *line)
     char *group = strsep(&line, "\n");
     char *last = group ? strrchr(group, '/') : NULL;
 
-    if (!last)
+    if (!last || strncmp(group, "/..", 3) == 0) /* it is outside the namespace's mount */
         return;
     if (strcmp(last, DAEMONS_GROUP) == 0)
         *last = '\0';
@@ -229,15 +254,20 @@ static bool are_usable(struct cgroups *cgroups)
     return cgroups->state == USABLE;
 }
 
-static void remove_leftovers(const struct cgroups *cgroups, const char *home)
+/* Their processes take a while to die. */
+static void remove_leftovers(struct cgroups *cgroups, const char *home)
 {
     struct dirent **names = NULL;
     int count = scandir(home, &names, NULL, NULL);
 
     for (int i = 0; i < count; i++) {
         if (strncmp(names[i]->d_name, cgroups->prefix, strlen(cgroups->prefix)) == 0) {
-            kill_members(path_in(home, names[i]->d_name).text);
-            rmdir(path_in(home, names[i]->d_name).text);
+            struct cgroup *left = xp_alloc(sizeof *left);
+
+            left->cgroups = cgroups;
+            left->folders[MEMORY] = format("%s/%s", home, names[i]->d_name);
+            cgroup_kill(left);
+            cgroup_free(left);
         }
         free(names[i]);
     }
@@ -313,8 +343,10 @@ static bool remove_folders(const struct cgroup *cgroup)
 {
     bool is_gone = true;
 
-    for (int i = 0; i < CONTROLLER_COUNT; i++)
-        is_gone &= !cgroup->folders[i] || rmdir(cgroup->folders[i]) == 0 || errno != EBUSY;
+    for (int i = 0; i < CONTROLLER_COUNT; i++) {
+        if (cgroup->folders[i])
+            walk(cgroup->folders[i], remove_folder, &is_gone);
+    }
     return is_gone;
 }
 
@@ -363,13 +395,21 @@ void cgroup_enter(const struct cgroup *cgroup)
 void cgroup_add_members(const struct cgroup *cgroup, struct pids *members)
 {
     if (cgroup)
-        pids_add_listed(members, path_in(cgroup->folders[MEMORY], "cgroup.procs").text);
+        walk(cgroup->folders[MEMORY], add_members, members);
 }
 
+/* Since Linux 5.14, version 2 does it in one step, which no fork outruns. */
 void cgroup_kill(const struct cgroup *cgroup)
 {
-    if (cgroup)
-        kill_members(cgroup->folders[MEMORY]);
+    struct pids members = { 0 };
+
+    if (!cgroup ||
+        (cgroup->cgroups->is_unified && write_text(cgroup->folders[MEMORY], "cgroup.kill", "1")))
+        return;
+    cgroup_add_members(cgroup, &members);
+    for (size_t i = 0; i < members.count; i++)
+        kill(members.at[i], SIGKILL);
+    free(members.at);
 }
 
 int64_t cgroup_memory_kib(const struct cgroup *cgroup)

@@ -156,6 +156,20 @@ def test_nothing_of_a_job_outlives_it(limited):
         wait_until(lambda: not list(Path("/sys/fs/cgroup").rglob(name)), "its group to go")
 
 
+@pytest.mark.parametrize("limited", ["cgroups"], indirect=True)
+def test_groups_that_a_job_makes_below_its_own_go_with_it(limited):
+    limited.script("nester.sh", """
+        own=$(sed -n 's|^[0-9]*:memory:|memory|p' /proc/self/cgroup)
+        cd "/sys/fs/cgroup/${own:-$(sed -n 's|^0::||p' /proc/self/cgroup)}" || exit
+        case $PWD in */xpool_*) mkdir -p inner/most && pwd;; esac
+        setsid sleep 1000 &
+        echo $! > inner/most/cgroup.procs""")
+    limited.wait(limited.submit("executable = nester.sh\noutput = out\nqueue\n"))
+    group = Path(limited.read("out").strip())
+    assert group.name.startswith("xpool_")
+    wait_until(lambda: not group.exists(), "its group to go")
+
+
 def test_a_job_that_outgrows_its_request_disk_is_held_but_not_one_without(pool):
     pool.script("writer.sh", 'head -c 8M /dev/zero > "$_CONDOR_SCRATCH_DIR/large"\n'
                              "until [ -e gate ]; do sleep 0.05; done")

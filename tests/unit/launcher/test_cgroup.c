@@ -1,5 +1,6 @@
 /* Plain folders stand in for the kernel's, so these show only which files are read and written. */
 #include <glib.h>
+#include <sys/stat.h>
 
 #include "launcher/cgroup.h"
 #include "unit/scratch.h"
@@ -47,6 +48,8 @@ static void test_version_2_limits_a_job_and_leaves_out_its_page_cache(void)
     CU_ASSERT_FALSE(cgroup_ran_out(cgroup));
     scratch_write(group, "memory.events", "max 9\noom 1\noom_kill 1\n");
     CU_ASSERT(cgroup_ran_out(cgroup));
+    cgroup_kill(cgroup);
+    assert_file(group, "cgroup.kill", "1");
     cgroup_free(cgroup);
     cgroups_free(cgroups);
     scratch_remove(root);
@@ -57,6 +60,7 @@ static void test_version_1_has_a_folder_for_each_controller(void)
     char *root = scratch_new();
     g_autofree char *memory = NULL;
     g_autofree char *cpu = NULL;
+    struct pids members = { 0 };
     struct cgroups *cgroups;
     struct cgroup *cgroup;
 
@@ -69,6 +73,11 @@ static void test_version_1_has_a_folder_for_each_controller(void)
     UNIT_REQUIRE((cpu = group_in(root, "sys/fs/cgroup/cpu,cpuacct/b")));
     assert_file(memory, "memory.limit_in_bytes", "1024");
     assert_file(cpu, "cpu.shares", "262144");
+    scratch_write(memory, "cgroup.procs", "1001\n");
+    scratch_write(memory, "inner/.most/cgroup.procs", "1002\n1003\n");
+    cgroup_add_members(cgroup, &members);
+    CU_ASSERT_EQUAL(members.count, 3);
+    free(members.at);
     cgroup_free(cgroup);
     cgroups_free(cgroups);
     scratch_remove(root);
@@ -86,8 +95,39 @@ static void test_without_a_hierarchy_a_job_gets_no_group(void)
     scratch_remove(root);
 }
 
+static void test_a_group_outside_the_namespace_is_not_looked_for_above_the_mount(void)
+{
+    char *root = scratch_new();
+    struct cgroups *cgroups;
+
+    scratch_write(root, "proc/self/cgroup", "0::/../..\n");
+    scratch_write(root, "sys/fs/cgroup/cgroup.controllers", "cpu memory\n");
+    cgroups = cgroups_new(root, root);
+    CU_ASSERT_PTR_NULL(cgroup_new(cgroups, 7, 1, 1));
+    cgroups_free(cgroups);
+    scratch_remove(root);
+}
+
+static void test_what_an_earlier_launcher_left_goes_with_the_groups_below_it(void)
+{
+    char *root = scratch_new();
+    g_autofree char *left = NULL;
+    struct stat pool = { 0 };
+
+    stat(root, &pool);
+    left = g_strdup_printf("sys/fs/cgroup/memory/xpool_%jx_%jx_7/inner/", (uintmax_t)pool.st_dev,
+                           (uintmax_t)pool.st_ino);
+    scratch_write(root, "proc/self/cgroup", "4:memory:/\n");
+    scratch_write(root, left, "");
+    cgroups_free(cgroups_new(root, root));
+    CU_ASSERT_PTR_NULL(group_in(root, "sys/fs/cgroup/memory"));
+    scratch_remove(root);
+}
+
 UNIT_SUITE(cgroup)
 {
+    CU_ADD_TEST(suite, test_what_an_earlier_launcher_left_goes_with_the_groups_below_it);
+    CU_ADD_TEST(suite, test_a_group_outside_the_namespace_is_not_looked_for_above_the_mount);
     CU_ADD_TEST(suite, test_version_2_limits_a_job_and_leaves_out_its_page_cache);
     CU_ADD_TEST(suite, test_version_1_has_a_folder_for_each_controller);
     CU_ADD_TEST(suite, test_without_a_hierarchy_a_job_gets_no_group);
