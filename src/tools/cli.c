@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -176,6 +177,7 @@ static void occupy_closed_streams(void)
 struct cli cli_begin(const struct cli_command *command, char **argv)
 {
     occupy_closed_streams();
+    signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would hide how a child has ended */
     return (struct cli){ .command = command, .rest = argv[0] ? argv + 1 : argv };
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -219,3 +220,11 @@ def test_the_clusters_id_is_right_wherever_it_is_first_used(pool, text, expected
     pool.write("job.sub", f"executable = /bin/true\n{text}\n")
     pool.run("xsubmit", "job.sub")
     assert [job["Args"] for job in pool.queue()[1:]] == expected
+
+
+def test_a_command_that_fails_gives_no_items_though_the_caller_ignores_sigchld(pool):
+    pool.script("items.sh", "echo one; exit 3")
+    pool.write("job.sub", f"{TRUE}queue item from ./items.sh |\n")
+    done = pool.run("xsubmit", "job.sub", status=1,
+                    preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert "failed with status 3" in done.stderr
