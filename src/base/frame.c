@@ -93,7 +93,9 @@ ssize_t frame_measure(const unsigned char *header, struct xp_error *err)
     uint32_t length;
 
     if (header[0] != FRAME_VERSION)
-        return xp_fail(err, "the peer speaks wire version %d and this program version %d",
+        return xp_fail(err,
+                       "the peer speaks wire version %d and this program version %d; run one "
+                       "release of xpool on both, and start the pool anew after an upgrade",
                        header[0], FRAME_VERSION);
     memcpy(&length, header + LENGTH_OFFSET, sizeof length);
     length = ntohl(length);

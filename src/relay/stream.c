@@ -264,6 +264,15 @@ static bool read_remote(struct stream *stream)
     return size > 0 || stream->inward.has_ended;
 }
 
+/* So that a relay of another release can say why, from the version in this frame's first byte. */
+static void answer_at_once(struct stream *stream, const char *why)
+{
+    frame_put_string(stream_begin(stream, MSG_ERROR), why);
+    evbuffer_add(stream->outward.held, stream->frames.data, stream->frames.size);
+    frame_buffer_clear(&stream->frames);
+    write_remote(stream);
+}
+
 static bool handle_frame(struct stream *stream)
 {
     struct evbuffer *held = stream->inward.held;
@@ -273,6 +282,8 @@ static bool handle_frame(struct stream *stream)
 
     if (evbuffer_get_length(held) >= FRAME_HEADER_SIZE)
         size = frame_measure(evbuffer_pullup(held, FRAME_HEADER_SIZE), &err);
+    if (size < 0 && *evbuffer_pullup(held, 1) != FRAME_VERSION)
+        answer_at_once(stream, err.text);
     if (size < 0 || size > LONGEST_FRAME) {
         stream_drop(stream, size < 0 ? err.text : "it sent an oversized frame");
         return false;

@@ -49,6 +49,34 @@ static void destroy(struct conn *conn)
     g_free(conn);
 }
 
+static size_t backlog(const struct conn *conn)
+{
+    return conn->out.size + evbuffer_get_length(bufferevent_get_output(conn->stream));
+}
+
+/* Tells a peer of another release why it is dropped, or it could only try again. The version in
+ * this frame's first byte is something that every release can read. */
+static int refuse_release(const struct conn *conn, const struct xp_error *err)
+{
+    struct frame_buffer out = { 0 };
+
+    frame_begin(&out, MSG_ERROR);
+    frame_put_string(&out, err->text);
+    if (conn->is_plain && backlog(conn) == 0)
+        send(bufferevent_getfd(conn->stream), out.data, out.size, MSG_NOSIGNAL);
+    frame_buffer_clear(&out);
+    return -1;
+}
+
+static bool is_known(int type)
+{
+    enum role role = ROLE_UNKNOWN;
+
+    while (role < ROLE_LAST && !role_may_send(role, type))
+        role++;
+    return role_may_send(role, type);
+}
+
 static int route(struct conn *conn, struct frame *in, struct xp_error *err)
 {
     const struct conn_route *route = conn->handler->routes;
@@ -63,16 +91,18 @@ static int route(struct conn *conn, struct frame *in, struct xp_error *err)
                          "only root, or a user whom ADMINISTRATORS names, may do that");
         return 0;
     }
+    if (!route->type && !is_known(in->type)) {
+        xp_fail(err,
+                "%s knows no message of type %d; run one release of xpool on both sides, "
+                "and start the pool anew after an upgrade",
+                PACKAGE_STRING, in->type);
+        return refuse_release(conn, err);
+    }
     if (!route->type || !role_may_send(conn->peer, in->type))
         return xp_fail(err, "it may not send a message of type %d", in->type);
     if (route->handle(in, conn->context) < 0)
         return xp_fail(err, "its message of type %d is malformed or out of place", in->type);
     return 0;
-}
-
-static size_t backlog(const struct conn *conn)
-{
-    return conn->out.size + evbuffer_get_length(bufferevent_get_output(conn->stream));
 }
 
 bool conn_has_room(struct conn *conn)
@@ -99,7 +129,7 @@ static int handle_frames(struct conn *conn, struct xp_error *err)
             return 0;
         size = frame_measure(evbuffer_pullup(input, FRAME_HEADER_SIZE), err);
         if (size < 0)
-            return -1;
+            return *evbuffer_pullup(input, 1) == FRAME_VERSION ? -1 : refuse_release(conn, err);
         if (evbuffer_get_length(input) < (size_t)size)
             break;
         in = frame_open(evbuffer_pullup(input, size), size);

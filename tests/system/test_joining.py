@@ -314,6 +314,13 @@ def test_each_bad_peer_is_dropped_with_one_line_while_the_pool_goes_on(head, add
             if each["name"] == "relay"] == [0, 0]
 
 
+@pytest.mark.usefixtures("by_either_process")
+def test_a_host_of_another_wire_version_is_told_this_ones(head, tmp_path):
+    with tls_peer(port_of(head.invite()), tls_context(new_key(tmp_path), tmp_path)) as peer:
+        peer.socket.sendall(b"\x02" + wire.frame(JOIN, "secret", "node")[1:])
+        assert "wire version 2 and this program version 1" in peer.expect(wire.ERROR).text()
+
+
 def test_strangers_whom_a_carrier_has_passed_on_count_against_the_limit(pool, tmp_path):
     most_strangers, open_files, others = 512, 2000, 32
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

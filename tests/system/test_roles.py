@@ -70,7 +70,8 @@ def is_allowed(server, daemon, user, role, kind):
         said = call(server, daemon, user, *request, last=b"")
     else:
         said = call(server, daemon, user, *request)
-    return f"may not send a message of type {kind}\n" not in said and "ADMINISTRATORS" not in said
+    refusal = rf"(may not send a|knows no) message of type {kind}\b|ADMINISTRATORS"
+    return not re.search(refusal, said)
 
 
 def written_roles(daemon):

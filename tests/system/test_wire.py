@@ -126,6 +126,8 @@ def test_nonsense_gets_only_its_sender_dropped(empty, daemon, nonsense):
     before = empty.daemons()
     with Peer(empty, daemon) as peer:
         peer.socket.sendall(nonsense)
+        if nonsense[0] != 1 and daemon != "launcher":
+            assert f"speaks wire version {nonsense[0]} and" in peer.expect(wire.ERROR).text()
         assert peer.read() is None
     assert empty.daemons() == before
     assert "dropped" in empty.logs()[f"{daemon}.log"]
