@@ -303,6 +303,12 @@ static int largest_share_mib(const struct machine_offer *machine)
     return (int)classad_int_or(machine->ad, "StaticSlotMemory", machine->total.of[RESOURCE_MEMORY]);
 }
 
+static bool lacked_room_for_scratch(const struct outcome *outcome)
+{
+    return outcome->kind == OUTCOME_UNRUNNABLE && outcome->obstacle == OBSTACLE_DIRECTORY &&
+           (outcome->code == ENOSPC || outcome->code == EDQUOT);
+}
+
 void slots_ended(struct slots *slots, int64_t token, const struct outcome *told, int64_t now_ms)
 {
     struct outcome outcome = *told;
@@ -318,6 +324,12 @@ void slots_ended(struct slots *slots, int64_t token, const struct outcome *told,
     if (run->id.node > 0 && outcome.kind == OUTCOME_EXITED &&
         outcome.code == MANAGER_JOB_INTERRUPTED)
         outcome.kind = OUTCOME_INTERRUPTED;
+    /* Or this machine would put job after job on hold. A local job has no other to go to. */
+    if (lacked_room_for_scratch(&outcome) && claim->report.id >= 0) {
+        outcome = (struct outcome){ .kind = OUTCOME_INTERRUPTED };
+        slots_note_full_disk(slots);
+        claim_close(claim);
+    }
     claim->is_brisk = outcome.kind != OUTCOME_INTERRUPTED && outcome.run_us < BRISK_US;
     if (run->sandbox && run->started_wall_ms && !run->is_unwanted) {
         run_keep_outcome(run, &outcome);

@@ -47,6 +47,12 @@ static void publish_suspicion(struct classad *ad, const struct slots *slots)
                      CLASSAD_NEW, NULL);
 }
 
+static void publish_full_disk(struct classad *ad)
+{
+    classad_set_bool(ad, "DiskIsFull", true);
+    classad_set_text(ad, "Requirements", "Start && !DiskIsFull", CLASSAD_NEW, NULL);
+}
+
 static void publish_drain(struct classad *ad, const struct slots *slots)
 {
     classad_set_bool(ad, "Draining", true);
@@ -69,6 +75,8 @@ void slots_renew_ad(struct slots *slots, bool is_news)
 
     if (slots->suspecting->len > 0)
         publish_suspicion(ad, slots);
+    if (slots->disk_is_full)
+        publish_full_disk(ad);
     if (slots->drain_mode != DRAIN_CANCEL)
         publish_drain(ad, slots);
     assets_publish_available(ad, taken);
@@ -103,8 +111,15 @@ void slots_set_machine(struct slots *slots, const struct machine_offer *offer)
     slots->sampled = offer->ad;
     slots->machine = *offer;
     slots->machine.ad = earlier.ad;
+    slots->disk_is_full &= offer->is_quiet;
     each_claim(slots, NULL, recount, 0);
     slots_renew_ad(slots, !offer->is_quiet);
+}
+
+void slots_note_full_disk(struct slots *slots)
+{
+    slots->disk_is_full = true;
+    slots_renew_ad(slots, true);
 }
 
 /* Jobs of the local universe belong to the schedd, and take nothing from the machine. One that has

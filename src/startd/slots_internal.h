@@ -19,6 +19,7 @@ struct slots {
     GPtrArray *suspecting; /* the users whose jobs it has failed; empty unless it is suspect */
     int64_t suspected_jobs;
     int64_t trusted_again_ms;
+    bool disk_is_full; /* until the next sample that is news */
     int64_t polled_wall_ms;
     int short_polls; /* in a row, at which memory was short */
 
@@ -175,6 +176,7 @@ void run_report_suspension(const struct run *run);
 /* Each claim's ad of assets. The caller unrefs the array. */
 GPtrArray *slots_taken_assets(const struct slots *slots);
 void slots_renew_ad(struct slots *slots, bool is_news);
+void slots_note_full_disk(struct slots *slots);
 void slots_watch_suspicion(struct slots *slots, int64_t now_ms);
 
 #endif

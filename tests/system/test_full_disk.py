@@ -13,18 +13,17 @@ PADDED = f"executable = /bin/true\nhold = true\n+Padding = \"{'x' * 20000}\"\nqu
 
 
 class SmallDisk:
-    """32 MiB under the pool's directory, which only the pool's commands see."""
+    """32 MiB under a folder, which only the pool's commands see."""
 
-    def __init__(self, pool):
-        self.pool = pool
-        pool.dir.mkdir()
+    def __init__(self, pool, folder):
+        folder.mkdir()
         as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
         holder = pool.spawn("unshare", "--mount", *as_user, "sh", "-c",
                             'mount -t tmpfs -o size=32m,mode=700 small "$0" && echo && '
-                            'exec env -i sleep infinity', pool.dir)
+                            'exec env -i sleep infinity', folder)
         if not holder.stdout.readline():
             pytest.skip("this machine lacks mount namespaces for this user")
-        self.path = Path(f"/proc/{holder.pid}/root{pool.dir}")
+        self.path = Path(f"/proc/{holder.pid}/root{folder}")
         pool.prefix = ["nsenter", f"--target={holder.pid}", "--mount", f"--wd={pool.work}",
                        *["--user", "--preserve-credentials"] * bool(as_user)]
 
@@ -40,7 +39,7 @@ class SmallDisk:
 
 @pytest.fixture
 def disk(pool):
-    disk = SmallDisk(pool)
+    disk = SmallDisk(pool, pool.dir)
     pool.run("xconfig", "-set", "UPDATE_INTERVAL=1")
     yield disk
     pool.stop()
@@ -89,6 +88,21 @@ def test_submits_are_refused_while_running_jobs_finish_and_all_goes_on_later(poo
         "1.0", "1.1", "1.2"]
     assert accepts_a_job(pool)
     assert clusters_in(pool.queue()) == queued
+
+
+def test_a_machine_with_no_room_for_a_scratch_folder_holds_no_job(pool):
+    pool.dir.mkdir(mode=0o700)
+    disk = SmallDisk(pool, pool.dir / "execute")
+    disk.fill()
+    pool.start(NUM_CPUS=2).submit("shell = echo $(Process) >> ran\nqueue 20")
+    wait_until(lambda: pool.json("xstatus", "-constraint", "DiskIsFull"), "the machine to close")
+    assert "DiskIsFull" in pool.run("xqueue", "-why").stdout
+    assert {ad["JobStatus"] for ad in pool.queue()} == {IDLE}
+    disk.make_room()
+    pool.run("xconfig", "-set", "UPDATE_INTERVAL=1")
+    pool.wait(1)
+    assert sorted(map(int, pool.read("ran").split())) == list(range(20))
+    pool.stop()
 
 
 def test_a_submit_that_is_too_large_for_the_disk_leaves_the_pool_fit_for_others(pool, disk):

@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "base/launch.h"
 #include "unit/ads.h"
 #include "unit/frames.h"
@@ -160,6 +162,27 @@ static int offers_after_a_grant_to(struct startd *startd, int claim, const char 
     return unit_count_frames(&startd->schedd, MSG_OFFER);
 }
 
+static void test_a_full_disk_gives_jobs_back_and_takes_none_until_the_next_sample(void)
+{
+    static const char job[] = "[ Requirements = true ]";
+    const struct outcome no_room = { OUTCOME_UNRUNNABLE, ENOSPC, .obstacle = OBSTACLE_DIRECTORY };
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 2);
+    slots_ended(startd.slots, 1, &no_room, NOW_MS);
+    for (int index = 0; index < 2; index++) {
+        struct frame end = unit_frame(&startd.schedd, MSG_ENDED, index);
+
+        run_id_get(&end);
+        CU_ASSERT(frame_get_int(&end) == OUTCOME_INTERRUPTED && !end.bad);
+    }
+    CU_ASSERT_EQUAL(slots_granted_claims(startd.slots), 0);
+    CU_ASSERT_EQUAL(offers_after_a_grant_to(&startd, 2, job), 0);
+    slots_set_machine(startd.slots, &startd.offer);
+    CU_ASSERT_EQUAL(offers_after_a_grant_to(&startd, 3, job), 1);
+    startd_end(&startd);
+}
+
 static void test_a_suspect_machine_shuts_out_one_user_for_a_time(void)
 {
     static const char anns[] = "[ Requirements = true; User = \"ann\" ]";
@@ -209,6 +232,7 @@ UNIT_SUITE(watching)
     CU_ADD_TEST(suite, test_steady_usage_is_told_only_now_and_then);
     CU_ADD_TEST(suite, test_a_suspension_is_told_again_to_a_schedd_that_returns);
     CU_ADD_TEST(suite, test_a_drain_returns_waiting_jobs_and_evicts_only_if_told_to);
+    CU_ADD_TEST(suite, test_a_full_disk_gives_jobs_back_and_takes_none_until_the_next_sample);
     CU_ADD_TEST(suite, test_a_suspect_machine_shuts_out_one_user_for_a_time);
     CU_ADD_TEST(suite, test_a_refusal_on_an_untold_sample_tells_the_matchmaker);
 }
