@@ -1,0 +1,11 @@
+PRAGMA application_id = 2020633954;
+PRAGMA user_version = 2;
+BEGIN TRANSACTION;
+CREATE TABLE hosts (name TEXT NOT NULL, key TEXT NOT NULL UNIQUE, roles INTEGER NOT NULL,  domain TEXT NOT NULL, address TEXT NOT NULL, port INTEGER NOT NULL,  revoked INTEGER NOT NULL);
+INSERT INTO "hosts" VALUES('node','5dbc4b2e3a2a1851ffd2b39cbbbffa3a8e856170fe65f16d79807943fba46b1e',3,'stored','127.0.0.1',35641,0);
+CREATE TABLE invitations (secret_hash TEXT PRIMARY KEY, roles INTEGER NOT NULL,  domain TEXT NOT NULL, expires INTEGER NOT NULL, used_by_key TEXT NOT NULL DEFAULT '');
+INSERT INTO "invitations" VALUES('3a4f3170a15206574af4bfb5afca02478da0a64d36fc2f6aca7dccabdb7ba57e',3,'stored',1798690460,'5dbc4b2e3a2a1851ffd2b39cbbbffa3a8e856170fe65f16d79807943fba46b1e');
+CREATE TABLE self (port INTEGER NOT NULL);
+INSERT INTO "self" VALUES(40133);
+CREATE INDEX invitations_by_domain ON invitations (domain COLLATE NOCASE);
+COMMIT;

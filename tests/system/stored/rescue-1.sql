@@ -1,0 +1,13 @@
+PRAGMA application_id = 2020633970;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE files (stream INTEGER PRIMARY KEY, path, size);
+CREATE TABLE finished (rank INTEGER PRIMARY KEY, status);
+INSERT INTO "finished" VALUES(0,0);
+CREATE TABLE job (ranks, command, owner, is_void);
+INSERT INTO "job" VALUES(2,'/tmp/xpool-stored-00000000/work/rank.sh','',0);
+CREATE TABLE notes (id INTEGER PRIMARY KEY, fates, memory);
+CREATE TABLE pieces (id INTEGER PRIMARY KEY, piece);
+CREATE TABLE senders (rank INTEGER PRIMARY KEY, pieces, digest);
+CREATE TABLE shown (id INTEGER PRIMARY KEY, lines, column);
+COMMIT;
