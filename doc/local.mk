@@ -39,5 +39,5 @@ dist_doc_DATA += %D%/htcondor.md
 
 # The pool
 dist_doc_DATA += %D%/architecture.md %D%/jobs.md %D%/performance.md %D%/policy.md
-dist_doc_DATA += %D%/admin.md %D%/performance.svg %D%/scaling.md %D%/security.md
+dist_doc_DATA += %D%/admin.md %D%/performance.svg %D%/reliability.md %D%/scaling.md %D%/security.md
 EXTRA_DIST += README.md

@@ -22,7 +22,7 @@ dist_files_example_SCRIPTS = %D%/examples/files/commonest.sh
 dist_files_example_DATA = %D%/examples/files/files.sub %D%/examples/files/ignored.txt \
 	%D%/examples/files/rain.txt %D%/examples/files/tide.txt
 
-dist_examples_SCRIPTS = %D%/examples/two-hosts.sh
+dist_examples_SCRIPTS = %D%/examples/nightly-backup.sh %D%/examples/two-hosts.sh
 
 sharing_exampledir = $(examplesdir)/sharing
 dist_sharing_example_DATA = %D%/examples/sharing/sharing.sub

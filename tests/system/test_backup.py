@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import threading
 
-from harness import HELD, RUNNING, job_id, wait_until
+from harness import HELD, RUNNING, SOURCE_DIR, job_id, wait_until
 
 HELD_JOBS = "executable = /bin/true\nhold = true\narguments = $(Process)\nqueue {}"
 
@@ -123,3 +123,13 @@ def test_root_backs_up_a_system_pool_without_following_the_daemons_links(lab):
     server.run("cp", "-a", copy, server.dir)
     server.start()
     assert list(map(job_id, ann.queue())) == ["1.0", "1.1"]
+
+
+def test_the_example_keeps_the_latest_seven(pool):
+    pool.start(NUM_CPUS=0)
+    for day in range(1, 9):
+        pool.write(f"kept/xpool-2001010{day}-000000/xpool.conf", "")
+    pool.run(SOURCE_DIR / "share/examples/nightly-backup.sh", "kept")
+    kept = sorted((pool.work / "kept").iterdir())
+    assert len(kept) == 7 and kept[0].name == "xpool-20010103-000000"
+    assert (kept[-1] / "spool/queue.db").exists()
