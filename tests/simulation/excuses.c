@@ -1,0 +1,34 @@
+#include "simulation/excuses.h"
+
+#include <glib.h>
+
+#include "simulation/pool.h"
+
+/* For hosts to call again once a fault is over. */
+#define RECOVERY_US (8 * SECOND)
+
+bool world_is_stormy;
+static int64_t losses_until_us;
+static int64_t hosts_until_us[MOST_HOSTS];
+
+void excuse_losses_until(int64_t until_us)
+{
+    losses_until_us = MAX(losses_until_us, until_us + RECOVERY_US);
+}
+
+bool losses_are_excused_since(int64_t since_us)
+{
+    return since_us < losses_until_us;
+}
+
+void excuse_host_until(const struct host *host, int64_t thaw_us)
+{
+    hosts_until_us[host - hosts] =
+        MAX(hosts_until_us[host - hosts], thaw_us + (POOL_LEASE_S + 1) * SECOND);
+    excuse_losses_until(thaw_us);
+}
+
+bool host_is_excused(const struct host *host)
+{
+    return world_now_us < hosts_until_us[host - hosts];
+}

@@ -1,0 +1,19 @@
+/* excuses.h - the times at which a fault lets the pool do what it otherwise must not. */
+#ifndef XP_SIMULATION_EXCUSES_H
+#define XP_SIMULATION_EXCUSES_H
+
+#include "simulation/os/host.h"
+
+/* Whether faults still strike. */
+extern bool world_is_stormy;
+
+/* A fault that may outlast a lease, or that kills a launcher, can lose the end of a run. The job
+ * then runs again, and a concurrency limit may be passed. */
+void excuse_losses_until(int64_t until_us);
+bool losses_are_excused_since(int64_t since_us);
+
+/* A host that was frozen may go on with runs that the pool has given up, for up to a lease. */
+void excuse_host_until(const struct host *host, int64_t thaw_us);
+bool host_is_excused(const struct host *host);
+
+#endif

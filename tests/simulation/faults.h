@@ -1,0 +1,15 @@
+/* faults.h - what goes wrong. A seed has only some of the kinds, so that each can be frequent. */
+#ifndef XP_SIMULATION_FAULTS_H
+#define XP_SIMULATION_FAULTS_H
+
+#include "simulation/os/process.h"
+
+void faults_choose(void);
+/* One of them strikes, or is set to. It prefers that host, unless that is NULL. */
+void faults_strike(struct host *near);
+/* The schedd is to crash in one of its next commits, so that this submit may be sent again. */
+void faults_strike_submit(const struct process *command);
+/* No more strike. Returns once the last is over. */
+void faults_end(void);
+
+#endif

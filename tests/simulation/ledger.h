@@ -1,0 +1,61 @@
+/* ledger.h - the truth about each job: what is on its schedd's disk, what its processes did, and
+ * what its event log says. No daemon's memory comes into it. */
+#ifndef XP_SIMULATION_LEDGER_H
+#define XP_SIMULATION_LEDGER_H
+
+#include "job/job_id.h"
+#include "job/job_state.h"
+#include "simulation/work.h"
+
+/* As they are stored. */
+enum result { RESULT_IS_SUCCESS, RESULT_IS_FAILURE, RESULT_IS_REMOVAL };
+
+struct cluster {
+    struct host *host;
+    int id;
+    struct work *work; /* NULL until it is published */
+    GPtrArray *jobs;   /* by proc */
+};
+
+struct job {
+    struct cluster *cluster;
+    job_id id;
+
+    /* On the disk */
+    bool is_queued;
+    enum job_state state; /* JOB_GONE unless it is queued */
+    int attempt;
+    bool is_recorded;
+    enum result result;
+
+    /* Its processes. A run that xpool has sent no signal ends by itself. */
+    int runs;
+    unsigned exit_codes;      /* a bit for each with which one has ended by itself */
+    int64_t success_began_us; /* the last that did so with 0 */
+    int ranks_attempt;        /* the latest of which a rank has begun */
+    unsigned succeeded_ranks; /* a bit for each, in that attempt; in any, if it is managed */
+
+    /* Its user */
+    bool may_be_removed;
+    bool is_surely_removed;
+
+    /* Its event log */
+    bool is_logged_as_submitted;
+    int logged_runs;
+    bool is_logged_as_ended;
+};
+
+/* Of all hosts, once they are published. */
+extern GPtrArray *ledger_jobs;
+
+/* Each makes the entry if there is none. */
+struct cluster *ledger_cluster(struct host *host, int id);
+struct job *ledger_job(struct host *host, job_id id);
+
+bool job_has_succeeded(const struct job *job);
+
+/* For printf: printf("job " JOB_FORMAT, JOB_PARTS(job)) */
+#define JOB_FORMAT "%s#" JOB_ID_FORMAT
+#define JOB_PARTS(job) (job)->cluster->host->name, JOB_ID_PARTS((job)->id)
+
+#endif

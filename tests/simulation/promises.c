@@ -1,0 +1,415 @@
+#include "simulation/promises.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "job/run_id.h"
+#include "match/market.h"
+#include "simulation/excuses.h"
+#include "simulation/moments.h"
+#include "simulation/os/stand_in.h"
+#include "simulation/pool.h"
+#include "simulation/story.h"
+#include "simulation/tally.h"
+
+/* What the launcher started: a session. */
+struct run {
+    struct job *job;
+    int attempt;
+    struct host *host;
+    pid_t session;
+    int64_t cpus;
+    int64_t memory_mib;
+};
+
+/* A process of a user's program. */
+struct life {
+    const struct process *process;
+    const struct run *run;  /* NULL for a script */
+    struct work_node *node; /* NULL outside a workflow */
+    int rank;
+    bool is_post;
+    int64_t began_us;
+};
+
+static GQueue runs;
+static GQueue lives;
+static guint reported_claims[MOST_HOSTS];
+
+/* A machine never grants more than it offers */
+
+static int64_t number_in(const char *ad, const char *label)
+{
+    const char *at = strstr(ad, label);
+
+    return at ? strtoll(at + strlen(label), NULL, 10) : 0;
+}
+
+static bool has_processes(const struct run *run)
+{
+    for (guint i = 0; i < processes->len; i++) {
+        const struct process *process = processes->pdata[i];
+
+        if (process->session == run->session && !process->has_ended)
+            return true;
+    }
+    return false;
+}
+
+static void forget_ended_runs(void)
+{
+    for (GList *next = runs.head; next;) {
+        GList *link = next;
+
+        next = next->next;
+        if (!has_processes(link->data))
+            g_queue_delete_link(&runs, link);
+    }
+}
+
+static void check_room(const struct host *host, int64_t cpus, int64_t memory_mib, const char *what)
+{
+    if (cpus > host->cpus || memory_mib > host->memory_mib)
+        story_fail("%s has %d CPUs and %d MiB, and its %s have %d and %d", host->name, host->cpus,
+                   host->memory_mib, what, (int)cpus, (int)memory_mib);
+}
+
+static void check_runs_fit(const struct host *host)
+{
+    int64_t cpus = 0;
+    int64_t memory_mib = 0;
+
+    for (const GList *each = runs.head; each; each = each->next) {
+        const struct run *run = each->data;
+
+        cpus += run->host == host ? run->cpus : 0;
+        memory_mib += run->host == host ? run->memory_mib : 0;
+    }
+    check_room(host, cpus, memory_mib, "runs");
+}
+
+ORIGINAL(machine_report_put);
+STAND_IN(machine_report_put);
+void stand_in_machine_report_put(struct frame_buffer *out, const struct machine_report *report)
+{
+    struct share sum = { 0 };
+
+    for (guint i = 0; i < report->claims->len; i++)
+        share_add(&sum, &g_array_index(report->claims, struct claim_report, i).share);
+    check_room(self->host, sum.of[RESOURCE_CPUS], sum.of[RESOURCE_MEMORY], "claims");
+    reported_claims[self->host - hosts] = report->claims->len;
+    original_machine_report_put(out, report);
+}
+
+bool promises_see_claims(void)
+{
+    guint count = 0;
+
+    forget_ended_runs();
+    for (int i = 0; i < host_count; i++)
+        count += reported_claims[i];
+    return count + runs.length > 0;
+}
+
+/* A run takes what its job asks for, or what its slot has if that is more. */
+void promises_note_launch(struct process *head, const struct launch_request *request)
+{
+    struct frame note = frame_open(request->note, request->note_size);
+    struct host *submit_host = host_named(frame_get_string(&note));
+    struct run_id id = run_id_get(&note);
+    struct run run = { ledger_job(submit_host, id.job), id.attempt, head->host,
+                       .session = head->pid };
+
+    story("launches attempt %d of job " JOB_FORMAT ", node %d, as %s", id.attempt,
+          JOB_PARTS(run.job), id.node, head->name);
+    if (!run.job->cluster->work || id.attempt > run.job->attempt)
+        story_fail("job " JOB_FORMAT " is launched before that is committed", JOB_PARTS(run.job));
+    if (head->program != &global_program && run.job->cluster->work->kind != WORK_LOCAL) {
+        run.cpus = MAX(number_in(request->machine_ad, "\nCpus = "),
+                       number_in(request->job_ad, "\nRequestCpus = "));
+        run.memory_mib = number_in(request->machine_ad, "\nMemory = ");
+    }
+    forget_ended_runs();
+    g_queue_push_tail(&runs, g_memdup2(&run, sizeof run));
+    check_runs_fit(head->host);
+    moment_occurs(MOMENT_LAUNCHED, run.job, head->host);
+}
+
+/* Two attempts never run at once */
+
+static const struct run *own_run(void)
+{
+    const GList *each = runs.head;
+
+    while (((struct run *)each->data)->session != self->session)
+        each = each->next;
+    return each->data;
+}
+
+/* A managed rank is made again as soon as its host is lost to the tree, which fences the old one.
+ */
+static bool is_revived(const struct life *life, const struct life *other)
+{
+    return life->run->job->cluster->work->kind == WORK_MANAGED && life->run != other->run &&
+           life->run->attempt == other->run->attempt;
+}
+
+static void check_alone(const struct life *life)
+{
+    const struct run *run = life->run;
+    const struct job *job = run->job;
+
+    for (const GList *each = lives.head; each; each = each->next) {
+        const struct life *other = each->data;
+
+        if (!other->run || other->run->job != job || is_revived(life, other) ||
+            (other->run->attempt == run->attempt && other->rank != life->rank))
+            continue;
+        if (!host_is_excused(run->host) && !host_is_excused(other->run->host))
+            story_fail("job " JOB_FORMAT " runs twice at once: attempt %d on %s, and %d on %s",
+                       JOB_PARTS(job), other->run->attempt, other->run->host->name, run->attempt,
+                       run->host->name);
+        TALLY("Job: two attempts ran at once, around a frozen host");
+    }
+}
+
+static void check_is_wanted(const struct run *run)
+{
+    const struct job *job = run->job;
+
+    if (host_is_excused(run->host))
+        return;
+    if (job->is_recorded && job->result != RESULT_IS_REMOVAL)
+        story_fail("job " JOB_FORMAT " runs after its outcome was recorded", JOB_PARTS(job));
+    if (job->exit_codes & 1 && !losses_are_excused_since(job->success_began_us))
+        story_fail("job " JOB_FORMAT " had succeeded, and runs again", JOB_PARTS(job));
+}
+
+static void check_limit(void)
+{
+    int count = 0;
+
+    for (const GList *each = lives.head; each; each = each->next) {
+        const struct run *run = ((struct life *)each->data)->run;
+
+        count += run && run->job->cluster->work->is_limited;
+    }
+    if (count > POOL_LIMIT && !losses_are_excused_since(world_now_us - POOL_LEASE_S * SECOND))
+        story_fail("%d jobs run under a concurrency limit of %d", count, POOL_LIMIT);
+    if (count == POOL_LIMIT)
+        TALLY("Job: a concurrency limit was reached");
+}
+
+/* A child never starts before its parents succeed */
+
+static bool jobs_have_succeeded(const struct work_node *node)
+{
+    for (int proc = 0; node->cluster && proc < node->jobs; proc++) {
+        if (!job_has_succeeded(node->cluster->jobs->pdata[proc]))
+            return false;
+    }
+    return node->cluster;
+}
+
+static bool node_has_succeeded(const struct work_node *node)
+{
+    return node->has_post ? node->post_has_succeeded : jobs_have_succeeded(node);
+}
+
+/* A job that was removed by force may take its time to go. */
+static bool node_has_jobs_running(const struct work_node *node)
+{
+    for (const GList *each = lives.head; each; each = each->next) {
+        const struct life *life = each->data;
+
+        if (life->node == node && life->run && !host_is_excused(life->run->host) &&
+            !(life->run->job->is_recorded && life->run->job->result == RESULT_IS_REMOVAL))
+            return true;
+    }
+    return false;
+}
+
+static void check_parents(struct work *work, int number)
+{
+    for (int i = 0; i < work->node_count; i++) {
+        if (!(work->nodes[number].parents >> i & 1))
+            continue;
+        if (!node_has_succeeded(&work->nodes[i]) || node_has_jobs_running(&work->nodes[i]))
+            story_fail("node %d of work %d starts before its parent %d has succeeded", number,
+                       work->number, i);
+        work->nodes[i].child_has_begun = true;
+        TALLY("Workflow: a child followed a parent");
+    }
+}
+
+static void check_node_job(struct work *work, int number, const struct run *run)
+{
+    struct work_node *node = &work->nodes[number];
+    struct cluster *cluster = run->job->cluster;
+
+    check_parents(work, number);
+    if (node->has_pre && !node->pre_has_succeeded)
+        story_fail("node %d of work %d starts before its PRE script has succeeded", number,
+                   work->number);
+    if (node->child_has_begun && !run->job->is_recorded)
+        story_fail("node %d of work %d runs after its child", number, work->number);
+    if (node->cluster && node->cluster->id < cluster->id)
+        TALLY("Workflow: a node was tried again");
+    if (!node->cluster || node->cluster->id < cluster->id)
+        node->cluster = cluster;
+}
+
+/* Lives */
+
+static void note_exit(const struct life *life, int code)
+{
+    struct job *job = life->run ? life->run->job : NULL;
+
+    if (!job) {
+        *(life->is_post ? &life->node->post_has_succeeded : &life->node->pre_has_succeeded) |=
+            !code;
+    } else if (!job->cluster->work->ranks) {
+        job->exit_codes |= 1U << code;
+        job->success_began_us = code ? job->success_began_us : life->began_us;
+    } else if (!code && (job->ranks_attempt == life->run->attempt ||
+                         job->cluster->work->kind == WORK_MANAGED)) {
+        job->succeeded_ranks |= 1U << life->rank;
+    }
+    if (job)
+        moment_occurs(MOMENT_ENDED, job, life->run->host);
+}
+
+static void on_end(struct process *process)
+{
+    GList *link = lives.head;
+
+    while (((struct life *)link->data)->process != process)
+        link = link->next;
+    story("%s ends with the status %#x", process->name, process->status);
+    if (!process->was_signalled)
+        note_exit(link->data, WEXITSTATUS(process->status));
+    g_free(link->data);
+    g_queue_delete_link(&lives, link);
+}
+
+static void begin(struct life life)
+{
+    life.process = self;
+    life.began_us = world_now_us;
+    if (life.run) {
+        check_is_wanted(life.run);
+        check_alone(&life);
+        life.run->job->runs++;
+        moment_occurs(MOMENT_BEGUN, life.run->job, self->host);
+    }
+    self->on_end = on_end;
+    g_queue_push_tail(&lives, g_memdup2(&life, sizeof life));
+}
+
+void promises_note_job(struct work *work, int node)
+{
+    const struct run *run = own_run();
+
+    if (work->kind == WORK_WORKFLOW)
+        check_node_job(work, node, run);
+    if (run->job->runs > 0)
+        TALLY("Job: it ran again");
+    begin((struct life){ .run = run, .node = work->node_count ? &work->nodes[node] : NULL });
+    if (work->is_limited)
+        check_limit();
+}
+
+void promises_note_rank(int rank)
+{
+    const struct run *run = own_run();
+    struct job *job = run->job;
+
+    story("is rank %d of attempt %d of job " JOB_FORMAT, rank, run->attempt, JOB_PARTS(job));
+    if (run->attempt > job->ranks_attempt && job->cluster->work->kind == WORK_GANG)
+        job->succeeded_ranks = 0;
+    if (job->ranks_attempt && run->attempt > job->ranks_attempt)
+        TALLY("Parallel: a job's ranks ran in a further attempt");
+    job->ranks_attempt = MAX(job->ranks_attempt, run->attempt);
+    begin((struct life){ .run = run, .rank = rank });
+}
+
+void promises_note_script(struct work *work, int node, bool is_post, int jobs_result)
+{
+    story("is the %s script of node %d of work %d", is_post ? "POST" : "PRE", node, work->number);
+    check_parents(work, node);
+    if (is_post && jobs_result == 0 && !jobs_have_succeeded(&work->nodes[node]))
+        story_fail("the POST script of node %d of work %d is told of a success that never was",
+                   node, work->number);
+    moment_occurs(MOMENT_BEGUN, work->cluster->jobs->pdata[0], self->host);
+    if (is_post)
+        TALLY("Workflow: a POST script ran");
+    else
+        TALLY("Workflow: a PRE script ran");
+    begin((struct life){ .node = &work->nodes[node], .is_post = is_post });
+}
+
+void promises_note_message(int64_t received, int64_t sent)
+{
+    if (received != sent)
+        story_fail("a rank got the message %d in place of %d", (int)received, (int)sent);
+    TALLY("Parallel: a managed rank got a message");
+}
+
+/* The outcome that is recorded is the true one */
+
+static bool is_workflow(const struct job *job)
+{
+    return job->cluster->work->kind == WORK_WORKFLOW && job->cluster == job->cluster->work->cluster;
+}
+
+static bool is_true_success(const struct job *job)
+{
+    const struct work *work = job->cluster->work;
+
+    for (int i = 0; is_workflow(job) && i < work->node_count; i++) {
+        if (!node_has_succeeded(&work->nodes[i]))
+            return false;
+    }
+    return is_workflow(job) || job_has_succeeded(job);
+}
+
+static void count_outcome(const struct job *job)
+{
+    static struct tally successes[] AMONG_TALLIES = {
+        [WORK_SHORT_SWEEP] = { "Outcome: a short job succeeded", 0 },
+        [WORK_LONG_SWEEP] = { "Outcome: a long job succeeded", 0 },
+        [WORK_LOCAL] = { "Outcome: a local job succeeded", 0 },
+        [WORK_WORKFLOW] = { "Outcome: a workflow succeeded", 0 },
+        [WORK_GANG] = { "Outcome: a native MPI job succeeded", 0 },
+        [WORK_MANAGED] = { "Outcome: a managed MPI job succeeded", 0 },
+        [WORK_PROBE] = { "Outcome: a job had a whole machine after the faults", 0 },
+    };
+    const struct work *work = job->cluster->work;
+
+    if (job->result == RESULT_IS_REMOVAL)
+        TALLY("Outcome: a job was removed");
+    else if (job->result == RESULT_IS_FAILURE && is_workflow(job))
+        TALLY("Outcome: a workflow failed");
+    else if (job->result == RESULT_IS_FAILURE)
+        TALLY("Outcome: a job failed");
+    else if (job->cluster != work->cluster)
+        TALLY("Outcome: a node's job succeeded");
+    else
+        successes[work->kind].count++;
+}
+
+/* A parallel job also fails when it loses a manager, and a workflow when a node's job is removed.
+ */
+void promises_check_outcome(const struct job *job, int exit_code)
+{
+    if (job->result == RESULT_IS_SUCCESS && !is_true_success(job))
+        story_fail("job " JOB_FORMAT " is recorded as a success that never was", JOB_PARTS(job));
+    if (job->result == RESULT_IS_FAILURE && !is_workflow(job) && !job->cluster->work->ranks &&
+        (exit_code == 0 || !(job->exit_codes >> exit_code & 1)))
+        story_fail("job " JOB_FORMAT " is recorded with a failure that it never had",
+                   JOB_PARTS(job));
+    if (job->result == RESULT_IS_REMOVAL ? !job->may_be_removed : job->is_surely_removed)
+        story_fail("the outcome of job " JOB_FORMAT " is not as its user was told", JOB_PARTS(job));
+    count_outcome(job);
+}

@@ -1,0 +1,160 @@
+#include "simulation/queue_watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "simulation/ledger.h"
+#include "simulation/moments.h"
+#include "simulation/os/stand_in.h"
+#include "simulation/promises.h"
+#include "simulation/story.h"
+#include "simulation/tally.h"
+
+/* In the order in which they are read. */
+enum table { CLUSTERS, HISTORY, JOBS, TABLE_COUNT };
+
+/* The ids of the rows that may have changed since the last commit. */
+struct watch {
+    GArray *rows[TABLE_COUNT];
+};
+
+static struct watch watches[MOST_HOSTS];
+
+static void note_change(void *context, int operation UNUSED, const char *schema UNUSED,
+                        const char *name, sqlite3_int64 row)
+{
+    static const char *const names[TABLE_COUNT] = { "clusters", "history", "jobs" };
+
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        GArray *rows = ((struct watch *)context)->rows[table];
+        guint known = 0;
+
+        if (strcmp(name, names[table]) != 0)
+            continue;
+        while (known < rows->len && g_array_index(rows, sqlite3_int64, known) != row)
+            known++;
+        if (known == rows->len)
+            g_array_append_val(rows, row);
+    }
+}
+
+void queue_watch_begin(struct host *host, sqlite3 *handle)
+{
+    for (int table = 0; table < TABLE_COUNT; table++)
+        watches[host - hosts].rows[table] = g_array_new(FALSE, FALSE, sizeof(sqlite3_int64));
+    if (!ledger_jobs)
+        ledger_jobs = g_ptr_array_new();
+    sqlite3_update_hook(handle, note_change, &watches[host - hosts]);
+}
+
+static void publish(struct cluster *cluster, struct work *work, int size, bool is_node)
+{
+    if (!is_node && work->cluster)
+        story_fail("work %d is queued twice, as clusters %d and %d", work->number,
+                   work->cluster->id, cluster->id);
+    if (work->is_refused)
+        story_fail("work %d was refused, and is queued", work->number);
+    if (!is_node && size != work->jobs)
+        story_fail("cluster %d has %d jobs of %d", cluster->id, size, work->jobs);
+    story("commits cluster %d, of work %d", cluster->id, work->number);
+    cluster->work = work;
+    if (!is_node)
+        work->cluster = cluster;
+    for (int proc = 0; proc < size; proc++) {
+        struct job *job = ledger_job(cluster->host, job_id_make(cluster->id, proc));
+
+        job->may_be_removed = is_node || work->removes_itself;
+        g_ptr_array_add(ledger_jobs, job);
+    }
+}
+
+static void read_cluster(struct host *host, struct db *db, int64_t id)
+{
+    struct cluster *cluster = ledger_cluster(host, (int)id);
+    sqlite3_stmt *row;
+
+    if (cluster->work)
+        return;
+    row = db_read(db, "SELECT batch_name, size, workflow FROM clusters WHERE id = ? AND published",
+                  DB_VALUES(DB_INT(id)));
+    while (db_next(db, row))
+        publish(cluster,
+                work_numbered((int)strtol(db_text(row, 0) + strlen(WORK_PREFIX), NULL, 10)),
+                sqlite3_column_int(row, 1), sqlite3_column_int(row, 2));
+}
+
+static int exit_code_in(const char *ad)
+{
+    const char *at = strstr(ad, " ExitCode = ");
+
+    return at ? (int)strtol(at + strlen(" ExitCode = "), NULL, 10) : 0;
+}
+
+static void read_history(struct host *host, struct db *db, int64_t seq)
+{
+    sqlite3_stmt *row =
+        db_read(db, "SELECT id, result, ad FROM history WHERE seq = ?", DB_VALUES(DB_INT(seq)));
+
+    while (db_next(db, row)) {
+        struct job *job = ledger_job(host, sqlite3_column_int64(row, 0));
+
+        if (job->is_recorded)
+            story_fail("the outcome of job " JOB_FORMAT " is recorded twice", JOB_PARTS(job));
+        job->is_recorded = true;
+        job->result = sqlite3_column_int(row, 1);
+        story("commits the result %d of job " JOB_FORMAT, job->result, JOB_PARTS(job));
+        promises_check_outcome(job, exit_code_in(db_text(row, 2)));
+    }
+}
+
+static void count_state(const struct job *job)
+{
+    if (job->state == JOB_SENT)
+        moment_occurs(MOMENT_SENT, (struct job *)job, job->cluster->host);
+    if (job->state == JOB_RECALLING)
+        TALLY("User: held a job that was on its way");
+    if (job->state == JOB_RETURNING)
+        TALLY("User: released a job before its processes were gone");
+    if (job->state == JOB_UNWINDING)
+        TALLY("User: removed a workflow");
+    if (job->state == JOB_PAUSED)
+        TALLY("User: held a workflow");
+}
+
+static void read_job(struct host *host, struct db *db, job_id id)
+{
+    sqlite3_stmt *row =
+        db_read(db, "SELECT state, attempt FROM jobs WHERE id = ?", DB_VALUES(DB_INT(id)));
+    struct job *job = ledger_job(host, id);
+    struct job before = *job;
+
+    job->is_queued = db_next(db, row);
+    job->state = job->is_queued ? sqlite3_column_int(row, 0) : JOB_GONE;
+    job->attempt = job->is_queued ? sqlite3_column_int(row, 1) : job->attempt;
+    db_done(row);
+    if (!job->cluster->work || (job->state == before.state && job->attempt == before.attempt))
+        return;
+    if (!job->is_queued && !job->is_recorded)
+        story_fail("job " JOB_FORMAT " is lost", JOB_PARTS(job));
+    if (job->is_recorded && !job_state_is_final(job->state))
+        story_fail("job " JOB_FORMAT " has an outcome, and is still to run", JOB_PARTS(job));
+    if (job->is_queued)
+        story("commits the state %d of job " JOB_FORMAT ", at attempt %d", job->state,
+              JOB_PARTS(job), job->attempt);
+    count_state(job);
+}
+
+void queue_watch_commit(struct host *host, struct db *db)
+{
+    static void (*const readers[TABLE_COUNT])(
+        struct host * host, struct db * db, int64_t row) = { read_cluster, read_history, read_job };
+
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        GArray *rows = watches[host - hosts].rows[table];
+
+        for (guint i = 0; i < rows->len; i++)
+            readers[table](host, db, g_array_index(rows, sqlite3_int64, i));
+        g_array_set_size(rows, 0);
+    }
+    TALLY("World: commits of schedds");
+}

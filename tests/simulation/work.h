@@ -1,0 +1,63 @@
+/* work.h - what users want run: each piece is one submit file, or one workflow. */
+#ifndef XP_SIMULATION_WORK_H
+#define XP_SIMULATION_WORK_H
+
+#include <glib.h>
+#include <sys/types.h>
+
+#include "simulation/os/host.h"
+
+#define WORK_FOLDER WORLD_ROOT "/home"
+/* Before the work's number, as its batch name. */
+#define WORK_PREFIX "work"
+
+enum work_kind {
+    WORK_SHORT_SWEEP,
+    WORK_LONG_SWEEP,
+    WORK_LOCAL,
+    WORK_WORKFLOW,
+    WORK_GANG,
+    WORK_MANAGED,
+    WORK_PROBE, /* a job for the whole of each machine, and for the whole of the limit */
+};
+
+enum { MOST_NODES = 7 };
+
+struct work_node {
+    unsigned parents; /* a bit for each */
+    int jobs;
+    bool has_pre;
+    bool has_post;
+
+    /* What has really happened */
+    struct cluster *cluster; /* the latest of which a job has begun */
+    bool pre_has_succeeded;
+    bool post_has_succeeded;
+    bool child_has_begun;
+};
+
+struct work {
+    int number;
+    enum work_kind kind;
+    struct host *host;
+    char *path; /* of its file */
+    uid_t uid;
+
+    int jobs;         /* in its own cluster */
+    int ranks;        /* of each, if it is parallel */
+    int failure_odds; /* one in so many runs fails; none if it is 0 */
+    int64_t span_us;  /* the longest that one usually computes */
+    struct work_node nodes[MOST_NODES];
+    int node_count;
+    bool is_limited;
+    bool removes_itself;
+
+    bool is_refused;
+    struct cluster *cluster; /* once that is committed */
+};
+
+/* Writes its files. */
+struct work *work_new(enum work_kind kind);
+struct work *work_numbered(int number);
+
+#endif
