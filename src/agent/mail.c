@@ -31,20 +31,23 @@ static int await(pid_t pid, const char *command, struct xp_error *err)
 static int run(GPtrArray *words, const char *input, struct xp_error *err)
 {
     int fd = memfd_create("mail", MFD_CLOEXEC);
+    int said = memfd_create("stderr", MFD_CLOEXEC);
     g_autoptr(GError) error = NULL;
     GPid pid;
     int rc;
 
-    if (fd < 0 || pwrite(fd, input, strlen(input), 0) < 0)
+    if (fd < 0 || said < 0 || pwrite(fd, input, strlen(input), 0) < 0)
         rc = xp_fail_errno(err, "cannot store a mail");
     else if (!g_spawn_async_with_fds(NULL, (char **)words->pdata, NULL,
                                      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-                                     &pid, fd, -1, -1, &error))
+                                     &pid, fd, said, said, &error))
         rc = xp_fail(err, "cannot send mail: %s", error->message);
     else
-        rc = await(pid, words->pdata[0], err);
+        rc = await(pid, words->pdata[0], err) < 0 ? xp_add_stderr(err, said) : 0;
     if (fd >= 0)
         close(fd);
+    if (said >= 0)
+        close(said);
     return rc;
 }
 

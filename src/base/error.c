@@ -1,10 +1,13 @@
 #include "base/error.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *character_start(const char *at)
 {
@@ -73,4 +76,21 @@ int xp_wrap(struct xp_error *err, const char *format, ...)
     compose(err, err ? err->text : NULL, format, args);
     va_end(args);
     return -1;
+}
+
+int xp_add_stderr(struct xp_error *err, int fd)
+{
+    enum { KEPT = 300 };
+    char end[KEPT + 1];
+    struct stat status;
+    ssize_t size;
+
+    if (!err || fstat(fd, &status) < 0)
+        return -1;
+    size = pread(fd, end, KEPT, status.st_size > KEPT ? status.st_size - KEPT : 0);
+    for (ssize_t i = 0; i < size; i++)
+        end[i] = end[i] ? end[i] : ' ';
+    while (size > 0 && isspace((unsigned char)end[size - 1]))
+        size--;
+    return size > 0 ? xp_fail(err, "%s: %.*s", err->text, (int)size, end) : -1;
 }

@@ -19,5 +19,8 @@ int xp_fail(struct xp_error *err, const char *format, ...) XP_PRINTF(2, 3);
 int xp_fail_errno(struct xp_error *err, const char *format, ...) XP_PRINTF(2, 3);
 /* Puts the context and ": " in front of the text. */
 int xp_wrap(struct xp_error *err, const char *format, ...) XP_PRINTF(2, 3);
+/* Appends ": " and the end of the file in which a child's stderr was caught, if that has any. A
+ * daemon's child must not inherit its stderr, which is its log. */
+int xp_add_stderr(struct xp_error *err, int fd);
 
 #endif

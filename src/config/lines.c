@@ -6,14 +6,17 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
+static bool catches_stderr;
 
 struct lines {
     FILE *stream;
     GPid command;       /* 0 if there is none, or it has been reaped */
+    int stderr_fd;      /* where the command's is caught, or -1 */
     struct place place; /* of the latest line read from the stream */
     int first_line;     /* of the latest line handed out */
     struct span span;
@@ -73,6 +76,7 @@ static struct lines *lines_of_stream(FILE *stream, const char *name)
     if (!stream) /* the descriptor or buffer is good, so memory ran out */
         abort();
     lines->stream = stream;
+    lines->stderr_fd = -1;
     lines->place.file = g_intern_string(name);
     lines->line = g_string_new(NULL);
     lines->joined = g_string_new(NULL);
@@ -101,10 +105,16 @@ void lines_count_from(struct lines *lines, int line)
     lines->place.line = line;
 }
 
+void lines_catch_stderr(void)
+{
+    catches_stderr = true;
+}
+
 struct lines *lines_of_command(const char *command, const struct surroundings *around,
                                struct xp_error *err)
 {
     const GSpawnFlags flags = G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_DO_NOT_REAP_CHILD;
+    int caught = catches_stderr ? memfd_create("stderr", MFD_CLOEXEC) : -1;
     struct lines *lines = NULL;
     GError *error = NULL;
     char **words = NULL;
@@ -113,12 +123,16 @@ struct lines *lines_of_command(const char *command, const struct surroundings *a
     int cause;
 
     if (g_shell_parse_argv(command, NULL, &words, &error) &&
-        g_spawn_async_with_pipes(around->directory, words, around->environment, flags, NULL, NULL,
-                                 &pid, NULL, &output, NULL, &error)) {
+        g_spawn_async_with_pipes_and_fds(
+            around->directory, (const char *const *)words, (const char *const *)around->environment,
+            flags, NULL, NULL, -1, -1, caught, NULL, NULL, 0, &pid, NULL, &output, NULL, &error)) {
         lines = lines_of_stream(fdopen(output, "r"), command);
         lines->command = pid;
+        lines->stderr_fd = caught;
     } else {
         xp_fail(err, "cannot run '%s': %s", command, error->message);
+        if (caught >= 0)
+            close(caught);
     }
     cause = g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT) ? ENOENT : EINVAL;
     g_clear_error(&error);
@@ -145,6 +159,8 @@ void lines_close(struct lines *lines)
         kill(lines->command, SIGKILL);
         reap_command(lines);
     }
+    if (lines->stderr_fd >= 0)
+        close(lines->stderr_fd);
     fclose(lines->stream);
     g_string_free(lines->line, TRUE);
     g_string_free(lines->joined, TRUE);
@@ -159,10 +175,10 @@ static int meet_end(struct lines *lines, struct xp_error *err)
         return xp_fail_errno(err, "cannot read %s", lines->place.file);
     status = lines->command ? reap_command(lines) : 0;
     if (WIFSIGNALED(status))
-        return xp_fail(err, "'%s' was killed by signal %d", lines->place.file, WTERMSIG(status));
-    if (status != 0)
-        return xp_fail(err, "'%s' failed with status %d", lines->place.file, WEXITSTATUS(status));
-    return 0;
+        xp_fail(err, "'%s' was killed by signal %d", lines->place.file, WTERMSIG(status));
+    else if (status != 0)
+        xp_fail(err, "'%s' failed with status %d", lines->place.file, WEXITSTATUS(status));
+    return status != 0 ? xp_add_stderr(err, lines->stderr_fd) : 0;
 }
 
 static int refuse_length(struct place place, struct xp_error *err)

@@ -50,6 +50,8 @@ void lines_count_from(struct lines *lines, int line);
  * no such program, errno is ENOENT. */
 struct lines *lines_of_command(const char *command, const struct surroundings *around,
                                struct xp_error *err);
+/* For a process whose stderr is a log: from now on, a command's is told only with its failure. */
+void lines_catch_stderr(void);
 /* Kills a command that is still running. Accepts NULL. */
 void lines_close(struct lines *lines);
 

@@ -36,6 +36,14 @@ bool macros_is_name(const char *text)
     return *text && text[macros_name_length(text)] == '\0';
 }
 
+char *macros_quote(const char *text)
+{
+    GString *quoted = g_string_new(text);
+
+    g_string_replace(quoted, "$", "$(DOLLAR)", 0);
+    return g_string_free(quoted, FALSE);
+}
+
 static void free_definitions(struct macro *macro)
 {
     while (macro) {

@@ -29,8 +29,9 @@ struct macro {
     const int64_t *number; /* if set, the value is this number as it is at each use */
     struct place place;
     unsigned traits;
-    bool used;      /* something has referred to it */
-    bool expanding; /* for finding loops */
+    bool is_new_syntax; /* as an expression, its strings have C's escapes */
+    bool used;          /* something has referred to it */
+    bool expanding;     /* for finding loops */
     struct macro *hidden;
 };
 
@@ -59,6 +60,9 @@ GHashTable *macros_name_table(GDestroyNotify free_value);
 /* How many bytes at the start of text are letters, digits, underscores and dots. */
 size_t macros_name_length(const char *text);
 bool macros_is_name(const char *text);
+
+/* What expands to exactly text. The caller frees it with g_free(). */
+char *macros_quote(const char *text);
 
 /* These copy name and value. What they return lasts until the name is defined again. */
 struct macro *macros_define(struct macros *macros, const char *name, const char *value,

@@ -2,7 +2,54 @@
 
 #include <string.h>
 
+#include "job/job_attributes.h"
+#include "job/managed.h"
+#include "job/parallel.h"
+
+#define DOLLARS "DOLLARDOLLAR"
+#define QUOTED_START MATCH_MACRO_START DOLLARS ")("
+
 enum { LONGEST_RESULT = 4 << 20 };
+
+/* Besides what the schedd writes: names that others chose, and files that no machine opens. */
+static const char *const never_filled[] = {
+    "JobBatchName",     "JobSubmitFile",
+    "DAGNodeName",      "DAGParentNodeNames",
+    "DAGManNodesLog",   "UserLog",
+    "FileSystemDomain", MATCH_MACRO_EXEMPT,
+    MPI_GRAPH,          MPI_TRACE,
+    MPI_RECORD_GRAPH,   MPI_RESCUE,
+    MPI_TREE,           NULL,
+};
+
+static char *replaced(const char *text, const char *part, const char *with)
+{
+    GString *result = g_string_new(text);
+
+    g_string_replace(result, part, with, 0);
+    return g_string_free(result, FALSE);
+}
+
+char *match_macros_quote(const char *text)
+{
+    return replaced(text, MATCH_MACRO_START, QUOTED_START);
+}
+
+char *match_macros_unquote(const char *text)
+{
+    return replaced(text, QUOTED_START, MATCH_MACRO_START);
+}
+
+void match_macros_quote_exempt(GString *text, const struct classad *job)
+{
+    g_autofree char *folder = classad_eval_string(job, MATCH_MACRO_EXEMPT, NULL);
+    g_autofree char *quoted = folder ? match_macros_quote(folder) : NULL;
+
+    if (!folder || !*folder)
+        return;
+    g_string_replace(text, quoted, folder, 0); /* so that none is quoted twice */
+    g_string_replace(text, folder, quoted, 0);
+}
 
 /* Returns false, and appends nothing, if the value is undefined or an error. */
 static bool append_value(GString *out, const struct classad_expr *expr, const struct classad *my,
@@ -35,9 +82,9 @@ static int append_attribute(GString *out, char *name, const struct classad *job,
 
     if (fallback)
         *fallback++ = '\0';
-    if (g_ascii_strcasecmp(name, "DOLLARDOLLAR") == 0)
+    if (g_ascii_strcasecmp(name, DOLLARS) == 0)
         fallback = "$$";
-    if (append_value(out, classad_lookup(machine, name), machine, job))
+    else if (append_value(out, classad_lookup(machine, name), machine, job))
         return 0;
     if (!fallback)
         return xp_fail(err, "the machine has no attribute for $$(%.200s)", name);
@@ -81,6 +128,24 @@ static int fill(GString *out, const char *text, const struct classad *job,
     return 0;
 }
 
+static bool is_among(const char *const *names, const char *name)
+{
+    while (*names && g_ascii_strcasecmp(*names, name) != 0)
+        names++;
+    return *names;
+}
+
+/* An expression that only reads one, from the machine or another attribute, has none itself. */
+static bool has_own(const struct classad *job, size_t index)
+{
+    const char *name = classad_name_at(job, index);
+    g_autoptr(GString) written = g_string_new(NULL);
+
+    classad_expr_print(written, classad_expr_at(job, index), CLASSAD_NEW);
+    return strstr(written->str, MATCH_MACRO_START) && !is_among(never_filled, name) &&
+           !is_among(job_later_attributes(), name);
+}
+
 int match_macros_fill(struct classad *job, const struct classad *machine, struct xp_error *err)
 {
     struct classad *filled = classad_new();
@@ -89,12 +154,14 @@ int match_macros_fill(struct classad *job, const struct classad *machine, struct
     for (size_t i = 0; i < classad_count(job) && rc == 0; i++) {
         const char *name = classad_name_at(job, i);
         g_autofree char *text = classad_eval_string(job, name, machine);
+        g_autoptr(GString) written = NULL;
         g_autoptr(GString) result = NULL;
 
-        if (!text || !strstr(text, MATCH_MACRO_START))
+        if (!text || !strstr(text, MATCH_MACRO_START) || !has_own(job, i))
             continue;
+        match_macros_quote_exempt(written = g_string_new(text), job);
         result = g_string_new(NULL);
-        if (fill(result, text, job, machine, err) < 0)
+        if (fill(result, written->str, job, machine, err) < 0)
             rc = xp_wrap(err, "cannot fill in %s", name);
         classad_set_string(filled, name, result->str);
     }

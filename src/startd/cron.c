@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "config/value_text.h"
 #include "startd/script.h"
 
@@ -69,7 +68,8 @@ static void end_report(struct cron_job *job)
 
 static void read_attribute(struct cron_job *job, const char *line)
 {
-    g_autofree char *whole = g_strconcat(job->prefix, line, NULL);
+    /* Without the line's end, a CR within it would be taken for one. */
+    g_autofree char *whole = g_strconcat(job->prefix, line, "\n", NULL);
     struct xp_error err;
     struct classad *ad = classad_parse(whole, CLASSAD_OLD, NULL);
 
@@ -77,7 +77,7 @@ static void read_attribute(struct cron_job *job, const char *line)
         classad_update(job->said, ad);
     } else {
         xp_fail(&err, "'%.200s' is not of the form Name = value", line);
-        complain(job, xp_one_line(err.text));
+        complain(job, err.text);
     }
     classad_unref(ad);
 }

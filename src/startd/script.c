@@ -10,15 +10,24 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/process.h"
 
 enum { LONGEST_LINE = 64 * 1024, READS_AT_THE_END = 256, NOBODY = 65534 };
 
+/* Its stdout or its stderr. */
+struct stream {
+    struct script *script;
+    struct event *readable;
+    struct evbuffer *unread;
+};
+
 struct script {
     pid_t pid;
-    struct event *output;
+    char *program;
+    struct stream output;
+    struct stream errors;
     struct event *child_ended;
-    struct evbuffer *unread;
     const struct script_handler *handler; /* NULL once it is abandoned */
     void *context;
     bool is_killed;
@@ -55,46 +64,91 @@ static struct ids ids_for(const struct script_command *command)
 static void kill_script(struct script *script)
 {
     kill(-script->pid, SIGKILL);
-    event_del(script->output);
+    event_del(script->output.readable);
+    event_del(script->errors.readable);
     script->is_killed = true;
 }
 
-static void hand_over_lines(struct script *script)
+/* NULL if there is no whole one. A NUL would hide the rest of it. */
+static char *next_line(struct evbuffer *unread)
 {
+    size_t length = 0;
+    char *line = evbuffer_readln(unread, &length, EVBUFFER_EOL_CRLF);
+
+    for (size_t i = 0; line && i < length; i++)
+        line[i] = line[i] ? line[i] : ' ';
+    return line;
+}
+
+static void hand_over_lines(struct stream *stream)
+{
+    struct script *script = stream->script;
     char *line;
 
-    while (!script->is_killed &&
-           (line = evbuffer_readln(script->unread, NULL, EVBUFFER_EOL_CRLF))) {
-        if (!script->handler->line(line, script->context))
+    while (!script->is_killed && (line = next_line(stream->unread))) {
+        if (stream == &script->errors)
+            xp_log("%s: %s", script->program, line);
+        else if (!script->handler->line(line, script->context))
             kill_script(script);
         free(line);
     }
-    if (evbuffer_get_length(script->unread) > LONGEST_LINE)
+    if (evbuffer_get_length(stream->unread) <= LONGEST_LINE)
+        return;
+    if (stream == &script->errors)
+        evbuffer_drain(stream->unread, evbuffer_get_length(stream->unread));
+    else
         kill_script(script);
 }
 
-static int read_some(struct script *script)
+static int read_some(struct stream *stream)
 {
-    int size = evbuffer_read(script->unread, event_get_fd(script->output), -1);
+    int size = evbuffer_read(stream->unread, event_get_fd(stream->readable), -1);
 
-    hand_over_lines(script);
+    hand_over_lines(stream);
     return size;
 }
 
-static void on_output(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
+static void on_readable(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
     if (read_some(context) == 0)
-        event_del(((struct script *)context)->output);
+        event_del(((struct stream *)context)->readable);
+}
+
+static void read_rest(struct stream *stream)
+{
+    for (int left = READS_AT_THE_END;
+         left > 0 && !stream->script->is_killed && read_some(stream) > 0;)
+        left--;
+    if (evbuffer_get_length(stream->unread) > 0 && evbuffer_add(stream->unread, "\n", 1) == 0)
+        hand_over_lines(stream);
+}
+
+static void stream_open(struct stream *stream, struct script *script, struct loop *loop, int fd)
+{
+    *stream = (struct stream){
+        .script = script,
+        .readable = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_readable, stream),
+        .unread = evbuffer_new(),
+    };
+    evutil_make_socket_nonblocking(fd);
+    event_add(stream->readable, NULL);
+}
+
+static void stream_close(struct stream *stream)
+{
+    int fd = event_get_fd(stream->readable);
+
+    event_free(stream->readable);
+    close(fd);
+    evbuffer_free(stream->unread);
 }
 
 static void script_free(struct script *script)
 {
-    int fd = event_get_fd(script->output);
-
-    event_free(script->output);
-    close(fd);
+    stream_close(&script->output);
+    stream_close(&script->errors);
     event_free(script->child_ended);
-    evbuffer_free(script->unread);
+    g_free(script->program);
     g_free(script);
 }
 
@@ -110,10 +164,8 @@ static void on_child_ended(evutil_socket_t number G_GNUC_UNUSED, short what G_GN
     if (!exited.si_pid)
         return;
     kill(-script->pid, SIGKILL);
-    for (int left = READS_AT_THE_END; left > 0 && !script->is_killed && read_some(script) > 0;)
-        left--;
-    if (evbuffer_get_length(script->unread) > 0 && evbuffer_add(script->unread, "\n", 1) == 0)
-        hand_over_lines(script);
+    read_rest(&script->errors);
+    read_rest(&script->output);
     waitpid(script->pid, &status, 0);
     if (script->handler)
         script->handler->ended(status, script->context);
@@ -128,25 +180,25 @@ struct script *script_start(struct loop *loop, const struct script_command *comm
     g_autoptr(GError) error = NULL;
     struct script *script;
     pid_t pid;
-    int fd;
+    int output;
+    int errors;
 
     if (!g_spawn_async_with_pipes(command->directory, command->arguments, command->environment,
                                   G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, set_up_child,
-                                  &ids, &pid, NULL, &fd, NULL, &error)) {
+                                  &ids, &pid, NULL, &output, &errors, &error)) {
         xp_fail(err, "%s%s", error->message, ids.uid ? ", as the user nobody" : "");
         return NULL;
     }
     script = g_new(struct script, 1);
     *script = (struct script){
         .pid = pid,
-        .output = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_output, script),
+        .program = g_strdup(command->arguments[0]),
         .child_ended = evsignal_new(loop_base(loop), SIGCHLD, on_child_ended, script),
-        .unread = evbuffer_new(),
         .handler = handler,
         .context = context,
     };
-    evutil_make_socket_nonblocking(fd);
-    event_add(script->output, NULL);
+    stream_open(&script->output, script, loop, output);
+    stream_open(&script->errors, script, loop, errors);
     event_add(script->child_ended, NULL);
     event_active(script->child_ended, EV_SIGNAL, 1); /* it may have ended already */
     return script;

@@ -1,4 +1,5 @@
-/* script.h - runs a program of the owner's and reads its lines, without ever waiting for it. */
+/* script.h - runs a program of the owner's and reads its lines, without ever waiting for it.
+ * Each line of its stderr is logged under its name. */
 #ifndef XP_STARTD_SCRIPT_H
 #define XP_STARTD_SCRIPT_H
 

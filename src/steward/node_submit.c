@@ -86,10 +86,12 @@ static int add_job(void *context, const struct classad *job, struct xp_error *er
 /* $(JOB) is replaced as text, since macros ignore case and users have ones called `job`. */
 static void add_vars(GStrvBuilder *builder, const GPtrArray *vars, const char *node)
 {
+    g_autofree char *quoted = vars ? submit_quote(node) : NULL;
+
     for (guint i = 0; vars && i < vars->len; i++) {
         g_autoptr(GString) text = g_string_new(vars->pdata[i]);
 
-        g_string_replace(text, "$(JOB)", node, 0);
+        g_string_replace(text, "$(JOB)", quoted, 0);
         g_strv_builder_add(builder, text->str);
     }
 }
@@ -109,17 +111,25 @@ static void add_number(GStrvBuilder *builder, const char *name, int value)
     g_strv_builder_add(builder, text);
 }
 
+static void add_text(GStrvBuilder *builder, const char *name, const char *value)
+{
+    g_autofree char *quoted = submit_quote(value);
+    g_autofree char *text = g_strconcat(name, "=", quoted, NULL);
+
+    g_strv_builder_add(builder, text);
+}
+
 /* DAGMan's macros, and then the user's. */
 static char **definitions_of(const struct making *making)
 {
     const struct errand *errand = &making->assignment->errand;
     const struct node *node = making->assignment->node;
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    g_autofree char *job = g_strconcat("JOB=", node->name, NULL);
-    g_autofree char *name = g_strconcat("NODE_NAME=", node->name, NULL);
-    g_autofree char *parents = g_strconcat("DAG_PARENT_NAMES=", errand->parent_names, NULL);
 
-    g_strv_builder_add_many(all, job, name, parents, "DAG_NODE_NAME=$(NODE_NAME)", NULL);
+    add_text(all, "JOB", node->name);
+    add_text(all, "NODE_NAME", node->name);
+    add_text(all, "DAG_PARENT_NAMES", errand->parent_names ? errand->parent_names : "");
+    g_strv_builder_add(all, "DAG_NODE_NAME=$(NODE_NAME)");
     add_number(all, "RETRY", node->progress.try);
     add_number(all, "DAG_STATUS", errand->status);
     add_number(all, "FAILED_COUNT", errand->counts.of[NODE_FAILED]);
@@ -208,6 +218,7 @@ static int submit(struct making *making, struct xp_error *err)
     struct steward *steward = making->steward;
     const struct node *node = making->assignment->node;
 
+    lines_catch_stderr();
     if (!steward->config && !(steward->config = config_load(client_pool_dir(steward->client), err)))
         return -1;
     if (node->kind == NODE_SUBDAG)

@@ -5,6 +5,7 @@
 
 #include "classad/inspect.h"
 #include "config/value_text.h"
+#include "job/match_macros.h"
 #include "job/parallel.h"
 
 enum { MOST_PARSED = 256 };
@@ -20,7 +21,8 @@ void draft_init(struct draft *draft)
     draft->watched = macros_name_table(NULL);
     draft->overridden = macros_name_table(NULL);
     draft->commands = macros_name_table(NULL);
-    draft->parsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unref_expr);
+    for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
+        draft->parsed[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unref_expr);
     draft->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     draft->scratch = g_ptr_array_new_with_free_func(g_free);
 }
@@ -31,7 +33,8 @@ void draft_clear(struct draft *draft)
     g_hash_table_unref(draft->watched);
     g_hash_table_unref(draft->overridden);
     g_hash_table_unref(draft->commands);
-    g_hash_table_unref(draft->parsed);
+    for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
+        g_hash_table_unref(draft->parsed[i]);
     g_hash_table_unref(draft->warned);
     g_ptr_array_unref(draft->scratch);
     g_free(draft->directory);
@@ -109,6 +112,7 @@ const char *draft_macro_text(struct draft *draft, struct macro *macro)
     draft->undefined = NULL;
     draft->command = macro->name;
     draft->place = macro->place;
+    draft->syntax = macro->is_new_syntax ? CLASSAD_NEW : CLASSAD_OLD;
     if (!draft->failed && macros_value(draft->macros, macro, value, &draft->error) < 0)
         draft->failed = true;
     text = g_strstrip(draft_keep(draft, g_string_free(value, FALSE)));
@@ -228,6 +232,12 @@ int draft_choice(struct draft *draft, command_names names, command_names words)
     return -1;
 }
 
+const char *draft_never_filled(struct draft *draft, const char *text)
+{
+    return text && strstr(text, MATCH_MACRO_START) ? draft_keep(draft, match_macros_unquote(text))
+                                                   : text;
+}
+
 /* Attributes */
 
 static void note_write(struct draft *draft, const char *name)
@@ -264,21 +274,22 @@ void draft_set_bool(struct draft *draft, const char *name, bool value)
 
 const struct classad_expr *draft_parse(struct draft *draft, const char *text)
 {
-    struct classad_expr *expr = g_hash_table_lookup(draft->parsed, text);
+    GHashTable *parsed = draft->parsed[draft->syntax];
+    struct classad_expr *expr = g_hash_table_lookup(parsed, text);
     struct xp_error cause;
 
     if (expr)
         return expr;
-    if (!(expr = classad_expr_parse(text, CLASSAD_OLD, &cause))) {
+    if (!(expr = classad_expr_parse(text, draft->syntax, &cause))) {
         draft_fail(draft, "the value of %s, '%.200s', is not an expression: %s", draft->command,
                    text, cause.text);
         return NULL;
     }
     if (classad_check_calls(expr, &cause) < 0)
         draft_warn(draft, "in %s, %s; the call gives error", draft->command, cause.text);
-    if (g_hash_table_size(draft->parsed) == MOST_PARSED)
-        g_hash_table_remove_all(draft->parsed);
-    g_hash_table_insert(draft->parsed, g_strdup(text), expr);
+    if (g_hash_table_size(parsed) == MOST_PARSED)
+        g_hash_table_remove_all(parsed);
+    g_hash_table_insert(parsed, g_strdup(text), expr);
     return expr;
 }
 
@@ -403,6 +414,6 @@ void draft_set_directory(struct draft *draft, const char *directory)
 
 bool draft_is_final(const struct draft *draft, const char *path)
 {
-    return !(draft->macros->traits & MACRO_PROVISIONAL) && !strstr(path, "$$(") &&
+    return !(draft->macros->traits & MACRO_PROVISIONAL) && !strstr(path, MATCH_MACRO_START) &&
            !strstr(path, PARALLEL_NODE_MARK);
 }

@@ -15,9 +15,10 @@ typedef const char *const command_names[];
 struct draft {
     /* For steps to read */
     const struct submit_options *options;
-    const char *path;    /* of the submit file */
-    const char *command; /* the latest one that was given, as it was spelt */
-    struct place place;  /* of that command, or else of the queue statement */
+    const char *path;           /* of the submit file */
+    const char *command;        /* the latest one that was given, as it was spelt */
+    struct place place;         /* of that command, or else of the queue statement */
+    enum classad_syntax syntax; /* of that command's expression */
     struct macros *macros;
     bool is_only_shown; /* a real submit would refuse the job, as the user has been told */
 
@@ -35,7 +36,7 @@ struct draft {
     GHashTable *watched;    /* the attributes that steps looked at */
     GHashTable *overridden; /* the attributes that a +Attr line gives */
     GHashTable *commands;   /* the names that steps asked for */
-    GHashTable *parsed;     /* recent expressions by their text */
+    GHashTable *parsed[CLASSAD_OLD + 1]; /* recent expressions by their syntax and text */
     GHashTable *warned;
     GPtrArray *scratch;
     const char *undefined;    /* a macro that is not defined, interned */
@@ -66,6 +67,9 @@ bool draft_flag(struct draft *draft, command_names names);
 int draft_choice(struct draft *draft, command_names names, command_names words);
 /* The same as draft_text(), for a macro whose name the user chose. */
 const char *draft_macro_text(struct draft *draft, struct macro *macro);
+
+/* Text, or NULL, for an attribute in which no machine fills in $$(), and so undoes no quoting. */
+const char *draft_never_filled(struct draft *draft, const char *text);
 
 /* Attributes. One that a +Attr line gives is not changed. */
 

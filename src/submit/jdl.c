@@ -234,11 +234,10 @@ static void connect_graph(struct jdl_ad *root, const struct classad *nodes, stru
 
 static void command_string(struct jdl_ad *job, const char *command, const char *value)
 {
-    g_autoptr(GString) text = g_string_new(value);
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_replace(text, "\"", "\\\"", 0);
-    g_string_append_c(g_string_prepend_c(text, '"'), '"');
-    jdl_command(job, "NodeName", command, text->str);
+    classad_string_print(text, value);
+    jdl_expression_command(job, "NodeName", command, text->str);
 }
 
 static void note_outputs(struct jdl_ad *job, const struct jdl_node *node G_GNUC_UNUSED)

@@ -187,14 +187,23 @@ bool jdl_int(struct jdl_ad *ad, const char *name, int64_t least, int64_t *value)
 }
 
 /* Starts a pattern that matches only at the start of a name, and never within a string. */
-#define OUTSIDE_STRINGS "\"(\\\\\"|[^\"])*+\"(*SKIP)(*FAIL)|(?<![\\w.])"
+#define OUTSIDE_STRINGS "([\"'])(\\\\.|(?!\\1).)*+\\1(*SKIP)(*FAIL)|(?<![\\w.])"
 
 static char *printed(struct jdl_ad *ad, const struct classad_expr *expr)
 {
     GString *text = g_string_new(NULL);
 
-    classad_expr_print(text, expr, CLASSAD_OLD);
+    classad_expr_print(text, expr, CLASSAD_NEW);
     return jdl_keep(ad, g_string_free(text, FALSE));
+}
+
+/* What stands for text between double quotes. */
+static const char *escaped(struct jdl_ad *ad, const char *text)
+{
+    GString *quoted = g_string_new(NULL);
+
+    classad_string_print(quoted, text);
+    return jdl_keep(ad, g_string_free(g_string_truncate(quoted, quoted->len - 1), FALSE)) + 1;
 }
 
 /* A node's root.Rank is its collection's, but in the job's ad it would be the node's own. */
@@ -228,7 +237,7 @@ const char *jdl_expression(struct jdl_ad *ad, const char *name)
     text = with_root_value(ad, name, printed(ad, expr));
     text = jdl_keep(ad, g_regex_replace_literal(other, text, -1, 0, "TARGET", 0, NULL));
     if (ad->parameter)
-        text = replaced(ad, text, PARAMETER_MARK, replaced(ad, ad->parameter, "\"", "\\\""));
+        text = replaced(ad, text, PARAMETER_MARK, escaped(ad, ad->parameter));
     return text;
 }
 
@@ -256,12 +265,26 @@ GPtrArray *jdl_words(struct jdl_ad *ad, const struct classad_expr *value)
 
 /* Commands */
 
-void jdl_command(struct jdl_ad *ad, const char *name, const char *command, const char *value)
+static void push_command(struct jdl_ad *ad, const char *name, const char *command, char *quoted)
 {
     struct macros *macros = ad->jdl->target->macros;
 
-    if (!value || macros_find(macros, command))
-        return;
-    macros_push(macros, command, replaced(ad, value, "$", "$(DOLLAR)"), jdl_place(ad, name));
-    g_ptr_array_add(ad->commands, g_strdup(command));
+    if (!macros_find(macros, command)) {
+        macros_push(macros, command, quoted, jdl_place(ad, name))->is_new_syntax = true;
+        g_ptr_array_add(ad->commands, g_strdup(command));
+    }
+    g_free(quoted);
+}
+
+void jdl_command(struct jdl_ad *ad, const char *name, const char *command, const char *value)
+{
+    if (value)
+        push_command(ad, name, command, submit_quote(value));
+}
+
+void jdl_expression_command(struct jdl_ad *ad, const char *name, const char *command,
+                            const char *text)
+{
+    if (text)
+        push_command(ad, name, command, macros_quote(text));
 }

@@ -44,13 +44,17 @@ const char *jdl_string(struct jdl_ad *ad, const char *name);
 /* One string or a list of them, in which lists may nest. */
 GPtrArray *jdl_strings(struct jdl_ad *ad, const char *name);
 bool jdl_int(struct jdl_ad *ad, const char *name, int64_t least, int64_t *value);
-/* Not evaluated: in the syntax of submit files, and with TARGET for `other`. */
+/* Not evaluated: in the new syntax, and with TARGET for `other`. */
 const char *jdl_expression(struct jdl_ad *ad, const char *name);
 /* One word or a list of them, each a string or else taken as written. value may be NULL. */
 GPtrArray *jdl_words(struct jdl_ad *ad, const struct classad_expr *value);
 
-/* Gives the job a submit command, on behalf of an attribute. Does nothing if value is NULL. */
+/* Gives the job a submit command, on behalf of an attribute. JDL has no macros, so none is expanded
+ * in value. Does nothing if that is NULL. */
 void jdl_command(struct jdl_ad *ad, const char *name, const char *command, const char *value);
+/* The same, for an expression that is compared as it is, so that $$( in it is not quoted. */
+void jdl_expression_command(struct jdl_ad *ad, const char *name, const char *command,
+                            const char *text);
 
 /* Where an attribute or a list member was written; for NULL, the ad's own place. */
 struct place jdl_place_of(const struct jdl_ad *ad, const struct classad_expr *value);

@@ -7,7 +7,6 @@
 #include "classad/inspect.h"
 #include "config/statements.h"
 #include "job/job_command.h"
-#include "job/match_macros.h"
 #include "job/parallel.h"
 #include "submit/jdl_sandbox.h"
 
@@ -150,8 +149,6 @@ void jdl_job_inherit(struct classad *node, struct jdl_ad *root)
 /* Frees words, and gives them in the new syntax of submit files. */
 static void command_words(struct jdl_ad *job, const char *name, const char *command, GString *words)
 {
-    /* JDL takes nothing from the machine. */
-    g_string_replace(words, MATCH_MACRO_START, MATCH_MACRO_START "DOLLARDOLLAR)(", 0);
     g_string_replace(words, "\"", "\"\"", 0);
     g_string_append_c(g_string_prepend_c(words, '"'), '"');
     jdl_command(job, name, command, words->str);
@@ -256,8 +253,13 @@ static void translate_processors(struct jdl_ad *job, unsigned types)
 
 static void pass_on(struct jdl_ad *job, const char *name)
 {
-    jdl_command(job, name, jdl_keep(job, g_strconcat(ATTRIBUTE_MACRO_PREFIX, name, NULL)),
-                jdl_expression(job, name));
+    const struct classad_expr *expr = classad_lookup(job->ad, name);
+    const char *command = jdl_keep(job, g_strconcat(ATTRIBUTE_MACRO_PREFIX, name, NULL));
+
+    if (expr && classad_as_string(expr))
+        jdl_command(job, name, command, jdl_expression(job, name));
+    else
+        jdl_expression_command(job, name, command, jdl_expression(job, name));
 }
 
 /* As an attribute, not a command: JDL's Requirements is all that the job asks. */
@@ -325,6 +327,6 @@ void jdl_job_translate(struct jdl_ad *job, unsigned types)
     if (jdl_int(job, "RetryCount", 0, &retries))
         jdl_command(job, "RetryCount", "max_retries", digits(job, retries));
     jdl_command(job, "JobName", "batch_name", jdl_string(job, "JobName"));
-    jdl_command(job, "Rank", "rank", jdl_expression(job, "Rank"));
+    jdl_expression_command(job, "Rank", "rank", jdl_expression(job, "Rank"));
     translate_requirements(job);
 }

@@ -100,6 +100,7 @@ static void run_step(struct job_builder *builder, const struct step *step)
 
     draft->place = builder->statement;
     draft->command = "queue";
+    draft->syntax = CLASSAD_OLD;
     draft->read_ad = false;
     draft->undefined = NULL;
     draft->macros->traits = 0;

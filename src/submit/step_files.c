@@ -165,7 +165,7 @@ void step_log(struct draft *draft)
     }
     if (path && is_checked && draft_is_final(draft, path))
         draft_check_new_file(draft, "log", name, path);
-    draft_set_string(draft, "UserLog", path);
+    draft_set_string(draft, "UserLog", draft_never_filled(draft, path));
 }
 
 /* Overwrites */

@@ -1,6 +1,9 @@
 /* step_plain.c - the commands that set one attribute each, and what every job starts with. */
 #include "config/value_text.h"
+
+#include "job/match_macros.h"
 #include "submit/steps.h"
+#include <string.h>
 
 const struct plain_command plain_commands[] = {
     { "rank", "Rank", PLAIN_EXPR, "0.0", "preferences" },
@@ -105,9 +108,13 @@ void step_plain(struct draft *draft, const void *row)
 
 void step_constants(struct draft *draft)
 {
+    const char *directory = draft->options->around.directory;
+
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
         draft_set_expr(draft, constants[i][0], constants[i][1]);
     draft_set_string(draft, "JobSubmitFile", draft->path);
+    if (strstr(directory, MATCH_MACRO_START))
+        draft_set_string(draft, MATCH_MACRO_EXEMPT, directory);
     draft_set_string(draft, "FileSystemDomain",
                      config_string(draft->options->config, "FILESYSTEM_DOMAIN"));
 }
@@ -129,5 +136,5 @@ void step_batch_name(struct draft *draft)
     const char *name = draft_unquoted(draft, NAMES("batch_name", "JobBatchName"));
     const char *chosen = draft->options->batch_name;
 
-    draft_set_string(draft, "JobBatchName", chosen ? chosen : name);
+    draft_set_string(draft, "JobBatchName", chosen ? chosen : draft_never_filled(draft, name));
 }

@@ -8,6 +8,7 @@
 
 #include "config/value_text.h"
 #include "job/job_command.h"
+#include "job/match_macros.h"
 #include "submit/size_text.h"
 #include "submit/steps.h"
 
@@ -258,7 +259,7 @@ static void add_own_variables(struct draft *draft, GStrvBuilder *variables)
 
         if (length > 0 && (*variable)[length] &&
             is_wanted(draft_keep(draft, g_strndup(*variable, length)), patterns))
-            g_strv_builder_add(variables, *variable);
+            g_strv_builder_add(variables, draft_keep(draft, match_macros_quote(*variable)));
     }
 }
 

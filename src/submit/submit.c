@@ -6,6 +6,7 @@
 
 #include "config/host.h"
 #include "config/statements.h"
+#include "job/match_macros.h"
 #include "submit/file_text.h"
 #include "submit/item_slips.h"
 #include "submit/jdl.h"
@@ -39,6 +40,13 @@ static const struct place built_in = { 0 };
 
 /* Macros that are given */
 
+char *submit_quote(const char *text)
+{
+    g_autofree char *for_machine = match_macros_quote(text);
+
+    return macros_quote(for_machine);
+}
+
 static struct macro *define_number(struct macros *macros, const char *name, const int64_t *number)
 {
     struct macro *macro = macros_push(macros, name, "", built_in);
@@ -68,9 +76,10 @@ static void define_built_ins(struct submit *submit, const char *path)
     g_autofree char *major = g_strdup_printf("%d", distribution->major);
     g_autofree char *version =
         g_strdup_printf("%d", distribution->major * 100 + distribution->minor);
+    g_autofree char *file = submit_quote(path);
     const char *const texts[][2] = {
         { "JobId", "$(ClusterId).$(ProcId)" },
-        { "SUBMIT_FILE", path },
+        { "SUBMIT_FILE", file },
         { "ARCH", host_arch() },
         { "OPSYS", HOST_OPSYS },
         { "OPSYSANDVER", distribution->name_and_major },
@@ -236,21 +245,30 @@ static int queue_steps(struct submit *submit, int64_t count, struct place place,
     return 0;
 }
 
-static void set_variables(struct submit *submit, char **variables, const struct queue_item *item)
+/* Other items are text that the user wrote, but whoever made a file chose its name. */
+static char *next_field(const struct queue_statement *statement, const char **rest, bool is_last)
+{
+    g_autofree char *field = queue_item_field(rest, is_last);
+
+    return statement->form == QUEUE_MATCHING ? submit_quote(field) : g_steal_pointer(&field);
+}
+
+static void set_variables(struct submit *submit, const struct queue_statement *statement,
+                          const struct queue_item *item)
 {
     const char *rest = item->text;
     bool is_short = false;
 
     submit->row = item->row;
-    for (char **name = variables; *name; name++) {
+    for (char **name = statement->variables; *name; name++) {
         struct macro *macro = macros_find(submit->macros, *name);
 
         is_short = !rest;
         g_free(macro->value);
-        macro->value = queue_item_field(&rest, !name[1]);
+        macro->value = next_field(statement, &rest, !name[1]);
         macro->place = item->place;
     }
-    item_slips_check(submit->builder, submit->macros, variables, item, is_short);
+    item_slips_check(submit->builder, submit->macros, statement->variables, item, is_short);
 }
 
 /* A command may be wrong for only one item of thousands. */
@@ -269,7 +287,7 @@ static int queue_each_item(struct submit *submit, const struct queue_statement *
     int rc;
 
     while ((rc = queue_items_next(items, &item, err)) > 0) {
-        set_variables(submit, statement->variables, &item);
+        set_variables(submit, statement, &item);
         if (check_room(submit, statement, 1, err) < 0)
             return -1;
         if (queue_steps(submit, statement->count, statement->place, err) < 0)

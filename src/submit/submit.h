@@ -56,6 +56,9 @@ struct submit_sink {
     const struct submit_dag_sink *dag;
 };
 
+/* A macro's value that reaches the job as exactly text. The caller frees it with g_free(). */
+char *submit_quote(const char *text);
+
 /* "-" is the standard input. A mistake reads "FILE:LINE: cause". */
 int submit_file(const char *path, const struct submit_options *options,
                 const struct submit_sink *sink, struct xp_error *err);

@@ -20,30 +20,20 @@ struct destination {
 
 void mpi_request_set(struct mpi_request *request, const char *name, const char *value)
 {
-    GString *command = g_string_new(value);
+    g_autofree char *quoted = macros_quote(value);
 
-    g_string_replace(command, "$", "$(DOLLAR)", 0);
-    g_string_prepend(g_string_prepend_c(command, '='), name);
-    g_ptr_array_add(request->commands, g_string_free(command, FALSE));
+    g_ptr_array_add(request->commands, g_strconcat(name, "=", quoted, NULL));
 }
 
 /* The job's ad */
 
 /* So that the machine fills in nothing. */
-static char *as_text(const char *word)
-{
-    GString *text = g_string_new(word);
-
-    g_string_replace(text, MATCH_MACRO_START, MATCH_MACRO_START "DOLLARDOLLAR)(", 0);
-    return g_string_free(text, FALSE);
-}
-
 static char **all_as_text(char *const *words)
 {
     g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
 
     for (; *words; words++) {
-        g_autofree char *text = as_text(*words);
+        g_autofree char *text = match_macros_quote(*words);
 
         g_strv_builder_add(texts, text);
     }
@@ -132,13 +122,11 @@ static int describe_with(struct destination *to, const struct config *config, st
 {
     const struct submit_sink sink = { reserve, set_cluster, add_job, warn, to, NULL };
     g_autofree char *current = g_get_current_dir();
-    g_autofree char *directory = as_text(current);
     g_autofree char *program = find_program(to->request->command[0], current, err);
     g_auto(GStrv) command = all_as_text(to->request->command);
-    g_auto(GStrv) environment = all_as_text(environ);
     g_auto(GStrv) commands = commands_of(to->request);
     const struct submit_options options = {
-        .around = { directory, environment },
+        .around = { current, environ },
         .config = config,
         .user = g_get_user_name(),
         .definitions = commands,
@@ -150,7 +138,7 @@ static int describe_with(struct destination *to, const struct config *config, st
     if (!program)
         return -1;
     g_free(command[0]);
-    command[0] = as_text(program);
+    command[0] = match_macros_quote(program);
     return submit_file("the command line", &options, &sink, err);
 }
 

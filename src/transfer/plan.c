@@ -133,6 +133,7 @@ static int fill_names(struct plan *plan, struct classad *job, const char *slot_t
             continue;
         if (!slot && !(slot = classad_parse(slot_text, CLASSAD_OLD, NULL)))
             slot = classad_new();
+        match_macros_quote_exempt(text, job);
         rc = fill(plan, text, job, slot, mishap);
         classad_set_string(job, attributes[i], text->str);
     }

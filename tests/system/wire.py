@@ -23,7 +23,7 @@ RENEWED, RUN, KILL, RECORDED, RELEASE = range(110, 115)
 
 def encode(field):
     if isinstance(field, str):
-        return encode(len(field.encode())) + field.encode() + b"\0"
+        return encode(len(os.fsencode(field))) + os.fsencode(field) + b"\0"
     if isinstance(field, (list, tuple)):
         return b"".join(map(encode, field))
     rest, result = field << 1 if field >= 0 else ~field << 1 | 1, b""
