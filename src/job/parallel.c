@@ -56,3 +56,11 @@ char *parallel_for_node(const char *text, int node)
     g_string_replace(filled, PARALLEL_NODE_MARK, number, 0);
     return g_string_free(filled, FALSE);
 }
+
+void parallel_drop_streams(struct classad *job)
+{
+    static const char *const streams[] = { "In", "Out", "Err" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
+        classad_set_string(job, streams[i], "/dev/null");
+}

@@ -34,5 +34,7 @@ int parallel_ranks(const struct classad *job);
 bool parallel_spans_sites(const struct classad *job);
 /* The text with that number for each mark. Free it with g_free(). */
 char *parallel_for_node(const char *text, int node);
+/* For the ad of a run or a sandbox, since the job's streams go through its tree. */
+void parallel_drop_streams(struct classad *job);
 
 #endif

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libplan.a
 %C%_libplan_a_SOURCES = \
+	%D%/cycle.c %D%/cycle.h \
 	%D%/json_cursor.c %D%/json_cursor.h \
 	%D%/list_plan.c %D%/list_plan.h \
 	%D%/task_graph.c %D%/task_graph.h \

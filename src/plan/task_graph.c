@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-enum { CYCLE_TASKS_SHOWN = 12 };
+#include "plan/cycle.h"
 
 struct loose_edge {
     int from;
@@ -120,9 +120,10 @@ static struct adjacency adjacency_of(const GArray *edges, int size, bool forward
     return made;
 }
 
-/* Returns how many tasks it could sort. Each of the others has `unsorted_inputs` left. */
-static int sort_tasks(struct task_graph *graph, int *unsorted_inputs)
+/* Returns how many tasks it could sort. */
+static int sort_tasks(struct task_graph *graph)
 {
+    int *unsorted_inputs = g_new0(int, task_graph_size(graph));
     int count = 0;
 
     for (int task = 0; task < task_graph_size(graph); task++) {
@@ -138,66 +139,41 @@ static int sort_tasks(struct task_graph *graph, int *unsorted_inputs)
                 graph->sorted[count++] = successors.at[i].task;
         }
     }
+    g_free(unsorted_inputs);
     return count;
 }
 
-/* Each unsorted task has an unsorted predecessor, so a walk back among them comes round. Returns
- * a task of that cycle, from which `next` leads along it. */
-static int find_cycle(const struct task_graph *graph, const int *unsorted_inputs, int *next)
+static int successor_at(const void *graph, int task, int index)
 {
-    bool *seen = g_new0(bool, task_graph_size(graph));
-    int task = 0;
+    struct task_edges successors = task_graph_successors(graph, task);
 
-    while (unsorted_inputs[task] == 0)
-        task++;
-    while (!seen[task]) {
-        const struct task_edge *edge = task_graph_predecessors(graph, task).at;
-
-        while (unsorted_inputs[edge->task] == 0)
-            edge++;
-        seen[task] = true;
-        next[edge->task] = task;
-        task = edge->task;
-    }
-    g_free(seen);
-    return task;
+    return index < successors.count ? successors.at[index].task : -1;
 }
 
-static int fail_with_cycle(const struct task_graph *graph, const int *unsorted_inputs,
-                           struct xp_error *err)
+static const char *name_of(const void *graph, int task)
 {
-    int *next = g_new0(int, task_graph_size(graph));
-    g_autoptr(GString) path = g_string_new(NULL);
-    int first = find_cycle(graph, unsorted_inputs, next);
-    int task = first, length = 0;
+    return task_graph_task(graph, task)->name;
+}
 
-    do {
-        if (length++ < CYCLE_TASKS_SHOWN)
-            g_string_append_printf(path, "%s -> ", task_graph_task(graph, task)->name);
-        task = next[task];
-    } while (task != first);
-    g_free(next);
-    if (length > CYCLE_TASKS_SHOWN)
-        g_string_append_printf(path, "(%d more) -> ", length - CYCLE_TASKS_SHOWN);
-    return xp_fail(err, "the edges make a cycle: %s%s", path->str,
-                   task_graph_task(graph, first)->name);
+static int fail_with_cycle(const struct task_graph *graph, struct xp_error *err)
+{
+    g_autoptr(GPtrArray) names =
+        cycle_find(&(struct digraph){ graph, task_graph_size(graph), successor_at, name_of });
+    g_autofree char *text = cycle_text(names);
+
+    return xp_fail(err, "the edges make a cycle: %s", text);
 }
 
 int task_graph_seal(struct task_graph *graph, struct xp_error *err)
 {
     int size = task_graph_size(graph);
-    int *unsorted_inputs = g_new0(int, size);
-    int rc = 0;
 
     merge_doubled_edges(graph->loose_edges);
     graph->predecessors = adjacency_of(graph->loose_edges, size, false);
     graph->successors = adjacency_of(graph->loose_edges, size, true);
     g_clear_pointer(&graph->loose_edges, g_array_unref);
     graph->sorted = g_new0(int, size);
-    if (sort_tasks(graph, unsorted_inputs) < size)
-        rc = fail_with_cycle(graph, unsorted_inputs, err);
-    g_free(unsorted_inputs);
-    return rc;
+    return sort_tasks(graph) < size ? fail_with_cycle(graph, err) : 0;
 }
 
 /* Asking */

@@ -160,10 +160,9 @@ static bool keeps_evicted_files(const struct classad *ad)
     return when && g_ascii_strcasecmp(when, "ON_EXIT_OR_EVICT") == 0;
 }
 
-/* The streams go through the tree, and the exit code is a manager_exit. */
+/* The exit code is a manager_exit. */
 static struct classad *run_ad(const struct gang *gang, const struct blueprint *blueprint, int node)
 {
-    static const char *const streams[] = { "In", "Out", "Err" };
     struct classad *ad =
         node && !gang->roll ? member_ad(blueprint, node - 1) : blueprint_node_ad(blueprint, 0);
 
@@ -173,8 +172,7 @@ static struct classad *run_ad(const struct gang *gang, const struct blueprint *b
         classad_set_string(ad, MPI_MODE, "managed");
         classad_set_int(ad, MPI_RANKS, gang->layout->ranks);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
-        classad_set_string(ad, streams[i], "/dev/null");
+    parallel_drop_streams(ad);
     classad_set_int(ad, "JobUniverse", JOB_UNIVERSE_PARALLEL);
     classad_remove(ad, "JobSuccessExitCode");
     if (node > 1 && keeps_evicted_files(ad)) /* the next attempt may have fewer hosts */

@@ -1,6 +1,7 @@
 #include "submit/jdl_graph.h"
 
 #include "config/value_text.h"
+#include "plan/cycle.h"
 
 static void free_node(void *pointer)
 {
@@ -112,54 +113,21 @@ static void add_pair(struct jdl_graph *graph, struct jdl_ad *root, const struct 
     }
 }
 
-/* The nodes that could never start, each with the number of its parents among them. */
-static GHashTable *find_stuck(const struct jdl_graph *graph)
+static const struct jdl_node *node_at(const struct jdl_graph *graph, int number)
 {
-    GHashTable *stuck = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GPtrArray) ready = g_ptr_array_new();
-
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        struct jdl_node *node = graph->nodes->pdata[i];
-        guint awaited = g_hash_table_size(node->parents);
-
-        if (awaited > 0)
-            g_hash_table_insert(stuck, node, g_memdup2(&awaited, sizeof awaited));
-        else
-            g_ptr_array_add(ready, node);
-    }
-    for (guint i = 0; i < ready->len; i++) {
-        const GPtrArray *children = ((struct jdl_node *)ready->pdata[i])->children;
-
-        for (guint each = 0; each < children->len; each++) {
-            guint *awaited = g_hash_table_lookup(stuck, children->pdata[each]);
-
-            if (--*awaited == 0 && g_hash_table_remove(stuck, children->pdata[each]))
-                g_ptr_array_add(ready, children->pdata[each]);
-        }
-    }
-    return stuck;
+    return graph->nodes->pdata[number];
 }
 
-/* A node that is part of a cycle, or NULL. Each stuck node has a stuck parent, so following those
- * must come round. */
-static const struct jdl_node *find_cycle(const struct jdl_graph *graph)
+static int child_at(const void *graph, int number, int index)
 {
-    g_autoptr(GHashTable) stuck = find_stuck(graph);
-    g_autoptr(GHashTable) parent_of = g_hash_table_new(NULL, NULL);
-    struct jdl_node *last = NULL;
+    const GPtrArray *children = node_at(graph, number)->children;
 
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        struct jdl_node *node = graph->nodes->pdata[i];
+    return index < (int)children->len ? ((struct jdl_node *)children->pdata[index])->number : -1;
+}
 
-        if (!g_hash_table_contains(stuck, node))
-            continue;
-        for (guint each = 0; each < node->children->len; each++)
-            g_hash_table_insert(parent_of, node->children->pdata[each], node);
-        last = node;
-    }
-    while (last && g_hash_table_remove(stuck, last))
-        last = g_hash_table_lookup(parent_of, last);
-    return last;
+static const char *name_of(const void *graph, int number)
+{
+    return node_at(graph, number)->name;
 }
 
 /* One pair may stand alone, without a list around it. */
@@ -178,7 +146,7 @@ void jdl_graph_connect(struct jdl_graph *graph, struct jdl_ad *root,
                        const struct classad_expr *dependencies)
 {
     const struct classad_expr *pair;
-    const struct jdl_node *looped;
+    g_autoptr(GPtrArray) cycle = NULL;
 
     if (!dependencies)
         return;
@@ -188,7 +156,8 @@ void jdl_graph_connect(struct jdl_graph *graph, struct jdl_ad *root,
     } else {
         add_pair(graph, root, dependencies);
     }
-    if ((looped = find_cycle(graph)))
+    if ((cycle = cycle_find(&(struct digraph){ graph, (int)graph->nodes->len, child_at, name_of })))
         jdl_fail(root->jdl, jdl_place_of(root, dependencies),
-                 "the dependencies have a cycle: %s would wait for itself", looped->name);
+                 "the dependencies have a cycle: %s would wait for itself",
+                 (char *)cycle->pdata[0]);
 }

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-
-enum { MOST_NAMED_IN_CYCLE = 20 };
+#include "plan/cycle.h"
 
 static void free_node(void *node)
 {
@@ -118,10 +117,10 @@ static int link_back(struct graph *graph, int number, struct xp_error *err)
     return 0;
 }
 
-/* Works up from the last nodes. Leaves in `unmeasured` how many children of each lead to a cycle.
- */
-static void measure_heights(struct graph *graph, int *unmeasured)
+/* Works up from the last nodes. Returns how many it reaches: all that lead to no cycle. */
+static int measure_heights(struct graph *graph)
 {
+    int *unmeasured = g_new0(int, graph_size(graph) + 1); /* of each one's children */
     struct node_numbers measured = { 0 };
 
     for (int i = 0; i < graph_size(graph); i++) {
@@ -139,54 +138,30 @@ static void measure_heights(struct graph *graph, int *unmeasured)
                 node_numbers_add(&measured, node->parents.at[each]);
         }
     }
-    g_free(measured.at);
-}
-
-static int next_towards_cycle(const struct graph *graph, int number, const int *unmeasured)
-{
-    const int *child = graph_node(graph, number)->children.at;
-
-    while (unmeasured[*child] == 0)
-        child++;
-    return *child;
-}
-
-static int refuse_cycle(const struct graph *graph, int number, const int *unmeasured,
-                        struct xp_error *err)
-{
-    bool *was_met = g_new0(bool, graph_size(graph));
-    g_autoptr(GString) names = g_string_new(NULL);
-    int length = 0;
-    int first;
-
-    while (!was_met[number] || is_join(graph, number)) {
-        was_met[number] = true;
-        number = next_towards_cycle(graph, number, unmeasured);
-    }
-    g_free(was_met);
-    first = number;
-    do {
-        if (!is_join(graph, number) && ++length <= MOST_NAMED_IN_CYCLE)
-            g_string_append_printf(names, "%.200s -> ", graph_node(graph, number)->name);
-    } while ((number = next_towards_cycle(graph, number, unmeasured)) != first);
-    if (length > MOST_NAMED_IN_CYCLE)
-        g_string_append_printf(names, "%d more -> ", length - MOST_NAMED_IN_CYCLE);
-    return xp_fail(err, "the dependencies have a cycle: %s%.200s", names->str,
-                   graph_node(graph, first)->name);
-}
-
-static int put_in_order(struct graph *graph, struct xp_error *err)
-{
-    int *unmeasured = g_new0(int, graph_size(graph) + 1);
-    int rc = 0;
-
-    measure_heights(graph, unmeasured);
-    for (int i = 0; i < graph_size(graph) && rc == 0; i++) {
-        if (unmeasured[i] > 0)
-            rc = refuse_cycle(graph, i, unmeasured, err);
-    }
     g_free(unmeasured);
-    return rc;
+    g_free(measured.at);
+    return measured.count;
+}
+
+static int child_at(const void *graph, int number, int index)
+{
+    const struct node_numbers *children = &graph_node(graph, number)->children;
+
+    return index < children->count ? children->at[index] : -1;
+}
+
+static const char *name_of(const void *graph, int number)
+{
+    return is_join(graph, number) ? NULL : graph_node(graph, number)->name;
+}
+
+static int refuse_cycle(const struct graph *graph, struct xp_error *err)
+{
+    g_autoptr(GPtrArray) names =
+        cycle_find(&(struct digraph){ graph, graph_size(graph), child_at, name_of });
+    g_autofree char *text = cycle_text(names);
+
+    return xp_fail(err, "the dependencies have a cycle: %s", text);
 }
 
 int graph_finish(struct graph *graph, struct xp_error *err)
@@ -199,7 +174,7 @@ int graph_finish(struct graph *graph, struct xp_error *err)
         if (graph_node(graph, i)->kind == NODE_FINAL && ++finals > 1)
             return xp_fail(err, "a workflow can have only one FINAL node");
     }
-    return put_in_order(graph, err);
+    return measure_heights(graph) < graph_size(graph) ? refuse_cycle(graph, err) : 0;
 }
 
 /* Questions */

@@ -1,5 +1,6 @@
 #include "mpiexec/managed/depot.h"
 
+#include "job/parallel.h"
 #include "transfer/unpacker.h"
 #include "wire/workers.h"
 
@@ -125,15 +126,13 @@ static void close_bay(void *bay)
 
 /* Members */
 
-/* The streams go through the tree. Its name keeps the hidden files apart from the agents'. */
+/* Its name keeps the hidden files apart from the agents'. */
 static struct plan *plan_for(const struct depot *depot, const char *slot, struct mishap *mishap)
 {
-    static const char *const streams[] = { "In", "Out", "Err" };
     struct classad *job = blueprint_node_ad(depot->stage.blueprint, 0);
     g_autofree char *text = NULL;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
-        classad_set_string(job, streams[i], "/dev/null");
+    parallel_drop_streams(job);
     classad_set_int(job, MANAGER_MEMBER, TO_GLOBAL);
     text = classad_to_text(job);
     classad_unref(job);

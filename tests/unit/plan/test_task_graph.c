@@ -154,7 +154,7 @@ static void assert_ring_named(int length, const char *expected)
 static void test_a_cycle_is_named_without_the_tasks_behind_it(void)
 {
     assert_ring_named(3, "cycle: 1 -> 2 -> 3 -> 1");
-    assert_ring_named(1000, "11 -> 12 -> (988 more) -> 1");
+    assert_ring_named(1000, "19 -> 20 -> 980 more -> 1");
 }
 
 UNIT_SUITE(task_graph)
