@@ -8,6 +8,7 @@
 #define RECOVERY_US (8 * SECOND)
 
 bool world_is_stormy;
+static bool parallel_jobs_were_hit;
 static int64_t losses_until_us;
 static int64_t hosts_until_us[MOST_HOSTS];
 
@@ -19,6 +20,16 @@ void excuse_losses_until(int64_t until_us)
 bool losses_are_excused_since(int64_t since_us)
 {
     return since_us < losses_until_us;
+}
+
+void excuse_parallel_jobs(void)
+{
+    parallel_jobs_were_hit = true;
+}
+
+bool parallel_jobs_are_excused(void)
+{
+    return parallel_jobs_were_hit || losses_until_us > 0;
 }
 
 void excuse_host_until(const struct host *host, int64_t thaw_us)

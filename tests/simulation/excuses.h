@@ -12,6 +12,10 @@ extern bool world_is_stormy;
 void excuse_losses_until(int64_t until_us);
 bool losses_are_excused_since(int64_t since_us);
 
+/* A parallel job fails when it loses a rank, a manager or a link, even for a moment. */
+void excuse_parallel_jobs(void);
+bool parallel_jobs_are_excused(void);
+
 /* A host that was frozen may go on with runs that the pool has given up, for up to a lease. */
 void excuse_host_until(const struct host *host, int64_t thaw_us);
 bool host_is_excused(const struct host *host);

@@ -92,6 +92,7 @@ static void cut_power(struct process *victim)
     restorer->context = host;
     restorer->session = restorer->group = 0;
     host->is_up = false;
+    excuse_losses_until(world_now_us);
     sockets_lose_host(host, choose_end_us());
     for (guint i = 0; i < all->len; i++) {
         if (((struct process *)all->pdata[i])->host == host)
@@ -172,6 +173,9 @@ static void land(const struct blow *blow, struct process *victim)
         return;
     story("FAULT %s", blow->name);
     blow_tallies[blow - blows].count++;
+    if (victim->program == &global_program || victim->program == &site_program ||
+        victim->program == &machine_program || victim->program == &rank_program)
+        excuse_parallel_jobs();
     blow->strike(victim);
 }
 
@@ -244,6 +248,7 @@ static void break_stream(struct host *near UNUSED)
     if (!end)
         return;
     socket_break(end, chance_one_in(2) ? world_now_us : choose_end_us());
+    excuse_parallel_jobs();
     TALLY("Network: a stream broke");
 }
 
@@ -259,6 +264,7 @@ static void hold_up_stream(struct host *near UNUSED)
     if (chance_one_in(2)) {
         process_sleep(chance_scaled(MILLISECOND, 4 * SECOND));
         socket_break(end, world_now_us);
+        excuse_parallel_jobs();
     }
 }
 

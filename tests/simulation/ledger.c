@@ -34,6 +34,7 @@ struct job *ledger_job(struct host *host, job_id id)
 bool job_has_succeeded(const struct job *job)
 {
     int ranks = job->cluster->work->ranks;
+    const struct job *first = job->cluster->jobs->pdata[0]; /* whose runs a gang's are */
 
-    return ranks ? job->succeeded_ranks == (1U << ranks) - 1 : job->exit_codes & 1;
+    return ranks ? first->succeeded_ranks == (1U << ranks) - 1 : job->exit_codes & 1;
 }

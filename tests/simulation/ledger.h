@@ -14,6 +14,7 @@ struct cluster {
     struct host *host;
     int id;
     struct work *work; /* NULL until it is published */
+    bool is_workflow;  /* its one job stands for one */
     GPtrArray *jobs;   /* by proc */
 };
 
@@ -38,6 +39,7 @@ struct job {
     /* Its user */
     bool may_be_removed;
     bool is_surely_removed;
+    bool is_surely_held;
 
     /* Its event log */
     bool is_logged_as_submitted;

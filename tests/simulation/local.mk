@@ -4,6 +4,7 @@
 check_PROGRAMS += %D%/simulate
 %C%_simulate_SOURCES = \
 	%D%/chance.c %D%/chance.h \
+	%D%/dag_text.c %D%/dag_text.h \
 	%D%/event_logs.c %D%/event_logs.h \
 	%D%/excuses.c %D%/excuses.h \
 	%D%/faults.c %D%/faults.h \
@@ -22,6 +23,7 @@ check_PROGRAMS += %D%/simulate
 	%D%/models/mpi_surroundings.c \
 	%D%/models/payload.c %D%/models/payload.h \
 	%D%/models/relay.c %D%/models/relay.h \
+	%D%/models/settings.c \
 	%D%/models/spawning.c %D%/models/spawning.h \
 	%D%/models/stager.c %D%/models/stager.h \
 	%D%/models/supervisor.c %D%/models/supervisor.h \

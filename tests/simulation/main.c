@@ -1,6 +1,6 @@
 /* Runs the simulation of a whole pool for many seeds, each in a process of its own.
  *
- *     simulate [-trace] [-keep-going]
+ *     simulate [-from SEED] [-keep-going] [-trace]
  *
  * XP_SEEDS says how many seeds, and XP_SEED replays one. -trace tells all that happens, and
  * -keep-going goes on after a seed has failed. */
@@ -121,9 +121,14 @@ int main(int argc, char **argv)
             story_is_told = true;
         } else if (strcmp(argv[i], "-keep-going") == 0) {
             most_failures = INT32_MAX;
+        } else if (strcmp(argv[i], "-from") == 0 && i + 1 < argc) {
+            seeds.first = strtoul(argv[++i], NULL, 10);
+            seeds.end = seeds.first + count;
         } else {
-            fprintf(stderr, "Usage: [XP_SEEDS=COUNT | XP_SEED=SEED] %s [-trace] [-keep-going]\n",
-                    argv[0]);
+            fprintf(
+                stderr,
+                "Usage: [XP_SEEDS=COUNT | XP_SEED=SEED] %s [-from SEED] [-keep-going] [-trace]\n",
+                argv[0]);
             return 2;
         }
     }

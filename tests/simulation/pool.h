@@ -6,6 +6,8 @@
 
 #define POOL_DOMAIN "example.org"
 #define POOL_LIMIT_NAME "license"
+/* Each machine has these, for one job each. */
+#define POOL_BOARDS "left, right"
 
 enum { POOL_LEASE_S = 10, POOL_LIMIT = 2, POOL_LEAST_MEMORY_MIB = 1024 };
 

@@ -21,14 +21,18 @@ struct run {
     pid_t session;
     int64_t cpus;
     int64_t memory_mib;
+    const char *board; /* interned; NULL if it has none */
 };
+
+enum { OFFSPRING = -1 };
 
 /* A process of a user's program. */
 struct life {
     const struct process *process;
+    struct work *work;
     const struct run *run;  /* NULL for a script */
     struct work_node *node; /* NULL outside a workflow */
-    int rank;
+    int rank;               /* OFFSPRING for a job's child, which would run for ever */
     bool is_post;
     int64_t began_us;
 };
@@ -75,18 +79,26 @@ static void check_room(const struct host *host, int64_t cpus, int64_t memory_mib
                    host->memory_mib, what, (int)cpus, (int)memory_mib);
 }
 
-static void check_runs_fit(const struct host *host)
+static void add_run(struct run added)
 {
-    int64_t cpus = 0;
-    int64_t memory_mib = 0;
+    int64_t cpus = added.cpus;
+    int64_t memory_mib = added.memory_mib;
 
+    forget_ended_runs();
     for (const GList *each = runs.head; each; each = each->next) {
         const struct run *run = each->data;
 
-        cpus += run->host == host ? run->cpus : 0;
-        memory_mib += run->host == host ? run->memory_mib : 0;
+        if (run->host != added.host)
+            continue;
+        cpus += run->cpus;
+        memory_mib += run->memory_mib;
+        if (added.board && run->board == added.board)
+            story_fail("two runs have the board %s of %s", added.board, added.host->name);
+        if (added.board && run->board)
+            TALLY("Machine: both of its boards were in use");
     }
-    check_room(host, cpus, memory_mib, "runs");
+    check_room(added.host, cpus, memory_mib, "runs");
+    g_queue_push_tail(&runs, g_memdup2(&added, sizeof added));
 }
 
 ORIGINAL(machine_report_put);
@@ -130,9 +142,9 @@ void promises_note_launch(struct process *head, const struct launch_request *req
                        number_in(request->job_ad, "\nRequestCpus = "));
         run.memory_mib = number_in(request->machine_ad, "\nMemory = ");
     }
-    forget_ended_runs();
-    g_queue_push_tail(&runs, g_memdup2(&run, sizeof run));
-    check_runs_fit(head->host);
+    run.board = g_intern_string(g_environ_getenv(request->environment, "_CONDOR_AssignedBoards"));
+    run.board = run.board && *run.board ? run.board : NULL;
+    add_run(run);
     moment_occurs(MOMENT_LAUNCHED, run.job, head->host);
 }
 
@@ -193,7 +205,8 @@ static void check_limit(void)
     for (const GList *each = lives.head; each; each = each->next) {
         const struct run *run = ((struct life *)each->data)->run;
 
-        count += run && run->job->cluster->work->is_limited;
+        count += run && ((struct life *)each->data)->rank != OFFSPRING &&
+                 run->job->cluster->work->is_limited;
     }
     if (count > POOL_LIMIT && !losses_are_excused_since(world_now_us - POOL_LEASE_S * SECOND))
         story_fail("%d jobs run under a concurrency limit of %d", count, POOL_LIMIT);
@@ -235,7 +248,9 @@ static void check_parents(struct work *work, int number)
     for (int i = 0; i < work->node_count; i++) {
         if (!(work->nodes[number].parents >> i & 1))
             continue;
-        if (!node_has_succeeded(&work->nodes[i]) || node_has_jobs_running(&work->nodes[i]))
+        if (work->may_repeat_nodes
+                ? !work->nodes[i].has_ever_succeeded
+                : !node_has_succeeded(&work->nodes[i]) || node_has_jobs_running(&work->nodes[i]))
             story_fail("node %d of work %d starts before its parent %d has succeeded", number,
                        work->number, i);
         work->nodes[i].child_has_begun = true;
@@ -252,7 +267,7 @@ static void check_node_job(struct work *work, int number, const struct run *run)
     if (node->has_pre && !node->pre_has_succeeded)
         story_fail("node %d of work %d starts before its PRE script has succeeded", number,
                    work->number);
-    if (node->child_has_begun && !run->job->is_recorded)
+    if (node->child_has_begun && !run->job->is_recorded && !work->may_repeat_nodes)
         story_fail("node %d of work %d runs after its child", number, work->number);
     if (node->cluster && node->cluster->id < cluster->id)
         TALLY("Workflow: a node was tried again");
@@ -276,6 +291,9 @@ static void note_exit(const struct life *life, int code)
                          job->cluster->work->kind == WORK_MANAGED)) {
         job->succeeded_ranks |= 1U << life->rank;
     }
+    life->work->has_cause_to_fail |= code != 0;
+    if (life->node)
+        life->node->has_ever_succeeded |= node_has_succeeded(life->node);
     if (job)
         moment_occurs(MOMENT_ENDED, job, life->run->host);
 }
@@ -297,7 +315,8 @@ static void begin(struct life life)
 {
     life.process = self;
     life.began_us = world_now_us;
-    if (life.run) {
+    if (life.run && life.rank != OFFSPRING) {
+        life.work = life.run->job->cluster->work;
         check_is_wanted(life.run);
         check_alone(&life);
         life.run->job->runs++;
@@ -320,6 +339,12 @@ void promises_note_job(struct work *work, int node)
         check_limit();
 }
 
+void promises_note_offspring(void)
+{
+    begin((struct life){ .run = own_run(), .rank = OFFSPRING });
+    TALLY("Job: it left a process behind");
+}
+
 void promises_note_rank(int rank)
 {
     const struct run *run = own_run();
@@ -338,7 +363,8 @@ void promises_note_script(struct work *work, int node, bool is_post, int jobs_re
 {
     story("is the %s script of node %d of work %d", is_post ? "POST" : "PRE", node, work->number);
     check_parents(work, node);
-    if (is_post && jobs_result == 0 && !jobs_have_succeeded(&work->nodes[node]))
+    if (is_post && jobs_result == 0 && !work->may_repeat_nodes &&
+        !jobs_have_succeeded(&work->nodes[node]))
         story_fail("the POST script of node %d of work %d is told of a success that never was",
                    node, work->number);
     moment_occurs(MOMENT_BEGUN, work->cluster->jobs->pdata[0], self->host);
@@ -346,7 +372,7 @@ void promises_note_script(struct work *work, int node, bool is_post, int jobs_re
         TALLY("Workflow: a POST script ran");
     else
         TALLY("Workflow: a PRE script ran");
-    begin((struct life){ .node = &work->nodes[node], .is_post = is_post });
+    begin((struct life){ .work = work, .node = &work->nodes[node], .is_post = is_post });
 }
 
 void promises_note_message(int64_t received, int64_t sent)
@@ -358,20 +384,29 @@ void promises_note_message(int64_t received, int64_t sent)
 
 /* The outcome that is recorded is the true one */
 
-static bool is_workflow(const struct job *job)
-{
-    return job->cluster->work->kind == WORK_WORKFLOW && job->cluster == job->cluster->work->cluster;
-}
-
 static bool is_true_success(const struct job *job)
 {
     const struct work *work = job->cluster->work;
 
-    for (int i = 0; is_workflow(job) && i < work->node_count; i++) {
-        if (!node_has_succeeded(&work->nodes[i]))
+    if (!job->cluster->is_workflow)
+        return job_has_succeeded(job);
+    for (int i = work->has_final_node ? work->node_count - 1 : 0;
+         job->cluster == work->cluster && i < work->node_count; i++) {
+        if (!work->nodes[i].has_ever_succeeded)
             return false;
     }
-    return is_workflow(job) || job_has_succeeded(job);
+    return true;
+}
+
+static bool is_true_failure(const struct job *job, int exit_code)
+{
+    const struct work *work = job->cluster->work;
+
+    if (job->cluster->is_workflow)
+        return work->has_cause_to_fail;
+    if (work->ranks)
+        return work->has_cause_to_fail || parallel_jobs_are_excused();
+    return exit_code != 0 && job->exit_codes >> exit_code & 1;
 }
 
 static void count_outcome(const struct job *job)
@@ -389,24 +424,23 @@ static void count_outcome(const struct job *job)
 
     if (job->result == RESULT_IS_REMOVAL)
         TALLY("Outcome: a job was removed");
-    else if (job->result == RESULT_IS_FAILURE && is_workflow(job))
+    else if (job->result == RESULT_IS_FAILURE && job->cluster->is_workflow)
         TALLY("Outcome: a workflow failed");
     else if (job->result == RESULT_IS_FAILURE)
         TALLY("Outcome: a job failed");
+    else if (job->cluster != work->cluster && job->cluster->is_workflow)
+        TALLY("Outcome: a sub-DAG succeeded");
     else if (job->cluster != work->cluster)
         TALLY("Outcome: a node's job succeeded");
     else
         successes[work->kind].count++;
 }
 
-/* A parallel job also fails when it loses a manager, and a workflow when a node's job is removed.
- */
 void promises_check_outcome(const struct job *job, int exit_code)
 {
     if (job->result == RESULT_IS_SUCCESS && !is_true_success(job))
         story_fail("job " JOB_FORMAT " is recorded as a success that never was", JOB_PARTS(job));
-    if (job->result == RESULT_IS_FAILURE && !is_workflow(job) && !job->cluster->work->ranks &&
-        (exit_code == 0 || !(job->exit_codes >> exit_code & 1)))
+    if (job->result == RESULT_IS_FAILURE && !is_true_failure(job, exit_code))
         story_fail("job " JOB_FORMAT " is recorded with a failure that it never had",
                    JOB_PARTS(job));
     if (job->result == RESULT_IS_REMOVAL ? !job->may_be_removed : job->is_surely_removed)

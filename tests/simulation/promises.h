@@ -13,6 +13,7 @@ void promises_note_launch(struct process *head, const struct launch_request *req
 
 /* A user's program calls one of these as it begins. */
 void promises_note_job(struct work *work, int node);
+void promises_note_offspring(void);
 void promises_note_rank(int rank);
 void promises_note_script(struct work *work, int node, bool is_post, int jobs_result);
 

@@ -49,7 +49,7 @@ void queue_watch_begin(struct host *host, sqlite3 *handle)
 
 static void publish(struct cluster *cluster, struct work *work, int size, bool is_node)
 {
-    if (!is_node && work->cluster)
+    if (!is_node && work->cluster && !work->is_sent_again)
         story_fail("work %d is queued twice, as clusters %d and %d", work->number,
                    work->cluster->id, cluster->id);
     if (work->is_refused)
@@ -58,8 +58,10 @@ static void publish(struct cluster *cluster, struct work *work, int size, bool i
         story_fail("cluster %d has %d jobs of %d", cluster->id, size, work->jobs);
     story("commits cluster %d, of work %d", cluster->id, work->number);
     cluster->work = work;
-    if (!is_node)
+    if (!is_node) {
         work->cluster = cluster;
+        work->is_sent_again = false;
+    }
     for (int proc = 0; proc < size; proc++) {
         struct job *job = ledger_job(cluster->host, job_id_make(cluster->id, proc));
 
@@ -75,12 +77,16 @@ static void read_cluster(struct host *host, struct db *db, int64_t id)
 
     if (cluster->work)
         return;
-    row = db_read(db, "SELECT batch_name, size, workflow FROM clusters WHERE id = ? AND published",
+    row = db_read(db,
+                  "SELECT batch_name, size, workflow, id IN (SELECT id FROM workflows)"
+                  " FROM clusters WHERE id = ? AND published",
                   DB_VALUES(DB_INT(id)));
-    while (db_next(db, row))
+    while (db_next(db, row)) {
+        cluster->is_workflow = sqlite3_column_int(row, 3);
         publish(cluster,
                 work_numbered((int)strtol(db_text(row, 0) + strlen(WORK_PREFIX), NULL, 10)),
                 sqlite3_column_int(row, 1), sqlite3_column_int(row, 2));
+    }
 }
 
 static int exit_code_in(const char *ad)
@@ -138,6 +144,8 @@ static void read_job(struct host *host, struct db *db, job_id id)
         story_fail("job " JOB_FORMAT " is lost", JOB_PARTS(job));
     if (job->is_recorded && !job_state_is_final(job->state))
         story_fail("job " JOB_FORMAT " has an outcome, and is still to run", JOB_PARTS(job));
+    if (job->is_surely_held && job->attempt != before.attempt)
+        story_fail("job " JOB_FORMAT " is sent to run while its user holds it", JOB_PARTS(job));
     if (job->is_queued)
         story("commits the state %d of job " JOB_FORMAT ", at attempt %d", job->state,
               JOB_PARTS(job), job->attempt);

@@ -32,15 +32,31 @@ static enum work_kind choose_kind(void)
     return CHANCE_OF(kinds);
 }
 
+static void resume_if_it_fails(struct work *work)
+{
+    const struct job *job = work->cluster->jobs->pdata[0];
+
+    while (!job->is_recorded && world_now_us < storm_ends_us)
+        process_sleep(SECOND);
+    if (!job->is_recorded || job->result != RESULT_IS_FAILURE)
+        return;
+    work->is_sent_again = true;
+    if (process_await(user_submit(work)) == 0)
+        TALLY("Workflow: it was resumed from its rescue file");
+}
+
 static int submit_some_time(int argc UNUSED, char **argv UNUSED)
 {
     struct process *command;
+    struct work *work;
 
     process_sleep(chance_scaled(10 * MILLISECOND, storm_ends_us / 2));
-    command = user_submit(work_new(chance_one_in(2) ? usual_kind : choose_kind()));
+    work = work_new(chance_one_in(2) ? usual_kind : choose_kind());
+    command = user_submit(work);
     if (chance_one_in(4))
         faults_strike_submit(command);
-    process_await(command);
+    if (process_await(command) == 0 && work->kind == WORK_WORKFLOW)
+        resume_if_it_fails(work);
     return 0;
 }
 
@@ -99,10 +115,8 @@ static void weather_storm(void)
 
 static bool is_done(const struct job *job)
 {
-    bool has_log =
-        job->cluster->work->kind != WORK_WORKFLOW || job->cluster != job->cluster->work->cluster;
-
-    return job->is_recorded && !job->is_queued && (job->is_logged_as_ended || !has_log);
+    return job->is_recorded && !job->is_queued &&
+           (job->is_logged_as_ended || job->cluster->is_workflow);
 }
 
 /* Returns a job that has not ended, or NULL. */

@@ -12,6 +12,7 @@
 #include "simulation/tally.h"
 #include "submit/submit.h"
 #include "workflow/rescue.h"
+#include "workflow/snapshot.h"
 #include "workflow/workflow.h"
 
 static struct process *start(const struct program *program, struct host *host, uid_t uid,
@@ -133,7 +134,7 @@ static int check_refusal(struct work *work, const struct xp_error *err)
         story_fail("work %d is refused: %s", work->number, err->text);
     story("work %d is refused: %s", work->number, err->text);
     work->is_refused = !strstr(err->text, "cannot tell whether");
-    if (work->is_refused && work->cluster)
+    if (work->is_refused && work->cluster && !work->is_sent_again)
         story_fail("work %d is refused, and is queued", work->number);
     TALLY("User: a submit was refused for a full disk");
     return 1;
@@ -190,12 +191,33 @@ static void pause_a_while(void)
     process_sleep(chance_scaled(100, 3 * SECOND));
 }
 
-static void hold(struct job *job UNUSED, struct job_range range)
+/* How many releases have been asked for, and how many of those are answered. */
+static int releases_asked;
+static int releases_answered;
+
+static int64_t release(const struct job_range *range)
 {
-    if (change(JOB_CHANGE_HOLD, &range, NULL) > 0)
+    int64_t count;
+
+    releases_asked++;
+    for (guint i = 0; i < ledger_jobs->len; i++)
+        ((struct job *)ledger_jobs->pdata[i])->is_surely_held = false;
+    count = change(JOB_CHANGE_RELEASE, range, NULL);
+    releases_answered++;
+    return count;
+}
+
+static void hold(struct job *job, struct job_range range)
+{
+    int earlier_releases = releases_answered;
+
+    if (change(JOB_CHANGE_HOLD, &range, NULL) > 0) {
+        job->is_surely_held =
+            releases_asked == earlier_releases && !job->cluster->work->releases_itself;
         TALLY("User: held jobs");
+    }
     pause_a_while();
-    if (!chance_one_in(4) && change(JOB_CHANGE_RELEASE, &range, NULL) > 0)
+    if (!chance_one_in(4) && release(&range) > 0)
         TALLY("User: released jobs");
 }
 
@@ -216,19 +238,43 @@ static void edit(struct job *job UNUSED, struct job_range range)
 
 static void remove_jobs(struct job *job, struct job_range range)
 {
+    struct work *work = job->cluster->work;
+
     for (guint proc = 0; proc < job->cluster->jobs->len; proc++) {
         struct job *other = job->cluster->jobs->pdata[proc];
 
-        other->may_be_removed |= other->id >= range.first && other->id <= range.last;
+        other->may_be_removed |=
+            (other->id >= range.first && other->id <= range.last) || work->ranks;
     }
+    work->has_cause_to_fail = true;
     if (change(JOB_CHANGE_REMOVE, &range, NULL) > 0 && range.first == range.last) {
         if (job->is_recorded && job->result != RESULT_IS_REMOVAL)
             story_fail("job " JOB_FORMAT " is removed, and has another outcome", JOB_PARTS(job));
         job->is_surely_removed = true;
         TALLY("User: removed a job");
     }
-    if (chance_one_in(3) && change(JOB_CHANGE_FORGET, &range, NULL) > 0)
+    if (!chance_one_in(3))
+        return;
+    work->may_repeat_nodes |= job->cluster->is_workflow; /* since it leaves no rescue file */
+    if (change(JOB_CHANGE_FORGET, &range, NULL) > 0)
         TALLY("User: removed jobs by force");
+}
+
+static void rerun_node(struct job *job, struct job_range range)
+{
+    struct work *work = job->cluster->work;
+    g_autofree char *name = g_strdup_printf("n%d", chance_below(work->node_count));
+    struct xp_error err;
+
+    if (work->kind != WORK_WORKFLOW) {
+        vacate(job, range);
+        return;
+    }
+    work->may_repeat_nodes = true;
+    story("wants %s run again", name);
+    if (snapshot_rerun(&(struct snapshot){ .id = work->cluster->id },
+                       client_new(CLIENT_START_NEVER), name, &err) > 0)
+        TALLY("User: had a node run again");
 }
 
 static int meddle(int argc UNUSED, char **argv UNUSED)
@@ -236,11 +282,9 @@ static int meddle(int argc UNUSED, char **argv UNUSED)
     static const struct {
         const char *verb;
         void (*act)(struct job *job, struct job_range range);
-    } acts[] = { { "holds", hold },
-                 { "holds", hold },
-                 { "vacates", vacate },
-                 { "edits", edit },
-                 { "removes", remove_jobs } };
+    } acts[] = { { "holds", hold },          { "holds", hold },
+                 { "vacates", vacate },      { "edits", edit },
+                 { "removes", remove_jobs }, { "reruns a node of, or vacates,", rerun_node } };
     struct job *job = self->context;
     int choice = chance_below(G_N_ELEMENTS(acts));
     bool is_whole = chance_one_in(4);
@@ -261,7 +305,7 @@ struct process *user_meddle(struct job *job)
 
 static int release_all(int argc UNUSED, char **argv UNUSED)
 {
-    change(JOB_CHANGE_RELEASE, NULL, NULL);
+    release(NULL);
     return 0;
 }
 

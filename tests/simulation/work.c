@@ -1,7 +1,10 @@
 #include "simulation/work.h"
 
+#include <string.h>
+
 #include "config/membership.h"
 #include "simulation/chance.h"
+#include "simulation/dag_text.h"
 #include "simulation/event_logs.h"
 #include "simulation/models/payload.h"
 #include "simulation/os/accounts.h"
@@ -19,7 +22,7 @@ struct work *work_numbered(int number)
     return &works[number];
 }
 
-static char *store(const struct work *work, const char *suffix, const GString *text)
+char *work_store_file(const struct work *work, const char *suffix, const GString *text)
 {
     char *path = g_strdup_printf(WORK_FOLDER "/" WORK_PREFIX "%d%s", work->number, suffix);
 
@@ -27,8 +30,6 @@ static char *store(const struct work *work, const char *suffix, const GString *t
     story("%s:\n%s", path, text->str);
     return path;
 }
-
-/* Submit files */
 
 static void begin_file(GString *text, const struct work *work, const char *program,
                        const char *node)
@@ -45,6 +46,8 @@ static void add_requests(GString *text, struct work *work)
                            CHANCE_OF(memories_mib), chance_one_in(6) ? 2 : 1);
     if ((work->is_limited = chance_one_in(4)))
         g_string_append(text, "concurrency_limits = " POOL_LIMIT_NAME "\n");
+    if (chance_one_in(6))
+        g_string_append(text, "request_boards = 1\n");
     if (chance_one_in(4))
         g_string_append(text, "should_transfer_files = YES\nwhen_to_transfer_output = ON_EXIT\n");
 }
@@ -61,8 +64,14 @@ static void add_policy(GString *text, struct work *work)
         "on_exit_hold = ExitCode =!= 0 && NumJobStarts < 3\nperiodic_release = true\n",
         "periodic_hold = JobStatus == 2 && NumHolds =?= undefined\n",
     };
+    const char *policy = CHANCE_OF(policies);
 
-    g_string_append(text, CHANCE_OF(policies));
+    g_string_append(text, policy);
+    work->releases_itself = strstr(policy, "periodic_release");
+    if (chance_one_in(12))
+        g_string_append(text, "hold = true\n");
+    if (work->kind != WORK_LOCAL && chance_one_in(8))
+        g_string_append(text, "max_materialize = 2\n");
     if ((work->removes_itself = chance_one_in(10)))
         g_string_append(text, "periodic_remove = NumJobStarts > 1\n");
 }
@@ -91,6 +100,14 @@ static void write_parallel(GString *text, struct work *work)
     work->ranks = slots + chance_below(work->kind == WORK_MANAGED ? 3 : 2);
     work->span_us = chance_scaled(10 * MILLISECOND, (work->kind == WORK_MANAGED ? 4 : 12) * SECOND);
     begin_file(text, work, RANK_FILE, "0");
+    if (work->kind == WORK_GANG && chance_one_in(4)) {
+        work->jobs = work->ranks = slots;
+        g_string_append_printf(text,
+                               "universe = parallel\nmachine_count = 1\nmpi_sites = many\n"
+                               "request_memory = 128\nmax_retries = 1\nqueue %d\n",
+                               slots);
+        return;
+    }
     g_string_append_printf(text,
                            "universe = parallel\nmachine_count = %d\nmpi_ranks = %d\n"
                            "mpi_sites = many\nrequest_memory = 128\nshould_transfer_files = %s\n",
@@ -118,53 +135,6 @@ static void write_probe(GString *text, struct work *work)
     g_string_append(text, ")\n");
 }
 
-/* Workflows */
-
-static void write_node(GString *text, struct work *work, int number)
-{
-    struct work_node *node = &work->nodes[number];
-
-    *node = (struct work_node){ .jobs = chance_one_in(4) ? 2 : 1,
-                                .has_pre = chance_one_in(5),
-                                .has_post = chance_one_in(4) };
-    g_string_append_printf(text, "JOB n%d " WORK_PREFIX "%d.sub\n", number, work->number);
-    g_string_append_printf(text, "VARS n%d number=\"%d\" jobs=\"%d\"\n", number, number,
-                           node->jobs);
-    if (node->has_pre)
-        g_string_append_printf(text, "SCRIPT PRE n%d " SCRIPT_FILE " %d %d PRE\n", number,
-                               work->number, number);
-    if (node->has_post)
-        g_string_append_printf(text, "SCRIPT POST n%d " SCRIPT_FILE " %d %d POST $RETURN\n", number,
-                               work->number, number);
-    if (chance_one_in(2))
-        g_string_append_printf(text, "RETRY n%d 2\n", number);
-}
-
-static void list_nodes(GString *text, const char *word, unsigned nodes)
-{
-    g_string_append(text, word);
-    for (int number = 0; number < MOST_NODES; number++) {
-        if (nodes >> number & 1)
-            g_string_append_printf(text, " n%d", number);
-    }
-}
-
-/* Each line makes some of the nodes before a cut the parents of some after it. */
-static void write_edges(GString *text, struct work *work)
-{
-    for (int lines = work->node_count; lines > 0; lines--) {
-        int cut = (int)chance_between(1, work->node_count - 1);
-        unsigned parents = chance_between(1, (1 << cut) - 1);
-        unsigned children = chance_between(1, (1 << (work->node_count - cut)) - 1) << cut;
-
-        list_nodes(text, "PARENT", parents);
-        list_nodes(text, " CHILD", children);
-        g_string_append_c(text, '\n');
-        for (int number = cut; number < work->node_count; number++)
-            work->nodes[number].parents |= children >> number & 1 ? parents : 0;
-    }
-}
-
 static void write_workflow(GString *text, struct work *work)
 {
     work->jobs = 1;
@@ -172,12 +142,9 @@ static void write_workflow(GString *text, struct work *work)
     begin_file(text, work, JOB_FILE, "$(number)");
     add_requests(text, work);
     g_string_append(text, "queue $(jobs)\n");
-    g_free(store(work, ".sub", text));
+    g_free(work_store_file(work, ".sub", text));
     g_string_truncate(text, 0);
-    work->node_count = (int)chance_between(2, MOST_NODES);
-    for (int number = 0; number < work->node_count; number++)
-        write_node(text, work, number);
-    write_edges(text, work);
+    dag_text_write(text, work);
 }
 
 struct work *work_new(enum work_kind kind)
@@ -202,6 +169,6 @@ struct work *work_new(enum work_kind kind)
     work->uid = FIRST_USER_UID + chance_below(USER_COUNT);
     work->failure_odds = chance_one_in(2) ? 0 : (int)chance_between(3, 10);
     writers[kind](text, work);
-    work->path = store(work, kind == WORK_WORKFLOW ? ".dag" : ".sub", text);
+    work->path = work_store_file(work, kind == WORK_WORKFLOW ? ".dag" : ".sub", text);
     return work;
 }

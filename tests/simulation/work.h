@@ -33,6 +33,7 @@ struct work_node {
     struct cluster *cluster; /* the latest of which a job has begun */
     bool pre_has_succeeded;
     bool post_has_succeeded;
+    bool has_ever_succeeded;
     bool child_has_begun;
 };
 
@@ -44,20 +45,27 @@ struct work {
     uid_t uid;
 
     int jobs;         /* in its own cluster */
-    int ranks;        /* of each, if it is parallel */
+    int ranks;        /* of all together, if they are parallel */
     int failure_odds; /* one in so many runs fails; none if it is 0 */
     int64_t span_us;  /* the longest that one usually computes */
     struct work_node nodes[MOST_NODES];
     int node_count;
     bool is_limited;
     bool removes_itself;
+    bool releases_itself;
+    bool has_final_node; /* which is its last */
 
     bool is_refused;
-    struct cluster *cluster; /* once that is committed */
+    bool is_sent_again; /* after it had failed */
+    bool has_cause_to_fail;
+    bool may_repeat_nodes;   /* that were done, by its user's wish */
+    struct cluster *cluster; /* the latest that is committed */
 };
 
 /* Writes its files. */
 struct work *work_new(enum work_kind kind);
 struct work *work_numbered(int number);
+/* Returns its path, which the caller frees. */
+char *work_store_file(const struct work *work, const char *suffix, const GString *text);
 
 #endif

@@ -47,11 +47,22 @@ static void choose_manners(void)
     self->handlers[SIGTERM] = CHANCE_OF(manners);
 }
 
+static int linger(int argc UNUSED, char **argv UNUSED)
+{
+    self->group = self->pid;
+    promises_note_offspring();
+    process_wait(NEVER);
+    return 0;
+}
+
 static int run_job(int argc UNUSED, char **argv)
 {
+    static const struct program offspring = { "offspring", .main = linger };
     struct work *work = work_numbered(number(argv[1]));
 
     promises_note_job(work, number(argv[2]));
+    if (chance_one_in(10))
+        process_start(&offspring, self->host);
     choose_manners();
     compute(work);
     return exit_code_by_chance(work);
@@ -64,7 +75,10 @@ static int run_script(int argc UNUSED, char **argv)
     bool is_post = strcmp(argv[3], "POST") == 0;
     int jobs_result = is_post ? number(argv[4]) : 0;
 
-    promises_note_script(work, number(argv[2]), is_post, jobs_result);
+    if (strcmp(argv[3], "HOLD") == 0)
+        TALLY("Workflow: a HOLD script ran");
+    else
+        promises_note_script(work, number(argv[2]), is_post, jobs_result);
     process_sleep(chance_scaled(500, SECOND));
     return jobs_result && !chance_one_in(3) ? 1 : exit_code_by_chance(work);
 }

@@ -8,7 +8,7 @@
 
 #define JOB_FILE "job.exe"
 #define RANK_FILE "rank.exe"
-/* It is also given PRE, or POST and $RETURN. */
+/* It is also given HOLD, PRE, or POST and $RETURN. */
 #define SCRIPT_FILE "script.exe"
 
 extern const struct program job_program, rank_program, script_program;

@@ -188,15 +188,21 @@ pid_t stand_in_spawn_job(struct ushers *ushers UNUSED, const struct launch_reque
 
 /* What the launcher reads in /proc. No process leaves its session, so that is its family. */
 
-STAND_IN(pids_add_from);
-void stand_in_pids_add_from(struct pids *pids, int fd UNUSED)
+STAND_IN(pids_add_children);
+void stand_in_pids_add_children(struct pids *pids, pid_t parent)
 {
     for (guint i = 0; i < processes->len; i++) {
         const struct process *process = processes->pdata[i];
 
-        if (process->parent == self)
+        if (process->parent && process->parent->pid == parent)
             pids_add(pids, process->pid);
     }
+}
+
+STAND_IN(pids_add_from);
+void stand_in_pids_add_from(struct pids *pids, int fd UNUSED)
+{
+    stand_in_pids_add_children(pids, self->pid);
 }
 
 STAND_IN(process_family);
