@@ -51,7 +51,9 @@ static void explain_stray_token(const struct ca_parser *parser, size_t column, s
     g_autofree char *token = show_token(parser, parser->place);
     g_autofree char *previous = show_token(parser, parser->previous_span);
 
-    if (*token)
+    if (*token == ' ') /* as it is shown; no token begins with a blank */
+        xp_fail(err, "unexpected control character at column %zu", column);
+    else if (*token)
         xp_fail(err, "unexpected '%s' at column %zu%s", token, column, advice_for(parser, token));
     else if (*previous)
         xp_fail(err, "%s is missing after '%s' at column %zu", parser->missing, previous, column);

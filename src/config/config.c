@@ -199,6 +199,8 @@ static int check_setting(struct config *config, char *name, const struct setting
     case SETTING_ATTRIBUTES:
         return check_attributes(config, name, err);
     }
+    if (rc < 0 && err && setting->type != SETTING_EXPR && strstr(config_string(config, name), " #"))
+        xp_fail(err, "%s; a comment needs a line of its own", err->text);
     return rc < 0 ? place_wrap(macros_find(config->macros, name)->place, err) : 0;
 }
 

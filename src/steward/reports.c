@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "steward/scripts.h"
+#include "submit/file_text.h"
 #include "wire/messages.h"
 #include "workflow/picture.h"
 #include "workflow/rescue.h"
@@ -47,9 +48,11 @@ static void write_dot(struct steward *steward, const struct snapshot *snapshot)
     g_autofree char *path = dot_path(&steward->charter);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *header = NULL;
+    struct xp_error err;
 
-    if (*header_path && !g_file_get_contents(header_path, &header, NULL, NULL))
-        steward_remark(steward, "Warning: cannot read %s", header_path);
+    if (*header_path &&
+        !(header = file_text_read(header_path, &(struct surroundings){ "/", NULL }, &err)))
+        steward_remark(steward, "Warning: %s", err.text);
     picture_dot(text, snapshot->graph, snapshot->engine, header ? header : "");
     store(steward, path, text);
 }

@@ -144,6 +144,24 @@ static void enter_file(struct dag_reader *reader, const char *path)
     g_ptr_array_add(reader->chain, g_strdup(path));
 }
 
+/* A line copied from a web page has no-break spaces for blanks. In any other line, and within
+ * quotes, they may be part of a name. */
+static char *with_plain_blanks(char *line)
+{
+    static const char no_break[] = "\xc2\xa0";
+    char quote = '\0';
+
+    if (!g_str_has_prefix(line + strspn(line, G_CSET_A_2_Z G_CSET_a_2_z "_-"), no_break))
+        return line;
+    for (char *at = line; *at; at++) {
+        if (!quote && g_str_has_prefix(at, no_break))
+            memset(at, ' ', strlen(no_break));
+        else if (quote ? *at == quote && at[-1] != '\\' : *at == '"' || *at == '\'')
+            quote = quote ? '\0' : *at;
+    }
+    return g_strstrip(line);
+}
+
 static void read_lines(struct dag_reader *reader)
 {
     int rc = 0;
@@ -151,7 +169,8 @@ static void read_lines(struct dag_reader *reader)
     while (!reader->failed &&
            (rc = lines_read_joined(reader->lines, &reader->rest, &reader->error)) > 0) {
         reader->place = lines_place(reader->lines);
-        if (!g_str_has_prefix(reader->rest, "//"))
+        reader->rest = with_plain_blanks(reader->rest);
+        if (*reader->rest && *reader->rest != '#' && !g_str_has_prefix(reader->rest, "//"))
             take_line(reader);
     }
     reader->failed |= rc < 0;

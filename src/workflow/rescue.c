@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "submit/file_text.h"
 #include "workflow/dag_file.h"
 
-#define SPENT_MARK "\n# The workflow has succeeded since, so xdag passes over this file.\n"
+#define SPENT_MARK "\n# The workflow has succeeded since, so xdag passes over this file."
 
 /* A comment to DAGMan, which names a sub-workflow whose own rescue files are out of date. */
 #define STALE_MARK "# To start afresh: "
@@ -42,9 +43,9 @@ static int latest_number(const struct charter *charter)
 
 static bool is_spent(const char *path)
 {
-    g_autofree char *text = NULL;
+    g_autofree char *text = file_text_read(path, &(struct surroundings){ "/", NULL }, NULL);
 
-    return g_file_get_contents(path, &text, NULL, NULL) && g_str_has_suffix(text, SPENT_MARK);
+    return text && g_str_has_suffix(g_strchomp(text), SPENT_MARK);
 }
 
 /* A node's name as dag_word() reads it back from a rescue file. */
@@ -240,9 +241,8 @@ int rescue_spend(const struct charter *charter, struct xp_error *err)
     g_autofree char *text = NULL;
     g_autofree char *marked = NULL;
 
-    if (number == 0 || !g_file_get_contents(path, &text, NULL, NULL) ||
-        g_str_has_suffix(text, SPENT_MARK))
+    if (number == 0 || is_spent(path) || !g_file_get_contents(path, &text, NULL, NULL))
         return 0;
-    marked = g_strconcat(text, SPENT_MARK, NULL);
+    marked = g_strconcat(text, SPENT_MARK "\n", NULL);
     return store(path, marked, err);
 }

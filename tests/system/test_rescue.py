@@ -46,6 +46,16 @@ def test_a_failure_is_explained_and_a_second_submit_resumes(pool):
     assert run_again(pool)[1] == list("abcd")
 
 
+def test_a_rescue_file_is_done_with_after_a_success_however_an_editor_saves_it(pool):
+    write(pool, "a b", "PARENT a CHILD b")
+    fail(pool, "b", 1)
+    run(pool, status=1)
+    assert run_again(pool)[1] == ["b"]
+    saved = "\ufeff" + pool.read("flow.dag.rescue001").replace("\n", "\r\n") + "\r\n"
+    pool.write("flow.dag.rescue001", saved)
+    assert run_again(pool)[1] == ["a", "b"]
+
+
 def test_force_starts_afresh_and_keeps_the_old_files_out_of_the_way(pool):
     write(pool, "a b c d", DIAMOND)
     fail(pool, "d", 1, 1)

@@ -350,6 +350,13 @@ def test_the_queue_shows_a_workflow_as_one_batch_of_its_nodes(pool):
     assert (ad["JobStatus"], ad["DAG_NodesQueued"], ad["DAG_NodesUnready"]) == (RUNNING, 2, 1)
 
 
+def test_a_dot_files_header_may_come_from_windows(pool):
+    write(pool, "a", "DOT flow.dot INCLUDE header")
+    pool.write("header", "\ufeffrankdir = LR;\r\n")
+    run(pool)
+    assert (pool.work / "flow.dot").read_bytes().startswith(b"digraph DAG {\nrankdir = LR;\n")
+
+
 def test_the_status_and_dot_files_follow_the_nodes(pool):
     write(pool, "a b", 'PARENT a CHILD b\nNODE_STATUS_FILE status 1\nDOT flow.dot UPDATE')
     block(pool, "b")

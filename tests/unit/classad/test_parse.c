@@ -99,6 +99,7 @@ static void test_errors_in_a_file_give_its_line(void)
         { "a\u00a0= 4", "f:1: a name that is not plain ASCII needs single quotes at column 1" },
         { "a = \"C:\\\" \n",
           "f:1: unclosed string (\\\" closes one only at the very end of a line) at column 5" },
+        { "a = \033[1m", "f:1: unexpected control character at column 5" },
         { " = 4\n", "f:1: this line is not of the form NAME = VALUE" },
         { "a = 1\nb =\r\n", "f:2: a value is missing after '=' at column 3" },
         { "a = 2021-03-04", "f:1: an integer cannot start with 0 at column 10" },

@@ -91,6 +91,7 @@ static void test_numbers_may_be_expressions_over_macros(void)
 
 static void test_a_wrong_value_is_refused_with_its_line(void)
 {
+    assert_refused("NUM_CPUS = 4 # all", "not '4 # all'; a comment needs a line of its own");
     assert_refused("\nNUM_CPUS = many", "xpool.conf:2: NUM_CPUS must be a whole number");
     assert_refused("NUM_CPUS = -1", "from 0 to");
     assert_refused("SITE = two words", "xpool.conf:1: SITE must be one word");
