@@ -45,7 +45,9 @@ static inline void ca_evaluation_begin_with(struct ca_evaluation *evaluation, in
 /* Within the ration that is in force. */
 static inline void ca_evaluation_begin(struct ca_evaluation *evaluation)
 {
-    int64_t steps = CLAMP(classad_meter.steps_left, 0, CLASSAD_MAX_EVAL_STEPS);
+    bool is_rationed = classad_meter.steps_left < INT64_MAX / 2;
+    int64_t steps = is_rationed ? CLAMP(classad_meter.steps_left, 0, CLASSAD_MAX_EVAL_STEPS)
+                                : classad_meter.stray_steps;
 
     ca_evaluation_begin_with(evaluation, steps,
                              MIN(steps * CA_BYTES_PER_STEP, CLASSAD_MAX_EVAL_BYTES));

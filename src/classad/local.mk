@@ -16,6 +16,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/fn_string_list.c \
 	%D%/fn_time.c \
 	%D%/fn_type.c \
+	%D%/footprint.c %D%/footprint.h \
 	%D%/function.c %D%/function.h \
 	%D%/inspect.c %D%/inspect.h \
 	%D%/json.c %D%/json.h \

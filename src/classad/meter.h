@@ -12,8 +12,9 @@
 enum { CLASSAD_STEPS_PER_MS = 100000 };
 
 struct classad_meter {
-    int64_t work;       /* evaluating, compiled matching, parsing and printing, ever */
-    int64_t steps_left; /* for evaluations, of the ration in force */
+    int64_t work;        /* evaluating, compiled matching, parsing and printing, ever */
+    int64_t steps_left;  /* for evaluations, of the ration in force */
+    int64_t stray_steps; /* for each evaluation while there is none; a daemon may lower it */
 };
 
 extern struct classad_meter classad_meter;

@@ -43,7 +43,7 @@ static int name(struct ca_parser *parser, YYSTYPE *symbol, const char *text)
     symbol->name = parser->computed ? ca_name_intern_computed(text) : ca_name_intern_parsed(text);
     if (symbol->name)
         return NAME;
-    parser->token_fault = "one new attribute name too many";
+    parser->token_fault = "you have passed the limit on new attribute names, with one";
     return FAULT;
 }
 

@@ -5,7 +5,7 @@
 #include "classad/classad.h"
 
 enum { JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_PARALLEL = 11, JOB_UNIVERSE_LOCAL = 12 };
-enum { JOB_HELD_BY_USER = 1 }; /* a HoldReasonCode */
+enum { JOB_HELD_BY_USER = 1, JOB_HELD_BY_SYSTEM_POLICY = 26 }; /* values of HoldReasonCode */
 enum { JOB_LONGEST_REASON = 1000 };
 
 /* These lists end with NULL. */

@@ -10,6 +10,7 @@ noinst_LIBRARIES += %D%/libmatch.a
 	%D%/layout.c %D%/layout.h \
 	%D%/market.c %D%/market.h \
 	%D%/placement.c %D%/placement.h \
+	%D%/purse.c %D%/purse.h \
 	%D%/set.c %D%/set.h \
 	%D%/share.c %D%/share.h %D%/usage_query.h \
 	%D%/submit_host.c %D%/submit_host.h \

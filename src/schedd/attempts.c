@@ -16,6 +16,7 @@ enum {
     MARGIN_MS = 2000,
     MARGIN_PART = 20,
     TRAVEL_MS = 3000,
+    LONGEST_SLOT_NAME = 4096, /* it goes in the job's ad, which must fit in a frame */
 };
 
 #define LATEST_DATE_MS (INT64_C(1) << 47)
@@ -480,7 +481,7 @@ static int on_started(struct frame *in, void *context)
     news.slot = frame_get_string(in);
     news.started_wall_ms = by_own_clock(host, news.started_wall_ms, in);
     has_sandbox = in->at < in->end && frame_get_int(in);
-    if (in->bad || !host->listed)
+    if (in->bad || !host->listed || strlen(news.slot) > LONGEST_SLOT_NAME)
         return -1;
     if (attempt && attempt->gang)
         gang_note_launch(attempt, news.slot, has_sandbox);

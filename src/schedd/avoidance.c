@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/value_text.h"
+#include "schedd/budgets.h"
 
 enum { LONGEST_LIST = 1000 };
 
@@ -22,12 +23,14 @@ static const struct wrapping {
       ") && (!" IS_AVOIDED " || time() > " UNTIL ")" },
 };
 
-/* NULL if that would nest too deeply. */
+/* NULL if that would nest too deeply, or if two copies of it might not fit in a frame. */
 static struct classad_expr *wrapped(const struct wrapping *wrapping, const struct classad_expr *own)
 {
     g_autoptr(GString) text = g_string_new(wrapping->before);
 
     classad_expr_print(text, own, CLASSAD_NEW);
+    if (text->len > VIEW_MOST_BYTES)
+        return NULL;
     return classad_expr_parse(g_string_append(text, wrapping->after)->str, CLASSAD_NEW, NULL);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "job/job_attributes.h"
 #include "job/run_id.h"
+#include "schedd/budgets.h"
 #include "schedd/dispatch.h"
 #include "schedd/lifecycle.h"
 #include "schedd/scope.h"
@@ -152,7 +153,10 @@ static int take_edits(struct change *change, const char *text, struct xp_error *
 {
     if (strlen(text) > JOB_AD_MAX_SIZE)
         return xp_fail(err, "the values are over the limit of %d MiB", JOB_AD_MAX_SIZE >> 20);
-    if (!(change->edits = classad_parse(text, CLASSAD_NEW, err)))
+    classad_lend_names(&change->session->budget->name_bytes_left);
+    change->edits = classad_parse(text, CLASSAD_NEW, err);
+    classad_lend_names(NULL);
+    if (!change->edits)
         return -1;
     for (size_t i = 0; i < classad_count(change->edits); i++) {
         const char *name = classad_name_at(change->edits, i);

@@ -8,6 +8,7 @@
 #include "match/market.h"
 #include "match/set.h"
 #include "schedd/avoidance.h"
+#include "schedd/budgets.h"
 #include "schedd/classes.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch_internal.h"
@@ -226,6 +227,19 @@ static struct job_class *best_class(const struct claim *claim, const struct sche
     return class;
 }
 
+/* If the choice takes too long, it is left to the matchmaker. */
+static struct job_class *best_class_in_time(const struct claim *claim, const struct schedd *schedd)
+{
+    struct spending spending;
+    struct job_class *class = classes_first(schedd->classes, claim->payer);
+
+    if (!class || class->id == claim->class_id)
+        return class;
+    spending = purse_open(&budget_of(schedd, claim->owner)->claims, schedd_now_ms(schedd));
+    class = best_class(claim, schedd);
+    return purse_close(spending) ? class : NULL;
+}
+
 /* NULL if the claim should get no job now. */
 static struct job_class *next_class(struct claim *claim)
 {
@@ -238,7 +252,7 @@ static struct job_class *next_class(struct claim *claim)
         class = classes_find(dispatch->schedd->classes, claim->class_id);
         return class && !class_ad_is_set(class->ad) ? class : NULL;
     }
-    class = best_class(claim, dispatch->schedd);
+    class = best_class_in_time(claim, dispatch->schedd);
     if (class && claim->in_hand > 0 &&
         (class->id != claim->class_id || claim->in_hand >= most_in_hand(class)))
         return NULL;

@@ -1,15 +1,23 @@
 #include "schedd/classes.h"
 
+#include <string.h>
+
+#include "base/hash.h"
 #include "job/job_attributes.h"
 #include "job/parallel.h"
 #include "match/class_ad.h"
+#include "schedd/budgets.h"
 #include "schedd/dispatch.h"
+#include "schedd/piles.h"
 #include "schedd/policy.h"
 #include "schedd/variety.h"
 
-enum { SLICE_JOBS = 2000, SLICE_MS = 10, JOBS_A_GLANCE = 16 };
+enum { SLICE_JOBS = 2000, SLICE_MS = 10, JOBS_A_GLANCE = 16, SLICE_STEPS = 4000000 };
+enum { SETS_AT_ONCE = 16 };
 
-#define ALL_FILED INT64_MAX
+/* For reading the jobs of one set */
+enum { SET_MOST_PARTS = 1000, SET_STEPS = 20000000, SET_STEPS_PER_JOB = 4000, STEPS_PER_PART = 10 };
+
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* The class that was last worked out, which any job of that cluster has too if it has no attribute
@@ -28,7 +36,7 @@ struct classes {
     GHashTable *by_payer; /* a GSequence of classes for each */
     GQueue changed;
     struct plain_class plain;
-    job_id unfiled_from;
+    struct piles unfiled;
     GHashTable *reviewed_sets; /* by a job_id of each, or of its cluster */
 };
 
@@ -115,14 +123,18 @@ static struct classad *class_ad_of(const struct classes *classes, const struct c
     return class_ad_make(job, &classes->reads, reads);
 }
 
-/* Takes over the ad. */
-static struct job_class *class_of(struct classes *classes, const char *owner, struct classad *ad)
+/* Takes over the ad. NULL if there is no room for that class, and the job is to be held. */
+static struct job_class *class_of(struct classes *classes, const struct job *job,
+                                  struct classad *ad)
 {
+    const char *owner = job->cluster->owner;
+    enum excess excess = EXCESS_NONE;
     GString *key = g_string_new(owner);
     struct job_class *class;
 
     classad_print(key, ad, CLASSAD_NEW);
-    if (!(class = g_hash_table_lookup(classes->by_key, key->str))) {
+    if (!(class = g_hash_table_lookup(classes->by_key, key->str)) &&
+        !(excess = budget_take_view(budget_of(classes->schedd, owner), key->len))) {
         class = g_new(struct job_class, 1);
         *class = (struct job_class){
             .id = classes->schedd->next_serial++,
@@ -137,9 +149,16 @@ static struct job_class *class_of(struct classes *classes, const char *owner, st
         g_hash_table_insert(classes->by_id, &class->id, class);
         g_hash_table_insert(classes->by_key, class->key, class);
     }
+    if (job->state == JOB_IDLE)
+        budgets_note_excess(classes->schedd, job, excess);
     g_string_free(key, TRUE);
     classad_unref(ad);
     return class;
+}
+
+static void return_view(const struct classes *classes, const struct job_class *class)
+{
+    budget_return_view(budget_of(classes->schedd, class->owner), strlen(class->key));
 }
 
 /* Call it when the class's first job has changed. */
@@ -198,11 +217,12 @@ void classes_add(struct classes *classes, struct job *job, const struct classad 
     if (!class || plain->cluster != job->cluster->id || variety_is_read(ad, &plain->reads)) {
         classad_reads_clear(&plain->reads);
         classad_reads_init(&plain->reads);
-        class = class_of(classes, job->cluster->owner, class_ad_of(classes, ad, &plain->reads));
-        plain->class_id = class->id;
-        plain->cluster = variety_is_read(ad, &plain->reads) ? 0 : job->cluster->id;
+        class = class_of(classes, job, class_ad_of(classes, ad, &plain->reads));
+        plain->class_id = class ? class->id : 0;
+        plain->cluster = !class || variety_is_read(ad, &plain->reads) ? 0 : job->cluster->id;
     }
-    file(classes, class, job, priority_of(ad));
+    if (class)
+        file(classes, class, job, priority_of(ad));
 }
 
 void classes_remove(struct classes *classes, struct job *job)
@@ -257,24 +277,45 @@ void classes_review_set(struct classes *classes, const struct job *job)
     classes->schedd->world->wake(schedd_now_ms(classes->schedd), classes->schedd->context);
 }
 
+static struct set_job add_to_set(const struct classes *classes, struct job *job, struct set *set)
+{
+    struct classad *ad = queue_job_ad(classes->schedd->queue, job);
+    struct set_job added = { job, .nodes = parallel_nodes(ad) };
+    struct classad_reads reads;
+    struct classad *class_ad;
+
+    classad_reads_init(&reads);
+    class_ad = class_ad_of(classes, ad, &reads);
+    added.part = set_add_job(set, ad, class_ad);
+    classad_reads_clear(&reads);
+    classad_unref(class_ad);
+    classad_unref(ad);
+    return added;
+}
+
 GArray *classes_read_set(struct classes *classes, struct job *first, struct set *set)
 {
     GArray *jobs = g_array_new(FALSE, FALSE, sizeof(struct set_job));
 
     for (struct job *job = first; job; job = next_in_set(classes, job)) {
-        struct classad *ad = queue_job_ad(classes->schedd->queue, job);
-        struct classad_reads reads;
-        struct classad *class_ad;
+        struct set_job added = add_to_set(classes, job, set);
 
-        classad_reads_init(&reads);
-        class_ad = class_ad_of(classes, ad, &reads);
-        g_array_append_vals(
-            jobs, &(struct set_job){ job, set_add_job(set, ad, class_ad), parallel_nodes(ad) }, 1);
-        classad_reads_clear(&reads);
-        classad_unref(class_ad);
-        classad_unref(ad);
+        g_array_append_val(jobs, added);
     }
     return jobs;
+}
+
+/* A set is read in one go. False if that takes too long. */
+static bool read_set_in_time(const struct classes *classes, struct job *first, struct set *set)
+{
+    int64_t stop_at = classad_work() + SET_STEPS;
+
+    for (struct job *job = first; job; job = next_in_set(classes, job)) {
+        stop_at += SET_STEPS_PER_JOB - STEPS_PER_PART * add_to_set(classes, job, set).part;
+        if (set->parts->len > SET_MOST_PARTS || classad_work() > stop_at)
+            return false;
+    }
+    return true;
 }
 
 /* NULL unless all of the set's jobs are idle. */
@@ -292,20 +333,45 @@ static struct job *first_of_idle_set(const struct classes *classes, job_id id)
     return first;
 }
 
-static void file_set(struct classes *classes, struct job *first, int lacking_slots)
+/* Its parts may share one large expression, of which its class has a copy for each. */
+static bool is_too_large(const struct set *set)
 {
-    struct set set = { 0 };
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint i = 1; i < set->parts->len && text->len <= VIEW_MOST_BYTES; i++)
+        classad_print(text, set_part_at(set, i)->ad, CLASSAD_NEW);
+    return text->len > VIEW_MOST_BYTES;
+}
+
+static void file_as(struct classes *classes, struct job *first, struct set *set, int lacking_slots)
+{
+    struct job_class *class;
     struct classad *ad;
 
-    g_array_unref(classes_read_set(classes, first, &set));
     if (lacking_slots > 0)
-        dispatch_shape_growth(classes->schedd->dispatch, first, &set);
+        dispatch_shape_growth(classes->schedd->dispatch, first, set);
+    if (!(class = class_of(classes, first, set_class_ad(set))))
+        return;
     ad = queue_job_ad(classes->schedd->queue, first);
-    file(classes, class_of(classes, first->cluster->owner, set_class_ad(&set)), first,
-         priority_of(ad));
-    first->class->lacking_slots = lacking_slots;
+    file(classes, class, first, priority_of(ad));
+    class->lacking_slots = lacking_slots;
     classad_unref(ad);
+}
+
+static void file_set(struct classes *classes, struct job *first, int lacking_slots)
+{
+    struct spending spending = budget_spend(classes->schedd, first->cluster->owner);
+    struct set set = { 0 };
+
+    if (!read_set_in_time(classes, first, &set))
+        budgets_note_excess(classes->schedd, first, EXCESS_SET);
+    else if (is_too_large(&set))
+        budgets_note_excess(classes->schedd, first, EXCESS_VIEW);
+    else
+        file_as(classes, first, &set, lacking_slots);
     set_clear(&set);
+    if (!purse_close(spending))
+        budgets_note_excess(classes->schedd, first, EXCESS_STEPS);
 }
 
 static gboolean review_set(void *id, void *value XP_UNUSED, void *context)
@@ -374,6 +440,7 @@ static void take_in_quickly(struct classes *classes, struct job *job, struct for
 {
     const struct job *earlier = forerunner->job;
     bool is_kin = !job->has_changed && earlier && earlier->cluster == job->cluster;
+    struct spending spending;
 
     if (is_kin && forerunner->stands_for_others) {
         if (earlier->class && !job->class)
@@ -381,47 +448,94 @@ static void take_in_quickly(struct classes *classes, struct job *job, struct for
         policy_watch_like(job, earlier);
         return;
     }
+    spending = budget_spend(classes->schedd, job->cluster->owner);
     take_in(classes, job);
     if (!job->has_changed && !is_kin)
         *forerunner = (struct forerunner){ job, stands_for_others(classes, job) };
+    if (!purse_close(spending))
+        budgets_note_excess(classes->schedd, job, EXCESS_STEPS);
+    if (budgets_last_noted(classes->schedd, job)) /* each of its like must be held as well */
+        forerunner->stands_for_others = false;
+}
+
+/* Of one turn's filing. */
+struct slice {
+    int jobs;
+    int64_t until_ms;
+    int64_t stop_at; /* of classad_work() */
+};
+
+static bool slice_is_over(const struct slice *slice, const struct schedd *schedd)
+{
+    return classad_work() >= slice->stop_at ||
+           (slice->jobs >= SLICE_JOBS && slice->jobs % JOBS_A_GLANCE == 0 &&
+            schedd_now_ms(schedd) >= slice->until_ms);
+}
+
+/* Returns whether it is done. */
+static bool file_pile(struct classes *classes, struct pile *pile, struct slice *slice)
+{
+    struct forerunner forerunner = { 0 };
+
+    for (; !slice_is_over(slice, classes->schedd); slice->jobs++) {
+        struct job *job = pile_take(pile, classes->schedd->queue);
+
+        if (!job)
+            return true;
+        if (!(job->class && job->group))
+            take_in_quickly(classes, job, &forerunner);
+        if (g_hash_table_size(classes->reviewed_sets) >= SETS_AT_ONCE)
+            classes_file_sets(classes);
+    }
+    return false;
+}
+
+static void end_pile(struct classes *classes, struct pile *pile)
+{
+    while (pile->withheld.length > 0)
+        g_queue_push_tail_link(&classes->changed, g_queue_pop_head_link(&pile->withheld));
+    piles_remove(&classes->unfiled, pile);
 }
 
 static void file_jobs(struct classes *classes)
 {
     struct schedd *schedd = classes->schedd;
-    struct forerunner forerunner = { 0 };
-    int64_t until_ms;
+    struct slice slice = { .until_ms = schedd_now_ms(schedd) + SLICE_MS,
+                           .stop_at = classad_work() + SLICE_STEPS };
 
-    if (classes->unfiled_from == ALL_FILED)
-        return;
-    until_ms = schedd_now_ms(schedd) + SLICE_MS;
-    for (int i = 0; classes->unfiled_from != ALL_FILED; i++) {
-        struct job *job = queue_job_from(schedd->queue, classes->unfiled_from);
+    for (GList *next = classes->unfiled.turns.head; next;) {
+        struct pile *pile = next->data;
+        struct pace *pace = &budget_of(schedd, pile->owner)->filing;
 
-        if (i >= SLICE_JOBS && i % JOBS_A_GLANCE == 0 && schedd_now_ms(schedd) >= until_ms) {
-            schedd->world->wake(until_ms, schedd->context);
-            break;
+        next = next->next;
+        if (pace_is_resting(pace, schedd))
+            continue;
+        if (file_pile(classes, pile, &slice)) {
+            end_pile(classes, pile);
+            continue;
         }
-        classes->unfiled_from = job ? job->id + 1 : ALL_FILED;
-        if (job && !(job->class && job->group))
-            take_in_quickly(classes, job, &forerunner);
+        pace_note_overrun(pace, schedd, classad_work() - slice.stop_at);
+        piles_put_last(&classes->unfiled, pile);
+        schedd->world->wake(0, schedd->context);
+        break;
     }
 }
 
 void classes_file_slice(struct classes *classes)
 {
-    file_jobs(classes);
+    if (classes->unfiled.turns.length > 0)
+        file_jobs(classes);
     classes_file_sets(classes);
 }
 
-bool classes_are_filed(const struct classes *classes)
+void classes_add_cluster(struct classes *classes, const struct cluster *cluster)
 {
-    return classes->unfiled_from == ALL_FILED;
+    piles_add(&classes->unfiled, cluster);
 }
 
-void classes_add_from(struct classes *classes, job_id first)
+void classes_add_all(struct classes *classes)
 {
-    classes->unfiled_from = MIN(classes->unfiled_from, first);
+    piles_add_all(&classes->unfiled, classes->schedd->queue);
 }
 
 static void unfile_job(void *data, void *context XP_UNUSED)
@@ -432,8 +546,9 @@ static void unfile_job(void *data, void *context XP_UNUSED)
     job->place = NULL;
 }
 
-static void unfile_class(void *id XP_UNUSED, void *class, void *context XP_UNUSED)
+static void unfile_class(void *id XP_UNUSED, void *class, void *classes)
 {
+    return_view(classes, class);
     g_sequence_foreach(((struct job_class *)class)->jobs, unfile_job, NULL);
 }
 
@@ -446,12 +561,14 @@ void classes_set_reads(struct classes *classes, const char *const *names, bool a
         grew |= machine_reads_add(&classes->reads, *names);
     if (!grew)
         return;
-    g_hash_table_foreach(classes->by_id, unfile_class, NULL);
+    g_hash_table_foreach(classes->by_id, unfile_class, classes);
+    for (GList *each = classes->unfiled.turns.head; each; each = each->next)
+        g_queue_clear(&((struct pile *)each->data)->withheld);
     g_queue_clear(&classes->changed);
     g_hash_table_remove_all(classes->by_payer);
     g_hash_table_remove_all(classes->by_key);
     g_hash_table_remove_all(classes->by_id);
-    classes->unfiled_from = 0;
+    classes_add_all(classes);
 }
 
 /* Finding */
@@ -493,7 +610,13 @@ void classes_change_all(struct classes *classes)
 
 struct job_class *classes_next_change(struct classes *classes)
 {
-    return g_queue_peek_head(&classes->changed);
+    struct job_class *class;
+    struct pile *pile;
+
+    while ((class = g_queue_peek_head(&classes->changed)) && class->told.count == 0 &&
+           (pile = piles_find(&classes->unfiled, class->owner)))
+        g_queue_push_tail_link(&pile->withheld, g_queue_pop_head_link(&classes->changed));
+    return class;
 }
 
 void classes_end_change(struct classes *classes)
@@ -502,6 +625,7 @@ void classes_end_change(struct classes *classes)
 
     class->changed = false;
     if (class->count == 0) {
+        return_view(classes, class);
         g_hash_table_remove(classes->by_key, class->key);
         g_hash_table_remove(classes->by_id, &class->id);
     }
@@ -515,12 +639,14 @@ struct classes *classes_new(struct schedd *schedd)
         .schedd = schedd,
         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, class_free),
         .reviewed_sets = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-        .by_key = g_hash_table_new(g_str_hash, g_str_equal),
+        .by_key = g_hash_table_new(xp_hash_text, g_str_equal),
         .by_payer =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
     };
     machine_reads_init(&classes->reads);
     classad_reads_init(&classes->plain.reads);
+    piles_init(&classes->unfiled);
+    classes_add_all(classes);
     return classes;
 }
 
@@ -528,6 +654,7 @@ void classes_free(struct classes *classes)
 {
     classad_reads_clear(&classes->plain.reads);
     machine_reads_clear(&classes->reads);
+    piles_clear(&classes->unfiled);
     g_queue_clear(&classes->changed);
     g_hash_table_unref(classes->by_payer);
     g_hash_table_unref(classes->reviewed_sets);

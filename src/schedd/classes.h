@@ -2,7 +2,8 @@
  *
  * Jobs run in the order of JobPrio, then of id. A workflow's all have its place in that order, and
  * among them the longest path goes first. Finding a job's class means reading its ad, so
- * when many jobs need it at once they are filed a slice in each turn. */
+ * when many jobs need it at once they are filed a slice in each turn, and their owners
+ * take turns. A job whose class is too large is not filed, but held. */
 #ifndef XP_SCHEDD_CLASSES_H
 #define XP_SCHEDD_CLASSES_H
 
@@ -54,10 +55,10 @@ void classes_review_set(struct classes *classes, const struct job *job);
 void classes_file_sets(struct classes *classes);
 /* Fills a zeroed set for a job that is filed as one. Returns its jobs, as struct set_job. */
 GArray *classes_read_set(struct classes *classes, struct job *first, struct set *set);
-/* Has the slices to come file the idle jobs from this id on, and show all of them to policy.h. */
-void classes_add_from(struct classes *classes, job_id first);
+/* These have the slices to come file the idle jobs, and show all to policy.h. */
+void classes_add_cluster(struct classes *classes, const struct cluster *cluster);
+void classes_add_all(struct classes *classes);
 void classes_file_slice(struct classes *classes);
-bool classes_are_filed(const struct classes *classes);
 /* Files all jobs anew if machines now read more of them. `names` is NULL-ended. */
 void classes_set_reads(struct classes *classes, const char *const *names, bool anything);
 
@@ -70,7 +71,8 @@ struct job_class *job_class_next(const struct job_class *class);
 struct job *job_class_first_job(const struct job_class *class);
 
 /* The classes that have changed, in turn. One that is empty is freed when it is dealt with, so a
- * class that was found is valid until then. */
+ * class that was found is valid until then. One that the matchmaker has not heard of waits while
+ * its owner's jobs are being filed, since the best of them may come last. */
 struct job_class *classes_next_change(struct classes *classes);
 void classes_end_change(struct classes *classes);
 /* Marks all classes as changed, and as unknown to the matchmaker. */

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "classad/footprint.h"
 #include "classad/plain.h"
 #include "job/job_attributes.h"
 #include "schedd/admission.h"
+#include "schedd/budgets.h"
 #include "schedd/classes.h"
 #include "schedd/lessons.h"
 #include "schedd/outbox.h"
@@ -12,7 +14,10 @@
 #include "schedd/workflow_rows.h"
 #include "schedd/workflows.h"
 
-enum { LONGEST_LABEL = 4096 }; /* of a batch's name or command, as summaries show it */
+enum { LONGEST_LABEL = 4096 };     /* of a batch's name or command, as summaries show it */
+enum { SCHEDDS_BYTES = 64 << 10 }; /* of text, for the attributes that are added here */
+/* About what these take in memory, apart from their text */
+enum { DRAFT_BYTES = 2048, LOG_RUN_BYTES = 64, NODE_BYTES = 256 };
 
 /* Jobs in a row that share an event log. */
 struct log_run {
@@ -25,6 +30,7 @@ struct log_run {
  * reads, and are stored as they come. */
 struct model {
     char *text;
+    size_t largest; /* of its texts so far */
     bool stands_for_its_like;
     enum job_state state;
     char *log;
@@ -34,6 +40,8 @@ struct cluster_draft {
     struct schedd *schedd;
     struct draft_origin origin;
     struct xp_error *refusal;
+    struct budget *budget;
+    int64_t bytes; /* that it counts for there */
     bool published;
     struct classad *ad;
     size_t ad_bytes;
@@ -54,6 +62,13 @@ static void clear_log_run(void *run)
     g_free(((struct log_run *)run)->path);
 }
 
+/* Past the limit, the submit is refused. */
+static void take_memory(struct cluster_draft *draft, int64_t bytes)
+{
+    if (budget_take_memory(draft->schedd, draft->budget, bytes, draft->refusal) == 0)
+        draft->bytes += bytes;
+}
+
 struct cluster_draft *cluster_draft_new(struct schedd *schedd, const struct draft_origin *origin)
 {
     struct cluster_draft *draft = g_new(struct cluster_draft, 1);
@@ -62,11 +77,13 @@ struct cluster_draft *cluster_draft_new(struct schedd *schedd, const struct draf
         .schedd = schedd,
         .origin = *origin,
         .refusal = &origin->review->refusal,
+        .budget = budget_of(schedd, origin->owner),
         .states = g_byte_array_new(),
         .logs = g_array_new(FALSE, FALSE, sizeof(struct log_run)),
         .variety = classad_new(),
     };
     g_array_set_clear_func(draft->logs, clear_log_run);
+    take_memory(draft, DRAFT_BYTES);
     return draft;
 }
 
@@ -86,6 +103,7 @@ void cluster_draft_free(struct cluster_draft *draft)
         return;
     if (!draft->published)
         cluster_draft_drop_rows(draft->schedd->db, draft->origin.id);
+    draft->budget->request_bytes -= draft->bytes;
     classad_unref(draft->ad);
     g_free(draft->batch_name);
     g_free(draft->command);
@@ -106,15 +124,25 @@ int cluster_draft_size(const struct cluster_draft *draft)
 
 /* Ads */
 
-static struct classad *parse_ad(const char *text, struct xp_error *err)
+/* Also due for an ad as it is stored, which may be several times as long as it was sent. */
+static int check_size(size_t size, size_t slack, struct xp_error *err)
 {
+    if (size <= JOB_AD_MAX_SIZE + slack)
+        return 0;
+    return xp_fail(err, "a job's attributes are over the limit of %d MiB", JOB_AD_MAX_SIZE >> 20);
+}
+
+static struct classad *parse_ad(const struct cluster_draft *draft, const char *text)
+{
+    struct xp_error *err = draft->refusal;
     struct classad *ad;
 
-    if (strlen(text) > JOB_AD_MAX_SIZE) {
-        xp_fail(err, "a job's attributes are over the limit of %d MiB", JOB_AD_MAX_SIZE >> 20);
+    if (check_size(strlen(text), 0, err) < 0)
         return NULL;
-    }
-    if (!(ad = classad_parse(text, CLASSAD_NEW, err))) {
+    classad_lend_names(&draft->budget->name_bytes_left);
+    ad = classad_parse(text, CLASSAD_NEW, err);
+    classad_lend_names(NULL);
+    if (!ad) {
         xp_wrap(err, "the schedd cannot read a job's ad");
         return NULL;
     }
@@ -174,12 +202,14 @@ static int take_cluster_ad(struct cluster_draft *draft, struct frame *in)
         return -1;
     if (cluster != 0 && cluster != draft->origin.id) {
         xp_fail(draft->refusal, "the submit was interrupted for too long; submit again");
-    } else if ((draft->ad = parse_ad(text, draft->refusal))) {
+    } else if ((draft->ad = parse_ad(draft, text))) {
         add_schedd_attributes(draft);
         stored = classad_to_text(draft->ad);
         draft->ad_bytes = strlen(stored);
-        db_write(draft->schedd->db, "INSERT INTO cluster_ads VALUES (?, ?)",
-                 DB_VALUES(DB_INT(draft->origin.id), DB_TEXT(stored)));
+        take_memory(draft, (int64_t)classad_footprint(draft->ad));
+        if (check_size(draft->ad_bytes, SCHEDDS_BYTES, draft->refusal) == 0)
+            db_write(draft->schedd->db, "INSERT INTO cluster_ads VALUES (?, ?)",
+                     DB_VALUES(DB_INT(draft->origin.id), DB_TEXT(stored)));
     }
     return 0;
 }
@@ -193,6 +223,12 @@ static char *label(const struct classad *ad, const char *name)
     return shown;
 }
 
+static void add_log_run(struct cluster_draft *draft, int proc, const char *path)
+{
+    take_memory(draft, LOG_RUN_BYTES + (int64_t)strlen(path));
+    g_array_append_vals(draft->logs, &(struct log_run){ g_strdup(path), proc, 1 }, 1);
+}
+
 static void note_log(struct cluster_draft *draft, int proc, const char *path)
 {
     struct log_run *last = draft->logs->len > 0
@@ -203,7 +239,7 @@ static void note_log(struct cluster_draft *draft, int proc, const char *path)
         last->count < LOG_ENTRY_MAX_COUNT && strcmp(last->path, path) == 0)
         last->count++;
     else if (path)
-        g_array_append_vals(draft->logs, &(struct log_run){ g_strdup(path), proc, 1 }, 1);
+        add_log_run(draft, proc, path);
 }
 
 /* A workflow is in the queue itself, so a node never has all of its owner's room. */
@@ -262,6 +298,18 @@ static bool stands_for_its_like(const struct cluster_draft *draft, const struct 
     return stands;
 }
 
+static void set_model_text(struct cluster_draft *draft, char *text)
+{
+    size_t size = strlen(text);
+
+    if (size > draft->model.largest)
+        take_memory(draft, (int64_t)(size - draft->model.largest));
+    draft->model.largest = MAX(size, draft->model.largest);
+    check_size(size, SCHEDDS_BYTES, draft->refusal);
+    g_free(draft->model.text);
+    draft->model.text = text;
+}
+
 /* A cluster's first job has nothing of its own and is often its only one, so it stands for none. */
 static void adopt_model(struct cluster_draft *draft, struct classad *ad, bool is_new_kind)
 {
@@ -272,8 +320,7 @@ static void adopt_model(struct cluster_draft *draft, struct classad *ad, bool is
     if (draft->origin.earlier_try && !draft->graph)
         lessons_apply(draft->schedd, ad, job_id_make(draft->origin.earlier_try, proc));
     variety_add(draft->variety, ad);
-    g_free(model->text);
-    model->text = classad_to_text(ad);
+    set_model_text(draft, classad_to_text(ad));
     classad_set_int(ad, "ProcId", proc);
     model->state = admit(draft, ad);
     g_free(model->log);
@@ -301,7 +348,7 @@ static int take_job_ad(struct cluster_draft *draft, struct frame *in)
               classad_text_is_like(text, draft->model.text);
     if (is_like && draft->model.stands_for_its_like) {
         store_job(draft, text);
-    } else if ((ad = parse_ad(text, draft->refusal))) {
+    } else if ((ad = parse_ad(draft, text))) {
         adopt_model(draft, ad, !is_like);
         store_job(draft, draft->model.text);
         classad_unref(ad);
@@ -320,6 +367,7 @@ static int take_charter(struct cluster_draft *draft, struct frame *in)
         return -1;
     draft->graph = graph_new();
     charter_init(&draft->charter);
+    take_memory(draft, (int64_t)fields.size);
     if (charter_read(&draft->charter, fields, draft->refusal) == 0)
         workflow_rows_add(draft->schedd->db, draft->origin.id, draft->origin.uid,
                           draft->charter.text[CHARTER_IDENTITY], fields);
@@ -338,15 +386,14 @@ static int take_node(struct cluster_draft *draft, struct frame *in)
         (draft->node_bytes += size) > WORKFLOW_MAX_SIZE || progress->is_void || progress->is_busy ||
         (progress->stage != STAGE_FRESH && progress->stage < STAGE_SUCCEEDED))
         return -1;
+    take_memory(draft, NODE_BYTES + 2 * (int64_t)record.definition.size);
     if ((number = record_add_node(&record, draft->graph, draft->refusal)) >= 0)
         workflow_rows_add_node(draft->schedd->db, draft->origin.id, number, &record);
     return 0;
 }
 
-int cluster_draft_take(struct cluster_draft *draft, struct frame *in)
+static int take(struct cluster_draft *draft, struct frame *in)
 {
-    if (*draft->refusal->text)
-        return 0;
     switch (in->type) {
     case MSG_JOB_AD:
         return take_job_ad(draft, in);
@@ -357,6 +404,20 @@ int cluster_draft_take(struct cluster_draft *draft, struct frame *in)
     default:
         return take_node(draft, in);
     }
+}
+
+int cluster_draft_take(struct cluster_draft *draft, struct frame *in)
+{
+    struct spending spending;
+    int rc;
+
+    if (*draft->refusal->text)
+        return 0;
+    spending = purse_open(&draft->budget->jobs, schedd_now_ms(draft->schedd));
+    rc = take(draft, in);
+    if (!purse_close(spending))
+        xp_fail(draft->refusal, "a job's " PURSE_EXCESS);
+    return rc;
 }
 
 /* Publishing */
@@ -417,5 +478,5 @@ void cluster_draft_publish(struct cluster_draft *draft)
         workflows_start(schedd->workflows, origin->id, &draft->charter,
                         g_steal_pointer(&draft->graph));
     else
-        classes_add_from(schedd->classes, job_id_make(origin->id, 0));
+        classes_add_cluster(schedd->classes, queue_cluster(schedd->queue, origin->id));
 }

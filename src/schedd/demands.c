@@ -101,16 +101,15 @@ static void send_demand(const struct demands *demands, struct job_class *class)
     demand_put(out, told);
 }
 
-/* Nothing goes while jobs are being filed, since the best of them may come last. Lowered demands go
- * before offers, or the matchmaker would grant again for jobs that have a claim. */
+/* Lowered demands go before offers, or the matchmaker would grant again for jobs that have a claim.
+ */
 void demands_send(struct demands *demands)
 {
     struct classes *classes = demands->schedd->classes;
 
     for (struct job_class *class; (class = classes_next_change(classes));
          classes_end_change(classes)) {
-        if (!classes_are_filed(classes) ||
-            (demands->conn && !demands->schedd->world->has_room(demands->conn)))
+        if (demands->conn && !demands->schedd->world->has_room(demands->conn))
             return;
         send_demand(demands, class);
     }

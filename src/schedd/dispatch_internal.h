@@ -23,6 +23,7 @@ struct dispatch {
     bool draining;              /* also while it is stopping */
     bool stopping;
     int local_running[2]; /* by whether they are of the scheduler universe */
+    int64_t local_looks;
     int64_t local_resumes_ms;
 };
 

@@ -8,6 +8,7 @@
 #include "job/job_usage.h"
 #include "job/parallel.h"
 #include "schedd/avoidance.h"
+#include "schedd/budgets.h"
 #include "schedd/classes.h"
 #include "schedd/growth.h"
 #include "schedd/notices.h"
@@ -170,7 +171,14 @@ static char *judge_exit(struct classad *ad, struct job_news *news)
     char *reason;
 
     note_exit(ad, news->outcome);
-    if (!(rule = rules_judge_exit(ad)))
+    rule = rules_judge_exit(ad);
+    if (classad_ration_is_spent()) { /* the policy may have wanted it kept */
+        news->trigger = ON_EXIT_HOLD;
+        news->hold_code = JOB_HELD_BY_SYSTEM_POLICY;
+        news->reason = reason = g_strdup(excess_text(EXCESS_STEPS));
+        return reason;
+    }
+    if (!rule)
         return NULL;
     news->trigger = rule->trigger;
     news->hold_code = rule->hold_code;
@@ -217,7 +225,9 @@ static char *judge_eviction(struct classad *ad, struct job_news *news)
     return reason;
 }
 
-static void store(struct schedd *schedd, struct job *job, enum job_state state, struct classad *ad)
+/* Ends the spending that the change began with. */
+static void store(struct schedd *schedd, struct job *job, enum job_state state, struct classad *ad,
+                  struct spending spending)
 {
     struct job_step step = { job->id, job->cluster->tie, job->state, state, ad };
     bool needs_set = parallel_needs_set(ad);
@@ -231,11 +241,12 @@ static void store(struct schedd *schedd, struct job *job, enum job_state state, 
     stays = queue_move(schedd->queue, job, state, ad, schedd_wall_s(schedd));
     workflows_note_job(schedd->workflows, &step);
     sessions_note_change(schedd->sessions, job_id_cluster(step.id));
-    if (!stays)
-        return;
-    if (state == JOB_IDLE && !needs_set)
+    if (stays && state == JOB_IDLE && !needs_set)
         classes_add(schedd->classes, job, ad);
-    policy_watch(schedd->policy, job, ad);
+    if (stays)
+        policy_watch(schedd->policy, job, ad);
+    if (!purse_close(spending) && stays)
+        budgets_note_excess(schedd, job, EXCESS_STEPS);
 }
 
 const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
@@ -244,10 +255,12 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
     const struct job_move *move = job_state_move(job->state, news->trigger);
     struct job_news judged = *news;
     g_autofree char *reason = NULL;
+    struct spending spending;
     struct classad *ad;
 
     if (!move)
         return NULL;
+    spending = budget_spend(schedd, job->cluster->owner);
     ad = queue_job_ad(schedd->queue, job);
     job->attempt += news->trigger == ON_DISPATCH;
     if (news->outcome && classad_lookup(ad, "RemoteHost"))
@@ -262,7 +275,7 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
         move = job_state_move(job->state, judged.trigger);
     note_news(ad, move, &judged);
     notices_add(schedd, job, ad, move, &judged);
-    store(schedd, job, move->to, ad);
+    store(schedd, job, move->to, ad, spending);
     classad_unref(ad);
     return move;
 }
@@ -277,7 +290,7 @@ bool lifecycle_edit(struct schedd *schedd, struct job *job, const struct classad
     classad_update(ad, edits);
     text = classad_to_text(ad);
     if ((fits = strlen(text) <= JOB_AD_MAX_SIZE))
-        store(schedd, job, job->state, ad);
+        store(schedd, job, job->state, ad, budget_spend(schedd, job->cluster->owner));
     classad_unref(ad);
     classad_unref(stored);
     return fits;
@@ -292,12 +305,13 @@ static void raise_to(struct classad *ad, const char *name, int64_t value)
 void lifecycle_note_usage(struct schedd *schedd, struct job *job, const struct usage *usage)
 {
     struct classad *ad = queue_job_ad(schedd->queue, job);
+    struct spending spending = budget_spend(schedd, job->cluster->owner);
 
     job_set_usage(ad, usage);
     note_cpu(ad, usage->user_cpu_us, usage->system_cpu_us);
     raise_to(ad, "RunUserCpuMicroseconds", usage->user_cpu_us);
     raise_to(ad, "RunSysCpuMicroseconds", usage->system_cpu_us);
-    store(schedd, job, job->state, ad);
+    store(schedd, job, job->state, ad, spending);
     classad_unref(ad);
 }
 
@@ -313,7 +327,7 @@ void lifecycle_note_suspension(struct schedd *schedd, struct job *job, int proce
             count(ad, "TotalSuspensions");
         }
         notices_add_suspension(schedd, job, ad, processes, wall_s);
-        store(schedd, job, job->state, ad);
+        store(schedd, job, job->state, ad, budget_spend(schedd, job->cluster->owner));
     }
     classad_unref(ad);
 }

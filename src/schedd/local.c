@@ -3,10 +3,12 @@
  * They need no match. Each goes to this host's startd on a claim that takes nothing from the
  * machine, while its universe's START expression allows. */
 #include "match/submit_host.h"
+#include "schedd/budgets.h"
 #include "schedd/dispatch_internal.h"
 
 /* For expressions that read the clock, and after the startd has turned a job away. */
 enum { LOOK_AGAIN_MS = 1000 };
+enum { OWNERS_STEPS = 1000000, CLASS_STEPS = 30 }; /* in one look at all classes */
 
 void local_count(struct dispatch *dispatch, struct job *job, int change)
 {
@@ -35,11 +37,36 @@ static bool may_start(const struct dispatch *dispatch, const struct job_class *c
     return classad_match(class->ad, host_ad);
 }
 
+/* An owner whose classes take too long is passed over for the rest of the look, and a while. */
+static bool may_start_in_time(const struct dispatch *dispatch, const struct job_class *class,
+                              struct classad *host_ad)
+{
+    struct schedd *schedd = dispatch->schedd;
+    struct budget *budget = budget_of(schedd, class->owner);
+    int64_t before = classad_work();
+    struct spending spending;
+    bool may;
+
+    if (pace_is_resting(&budget->starting, schedd))
+        return false;
+    if (budget->local_look != dispatch->local_looks)
+        budget->local_work = 0;
+    budget->local_look = dispatch->local_looks;
+    spending = budget_spend(schedd, class->owner);
+    may = may_start(dispatch, class, host_ad);
+    if (!purse_close(spending))
+        budgets_note_excess(schedd, job_class_first_job(class), EXCESS_STEPS);
+    budget->local_work += CLASS_STEPS + classad_work() - before;
+    if (budget->local_work > OWNERS_STEPS)
+        pace_note_overrun(&budget->starting, schedd, budget->local_work);
+    return may;
+}
+
 static struct job_class *next_class(const struct dispatch *dispatch, struct classad *host_ad)
 {
     struct job_class *class = classes_first(dispatch->schedd->classes, NULL);
 
-    while (class && !may_start(dispatch, class, host_ad))
+    while (class && !may_start_in_time(dispatch, class, host_ad))
         class = job_class_next(class);
     return class;
 }
@@ -57,6 +84,7 @@ void dispatch_start_local_jobs(struct dispatch *dispatch)
     host = host_summon(dispatch, schedd->settings.pool_host);
     if (!host->listed)
         return;
+    dispatch->local_looks++;
     host_ad = submit_host_ad(schedd->host_name);
     while (schedd->world->has_room(host->conn) && (class = next_class(dispatch, host_ad)))
         claims_run_alone(host, -schedd->next_serial++, class);

@@ -5,6 +5,8 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/attempts.c %D%/claims.c %D%/local.c %D%/dispatch.h %D%/dispatch_internal.h \
 	%D%/avoidance.c %D%/avoidance.h \
 	%D%/blame.c \
+	%D%/budgets.c %D%/budgets.h \
+	%D%/piles.c %D%/piles.h \
 	%D%/changes.c %D%/changes.h \
 	%D%/classes.c %D%/classes.h \
 	%D%/cluster_draft.c %D%/cluster_draft.h \

@@ -10,6 +10,7 @@
 #include "base/launch.h"
 #include "base/log.h"
 #include "config/pool_dir.h"
+#include "match/purse.h"
 #include "schedd/admission.h"
 #include "schedd/agents.h"
 #include "schedd/demands.h"
@@ -282,6 +283,7 @@ static void reload(void *context)
         .start_local = config_expr(config, "START_LOCAL_UNIVERSE"),
         .start_scheduler = config_expr(config, "START_SCHEDULER_UNIVERSE"),
         .admission = admission_new(config),
+        .request_bytes = config_int(config, "MAX_REQUEST_MEMORY_PER_USER") << 20,
         .history_jobs = config_int(config, "MAX_HISTORY_JOBS"),
         .history_s = config_int(config, "MAX_HISTORY_DAYS") * DAY_S,
     };
@@ -319,6 +321,7 @@ int main(void)
     struct daemon *daemon = &program->daemon;
 
     daemon_init(daemon, ROLE_SCHEDD, &hooks, program);
+    classad_meter.stray_steps = PURSE_STRAY_STEPS;
     program->alarm = task_new(daemon->loop, on_alarm, program);
     program->look_for_room = task_new(daemon->loop, look_for_room, program);
     program->reserve_path = g_build_filename(daemon->spool_dir, RESERVE_FILE, NULL);

@@ -1,7 +1,9 @@
 /* policy.h - applies the rules of rules.h to the queue.
  *
- * Jobs are grouped by all that their rules read, and a group is judged as one: when it is formed,
- * and at each interval only if time can change its verdict. A job without rules costs nothing. */
+ * An owner's jobs are grouped by all that their rules read, and a group is judged as one: when it
+ * is formed, and at each interval only if time can change its verdict. A job without rules costs
+ * nothing. Each owner's groups are judged a slice at a time, and one that is too costly has its
+ * jobs held. */
 #ifndef XP_SCHEDD_POLICY_H
 #define XP_SCHEDD_POLICY_H
 

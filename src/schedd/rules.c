@@ -14,13 +14,7 @@ enum {
 };
 
 /* HTCondor's values of HoldReasonCode. */
-enum {
-    BY_POLICY = 3,
-    MISSED_DEFERRAL = 20,
-    BY_SYSTEM_POLICY = 26,
-    JOB_TOO_LONG = 46,
-    EXECUTION_TOO_LONG = 47
-};
+enum { BY_POLICY = 3, MISSED_DEFERRAL = 20, JOB_TOO_LONG = 46, EXECUTION_TOO_LONG = 47 };
 enum { LONGEST_QUOTE = 500 };
 
 /* In HTCondor's order. As there, a hold that a user made is the user's to release. */
@@ -50,7 +44,8 @@ static const struct rule retry_at_exit = { "OnExitRemove", .trigger = ON_EXIT_RE
 /* The administrator's rules */
 
 static const struct rule site_kinds[] = {
-    { "SYSTEM_PERIODIC_HOLD", .states = ACTIVE, .trigger = ON_HOLD, .hold_code = BY_SYSTEM_POLICY },
+    { "SYSTEM_PERIODIC_HOLD", .states = ACTIVE, .trigger = ON_HOLD,
+      .hold_code = JOB_HELD_BY_SYSTEM_POLICY },
     { "SYSTEM_PERIODIC_REMOVE", .states = ACTIVE | HELD, .trigger = ON_REMOVE },
     { "SYSTEM_PERIODIC_RELEASE", .states = HELD, .trigger = ON_RELEASE, .is_paced = true },
     { "SYSTEM_PERIODIC_VACATE", .states = RUNNING, .trigger = ON_VACATE, .is_paced = true },

@@ -1,6 +1,7 @@
 #include "schedd/schedd.h"
 
 #include "schedd/agents.h"
+#include "schedd/budgets.h"
 #include "schedd/classes.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch.h"
@@ -16,6 +17,7 @@ void schedd_open(struct schedd *schedd)
     schema_migrate(schedd->db);
     intake_recover(schedd);
     schedd->queue = queue_load(schedd->db);
+    schedd->budgets = budgets_new();
     schedd->sessions = sessions_new();
     schedd->classes = classes_new(schedd);
     schedd->policy = policy_new(schedd);
@@ -36,6 +38,7 @@ void schedd_close(struct schedd *schedd)
     demands_free(schedd->demands);
     policy_free(schedd->policy);
     classes_free(schedd->classes);
+    budgets_free(schedd->budgets);
     queue_free(schedd->queue);
 }
 
@@ -46,6 +49,7 @@ void schedd_end_turn(struct schedd *schedd)
     dispatch_expire_leases(schedd->dispatch);
     classes_file_slice(schedd->classes);
     policy_apply(schedd->policy);
+    budgets_hold_excessive(schedd);
     workflows_advance(schedd->workflows);
     dispatch_start_gangs(schedd->dispatch);
     dispatch_review_gangs(schedd->dispatch);

@@ -37,7 +37,8 @@ struct schedd_settings {
     struct classad_expr *start_local;
     struct classad_expr *start_scheduler;
     struct admission *admission;
-    int64_t history_jobs; /* with this or the next, 0 is no limit */
+    int64_t request_bytes; /* for each user; 0 is no limit */
+    int64_t history_jobs;  /* with this or the next, 0 is no limit */
     int64_t history_s;
 };
 
@@ -50,6 +51,7 @@ struct schedd {
     struct db *db;
 
     struct queue *queue;       /* the jobs that have not ended */
+    struct budgets *budgets;   /* what each user may cost */
     struct classes *classes;   /* the idle ones, by what matching sees of them */
     struct policy *policy;     /* those with periodic expressions, by what these read */
     struct demands *demands;   /* what the matchmaker is told */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "job/public_ad.h"
+#include "schedd/budgets.h"
 
 static struct job_range *range_at(const struct scope *scope, guint index)
 {
@@ -45,10 +46,15 @@ int scope_get(struct scope *scope, const struct session *session, struct frame *
     job_selection_init(&scope->selection);
     job_selection_get(in, &scope->selection);
     merge_ranges(scope);
-    if (scope->selection.constraint &&
-        !(scope->constraint = classad_expr_parse(scope->selection.constraint, CLASSAD_NEW, err)))
-        return xp_wrap(err, "bad constraint");
-    return 0;
+    if (!scope->selection.constraint)
+        return 0;
+    if (strlen(scope->selection.constraint) > CONSTRAINT_MAX_SIZE)
+        return xp_fail(err, "the constraint is over the limit of %d MiB",
+                       CONSTRAINT_MAX_SIZE >> 20);
+    classad_lend_names(&session->budget->name_bytes_left);
+    scope->constraint = classad_expr_parse(scope->selection.constraint, CLASSAD_NEW, err);
+    classad_lend_names(NULL);
+    return scope->constraint ? 0 : xp_wrap(err, "bad constraint");
 }
 
 void scope_clear(struct scope *scope)
@@ -156,6 +162,16 @@ bool scope_names(struct scope *scope, job_id id, const char *owner)
            is_in_batch(scope, job_id_cluster(id), owner);
 }
 
+/* It has all the steps that any evaluation may take, so it selects the same jobs at any time. */
+static bool meets_constraint(const struct scope *scope, const struct classad *ad)
+{
+    int64_t outer = classad_ration_begin(CLASSAD_MAX_EVAL_STEPS);
+    bool meets = classad_expr_holds(scope->constraint, ad, NULL);
+
+    classad_ration_end(outer);
+    return meets;
+}
+
 /* The constraint sees no more than the client, or it could ask for a secret bit by bit. */
 struct classad *scope_admit(const struct scope *scope, job_id id, const char *owner,
                             struct classad *ad)
@@ -168,7 +184,7 @@ struct classad *scope_admit(const struct scope *scope, job_id id, const char *ow
 
     classad_unref(ad);
     classad_set_string(seen, "GlobalJobId", global_id);
-    if (!scope->constraint || classad_expr_holds(scope->constraint, seen, NULL))
+    if (!scope->constraint || meets_constraint(scope, seen))
         return seen;
     classad_unref(seen);
     return NULL;

@@ -1,5 +1,7 @@
 #include "schedd/sessions.h"
 
+#include "classad/footprint.h"
+#include "schedd/budgets.h"
 #include "schedd/changes.h"
 #include "schedd/intake.h"
 #include "schedd/listing.h"
@@ -7,13 +9,17 @@
 #include "schedd/workflows.h"
 
 enum { LISTING_LOOKS = 2000, LISTING_MS = 3 }; /* in one turn */
+enum { ANSWER_MS = 20, SMALL_REQUEST = 4096 };
 
 struct sessions {
     GQueue owed;          /* those that have an answer coming, and are awake */
     GHashTable *sleepers; /* a GQueue of the others for each cluster */
     GHashTable *keys;
-    int copiers;               /* of the database */
-    struct allowance listings; /* its time is 0 until the turn's first listing */
+    int copiers;                 /* of the database */
+    struct allowance listings;   /* its time is 0 until the turn's first listing */
+    const struct budget *lister; /* who had that last */
+    bool has_waiter;             /* another user has had none in this turn, */
+    bool had_waiter;             /* or in the last, and goes first */
 };
 
 struct sessions *sessions_new(void)
@@ -68,14 +74,18 @@ void session_answer_later(struct session *session, struct later later)
 struct allowance *session_allowance(struct session *session)
 {
     struct schedd *schedd = session->schedd;
-    struct allowance *listings = &schedd->sessions->listings;
+    struct sessions *sessions = schedd->sessions;
+    struct allowance *listings = &sessions->listings;
 
     if (!schedd->world->has_room(session->conn))
         return NULL;
-    if (!listings->until_ms)
+    if (!listings->until_ms && (!sessions->had_waiter || session->budget != sessions->lister))
         *listings = (struct allowance){ LISTING_LOOKS, schedd_now_ms(schedd) + LISTING_MS };
-    if (allowance_lasts(listings, schedd))
+    if (listings->until_ms && allowance_lasts(listings, schedd)) {
+        sessions->lister = session->budget;
         return listings;
+    }
+    sessions->has_waiter |= session->budget != sessions->lister;
     schedd->world->wake(0, schedd->context);
     return NULL;
 }
@@ -122,17 +132,37 @@ static void end_later(struct session *session)
     g_queue_unlink(&session->schedd->sessions->owed, &session->link);
     session->later.free(session->later.state);
     session->later = (struct later){ 0 };
+    session->budget->request_bytes -= session->later_bytes;
+    session->later_bytes = 0;
+}
+
+/* An answer that takes long, as one costly constraint does, makes its user's others wait. */
+static void try_answer(struct session *session)
+{
+    struct schedd *schedd = session->schedd;
+    struct pace *pace = &session->budget->answering;
+    int64_t began_ms = schedd_now_ms(schedd);
+    int64_t work = -classad_work();
+
+    if (pace_is_resting(pace, schedd))
+        return;
+    if (session->later.answer(session->later.state))
+        end_later(session);
+    work = MAX(work + classad_work(), (schedd_now_ms(schedd) - began_ms) * CLASSAD_STEPS_PER_MS);
+    if (work >= (int64_t)ANSWER_MS * CLASSAD_STEPS_PER_MS)
+        pace_note_overrun(pace, schedd, work);
 }
 
 void sessions_answer(struct sessions *sessions)
 {
     sessions->listings.until_ms = 0;
+    sessions->had_waiter = sessions->has_waiter;
+    sessions->has_waiter = false;
     for (GList *next = sessions->owed.head; next;) {
         struct session *session = next->data;
 
         next = next->next;
-        if (session->later.answer(session->later.state))
-            end_later(session);
+        try_answer(session);
     }
 }
 
@@ -147,6 +177,25 @@ static void set_copying(struct session *session, bool is_copying)
     db_keep_log(schedd->db, schedd->sessions->copiers > 0);
 }
 
+/* What a large one is parsed into stays in memory until it has been answered. */
+static int serve_selection(struct session *session, struct frame *in,
+                           int (*serve)(struct session *session, struct frame *in))
+{
+    int64_t size = in->end - in->at;
+    int64_t bytes = size > SMALL_REQUEST ? size * CLASSAD_MOST_BYTES_PER_CHARACTER : 0;
+    struct xp_error err;
+    int rc;
+
+    if (bytes > 0 && budget_take_memory(session->schedd, session->budget, bytes, &err) < 0)
+        return session_refuse(session, &err);
+    rc = serve(session, in);
+    if (session->later.answer)
+        session->later_bytes = bytes;
+    else
+        session->budget->request_bytes -= bytes;
+    return rc;
+}
+
 static int on_request(struct frame *in, void *context)
 {
     struct session *session = context;
@@ -156,15 +205,15 @@ static int on_request(struct frame *in, void *context)
     switch (in->type) {
     case MSG_LIST_JOBS:
     case MSG_LIST_BATCHES:
-        return listing_serve(session, in);
+        return serve_selection(session, in, listing_serve);
     case MSG_KEEP_LOG:
         set_copying(session, true);
         session_begin(session, MSG_DONE);
         return 0;
     case MSG_CHANGE:
-        return changes_serve(session, in);
+        return serve_selection(session, in, changes_serve);
     case MSG_WAIT:
-        return waiting_serve(session, in);
+        return serve_selection(session, in, waiting_serve);
     case MSG_FIND_WORKFLOW:
     case MSG_LIST_NODES:
     case MSG_RERUN_NODE:
@@ -202,5 +251,6 @@ struct session *sessions_welcome(struct schedd *schedd, struct conn *conn, uid_t
     *session = (struct session){
         schedd, conn, uid, g_intern_string(owner), .may_submit = true, .link.data = session
     };
+    session->budget = budget_of(schedd, session->owner);
     return session;
 }

@@ -33,8 +33,10 @@ struct session {
     bool is_copying; /* the database */
     struct intake *intake;
 
+    struct budget *budget;
     struct later later;
-    int sleeps_on; /* a cluster, or 0 */
+    int64_t later_bytes; /* that it counts for in the budget */
+    int sleeps_on;       /* a cluster, or 0 */
     GList link;
 };
 

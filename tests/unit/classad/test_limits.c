@@ -199,7 +199,7 @@ static void test_parsing_takes_new_names_from_an_allowance(void)
     classad_unref(ad_from("[ TheLastNewName = 1 ]"));
     classad_unref(ad_from("[ thelastNEWname = 2 ]"));
     CU_ASSERT_PTR_NULL(classad_parse("[ OneMoreNewName = 1 ]", CLASSAD_NEW, &err));
-    UNIT_ASSERT_CONTAINS(err.text, "one new attribute name too many");
+    UNIT_ASSERT_CONTAINS(err.text, "the limit on new attribute names");
     classad_lend_names(NULL);
     classad_unref(ad_from("[ OneMoreNewName = 1 ]"));
 }

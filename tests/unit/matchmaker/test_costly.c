@@ -9,21 +9,10 @@
 enum { PROMPT_STEPS = 15000000 };
 enum { PAST_THE_LIMIT = 24, COSTLY = 13 };
 
-/* Attributes after which Burn takes about 6 * 2^doublings steps on any machine, and is above 0. */
-static char *burning(int doublings, const char *more)
-{
-    GString *text = g_string_new("b0 = TARGET.TotalCpus; ");
-
-    for (int i = 1; i <= doublings; i++)
-        g_string_append_printf(text, "b%d = b%d + b%d; ", i, i - 1, i - 1);
-    g_string_append_printf(text, "Burn = b%d; %s", doublings, more);
-    return g_string_free(text, FALSE);
-}
-
 static struct batch *submit_burning(struct simulation *sim, const char *owner, int64_t count,
                                     int doublings, const char *more)
 {
-    g_autofree char *attributes = burning(doublings, more);
+    g_autofree char *attributes = unit_costly_attributes("TARGET.TotalCpus", doublings, more);
 
     return simulation_submit(sim, owner, count, HOUR, attributes);
 }
@@ -173,7 +162,7 @@ static void test_costly_classes_delay_no_other_users_recalls(void)
 
 static char *brief_for(const struct simulation *sim, const char *more, GPtrArray *causes)
 {
-    g_autofree char *attributes = burning(PAST_THE_LIMIT, more);
+    g_autofree char *attributes = unit_costly_attributes("TARGET.TotalCpus", PAST_THE_LIMIT, more);
     g_autofree char *text =
         g_strconcat("[Owner = \"ann\"; User = \"ann@lab\";", attributes, "]", NULL);
     struct classad *job = unit_ad(text);

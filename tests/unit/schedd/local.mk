@@ -3,6 +3,6 @@ check_PROGRAMS += %D%/test_schedd
 	%D%/test_policy.c
 %C%_test_schedd_SOURCES += %D%/test_edges.c %D%/test_elastic.c %D%/test_ending.c %D%/test_gangs.c \
 	%D%/test_second_chances.c %D%/test_listings.c %D%/test_sweeps.c
-%C%_test_schedd_SOURCES += %D%/test_vouching.c
+%C%_test_schedd_SOURCES += %D%/test_budgets.c %D%/test_vouching.c
 %C%_test_schedd_LDADD = src/schedd/libschedd.a $(UNIT_LIBS) $(STORE_LIBS)
 %C%_test_schedd_SOURCES += %D%/test_retention.c

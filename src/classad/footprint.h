@@ -1,0 +1,12 @@
+/* footprint.h - about how much memory an ad takes, which may be forty times its text. */
+#ifndef XP_CLASSAD_FOOTPRINT_H
+#define XP_CLASSAD_FOOTPRINT_H
+
+#include "classad/classad.h"
+
+enum { CLASSAD_MOST_BYTES_PER_CHARACTER = 48 };
+
+/* In bytes, without its parents, and as if it shared no expression. */
+size_t classad_footprint(const struct classad *ad);
+
+#endif

@@ -1,0 +1,162 @@
+#include "schedd/budgets.h"
+
+#include <inttypes.h>
+
+#include "job/job_attributes.h"
+#include "schedd/dispatch.h"
+#include "schedd/lifecycle.h"
+
+enum { SLICE_JOBS = 1000, SLICE_STEPS = 2000000 };
+enum { STEPS_PER_MS_OF_REST = CLASSAD_STEPS_PER_MS / 3, LONGEST_REST_MS = 2000 };
+
+struct offender {
+    job_id id;
+    enum excess excess;
+};
+
+struct budgets {
+    GHashTable *by_owner;
+    GQueue offenders;
+};
+
+struct budgets *budgets_new(void)
+{
+    struct budgets *budgets = g_new0(struct budgets, 1);
+
+    budgets->by_owner = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return budgets;
+}
+
+void budgets_free(struct budgets *budgets)
+{
+    g_hash_table_unref(budgets->by_owner);
+    g_queue_clear_full(&budgets->offenders, g_free);
+    g_free(budgets);
+}
+
+struct budget *budget_of(const struct schedd *schedd, const char *owner)
+{
+    struct budget *budget = g_hash_table_lookup(schedd->budgets->by_owner, owner);
+
+    if (!budget) {
+        budget = g_new(struct budget, 1);
+        *budget = (struct budget){ .name_bytes_left = NAMES_MOST_BYTES };
+        g_hash_table_insert(schedd->budgets->by_owner, (char *)owner, budget);
+    }
+    return budget;
+}
+
+/* Time */
+
+struct spending budget_spend(const struct schedd *schedd, const char *owner)
+{
+    return purse_open(&budget_of(schedd, owner)->jobs, schedd_now_ms(schedd));
+}
+
+bool pace_is_resting(const struct pace *pace, const struct schedd *schedd)
+{
+    return pace->rested_ms > 0 && !schedd_is_due(schedd, pace->rested_ms);
+}
+
+void pace_note_overrun(struct pace *pace, const struct schedd *schedd, int64_t work)
+{
+    if (work >= STEPS_PER_MS_OF_REST)
+        pace->rested_ms = schedd_now_ms(schedd) + MIN(work / STEPS_PER_MS_OF_REST, LONGEST_REST_MS);
+}
+
+/* Memory */
+
+static int64_t counted_bytes(size_t bytes)
+{
+    return MAX((int64_t)bytes - VIEW_FREE_BYTES, 0);
+}
+
+enum excess budget_take_view(struct budget *budget, size_t bytes)
+{
+    if (bytes > VIEW_MOST_BYTES)
+        return EXCESS_VIEW;
+    if (budget->view_bytes + counted_bytes(bytes) > VIEWS_MOST_BYTES)
+        return EXCESS_VIEWS;
+    budget->view_bytes += counted_bytes(bytes);
+    return EXCESS_NONE;
+}
+
+void budget_return_view(struct budget *budget, size_t bytes)
+{
+    budget->view_bytes -= counted_bytes(bytes);
+}
+
+int budget_take_memory(const struct schedd *schedd, struct budget *budget, int64_t bytes,
+                       struct xp_error *err)
+{
+    int64_t most = schedd->settings.request_bytes;
+
+    if (most > 0 && budget->request_bytes + bytes > most)
+        return xp_fail(err,
+                       "one user's submits and other requests under way may take at most %" PRId64
+                       " MiB of the schedd's memory (MAX_REQUEST_MEMORY_PER_USER); send less at a "
+                       "time",
+                       most >> 20);
+    budget->request_bytes += bytes;
+    return 0;
+}
+
+/* Holding */
+
+const char *excess_text(enum excess excess)
+{
+    switch (excess) {
+    case EXCESS_VIEW:
+        return "What matching or policy reads of the job is over the limit of 1 MiB; shorten its "
+               "expressions with xqedit, and release it";
+    case EXCESS_VIEWS:
+        return "The large expressions in which its owner's jobs differ are over the limit of 64 "
+               "MiB in all; release it when others have ended";
+    case EXCESS_SET:
+        return "The jobs that run as one with it are too costly to tell apart; the limit is 1,000 "
+               "kinds of job, of ordinary size";
+    default:
+        return "The job's " PURSE_EXCESS;
+    }
+}
+
+static bool may_be_held(const struct job *job)
+{
+    return !job_state_is_workflow(job->state) && job_state_status(job->state) != JOB_STATUS_HELD &&
+           job_state_move(job->state, ON_HOLD);
+}
+
+void budgets_note_excess(const struct schedd *schedd, const struct job *job, enum excess excess)
+{
+    struct offender offender = { job->id, excess };
+
+    if (!excess || !may_be_held(job) || budgets_last_noted(schedd, job))
+        return;
+    g_queue_push_tail(&schedd->budgets->offenders, g_memdup2(&offender, sizeof offender));
+    schedd->world->wake(0, schedd->context);
+}
+
+bool budgets_last_noted(const struct schedd *schedd, const struct job *job)
+{
+    const struct offender *last = g_queue_peek_tail(&schedd->budgets->offenders);
+
+    return last && last->id == job->id;
+}
+
+void budgets_hold_excessive(struct schedd *schedd)
+{
+    GQueue *offenders = &schedd->budgets->offenders;
+    int64_t stop_at = classad_work() + SLICE_STEPS;
+
+    for (int i = 0; offenders->length > 0 && i < SLICE_JOBS && classad_work() < stop_at; i++) {
+        g_autofree struct offender *offender = g_queue_pop_head(offenders);
+        struct job *job = queue_job(schedd->queue, offender->id);
+        struct job_news news = { ON_HOLD, excess_text(offender->excess),
+                                 .hold_code = JOB_HELD_BY_SYSTEM_POLICY };
+
+        if (job && may_be_held(job))
+            dispatch_move(schedd->dispatch, job, &news, false);
+    }
+    if (offenders->length > 0)
+        schedd->world->wake(0, schedd->context);
+}
