@@ -113,11 +113,25 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
     return 0;
 }
 
+/* A note does not say that its run left the claim to deliver, after which the share may have been
+ * granted again. */
+static void vacate_if_overfull(struct claim *claim, int64_t now_ms XP_UNUSED)
+{
+    const struct slots *slots = claim->holder->slots;
+
+    if (claim->current->phase == RUN_DELIVERING &&
+        !share_covers(&slots->machine.total, &slots->claimed)) {
+        run_leave_claim(claim->current);
+        claim_close(claim);
+    }
+}
+
 void slots_listed(struct slots *slots)
 {
     GHashTableIter holders;
     void *name;
 
+    each_claim(slots, NULL, vacate_if_overfull, 0);
     slots_renew_ad(slots, true);
     g_hash_table_iter_init(&holders, slots->holders);
     while (g_hash_table_iter_next(&holders, &name, NULL))

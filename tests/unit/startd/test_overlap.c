@@ -1,5 +1,6 @@
 /* Sandboxes of jobs that were sent ahead. Job N has the token N + 1. */
 #include "base/launch.h"
+#include "unit/ads.h"
 #include "unit/frames.h"
 #include "unit/startd/rig.h"
 #include "unit/unit.h"
@@ -172,8 +173,45 @@ static void test_outputs_that_have_left_the_slot_keep_their_lease(void)
     startd_end(&startd);
 }
 
+static void adopt_spawned(struct startd *next, const struct startd *first, int index)
+{
+    struct frame frame = unit_frame(&first->launcher, LAUNCH_SPAWN, index);
+    struct launch_request request;
+
+    launch_request_get(&frame, &request);
+    slots_adopt(next->slots, request.token, request.note, request.note_size, request.job_ad);
+    free(request.arguments);
+    free(request.environment);
+}
+
+static void test_the_next_startd_gives_outputs_no_share_that_has_been_granted_again(void)
+{
+    for (int cpus = 1; cpus <= 2; cpus++) {
+        struct run_order order = { 2, run_of(1), LEASE_MS, 0, unit_ad(JOB), unit_ad("[]") };
+        struct startd first;
+        struct startd next;
+
+        begin_sweep(&first, 1, 1, SANDBOXED);
+        fill(&first, 1);
+        run_to_its_end(&first, 1);
+        slots_kill(first.slots, SCHEDD, run_of(0), 0, -1);
+        grant(&first, 2, cpus);
+        slots_run(first.slots, SCHEDD, &order, NOW_MS);
+        startd_begin(&next);
+        adopt_spawned(&next, &first, 0);
+        run_to_its_end(&next, 1);
+        adopt_spawned(&next, &first, 1);
+        slots_listed(next.slots);
+        CU_ASSERT_EQUAL(slots_granted_claims(next.slots), cpus == 1 ? 2 : 1);
+        CU_ASSERT_EQUAL(next.step, STAGE_OUT);
+        startd_end(&next);
+        startd_end(&first);
+    }
+}
+
 UNIT_SUITE(overlap)
 {
+    CU_ADD_TEST(suite, test_the_next_startd_gives_outputs_no_share_that_has_been_granted_again);
     CU_ADD_TEST(suite, test_the_next_job_starts_while_outputs_travel_but_never_beside_a_job);
     CU_ADD_TEST(suite, test_jobs_with_one_slot_or_a_limit_wait_for_each_others_outputs);
     CU_ADD_TEST(suite, test_a_job_that_was_not_short_keeps_its_slot_for_its_outputs);
