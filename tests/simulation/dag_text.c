@@ -28,7 +28,7 @@ static void write_ordinary_node(GString *text, struct work *work, int number)
     write_node(text, work, number, "JOB");
     if (chance_one_in(2))
         g_string_append_printf(text, "RETRY n%d 2\n", number);
-    if (chance_one_in(8))
+    if (chance_one_in(3))
         write_script(text, work, number, "HOLD");
     if (chance_one_in(8))
         g_string_append_printf(text, "ABORT-DAG-ON n%d 3 RETURN 1\n", number);

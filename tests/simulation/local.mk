@@ -80,4 +80,4 @@ BUILT_SOURCES += %D%/frame_names.inc
 	grep -v _FD >$@
 
 CLEANFILES += $(SIMULATED_WHOLES) %D%/stand-ins.txt %D%/frame_names.inc
-EXTRA_DIST += %D%/program.ld
+EXTRA_DIST += %D%/planted %D%/program.ld

@@ -137,7 +137,7 @@ void promises_note_launch(struct process *head, const struct launch_request *req
           JOB_PARTS(run.job), id.node, head->name);
     if (!run.job->cluster->work || id.attempt > run.job->attempt)
         story_fail("job " JOB_FORMAT " is launched before that is committed", JOB_PARTS(run.job));
-    if (head->program != &global_program && run.job->cluster->work->kind != WORK_LOCAL) {
+    if (run.job->cluster->work->ranks ? id.node > 0 : run.job->cluster->work->kind != WORK_LOCAL) {
         run.cpus = MAX(number_in(request->machine_ad, "\nCpus = "),
                        number_in(request->job_ad, "\nRequestCpus = "));
         run.memory_mib = number_in(request->machine_ad, "\nMemory = ");
@@ -362,6 +362,8 @@ void promises_note_rank(int rank)
 void promises_note_script(struct work *work, int node, bool is_post, int jobs_result)
 {
     story("is the %s script of node %d of work %d", is_post ? "POST" : "PRE", node, work->number);
+    if (!work->cluster)
+        story_fail("a script of work %d runs before that is committed", work->number);
     check_parents(work, node);
     if (is_post && jobs_result == 0 && !work->may_repeat_nodes &&
         !jobs_have_succeeded(&work->nodes[node]))

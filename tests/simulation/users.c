@@ -127,16 +127,16 @@ static void check_acknowledgement(const struct work *work, int id)
     }
 }
 
-/* No other fault lasts long enough to make a submit give up. */
+/* No fault lasts long enough to make a submit give up, but a date that jumps may seem to. */
 static int check_refusal(struct work *work, const struct xp_error *err)
 {
-    if (!strstr(err->text, "is full"))
+    if (!strstr(err->text, "is full") && !strstr(err->text, "interrupted for too long"))
         story_fail("work %d is refused: %s", work->number, err->text);
     story("work %d is refused: %s", work->number, err->text);
     work->is_refused = !strstr(err->text, "cannot tell whether");
     if (work->is_refused && work->cluster && !work->is_sent_again)
         story_fail("work %d is refused, and is queued", work->number);
-    TALLY("User: a submit was refused for a full disk");
+    TALLY("User: a submit was refused");
     return 1;
 }
 
