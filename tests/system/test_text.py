@@ -150,6 +150,18 @@ def test_a_reason_forges_no_event_and_is_no_macro(pool):
     assert_events(pool.work / "log", [0, *[12, 13] * (len(TEXTS) + 1), 1, 5])
 
 
+def test_the_reasons_of_a_policy_and_of_a_removal_forge_no_event(pool):
+    pool.start(NUM_CPUS=0)
+    publish(pool, [f'Cmd = "/bin/true"; UserLog = {quoted(f"{pool.work}/log")}; '
+                   f"PeriodicHold = true; PeriodicHoldReason = {quoted(text)}" for text in TEXTS])
+    wait_until(lambda: len(pool.queue("-hold")) == len(TEXTS), "all to be held")
+    for cluster, text in enumerate(TEXTS, 1):
+        look(pool, f"xrm {cluster} -reason", text)
+    look(pool, "condor_wait -status log")
+    look(pool, "xhistory -failures")
+    assert_events(pool.work / "log", [0] * len(TEXTS) + [12] * len(TEXTS) + [9] * len(TEXTS))
+
+
 def test_a_job_whose_macro_had_no_value_runs_once_that_is_mended(pool):
     cluster = pool.submit("executable = /bin/true\narguments = $$(Nope)\nqueue\n")
     assert "$$(Nope)" in pool.wait_for_status(cluster, HELD)[0]["HoldReason"]
@@ -208,6 +220,13 @@ def test_names_of_folders_and_files_and_variables_are_no_macros(pool, transfer):
     ads = pool.history()
     assert {from_json(ad["Iwd"]) for ad in ads} == {str(pool.work)}
     assert {from_json(ad["JobBatchName"]) for ad in ads} == {f"{name}.in" for name in names}
+
+
+def test_the_files_that_a_job_makes_come_back_under_their_names(pool):
+    pool.write("maker", f"#!{sys.executable} -SI\nfor name in {ascii(FILE_NAMES)}:\n"
+                        "    open(name, 'w').write(ascii(name))\n", mode=0o755)
+    pool.wait(pool.submit("executable = maker\nshould_transfer_files = YES\nqueue\n"))
+    assert [pool.read(name) for name in FILE_NAMES] == list(map(ascii, FILE_NAMES))
 
 
 def test_jdl_has_no_macros_and_keeps_every_string(pool):
@@ -289,9 +308,23 @@ def test_a_nodes_name_forges_no_line_and_is_no_macro(pool):
     ads = pool.json("xclassad", "convert", "status")
     assert [from_json(ad["Node"]) for ad in ads if "Node" in ad][:-3] == nodes
     assert_harmless(read(pool.work / "flow.dag.nodes.log"))
+    assert "'./complain' failed with status 1: " in pool.read("flow.dag.dagman.out")
     assert_daemon_logs(pool)
     again = pool.run("xdag", "-wait", "flow.dag", status=1).stderr
     assert f"skipping {len(nodes)} of {len(nodes) + 3} nodes" in again
+
+
+def test_a_variable_of_a_node_sets_only_its_macro(pool):
+    values = [text for text in ONE_LINE if "$" not in text]  # it is submit text, with macros
+    pool.write("n.sub", "executable = /bin/true\ndescription = $(text)\nqueue\n")
+    written = [value.replace("\\", "\\\\").replace('"', '\\"') for value in values]
+    pool.write("flow.dag", os.fsencode("".join(
+        f'JOB n{number} n.sub\nVARS n{number} text="{text}"\n'
+        for number, text in enumerate(written))))
+    pool.run("xdag", "-wait", "flow.dag")
+    ads = pool.history("-constraint", "DAGNodeName isnt undefined")
+    assert sorted(from_json(ad["JobDescription"]) for ad in ads) == sorted(values)
+    assert not any("FORGED" in ad for ad in ads)
 
 
 def test_a_rescue_file_names_any_node_of_a_jdl_dag(pool):
