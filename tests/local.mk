@@ -2,6 +2,7 @@
 check_LIBRARIES += %D%/unit/libunit.a
 %C%_unit_libunit_a_SOURCES = %D%/unit/ads.c %D%/unit/ads.h %D%/unit/frames.c \
 	%D%/unit/frames.h %D%/unit/scratch.c %D%/unit/scratch.h \
+	%D%/unit/round_trips.c %D%/unit/round_trips.h \
 	%D%/unit/seeds.c %D%/unit/seeds.h %D%/unit/unit.c %D%/unit/unit.h
 UNIT_LIBS = %D%/unit/libunit.a $(LDADD) $(CUNIT_LIBS)
 AM_CPPFLAGS += -I$(srcdir)/tests $(CUNIT_CFLAGS)
@@ -21,6 +22,7 @@ include %D%/unit/mpiexec/local.mk
 include %D%/unit/mpiexec/managed/local.mk
 include %D%/unit/mpirank/local.mk
 include %D%/unit/plan/local.mk
+include %D%/unit/properties/local.mk
 include %D%/unit/relay/local.mk
 include %D%/unit/schedd/local.mk
 include %D%/unit/startd/local.mk
@@ -31,3 +33,4 @@ include %D%/unit/workflow/local.mk
 include %D%/unit/wire/local.mk
 include %D%/conformance/local.mk
 include %D%/system/local.mk
+include %D%/fuzz/local.mk

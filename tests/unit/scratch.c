@@ -1,9 +1,11 @@
 #include "unit/scratch.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <glib.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "unit/unit.h"
 
@@ -35,6 +37,7 @@ void scratch_write(const char *directory, const char *name, const char *text)
     UNIT_REQUIRE(g_mkdir_with_parents(folder, 0755) == 0);
     if (g_str_has_suffix(name, "/"))
         return;
+    UNIT_REQUIRE(truncate(path, 0) == 0 || errno == ENOENT); /* which GLib 2.74 leaves undone */
     UNIT_REQUIRE(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
     UNIT_REQUIRE(chmod(path, g_str_has_prefix(text, "#!") ? 0755 : 0644) == 0);
 }

@@ -1,0 +1,206 @@
+/* One end of a sandbox's transfer, against another that says anything. The first line is "END JOB":
+ * 0 for the submit end of a tunnel, 1 for the execute end, 2 for an unpacker of crates, and which
+ * of the jobs below it is for. Each other line is a frame, as script.h has it, or = and bytes as
+ * they are.
+ *
+ * Nothing may be read or written beyond what the job's ad allows. */
+#include <ftw.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fuzz/fuzz.h"
+#include "fuzz/jail.h"
+#include "fuzz/script.h"
+#include "transfer/manifest.h"
+#include "transfer/serve.h"
+#include "transfer/staging_steps.h"
+#include "transfer/unpacker.h"
+
+#define HOME FUZZ_FOLDER "/home"
+#define SCRATCH FUZZ_FOLDER "/scratch"
+#define CACHE FUZZ_FOLDER "/cache"
+#define SECRET "what no job has asked for"
+#define SLOT_AD "Name = \"slot1\"\nTag = \"d\"\n"
+
+enum end { SUBMIT_END, EXECUTE_END, UNPACKER, ENDS };
+
+static const char *const jobs[] = {
+    "Cmd = \"run\"; Out = \"out\"; Err = \"err\"; TransferInput = \"one,d\"",
+    "TransferOutput = \"d,*.txt,one\"; TransferOutputRemaps = \"one = new/one\"",
+    "Out = \"out\"; StreamOut = true; WhenToTransferOutput = \"ON_EXIT_OR_EVICT\"",
+    "TransferInput = \"$$(Tag)/two\"; TransferOutput = \"$$(Tag)\"; PreserveRelativePaths = true",
+    "OutputDirectory = \"new\"; MaxTransferOutputMB = 0; UserLog = \"one\"; MpiRanks = 2",
+};
+
+static const char *job;
+
+static char *ad_of(int proc)
+{
+    return g_strdup_printf("[ Iwd = \"" HOME "\"; ClusterId = 1; ProcId = %d; %s ]", proc, job);
+}
+
+/* Its answers go unread until the end, so they must fit in the socket. */
+static int open_tunnel(char *const *lines, int *other_end)
+{
+    int ends[2];
+
+    FUZZ_REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "no socket");
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){ INT32_MAX }, sizeof(int));
+    for (; *lines; lines++) {
+        g_auto(GStrv) words = g_strsplit(*lines, "\t", -1);
+        struct frame_buffer out = { 0 };
+
+        if (**lines == '=') {
+            send(ends[1], *lines + 1, strlen(*lines + 1), MSG_DONTWAIT);
+        } else {
+            script_put_frame(&out, words);
+            send(ends[1], out.data, out.size, MSG_DONTWAIT);
+            frame_buffer_clear(&out);
+        }
+    }
+    shutdown(ends[1], SHUT_WR);
+    *other_end = ends[1];
+    return ends[0];
+}
+
+static void check_answers(int fd)
+{
+    static char answers[1 << 20];
+    ssize_t size = recv(fd, answers, sizeof answers, MSG_DONTWAIT);
+
+    FUZZ_REQUIRE(size <= 0 || !memmem(answers, size, SECRET, strlen(SECRET)), "it was sent");
+    close(fd);
+}
+
+static int vouch(void *context XP_UNUSED, const struct serve_question *question)
+{
+    for (int i = 0; question->ads && i < question->count; i++)
+        question->ads[i] = ad_of(job_id_proc(question->runs[i].job));
+    return -1;
+}
+
+static void be_submit_end(char *const *lines)
+{
+    static struct file_server *server;
+    int other_end;
+
+    if (!server)
+        server = serve_new(vouch, NULL);
+    serve_tunnel(server, open_tunnel(lines, &other_end), "node");
+    check_answers(other_end);
+}
+
+struct dialling {
+    int fd;
+    int stop_fd;
+};
+
+/* It would try again for ever. */
+static int dial_once(void *context, int64_t token XP_UNUSED)
+{
+    struct dialling *dialling = context;
+    int fd = dialling->fd;
+
+    if (fd < 0)
+        eventfd_write(dialling->stop_fd, 1);
+    dialling->fd = -1;
+    return fd;
+}
+
+static void be_execute_end(char *const *lines)
+{
+    static const struct stage_order order = { .schedd = "submit",
+                                              .owner = "ann@example",
+                                              .run.attempt = 1,
+                                              .scratch = SCRATCH,
+                                              .cache = CACHE };
+    int other_end;
+    struct dialling dialling = { open_tunnel(lines, &other_end), eventfd(0, 0) };
+    struct tunnel_pool *tunnels = tunnel_pool_new(dial_once, &dialling);
+    struct staging *staging = staging_new(&order, tunnels, "/pool");
+
+    staging->stop_fd = dialling.stop_fd;
+    if (staging_fetch_inputs(staging) == 0) {
+        jail_write(SCRATCH "/made.txt", "made");
+        staging_prepare(staging, STAGE_OUT, &(struct outcome){ .kind = OUTCOME_EXITED });
+        staging_result(staging, staging_send_outputs(staging));
+    }
+    staging_free(staging);
+    tunnel_pool_free(tunnels);
+    close(dialling.stop_fd);
+    check_answers(other_end);
+}
+
+static void be_unpacker(char *const *lines)
+{
+    g_autofree char *ad = ad_of(0);
+    g_autoptr(GArray) made = g_array_new(FALSE, FALSE, sizeof(int));
+    struct mishap mishap;
+    struct plan *plan = plan_of_job(ad, SLOT_AD, &mishap);
+    struct unpackers all = { 0 };
+    struct unpacker *hosts[] = { unpacker_new(&all, 0, plan), unpacker_new(&all, 1, plan) };
+    int rc = 0;
+
+    for (; *lines && rc == 0; lines++) {
+        g_auto(GStrv) words = g_strsplit(*lines, "\t", -1);
+        struct frame_buffer out = { 0 };
+        struct frame crate;
+
+        script_put_frame(&out, words);
+        if (out.size > 0) {
+            crate = frame_open(out.data, out.size);
+            rc = unpacker_take(hosts[crate.type % 2], &crate, made, &mishap);
+        }
+        frame_buffer_clear(&out);
+    }
+    unpacker_free(hosts[0]);
+    unpacker_free(hosts[1]);
+    unpackers_clear(&all);
+    plan_free(plan);
+}
+
+static void try_as_manifests(char *const *lines)
+{
+    g_autofree char *merged = lines[0] && lines[1] ? manifest_merge(lines[0], lines[1]) : NULL;
+
+    g_free(merged ? manifest_first_lack(merged) : NULL);
+}
+
+static int check_place(const char *path, const struct stat *status, int kind XP_UNUSED,
+                       struct FTW *walk)
+{
+    static const char *const places[] = { HOME, SCRATCH, CACHE, FUZZ_FOLDER "/secret", NULL };
+
+    FUZZ_REQUIRE(walk->level != 1 || g_str_equal(path, FUZZ_FOLDER), "%s was made", path);
+    FUZZ_REQUIRE(walk->level != 2 || g_strv_contains(places, path), "%s was made", path);
+    FUZZ_REQUIRE(!S_ISREG(status->st_mode) || !(status->st_mode & (S_ISUID | S_ISGID)), "%s", path);
+    return 0;
+}
+
+void fuzz_one(const char *input, size_t size G_GNUC_UNUSED)
+{
+    static void (*const ends[ENDS])(char *const *lines) = { be_submit_end, be_execute_end,
+                                                            be_unpacker };
+    g_auto(GStrv) lines = g_strsplit(input, "\n", 100);
+    g_autofree char *secret = NULL;
+    char *rest;
+    enum end end = g_ascii_strtoull(input, &rest, 10) % ENDS;
+
+    if (!*lines)
+        return;
+    signal(SIGPIPE, SIG_IGN);
+    job = jobs[g_ascii_strtoull(rest, NULL, 10) % G_N_ELEMENTS(jobs)];
+    fuzz_write_files(SECRET "\n=== home/run\n#!\n=== home/one\n1\n=== home/d/two\n2"
+                            "\n=== scratch/.machine.ad\n" SLOT_AD,
+                     "secret");
+    mkdir(CACHE, 0700);
+    ends[end](lines + 1);
+    try_as_manifests(lines + 1);
+    nftw("/", check_place, 16, FTW_PHYS);
+    g_file_get_contents(FUZZ_FOLDER "/secret", &secret, NULL, NULL);
+    FUZZ_REQUIRE(g_strcmp0(secret, SECRET) == 0, "it was changed");
+}
