@@ -89,6 +89,7 @@ REAL     -?([0-9]*\.{DIGITS}{EXPONENT}?|{DIGITS}{EXPONENT})
     return name(yyextra, yylval, g_strchomp(yytext));
 }
 
+\xc2\xa0 ; /* the no-break space of text pasted from a web page */
 {SPACE}+ |
 "//".* |
 {BLOCK}     ;
@@ -97,7 +98,6 @@ REAL     -?([0-9]*\.{DIGITS}{EXPONENT}?|{DIGITS}{EXPONENT})
  /* JDL has one more kind of comment, allows a comma after a list's last member, and does not join
   * strings, which would hide a missing comma. */
 <JDL>"#".* ;
-<JDL>\xc2\xa0 ; /* the no-break space of text pasted from a web page */
 <JDL>","/({SPACE}|("#"|"//").*\n|{BLOCK})*"}" ;
 <JDL>{STRING} {
     gssize length;

@@ -90,6 +90,12 @@ static void test_a_file_of_ads_may_have_any_syntax(void)
         assert_file_gives(&examples[i]);
 }
 
+static void test_a_no_break_space_is_a_blank_outside_strings(void)
+{
+    assert_file_gives(&(struct example){ "a =\u00a0b\u00a0* 2\nc = \"\u00a0\"\n",
+                                         "[ a = b * 2; c = \"\u00a0\" ]" });
+}
+
 static void test_errors_in_a_file_give_its_line(void)
 {
     static const struct example examples[] = {
@@ -121,5 +127,6 @@ UNIT_SUITE(parse)
     CU_ADD_TEST(suite, test_an_integer_is_read_whatever_a_success_leaves_in_errno);
     CU_ADD_TEST(suite, test_old_strings_keep_their_backslashes);
     CU_ADD_TEST(suite, test_a_file_of_ads_may_have_any_syntax);
+    CU_ADD_TEST(suite, test_a_no_break_space_is_a_blank_outside_strings);
     CU_ADD_TEST(suite, test_errors_in_a_file_give_its_line);
 }
