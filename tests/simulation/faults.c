@@ -409,7 +409,6 @@ void faults_end(void)
     do
         process_sleep(MAX(last_ends_us - world_now_us, 100 * MILLISECOND));
     while (!all_hosts_are_up());
-    process_sleep(MILLISECOND); /* for a supervisor to open its sockets */
     for (int i = 0; i < host_count; i++) {
         if (is_drained[i])
             process_await(user_drain(&hosts[i], DRAIN_CANCEL));

@@ -110,6 +110,7 @@ static int supervise(int argc UNUSED, char **argv UNUSED)
             (child->program != &matchmaker_program || self->host == hosts))
             child->listener = socket_listen(child->program->name);
     }
+    self->host->is_up = true;
     for (;;) {
         int64_t due_us = NEVER;
 
@@ -131,7 +132,6 @@ void supervisor_start(struct host *host)
 
     process->parent = NULL;
     process_set_command(process, NULL, (char *[]){ pool_dir, "TZ=UTC0", NULL });
-    host->is_up = true;
     host->boot_offset_us = 0;
     host->boot_offset_us = chance_scaled(20 * SECOND, 1000000 * SECOND) - host_boot_us(host);
 }

@@ -68,7 +68,7 @@ static void begin(void)
 
 static void start(struct fiber *fiber)
 {
-    ucontext_t context;
+    static ucontext_t context; /* since this frame is never left in order */
 
     getcontext(&context);
     context.uc_stack = (stack_t){ .ss_sp = fiber->stack, .ss_size = STACK_SIZE };
