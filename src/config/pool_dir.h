@@ -14,8 +14,6 @@
 #define SPOOL_FOLDER "spool"
 /* In it, from the first invitation on: the pool's other hosts. */
 #define MEMBERS_DATABASE "members.db"
-/* Also in it: room that the schedd holds for when the disk is full. */
-#define RESERVE_FILE "reserve"
 
 /* Inputs that later jobs may want again. Anyone may pass through it, and only the daemons list it.
  */

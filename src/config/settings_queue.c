@@ -25,7 +25,7 @@ const struct setting queue_settings[] = {
       .meaning = "For how many days it keeps a job; 0 is for ever." },
     { "QUEUE_DISK_RESERVE", SETTING_INT, "16", .max = 1 << 20,
       .meaning = "MiB that are held on the queue's disk, so that jobs' ends can be recorded when "
-                 "it is full. It is never more than a quarter of the disk." },
+                 "it is full. It is never more than an eighth of the disk." },
 
     { "MAX_JOBS_PER_OWNER", SETTING_INT, "0", .max = INT32_MAX,
       .meaning = "How many jobs one user may have in this host's queue; 0 is any number." },

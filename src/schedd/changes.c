@@ -8,6 +8,7 @@
 #include "schedd/budgets.h"
 #include "schedd/dispatch.h"
 #include "schedd/lifecycle.h"
+#include "schedd/room.h"
 #include "schedd/scope.h"
 #include "schedd/workflows.h"
 
@@ -227,6 +228,8 @@ int changes_serve(struct session *session, struct frame *in)
     rc = scope_get(&scope, session, in, &err);
     change->cursor = frame_get_range(in, 0, INT64_MAX);
     text = frame_get_string(in);
+    if (rc == 0 && change->cursor)
+        rc = room_check_more_changes(session->schedd, &err);
     if (rc == 0)
         rc = check_rights(&scope, &err);
     if (rc == 0)

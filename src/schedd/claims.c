@@ -246,7 +246,7 @@ static struct job_class *next_class(struct claim *claim)
     const struct dispatch *dispatch = claim->host->dispatch;
     struct job_class *class;
 
-    if (dispatch->draining || claim->id < 0)
+    if (dispatch->draining || dispatch->schedd->refusal || claim->id < 0)
         return NULL;
     if (claim->cluster == 0) {
         class = classes_find(dispatch->schedd->classes, claim->class_id);

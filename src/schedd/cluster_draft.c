@@ -10,12 +10,14 @@
 #include "schedd/classes.h"
 #include "schedd/lessons.h"
 #include "schedd/outbox.h"
+#include "schedd/room.h"
 #include "schedd/variety.h"
 #include "schedd/workflow_rows.h"
 #include "schedd/workflows.h"
 
 enum { LONGEST_LABEL = 4096 };     /* of a batch's name or command, as summaries show it */
 enum { SCHEDDS_BYTES = 64 << 10 }; /* of text, for the attributes that are added here */
+enum { ROW_BYTES = 16 };           /* that a row takes on the disk, apart from its text */
 /* About what these take in memory, apart from their text */
 enum { DRAFT_BYTES = 2048, LOG_RUN_BYTES = 64, NODE_BYTES = 256 };
 
@@ -411,7 +413,9 @@ int cluster_draft_take(struct cluster_draft *draft, struct frame *in)
     struct spending spending;
     int rc;
 
-    if (*draft->refusal->text)
+    draft->origin.review->stored_bytes += ROW_BYTES + (in->end - in->at);
+    if (*draft->refusal->text ||
+        room_check_submit(draft->schedd, draft->origin.review->stored_bytes, draft->refusal) < 0)
         return 0;
     spending = purse_open(&draft->budget->jobs, schedd_now_ms(draft->schedd));
     rc = take(draft, in);

@@ -12,6 +12,7 @@ struct draft_review {
     int64_t job_count;
     struct xp_error refusal; /* the first; what comes after it is ignored */
     struct xp_error warning;
+    int64_t stored_bytes;
     bool lacks_room; /* it was refused only for what its owner has in the queue */
 };
 

@@ -237,7 +237,8 @@ static void send_unsent(struct live_workflow *workflow)
         struct errand_note *note = link->data;
 
         next = next->next;
-        if (awaits_logs(workflow, note))
+        if (awaits_logs(workflow, note) ||
+            (note->kind == ERRAND_SUBMIT && workflow->schedd->refusal))
             continue;
         g_queue_delete_link(&errands->unsent, link);
         send_errand(workflow, note);

@@ -4,8 +4,10 @@
 
 #include "schedd/cluster_draft.h"
 #include "schedd/outbox.h"
+#include "schedd/room.h"
 
 enum { LONGEST_KEY = 128, LOG_PATIENCE_MS = 10 * 1000, RESERVATION_S = 24 * 60 * 60 };
+enum { SLICE = 1000 }; /* rows */
 
 struct reservation {
     int id;
@@ -17,21 +19,42 @@ struct intake {
     char *key; /* the owner's name, and the client's key */
     GArray *reservations;
     struct draft_review review; /* a refusal is told when there is next an answer to give */
+    bool was_published;         /* by an earlier connection */
     /* Once published */
     guint logged; /* how many of the clusters have their events in their logs */
     int64_t deadline_ms;
 };
 
+/* It may be what filled the disk, so each commit is small enough for the log as it is. */
+static void drop_in_slices(struct db *db, int id)
+{
+    static const char *const slices[] = {
+        "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE id BETWEEN ? AND ? LIMIT ?)",
+        "DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE id BETWEEN ? AND ? LIMIT ?)",
+        "DELETE FROM recipes WHERE id IN (SELECT id FROM recipes WHERE id BETWEEN ? AND ? LIMIT ?)",
+    };
+    struct job_range range = job_range_of_cluster(id);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(slices);) {
+        db_write(db, slices[i], DB_VALUES(DB_INT(range.first), DB_INT(range.last), DB_INT(SLICE)));
+        if (db_read_int(db, "SELECT changes()", NULL, 0) < SLICE)
+            i++;
+        else
+            db_commit(db);
+    }
+    cluster_draft_drop_rows(db, id);
+}
+
 /* A reservation is kept for a while, since its client may be back. */
 void intake_recover(struct schedd *schedd)
 {
+    static const char next[] = "SELECT min(id) FROM clusters WHERE NOT published AND id > ?";
     struct db *db = schedd->db;
-    sqlite3_stmt *rows = db_read(db, "SELECT id FROM clusters WHERE NOT published", NULL);
-    bool any = false;
+    int last = 0;
 
-    for (; db_next(db, rows); any = true)
-        cluster_draft_drop_rows(db, sqlite3_column_int(rows, 0));
-    if (any)
+    for (int id; (id = (int)db_read_int(db, next, DB_VALUES(DB_INT(last)), 0)); last = id)
+        drop_in_slices(db, id);
+    if (last)
         db_write(db, "DELETE FROM clusters WHERE NOT published AND submitted < ?",
                  DB_VALUES(DB_INT(schedd_wall_s(schedd) - RESERVATION_S)));
 }
@@ -71,6 +94,7 @@ static int begin(struct session *session, struct frame *in)
         g_free(kept);
         return -1;
     }
+    room_look(session->schedd);
     session->intake = g_new0(struct intake, 1);
     session->intake->session = session;
     session->intake->key = kept;
@@ -117,11 +141,9 @@ static int reserve(struct intake *intake)
         is_published = sqlite3_column_int(row, 1);
         db_done(row);
     }
-    if (!is_published && session->schedd->refusal)
+    intake->was_published |= is_published;
+    if (!intake->was_published && session->schedd->refusal)
         return deny(intake, session->schedd->refusal);
-    if (!is_published && origin.id && session->schedd->ran_out_of_room)
-        return deny(intake, "the queue's disk is full with this submit; make room there, or "
-                            "submit fewer jobs at a time");
     if (!origin.id)
         origin.id =
             (int)db_write(db,

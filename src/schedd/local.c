@@ -78,7 +78,7 @@ void dispatch_start_local_jobs(struct dispatch *dispatch)
     struct job_class *class;
     struct host *host;
 
-    if (dispatch->draining || !classes_first(schedd->classes, NULL) ||
+    if (dispatch->draining || schedd->refusal || !classes_first(schedd->classes, NULL) ||
         !schedd_is_due(schedd, dispatch->local_resumes_ms))
         return;
     host = host_summon(dispatch, schedd->settings.pool_host);

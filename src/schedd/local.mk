@@ -23,9 +23,9 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/outbox.c %D%/outbox.h \
 	%D%/policy.c %D%/policy.h \
 	%D%/queue.c %D%/queue.h \
-	%D%/reserve.c %D%/reserve.h \
 	%D%/retention.c %D%/retention.h \
 	%D%/roll.c %D%/roll.h \
+	%D%/room.c %D%/room.h \
 	%D%/rules.c %D%/rules.h \
 	%D%/schedd.c %D%/schedd.h \
 	%D%/schema.c %D%/schema.h \

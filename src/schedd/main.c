@@ -4,12 +4,9 @@
  * messages that arrive meanwhile make up the next turn, so the busier it is the larger the groups.
  */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/launch.h"
-#include "base/log.h"
-#include "config/pool_dir.h"
 #include "match/purse.h"
 #include "schedd/admission.h"
 #include "schedd/agents.h"
@@ -17,7 +14,6 @@
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
 #include "schedd/policy.h"
-#include "schedd/reserve.h"
 #include "schedd/sessions.h"
 #include "schedd/tunnels.h"
 #include "schedd/workflows.h"
@@ -25,7 +21,7 @@
 #include "wire/server.h"
 #include "wire/workers.h"
 
-enum { FEW_WRITES = 12, ROOM_LOOK_MS = 1000, DAY_S = 24 * 60 * 60 };
+enum { FEW_WRITES = 12, DAY_S = 24 * 60 * 60 };
 
 struct program {
     struct daemon daemon;
@@ -36,14 +32,10 @@ struct program {
     struct link matchmaker;
     struct link launcher;
     struct task *alarm;
-    char *reserve_path;
-    struct task *look_for_room;
+    bool seeks_claims;
     bool is_draining;
     int64_t stop_began_ms; /* 0 until it is told to stop, and for as long as jobs may finish */
 };
-
-/* For on_db_failure(), which is given no context. */
-static struct program the_program;
 
 /* The world */
 
@@ -81,8 +73,6 @@ static void welcome_client(struct conn *conn, const struct identity *who, void *
     session->is_administrator = who->role == ROLE_ADMINISTRATOR;
     session->may_submit = trust_may_submit(trust, who->uid);
     conn_hand_over(conn, who->role, &sessions_client_handler, session);
-    if (session->schedd->refusal) /* whoever has just made room expects to be served */
-        task_run(((struct program *)context)->look_for_room);
 }
 
 static void welcome_startd(struct conn *conn, const struct identity *who, void *context)
@@ -126,6 +116,25 @@ static void on_matchmaker_changed(void *context)
     demands_set_conn(program->schedd.demands, program->matchmaker.conn);
 }
 
+/* Leaving the matchmaker withdraws the demands. */
+static void seek_claims(struct program *program, bool seeks)
+{
+    static const struct conn_route routes[] = { { MSG_READS, on_reads }, { 0 } };
+    static const struct link_handler handler = { routes, on_matchmaker_changed,
+                                                 on_matchmaker_changed };
+
+    if (seeks == program->seeks_claims)
+        return;
+    program->seeks_claims = seeks;
+    if (seeks) {
+        link_start(&program->matchmaker, &program->daemon, HEAD_HOST, ROLE_MATCHMAKER, &handler,
+                   program);
+    } else {
+        link_stop(&program->matchmaker);
+        on_matchmaker_changed(program);
+    }
+}
+
 static void on_launcher_opened(void *context)
 {
     agents_ask_again(schedd_of(context)->agents);
@@ -139,71 +148,13 @@ static void connect_peers(struct program *program)
         { ROLE_COURIER, welcome_tunnel },  { ROLE_STEWARD, welcome_steward },
         { ROLE_MANAGER, welcome_manager }, { 0 },
     };
-    static const struct conn_route matchmaker_routes[] = { { MSG_READS, on_reads }, { 0 } };
     static const struct conn_route no_routes[] = { { 0 } };
-    static const struct link_handler matchmaker = { matchmaker_routes, on_matchmaker_changed,
-                                                    on_matchmaker_changed };
     static const struct link_handler launcher = { no_routes, on_launcher_opened, NULL };
     struct daemon *daemon = &program->daemon;
 
     program->tunnels = tunnels_new(&program->schedd);
     program->server = server_new(daemon->loop, LISTEN_FD, &daemon->trust, doors, program);
-    if (!program->schedd.refusal)
-        link_start(&program->matchmaker, daemon, HEAD_HOST, ROLE_MATCHMAKER, &matchmaker, program);
     link_start(&program->launcher, daemon, NULL, ROLE_LAUNCHER, &launcher, program);
-}
-
-/* A full disk. The schedd enters and leaves that state by starting anew, which no job notices. */
-
-static int64_t reserve_size(const struct program *program)
-{
-    return config_int(program->daemon.config, "QUEUE_DISK_RESERVE") << 20;
-}
-
-static void on_db_failure(const struct xp_error *err)
-{
-    const struct program *program = &the_program;
-
-    if (program->schedd.db && db_is_full(program->schedd.db) &&
-        reserve_spend(program->reserve_path, reserve_size(program)))
-        daemon_start_anew(err->text);
-    daemon_fail(err);
-}
-
-static bool has_room(const struct program *program)
-{
-    return reserve_fill(program->reserve_path, reserve_size(program));
-}
-
-static void look_for_room(void *context)
-{
-    struct program *program = context;
-    bool is_short = program->schedd.refusal;
-
-    if (!program->is_draining && has_room(program) == is_short)
-        daemon_start_anew(is_short ? "the disk has room again" : "the disk is full");
-    if (is_short)
-        task_after(program->look_for_room, ROOM_LOOK_MS);
-}
-
-/* What filled the disk may be a submit that has now been dropped. */
-static bool makes_room(struct program *program)
-{
-    program->schedd.ran_out_of_room = true;
-    db_shrink(program->schedd.db);
-    return has_room(program);
-}
-
-static void take_no_new_work(struct program *program)
-{
-    struct schedd *schedd = &program->schedd;
-
-    schedd->refusal = g_strdup_printf("the disk that holds %s is full, so no job is queued or "
-                                      "started until there is room; running jobs go on",
-                                      program->daemon.spool_dir);
-    xp_log("%s", schedd->refusal);
-    dispatch_drain(schedd->dispatch);
-    workflows_drain(schedd->workflows);
 }
 
 /* Turns */
@@ -247,6 +198,7 @@ static void end_turn(void *context)
     struct program *program = context;
 
     schedd_end_turn(&program->schedd);
+    seek_claims(program, !program->is_draining && !program->schedd.refusal);
     tunnels_announce(program->tunnels);
     if (program->is_draining && !program->stop_began_ms &&
         !dispatch_has_attempts(program->schedd.dispatch, false) &&
@@ -286,19 +238,19 @@ static void reload(void *context)
         .request_bytes = config_int(config, "MAX_REQUEST_MEMORY_PER_USER") << 20,
         .history_jobs = config_int(config, "MAX_HISTORY_JOBS"),
         .history_s = config_int(config, "MAX_HISTORY_DAYS") * DAY_S,
+        .reserve_bytes = config_int(config, "QUEUE_DISK_RESERVE") << 20,
+        .spool_dir = program->daemon.spool_dir,
     };
     program->schedd.retention.due_ms = 0;
-    task_after(program->look_for_room, 0);
+    program->schedd.room_look_ms = 0;
     daemon_ready(&program->daemon);
 }
 
-/* Leaving the matchmaker withdraws the demands. */
 static void stop(enum stop_mode mode, void *context)
 {
     struct program *program = context;
 
-    link_stop(&program->matchmaker);
-    on_matchmaker_changed(program);
+    seek_claims(program, false);
     program->is_draining = true;
     workflows_drain(program->schedd.workflows);
     if (mode == STOP_PEACEFUL) {
@@ -317,31 +269,25 @@ int main(void)
         xp_boot_ms, xp_wall_ms,  conn_begin, conn_has_room,
         conn_close, start_agent, wake,       conn_send_early,
     };
-    struct program *program = &the_program;
-    struct daemon *daemon = &program->daemon;
+    static struct program program;
+    struct daemon *daemon = &program.daemon;
 
-    daemon_init(daemon, ROLE_SCHEDD, &hooks, program);
+    daemon_init(daemon, ROLE_SCHEDD, &hooks, &program);
     classad_meter.stray_steps = PURSE_STRAY_STEPS;
-    program->alarm = task_new(daemon->loop, on_alarm, program);
-    program->look_for_room = task_new(daemon->loop, look_for_room, program);
-    program->reserve_path = g_build_filename(daemon->spool_dir, RESERVE_FILE, NULL);
-    program->committer = workers_new(daemon->loop, 1);
-    program->schedd = (struct schedd){
+    program.alarm = task_new(daemon->loop, on_alarm, &program);
+    program.committer = workers_new(daemon->loop, 1);
+    program.schedd = (struct schedd){
         .world = &world,
-        .context = program,
+        .context = &program,
         .host_name = g_get_host_name(),
         .next_serial = daemon_first_serial(),
-        .db = db_open(daemon->spool_dir, "queue.db", on_db_failure),
+        .db = db_open(daemon->spool_dir, "queue.db", daemon_fail),
     };
-    schedd_open(&program->schedd);
-    if (!has_room(program) && !makes_room(program))
-        take_no_new_work(program);
-    connect_peers(program);
-    reload(program);
-    loop_on_turn_end(daemon->loop, end_turn, program);
+    schedd_open(&program.schedd);
+    connect_peers(&program);
+    reload(&program);
+    loop_on_turn_end(daemon->loop, end_turn, &program);
     loop_run(daemon->loop);
-    if (program->is_draining)
-        unlink(program->reserve_path);
-    db_close(program->schedd.db);
+    db_close(program.schedd.db);
     return EXIT_SUCCESS;
 }

@@ -105,7 +105,7 @@ static gboolean settle(void *set XP_UNUSED, void *data, void *context)
 
     g_array_sort(muster->berths, compare_berths);
     if (!gang && class && class_ad_is_set(class->ad) && !class->lacking_slots &&
-        !dispatch->draining && !has_lost_a_claim(muster) &&
+        !dispatch->draining && !dispatch->schedd->refusal && !has_lost_a_claim(muster) &&
         !schedd_is_due(schedd, muster->began_ms + PATIENCE_MS)) {
         if (awaits_more(muster, schedd, class) || !home->listed)
             return FALSE;

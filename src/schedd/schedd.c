@@ -9,6 +9,7 @@
 #include "schedd/outbox.h"
 #include "schedd/policy.h"
 #include "schedd/retention.h"
+#include "schedd/room.h"
 #include "schedd/schema.h"
 #include "schedd/workflows.h"
 
@@ -40,11 +41,13 @@ void schedd_close(struct schedd *schedd)
     classes_free(schedd->classes);
     budgets_free(schedd->budgets);
     queue_free(schedd->queue);
+    g_free(g_steal_pointer(&schedd->refusal));
 }
 
 /* Each step may give work to those after it. */
 void schedd_end_turn(struct schedd *schedd)
 {
+    room_watch(schedd);
     dispatch_watch_gangs(schedd->dispatch);
     dispatch_expire_leases(schedd->dispatch);
     classes_file_slice(schedd->classes);

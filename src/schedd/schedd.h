@@ -40,6 +40,8 @@ struct schedd_settings {
     int64_t request_bytes; /* for each user; 0 is no limit */
     int64_t history_jobs;  /* with this or the next, 0 is no limit */
     int64_t history_s;
+    int64_t reserve_bytes;
+    const char *spool_dir;
 };
 
 struct schedd {
@@ -61,12 +63,15 @@ struct schedd {
     struct sessions *sessions; /* clients */
     struct workflows *workflows;
     struct {
-        int64_t due_ms;  /* when the oldest job is to be forgotten */
-        int64_t look_ms; /* from when on any turn sees whether that has changed */
+        int64_t due_ms;     /* when the oldest job is to be forgotten */
+        int64_t look_ms;    /* from when on any turn sees whether that has changed */
+        int64_t spared;     /* the last row of the history that had to be passed over */
+        int64_t respare_ms; /* when those rows are looked at again */
     } retention;
-    /* Set by whoever drives it */
-    const char *refusal;  /* why it takes no submits, or NULL */
-    bool ran_out_of_room; /* as the schedd before it ended */
+    /* Kept by room.c */
+    struct room room;
+    int64_t room_look_ms;
+    char *refusal; /* why it takes no new work, or NULL */
 };
 
 /* The caller has filled in the fields down to db. Takes up the queue as it was last committed. */

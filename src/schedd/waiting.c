@@ -40,11 +40,29 @@ static bool is_done(struct schedd *schedd, struct job_range range)
     return outbox_delivery(schedd->outbox, range, LOG_MAIL - 1, NULL) != DELIVERY_UNDER_WAY;
 }
 
+/* Each is counted soon after its end, since the history may forget it before the others end. */
+static void count_those_done_early(struct wait *wait)
+{
+    struct schedd *schedd = wait->session->schedd;
+
+    for (guint i = wait->done + 1; i < wait->ranges->len; i++) {
+        struct job_range range = range_at(wait, i);
+
+        if (!is_done(schedd, range))
+            continue;
+        queue_count(schedd->queue, range, &wait->done_counts);
+        g_array_index(wait->ranges, struct job_range, i) = range_at(wait, wait->done);
+        g_array_index(wait->ranges, struct job_range, wait->done++) = range;
+    }
+}
+
 static void tell_progress(struct wait *wait)
 {
     struct schedd *schedd = wait->session->schedd;
-    struct job_counts counts = wait->done_counts;
+    struct job_counts counts;
 
+    count_those_done_early(wait);
+    counts = wait->done_counts;
     for (guint i = wait->done; i < wait->ranges->len; i++) {
         struct job_counts nodes;
 

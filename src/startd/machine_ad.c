@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/launch.h"
 #include "startd/assets.h"
 #include "startd/detect.h"
 #include "startd/glue.h"
@@ -92,6 +93,14 @@ static void add_owners_use(struct classad *ad, struct machine_sources *sources,
     free(pool.at);
 }
 
+/* That folder may be a disk of its own. */
+static int64_t free_scratch_kib(const char *pool_dir)
+{
+    g_autofree char *folder = g_build_filename(pool_dir, SCRATCH_FOLDER, NULL);
+
+    return detect_free_disk_kib(folder);
+}
+
 struct machine_offer machine_sample(struct machine_sources *sources, const struct classad *scripted,
                                     const struct config *config, GPtrArray *mistakes)
 {
@@ -100,7 +109,7 @@ struct machine_offer machine_sample(struct machine_sources *sources, const struc
         .total.of = {
             [RESOURCE_CPUS] = config_int(config, "NUM_CPUS"),
             [RESOURCE_MEMORY] = config_int(config, "MEMORY"),
-            [RESOURCE_DISK] = detect_free_disk_kib(sources->pool_dir) + sources->jobs_disk_kib,
+            [RESOURCE_DISK] = free_scratch_kib(sources->pool_dir) + sources->jobs_disk_kib,
         },
         .grace_ms = config_int(config, "KILLING_TIMEOUT") * 1000,
         .longest_grace_ms = config_int(config, "MACHINE_MAX_VACATE_TIME") * 1000,

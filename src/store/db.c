@@ -17,7 +17,9 @@ struct db {
     int folder_fd;
     db_fail_fn *fail;
     struct xp_error failure;
-    bool is_full;
+    struct reserve *reserve;
+    int checkpoint_pages;
+    bool keeps_log;
     GHashTable *statements;
     int64_t writes; /* in the open transaction */
 };
@@ -57,18 +59,12 @@ const struct xp_error *db_failure(const struct db *db)
     return *db->failure.text ? &db->failure : NULL;
 }
 
-bool db_is_full(const struct db *db)
-{
-    return db->is_full;
-}
-
 static int check(struct db *db, int code)
 {
     struct xp_error err;
 
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE || db_failure(db))
         return code;
-    db->is_full = db_file_lacks_room(db->handle);
     db_file_explain(db->handle, &err);
     give_up(db, "%s", err.text);
     return code;
@@ -99,6 +95,7 @@ struct db *db_open(const char *folder, const char *name, db_fail_fn *fail)
         .path = g_build_filename(folder ? folder : "", name, NULL),
         .folder_fd = -1,
         .fail = fail,
+        .checkpoint_pages = CHECKPOINT_PAGES,
         .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize),
     };
     open_file(db, folder, name);
@@ -114,6 +111,7 @@ void db_close(struct db *db)
     if (db->handle && db_failure(db)) /* it may be damaged, or not ours */
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(db->handle);
+    reserve_free(db->reserve);
     if (db->folder_fd >= 0)
         close(db->folder_fd);
     g_free(db->path);
@@ -209,25 +207,29 @@ void db_commit(struct db *db)
         db_next(db, db_read(db, "COMMIT", NULL));
 }
 
-static void do_if_there_is_room(struct db *db, const char *sql)
-{
-    int code = db_failure(db) ? SQLITE_OK : sqlite3_exec(db->handle, sql, NULL, NULL, NULL);
-
-    if (code != SQLITE_OK && !db_file_lacks_room(db->handle))
-        check(db, code);
-}
-
-void db_shrink(struct db *db)
-{
-    db_commit(db);
-    if (2 * db_read_int(db, "PRAGMA freelist_count", NULL, 0) >
-        db_read_int(db, "PRAGMA page_count", NULL, 0))
-        do_if_there_is_room(db, "VACUUM; PRAGMA wal_checkpoint");
-}
-
 void db_keep_log(struct db *db, bool keeps)
 {
-    sqlite3_wal_autocheckpoint(db->handle, keeps ? 0 : CHECKPOINT_PAGES);
+    db->keeps_log = keeps;
+    sqlite3_wal_autocheckpoint(db->handle, keeps ? 0 : db->checkpoint_pages);
+}
+
+struct room db_hold_room(struct db *db, int64_t bytes)
+{
+    g_autofree char *name = g_path_get_basename(db->path);
+    int64_t page;
+    struct room room;
+
+    if (!db->reserve && db->folder_fd >= 0 && bytes > 0)
+        db->reserve = reserve_new(db->folder_fd, name);
+    if (!db->reserve || bytes == 0)
+        return (struct room){ 0 };
+    page = db_read_int(db, "PRAGMA page_size", NULL, 1);
+    room = reserve_fill(db->reserve, bytes, db_read_int(db, "PRAGMA page_count", NULL, 0) * page,
+                        db_read_int(db, "PRAGMA freelist_count", NULL, 0) * page);
+    /* The other half is for the transaction that passes the mark. */
+    db->checkpoint_pages = (int)CLAMP(room.log / 2 / page, 1, CHECKPOINT_PAGES);
+    db_keep_log(db, db->keeps_log);
+    return room;
 }
 
 void db_check(struct db *db)
@@ -247,7 +249,10 @@ void db_check(struct db *db)
  * serves even where there is no room for the rest. */
 static void sync_what_was_found(struct db *db)
 {
-    do_if_there_is_room(db, "PRAGMA wal_checkpoint");
+    int code = db_failure(db) ? SQLITE_OK : sqlite3_wal_checkpoint(db->handle, NULL);
+
+    if (code != SQLITE_OK && !db_file_lacks_room(db->handle))
+        check(db, code);
 }
 
 void db_migrate(struct db *db, const struct db_schema *schema)

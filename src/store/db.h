@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "store/reserve.h"
 
 struct db;
 /* Must not return. */
@@ -20,8 +21,6 @@ struct db *db_open(const char *folder, const char *name, db_fail_fn *fail);
 /* With no `fail`, it instead keeps the first failure, and from then on does nothing and finds no
  * rows. NULL until then. */
 const struct xp_error *db_failure(const struct db *db);
-/* Whether that failure was for lack of room. */
-bool db_is_full(const struct db *db);
 /* Drops what is not committed. */
 void db_close(struct db *db);
 /* Needs a `fail`. */
@@ -45,8 +44,8 @@ bool db_has_changes(const struct db *db);
 /* The calls of db_write() that are not committed yet. */
 int64_t db_count_writes(const struct db *db);
 void db_commit(struct db *db);
-/* Commits. If most of the file is unused, it then gives that back, unless there is no room to. */
-void db_shrink(struct db *db);
+/* Tries to hold so much room for more data. One in memory wants none. */
+struct room db_hold_room(struct db *db, int64_t bytes);
 /* While it does, the log only grows, so that the files can be copied however busy it is. */
 void db_keep_log(struct db *db, bool keeps);
 

@@ -119,13 +119,18 @@ static int create(int folder_fd, const char *name, struct xp_error *err)
     return rc;
 }
 
-static int vet(int folder_fd, const char *name, int fd, GMappedFile *log, struct xp_error *err)
+struct content {
+    char *bytes;
+    gsize size;
+};
+
+static int vet(int folder_fd, const char *name, int fd, struct content log, struct xp_error *err)
 {
     unsigned char start[SMALLEST_PAGE];
     ssize_t size;
     size_t page_size;
 
-    if (fd < 0 && log && g_mapped_file_get_length(log) > 0)
+    if (fd < 0 && log.size > 0)
         return xp_fail(err,
                        "it is missing, but %s" WAL_SUFFIX " is there; put it back, or move "
                        "that away too",
@@ -137,8 +142,7 @@ static int vet(int folder_fd, const char *name, int fd, GMappedFile *log, struct
     if (size < SMALLEST_PAGE)
         return xp_fail(err, "it is cut short, at %zd bytes; " DB_DAMAGE_ADVICE, size);
     page_size = (size_t)start[PAGE_SIZE_AT] << 8;
-    if (log && wal_is_damaged((unsigned char *)g_mapped_file_get_contents(log),
-                              g_mapped_file_get_length(log), page_size))
+    if (wal_is_damaged((unsigned char *)log.bytes, log.size, page_size))
         return xp_fail(err,
                        "its log, %s" WAL_SUFFIX ", is damaged; restore both from a backup, or "
                        "move the log away and lose the latest changes",
@@ -150,12 +154,20 @@ int db_file_prepare(int folder_fd, const char *name, struct xp_error *err)
 {
     g_autofree char *log_name = g_strconcat(name, WAL_SUFFIX, NULL);
     g_autofree char *log_path = short_path(folder_fd, log_name);
-    g_autoptr(GMappedFile) log = g_mapped_file_new(log_path, FALSE, NULL);
+    g_autoptr(GError) error = NULL;
+    struct content log = { 0 };
     int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
-    int rc = fd < 0 && errno != ENOENT ? xp_fail_errno(err, "cannot open it")
-                                       : vet(folder_fd, name, fd, log, err);
+    int rc;
 
+    if (fd < 0 && errno != ENOENT)
+        return xp_fail_errno(err, "cannot open it");
+    if (g_file_get_contents(log_path, &log.bytes, &log.size, &error) ||
+        error->code == G_FILE_ERROR_NOENT)
+        rc = vet(folder_fd, name, fd, log, err);
+    else
+        rc = xp_fail(err, "its log: %s", error->message);
     if (fd >= 0)
         close(fd);
+    g_free(log.bytes);
     return rc;
 }

@@ -16,7 +16,7 @@
 #include "tools/backup_files.h"
 #include "transfer/files.h"
 
-enum { TRIES = 20 };
+enum { TRIES = 10 };
 
 struct result {
     int rc;
@@ -50,7 +50,7 @@ static int copy_spool(const char *from, const char *to, uid_t owner, struct xp_e
     }
     if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0)) < 0)
         rc = xp_fail_errno(err, "cannot copy %s", from);
-    else if ((rc = result->rc) < 0)
+    else if ((rc = result->rc) <= 0)
         xp_fail(err, "%.*s", (int)sizeof err->text - 1, result->err.text);
     munmap(result, sizeof *result);
     return rc;
@@ -74,7 +74,7 @@ static int copy_pool(struct client *client, const char *draft, struct xp_error *
             rc = backup_files(pool_dir, draft, err);
     }
     if (rc == 0)
-        return xp_fail(err, "the databases keep changing while they are copied; try again");
+        return -1;
     if (rc > 0 && chmod(draft, pool.st_mode & 0755) < 0)
         return xp_fail_errno(err, "cannot set the mode of %s", draft);
     return rc;

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "config/pool_dir.h"
 #include "store/db.h"
+#include "store/db_file.h"
 #include "store/wal.h"
 #include "transfer/files.h"
 
@@ -65,7 +65,22 @@ static int copy_database(const char *from, const char *to, struct xp_error *err)
     if (copy_file(from, to, err) < 0 || copy_file(from_log, to_log, err) < 0)
         return -1;
     after = stamp_of(from, from_log);
-    return memcmp(&before, &after, sizeof before) == 0;
+    if (memcmp(&before, &after, sizeof before) == 0)
+        return 1;
+    xp_fail(err, "%s keeps changing while it is copied; try again", from);
+    return 0;
+}
+
+/* A log that was written while it was copied may seem damaged, so that is worth another try. */
+static int vet(const char *folder, const char *name, const char *from, struct xp_error *err)
+{
+    int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    bool is_sound = db_file_prepare(fd, name, err) == 0;
+
+    close(fd);
+    if (!is_sound)
+        xp_wrap(err, "%s", from);
+    return is_sound;
 }
 
 static int fold_log_in(const char *folder, const char *name, struct xp_error *err)
@@ -88,16 +103,26 @@ static int copy_entry(const char *from_folder, const char *to_folder, const char
     g_autofree char *to = g_build_filename(to_folder, name, NULL);
     int rc;
 
-    if (!g_file_test(from, G_FILE_TEST_IS_REGULAR) || g_str_has_suffix(name, WAL_SUFFIX) ||
-        strcmp(name, RESERVE_FILE) == 0)
-        return 1;
     if (!g_str_has_suffix(name, ".db"))
         rc = copy_file(from, to, err);
-    else if ((rc = copy_database(from, to, err)) > 0)
+    else if ((rc = copy_database(from, to, err)) > 0 && (rc = vet(to_folder, name, from, err)) > 0)
         rc = fold_log_in(to_folder, name, err);
     if (rc > 0 && files_sync(to) < 0 && errno != ENOENT)
         return xp_fail_errno(err, "cannot copy %s", from);
     return rc;
+}
+
+/* NULL if there is nothing to copy. A log goes with its database, and stands for a missing one. */
+static char *name_to_copy(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    if (!g_str_has_suffix(name, ".db" WAL_SUFFIX))
+        return g_strdup(name);
+    path[strlen(path) - strlen(WAL_SUFFIX)] = '\0';
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : g_path_get_basename(path);
 }
 
 int backup_files(const char *from_folder, const char *to_folder, struct xp_error *err)
@@ -106,8 +131,11 @@ int backup_files(const char *from_folder, const char *to_folder, struct xp_error
     g_autoptr(GDir) entries = g_dir_open(from_folder, 0, &error);
     int rc = entries ? 1 : xp_fail(err, "%s", error->message);
 
-    for (const char *name; rc > 0 && (name = g_dir_read_name(entries));)
-        rc = copy_entry(from_folder, to_folder, name, err);
+    for (const char *name; rc > 0 && (name = g_dir_read_name(entries));) {
+        g_autofree char *copied = name_to_copy(from_folder, name);
+
+        rc = copied ? copy_entry(from_folder, to_folder, copied, err) : 1;
+    }
     if (rc > 0 && files_sync(to_folder) < 0)
         return xp_fail_errno(err, "cannot copy %s", from_folder);
     return rc;

@@ -5,8 +5,8 @@
 #include "base/error.h"
 
 /* Copies and syncs a folder's plain files. A database becomes one file that has been checked, with
- * all that was committed before the call. Returns 1, or -1, or 0 if a database's log started over
- * meanwhile, so that the caller must try again. */
+ * all that was committed before the call. Returns 1; or fails with -1, or with 0 if the cause may
+ * be that a database was written meanwhile. */
 int backup_files(const char *from_folder, const char *to_folder, struct xp_error *err);
 
 #endif

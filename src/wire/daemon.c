@@ -129,12 +129,6 @@ void daemon_stop_host(const struct xp_error *err)
     give_up(err, true);
 }
 
-void daemon_start_anew(const char *why)
-{
-    xp_log("%s; starting anew", why);
-    _exit(CONTROL_EXIT_ANEW);
-}
-
 int64_t daemon_stop_patience_ms(const struct config *config)
 {
     return (config_int(config, "KILLING_TIMEOUT") + 10) * 1000;

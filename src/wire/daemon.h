@@ -44,8 +44,6 @@ void daemon_ready(struct daemon *daemon);
 noreturn void daemon_fail(const struct xp_error *err);
 /* The same where trying again cannot help: the supervisor stops all of the host's daemons. */
 noreturn void daemon_stop_host(const struct xp_error *err);
-/* Exits as if it had crashed, and the supervisor starts it again at once. */
-noreturn void daemon_start_anew(const char *why);
 /* Where to start counting ids that must differ from those given out before a restart. */
 int64_t daemon_first_serial(void);
 /* How long the jobs may take to end, and their ends to be recorded, when the pool stops. */

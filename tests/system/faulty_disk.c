@@ -75,7 +75,9 @@ static int on_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int
 
     if (fault == REFUSE)
         return SQLITE_IOERR_WRITE;
-    code = watched->real->xWrite(file, bytes, fault == FILL ? size / 2 : size, offset);
+    if (fault == FILL) /* a disk takes whole sectors */
+        size = (int)MAX((offset + size / 2) / SECTOR * SECTOR - offset, 0);
+    code = size > 0 ? watched->real->xWrite(file, bytes, size, offset) : SQLITE_OK;
     if (fault == DIE_AFTER)
         raise(SIGKILL);
     return fault == FILL ? SQLITE_FULL : code;

@@ -26,7 +26,7 @@ def test_the_copy_of_a_live_pool_takes_its_place(head, add_host, make_pool):
     copy = make_pool("copy")
     assert f"has been copied to {copy.dir}" in head.run("xpool", "backup", copy.dir).stdout
     assert {"xpool.conf", "spool/host.key", "spool/members.db"} < set(names(copy.dir))
-    assert not [name for name in names(copy.dir) if "-wal" in name or "reserve" in name]
+    assert not [name for name in names(copy.dir) if "-wal" in name]
     assert copy.dir.stat().st_mode & 0o77 == (copy.dir / "spool").stat().st_mode & 0o77 == 0
     before = head.queue(2), head.history()
 
@@ -133,3 +133,16 @@ def test_the_example_keeps_the_latest_seven(pool):
     kept = sorted((pool.work / "kept").iterdir())
     assert len(kept) == 7 and kept[0].name == "xpool-20010103-000000"
     assert (kept[-1] / "spool/queue.db").exists()
+
+
+def test_a_pool_that_could_not_start_is_not_backed_up(pool):
+    for _ in range(5):
+        pool.submit(HELD_JOBS.format(100))
+    pool.signal_all(signal.SIGSTOP)
+    pool.signal_all(signal.SIGKILL)
+    wait_until(lambda: not pool.processes())
+    path, log = pool.dir / "spool/queue.db", pool.dir / "spool/queue.db-wal"
+    for spoil, cause in [(lambda: log.write_bytes(b"?" + log.read_bytes()[1:]), "is damaged"),
+                         (lambda: path.write_text(""), "cut short"), (path.unlink, "is missing")]:
+        spoil()
+        assert cause in pool.run("xpool", "backup", "copy", status=1).stderr

@@ -1,5 +1,8 @@
+#include "job/job_selection.h"
 #include "schedd/outbox.h"
 #include "schedd/retention.h"
+#include "schedd/sessions.h"
+#include "unit/frames.h"
 #include "unit/schedd/rig.h"
 #include "unit/unit.h"
 
@@ -18,6 +21,7 @@ static void end_jobs(struct rig *rig, int cluster, int first, int count, enum jo
         queue_move(schedd->queue, job, state, ad, schedd_wall_s(schedd));
         classad_unref(ad);
     }
+    sessions_note_change(schedd->sessions, cluster);
     rig_turn(rig, 0);
 }
 
@@ -101,6 +105,74 @@ static void test_a_job_that_was_left_in_the_queue_takes_its_cluster_along(void)
     rig_close(&rig);
 }
 
+static void test_rows_that_are_unreadable_or_from_the_future_hold_up_no_others(void)
+{
+    struct rig rig;
+
+    rig_open(&rig);
+    rig.schedd.settings.history_s = DAY_S;
+    submit(&rig, "", 3);
+    end_jobs(&rig, 1, 0, 3, JOB_REMOVED);
+    db_write(rig.schedd.db,
+             "UPDATE history SET ad = iif(seq = 1, '[ EnteredCurrentStatus = 9000000000 ]', '[ (')"
+             " WHERE seq < 3",
+             NULL);
+    rig_turn(&rig, DAY_S * 1000L);
+    CU_ASSERT(COUNT(&rig, "history") == 1 && COUNT(&rig, "history WHERE seq = 1") == 1);
+    rig_close(&rig);
+}
+
+static void test_the_jobs_of_a_node_are_kept_until_it_is_done(void)
+{
+    struct rig rig;
+
+    rig_open(&rig);
+    rig.schedd.settings.history_s = DAY_S;
+    submit(&rig, "", 2);
+    submit(&rig, "", 1);
+    end_jobs(&rig, 1, 0, 2, JOB_REMOVED);
+    end_jobs(&rig, 2, 0, 1, JOB_REMOVED);
+    db_script(
+        rig.schedd.db,
+        "UPDATE clusters SET workflow = 7, node = 3 WHERE id = 1;"
+        "INSERT INTO workflows (id, uid, identity, charter) VALUES (7, 0, '', '');"
+        "INSERT INTO nodes (id, stage, cluster, definition) VALUES ((7 << 32) + 3, 3, 1, '')");
+    rig_turn(&rig, DAY_S * 1000L);
+    CU_ASSERT(COUNT(&rig, "history") == 2 && COUNT(&rig, "clusters WHERE id = 2") == 0);
+    db_script(rig.schedd.db, "UPDATE nodes SET stage = 4");
+    rig_turn(&rig, DAY_S * 1000L);
+    CU_ASSERT_EQUAL(COUNT(&rig, "history"), 0);
+    rig_close(&rig);
+}
+
+static void test_a_wait_counts_a_cluster_that_is_forgotten_before_the_others_end(void)
+{
+    struct job_selection both;
+    struct job_counts counts;
+    struct frame answer;
+    struct rig rig;
+
+    rig_open(&rig);
+    rig.schedd.settings.history_s = DAY_S;
+    job_selection_init(&both);
+    for (int cluster = 1; cluster <= 2; cluster++) {
+        struct job_range range = job_range_of_cluster(cluster);
+
+        submit(&rig, "", cluster);
+        g_array_append_val(both.ranges, range);
+    }
+    job_selection_put(rig_say(&rig.client, MSG_WAIT), &both);
+    end_jobs(&rig, 2, 0, 2, JOB_REMOVED);
+    rig_turn(&rig, DAY_S * 1000L);
+    CU_ASSERT_EQUAL(COUNT(&rig, "clusters"), 1);
+    end_jobs(&rig, 1, 0, 1, JOB_REMOVED);
+    answer = unit_frame(&rig.client.heard, MSG_DONE, 0);
+    job_counts_get(&answer, &counts);
+    CU_ASSERT_EQUAL(counts.removed, 3);
+    job_selection_clear(&both);
+    rig_close(&rig);
+}
+
 static void test_old_logs_are_forgotten_unless_events_wait_for_them(void)
 {
     const struct log_entry entry = { LOG_TEXT, 0, 1, "text" };
@@ -120,5 +192,8 @@ UNIT_SUITE(retention)
     CU_ADD_TEST(suite, test_the_oldest_go_a_slice_at_a_time_and_their_clusters_with_the_last);
     CU_ADD_TEST(suite, test_a_cluster_stays_while_it_has_a_job_in_the_queue);
     CU_ADD_TEST(suite, test_a_job_that_was_left_in_the_queue_takes_its_cluster_along);
+    CU_ADD_TEST(suite, test_rows_that_are_unreadable_or_from_the_future_hold_up_no_others);
+    CU_ADD_TEST(suite, test_the_jobs_of_a_node_are_kept_until_it_is_done);
+    CU_ADD_TEST(suite, test_a_wait_counts_a_cluster_that_is_forgotten_before_the_others_end);
     CU_ADD_TEST(suite, test_old_logs_are_forgotten_unless_events_wait_for_them);
 }
