@@ -15,6 +15,7 @@ struct agent {
     struct workers *log_workers;
     struct file_service *files;
     GHashTable *stewards; /* by workflow */
+    struct nursery *nursery;
     /* For the startd */
     struct stage_service *stages;
 };

@@ -1,17 +1,25 @@
 #include "agent/file_service.h"
 
+#include <errno.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
+#include "base/descriptors.h"
 #include "transfer/serve.h"
 #include "wire/handoff.h"
 
 /* It bounds the agent's memory and the load on the user's disk. Others wait their turn. */
 enum { TUNNELS_AT_ONCE = 128 };
+/* Those that are stuck in a folder that hangs do not count against that, up to a point. */
+enum { MOST_TUNNELS = 4096, RECOUNT_MS = 1000 };
 
 struct file_service {
     struct agent *agent;
     struct file_server *server;
     struct workers *workers;
+    int at_once;
+    int visits;
+    struct task *recount;
     GAsyncQueue *unasked;
     int bell_fd;
     struct event *bell;
@@ -97,11 +105,27 @@ int file_service_vouched(struct frame *in, void *context)
 
 /* Tunnels */
 
+static void recount(void *context)
+{
+    struct file_service *service = context;
+    int stuck = serve_count_stuck(service->server);
+
+    workers_set_limit(service->workers,
+                      MIN(service->at_once + stuck, descriptors_share(4, MOST_TUNNELS)));
+    if (service->visits > service->at_once || stuck > 0)
+        task_after(service->recount, RECOUNT_MS);
+}
+
 static void serve(void *context)
 {
     const struct visit *visit = context;
-    int fd = handoff_pick_up(visit->service->agent->pool_dir, ROLE_SCHEDD, visit->ticket, NULL);
+    const char *pool_dir = visit->service->agent->pool_dir;
+    int fd;
 
+    for (errno = 0; (fd = handoff_pick_up(pool_dir, ROLE_SCHEDD, visit->ticket, NULL)) < 0 &&
+                    descriptors_ran_out(errno);
+         errno = 0)
+        g_usleep(DESCRIPTORS_PAUSE_MS * 1000UL);
     if (fd >= 0)
         serve_tunnel(visit->service->server, fd, visit->host);
 }
@@ -110,6 +134,7 @@ static void on_served(void *context)
 {
     struct visit *visit = context;
 
+    visit->service->visits--;
     agent_end_work(visit->service->agent);
     g_free(visit->host);
     g_free(visit);
@@ -125,6 +150,8 @@ int file_service_tunnel(struct frame *in, void *context)
         return -1;
     visit.host = g_strdup(host);
     agent_begin_work(agent);
+    if (++agent->files->visits > agent->files->at_once)
+        task_by(agent->files->recount, xp_boot_ms() + RECOUNT_MS);
     workers_run(agent->files->workers, serve, on_served, g_memdup2(&visit, sizeof visit));
     return 0;
 }
@@ -132,11 +159,14 @@ int file_service_tunnel(struct frame *in, void *context)
 struct file_service *file_service_new(struct agent *agent)
 {
     struct file_service *service = g_new(struct file_service, 1);
+    int at_once = descriptors_share(8, TUNNELS_AT_ONCE);
 
     *service = (struct file_service){
         .agent = agent,
         .server = serve_new(vouch, service),
-        .workers = workers_new(agent->loop, TUNNELS_AT_ONCE),
+        .workers = workers_new(agent->loop, at_once),
+        .at_once = at_once,
+        .recount = task_new(agent->loop, recount, service),
         .unasked = g_async_queue_new(),
         .bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .ask = task_new(agent->loop, ask, service),

@@ -6,6 +6,7 @@ noinst_LIBRARIES += %D%/libagent.a
 	%D%/log_file.c %D%/log_file.h \
 	%D%/log_service.c %D%/log_service.h \
 	%D%/mail.c %D%/mail.h \
+	%D%/nursery.c %D%/nursery.h \
 	%D%/stage_service.c %D%/stage_service.h \
 	%D%/steward_service.c %D%/steward_service.h
 

@@ -8,8 +8,10 @@
 
 #include "agent/file_service.h"
 #include "agent/log_service.h"
+#include "agent/nursery.h"
 #include "agent/stage_service.h"
 #include "agent/steward_service.h"
+#include "base/descriptors.h"
 #include "base/log.h"
 #include "config/pool_dir.h"
 #include "job/event_text.h"
@@ -35,8 +37,9 @@ static void serve_schedd(struct agent *agent, int fd)
     };
     static const struct conn_handler handler = { routes, on_daemon_gone };
 
-    agent->log_workers = workers_new(agent->loop, LOG_BATCHES_AT_ONCE);
+    agent->log_workers = workers_new(agent->loop, descriptors_share(2, LOG_BATCHES_AT_ONCE));
     agent->stewards = g_hash_table_new(NULL, NULL);
+    agent->nursery = nursery_new();
     agent->files = file_service_new(agent);
     agent->daemon = conn_new(agent->loop, fd, ROLE_SCHEDD, &handler, agent);
 }

@@ -113,7 +113,7 @@ int stage_service_stage(struct frame *in, void *context)
     charge->lane = order.lane;
     charge->is_overtaken = charge->is_busy;
     if (charge->is_busy)
-        staging_call_off(charge->staging);
+        lanes_call_off(charge->service->lanes, charge->staging);
     else
         begin_step(charge);
     return 0;
@@ -132,7 +132,7 @@ int stage_service_unstage(struct frame *in, void *context)
     g_hash_table_remove(service->charges, &token);
     charge->is_dropped = true;
     if (charge->is_busy)
-        staging_call_off(charge->staging);
+        lanes_call_off(service->lanes, charge->staging);
     else
         charge_free(charge);
     return 0;

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/nursery.h"
 #include "base/log.h"
 #include "base/process.h"
 
@@ -17,10 +18,16 @@ struct steward {
     struct event *exit;
 };
 
+/* One that was killed could not end its scripts. Until it is reaped, its session's id is its own.
+ */
 static void on_exit_of(evutil_socket_t fd, short what XP_UNUSED, void *context)
 {
     struct steward *steward = context;
+    siginfo_t end = { 0 };
 
+    waitid(P_PID, steward->pid, &end, WEXITED | WNOWAIT);
+    if (end.si_code != CLD_EXITED)
+        process_kill_session(steward->pid);
     waitpid(steward->pid, NULL, 0);
     if (g_hash_table_lookup(steward->agent->stewards, steward->workflow) == steward)
         g_hash_table_remove(steward->agent->stewards, steward->workflow);
@@ -33,23 +40,39 @@ static void on_exit_of(evutil_socket_t fd, short what XP_UNUSED, void *context)
 /* Not SIGKILL, since it has scripts to end. */
 static void set_up_child(void *context XP_UNUSED)
 {
+    setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+struct birth {
+    int workflow;
+    GPid pid; /* negative if it failed */
+    struct xp_error *err;
+};
+
+static void give_birth(void *context)
+{
+    struct birth *birth = context;
+    g_autofree char *id = g_strdup_printf("%d", birth->workflow);
+    char *words[] = { process_path_beside("xpool-steward", birth->err), id, NULL };
+    g_autoptr(GError) error = NULL;
+
+    if (words[0] && !g_spawn_async(NULL, words, NULL, G_SPAWN_DO_NOT_REAP_CHILD, set_up_child, NULL,
+                                   &birth->pid, &error))
+        birth->pid = xp_fail(birth->err, "%s", error->message);
+    free(words[0]);
 }
 
 static int start(struct agent *agent, int workflow, struct xp_error *err)
 {
     struct steward steward = { agent, .workflow = GINT_TO_POINTER(workflow) };
-    g_autofree char *id = g_strdup_printf("%d", workflow);
-    char *words[] = { process_path_beside("xpool-steward", err), id, NULL };
-    g_autoptr(GError) error = NULL;
-    bool has_begun = words[0] && g_spawn_async(NULL, words, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-                                               set_up_child, NULL, &steward.pid, &error);
+    struct birth birth = { workflow, -1, err };
     struct steward *kept;
     int fd;
 
-    free(words[0]);
-    if (!has_begun)
-        return error ? xp_fail(err, "%s", error->message) : -1;
+    nursery_run(agent->nursery, give_birth, &birth);
+    if ((steward.pid = birth.pid) < 0)
+        return -1;
     if ((fd = pidfd_open(steward.pid, 0)) < 0) {
         xp_fail_errno(err, "cannot watch it");
         kill(steward.pid, SIGKILL);
@@ -74,7 +97,9 @@ int steward_service_order(struct frame *in, void *context)
 
     if (in->bad)
         return -1;
-    if (earlier)
+    if (earlier && is_wanted) /* no script may run beside itself */
+        process_kill_session(earlier->pid);
+    else if (earlier)
         kill(earlier->pid, SIGTERM);
     if (is_wanted && start(agent, workflow, &err) < 0)
         xp_log("agent: cannot start the steward of workflow %d: %s", workflow, err.text);

@@ -18,6 +18,8 @@ void process_reset_signals(void);
 
 /* Makes this process the parent of all of its descendants that lose theirs. */
 int process_adopt_orphans(struct xp_error *err);
+/* Marks all that this process starts from now on as that pool's. */
+void process_mark_pool(const char *pool_dir);
 /* Marks a process, and all that it starts from now on, as the family of that pid. */
 void process_mark_family(pid_t pid);
 /* The pid that it is marked with, or 0. */
@@ -34,5 +36,11 @@ int process_become(uid_t uid);
  * unreaped children are signalled, and their pids cannot have been reused. */
 int process_kill_strays(const struct pids *children, bool (*is_known)(pid_t pid, void *context),
                         void *context);
+
+/* These two are for orphans that fall to no process of xpool's. They search the whole host, and
+ * wait a moment for the deaths. The first spares the caller's own session, which is the daemons'.
+ */
+void process_kill_pools(const char *pool_dir);
+void process_kill_session(pid_t session);
 
 #endif

@@ -17,6 +17,9 @@
 /* A child gives up its parent after MPI_HEARTBEAT_LIMIT. The parent waits this much longer, so the
  * ranks of a host that it gives up are dead. */
 enum { MANAGER_MARGIN_MS = 2000 };
+/* A machine manager that was stopped goes on this long after that limit, and finds its link closed.
+ */
+enum { MANAGER_WAKING_MS = 2 * MANAGER_MARGIN_MS };
 
 /* A job's reason, from the schedd or from the global manager itself, whichever notices first. */
 #define MANAGER_GLOBAL_SILENT "the global manager stopped answering"

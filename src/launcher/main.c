@@ -3,6 +3,7 @@
  * It is kept small, since it forks for each job. It adopts the orphans of both, and kills
  * them when their job or agent has ended. When told to stop, it serves on until the startd and the
  * schedd have hung up, because they need it to record how the jobs ended. */
+#include <errno.h>
 #include <event2/listener.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -14,13 +15,16 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/control.h"
+#include "base/descriptors.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "base/waker.h"
 #include "launcher/agents.h"
 #include "launcher/runs.h"
 #include "launcher/scratch.h"
 
-/* A stray that is stuck in the kernel cannot die, and must not keep back outcomes for ever. */
+/* A stray that is stuck in the kernel cannot die, and must not keep back outcomes for ever. It
+ * is waited for only once. */
 enum { STRAY_PATIENCE_MS = 1000 };
 
 struct launcher {
@@ -31,6 +35,7 @@ struct launcher {
     struct event *stray_patience;
     int children_fd;
     struct pids children;
+    struct pids outwaited;
     struct cgroups *cgroups;
     struct spares *spares;
     struct runs *runs;
@@ -63,9 +68,19 @@ static bool is_of_family(const struct launcher *launcher, pid_t pid)
            uid == process_user(head);
 }
 
+static pid_t *find_outwaited(const struct launcher *launcher, pid_t pid)
+{
+    for (size_t i = 0; i < launcher->outwaited.count; i++) {
+        if (launcher->outwaited.at[i] == pid)
+            return &launcher->outwaited.at[i];
+    }
+    return NULL;
+}
+
 static bool is_known(pid_t pid, void *context)
 {
-    return is_head(context, pid) || is_head(context, getsid(pid)) || is_of_family(context, pid);
+    return is_head(context, pid) || find_outwaited(context, pid) || is_head(context, getsid(pid)) ||
+           is_of_family(context, pid);
 }
 
 static void settle(struct launcher *launcher)
@@ -76,17 +91,24 @@ static void settle(struct launcher *launcher)
         event_base_loopbreak(launcher->base);
 }
 
-static void on_patience_over(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *context)
-{
-    settle(context);
-}
-
 static int kill_strays(struct launcher *launcher)
 {
     launcher->children.count = 0;
     pids_add_from(&launcher->children, launcher->children_fd);
     runs_add_children(launcher->runs, &launcher->children);
     return process_kill_strays(&launcher->children, is_known, launcher);
+}
+
+static void on_patience_over(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *context)
+{
+    struct launcher *launcher = context;
+
+    kill_strays(launcher);
+    for (size_t i = 0; i < launcher->children.count; i++) {
+        if (!is_known(launcher->children.at[i], launcher))
+            pids_add(&launcher->outwaited, launcher->children.at[i]);
+    }
+    settle(launcher);
 }
 
 static void sweep(struct launcher *launcher)
@@ -109,6 +131,10 @@ static void on_child_ended(evutil_socket_t number XP_UNUSED, short what XP_UNUSE
     pid_t pid;
 
     while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        pid_t *outwaited = find_outwaited(launcher, pid);
+
+        if (outwaited)
+            *outwaited = launcher->outwaited.at[--launcher->outwaited.count];
         runs_reaped(launcher->runs, pid, status, &usage);
         agents_reaped(&launcher->agents, pid);
     }
@@ -269,6 +295,22 @@ static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t
     peer_new(launcher->base, fd, &handler, launcher);
 }
 
+static void accept_again(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *listener)
+{
+    evconnlistener_enable(listener);
+}
+
+/* Out of descriptors, the socket stays readable, and trying again at once would spin. */
+static void on_accept_error(struct evconnlistener *listener, void *context)
+{
+    struct timeval pause = xp_timeval(DESCRIPTORS_PAUSE_MS);
+
+    descriptors_ran_out(errno);
+    evconnlistener_disable(listener);
+    event_base_once(((struct launcher *)context)->base, -1, EV_TIMEOUT, accept_again, listener,
+                    &pause);
+}
+
 /* The supervisor */
 
 static int on_order(struct peer *peer XP_UNUSED, struct frame *in, void *context)
@@ -307,6 +349,8 @@ static int set_up(struct launcher *launcher, const char *argument, struct xp_err
     launcher->agents.powers = &launcher->powers;
     launcher->cgroups = cgroups_new("", pool_dir);
     scratch_delete_all(pool_dir);
+    process_mark_pool(pool_dir);
+    waker_ring_at_death(getppid()); /* the supervisor must then kill what its jobs leave */
     if (!(launcher->base = event_base_new()))
         return xp_fail_errno(err, "cannot make an event loop");
     launcher->spares = spares_new(launcher->base, &launcher->powers);
@@ -319,6 +363,7 @@ static int set_up(struct launcher *launcher, const char *argument, struct xp_err
         return xp_fail_errno(err, "cannot read %s", PROCESS_CHILDREN_PATH);
     launcher->listener = evconnlistener_new(launcher->base, on_accept, launcher,
                                             LEV_OPT_CLOSE_ON_EXEC, 0, LISTEN_FD);
+    evconnlistener_set_error_cb(launcher->listener, on_accept_error);
     launcher->stray_patience = evtimer_new(launcher->base, on_patience_over, launcher);
     launcher->child_ended = evsignal_new(launcher->base, SIGCHLD, on_child_ended, launcher);
     evsignal_add(launcher->child_ended, NULL);

@@ -13,14 +13,21 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/waker.h"
 #include "launcher/disk.h"
 #include "launcher/family.h"
 #include "launcher/scratch.h"
 #include "launcher/spawn.h"
 
-enum { FORK_PAUSE_MS = 1000 };
+enum {
+    FORK_PAUSE_MS = 1000,
+    LONGEST_STOP_MS = 1000, /* well within the margin that a schedd adds to a lease */
+    /* One that outlasts SIGKILL hangs in the kernel, as in a folder that does not answer. */
+    LONGEST_DYING_MS = 5000,
+};
 
 enum phase { POSTPONED, PREPARED, ALIVE, SETTLING, CLEANING, REPORTED, PHASE_COUNT };
 
@@ -55,7 +62,7 @@ struct run {
     int end_signal;
     int64_t grace_ms;
     int64_t grace_ends_ms; /* 0 until it is asked to end */
-    bool killed;
+    int64_t killed_ms;     /* 0 until its time is up */
 };
 
 struct runs {
@@ -71,6 +78,8 @@ struct runs {
     /* Unlike libevent's timers, this one counts the time that the host was asleep. */
     struct event *alarm;
     int64_t alarm_ms;
+    struct waker waker;
+    struct event *vigil;
     /* One folder is measured at a time, which spares the disk. */
     struct disk_count disk_count;
     int64_t counted_token;
@@ -181,6 +190,8 @@ static int64_t deadline_ms(const struct run *run)
 {
     int64_t lease_ends_ms = run->renewed_ms + run->lease_ms;
 
+    if (run->killed_ms)
+        return run->killed_ms + LONGEST_DYING_MS;
     return run->grace_ends_ms && run->grace_ends_ms < lease_ends_ms ? run->grace_ends_ms
                                                                     : lease_ends_ms;
 }
@@ -189,10 +200,35 @@ static void watch_deadline(const struct run *run)
 {
     int64_t at_ms = deadline_ms(run);
 
-    if (run->killed || at_ms >= run->runs->alarm_ms)
+    if (at_ms >= run->runs->alarm_ms)
         return;
     run->runs->alarm_ms = at_ms;
     xp_set_alarm(event_get_fd(run->runs->alarm), at_ms);
+}
+
+/* A launcher that stayed stopped would let its jobs outlive their leases. */
+static void keep_vigil(struct runs *runs)
+{
+    struct timeval pause = xp_timeval(LONGEST_STOP_MS);
+
+    if (TAILQ_EMPTY(&runs->in_phase[ALIVE]) || evtimer_pending(runs->vigil, NULL))
+        return;
+    waker_set(&runs->waker, LONGEST_STOP_MS);
+    evtimer_add(runs->vigil, &pause);
+}
+
+static void on_vigil(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *runs)
+{
+    keep_vigil(runs);
+}
+
+static void close_report(struct run *run)
+{
+    int fd = event_get_fd(run->report);
+
+    event_free(run->report);
+    run->report = NULL;
+    close(fd);
 }
 
 static bool is_yet_to_exec(const struct run *run)
@@ -201,15 +237,20 @@ static bool is_yet_to_exec(const struct run *run)
            poll(&(struct pollfd){ .fd = event_get_fd(run->report), .events = POLLIN }, 1, 0) == 0;
 }
 
+static bool has_exited(const struct run *run)
+{
+    siginfo_t exited = { 0 };
+
+    waitid(P_PID, run->pid, &exited, WEXITED | WNOHANG | WNOWAIT);
+    return exited.si_pid;
+}
+
 /* A job that has already exited keeps its own outcome. One that has yet to start gets no signal of
  * its choice: before Linux 5.16, a core dump kills all who share the memory, as the launcher may.
  */
 static void interrupt(struct run *run, int number, enum obstacle cause)
 {
-    siginfo_t exited = { 0 };
-
-    waitid(P_PID, run->pid, &exited, WEXITED | WNOHANG | WNOWAIT);
-    if (!exited.si_pid && run->outcome.kind == OUTCOME_EXITED) /* nothing else has decided it */
+    if (!has_exited(run) && run->outcome.kind == OUTCOME_EXITED) /* nothing else has decided it */
         run->outcome = (struct outcome){ .kind = OUTCOME_INTERRUPTED, .obstacle = cause };
     if (is_yet_to_exec(run))
         number = SIGKILL;
@@ -218,6 +259,21 @@ static void interrupt(struct run *run, int number, enum obstacle cause)
     if (run->suspended)
         family_signal(&run->family, SIGCONT);
     run->suspended = 0;
+}
+
+static void end_process(struct run *run, int status, const struct rusage *usage);
+
+/* It will run no more of its program, so its slot and its job need not wait. It is now a stray. */
+static void write_off(struct run *run)
+{
+    xp_log("process %d does not die; going on without it", (int)run->pid);
+    family_signal(&run->family, SIGKILL);
+    run->outcome.kind = OUTCOME_INTERRUPTED;
+    if (run->report)
+        close_report(run);
+    tdelete(run, &run->runs->by_pid, compare_pids);
+    end_process(run, 0, &(struct rusage){ 0 });
+    raise(SIGCHLD); /* for the sweep that follows any end */
 }
 
 static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
@@ -229,11 +285,19 @@ static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
     if (read(fd, &expirations, sizeof expirations) < 0)
         return;
     runs->alarm_ms = INT64_MAX;
-    for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link)) {
-        if (!run->killed && deadline_ms(run) <= now_ms) {
+    for (struct run *next = TAILQ_FIRST(&runs->in_phase[ALIVE]); next;) {
+        struct run *run = next;
+
+        next = TAILQ_NEXT(run, link);
+        if (run->killed_ms && deadline_ms(run) <= now_ms) {
+            if (!has_exited(run))
+                write_off(run);
+            continue;
+        }
+        if (deadline_ms(run) <= now_ms) {
             xp_log("killing process %d: %s", (int)run->pid,
                    run->grace_ends_ms ? "it did not end when asked" : "its lease ran out");
-            run->killed = true;
+            run->killed_ms = now_ms;
             interrupt(run, SIGKILL, OBSTACLE_NONE);
         }
         watch_deadline(run);
@@ -372,9 +436,7 @@ static void on_spawn_report(evutil_socket_t fd, short what XP_UNUSED, void *cont
         run->started_wall_ms = xp_wall_ms();
     }
     report_start(run);
-    event_free(run->report);
-    run->report = NULL;
-    close(fd);
+    close_report(run);
 }
 
 static struct run *add_run(struct runs *runs, const struct launch_request *request)
@@ -408,11 +470,11 @@ static void on_pause_over(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, vo
 }
 
 /* It is no fault of the job, which goes back after a pause that keeps the claim from spinning. */
-static void fail_to_fork(struct run *run)
+static void postpone(struct run *run, const char *why)
 {
     struct timeval pause = xp_timeval(FORK_PAUSE_MS);
 
-    xp_log("cannot start another process: %s", strerror(errno));
+    xp_log("cannot start another process: %s", why);
     cgroup_free(run->family.cgroup);
     run->outcome.kind = OUTCOME_INTERRUPTED;
     enter_phase(run, POSTPONED);
@@ -433,6 +495,10 @@ int runs_prepare(struct runs *runs, const struct launch_request *request)
         return -1;
     run = add_run(runs, request);
     run->is_sandbox = true;
+    if (!run->spare && descriptors_are_short()) {
+        postpone(run, strerror(EMFILE));
+        return 0;
+    }
     if (run->spare || scratch_make(request, runs->powers) == 0) {
         begin_report(run, LAUNCH_PREPARED);
         return 0;
@@ -458,8 +524,17 @@ int runs_spawn(struct runs *runs, const struct launch_request *request)
     if (!run)
         run = add_run(runs, request);
     enter_phase(run, ALIVE);
+    keep_vigil(runs);
     run->renewed_ms = request->renewed_ms;
     run->spawned_us = xp_boot_us();
+    if (deadline_ms(run) <= run->spawned_us / 1000) { /* it may be running elsewhere by now */
+        postpone(run, "its lease ran out while the request waited");
+        return 0;
+    }
+    if (request->cpus > 0 && descriptors_are_short()) { /* its limits could not be set */
+        postpone(run, strerror(EMFILE));
+        return 0;
+    }
     run->family = (struct family){ .uid = request->uid, .is_head = is_head, .context = runs };
     if (request->cpus > 0)
         run->family.cgroup =
@@ -468,7 +543,7 @@ int runs_spawn(struct runs *runs, const struct launch_request *request)
                          run->family.cgroup, &report_fd);
     run->family.head = run->pid;
     if (run->pid < 0) {
-        fail_to_fork(run);
+        postpone(run, strerror(errno));
         return 0;
     }
     if (!tsearch(run, &runs->by_pid, compare_pids))
@@ -541,6 +616,13 @@ static void conclude(struct run *run, int status, const struct rusage *usage)
     outcome->peak_memory_kib = family_peak_kib(&run->family, usage);
 }
 
+static void end_process(struct run *run, int status, const struct rusage *usage)
+{
+    conclude(run, status, usage);
+    cgroup_kill(run->family.cgroup);
+    enter_phase(run, SETTLING);
+}
+
 void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *usage)
 {
     struct run *run = find_pid(runs, pid);
@@ -556,9 +638,7 @@ void runs_reaped(struct runs *runs, pid_t pid, int status, const struct rusage *
     }
     if (run->report)
         on_spawn_report(event_get_fd(run->report), EV_READ, run);
-    conclude(run, status, usage);
-    cgroup_kill(run->family.cgroup);
-    enter_phase(run, SETTLING);
+    end_process(run, status, usage);
 }
 
 void runs_settle(struct runs *runs)
@@ -623,6 +703,7 @@ struct runs *runs_new(struct event_base *base, const struct powers *powers, stru
         TAILQ_INIT(&runs->in_phase[phase]);
     runs->alarm = event_new(base, alarm_fd, EV_READ | EV_PERSIST, on_alarm, runs);
     runs->alarm_ms = INT64_MAX;
+    runs->vigil = evtimer_new(base, on_vigil, runs);
     event_add(runs->alarm, NULL);
     return runs;
 }

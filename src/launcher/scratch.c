@@ -15,6 +15,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/process.h"
 
 /* What the launcher deletes itself. For more it starts a process, so as not to block. */
 enum { SWEPT_NAME_BYTES = 1024, SWEPT_BLOCKS = (4 << 20) / S_BLKSIZE };
@@ -142,6 +143,7 @@ pid_t scratch_delete(const char *path)
 void scratch_delete_all(const char *pool_dir)
 {
     char path[PATH_MAX];
+    bool has_killed = false;
     struct dirent *entry;
     DIR *folder;
 
@@ -149,12 +151,15 @@ void scratch_delete_all(const char *pool_dir)
     if (!(folder = opendir(path)))
         return;
     while ((entry = readdir(folder))) {
-        pid_t pid = 0;
+        pid_t pid;
 
+        if (strncmp(entry->d_name, SCRATCH_PREFIX, strlen(SCRATCH_PREFIX)) != 0)
+            continue;
+        if (!has_killed)
+            process_kill_pools(pool_dir);
+        has_killed = true;
         snprintf(path, sizeof path, "%s/" SCRATCH_FOLDER "/%s", pool_dir, entry->d_name);
-        if (strncmp(entry->d_name, SCRATCH_PREFIX, strlen(SCRATCH_PREFIX)) == 0)
-            pid = scratch_delete(path);
-        if (pid > 0)
+        if ((pid = scratch_delete(path)) > 0)
             waitpid(pid, NULL, 0);
     }
     closedir(folder);

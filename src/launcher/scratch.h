@@ -16,7 +16,8 @@ int scratch_make_empty(const char *path);
 void scratch_sweep(const char *path, int folder_fd);
 /* Returns 0 if it is gone. If the job left more, returns the pid of a child that deletes it. */
 pid_t scratch_delete(const char *path);
-/* Deletes those that an earlier launcher left, before it returns. */
+/* Deletes those that an earlier launcher left, before it returns. If there are any, it first kills
+ * what is left of their jobs. */
 void scratch_delete_all(const char *pool_dir);
 
 #endif

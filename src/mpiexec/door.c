@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "mpiexec/tls.h"
 #include "mpiexec/tree_link.h"
 #include "wire/addresses.h"
@@ -21,11 +22,19 @@ struct door {
     void *context;
 };
 
+/* Out of descriptors, the socket stays readable, and trying again at once would spin. */
+static void pause_if_short(int fd)
+{
+    if (fd < 0 && descriptors_ran_out(errno))
+        g_usleep(DESCRIPTORS_PAUSE_MS * 1000UL);
+}
+
 static void on_near_call(evutil_socket_t listener, short what XP_UNUSED, void *context)
 {
     struct door *door = context;
     int fd = private_socket_accept(listener);
 
+    pause_if_short(fd);
     if (fd >= 0)
         door->welcome(tree_link_local_stream(door->manager->loop, fd), door->context);
 }
@@ -49,6 +58,7 @@ static void on_far_call(evutil_socket_t listener, short what XP_UNUSED, void *co
     struct timeval patience = xp_timeval(door->far.limit_ms);
     struct bufferevent *stream;
 
+    pause_if_short(fd);
     if (fd < 0)
         return;
     if (door->strangers >= MOST_STRANGERS) {

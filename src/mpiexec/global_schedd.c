@@ -52,6 +52,7 @@ void global_tell_verdict(struct global *global)
 {
     const struct verdict *verdict = &global->judge.verdict;
     g_autoptr(GArray) lingering = g_array_new(FALSE, FALSE, sizeof(int));
+    bool are_silent = true;
     struct frame_buffer *out;
 
     if (!global->schedd.conn)
@@ -59,8 +60,10 @@ void global_tell_verdict(struct global *global)
     if (verdict->outcome.kind == OUTCOME_EXITED || verdict->outcome.kind == OUTCOME_SIGNALLED)
         global_tell_tree(global);
     for (int member = 0; member < layout_member_count(global->blueprint.layout); member++) {
-        if (may_linger(global, member))
-            g_array_append_val(lingering, member);
+        if (!may_linger(global, member))
+            continue;
+        g_array_append_val(lingering, member);
+        are_silent &= global->roster.of[member].is_silent;
     }
     out = conn_begin(global->schedd.conn, MSG_VERDICT);
     outcome_put(out, &verdict->outcome);
@@ -69,6 +72,7 @@ void global_tell_verdict(struct global *global)
     for (guint i = 0; i < lingering->len; i++)
         frame_put_int(out, g_array_index(lingering, int, i));
     frame_put_int(out, verdict->sequel);
+    frame_put_int(out, are_silent);
 }
 
 /* A contact is lost if its startd is away, and the tree changes as ranks end. */

@@ -10,8 +10,10 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/launch.h"
 #include "base/process.h"
+#include "base/waker.h"
 #include "job/managed.h"
 #include "mpiexec/child.h"
 #include "mpiexec/inlet.h"
@@ -95,11 +97,26 @@ static void on_signal(int number, void *context)
     loop_stir(machine->manager.loop);
 }
 
+/* If its startd is out of reach too, nothing else ends its ranks before the job runs again. */
+static void keep_vigil(const struct machine *machine)
+{
+    enum { EVERY_MS = 200 };
+    static struct waker waker;
+    static int64_t set_ms;
+    int64_t now_ms = xp_boot_ms();
+
+    if (now_ms < set_ms + EVERY_MS)
+        return;
+    set_ms = now_ms;
+    waker_set(&waker, machine->uplink.contact.limit_ms + MANAGER_WAKING_MS);
+}
+
 /* The site manager has to see the other members off, unless the tree is broken. */
 static void advance(void *context)
 {
     struct machine *machine = context;
 
+    keep_vigil(machine);
     if (machine->hosting->end_turn)
         machine->hosting->end_turn(machine);
     if (machine->live_ranks > 0)

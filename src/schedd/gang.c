@@ -279,12 +279,16 @@ static void conclude(struct gang *gang)
     gang_delete(gang);
 }
 
-/* A member that no longer hears from above kills its ranks within the limit. */
+int64_t gang_lingering_ms(const struct gang *gang)
+{
+    return schedd_of(gang)->settings.heartbeat_limit_ms + MANAGER_WAKING_MS;
+}
+
 static void write_off_members(const struct gang *gang)
 {
     for (int node = 1; node < run_count(gang); node++) {
         if (gang->runs[node])
-            attempt_write_off(gang->runs[node], schedd_of(gang)->settings.heartbeat_limit_ms);
+            attempt_write_off(gang->runs[node], gang_lingering_ms(gang));
     }
 }
 

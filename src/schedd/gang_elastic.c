@@ -117,13 +117,14 @@ void gang_ask_back(struct attempt *run)
     note_news(run->gang);
 }
 
-void gang_write_off(struct attempt *run)
+void gang_write_off(struct attempt *run, bool is_silent)
 {
     if (attempt_is_elastic_member(run)) {
         entry_of(run)->state = MEMBER_GONE;
         note_news(run->gang);
     }
-    attempt_write_off(run, 0);
+    attempt_write_off(run, is_silent ? MANAGER_WAKING_MS - MANAGER_MARGIN_MS
+                                     : gang_lingering_ms(run->gang));
 }
 
 void gang_note_loss(struct attempt *run)
@@ -132,7 +133,7 @@ void gang_note_loss(struct attempt *run)
         return;
     if (run->contacts >= CONTACTS_OF_A_LAGGARD && gang_awaits(run))
         entry_of(run)->failure = MANAGER_CUT_OFF;
-    gang_write_off(run);
+    gang_write_off(run, true);
 }
 
 static enum ending_files files_of(const struct roll_entry *entry)

@@ -162,6 +162,7 @@ static int on_verdict(struct frame *in, void *context)
     g_autoptr(GPtrArray) lingering = g_ptr_array_new();
     enum manager_sequel sequel = SEQUEL_BY_POLICY;
     struct outcome verdict;
+    bool are_silent;
     int culprit;
 
     outcome_get(in, &verdict);
@@ -175,12 +176,13 @@ static int on_verdict(struct frame *in, void *context)
     }
     if (in->at < in->end)
         sequel = frame_get_range(in, SEQUEL_BY_POLICY, SEQUEL_RESTART);
+    are_silent = in->at < in->end && frame_get_int(in);
     if (in->bad)
         return -1;
     if (gang)
         gang_note_verdict(gang, &verdict, culprit, sequel);
     for (guint i = 0; i < lingering->len; i++)
-        gang_write_off(lingering->pdata[i]);
+        gang_write_off(lingering->pdata[i], are_silent);
     begin(context, MSG_DISMISSED);
     return 0;
 }

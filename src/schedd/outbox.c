@@ -9,6 +9,7 @@
 enum {
     BATCH_BYTES = 1 << 20,
     DAWDLE_MS = 250,
+    STUCK_MS = 2000,
     SHORTEST_REST_MS = 100,
     LONGEST_REST_MS = 60 * 1000,
     REMEMBERED_LOGS = 100000,
@@ -33,9 +34,14 @@ struct user {
     GHashTable *logs; /* by path */
     GQueue ready;
     GQueue writing;
+    int64_t sent_ms; /* the last batch */
+    /* While logs hang */
+    GQueue stuck; /* being written, for too long */
+    GPtrArray *hung_folders;
+    GQueue parked; /* ready, but in one of those */
 };
 
-/* It is in memory only while it has events, and then in one of the four queues. */
+/* It is in memory only while it has events, and then in one of the queues. */
 struct log {
     int64_t id;
     struct user *user;
@@ -65,6 +71,7 @@ static void log_free(void *data)
 static void user_free(void *data)
 {
     g_hash_table_unref(((struct user *)data)->logs);
+    g_ptr_array_unref(((struct user *)data)->hung_folders);
     g_free(data);
 }
 
@@ -76,6 +83,7 @@ static struct user *user_of(struct outbox *outbox, uid_t uid)
         user = g_new0(struct user, 1);
         user->outbox = outbox;
         user->uid = uid;
+        user->hung_folders = g_ptr_array_new_with_free_func(g_free);
         user->logs = g_hash_table_new(g_str_hash, g_str_equal);
         g_hash_table_insert(outbox->users, GUINT_TO_POINTER(uid), user);
     }
@@ -98,6 +106,12 @@ static void forget_old_logs(struct db *db, int64_t last_id)
              "DELETE FROM logs WHERE id <= ?"
              " AND NOT EXISTS (SELECT 1 FROM outbox WHERE log = logs.id)",
              DB_VALUES(DB_INT(last_id)));
+}
+
+static void move_all(GQueue *from, GQueue *to)
+{
+    while (from->length > 0)
+        log_move(g_queue_peek_head(from), to);
 }
 
 static struct log *log_of(struct outbox *outbox, uid_t uid, const char *path)
@@ -270,15 +284,72 @@ static void send_next(struct schedd *schedd, struct conn *agent, struct log *log
         send_batch(schedd, agent, log);
 }
 
+/* Logs that hang. Half of the agent's room is always kept back, so when they have filled the rest,
+ * logs in other folders can still be written. */
+
+static bool is_window_full(const struct user *user)
+{
+    return user->writing.length >= (LOG_BATCHES_AT_ONCE - user->stuck.length + 1) / 2;
+}
+
+/* With its last slash. */
+static char *common_folder(const GQueue *logs)
+{
+    const char *first = ((const struct log *)logs->head->data)->path;
+    size_t length = strlen(first);
+
+    for (const GList *each = logs->head; each; each = each->next) {
+        while (length > 0 && (first[length - 1] != '/' ||
+                              strncmp(first, ((const struct log *)each->data)->path, length) != 0))
+            length--;
+    }
+    return g_strndup(first, length);
+}
+
+static void set_aside_if_stuck(struct user *user)
+{
+    if (user->ready.length == 0 || user->writing.length == 0 || !is_window_full(user) ||
+        !schedd_is_due(user->outbox->schedd, user->sent_ms + STUCK_MS))
+        return;
+    g_ptr_array_add(user->hung_folders, common_folder(&user->writing));
+    move_all(&user->writing, &user->stuck);
+    user->outbox->schedd->world->wake(0, user->outbox->schedd->context);
+}
+
+static bool is_in_hung_folder(const struct log *log)
+{
+    for (guint i = 0; i < log->user->hung_folders->len; i++) {
+        if (g_str_has_prefix(log->path, log->user->hung_folders->pdata[i]))
+            return true;
+    }
+    return false;
+}
+
+static void forget_hangs(struct user *user)
+{
+    g_ptr_array_set_size(user->hung_folders, 0);
+    move_all(&user->stuck, &user->writing);
+    move_all(&user->parked, &user->ready);
+}
+
 static void serve_user(void *uid XP_UNUSED, void *data, void *context)
 {
     struct user *user = data;
     struct schedd *schedd = context;
     struct conn *agent;
 
-    while (user->ready.length > 0 && user->writing.length < LOG_BATCHES_AT_ONCE &&
-           (agent = agents_reach(schedd->agents, user->uid)) && schedd->world->has_room(agent))
-        send_next(schedd, agent, g_queue_peek_head(&user->ready));
+    while (user->ready.length > 0 && !is_window_full(user) &&
+           (agent = agents_reach(schedd->agents, user->uid)) && schedd->world->has_room(agent)) {
+        struct log *log = g_queue_peek_head(&user->ready);
+
+        if (is_in_hung_folder(log)) {
+            log_move(log, &user->parked);
+        } else {
+            send_next(schedd, agent, log);
+            user->sent_ms = schedd_now_ms(schedd);
+        }
+    }
+    set_aside_if_stuck(user);
 }
 
 static void end_rests(struct outbox *outbox)
@@ -356,6 +427,8 @@ int outbox_take_result(struct outbox *outbox, uid_t uid, struct frame *in)
     const char *failure = frame_get_string(in);
     struct log *log = g_hash_table_lookup(user->outbox->logs, &id);
 
+    if (log && log->queue == &user->stuck)
+        forget_hangs(user);
     if (in->bad || !log || log->queue != &user->writing)
         return -1;
     if (result == LOG_FAILED) {
@@ -378,8 +451,8 @@ void outbox_lose_agent(struct outbox *outbox, uid_t uid)
 {
     struct user *user = user_of(outbox, uid);
 
-    while (user->writing.length > 0)
-        log_move(g_queue_peek_head(&user->writing), &user->ready);
+    forget_hangs(user);
+    move_all(&user->writing, &user->ready);
 }
 
 /* How far it is */

@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "schedd/agents.h"
 #include "schedd/dispatch.h"
 #include "wire/handoff.h"
 
-/* A tunnel that is closed is only a delay, since its other end tries again. */
+/* A tunnel that is closed is only a delay, since its other end tries again. Those that wait must
+ * leave descriptors for the agents that fetch them. */
 enum { PATIENCE_MS = 30 * 1000, MOST_WAITING = 512 };
 
 struct tunnels {
@@ -69,7 +71,7 @@ static int on_tunnel(struct frame *in, void *context)
 
     if (in->bad)
         return -1;
-    if (!job || tunnels->waiting.length >= MOST_WAITING) {
+    if (!job || tunnels->waiting.length >= (guint)descriptors_share(4, MOST_WAITING)) {
         close(take_socket(caller, in));
         return 0;
     }

@@ -5,6 +5,7 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/launch.h"
 #include "transfer/cache.h"
 #include "wire/handoff.h"
@@ -184,7 +185,7 @@ static void ask(void *context)
         agent->asks = 0;
         return;
     }
-    agent->asks++;
+    agent->asks = descriptors_are_short() ? 1 : agent->asks + 1; /* it could not be let in */
     frame_put_int(conn_begin(agent->agents->startd->launcher.conn, LAUNCH_AGENT), agent->uid);
     task_after(agent->ask, PATIENCE_MS);
 }

@@ -413,6 +413,16 @@ bool slots_busy(const struct slots *slots)
     return false;
 }
 
+static gboolean is_launched(void *token XP_UNUSED, void *run, void *context XP_UNUSED)
+{
+    return ((const struct run *)run)->phase == RUN_LAUNCHED;
+}
+
+bool slots_have_processes(const struct slots *slots)
+{
+    return g_hash_table_find(slots->launched, is_launched, NULL);
+}
+
 struct slots *slots_new(const struct slots_actions *actions, void *context, struct users *users,
                         const char *host)
 {

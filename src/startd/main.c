@@ -2,11 +2,14 @@
  *
  * It stores only an order to drain. The launcher has its runs, and hands them to the next startd.
  */
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "base/launch.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "startd/agents.h"
 #include "startd/drain.h"
 #include "startd/sampler.h"
@@ -248,10 +251,12 @@ static void on_launcher_opened(void *context)
     conn_begin(((struct startd *)context)->launcher.conn, LAUNCH_ATTACH);
 }
 
-/* Its jobs died with it. The next startd learns so from the next launcher, as after any restart. */
-static void on_launcher_closed(void *context XP_UNUSED)
+/* Its jobs died with it. The next startd learns so from the next launcher, as after any restart.
+ * Their children are for the supervisor to kill, but that may be dying too. */
+static void on_launcher_closed(void *context)
 {
     xp_log("lost the launcher; starting afresh");
+    process_kill_pools(((struct startd *)context)->daemon.pool_dir);
     exit(EXIT_SUCCESS);
 }
 
@@ -299,7 +304,8 @@ static void end_turn(void *context)
 
     if (startd->matchmaker.conn)
         report_to_matchmaker(startd);
-    if (startd->stopping && startd->listed && !slots_busy(startd->slots))
+    if ((startd->stopping && startd->listed && !slots_busy(startd->slots)) ||
+        (startd->is_deserted && !slots_have_processes(startd->slots)))
         loop_quit(startd->daemon.loop);
 }
 
@@ -318,6 +324,7 @@ int main(void)
     static struct startd startd;
     struct daemon *daemon = &startd.daemon;
 
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* it may be the last that can end the jobs */
     daemon_init(daemon, ROLE_STARTD, &hooks, &startd);
     startd.users = users_new(&daemon->trust);
     startd.slots = slots_new(&actions, &startd, startd.users, daemon->trust.membership.name);

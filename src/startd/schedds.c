@@ -126,7 +126,7 @@ static void on_closed(void *context)
     bool has_runs = slots_schedd_lost(slots_of(schedd), schedd->name);
 
     if (!daemon->supervisor) /* nobody will start another */
-        loop_quit(daemon->loop);
+        schedd->startd->is_deserted = true;
     if (!has_runs && strcmp(schedd->name, daemon->trust.membership.name) != 0)
         link_stop(&schedd->link);
 }

@@ -58,6 +58,7 @@ void slots_close_claims(struct slots *slots);
 void slots_stop(struct slots *slots, bool vacate);
 /* Whether a job still runs, or a schedd has yet to record an end. */
 bool slots_busy(const struct slots *slots);
+bool slots_have_processes(const struct slots *slots);
 void slots_tick(struct slots *slots, int64_t now_ms);
 
 struct poll {

@@ -23,6 +23,7 @@ struct startd {
     bool listed; /* the launcher has told of all its runs */
     bool stopping;
     bool vacating;
+    bool is_deserted; /* no end can be recorded, so it stays only until the jobs are dead */
     bool owes_ready;
     int ads_unanswered;
 };

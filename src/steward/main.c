@@ -25,6 +25,8 @@ static int carry_out(struct steward *steward, struct assignment *assignment, str
         *node->recipe->directory
             ? path_from(steward->charter.text[CHARTER_DIRECTORY], node->recipe->directory)
             : g_strdup(steward->charter.text[CHARTER_DIRECTORY]);
+    if (errand->kind != ERRAND_CANCEL)
+        scripts_wait_for_room(steward);
     if (errand->kind == ERRAND_SUBMIT)
         node_submit(steward, assignment);
     else if (errand->kind == ERRAND_CANCEL)
@@ -54,6 +56,7 @@ static int take_frame(struct steward *steward, struct frame *in, struct xp_error
     } else if (in->type == MSG_REPORT) {
         enum report_kind kind = frame_get_range(in, REPORT_START, REPORT_END);
 
+        scripts_wait_for_room(steward);
         reports_make(steward, kind, frame_get_int(in));
     } else {
         charter.bytes = frame_get_bytes(in, &charter.size);

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "steward/script_words.h"
@@ -192,7 +193,7 @@ static void watch(GArray *watched, int fd)
     g_array_append_vals(watched, &(struct pollfd){ .fd = fd, .events = POLLIN }, 1);
 }
 
-bool scripts_wait(struct steward *steward)
+static bool wait_for(struct steward *steward, short from_schedd, int patience_ms)
 {
     g_autoptr(GArray) watched = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
     const struct pollfd *seen;
@@ -201,8 +202,9 @@ bool scripts_wait(struct steward *steward)
         watch(watched, script->stderr_fd);
         watch(watched, script->exit_fd);
     }
-    watch(watched, steward->schedd.fd);
-    poll((struct pollfd *)watched->data, watched->len, -1);
+    g_array_append_vals(watched, &(struct pollfd){ steward->schedd.fd, .events = from_schedd }, 1);
+    if (poll((struct pollfd *)watched->data, watched->len, patience_ms) < 0 && errno != EINTR)
+        g_usleep(DESCRIPTORS_PAUSE_MS * 1000UL);
     seen = (struct pollfd *)watched->data;
     for (struct script *volatile *link = &running; *link; seen += 2) {
         if (seen[0].revents)
@@ -213,4 +215,18 @@ bool scripts_wait(struct steward *steward)
             link = &(*link)->next;
     }
     return seen->revents;
+}
+
+bool scripts_wait(struct steward *steward)
+{
+    return wait_for(steward, POLLIN, -1);
+}
+
+void scripts_wait_for_room(struct steward *steward)
+{
+    while (descriptors_are_short()) {
+        if (wait_for(steward, POLLRDHUP, DESCRIPTORS_PAUSE_MS))
+            scripts_end_with_process();
+        steward_flush(steward);
+    }
 }

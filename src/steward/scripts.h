@@ -15,6 +15,8 @@ void scripts_cancel(int node);
 /* Waits for anything to happen, and reports those that have ended. Returns whether the schedd's
  * connection can be read. */
 bool scripts_wait(struct steward *steward);
+/* The same until there are descriptors for more work, or the schedd has hung up. */
+void scripts_wait_for_room(struct steward *steward);
 /* Kills them all, since the next steward runs them again, and exits. */
 noreturn void scripts_end_with_process(void);
 void scripts_end_on_sigterm(void);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "config/pool_dir.h"
@@ -45,6 +46,8 @@ static void on_caller(evutil_socket_t listen_fd, short what XP_UNUSED, void *con
         child->observer->called(child, child->context);
     } else if ((fd = accept4(listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
         local_socket_refuse(fd, child->failure);
+    } else if (descriptors_ran_out(errno)) { /* the socket stays readable */
+        g_usleep(DESCRIPTORS_PAUSE_MS * 1000UL);
     }
 }
 

@@ -90,9 +90,9 @@ int baseline_changes(const char *scratch, files_visit_fn *visit, void *context,
                      struct mishap *mishap)
 {
     g_autofree char *file = name_join(scratch, BASELINE_FILE);
-    g_autofree char *text = files_read(file, (size_t)TALK_MOST_FILES * LONGEST_LINE);
+    g_autofree char *text = files_try_to_read(file, (size_t)TALK_MOST_FILES * LONGEST_LINE, mishap);
     g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
-    g_auto(GStrv) names = files_list(scratch, mishap);
+    g_auto(GStrv) names = text ? files_list(scratch, mishap) : NULL;
     struct stat status;
 
     if (!names)

@@ -5,6 +5,8 @@ int convoy_open(struct convoy *convoy)
     struct staging *first = convoy->members[0];
     struct frame_buffer *out;
 
+    if (!staging_slot_ad(first))
+        return -1;
     convoy->tunnel =
         tunnel_pool_take(first->tunnels, &first->order, first->stop_fd, &first->mishap);
     if (!convoy->tunnel)

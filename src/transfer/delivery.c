@@ -137,6 +137,21 @@ void delivery_free(struct delivery *delivery)
     g_free(delivery);
 }
 
+static int let_go(struct delivery *delivery, struct arrival *arrival,
+                  struct mishap *mishap XP_UNUSED)
+{
+    if (arrival->hidden)
+        forget_hidden(delivery, arrival);
+    return 0;
+}
+
+void delivery_abandon(struct delivery *delivery)
+{
+    if (delivery)
+        for_each(delivery, let_go, NULL);
+    delivery_free(delivery);
+}
+
 /* Finding the place */
 
 /* A part of the path that $$() went into is the execute host's choice. */
@@ -436,15 +451,15 @@ static int sync_folders(struct delivery *delivery, GHashTable *synced, struct mi
     return 0;
 }
 
-int delivery_show(struct delivery *const *deliveries, int count, struct mishap *mishap)
+int delivery_show(struct delivery *delivery, struct mishap *mishap)
+{
+    return for_each(delivery, make_way, mishap) < 0 ? -1 : for_each(delivery, move_in, mishap);
+}
+
+int delivery_seal(struct delivery *const *deliveries, int count, struct mishap *mishap)
 {
     g_autoptr(GHashTable) synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    for (int i = 0; i < count; i++) {
-        if (for_each(deliveries[i], make_way, mishap) < 0 ||
-            for_each(deliveries[i], move_in, mishap) < 0)
-            return -1;
-    }
     for (int i = 0; i < count; i++) {
         if (sync_folders(deliveries[i], synced, mishap) < 0)
             return -1;

@@ -15,6 +15,8 @@ struct delivery;
 struct delivery *delivery_new(const struct plan *plan);
 /* Deletes what has not been shown. Accepts NULL. */
 void delivery_free(struct delivery *delivery);
+/* Frees it and deletes nothing, since another has taken over its names. Accepts NULL. */
+void delivery_abandon(struct delivery *delivery);
 /* With others of the job, by way of a set of strings, in which it leaves nothing. */
 void delivery_share_names(struct delivery *delivery, GHashTable *hidden_names);
 /* Outputs are not to land in a folder that stands in for one that is not mounted. */
@@ -37,8 +39,9 @@ int delivery_take_stream(struct delivery *delivery, int stream, int64_t offset, 
 
 /* The slow part of showing, which changes nothing that can be seen. */
 int delivery_sync(struct delivery *delivery, struct mishap *mishap);
-/* In that order. A folder that they share is synced once. */
-int delivery_show(struct delivery *const *deliveries, int count, struct mishap *mishap);
+int delivery_show(struct delivery *delivery, struct mishap *mishap);
+/* Makes the showing last. A folder that they share is synced once. */
+int delivery_seal(struct delivery *const *deliveries, int count, struct mishap *mishap);
 /* Deletes a file or an empty folder that was shown, if it can. */
 void delivery_withdraw(const struct plan_place *place);
 

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "transfer/names.h"
 
 enum { COPY_STEP = 16 << 20, PLAIN_STEP = 64 << 10, OPEN_FOLDERS = 16 };
@@ -247,20 +248,32 @@ int files_copy(int from_fd, int to_fd, int stop_fd)
 }
 
 /* A file's size is no guide: those in /proc have none. */
-char *files_read(const char *path, size_t most)
+char *files_try_to_read(const char *path, size_t most, struct mishap *mishap)
 {
     struct stat status;
     int fd = files_open(path, &status);
-    GString *text = g_string_new(NULL);
     char bytes[PLAIN_STEP];
+    GString *text;
     ssize_t size;
 
-    if (fd < 0)
-        return g_string_free(text, FALSE);
+    if (fd < 0) {
+        if (!descriptors_ran_out(errno))
+            return g_strdup("");
+        mishap_errno(mishap, "cannot read %s", path);
+        return NULL;
+    }
+    text = g_string_new(NULL);
     while ((size = read(fd, bytes, MIN(sizeof bytes, most - text->len))) > 0)
         g_string_append_len(text, bytes, size);
     close(fd);
     return g_string_free(g_string_truncate(text, size < 0 ? 0 : text->len), FALSE);
+}
+
+char *files_read(const char *path, size_t most)
+{
+    char *text = files_try_to_read(path, most, &(struct mishap){ 0 });
+
+    return text ? text : g_strdup("");
 }
 
 int64_t files_free_bytes(const char *path)

@@ -42,6 +42,8 @@ ssize_t files_send(int from_fd, off_t *offset, int to_fd, size_t most);
 int files_copy(int from_fd, int to_fd, int stop_fd);
 /* Its first bytes, up to `most`, as a string that the caller frees. Empty if it cannot be read. */
 char *files_read(const char *path, size_t most);
+/* The same, but NULL if descriptors have run out, which must not pass for an empty file. */
+char *files_try_to_read(const char *path, size_t most, struct mishap *mishap);
 /* What may still be written on its file system; INT64_MAX if that is not known. */
 int64_t files_free_bytes(const char *path);
 /* Waits, and returns false as soon as stop_fd can be read. */

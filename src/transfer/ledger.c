@@ -92,11 +92,11 @@ int ledger_begin(const struct plan *plan, const char *scratch, struct mishap *mi
 
 /* Reading */
 
-GHashTable *ledger_read(const char *scratch)
+GHashTable *ledger_read(const char *scratch, struct mishap *mishap)
 {
     g_autofree char *path = name_join(scratch, LEDGER_FILE);
-    g_autofree char *text = files_read(path, LARGEST_LEDGER);
-    GHashTable *ledger = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *text = files_try_to_read(path, LARGEST_LEDGER, mishap);
+    GHashTable *ledger = text ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
 
     for (char *rest = text; rest && *rest;)
         g_hash_table_add(ledger, g_strdup(strsep(&rest, "\n")));

@@ -32,8 +32,8 @@ void ledger_enter_made(GString *lines, int item);
 void ledger_enter_rest(GString *lines);
 int ledger_append(const char *scratch, const GString *lines, struct mishap *mishap);
 
-/* A set, which is empty if there is no ledger. The caller unrefs it. */
-GHashTable *ledger_read(const char *scratch);
+/* A set, which is empty if there is no ledger, or NULL. The caller unrefs it. */
+GHashTable *ledger_read(const char *scratch, struct mishap *mishap);
 bool ledger_has(GHashTable *ledger, const struct output *output);
 bool ledger_has_made(GHashTable *ledger, int item);
 

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <glib.h>
 
+#include "base/descriptors.h"
+
 /* Leaves room for the cause after a very long name. */
 enum { LONGEST_CONTEXT = 800 };
 
@@ -27,7 +29,8 @@ int mishap_errno(struct mishap *mishap, const char *format, ...)
     va_start(args, format);
     g_vsnprintf(context, sizeof context, format, args);
     va_end(args);
-    return mishap_set(mishap, MISHAP_FAILED, code, "%s: %s", context, g_strerror(code));
+    return mishap_set(mishap, descriptors_ran_out(code) ? MISHAP_LOST : MISHAP_FAILED, code,
+                      "%s: %s", context, g_strerror(code));
 }
 
 int mishap_garbled(struct mishap *mishap)

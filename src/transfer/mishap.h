@@ -10,7 +10,7 @@ enum mishap_kind {
     MISHAP_NONE = 0,
     MISHAP_FAILED = 1,   /* another try would fail too */
     MISHAP_DISOWNED = 2, /* the schedd does not vouch for the run */
-    MISHAP_LOST,         /* the tunnel ended, or the work was called off */
+    MISHAP_LOST,         /* the tunnel ended, descriptors ran out, or the work was called off */
     MISHAP_SILENT,       /* the peer stalled */
     MISHAP_GARBLED,      /* the peer sent what no agent would */
 };

@@ -199,10 +199,10 @@ int packer_scan(struct packer *packer, bool takes_open, struct mishap *mishap)
     const struct plan *plan = packer->plan;
     int missing;
 
-    if (packer->round++ == 0) {
-        packer->inputs = ledger_read(packer->scratch);
+    if (!packer->inputs && !(packer->inputs = ledger_read(packer->scratch, mishap)))
+        return -1;
+    if (packer->round++ == 0)
         packer->has_leases = has_leases(packer->scratch);
-    }
     packer->takes_open = takes_open || !packer->has_leases;
     packer->repeated_bytes = 0;
     packer->tally = (struct tally){ "output", .most_mib = plan->number[PLAN_MOST_OUTPUT_MIB] };

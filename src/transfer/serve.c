@@ -9,12 +9,17 @@
 #include "transfer/names.h"
 #include "transfer/offer.h"
 
+enum { RIVAL_PATIENCE_MS = 1000, STUCK_MS = 2000 };
+
 struct file_server {
     serve_vouch_fn *vouch;
     void *context;
     GMutex lock;
-    GCond delivery_ended;
-    GHashTable *deliveries; /* the tunnel on which each PLAN_JOB_NAME is delivering */
+    GCond job_put_down;
+    GHashTable *sessions;
+    /* Each has sessions, by PLAN_JOB_NAME */
+    GHashTable *hands;
+    GHashTable *deliveries; /* whose its hidden names are */
 };
 
 struct open_run {
@@ -37,7 +42,7 @@ struct session {
     int turn;
     struct run_id ids[TALK_LARGEST_CONVOY];
     struct open_run runs[TALK_LARGEST_CONVOY];
-    bool is_delivering;
+    char *in_hand; /* the name of one, or NULL */
 };
 
 struct file_server *serve_new(serve_vouch_fn *vouch, void *context)
@@ -46,6 +51,8 @@ struct file_server *serve_new(serve_vouch_fn *vouch, void *context)
 
     server->vouch = vouch;
     server->context = context;
+    server->sessions = g_hash_table_new(NULL, NULL);
+    server->hands = g_hash_table_new(g_str_hash, g_str_equal);
     server->deliveries = g_hash_table_new(g_str_hash, g_str_equal);
     return server;
 }
@@ -71,65 +78,94 @@ static int vouch(struct session *session, const struct run_id *runs, int count, 
                       "job " JOB_ID_FORMAT " is not running there", JOB_ID_PARTS(runs[denied].job));
 }
 
-/* The tunnel of a delivery that is under way for one of the jobs, or NULL. */
-static struct tunnel *rival(const struct session *session)
-{
-    struct tunnel *tunnel = NULL;
+/* Rivals. One is on a tunnel that its host has given up, perhaps because it hangs in a folder. It
+ * then keeps only the job that it has in hand, and no further thread joins it there. */
 
-    for (int i = 0; i < session->count && !tunnel; i++)
-        tunnel = g_hash_table_lookup(session->server->deliveries, job_name(session, i));
-    return tunnel;
-}
-
-/* A rival is on a tunnel that its host has given up. All the jobs are taken in one step, so that
- * two sessions cannot wait for each other. */
-static void take_jobs(struct session *session)
+static void put_down(struct session *session)
 {
     struct file_server *server = session->server;
-    struct tunnel *earlier;
 
+    if (!session->in_hand)
+        return;
     g_mutex_lock(&server->lock);
-    while ((earlier = rival(session))) {
-        tunnel_cut(earlier);
-        g_cond_wait(&server->delivery_ended, &server->lock);
+    g_hash_table_remove(server->hands, g_steal_pointer(&session->in_hand));
+    g_cond_broadcast(&server->job_put_down);
+    g_mutex_unlock(&server->lock);
+}
+
+static bool is_ousted(const struct session *session, int index)
+{
+    return session->runs[index].delivery &&
+           g_hash_table_lookup(session->server->deliveries, job_name(session, index)) != session;
+}
+
+/* A job's files are touched only while it is in hand. Fails if a rival keeps it, or has taken over
+ * its delivery. */
+static bool try_to_pick_up(struct session *session, int index, int64_t patience_ms)
+{
+    struct file_server *server = session->server;
+    gint64 until_us = g_get_monotonic_time() + patience_ms * 1000;
+    char *name = job_name(session, index);
+    const struct session *rival;
+    bool may_wait = patience_ms > 0;
+
+    put_down(session);
+    g_mutex_lock(&server->lock);
+    may_wait &= !is_ousted(session, index);
+    while ((rival = g_hash_table_lookup(server->hands, name)) && may_wait) {
+        tunnel_cut(rival->tunnel);
+        may_wait = g_cond_wait_until(&server->job_put_down, &server->lock, until_us);
     }
-    for (int i = 0; i < session->count; i++)
-        g_hash_table_insert(server->deliveries, job_name(session, i), session->tunnel);
+    if (!rival && !is_ousted(session, index))
+        g_hash_table_insert(server->hands, session->in_hand = name, session);
     g_mutex_unlock(&server->lock);
-    session->is_delivering = true;
+    return session->in_hand != NULL;
 }
 
-static void release_jobs(struct session *session)
+static int pick_up(struct session *session, int index)
 {
-    struct file_server *server = session->server;
-
-    g_mutex_lock(&server->lock);
-    for (int i = 0; i < session->count; i++)
-        g_hash_table_remove(server->deliveries, job_name(session, i));
-    g_cond_broadcast(&server->delivery_ended);
-    g_mutex_unlock(&server->lock);
-    session->is_delivering = false;
+    if (try_to_pick_up(session, index, RIVAL_PATIENCE_MS))
+        return 0;
+    return mishap_set(&session->mishap, MISHAP_LOST, EBUSY, "another tunnel has the job");
 }
 
 static int begin_delivery(struct session *session)
 {
+    struct file_server *server = session->server;
     struct open_run *run = current(session);
+    const struct session *rival;
 
     if (run->delivery)
         return 0;
-    if (!session->is_delivering)
-        take_jobs(session);
+    g_mutex_lock(&server->lock);
+    if ((rival = g_hash_table_lookup(server->deliveries, session->in_hand)))
+        tunnel_cut(rival->tunnel);
+    g_hash_table_replace(server->deliveries, session->in_hand, session);
+    g_mutex_unlock(&server->lock);
     run->delivery = delivery_new(run->plan);
     return delivery_check_directory(run->plan, &session->mishap);
 }
 
+static void end_delivery(struct session *session, int index)
+{
+    struct file_server *server = session->server;
+
+    if (try_to_pick_up(session, index, 0))
+        delivery_free(session->runs[index].delivery);
+    else
+        delivery_abandon(session->runs[index].delivery);
+    g_mutex_lock(&server->lock);
+    if (g_hash_table_lookup(server->deliveries, job_name(session, index)) == session)
+        g_hash_table_remove(server->deliveries, job_name(session, index));
+    g_mutex_unlock(&server->lock);
+}
+
 static void close_runs(struct session *session)
 {
-    for (int i = 0; i < session->count; i++)
-        delivery_free(session->runs[i].delivery);
-    if (session->is_delivering)
-        release_jobs(session);
     for (int i = 0; i < session->count; i++) {
+        if (session->runs[i].delivery)
+            end_delivery(session, i);
+        put_down(session);
         offer_free(session->runs[i].offer);
         plan_free(session->runs[i].plan);
     }
@@ -292,12 +328,20 @@ static int show_outputs(struct session *session)
         if (!session->runs[i].delivery)
             continue;
         deliveries[count++] = session->runs[i].delivery;
-        if (delivery_sync(session->runs[i].delivery, &session->mishap) < 0)
+        if (pick_up(session, i) < 0 ||
+            delivery_sync(session->runs[i].delivery, &session->mishap) < 0)
             return -1;
     }
     if (vouch(session, session->ids, session->count, NULL) < 0)
         return -1;
-    return delivery_show(deliveries, count, &session->mishap);
+    for (int i = 0; i < session->count; i++) {
+        if (session->runs[i].delivery &&
+            (pick_up(session, i) < 0 ||
+             delivery_show(session->runs[i].delivery, &session->mishap) < 0))
+            return -1;
+    }
+    put_down(session);
+    return delivery_seal(deliveries, count, &session->mishap);
 }
 
 static int settle_kept_files(const struct open_run *run, struct run_id id, struct mishap *mishap)
@@ -318,7 +362,8 @@ static int on_commit(struct session *session, struct frame *in)
     if (show_outputs(session) < 0)
         return -1;
     for (int i = 0; i < session->count; i++) {
-        if (settle_kept_files(&session->runs[i], session->ids[i], &session->mishap) < 0)
+        if (pick_up(session, i) < 0 ||
+            settle_kept_files(&session->runs[i], session->ids[i], &session->mishap) < 0)
             return -1;
     }
     close_runs(session);
@@ -330,18 +375,47 @@ static int handle(struct session *session, struct frame *in)
 {
     static const struct {
         int type;
+        bool needs_job_in_hand;
         int (*handle)(struct session *session, struct frame *in);
     } routes[] = {
-        { TALK_OPEN, on_open },     { TALK_CONVOY, on_open },   { TALK_TURN, on_turn },
-        { TALK_LIST, on_list },     { TALK_WANT, on_want },     { TALK_FOLLOW, on_follow },
-        { TALK_OUTPUT, on_output }, { TALK_COMMIT, on_commit },
+        { TALK_OPEN, false, on_open },    { TALK_CONVOY, false, on_open },
+        { TALK_TURN, false, on_turn },    { TALK_LIST, true, on_list },
+        { TALK_WANT, true, on_want },     { TALK_FOLLOW, true, on_follow },
+        { TALK_OUTPUT, true, on_output }, { TALK_COMMIT, false, on_commit },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(routes); i++) {
-        if (routes[i].type == in->type && (session->count > 0 || routes[i].handle == on_open))
-            return routes[i].handle(session, in);
+        if (routes[i].type != in->type || (session->count == 0 && routes[i].handle != on_open))
+            continue;
+        if (routes[i].needs_job_in_hand && pick_up(session, session->turn) < 0)
+            return -1;
+        return routes[i].handle(session, in);
     }
     return mishap_garbled(&session->mishap);
+}
+
+int serve_count_stuck(struct file_server *server)
+{
+    GHashTableIter each;
+    void *session;
+    int count = 0;
+
+    g_mutex_lock(&server->lock);
+    g_hash_table_iter_init(&each, server->sessions);
+    while (g_hash_table_iter_next(&each, &session, NULL))
+        count += tunnel_neglect_ms(((struct session *)session)->tunnel) > STUCK_MS;
+    g_mutex_unlock(&server->lock);
+    return count;
+}
+
+static void set_listed(struct session *session, bool is_listed)
+{
+    g_mutex_lock(&session->server->lock);
+    if (is_listed)
+        g_hash_table_add(session->server->sessions, session);
+    else
+        g_hash_table_remove(session->server->sessions, session);
+    g_mutex_unlock(&session->server->lock);
 }
 
 void serve_tunnel(struct file_server *server, int fd, const char *host)
@@ -352,9 +426,11 @@ void serve_tunnel(struct file_server *server, int fd, const char *host)
 
     tunnel_set_patience(session.tunnel, TALK_PATIENCE_MS, -1);
     tunnel_begin(session.tunnel, TALK_GREETING);
+    set_listed(&session, true);
     while (tunnel_next(session.tunnel, &in, &session.mishap) == 0 && handle(&session, &in) == 0)
-        continue;
+        put_down(&session);
     close_runs(&session);
+    set_listed(&session, false);
     if (session.mishap.kind == MISHAP_SILENT || session.mishap.kind == MISHAP_GARBLED)
         xp_log("agent: dropped a tunnel from %s: %s", host, session.mishap.error.text);
     if (!mishap_may_pass(&session.mishap))

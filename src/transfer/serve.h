@@ -22,5 +22,7 @@ struct file_server;
 struct file_server *serve_new(serve_vouch_fn *vouch, void *context);
 /* Takes over fd, and returns when the tunnel has ended. Each tunnel needs a thread of its own. */
 void serve_tunnel(struct file_server *server, int fd, const char *host);
+/* How many of them have been in one call to a file system for so long that it seems to hang. */
+int serve_count_stuck(struct file_server *server);
 
 #endif

@@ -70,7 +70,7 @@ const char *staging_slot_ad(struct staging *staging)
     if (!staging->slot_ad) {
         g_autofree char *path = name_join(staging->order.scratch, SCRATCH_MACHINE_AD);
 
-        staging->slot_ad = files_read(path, TALK_LARGEST_SLOT_AD);
+        staging->slot_ad = files_try_to_read(path, TALK_LARGEST_SLOT_AD, &staging->mishap);
     }
     return staging->slot_ad;
 }
@@ -97,6 +97,8 @@ static int open_run(struct staging *staging)
 
 static int talk_once(struct staging *staging, staging_talk_fn *talk, void *context)
 {
+    if (!staging_slot_ad(staging))
+        return -1;
     staging->tunnel =
         tunnel_pool_take(staging->tunnels, &staging->order, staging->stop_fd, &staging->mishap);
     if (!staging->tunnel || open_run(staging) < 0 || (talk && talk(staging, context) < 0)) {

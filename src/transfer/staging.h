@@ -42,6 +42,7 @@ typedef int staging_talk_fn(struct staging *staging, void *context);
 /* Opens the run on a tunnel, which renews the plan, and calls talk, until that is not cut short. */
 int staging_talk(struct staging *staging, staging_talk_fn *talk, void *context);
 int staging_learn_plan(struct staging *staging);
+/* NULL if it cannot be read yet. */
 const char *staging_slot_ad(struct staging *staging);
 /* Renews the plan, from the tunnel's next frame. */
 int staging_take_plan(struct staging *staging);

@@ -213,8 +213,9 @@ int staging_send_outputs(struct staging *staging)
     shipment.cargo = plan_cargo(staging->plan, &staging->order.outcome);
     if (shipment.cargo == PLAN_CARGO_NONE)
         return 0;
-    if (staging->plan->number[PLAN_HAS_LEDGER])
-        shipment.ledger = ledger = ledger_read(staging->order.scratch);
+    if (staging->plan->number[PLAN_HAS_LEDGER] &&
+        !(shipment.ledger = ledger = ledger_read(staging->order.scratch, &staging->mishap)))
+        return -1;
     if (ship_cargo(&shipment) < 0) {
         if (staging->mishap.kind == MISHAP_FAILED && shipment.cargo != PLAN_CARGO_STREAMED)
             rescue_streams(staging);

@@ -22,6 +22,7 @@ struct tunnel {
     int fd;
     enum tunnel_end end;
     int64_t began_ms;
+    _Atomic int64_t awaited_ms; /* when that last ended; 0 while it lasts */
     int patience_ms;
     int stop_fd;
     GByteArray *gathered; /* to be sent, before the frames */
@@ -78,6 +79,13 @@ void tunnel_cut(struct tunnel *tunnel)
     shutdown(tunnel->fd, SHUT_RDWR);
 }
 
+int64_t tunnel_neglect_ms(const struct tunnel *tunnel)
+{
+    int64_t awaited_ms = tunnel->awaited_ms;
+
+    return awaited_ms ? xp_boot_ms() - awaited_ms : 0;
+}
+
 bool tunnel_has_news(const struct tunnel *tunnel)
 {
     return tunnel->in_start < tunnel->in_end ||
@@ -93,8 +101,12 @@ static int await(struct tunnel *tunnel, short event, struct mishap *mishap)
 {
     struct pollfd fds[] = { { .fd = tunnel->fd, .events = event },
                             { .fd = tunnel->stop_fd, .events = POLLIN } };
+    int ready;
 
-    if (TEMP_FAILURE_RETRY(poll(fds, 2, tunnel->patience_ms)) == 0)
+    tunnel->awaited_ms = 0;
+    ready = (int)TEMP_FAILURE_RETRY(poll(fds, 2, tunnel->patience_ms));
+    tunnel->awaited_ms = xp_boot_ms();
+    if (ready == 0)
         return mishap_set(mishap, MISHAP_SILENT, ETIMEDOUT, "nothing has moved for %d s",
                           tunnel->patience_ms / 1000);
     return fds[1].revents ? lose(mishap) : 0;

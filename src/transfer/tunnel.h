@@ -21,6 +21,8 @@ void tunnel_set_patience(struct tunnel *tunnel, int patience_ms, int stop_fd);
 int64_t tunnel_began_ms(const struct tunnel *tunnel);
 /* From any thread: makes the one that uses it find it lost. */
 void tunnel_cut(struct tunnel *tunnel);
+/* From any thread: for how long the one that uses it has been busy with something else. */
+int64_t tunnel_neglect_ms(const struct tunnel *tunnel);
 /* Whether the peer has hung up or spoken. */
 bool tunnel_has_news(const struct tunnel *tunnel);
 

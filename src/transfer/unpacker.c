@@ -128,7 +128,8 @@ static int take_entry(struct unpacker *unpacker, struct frame *in, struct mishap
 static int show(struct unpacker *unpacker, GArray *made, struct mishap *mishap)
 {
     if (delivery_sync(unpacker->delivery, mishap) < 0 ||
-        delivery_show(&unpacker->delivery, 1, mishap) < 0)
+        delivery_show(unpacker->delivery, mishap) < 0 ||
+        delivery_seal(&unpacker->delivery, 1, mishap) < 0)
         return -1;
     if (unpacker->plan->number[PLAN_LISTS_OUTPUTS])
         g_array_append_vals(made, unpacker->items->data, unpacker->items->len);

@@ -173,7 +173,7 @@ enum message {
     MSG_CONTACT = 182,   /* run, contact. It goes on to that run's startd, which then launches it */
     MSG_TREE = 183,      /* the tree as text: the ranks have been started */
     MSG_VERDICT = 184,   /* outcome, the member at fault or -1, count, members that may linger;
-                            then, for a managed job, manager_sequel */
+                            then manager_sequel, and whether all of those have long been silent */
     MSG_DISMISSED = 185, /* the verdict is committed, or not wanted */
     /* Only for a managed job, whose members come and go */
     MSG_MEMBERS = 186, /* layout, then each member's member_state. It follows BLUEPRINT, and each

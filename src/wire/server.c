@@ -7,10 +7,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/log.h"
 #include "wire/local_socket.h"
 
-enum { HELLO_PATIENCE_MS = 60000, ACCEPT_PAUSE_MS = 200 };
+enum { HELLO_PATIENCE_MS = 60000 };
 
 struct server {
     struct loop *loop;
@@ -81,6 +82,13 @@ static int on_introduce(struct frame *in, void *context)
     return let_in(stranger, &who);
 }
 
+/* Out of descriptors, the socket stays readable, and trying again at once would spin. */
+static void pause_accepting(struct server *server)
+{
+    evconnlistener_disable(server->listener);
+    task_after(server->accept_again, DESCRIPTORS_PAUSE_MS);
+}
+
 static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t fd,
                       struct sockaddr *address XP_UNUSED, int length XP_UNUSED, void *context)
 {
@@ -108,19 +116,25 @@ static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t
         .uid = who.uid,
     };
     task_after(stranger->give_up, HELLO_PATIENCE_MS);
+    if (descriptors_are_short())
+        pause_accepting(server);
 }
 
-/* Out of descriptors, the socket stays readable, and trying again at once would spin. */
-static void on_accept_error(struct evconnlistener *listener, void *context)
+static void on_accept_error(struct evconnlistener *listener XP_UNUSED, void *context)
 {
-    xp_log("cannot accept a connection: %s", strerror(errno));
-    evconnlistener_disable(listener);
-    task_after(((struct server *)context)->accept_again, ACCEPT_PAUSE_MS);
+    if (!descriptors_ran_out(errno))
+        xp_log("cannot accept a connection: %s", strerror(errno));
+    pause_accepting(context);
 }
 
 static void accept_again(void *context)
 {
-    evconnlistener_enable(((struct server *)context)->listener);
+    struct server *server = context;
+
+    if (descriptors_are_short())
+        pause_accepting(server);
+    else
+        evconnlistener_enable(server->listener);
 }
 
 struct server *server_new(struct loop *loop, int fd, const struct trust *trust,

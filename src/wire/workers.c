@@ -56,6 +56,11 @@ struct workers *workers_new(struct loop *loop, int max_threads)
     return workers;
 }
 
+void workers_set_limit(struct workers *workers, int max_threads)
+{
+    g_thread_pool_set_max_threads(workers->threads, max_threads, NULL);
+}
+
 void workers_run(struct workers *workers, loop_fn *work, loop_fn *done, void *context)
 {
     struct errand errand = { work, done, context };

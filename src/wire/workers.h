@@ -8,6 +8,8 @@ struct workers;
 
 /* They last as long as the process. */
 struct workers *workers_new(struct loop *loop, int max_threads);
+/* Work that is under way goes on, even beyond a lower limit. */
+void workers_set_limit(struct workers *workers, int max_threads);
 /* Calls work(context) on a thread, and then done(context) on the loop, even a paused one. */
 void workers_run(struct workers *workers, loop_fn *work, loop_fn *done, void *context);
 

@@ -23,6 +23,7 @@ check_PROGRAMS += %D%/simulate
 	%D%/models/mpi_surroundings.c \
 	%D%/models/payload.c %D%/models/payload.h \
 	%D%/models/relay.c %D%/models/relay.h \
+	%D%/models/safeguards.c \
 	%D%/models/settings.c \
 	%D%/models/spawning.c %D%/models/spawning.h \
 	%D%/models/stager.c %D%/models/stager.h \

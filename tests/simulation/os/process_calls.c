@@ -67,6 +67,12 @@ int stand_in_setpgid(pid_t pid UNUSED, pid_t group UNUSED)
     return 0;
 }
 
+STAND_IN(setsid);
+pid_t stand_in_setsid(void)
+{
+    return self->session = self->group = self->pid;
+}
+
 STAND_IN(prctl);
 int stand_in_prctl(int option, ...)
 {
@@ -132,6 +138,12 @@ int stand_in_kill(pid_t pid, int number)
     return targets->len > 0 ? 0 : -1;
 }
 
+STAND_IN(raise);
+int stand_in_raise(int number)
+{
+    return stand_in_kill(self->pid, number);
+}
+
 /* Children */
 
 STAND_IN(wait4);
@@ -166,5 +178,6 @@ int stand_in_waitid(idtype_t type, id_t id, siginfo_t *found, int options UNUSED
     const struct process *child = process_ended_child(self, type == P_PID ? (pid_t)id : -1);
 
     found->si_pid = child ? child->pid : 0;
+    found->si_code = child && WIFSIGNALED(child->status) ? CLD_KILLED : CLD_EXITED;
     return 0;
 }

@@ -551,7 +551,7 @@ static void test_the_verdict_does_not_prolong_the_wait_for_a_lost_member(void)
 
     open_running(&scene, "");
     tell(&scene, MSG_MEMBER_LOST, 0);
-    turn(&scene, 1500);
+    turn(&scene, MANAGER_WAKING_MS - 500);
     out = say(&scene, MANAGER, MSG_VERDICT);
     outcome_put(out, &exited);
     frame_put_int(out, -1);

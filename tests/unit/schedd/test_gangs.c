@@ -2,6 +2,7 @@
 
 #include "base/outcome.h"
 #include "job/job_selection.h"
+#include "job/manager.h"
 #include "match/market.h"
 #include "schedd/dispatch.h"
 #include "unit/frames.h"
@@ -311,7 +312,7 @@ static void test_without_the_global_manager_members_get_a_heartbeat_and_no_lease
 
     open_running(&rig, "");
     end_run(&rig, HOME, &(struct outcome){ OUTCOME_SIGNALLED, .code = SIGKILL });
-    rig_turn(&rig, rig.schedd.settings.heartbeat_limit_ms);
+    rig_turn(&rig, rig.schedd.settings.heartbeat_limit_ms + MANAGER_WAKING_MS);
     CU_ASSERT(are(&rig, JOB_RUNNING, JOB_RUNNING));
     rig_turn(&rig, 3000);
     CU_ASSERT(are(&rig, JOB_COMPLETED, JOB_COMPLETED) && number(&rig, 1, "ExitSignal") == SIGKILL);

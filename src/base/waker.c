@@ -1,0 +1,36 @@
+#include "base/waker.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { BETWEEN_RINGS_MS = 300 };
+
+/* A repeating timer would not do: the kernel does not set one again whose signal is ignored. */
+void waker_set(struct waker *waker, int64_t delay_ms)
+{
+    struct sigevent ring = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
+
+    while (waker->count < WAKER_RINGS &&
+           timer_create(CLOCK_BOOTTIME, &ring, &waker->timers[waker->count]) == 0)
+        waker->count++;
+    for (int i = 0; i < waker->count; i++, delay_ms += BETWEEN_RINGS_MS) {
+        struct itimerspec when = { .it_value = { delay_ms / 1000, delay_ms % 1000 * 1000000 } };
+
+        timer_settime(waker->timers[i], 0, &when, NULL);
+    }
+}
+
+/* Whichever end of the pipe the kernel closes first signals the owner of the other. */
+void waker_ring_at_death(pid_t sleeper)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return;
+    for (int i = 0; i < 2; i++) {
+        fcntl(ends[i], F_SETOWN, sleeper);
+        fcntl(ends[i], F_SETSIG, SIGCONT);
+        fcntl(ends[i], F_SETFL, O_ASYNC);
+    }
+}

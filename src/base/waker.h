@@ -1,0 +1,24 @@
+/* waker.h - has the kernel continue a process that was stopped, since others count on it to end
+ * jobs in time. One that is running does not notice. */
+#ifndef XP_BASE_WAKER_H
+#define XP_BASE_WAKER_H
+
+#include <stdint.h>
+#include <sys/types.h>
+#include <time.h>
+
+/* It rings again, since the process may be stopped anew before it has done anything. */
+enum { WAKER_RINGS = 3 };
+
+/* Starts zeroed, and lasts as long as the process. */
+struct waker {
+    timer_t timers[WAKER_RINGS];
+    int count;
+};
+
+/* Continues this process after that delay, in place of any earlier order. */
+void waker_set(struct waker *waker, int64_t delay_ms);
+/* Continues that process when this one ends, however it does. */
+void waker_ring_at_death(pid_t sleeper);
+
+#endif
