@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("harness")
 from harness import LOOPBACK, Pool  # noqa: E402 (after the line above, for its asserts)
 from lab import Lab  # noqa: E402
 from parallel import compile_program  # noqa: E402
+from testimony import compile_witness  # noqa: E402
 
 
 def pytest_configure():
@@ -75,6 +76,12 @@ def grid(head, add_host):
 def probe(tmp_path_factory):
     """The MPI program mpi/probe.c."""
     return compile_program("mpicc", "probe.c", tmp_path_factory.mktemp("mpi"))
+
+
+@pytest.fixture(scope="session")
+def witness(tmp_path_factory):
+    """The program witness.c."""
+    return compile_witness(tmp_path_factory.mktemp("witness"))
 
 
 @pytest.fixture
