@@ -6,7 +6,7 @@
 
 enum { LOOK_AGAIN_MS = 1000, MANY_WRITES = 64, LEAST_FREE = 256 << 10 };
 
-static bool is_short(const struct room *room)
+static bool is_short(const struct disk_room *room)
 {
     return room->held < room->wanted ||
            (room->disk_free < LEAST_FREE && room->unused < room->wanted);

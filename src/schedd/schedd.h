@@ -69,7 +69,7 @@ struct schedd {
         int64_t respare_ms; /* when those rows are looked at again */
     } retention;
     /* Kept by room.c */
-    struct room room;
+    struct disk_room room;
     int64_t room_look_ms;
     char *refusal; /* why it takes no new work, or NULL */
 };

@@ -213,16 +213,16 @@ void db_keep_log(struct db *db, bool keeps)
     sqlite3_wal_autocheckpoint(db->handle, keeps ? 0 : db->checkpoint_pages);
 }
 
-struct room db_hold_room(struct db *db, int64_t bytes)
+struct disk_room db_hold_room(struct db *db, int64_t bytes)
 {
     g_autofree char *name = g_path_get_basename(db->path);
     int64_t page;
-    struct room room;
+    struct disk_room room;
 
     if (!db->reserve && db->folder_fd >= 0 && bytes > 0)
         db->reserve = reserve_new(db->folder_fd, name);
     if (!db->reserve || bytes == 0)
-        return (struct room){ 0 };
+        return (struct disk_room){ 0 };
     page = db_read_int(db, "PRAGMA page_size", NULL, 1);
     room = reserve_fill(db->reserve, bytes, db_read_int(db, "PRAGMA page_count", NULL, 0) * page,
                         db_read_int(db, "PRAGMA freelist_count", NULL, 0) * page);

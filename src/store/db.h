@@ -45,7 +45,7 @@ bool db_has_changes(const struct db *db);
 int64_t db_count_writes(const struct db *db);
 void db_commit(struct db *db);
 /* Tries to hold so much room for more data. One in memory wants none. */
-struct room db_hold_room(struct db *db, int64_t bytes);
+struct disk_room db_hold_room(struct db *db, int64_t bytes);
 /* While it does, the log only grows, so that the files can be copied however busy it is. */
 void db_keep_log(struct db *db, bool keeps);
 

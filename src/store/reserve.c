@@ -71,9 +71,9 @@ static int64_t allocate(int fd, int64_t size, int64_t step)
     return allocated(fd);
 }
 
-struct room reserve_fill(struct reserve *reserve, int64_t wanted, int64_t size, int64_t unused)
+struct disk_room reserve_fill(struct reserve *reserve, int64_t wanted, int64_t size, int64_t unused)
 {
-    struct room room = { wanted, .unused = unused, .disk_free = INT64_MAX };
+    struct disk_room room = { wanted, .unused = unused, .disk_free = INT64_MAX };
     int64_t used = size - unused;
     struct statvfs disk;
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* In bytes */
-struct room {
+struct disk_room {
     int64_t wanted;    /* what was asked for, or less on a small disk */
     int64_t held;      /* by how much the data can surely grow */
     int64_t unused;    /* of that, what is within the file */
@@ -20,6 +20,7 @@ struct reserve *reserve_new(int folder_fd, const char *name);
 void reserve_free(struct reserve *reserve);
 /* Takes what it lacks, as far as there is room. `size` is the database's, log included. Where the
  * file system cannot hold room, it is taken to be held. */
-struct room reserve_fill(struct reserve *reserve, int64_t wanted, int64_t size, int64_t unused);
+struct disk_room reserve_fill(struct reserve *reserve, int64_t wanted, int64_t size,
+                              int64_t unused);
 
 #endif
