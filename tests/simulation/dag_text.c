@@ -14,6 +14,8 @@ static void write_node(GString *text, struct work *work, int number, const char 
     struct work_node *node = &work->nodes[number];
 
     node->jobs = chance_one_in(4) ? 2 : 1;
+    if (work->span_us < 50 * MILLISECOND && chance_one_in(40))
+        node->jobs = 110; /* more than a slow schedd removes or holds in one turn */
     g_string_append_printf(text, "%s n%d " WORK_PREFIX "%d.sub\n", keyword, number, work->number);
     g_string_append_printf(text, "VARS n%d number=\"%d\" jobs=\"%d\"\n", number, number,
                            node->jobs);

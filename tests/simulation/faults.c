@@ -11,6 +11,7 @@
 #include "simulation/os/socket.h"
 #include "simulation/os/stand_in.h"
 #include "simulation/pool.h"
+#include "simulation/promises.h"
 #include "simulation/story.h"
 #include "simulation/tally.h"
 #include "simulation/users.h"
@@ -57,16 +58,12 @@ static void crash(struct process *victim)
     process_signal(victim, SIGKILL);
 }
 
-/* Only the launcher can keep a host's runs to their leases, so a host without it counts as frozen.
- */
 static void stall(struct process *victim)
 {
     int64_t until_us = choose_end_us();
 
     story("%s stalls until %.6f", victim->name, (double)until_us / SECOND);
-    victim->stalled_until_us = MAX(victim->stalled_until_us, until_us);
-    if (victim->program == &launcher_program)
-        excuse_host_until(victim->host, until_us);
+    process_stop(victim, MAX(victim->stopped_until_us, until_us));
 }
 
 static int come_back(int argc UNUSED, char **argv UNUSED)
@@ -139,6 +136,7 @@ static const struct blow blows[] = {
     { crash, &global_program, POINT_AFTER_COMMIT, "Crash: a global manager, after a commit" },
     { crash, &site_program, POINT_BEFORE_SEND, "Crash: a site manager" },
     { crash, &machine_program, POINT_BEFORE_SEND, "Crash: a machine manager" },
+    { crash, &job_program, AT_ONCE, "Crash: a job" },
     { crash, &rank_program, AT_ONCE, "Crash: a rank" },
     { stall, &schedd_program, POINT_IN_TURN, "Stall: a schedd, within a turn" },
     { stall, &schedd_program, POINT_AFTER_COMMIT, "Stall: a schedd, after a commit" },
@@ -176,6 +174,8 @@ static void land(const struct blow *blow, struct process *victim)
     if (victim->program == &global_program || victim->program == &site_program ||
         victim->program == &machine_program || victim->program == &rank_program)
         excuse_parallel_jobs();
+    if (victim->program == &job_program)
+        promises_note_killing(victim);
     blow->strike(victim);
 }
 
@@ -198,7 +198,10 @@ static int odds_against(const struct blow *blow)
 
     if (blow->program == &steward_program || (is_at_commit && blow->program != &schedd_program))
         return 1;
-    return is_daemon(blow->program) || blow->program == &agent_program ? 8 : 2;
+    return is_daemon(blow->program) || blow->program == &agent_program ||
+                   blow->program == &job_program
+               ? 8
+               : 2;
 }
 
 static int choose_passes(const struct blow *blow)
@@ -304,6 +307,21 @@ static void freeze(struct host *host)
     TALLY("Host: frozen, with its clock");
 }
 
+static void slow_down(struct host *near)
+{
+    const struct process *schedd = choose_victim(&schedd_program, near);
+    bool is_slow = chance_one_in(2);
+    int64_t until_us = choose_end_us();
+
+    if (!schedd)
+        return;
+    story("FAULT %s is %s until %.6f", schedd->name, is_slow ? "slow" : "clogged",
+          (double)until_us / SECOND);
+    *(is_slow ? &schedd->host->slow_until_us : &schedd->host->clogged_until_us) = until_us;
+    if (is_slow)
+        TALLY("Stall: a schedd was slow in all its turns");
+}
+
 static void set_clock(struct host *host)
 {
     int64_t jump_us = chance_scaled(SECOND / 2, 400 * 86400 * SECOND);
@@ -326,7 +344,6 @@ static void bring_owner(struct host *host)
     TALLY("Machine: its owner came back");
 }
 
-/* The schedd finds out when it next starts. Its own writes still fit in its reserve. */
 static void fill_disk(struct host *near)
 {
     struct process *schedd = choose_victim(&schedd_program, near);
@@ -337,7 +354,8 @@ static void fill_disk(struct host *near)
     story("FAULT the disk of %s is full until %.6f", schedd->host->name,
           (double)schedd->host->disk_full_until_us / SECOND);
     TALLY("Disk: a queue's disk was full");
-    crash(schedd);
+    if (chance_one_in(2))
+        crash(schedd);
 }
 
 static void drain(struct host *host)
@@ -370,7 +388,7 @@ static void administer(struct host *near)
 static void (*const kinds[])(struct host *host) = {
     deal_blow,    deal_blow,      deal_blow,  deal_blow, deal_blow, deal_blow,
     break_stream, hold_up_stream, cut_off,    cut_off,   freeze,    set_clock,
-    bring_owner,  drain,          administer, fill_disk,
+    bring_owner,  drain,          administer, fill_disk, slow_down,
 };
 static bool kind_is_chosen[G_N_ELEMENTS(kinds)];
 

@@ -19,6 +19,7 @@ check_PROGRAMS += %D%/simulate
 	%D%/tally.c %D%/tally.h \
 	%D%/users.c %D%/users.h \
 	%D%/work.c %D%/work.h \
+	%D%/models/backlog.c \
 	%D%/models/hardware.c \
 	%D%/models/mpi_surroundings.c \
 	%D%/models/payload.c %D%/models/payload.h \

@@ -150,11 +150,11 @@ void promises_note_launch(struct process *head, const struct launch_request *req
 
 /* Two attempts never run at once */
 
-static const struct run *own_run(void)
+static const struct run *run_of(const struct process *process)
 {
     const GList *each = runs.head;
 
-    while (((struct run *)each->data)->session != self->session)
+    while (((struct run *)each->data)->session != process->session)
         each = each->next;
     return each->data;
 }
@@ -328,7 +328,7 @@ static void begin(struct life life)
 
 void promises_note_job(struct work *work, int node)
 {
-    const struct run *run = own_run();
+    const struct run *run = run_of(self);
 
     if (work->kind == WORK_WORKFLOW)
         check_node_job(work, node, run);
@@ -341,13 +341,13 @@ void promises_note_job(struct work *work, int node)
 
 void promises_note_offspring(void)
 {
-    begin((struct life){ .run = own_run(), .rank = OFFSPRING });
+    begin((struct life){ .run = run_of(self), .rank = OFFSPRING });
     TALLY("Job: it left a process behind");
 }
 
 void promises_note_rank(int rank)
 {
-    const struct run *run = own_run();
+    const struct run *run = run_of(self);
     struct job *job = run->job;
 
     story("is rank %d of attempt %d of job " JOB_FORMAT, rank, run->attempt, JOB_PARTS(job));
@@ -375,6 +375,13 @@ void promises_note_script(struct work *work, int node, bool is_post, int jobs_re
     else
         TALLY("Workflow: a PRE script ran");
     begin((struct life){ .work = work, .node = &work->nodes[node], .is_post = is_post });
+}
+
+void promises_note_killing(const struct process *process)
+{
+    struct job *job = run_of(process)->job;
+
+    job->was_killed = job->cluster->work->has_cause_to_fail = true;
 }
 
 void promises_note_message(int64_t received, int64_t sent)
@@ -408,7 +415,7 @@ static bool is_true_failure(const struct job *job, int exit_code)
         return work->has_cause_to_fail;
     if (work->ranks)
         return work->has_cause_to_fail || parallel_jobs_are_excused();
-    return exit_code != 0 && job->exit_codes >> exit_code & 1;
+    return exit_code == 0 ? job->was_killed : job->exit_codes >> exit_code & 1;
 }
 
 static void count_outcome(const struct job *job)

@@ -1,6 +1,5 @@
 /* hardware.c - what a host finds out about itself. */
 #include "config/host.h"
-#include "schedd/reserve.h"
 #include "simulation/os/process.h"
 #include "simulation/os/stand_in.h"
 #include "startd/detect.h"
@@ -23,12 +22,6 @@ STAND_IN(detect_free_disk_kib);
 int64_t stand_in_detect_free_disk_kib(const char *path UNUSED)
 {
     return 100 << 20;
-}
-
-STAND_IN(reserve_fill);
-bool stand_in_reserve_fill(const char *path UNUSED, int64_t size UNUSED)
-{
-    return world_now_us >= self->host->disk_full_until_us;
 }
 
 STAND_IN(detect_memory_is_short);

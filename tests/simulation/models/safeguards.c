@@ -1,5 +1,5 @@
 /* safeguards.c - what the programs do against stops, orphans, hung folders and a lack of
- * descriptors. A stall is not a stop, so no timer ends it. */
+ * descriptors. */
 #include "agent/nursery.h"
 #include "base/descriptors.h"
 #include "base/process.h"
@@ -9,8 +9,9 @@
 #include "wire/workers.h"
 
 STAND_IN(waker_set);
-void stand_in_waker_set(struct waker *waker UNUSED, int64_t delay_ms UNUSED)
+void stand_in_waker_set(struct waker *waker UNUSED, int64_t delay_ms)
 {
+    self->first_ring_us = host_boot_us(self->host) + delay_ms * MILLISECOND;
 }
 
 STAND_IN(waker_ring_at_death);

@@ -235,9 +235,13 @@ int stand_in_family_signal(const struct family *family, int signal)
 }
 
 STAND_IN(family_measure);
-void stand_in_family_measure(struct family *family, int64_t limit_kib UNUSED)
+void stand_in_family_measure(struct family *family, int64_t limit_kib)
 {
     family->usage.memory_kib = family->usage.peak_memory_kib = 4096;
+    if (world_is_stormy && limit_kib < 200 << 10 && chance_one_in(100)) {
+        family->usage.memory_kib = family->usage.peak_memory_kib = limit_kib + 1;
+        TALLY("Job: it outgrew its memory");
+    }
     family->usage.user_cpu_us += 1000;
 }
 

@@ -70,9 +70,7 @@ static void start(struct child *child)
 
 static void note_end(struct child *child)
 {
-    int code = WIFEXITED(child->process->status) ? WEXITSTATUS(child->process->status) : 0;
-
-    if (code != 0 && code != CONTROL_EXIT_ANEW)
+    if (WIFEXITED(child->process->status) && WEXITSTATUS(child->process->status) != 0)
         story_fail("the %s has given up", child->program->name);
     channel_close(&child->control);
     process_reap(g_steal_pointer(&child->process));

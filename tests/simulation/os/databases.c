@@ -50,6 +50,16 @@ void stand_in_db_close(struct db *db)
     drop_uncommitted(db);
 }
 
+/* What is held never runs out, so no write fails. */
+STAND_IN(db_hold_room);
+struct room stand_in_db_hold_room(struct db *db UNUSED, int64_t bytes)
+{
+    bool is_full = world_now_us < self->host->disk_full_until_us;
+
+    return (struct room){ bytes, is_full ? bytes - 1 : bytes,
+                          .disk_free = is_full ? 0 : INT32_MAX };
+}
+
 ORIGINAL(db_commit);
 STAND_IN(db_commit);
 void stand_in_db_commit(struct db *db)

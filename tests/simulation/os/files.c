@@ -192,14 +192,20 @@ static ssize_t write_file(struct description *description, const void *bytes, si
 {
     struct open_file *opened = (struct open_file *)description;
     struct file *file = opened->file;
-    size_t part = chance_between(0, (int64_t)size);
+    bool is_full = world_now_us < self->host->disk_full_until_us;
+    size_t part = is_full && chance_one_in(2) ? 0 : chance_between(0, (int64_t)size);
 
     file->writer = self->host;
     g_string_append_len(file->text, bytes, (gssize)part);
     process_pass(POINT_IN_WRITE);
+    if (is_full) {
+        TALLY("Disk: a write found no room");
+        errno = ENOSPC;
+        size = part;
+    }
     g_string_append_len(file->text, (const char *)bytes + part, (gssize)(size - part));
     opened->offset = file->text->len;
-    return (ssize_t)size;
+    return is_full && size == 0 ? -1 : (ssize_t)size;
 }
 
 static void close_file(struct description *description)

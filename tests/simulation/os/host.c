@@ -68,6 +68,9 @@ int stand_in_clock_gettime(clockid_t clock, struct timespec *now)
         return original_clock_gettime(clock, now);
     if (clock == CLOCK_BOOTTIME)
         process_pass(POINT_IN_TURN);
+    if (clock == CLOCK_BOOTTIME && self->program == &schedd_program &&
+        world_now_us < self->host->slow_until_us && chance_one_in(8))
+        process_sleep(chance_scaled(100, 30 * MILLISECOND));
     us = clock == CLOCK_REALTIME ? wall_us() : host_boot_us(self->host);
     *now = (struct timespec){ us / SECOND, us % SECOND * 1000 };
     return 0;

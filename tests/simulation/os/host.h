@@ -25,6 +25,8 @@ struct host {
     int64_t frozen_until_us;
     int64_t deaf_until_us; /* what other hosts send to it waits until then */
     int64_t mute_until_us;
+    int64_t slow_until_us;    /* its schedd takes time for each step of a turn */
+    int64_t clogged_until_us; /* its schedd often finds its peers far behind */
     int64_t disk_full_until_us;
     int64_t owner_leaves_us; /* until then, somebody is at its keyboard */
 

@@ -4,13 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/waker.h"
 #include "simulation/chance.h"
 #include "simulation/os/descriptor.h"
 #include "simulation/os/fiber.h"
 #include "simulation/story.h"
 #include "simulation/tally.h"
 
-enum { MOST_STEPS = 2000000 };
+enum { MOST_STEPS = 2000000, BETWEEN_RINGS_US = 300000 };
 
 struct process *self;
 GPtrArray *processes;
@@ -81,9 +82,9 @@ struct process *process_of(pid_t pid)
 
 static int64_t next_step_us(const struct process *process)
 {
-    int64_t at_us = MAX(process->wake_us, process->stalled_until_us);
+    int64_t at_us = MAX(process->wake_us, process->stopped_until_us);
 
-    if (process->has_ended || process->is_stopped)
+    if (process->has_ended)
         return NEVER;
     return process->host ? MAX(at_us, process->host->frozen_until_us) : at_us;
 }
@@ -174,6 +175,20 @@ void process_wake(struct process *process, int64_t at_us)
         process->wake_us = MIN(process->wake_us, MAX(at_us, world_now_us) + scheduling_delay_us());
 }
 
+void process_stop(struct process *process, int64_t until_us)
+{
+    for (int i = 0; process->first_ring_us && i < WAKER_RINGS; i++) {
+        int64_t ring_us =
+            host_time_of(process->host, process->first_ring_us + i * BETWEEN_RINGS_US);
+
+        if (ring_us > world_now_us && ring_us < until_us) {
+            until_us = ring_us;
+            TALLY("Stall: a process had the kernel continue it");
+        }
+    }
+    process->stopped_until_us = until_us;
+}
+
 void process_pass(enum point point)
 {
     struct trap trap = self->trap;
@@ -257,7 +272,7 @@ void process_signal(struct process *process, int number)
     if (process->has_ended || number == 0)
         return;
     if (number == SIGSTOP || number == SIGCONT) {
-        process->is_stopped = number == SIGSTOP;
+        process_stop(process, number == SIGSTOP ? NEVER : 0);
         return;
     }
     process->was_signalled = true;

@@ -51,8 +51,9 @@ struct process {
     struct trap trap;
 
     int64_t wake_us;
-    int64_t stalled_until_us;
-    bool is_stopped;
+    int64_t stopped_until_us;
+    int64_t
+        first_ring_us; /* by its host's boot clock, of those that continue it; 0 if none is set */
     bool has_ended;
     int status; /* as from wait() */
     bool adopts_orphans;
@@ -87,6 +88,8 @@ void process_wait(int64_t until_us);
 void process_sleep(int64_t span_us);
 /* Accepts NULL. */
 void process_wake(struct process *process, int64_t at_us);
+/* As SIGSTOP, and SIGCONT at that time, unless a ring of its own comes sooner. */
+void process_stop(struct process *process, int64_t until_us);
 void process_pass(enum point point);
 
 noreturn void process_exit(int code);
