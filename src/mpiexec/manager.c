@@ -9,7 +9,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/launch.h"
 #include "base/log.h"
+#include "job/managed.h"
+#include "transfer/files.h"
 
 enum { POOL_DIR = 1, JOB, ATTEMPT, NODE, WORD_COUNT };
 
@@ -79,6 +82,26 @@ static void keep_some_memory(void)
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
+/* Its loop will use these, and once it is in the tree, to wait for a folder that hangs would cost
+ * its heartbeat and the job a try. Until then, the others wait for it. */
+static void await_users_files(const struct manager *manager)
+{
+    static const char *const of_global[] = { "Iwd", MPI_RESCUE, MPI_TRACE, MPI_GRAPH, NULL };
+    static const char *const of_member[] = { "Iwd", "Cmd", NULL };
+    g_autofree char *ad_path = g_build_filename(manager->scratch, SCRATCH_JOB_AD, NULL);
+    g_autofree char *text = files_read(ad_path, FRAME_MAX_BODY);
+    struct classad *job = classad_parse(text, CLASSAD_OLD, NULL);
+
+    for (const char *const *name = manager->run.node ? of_member : of_global; job && *name;
+         name++) {
+        g_autofree char *path = classad_eval_string(job, *name, NULL);
+
+        if (path && g_path_is_absolute(path))
+            g_file_test(path, G_FILE_TEST_IS_DIR);
+    }
+    classad_unref(job);
+}
+
 void manager_init(struct manager *manager, int argc, char **argv,
                   void (*on_signal)(int number, void *context), void *context)
 {
@@ -98,6 +121,7 @@ void manager_init(struct manager *manager, int argc, char **argv,
         .context = context,
     };
     manager->member = manager->run.node - 1;
+    await_users_files(manager);
     take_signals(manager);
     allow_many_files();
     keep_some_memory();

@@ -160,6 +160,21 @@ def test_a_workflow_starts_while_a_log_hangs_in_the_midst_of_a_write(server, fol
     see_others_go_on(ann)
 
 
+def test_parallel_jobs_wait_for_it_beyond_their_heartbeat(server, folder, ann):
+    server.run("xconfig", "-set", "MPI_HEARTBEAT_LIMIT=1")
+    names = [(mode, use) for mode in ("native", "managed") for use in ("directory", "executable")]
+    clusters = [submit_held(ann, folder, f"universe = parallel\nmpi_mode = {mode}\nmpi_ranks = 2\n"
+                            f"output = {ann.work}/{mode}-{use}\n{USES[use]}") for mode, use in names]
+    folder.set_mode(DEAF)
+    ann.run("xrelease", *clusters)
+    ann.wait(ann.submit("executable = /bin/sleep\narguments = 6\nqueue\n"))
+    folder.set_mode(AWAKE)
+    ann.wait(*clusters)
+    assert [(ad.get("ExitCode"), ad["NumJobStarts"], ad.get("NumMpiRestarts"))
+            for ad in ann.history(*clusters)] == [(0, 1, None)] * len(names)
+    assert {ann.read(f"{mode}-{use}") for mode, use in names} == {"fine\nfine\n"}
+
+
 def test_short_jobs_do_not_wait_for_one_in_their_convoy(server, folder, ann):
     server.run("xconfig", "-set", "NUM_CPUS=2")
     places = [folder.path if proc % 100 == 50 else ann.work for proc in range(300)]
