@@ -52,11 +52,11 @@ void stand_in_db_close(struct db *db)
 
 /* What is held never runs out, so no write fails. */
 STAND_IN(db_hold_room);
-struct room stand_in_db_hold_room(struct db *db UNUSED, int64_t bytes)
+struct disk_room stand_in_db_hold_room(struct db *db UNUSED, int64_t bytes)
 {
     bool is_full = world_now_us < self->host->disk_full_until_us;
 
-    return (struct room){ bytes, is_full ? bytes - 1 : bytes,
+    return (struct disk_room){ bytes, is_full ? bytes - 1 : bytes,
                           .disk_free = is_full ? 0 : INT32_MAX };
 }
 
