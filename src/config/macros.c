@@ -1,6 +1,8 @@
 /* macros.c - the table of macros. expansion.c expands them. */
 #include "config/macros.h"
 
+#include "config/value_text.h"
+
 #include <string.h>
 
 static guint hash_name(gconstpointer name)
@@ -40,7 +42,7 @@ char *macros_quote(const char *text)
 {
     GString *quoted = g_string_new(text);
 
-    g_string_replace(quoted, "$", "$(DOLLAR)", 0);
+    value_text_replace(quoted, "$", "$(DOLLAR)");
     return g_string_free(quoted, FALSE);
 }
 

@@ -85,6 +85,21 @@ static int compare_names(const void *a, const void *b)
     return g_ascii_strcasecmp(*(char *const *)a, *(char *const *)b);
 }
 
+void value_text_replace(GString *text, const char *part, const char *with)
+{
+    g_autofree char *original = *part && strstr(text->str, part) ? g_strdup(text->str) : NULL;
+    const char *rest = original;
+    const char *end = original ? original + text->len : NULL;
+    size_t length = strlen(part);
+
+    if (!original)
+        return;
+    g_string_truncate(text, 0);
+    for (const char *found; (found = memmem(rest, end - rest, part, length)); rest = found + length)
+        g_string_append(g_string_append_len(text, rest, found - rest), with);
+    g_string_append(text, rest);
+}
+
 void value_text_sort(char **items, size_t count, bool names)
 {
     if (count > 1)

@@ -5,6 +5,7 @@
 #ifndef XP_CONFIG_VALUE_TEXT_H
 #define XP_CONFIG_VALUE_TEXT_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,6 +20,9 @@ bool value_text_bool(const char *text, bool *value);
  * Free with g_strfreev(). */
 char **value_text_list(const char *text, const char *separators);
 #define COMMAS_AND_BLANKS ", \t\n"
+
+/* As g_string_replace(), which moves all the rest of the text for each part that it finds. */
+void value_text_replace(GString *text, const char *part, const char *with);
 
 /* Sorts a list bytewise or, if names, whatever the case. */
 void value_text_sort(char **items, size_t count, bool names);

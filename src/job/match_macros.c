@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "classad/meter.h"
+#include "config/value_text.h"
 #include "job/job_attributes.h"
 #include "job/managed.h"
 #include "job/parallel.h"
@@ -9,7 +11,7 @@
 #define DOLLARS "DOLLARDOLLAR"
 #define QUOTED_START MATCH_MACRO_START DOLLARS ")("
 
-enum { LONGEST_RESULT = 4 << 20 };
+enum { LONGEST_RESULT = 4 << 20, LONGEST_RESULTS = 12 << 20, PARSE_STEPS = 20 };
 
 /* Besides what the schedd writes: names that others chose, and files that no machine opens. */
 static const char *const never_filled[] = {
@@ -26,7 +28,7 @@ static char *replaced(const char *text, const char *part, const char *with)
 {
     GString *result = g_string_new(text);
 
-    g_string_replace(result, part, with, 0);
+    value_text_replace(result, part, with);
     return g_string_free(result, FALSE);
 }
 
@@ -47,8 +49,8 @@ void match_macros_quote_exempt(GString *text, const struct classad *job)
 
     if (!folder || !*folder)
         return;
-    g_string_replace(text, quoted, folder, 0); /* so that none is quoted twice */
-    g_string_replace(text, folder, quoted, 0);
+    value_text_replace(text, quoted, folder); /* so that none is quoted twice */
+    value_text_replace(text, folder, quoted);
 }
 
 /* Returns false, and appends nothing, if the value is undefined or an error. */
@@ -68,9 +70,15 @@ static bool append_value(GString *out, const struct classad_expr *expr, const st
 static int append_expression(GString *out, const char *text, const struct classad *job,
                              const struct classad *machine, struct xp_error *err)
 {
-    struct classad_expr *expr = classad_expr_parse(text, CLASSAD_OLD, NULL);
-    bool known = append_value(out, expr, job, machine);
+    static int64_t name_bytes_left = CLASSAD_MAX_EVAL_NAMES;
+    struct classad_expr *expr;
+    bool known;
 
+    classad_lend_names(&name_bytes_left);
+    expr = classad_expr_parse(text, CLASSAD_OLD, NULL);
+    classad_lend_names(NULL);
+    classad_charge(PARSE_STEPS);
+    known = append_value(out, expr, job, machine);
     classad_expr_unref(expr);
     return known ? 0 : xp_fail(err, "$$([%.200s]) has no value on this machine", text);
 }
@@ -92,24 +100,40 @@ static int append_attribute(GString *out, char *name, const struct classad *job,
     return 0;
 }
 
+/* What a text has no more of, so that it is not searched to its end for each macro that is open. */
+struct lacks {
+    bool bracket;
+    bool parenthesis;
+};
+
+static const char *find_once(const char *text, const char *end, bool *is_lacking)
+{
+    const char *found = *is_lacking ? NULL : strstr(text, end);
+
+    *is_lacking = !found;
+    return found;
+}
+
 /* Anything else that starts like one, as in a shell's $$(date +%s), stays as it is. */
-static const char *find_end(const char *inside)
+static const char *find_end(const char *inside, struct lacks *lacks)
 {
     size_t name_length = strspn(inside, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.");
 
     if (*inside == '[')
-        return strstr(inside, "])");
+        return find_once(inside, "])", &lacks->bracket);
     if (name_length == 0 || (inside[name_length] != ')' && inside[name_length] != ':'))
         return NULL;
-    return strchr(inside, ')');
+    return find_once(inside, ")", &lacks->parenthesis);
 }
 
 static int fill(GString *out, const char *text, const struct classad *job,
                 const struct classad *machine, struct xp_error *err)
 {
+    struct lacks lacks = { 0 };
+
     for (const char *start; (start = strstr(text, MATCH_MACRO_START));) {
         const char *inside = start + strlen(MATCH_MACRO_START);
-        const char *end = find_end(inside);
+        const char *end = find_end(inside, &lacks);
         bool is_expression = *inside == '[';
         g_autofree char *words = NULL;
 
@@ -149,20 +173,26 @@ static bool has_own(const struct classad *job, size_t index)
 int match_macros_fill(struct classad *job, const struct classad *machine, struct xp_error *err)
 {
     struct classad *filled = classad_new();
+    size_t size = 0;
     int rc = 0;
 
     for (size_t i = 0; i < classad_count(job) && rc == 0; i++) {
         const char *name = classad_name_at(job, i);
-        g_autofree char *text = classad_eval_string(job, name, machine);
+        g_autofree char *text = has_own(job, i) ? classad_eval_string(job, name, machine) : NULL;
         g_autoptr(GString) written = NULL;
         g_autoptr(GString) result = NULL;
 
-        if (!text || !strstr(text, MATCH_MACRO_START) || !has_own(job, i))
+        if (!text || !strstr(text, MATCH_MACRO_START))
             continue;
         match_macros_quote_exempt(written = g_string_new(text), job);
         result = g_string_new(NULL);
         if (fill(result, written->str, job, machine, err) < 0)
             rc = xp_wrap(err, "cannot fill in %s", name);
+        else if ((size += result->len) > LONGEST_RESULTS)
+            rc = xp_fail(
+                err,
+                "with their $$() macros filled in, its attributes are over the limit of %d MiB",
+                LONGEST_RESULTS >> 20);
         classad_set_string(filled, name, result->str);
     }
     classad_update(job, filled);
@@ -173,10 +203,11 @@ int match_macros_fill(struct classad *job, const struct classad *machine, struct
 char *match_macros_pattern(const char *text)
 {
     GString *pattern = g_string_new(NULL);
+    struct lacks lacks = { 0 };
 
     for (; *text; text++) {
         const char *end = g_str_has_prefix(text, MATCH_MACRO_START)
-                              ? find_end(text + strlen(MATCH_MACRO_START))
+                              ? find_end(text + strlen(MATCH_MACRO_START), &lacks)
                               : NULL;
 
         if (!end && strchr("*?[\\", *text))

@@ -1,5 +1,6 @@
 #include "job/parallel.h"
 
+#include "config/value_text.h"
 #include "job/job_attributes.h"
 #include "job/managed.h"
 
@@ -53,7 +54,7 @@ char *parallel_for_node(const char *text, int node)
     GString *filled = g_string_new(text);
     g_autofree char *number = g_strdup_printf("%d", node);
 
-    g_string_replace(filled, PARALLEL_NODE_MARK, number, 0);
+    value_text_replace(filled, PARALLEL_NODE_MARK, number);
     return g_string_free(filled, FALSE);
 }
 

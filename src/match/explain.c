@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "classad/inspect.h"
+#include "classad/meter.h"
 #include "job/job_summary.h"
 #include "match/explain_clause.h"
 #include "match/explain_names.h"
@@ -13,12 +14,20 @@
 #define COST_OF_JOB_CLAUSE 1e5
 #define COST_OF_START_CLAUSE 1e10
 
+enum { MOST_STEPS = 10 * CLASSAD_MAX_EVAL_STEPS, MOST_STEPS_PER_MACHINE = 3000 };
+
 struct survey {
     struct explain_pair pair;
     struct explanation *result;
     GPtrArray *clauses; /* the job's, with a reference to each */
     guint written;      /* how many of them are in its Requirements */
+    int64_t stop_at;    /* of classad_work() */
 };
+
+static bool is_out_of_time(const struct survey *survey)
+{
+    return classad_work() > survey->stop_at;
+}
 
 /* Clauses */
 
@@ -91,7 +100,7 @@ static double weigh_job_clauses(struct survey *survey)
     const struct explain_pair *pair = &survey->pair;
     double cost = 0;
 
-    for (guint i = 0; i < survey->clauses->len; i++) {
+    for (guint i = 0; i < survey->clauses->len && !is_out_of_time(survey); i++) {
         const struct classad_expr *clause = survey->clauses->pdata[i];
 
         if (job_clause_holds(pair, clause))
@@ -160,7 +169,7 @@ static void find_causes(struct survey *survey, bool lasting)
     GPtrArray *causes = survey->result->causes;
     char *brief = NULL;
 
-    for (guint i = 0; i < survey->clauses->len; i++) {
+    for (guint i = 0; i < survey->clauses->len && !is_out_of_time(survey); i++) {
         const struct classad_expr *clause = survey->clauses->pdata[i];
         g_autofree char *words = NULL;
 
@@ -190,7 +199,7 @@ static void survey_machines(struct survey *survey)
     const struct explain_machine *closest = NULL;
     double least = INFINITY;
 
-    for (guint i = 0; i < pool->machines->len; i++) {
+    for (guint i = 0; i < pool->machines->len && !is_out_of_time(survey); i++) {
         double cost;
 
         survey->pair.machine = explain_pool_machine(pool, i);
@@ -255,7 +264,7 @@ static void find_caps(struct survey *survey)
     const struct explain_machine *host = survey->pair.machine;
     g_autofree char *cap = explain_expr_text(classad_lookup(host->whole, "Requirements"));
 
-    for (guint i = 0; i < survey->written; i++) {
+    for (guint i = 0; i < survey->written && !is_out_of_time(survey); i++) {
         g_autofree char *clause = explain_expr_text(survey->clauses->pdata[i]);
 
         if (explain_clause_may_change(survey->clauses->pdata[i], survey->pair.job, host->whole))
@@ -281,10 +290,27 @@ static void survey_submit_host(struct survey *survey)
     g_array_set_size(result->clauses, 0); /* a table of one machine adds nothing to the causes */
 }
 
+int64_t explain_most_steps(const struct explain_pool *pool)
+{
+    return MOST_STEPS + (int64_t)MOST_STEPS_PER_MACHINE * pool->machines->len;
+}
+
+void explain_too_costly(struct explanation *explanation)
+{
+    conclude(explanation, EXPLAIN_COSTLY, g_strdup("costly to match"));
+    g_array_set_size(explanation->clauses, 0);
+    g_ptr_array_set_size(explanation->causes, 0);
+    g_ptr_array_add(explanation->causes,
+                    g_strdup("its requirements take too long to evaluate to tell which machines "
+                             "suit it; simpler ones would be matched sooner"));
+}
+
 struct explanation *explain_match(const struct explain_pool *pool, const struct classad *job)
 {
     struct survey survey = { .pair = { explain_pool_for(pool, job), job },
-                             .result = explanation_new() };
+                             .result = explanation_new(),
+                             .stop_at = classad_work() + explain_most_steps(pool) };
+    int64_t outer = classad_ration_begin(explain_most_steps(pool));
 
     find_clauses(&survey);
     if (survey.pair.pool->is_submit_host) {
@@ -293,6 +319,9 @@ struct explanation *explain_match(const struct explain_pool *pool, const struct 
         survey_machines(&survey);
         name_clauses(&survey);
     }
+    classad_ration_end(outer);
+    if (is_out_of_time(&survey))
+        explain_too_costly(survey.result);
     g_ptr_array_unref(survey.clauses);
     return survey.result;
 }

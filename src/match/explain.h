@@ -10,6 +10,7 @@
 #include "match/explain_pool.h"
 
 enum explain_verdict {
+    EXPLAIN_COSTLY,   /* its expressions take too long to tell */
     EXPLAIN_STARTING, /* a machine has room for it */
     EXPLAIN_BUSY,     /* those that would take it are in use */
     EXPLAIN_NOT_NOW,  /* all that is in the way may change by itself, as the clock does */
@@ -46,6 +47,10 @@ struct explanation *explain_job(const struct explain_pool *pool, const struct cl
                                 int64_t now);
 /* The same as if it were idle and due. */
 struct explanation *explain_match(const struct explain_pool *pool, const struct classad *job);
+/* How much work, as classad_work() counts, one explanation may take. */
+int64_t explain_most_steps(const struct explain_pool *pool);
+/* Replaces all that it says. */
+void explain_too_costly(struct explanation *explanation);
 /* Puts that held job in place of whatever would pass by itself. `reason` may be NULL. */
 void explain_held_partner(struct explanation *explanation, job_id partner, const char *reason);
 void explanation_free(struct explanation *explanation);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "classad/meter.h"
 #include "match/placement.h"
 
 static GArray *vacancies_of(const struct explain_pool *pool, bool as_if_empty)
@@ -104,8 +105,8 @@ static void explain_busy(const struct set *set, GArray *vacancies, struct explan
                              count, capacity.in_pool > free ? " in any one site" : ""));
 }
 
-void explain_set(const struct explain_pool *pool, const struct set *set,
-                 struct explanation *explanation)
+static void find_obstacle(const struct explain_pool *pool, const struct set *set,
+                          struct explanation *explanation)
 {
     g_autoptr(GArray) now = vacancies_of(pool, false);
     g_autoptr(GArray) whole = NULL;
@@ -117,4 +118,14 @@ void explain_set(const struct explain_pool *pool, const struct set *set,
         explain_busy(set, now, explanation);
     else
         explain_hopeless(set, whole, explanation);
+}
+
+void explain_set(const struct explain_pool *pool, const struct set *set,
+                 struct explanation *explanation)
+{
+    int64_t outer = classad_ration_begin(2 * explain_most_steps(pool));
+
+    find_obstacle(pool, set, explanation);
+    if (classad_ration_end(outer) < 0)
+        explain_too_costly(explanation);
 }

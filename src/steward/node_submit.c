@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/submission.h"
+#include "config/value_text.h"
 #include "submit/submit.h"
 #include "wire/messages.h"
 #include "workflow/rescue.h"
@@ -91,7 +92,7 @@ static void add_vars(GStrvBuilder *builder, const GPtrArray *vars, const char *n
     for (guint i = 0; vars && i < vars->len; i++) {
         g_autoptr(GString) text = g_string_new(vars->pdata[i]);
 
-        g_string_replace(text, "$(JOB)", quoted, 0);
+        value_text_replace(text, "$(JOB)", quoted);
         g_strv_builder_add(builder, text->str);
     }
 }

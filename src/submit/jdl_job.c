@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "classad/inspect.h"
 #include "config/statements.h"
+#include "config/value_text.h"
 #include "job/job_command.h"
 #include "job/parallel.h"
 #include "submit/jdl_sandbox.h"
@@ -149,7 +150,7 @@ void jdl_job_inherit(struct classad *node, struct jdl_ad *root)
 /* Frees words, and gives them in the new syntax of submit files. */
 static void command_words(struct jdl_ad *job, const char *name, const char *command, GString *words)
 {
-    g_string_replace(words, "\"", "\"\"", 0);
+    value_text_replace(words, "\"", "\"\"");
     g_string_append_c(g_string_prepend_c(words, '"'), '"');
     jdl_command(job, name, command, words->str);
     g_string_free(words, TRUE);

@@ -1,6 +1,7 @@
 #include "tools/submit_check.h"
 
 #include "base/log.h"
+#include "classad/meter.h"
 #include "job/job_attributes.h"
 #include "job/parallel.h"
 #include "match/class_ad.h"
@@ -121,8 +122,11 @@ static const char *who_cannot(const struct classad *job)
 static void report_hopeless(const struct submit_check *check, struct survey *survey,
                             GPtrArray *said)
 {
-    for (guint i = 0, hopeless = 0;
-         i < MIN(check->samples->len, survey_budget(survey)) && hopeless < MOST_HOPELESS; i++) {
+    int64_t stop_at = classad_work() + MOST_HOPELESS * explain_most_steps(survey->pool);
+
+    for (guint i = 0, hopeless = 0; i < MIN(check->samples->len, survey_budget(survey)) &&
+                                    hopeless < MOST_HOPELESS && classad_work() < stop_at;
+         i++) {
         g_autoptr(GPtrArray) causes = confirmed_causes(survey, check->samples->pdata[i]);
         job_id id = job_id_of(check->samples->pdata[i]);
 

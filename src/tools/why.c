@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "classad/meter.h"
 #include "client/shares.h"
 #include "job/managed.h"
 #include "job/parallel.h"
@@ -16,12 +17,13 @@
 #include "tools/why_set.h"
 
 enum { PROBED_JOBS = 32, LONGEST_BRIEF = 48, USUAL_LIMIT = 10000, MOST_GROUPS = 20 };
+enum { MOST_COSTLY = 5 }; /* explanations in one command, each of which takes long */
 
 /* Only the matchmaker knows what keeps a job from a machine that suits it. */
 static void add_shares(struct client *client, const struct classad *job,
                        struct explanation *explanation)
 {
-    char *brief = explanation->verdict == EXPLAIN_STARTING || explanation->verdict == EXPLAIN_BUSY
+    char *brief = explanation->verdict <= EXPLAIN_BUSY
                       ? client_explain_share(client, job, explanation->causes)
                       : NULL;
 
@@ -106,6 +108,7 @@ static char *brief_of(struct survey *survey, const struct classad *job, int64_t 
 static void annotate(struct survey *survey, const GPtrArray *waits, int64_t now)
 {
     g_autoptr(GHashTable) by_class = g_hash_table_new(g_int64_hash, g_int64_equal);
+    int64_t stop_at = classad_work() + MOST_COSTLY * explain_most_steps(survey->pool);
     guint looks = 0;
 
     for (guint i = waits->len; i-- > 0;) {
@@ -113,7 +116,8 @@ static void annotate(struct survey *survey, const GPtrArray *waits, int64_t now)
         struct classad *job;
 
         wait->why = g_strdup(g_hash_table_lookup(by_class, &wait->class_id));
-        if (wait->why || looks++ >= survey_budget(survey) || !(job = probe(survey->client, wait)))
+        if (wait->why || looks++ >= survey_budget(survey) || classad_work() > stop_at ||
+            !(job = probe(survey->client, wait)))
             continue;
         wait->why = brief_of(survey, job, now);
         if (wait->class_id && !classad_lookup(job, "DeferralTime"))
@@ -153,6 +157,7 @@ struct inquiry {
     GHashTable *by_answer;
     int64_t jobs;
     int64_t left_out;
+    int costly;
 };
 
 static void free_group(void *element)
@@ -198,10 +203,11 @@ static char *class_key(const struct inquiry *inquiry, const struct classad *job)
     return g_string_free(key, FALSE);
 }
 
-static struct explanation *explain(const struct inquiry *inquiry, const struct classad *job)
+static struct explanation *explain(struct inquiry *inquiry, const struct classad *job)
 {
     struct explanation *explanation = explain_job(inquiry->pool, job, inquiry->now);
 
+    inquiry->costly += explanation->verdict == EXPLAIN_COSTLY;
     if (g_hash_table_size(inquiry->by_class) < lookup_budget(inquiry->pool))
         amend(inquiry->client, inquiry->pool, job, explanation);
     return explanation;
@@ -231,7 +237,7 @@ static void on_job(const struct classad *job, void *context)
     void *group = NULL;
 
     if (!g_hash_table_lookup_extended(inquiry->by_class, key, NULL, &group)) {
-        group = group_of(inquiry, job);
+        group = inquiry->costly < MOST_COSTLY ? group_of(inquiry, job) : NULL;
         g_hash_table_insert(inquiry->by_class, g_steal_pointer(&key), group);
     }
     if (group)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "config/value_text.h"
 #include "submit/file_text.h"
 #include "workflow/dag_file.h"
 
@@ -59,7 +60,7 @@ static char *word_for(const char *name)
     if (!is_keyword && !strchr(name, ' ') && !strchr("\"'", *name) && !g_str_has_suffix(name, "\\"))
         return g_string_free(word, FALSE);
     if (quote == '\'')
-        g_string_replace(word, "'", "''", 0);
+        value_text_replace(word, "'", "''");
     return g_string_free(g_string_append_c(g_string_prepend_c(word, quote), quote), FALSE);
 }
 
