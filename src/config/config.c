@@ -10,7 +10,7 @@
 #include "config/settings.h"
 #include "config/value_text.h"
 
-enum { MOST_MISTAKES = 100 };
+enum { MOST_MISTAKES = 100, MOST_GUESSES = 100 };
 
 struct config {
     char *directory;
@@ -211,7 +211,7 @@ static void add_warning(void *config, const char *text)
 
 static void warn_of_unused(struct config *config, const struct macro *macro)
 {
-    const char *nearest = setting_guess(macro->name);
+    const char *nearest = config->warnings->len < MOST_GUESSES ? setting_guess(macro->name) : NULL;
     struct xp_error warning;
 
     if (nearest)

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "classad/meter.h"
+
 enum { WORK_PER_TEXT = 32, NOT_A_REFERENCE = 1 };
 
 static int expand(struct expansion *expansion, const char *at, const char *end, GString *out);
@@ -121,6 +123,7 @@ static int expand_call(struct expansion *expansion, const char *at, const char *
                        const char *end, GString *out)
 {
     const struct macro_function *function = macro_function_find(at, open - at);
+    int64_t evaluated;
     GPtrArray *arguments;
     char *name;
     int rc;
@@ -132,9 +135,11 @@ static int expand_call(struct expansion *expansion, const char *at, const char *
     rc = expand_arguments(expansion, open + 1, end, function->most_arguments, arguments);
     if (rc == 0 && arguments->len < function->least_arguments)
         rc = xp_fail(expansion->err, "write $%s(%s)", name, function->form);
+    evaluated = classad_work();
     if (rc == 0)
         rc = function->call(&(struct macro_call){ expansion, name, (char **)arguments->pdata,
                                                   arguments->len, out });
+    expansion->macros->work += classad_work() - evaluated;
     g_ptr_array_unref(arguments);
     g_free(name);
     return rc;
@@ -155,7 +160,7 @@ static const char *expand_dollar(struct expansion *expansion, const char *at, co
     while (open < end && (g_ascii_isalpha(*open) || *open == '_'))
         open++;
     close = open < end && *open == '(' ? find_outer(open + 1, end, ')') : NULL;
-    expansion->work += close ? close - open : 0;
+    expansion->macros->work += close ? close - open : 0;
     if (close && close < end)
         rc = open == at + 1 ? expand_name(expansion, open + 1, close, out)
                             : expand_call(expansion, at + 1, open, close, out);
@@ -171,14 +176,17 @@ static int check_limits(const struct expansion *expansion, const GString *out)
         return xp_fail(expansion->err, "macros are nested more than %d deep", MACROS_MAX_DEPTH);
     if (out->len > LINES_MAX_BYTES)
         return xp_fail(expansion->err, "macros expand to more than %d MiB", LINES_MAX_BYTES >> 20);
-    if (expansion->work > MACROS_MAX_WORK)
-        return xp_fail(expansion->err, "expanding the macros takes too many steps");
+    if (expansion->macros->work > MACROS_MAX_WORK)
+        return xp_fail(expansion->err,
+                       "expanding the macros takes too many steps; one job or file of settings may "
+                       "go through %d MiB of text",
+                       MACROS_MAX_WORK >> 20);
     return 0;
 }
 
 static int expand(struct expansion *expansion, const char *at, const char *end, GString *out)
 {
-    expansion->work += WORK_PER_TEXT + (end - at);
+    expansion->macros->work += WORK_PER_TEXT + (end - at);
     expansion->depth++;
     for (;;) {
         const char *dollar = memchr(at, '$', end - at);
@@ -195,13 +203,20 @@ static int expand(struct expansion *expansion, const char *at, const char *end, 
     return 0;
 }
 
+/* Whoever goes on after a failure looks for other mistakes. */
+static int fail(const struct expansion *expansion)
+{
+    expansion->macros->work = 0;
+    return place_wrap(expansion->place, expansion->err);
+}
+
 int macros_expand(struct macros *macros, const char *text, struct place place, GString *out,
                   struct xp_error *err)
 {
     struct expansion expansion = { .macros = macros, .place = place, .err = err };
 
     if (expand(&expansion, text, strchr(text, '\0'), out) < 0)
-        return place_wrap(expansion.place, err);
+        return fail(&expansion);
     return 0;
 }
 
@@ -209,7 +224,7 @@ int macros_value(struct macros *macros, struct macro *macro, GString *out, struc
 {
     struct expansion expansion = { .macros = macros, .err = err };
 
-    return append_value(&expansion, macro, out) < 0 ? place_wrap(expansion.place, err) : 0;
+    return append_value(&expansion, macro, out) < 0 ? fail(&expansion) : 0;
 }
 
 char *macros_expanded(struct macros *macros, const char *text, struct place place,

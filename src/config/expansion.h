@@ -9,7 +9,6 @@ struct expansion {
     struct macro *current; /* whose value is being expanded, or NULL */
     struct place place;    /* of the innermost text that has one; a failure leaves it there */
     int depth;
-    size_t work;
     struct xp_error *err;
 };
 

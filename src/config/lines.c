@@ -20,6 +20,7 @@ struct lines {
     struct place place; /* of the latest line read from the stream */
     int first_line;     /* of the latest line handed out */
     struct span span;
+    struct lines_allowance *allowance; /* or NULL */
     GString *line;
     GString *joined;
 };
@@ -103,6 +104,11 @@ struct lines *lines_of_text(const char *text, size_t size, const char *name)
 void lines_count_from(struct lines *lines, int line)
 {
     lines->place.line = line;
+}
+
+void lines_draw_on(struct lines *lines, struct lines_allowance *allowance)
+{
+    lines->allowance = allowance;
 }
 
 void lines_catch_stderr(void)
@@ -199,6 +205,17 @@ static size_t skip_line_end(FILE *stream, int first)
     return 1;
 }
 
+static int count_line(const struct lines *lines, struct xp_error *err)
+{
+    struct lines_allowance *allowance = lines->allowance;
+
+    if (!allowance ||
+        (allowance->bytes += lines->span.end - lines->span.start) <= allowance->most_bytes)
+        return 1;
+    return place_fail(lines->place, err, "%s are over the limit of %zu MiB in all", allowance->what,
+                      allowance->most_bytes >> 20);
+}
+
 int lines_read(struct lines *lines, char **line, struct xp_error *err)
 {
     GString *text = g_string_truncate(lines->line, 0);
@@ -221,7 +238,7 @@ int lines_read(struct lines *lines, char **line, struct xp_error *err)
     if (lines->place.line == 1 && g_str_has_prefix(*line, byte_order_mark))
         *line += strlen(byte_order_mark);
     g_strstrip(*line);
-    return 1;
+    return count_line(lines, err);
 }
 
 static int read_past_comments(struct lines *lines, char **line, struct xp_error *err)

@@ -52,6 +52,14 @@ struct lines *lines_of_command(const char *command, const struct surroundings *a
                                struct xp_error *err);
 /* For a process whose stderr is a log: from now on, a command's is told only with its failure. */
 void lines_catch_stderr(void);
+/* What several files may hold together, each counted as often as it is read. */
+struct lines_allowance {
+    const char *what; /* for the error, as in "the included files" */
+    size_t most_bytes;
+    size_t bytes;
+};
+/* Borrows it. A read that passes it fails. */
+void lines_draw_on(struct lines *lines, struct lines_allowance *allowance);
 /* Kills a command that is still running. Accepts NULL. */
 void lines_close(struct lines *lines);
 

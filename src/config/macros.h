@@ -13,7 +13,7 @@
 /* An expansion past these limits fails, as does one whose result passes LINES_MAX_BYTES. */
 enum {
     MACROS_MAX_DEPTH = 1000,    /* references within references */
-    MACROS_MAX_WORK = 64 << 20, /* bytes scanned, and a few more for each reference */
+    MACROS_MAX_WORK = 64 << 20, /* bytes scanned, and a few more for each reference, as in `work` */
 };
 
 /* Why the same text may expand to something else next time. */
@@ -40,6 +40,7 @@ struct macros {
     GHashTable *by_name; /* to the latest struct macro */
     GPtrArray *names;    /* in the order of their first definitions */
     unsigned traits;     /* of all that was expanded since the owner last cleared this */
+    size_t work;         /* of all expansions since the owner last cleared this, or one failed */
     /* What $Ff() puts before a relative path, if not around.directory. Borrowed. */
     const char *base_directory;
     unsigned base_traits;

@@ -31,6 +31,8 @@ const struct setting queue_settings[] = {
       .meaning = "How many jobs one user may have in this host's queue; 0 is any number." },
     { "MAX_JOBS_PER_SUBMISSION", SETTING_INT, "10000000", .min = 1, .max = 10000000,
       .meaning = "How many jobs one submit may queue." },
+    { "MAX_SUBDAG_DEPTH", SETTING_INT, "10000", .max = INT32_MAX,
+      .meaning = "How deep sub-DAGs may nest." },
     { "MAX_REQUEST_MEMORY_PER_USER", SETTING_INT, "2048", .min = 1, .max = INT32_MAX,
       .meaning = "MiB of the schedd's memory that one user's unfinished submits, waits and "
                  "listings may take." },

@@ -15,12 +15,19 @@ struct branch {
     bool in_else;
 };
 
+/* Of a file and all that it includes. */
+struct includes {
+    int count;
+    struct lines_allowance text;
+};
+
 /* One file being read. */
 struct reader {
     struct macros *macros;
     struct lines *lines;
     const struct statement_hooks *hooks;
     struct xp_error *err;
+    struct includes *includes;
     int include_depth;
     struct place place; /* of the statement in hand */
     struct branch branches[STATEMENTS_MAX_DEPTH];
@@ -131,6 +138,10 @@ static int open_include(struct reader *reader, const char *options, char *source
         return xp_fail(reader->err,
                        "includes are nested more than %d deep; does %s include itself?",
                        STATEMENTS_MAX_DEPTH, source);
+    if (++reader->includes->count > STATEMENTS_MAX_INCLUDES)
+        return xp_fail(reader->err,
+                       "a file may have at most %d includes, with those that they have",
+                       STATEMENTS_MAX_INCLUDES);
     if (*kind && !is_command)
         return xp_fail(reader->err, "include takes ifexist or command, not '%.200s'", kind);
     if (piped)
@@ -148,13 +159,16 @@ static int do_include(struct reader *reader, char *options)
     struct reader inner = { .macros = reader->macros,
                             .hooks = reader->hooks,
                             .err = reader->err,
+                            .includes = reader->includes,
                             .include_depth = reader->include_depth + 1 };
     int rc = source ? 0 : -1;
 
     if (source && open_include(reader, options, source, &inner.lines) < 0)
         rc = place_wrap(reader->place, reader->err);
-    if (inner.lines)
+    if (inner.lines) {
+        lines_draw_on(inner.lines, &reader->includes->text);
         rc = read_all(&inner);
+    }
     lines_close(inner.lines);
     g_free(source);
     return rc;
@@ -391,6 +405,8 @@ static int read_all(struct reader *reader)
 int statements_read(struct macros *macros, struct lines *lines, const struct statement_hooks *hooks,
                     struct xp_error *err)
 {
-    return read_all(
-        &(struct reader){ .macros = macros, .lines = lines, .hooks = hooks, .err = err });
+    struct includes includes = { .text = { "the included files", STATEMENTS_MAX_INCLUDED_BYTES } };
+
+    return read_all(&(struct reader){
+        .macros = macros, .lines = lines, .hooks = hooks, .err = err, .includes = &includes });
 }

@@ -6,6 +6,7 @@
 #include "config/macros.h"
 
 enum { STATEMENTS_MAX_DEPTH = 32 }; /* of includes, and of conditionals in one file */
+enum { STATEMENTS_MAX_INCLUDES = 100000, STATEMENTS_MAX_INCLUDED_BYTES = 256 << 20 };
 
 /* `+Attr = value` defines the macro with this before Attr. */
 #define ATTRIBUTE_MACRO_PREFIX "MY."

@@ -100,6 +100,18 @@ void value_text_replace(GString *text, const char *part, const char *with)
     g_string_append(text, rest);
 }
 
+size_t value_text_replaced_length(const char *text, const char *part, const char *with)
+{
+    const char *end = strchr(text, '\0');
+    size_t part_length = strlen(part);
+    size_t length = end - text;
+    size_t count = 0;
+
+    for (; *part && (text = memmem(text, end - text, part, part_length)); text += part_length)
+        count++;
+    return length - count * part_length + count * strlen(with);
+}
+
 void value_text_sort(char **items, size_t count, bool names)
 {
     if (count > 1)

@@ -23,6 +23,8 @@ char **value_text_list(const char *text, const char *separators);
 
 /* As g_string_replace(), which moves all the rest of the text for each part that it finds. */
 void value_text_replace(GString *text, const char *part, const char *with);
+/* How long that would make it. */
+size_t value_text_replaced_length(const char *text, const char *part, const char *with);
 
 /* Sorts a list bytewise or, if names, whatever the case. */
 void value_text_sort(char **items, size_t count, bool names);

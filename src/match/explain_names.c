@@ -7,6 +7,7 @@
 #include "job/job_attributes.h"
 
 enum { MOST_HINTS = 10 };
+enum { MOST_UNKNOWN = 100 }; /* names in one expression that are compared with all that are known */
 
 /* What stands in for machines' ads while there are none. */
 static const char *const usual_machine_names[] = {
@@ -157,9 +158,12 @@ void explain_names(const struct explain_pool *pool, const struct classad *job,
 {
     g_autoptr(GArray) uses = classad_uses(expr);
 
-    for (guint i = 0; i < uses->len && hints->len < MOST_HINTS; i++) {
-        char *hint = hint_for(pool, job, uses, &g_array_index(uses, struct classad_use, i));
+    for (guint i = 0, unknown = 0;
+         i < uses->len && hints->len < MOST_HINTS && unknown < MOST_UNKNOWN; i++) {
+        const struct classad_use *use = &g_array_index(uses, struct classad_use, i);
+        char *hint = hint_for(pool, job, uses, use);
 
+        unknown += !is_defined(pool, job, use);
         if (hint)
             explain_add_once(hints, hint);
     }
@@ -189,9 +193,12 @@ static void explain_policy_names(const struct classad *job, const struct classad
 {
     g_autoptr(GArray) uses = classad_uses(expr);
 
-    for (guint i = 0; i < uses->len && hints->len < MOST_HINTS; i++) {
-        char *hint = policy_hint_for(job, uses, &g_array_index(uses, struct classad_use, i));
+    for (guint i = 0, unknown = 0;
+         i < uses->len && hints->len < MOST_HINTS && unknown < MOST_UNKNOWN; i++) {
+        const struct classad_use *use = &g_array_index(uses, struct classad_use, i);
+        char *hint = policy_hint_for(job, uses, use);
 
+        unknown += !classad_lookup(job, use->name);
         if (hint)
             explain_add_once(hints, hint);
     }

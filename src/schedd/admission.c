@@ -7,6 +7,7 @@
 
 struct admission {
     int64_t per_submit;
+    int64_t deepest;
     int64_t per_owner;      /* 0 for any number */
     int64_t longest_s;      /* 0 for any time */
     GArray *requirements;   /* struct site_clause */
@@ -19,6 +20,7 @@ struct admission *admission_new(const struct config *config)
 
     *admission = (struct admission){
         .per_submit = config_int(config, "MAX_JOBS_PER_SUBMISSION"),
+        .deepest = config_int(config, "MAX_SUBDAG_DEPTH"),
         .per_owner = config_int(config, "MAX_JOBS_PER_OWNER"),
         .longest_s = config_int(config, "MAX_JOB_DURATION"),
         .requirements = site_clauses_read(config, "SUBMIT_REQUIREMENT"),
@@ -53,6 +55,14 @@ int admission_check_count(const struct admission *admission, int64_t submitted, 
                        "and you have %" PRId64 "; submit fewer, or wait for some to end",
                        admission->per_owner, queued);
     return 0;
+}
+
+int admission_check_depth(const struct admission *admission, int depth, struct xp_error *err)
+{
+    if (!admission || depth <= admission->deepest)
+        return 0;
+    return xp_fail(err, "sub-DAGs may nest at most %" PRId64 " deep (MAX_SUBDAG_DEPTH)",
+                   admission->deepest);
 }
 
 /* To a requirement the job is the target, and the job's attributes may read each other. */

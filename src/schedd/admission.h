@@ -13,6 +13,8 @@ void admission_free(struct admission *admission);
 /* For a submit of so many jobs, by an owner who has so many in the queue. */
 int admission_check_count(const struct admission *admission, int64_t submitted, int64_t queued,
                           struct xp_error *err);
+/* For a workflow that so many others are around. */
+int admission_check_depth(const struct admission *admission, int depth, struct xp_error *err);
 /* Adds what admission_check_job() reads of that job. */
 void admission_add_reads(const struct admission *admission, const struct classad *job,
                          struct classad_reads *reads);

@@ -426,13 +426,25 @@ int cluster_draft_take(struct cluster_draft *draft, struct frame *in)
 
 /* Publishing */
 
+static int check_depth(const struct cluster_draft *draft)
+{
+    const struct queue *queue = draft->schedd->queue;
+    int depth = 0;
+
+    for (const struct cluster *outer = queue_cluster(queue, draft->origin.tie.workflow); outer;
+         outer = queue_cluster(queue, outer->tie.workflow))
+        depth++;
+    return admission_check_depth(draft->schedd->settings.admission, depth, draft->refusal);
+}
+
 /* Another submit may have come in meanwhile. */
 void cluster_draft_review(struct cluster_draft *draft)
 {
     if (*draft->refusal->text || cluster_draft_size(draft) == 0 || check_count(draft) < 0)
         return;
-    if (draft->graph && workflows_check_new(draft->schedd->workflows, draft->origin.uid,
-                                            &draft->charter, draft->refusal) == 0)
+    if (draft->graph && check_depth(draft) == 0 &&
+        workflows_check_new(draft->schedd->workflows, draft->origin.uid, &draft->charter,
+                            draft->refusal) == 0)
         graph_finish(draft->graph, draft->refusal);
 }
 

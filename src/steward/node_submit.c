@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/submission.h"
+#include "config/macros.h"
 #include "config/value_text.h"
 #include "submit/submit.h"
 #include "wire/messages.h"
@@ -84,6 +85,18 @@ static int add_job(void *context, const struct classad *job, struct xp_error *er
     return put_ad(steward, job, err);
 }
 
+static int check_vars(const GPtrArray *vars, const char *node, struct xp_error *err)
+{
+    g_autofree char *quoted = vars ? submit_quote(node) : NULL;
+    size_t length = 0;
+
+    for (guint i = 0; vars && i < vars->len; i++)
+        length += value_text_replaced_length(vars->pdata[i], "$(JOB)", quoted);
+    if (length > MACROS_MAX_WORK)
+        return xp_fail(err, "its VARS are over the limit of %d MiB", MACROS_MAX_WORK >> 20);
+    return 0;
+}
+
 /* $(JOB) is replaced as text, since macros ignore case and users have ones called `job`. */
 static void add_vars(GStrvBuilder *builder, const GPtrArray *vars, const char *node)
 {
@@ -140,7 +153,7 @@ static char **definitions_of(const struct making *making)
     return g_strv_builder_end(all);
 }
 
-static int submit_description(struct making *making, struct xp_error *err)
+static int read_description(struct making *making, struct xp_error *err)
 {
     const struct recipe *recipe = making->assignment->node->recipe;
     const struct submit_sink sink = { reserve, set_cluster, add_job, warn, making, NULL };
@@ -162,6 +175,16 @@ static int submit_description(struct making *making, struct xp_error *err)
     };
 
     return submit_file(is_inline ? recipe->file : recipe->source, &options, &sink, err);
+}
+
+static int submit_description(struct making *making, struct xp_error *err)
+{
+    const struct node *node = making->assignment->node;
+
+    if (check_vars(node->recipe->definitions, node->name, err) < 0 ||
+        check_vars(node->recipe->appendices, node->name, err) < 0)
+        return -1;
+    return read_description(making, err);
 }
 
 static int submit_ad(struct making *making, struct xp_error *err)

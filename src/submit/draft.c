@@ -24,6 +24,7 @@ void draft_init(struct draft *draft)
     for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
         draft->parsed[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unref_expr);
     draft->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    draft->giving_names = g_ptr_array_new();
     draft->scratch = g_ptr_array_new_with_free_func(g_free);
 }
 
@@ -36,6 +37,7 @@ void draft_clear(struct draft *draft)
     for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
         g_hash_table_unref(draft->parsed[i]);
     g_hash_table_unref(draft->warned);
+    g_ptr_array_unref(draft->giving_names);
     g_ptr_array_unref(draft->scratch);
     g_free(draft->directory);
     g_free(draft->graph_path);

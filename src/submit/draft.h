@@ -12,6 +12,8 @@
 typedef const char *const command_names[];
 #define NAMES(...) ((command_names){ __VA_ARGS__, NULL })
 
+#define REQUEST_COMMAND_PREFIX "request_"
+
 struct draft {
     /* For steps to read */
     const struct submit_options *options;
@@ -21,6 +23,11 @@ struct draft {
     enum classad_syntax syntax; /* of that command's expression */
     struct macros *macros;
     bool is_only_shown; /* a real submit would refuse the job, as the user has been told */
+
+    /* The macros that give an attribute or ask for a resource, among the first so many. A file may
+     * have a macro of its own for each of its jobs. */
+    GPtrArray *giving_names;
+    guint names_seen;
 
     /* For step_managed.c: the graph that it read last */
     char *graph_path;

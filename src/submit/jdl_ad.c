@@ -5,10 +5,12 @@
 
 #include "base/text.h"
 #include "classad/inspect.h"
+#include "config/value_text.h"
 
 #define PARAMETER_MARK "_PARAM_"
 
 enum { SHOWN_LENGTH = 80 };
+enum { MOST_GROWTH = 8 * LINES_MAX_BYTES }; /* a value may be read several times */
 
 struct jdl_ad jdl_ad_of(struct jdl *jdl, const struct classad *ad, struct place place)
 {
@@ -47,9 +49,15 @@ static GPtrArray *new_array(struct jdl_ad *ad)
 
 static char *replaced(struct jdl_ad *ad, const char *text, const char *part, const char *with)
 {
-    g_auto(GStrv) pieces = g_strsplit(text, part, -1);
+    GString *result = g_string_new(text);
+    size_t length = value_text_replaced_length(text, part, with);
 
-    return jdl_keep(ad, g_strjoinv(with, pieces));
+    if (length > result->len && (ad->grown_bytes += length - result->len) > MOST_GROWTH)
+        jdl_fail(ad->jdl, ad->place, "with %s filled in, the job is over the limit of %d MiB",
+                 PARAMETER_MARK, LINES_MAX_BYTES >> 20);
+    else
+        value_text_replace(result, part, with);
+    return jdl_keep(ad, g_string_free(result, FALSE));
 }
 
 /* Messages */

@@ -25,6 +25,7 @@ struct jdl_ad {
     const struct classad *ad;
     struct place place;    /* for what has no better one */
     const char *parameter; /* what replaces _PARAM_, or NULL */
+    size_t grown_bytes;    /* by which its texts have grown, as marks were replaced */
     GPtrArray *commands;   /* the names of the macros that it has pushed */
     GPtrArray *texts;
     GPtrArray *arrays;

@@ -6,6 +6,8 @@
 #include "config/statements.h"
 #include "submit/steps.h"
 
+enum { MOST_UNUSED = 100 }; /* macros that are warned of */
+
 struct step {
     void (*run)(struct draft *draft); /* it has this or the next */
     void (*run_with)(struct draft *draft, const void *argument);
@@ -113,6 +115,7 @@ static void run_step(struct job_builder *builder, const struct step *step)
 
 static struct classad *finish_job(struct draft *draft, struct xp_error *err)
 {
+    draft->macros->work = 0;
     if (!draft->failed) {
         draft->macros->traits = 0;
         return g_steal_pointer(&draft->ad);
@@ -167,8 +170,8 @@ static void add_attribute_steps(struct job_builder *builder)
 {
     struct draft *draft = &builder->draft;
 
-    for (guint i = 0; i < draft->macros->names->len; i++) {
-        const char *name = draft->macros->names->pdata[i];
+    for (guint i = 0; i < draft->giving_names->len; i++) {
+        const char *name = draft->giving_names->pdata[i];
         char *attribute = attribute_of(name);
 
         if (!attribute || !macros_find(draft->macros, name))
@@ -180,10 +183,22 @@ static void add_attribute_steps(struct job_builder *builder)
     }
 }
 
+static void find_giving_names(struct draft *draft)
+{
+    for (; draft->names_seen < draft->macros->names->len; draft->names_seen++) {
+        char *name = draft->macros->names->pdata[draft->names_seen];
+
+        if (attribute_of(name) ||
+            g_ascii_strncasecmp(name, REQUEST_COMMAND_PREFIX, strlen(REQUEST_COMMAND_PREFIX)) == 0)
+            g_ptr_array_add(draft->giving_names, name);
+    }
+}
+
 struct classad *job_builder_first(struct job_builder *builder, struct xp_error *err)
 {
     struct draft *draft = &builder->draft;
 
+    find_giving_names(draft);
     g_array_set_size(builder->steps, 0);
     g_hash_table_remove_all(draft->watched);
     g_hash_table_remove_all(draft->overridden);
@@ -303,10 +318,12 @@ void job_builder_warn_of_unused(struct job_builder *builder)
 {
     const struct macros *macros = builder->draft.macros;
 
-    for (guint i = 0; i < macros->names->len; i++) {
+    for (guint i = 0, told = 0; i < macros->names->len && told < MOST_UNUSED; i++) {
         const struct macro *macro = macros_find(macros, macros->names->pdata[i]);
 
-        if (macro && macro->place.file && !macro->used)
+        if (macro && macro->place.file && !macro->used) {
             warn_of_unused(&builder->draft, macro);
+            told++;
+        }
     }
 }

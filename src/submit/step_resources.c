@@ -10,7 +10,6 @@
 #include "submit/size_text.h"
 #include "submit/steps.h"
 
-#define COMMAND_PREFIX "request_"
 #define ATTRIBUTE_PREFIX "Request"
 #define GUESSED_MEMORY "128"
 #define GUESSED_MANAGED_MEMORY "256" /* for the managers, and some hundreds of blocked ranks */
@@ -283,9 +282,9 @@ static void warn_if_standard(struct draft *draft, const char *resource)
 
 void step_custom_resources(struct draft *draft)
 {
-    for (guint i = 0; i < draft->macros->names->len; i++) {
-        const char *name = draft->macros->names->pdata[i];
-        const char *resource = resource_after(COMMAND_PREFIX, name);
+    for (guint i = 0; i < draft->giving_names->len; i++) {
+        const char *name = draft->giving_names->pdata[i];
+        const char *resource = resource_after(REQUEST_COMMAND_PREFIX, name);
         struct macro *macro = resource ? macros_find(draft->macros, name) : NULL;
         const char *text = macro ? draft_macro_text(draft, macro) : NULL;
 
@@ -301,9 +300,9 @@ GPtrArray *draft_special_resources(const struct draft *draft)
     GPtrArray *resources = g_ptr_array_new();
 
     g_ptr_array_add(resources, "GPUs");
-    for (guint i = 0; i < draft->macros->names->len; i++) {
-        const char *name = draft->macros->names->pdata[i];
-        const char *resource = resource_after(COMMAND_PREFIX, name);
+    for (guint i = 0; i < draft->giving_names->len; i++) {
+        const char *name = draft->giving_names->pdata[i];
+        const char *resource = resource_after(REQUEST_COMMAND_PREFIX, name);
 
         if (resource || (resource = resource_after(ATTRIBUTE_MACRO_PREFIX ATTRIBUTE_PREFIX, name)))
             g_ptr_array_add(resources, (char *)resource);

@@ -1,10 +1,11 @@
 /* dag_file.c - walks the files and their lines, and hands each line to its command. */
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "workflow/dag_reader.h"
 
-enum { DEEPEST_FILE = 100, MOST_FILES = 200000 };
+enum { DEEPEST_FILE = 100, MOST_FILES = 200000, MOST_TEXT_BYTES = 1 << 30 };
 
 static void include(struct dag_reader *reader);
 static void splice(struct dag_reader *reader);
@@ -166,6 +167,7 @@ static void read_lines(struct dag_reader *reader)
 {
     int rc = 0;
 
+    lines_draw_on(reader->lines, &reader->text);
     while (!reader->failed &&
            (rc = lines_read_joined(reader->lines, &reader->rest, &reader->error)) > 0) {
         reader->place = lines_place(reader->lines);
@@ -306,7 +308,8 @@ static struct dag_reader reader_of(struct workflow *workflow, struct dag_setting
         .workflow = workflow,
         .graph = workflow->graph,
         .settings = settings,
-        .numbers = g_hash_table_new(g_str_hash, g_str_equal),
+        .text = { "the workflow's files", MOST_TEXT_BYTES },
+        .numbers = g_hash_table_new(xp_hash_text, g_str_equal),
         .categories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .category_limits = g_array_new(FALSE, TRUE, sizeof(int)),
         .chain = g_ptr_array_new_with_free_func(g_free),

@@ -41,6 +41,7 @@ struct dag_reader {
     GArray *category_limits;
     GPtrArray *chain; /* the files that are being read, outermost first */
     int files_read;
+    struct lines_allowance text;
     int64_t settings_made; /* of a node by a line, which ALL_NODES multiplies */
     const char *config_path;
     bool has_final;

@@ -205,23 +205,51 @@ int graph_count_nodes(const struct graph *graph)
     return count;
 }
 
-/* `counted_for` has, for each node, the last parent for which it was counted. */
-static int64_t count_children(const struct graph *graph, const struct node_numbers *children,
-                              const struct node *parent, const struct node **counted_for)
+/* Each array has a place for each node. */
+struct census {
+    const struct graph *graph;
+    const struct node **counted_for; /* the last parent for which it was counted */
+    const struct node **under;       /* the last join below which it was marked */
+    const struct node *marked;       /* that join */
+};
+
+/* NULL if there is none among them. */
+static const struct node *widest_join(const struct graph *graph, const struct node_numbers *nodes)
 {
-    int64_t count = 0;
+    const struct node *widest = NULL;
 
-    for (int i = 0; i < children->count; i++) {
-        int child = children->at[i];
-        const struct node_numbers *beyond = &graph_node(graph, child)->children;
+    for (int i = 0; i < nodes->count; i++) {
+        const struct node *node = graph_node(graph, nodes->at[i]);
+
+        if (node->kind == NODE_JOIN && (!widest || node->children.count > widest->children.count))
+            widest = node;
+    }
+    return widest;
+}
+
+/* The parents of one join mostly come in a row, and its children are marked once for them all. */
+static int64_t count_children(struct census *census, const struct node *parent)
+{
+    const struct node *widest = widest_join(census->graph, &parent->children);
+    int64_t count = widest ? widest->children.count : 0;
+
+    if (parent->children.count == 1)
+        return widest ? count : 1;
+    for (int i = 0; widest && widest != census->marked && i < widest->children.count; i++)
+        census->under[widest->children.at[i]] = widest;
+    census->marked = widest ? widest : census->marked;
+    for (int i = 0; i < parent->children.count; i++) {
+        int child = parent->children.at[i];
+        const struct node *node = graph_node(census->graph, child);
         const struct node_numbers *real =
-            is_join(graph, child) ? beyond : &(struct node_numbers){ &child, 1 };
+            node->kind == NODE_JOIN ? &node->children : &(struct node_numbers){ &child, 1 };
 
-        if (children->count == 1)
-            return real->count;
-        for (int each = 0; each < real->count; each++) {
-            count += counted_for[real->at[each]] != parent;
-            counted_for[real->at[each]] = parent;
+        for (int each = 0; node != widest && each < real->count; each++) {
+            int number = real->at[each];
+
+            count += census->counted_for[number] != parent &&
+                     (!widest || census->under[number] != widest);
+            census->counted_for[number] = parent;
         }
     }
     return count;
@@ -229,16 +257,14 @@ static int64_t count_children(const struct graph *graph, const struct node_numbe
 
 int64_t graph_count_edges(const struct graph *graph)
 {
-    const struct node **counted_for = g_new0(const struct node *, graph_size(graph));
+    struct census census = { graph, g_new0(const struct node *, graph_size(graph)),
+                             .under = g_new0(const struct node *, graph_size(graph)) };
     int64_t count = 0;
 
-    for (int i = 0; i < graph_size(graph); i++) {
-        const struct node *node = graph_node(graph, i);
-
-        if (node->kind != NODE_JOIN)
-            count += count_children(graph, &node->children, node, counted_for);
-    }
-    g_free(counted_for);
+    for (int i = 0; i < graph_size(graph); i++)
+        count += is_join(graph, i) ? 0 : count_children(&census, graph_node(graph, i));
+    g_free(census.counted_for);
+    g_free(census.under);
     return count;
 }
 
