@@ -224,13 +224,16 @@ void slots_grant(struct slots *slots, const struct grant *grant, int64_t now_ms,
         .since = wall_ms / 1000,
         .terms = grant->terms,
     };
+    struct spending spending = slots_spend(slots, grant->owner);
     struct classad *view = view_if_granted(slots, grant);
     struct classad *assets = NULL;
+    bool suits = view && find_assets(slots, grant, &assets);
     struct claim *claim;
 
     slots->grants_answered++;
     slots->report_is_due = true;
-    if (!view || !find_assets(slots, grant, &assets)) {
+    if (!purse_close(spending) || !suits) {
+        classad_unref(assets);
         slots->ad_is_due |= slots->ad_is_untold;
         classad_unref(view);
         return;
@@ -435,6 +438,7 @@ struct slots *slots_new(const struct slots_actions *actions, void *context, stru
         .host = g_strdup(host),
         .claims = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, claim_free),
         .slot_numbers = g_hash_table_new(NULL, NULL),
+        .purses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .holders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, holder_free),
         .suspecting = g_ptr_array_new_null_terminated(0, g_free, TRUE),
         .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -448,6 +452,7 @@ void slots_free(struct slots *slots)
     g_hash_table_unref(slots->claims);
     g_hash_table_unref(slots->slot_numbers);
     g_hash_table_unref(slots->holders);
+    g_hash_table_unref(slots->purses);
     classad_unref(slots->machine.ad);
     classad_unref(slots->machine.policy);
     classad_unref(slots->sampled);

@@ -184,6 +184,25 @@ static bool shares_files(const struct run *run)
     return !theirs || (ours && g_ascii_strcasecmp(theirs, ours) == 0);
 }
 
+/* Fills in the slot's is_sandbox. */
+static struct launch_request *command_in_time(const struct run *run, const struct run_user *user,
+                                              struct command_slot *slot, struct xp_error *err)
+{
+    struct spending spending = slots_spend(run->holder->slots, run->owner);
+    struct launch_request *request = NULL;
+
+    slot->is_sandbox = run->claim->report.id >= 0 &&
+                       sandbox_is_wanted(run->job, user->is_owner && shares_files(run));
+    if (!run->is_too_costly)
+        request = job_is_parallel(run->job) ? command_of_manager(run->job, run->id, slot, err)
+                                            : command_of_job(run->job, slot, err);
+    if (purse_close(spending) && !run->is_too_costly)
+        return request;
+    command_free(request);
+    xp_fail(err, "its " PURSE_EXCESS);
+    return NULL;
+}
+
 bool run_begin(struct run *run)
 {
     struct slots *slots = run->holder->slots;
@@ -200,11 +219,8 @@ bool run_begin(struct run *run)
     }
     run->owner = g_steal_pointer(&owner);
     run->uid = user.uid;
-    slot.is_sandbox = run->claim->report.id >= 0 &&
-                      sandbox_is_wanted(run->job, user.is_owner && shares_files(run));
     run->awaits_contact = run->id.node > 0;
-    run->request = job_is_parallel(run->job) ? command_of_manager(run->job, run->id, &slot, &err)
-                                             : command_of_job(run->job, &slot, &err);
+    run->request = command_in_time(run, &user, &slot, &err);
     if (!run->request) {
         run_finish(run, &(struct outcome){ OUTCOME_UNRUNNABLE, EINVAL, OBSTACLE_PROGRAM,
                                            .reason = err.text });

@@ -15,6 +15,7 @@ noinst_LIBRARIES += %D%/libstartd.a
 	%D%/runs.c \
 	%D%/slots.h %D%/slots_internal.h \
 	%D%/speed.c %D%/speed.h \
+	%D%/spending.c \
 	%D%/users.c %D%/users.h \
 	%D%/watching.c
 

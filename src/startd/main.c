@@ -10,6 +10,7 @@
 #include "base/launch.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "match/purse.h"
 #include "startd/agents.h"
 #include "startd/drain.h"
 #include "startd/sampler.h"
@@ -326,6 +327,7 @@ int main(void)
 
     prctl(PR_SET_PDEATHSIG, SIGCONT); /* it may be the last that can end the jobs */
     daemon_init(daemon, ROLE_STARTD, &hooks, &startd);
+    classad_meter.stray_steps = PURSE_STRAY_STEPS;
     startd.users = users_new(&daemon->trust);
     startd.slots = slots_new(&actions, &startd, startd.users, daemon->trust.membership.name);
     startd.schedds = schedds_new(&startd);

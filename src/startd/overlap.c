@@ -35,9 +35,9 @@ bool claim_may_overlap(const struct claim *claim)
 }
 
 /* A streamed file is emptied as the sandbox is filled, so that must wait for the job's turn. */
-static bool may_go_ahead(const struct claim *claim, const struct run *run)
+static bool may_go_ahead(const struct claim *claim, struct run *run)
 {
-    return !sandbox_streams(run->job) && claim_admits(claim, run);
+    return !sandbox_streams(run->job) && claim_admits(claim, run) && !run->is_too_costly;
 }
 
 void claim_stage_ahead(struct claim *claim)

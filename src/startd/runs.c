@@ -230,12 +230,22 @@ static bool is_ready(struct run *run, int64_t now_ms)
     return false;
 }
 
-bool claim_admits(const struct claim *claim, const struct run *run)
+static bool suits(const struct claim *claim, const struct run *run)
 {
     if (claim->view && !classad_match(run->job, claim->view))
         return false;
     return !claim->assets || claim->member ||
            assets_suit(claim->slot_ad, &claim->report.share, claim->view, run->job);
+}
+
+/* One that is too costly is let in to be held, or it would be matched here again at once. */
+bool claim_admits(const struct claim *claim, struct run *run)
+{
+    struct spending spending = slots_spend(claim->holder->slots, claim->report.owner);
+    bool does_suit = suits(claim, run);
+
+    run->is_too_costly = !purse_close(spending);
+    return does_suit || run->is_too_costly;
 }
 
 /* A job is judged before it begins. It may then hold the claim for a while before it starts. */

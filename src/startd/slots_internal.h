@@ -3,6 +3,7 @@
 #define XP_STARTD_SLOTS_INTERNAL_H
 
 #include "base/launch.h"
+#include "match/purse.h"
 #include "startd/policy.h"
 #include "startd/slots.h"
 
@@ -26,6 +27,7 @@ struct slots {
     GHashTable *claims;       /* by id */
     GHashTable *slot_numbers; /* those in use */
     GHashTable *holders;      /* by name */
+    GHashTable *purses;       /* by owner */
     GHashTable *launched;     /* runs by token */
     int64_t last_token;
 
@@ -94,6 +96,7 @@ struct run {
     int64_t moved_ms;
     bool overlaps; /* its transfer goes on beside its claim's current run */
     bool is_unwanted;
+    bool is_too_costly; /* to be judged, so it is not to begin */
 
     int64_t started_wall_ms; /* 0 until it has */
     struct outcome outcome;
@@ -144,7 +147,7 @@ void run_set_activity(struct run *run, enum activity activity, int64_t wall_ms);
 void run_evict(struct run *run, enum obstacle cause, bool at_once);
 /* Tells the schedd, and frees the claim for the next. */
 void run_finish(struct run *run, const struct outcome *outcome);
-bool claim_admits(const struct claim *claim, const struct run *run);
+bool claim_admits(const struct claim *claim, struct run *run);
 /* Whether it has so many runs in hand that its news can wait to be sent in a group. */
 bool claim_has_plenty(const struct claim *claim);
 /* Starts the next run if the claim is vacant, and watches it. May free the claim. */
@@ -178,5 +181,8 @@ GPtrArray *slots_taken_assets(const struct slots *slots);
 void slots_renew_ad(struct slots *slots, bool is_news);
 void slots_note_full_disk(struct slots *slots);
 void slots_watch_suspicion(struct slots *slots, int64_t now_ms);
+
+/* spending.c. It is ended with purse_close(). */
+struct spending slots_spend(struct slots *slots, const char *owner);
 
 #endif

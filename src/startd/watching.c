@@ -247,8 +247,11 @@ static void apply_policy(struct run *run, int64_t wall_ms)
 {
     struct classad *slot = slot_for_policy(run, wall_ms);
     struct classad *job = job_for_policy(run);
+    struct spending spending = slots_spend(run->holder->slots, run->claim->report.owner);
     enum activity next = policy_judge(slot, job, run->activity);
 
+    if (!purse_close(spending)) /* or a costly attribute would shield the job from the policy */
+        next = MAX(run->activity, ACTIVITY_VACATING);
     classad_unref(job);
     classad_unref(slot);
     if (next == run->activity)

@@ -26,8 +26,8 @@ struct draft {
 
     /* The macros that give an attribute or ask for a resource, among the first so many. A file may
      * have a macro of its own for each of its jobs. */
-    GPtrArray *giving_names;
     guint names_seen;
+    GPtrArray *giving_names;
 
     /* For step_managed.c: the graph that it read last */
     char *graph_path;
