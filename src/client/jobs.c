@@ -6,7 +6,7 @@
 #include "client/line.h"
 #include "match/market.h"
 
-enum { REDIAL_MS = 200 };
+enum { REDIAL_MS = 200, CROWDED_MS = 1000 };
 
 /* A request that the schedd answers a page at a time. */
 struct paging {
@@ -181,6 +181,16 @@ struct wait {
     int drops; /* since the last answer */
 };
 
+/* The schedd has too many callers, so this one hangs up, and calls again in a while. */
+static enum line_result make_room(struct client *client, const struct wait *wait)
+{
+    int64_t left_ms = wait->deadline_ms < 0 ? INT64_MAX : wait->deadline_ms - xp_boot_ms();
+
+    channel_close(&client->lines[ROLE_SCHEDD]);
+    g_usleep(CLAMP(left_ms, 0, CROWDED_MS) * 1000UL);
+    return left_ms <= CROWDED_MS ? LINE_TIMEOUT : LINE_DOWN;
+}
+
 /* The deadline does not cut off the first answer, so that a wait of no time still looks once. */
 static enum line_result follow(struct client *client, struct wait *wait, struct xp_error *err)
 {
@@ -200,6 +210,8 @@ static enum line_result follow(struct client *client, struct wait *wait, struct 
         wait->drops = 0;
         if (wait->progress)
             wait->progress(wait->counts, wait->context);
+        if (in.type == MSG_PROGRESS && in.at < in.end && frame_get_int(&in))
+            return make_room(client, wait);
     }
     return LINE_OK;
 }

@@ -1,6 +1,7 @@
 /* errands.c - the part of workflows.h that summons stewards, and sends them orders.
  *
  * A steward keeps nothing, so one that is lost or idle is simply replaced. */
+#include "base/descriptors.h"
 #include "schedd/admission.h"
 #include "schedd/agents.h"
 #include "schedd/outbox.h"
@@ -42,12 +43,27 @@ static void tell_agent(struct live_workflow *workflow, struct conn *agent, bool 
     frame_put_int(out, is_wanted);
 }
 
+/* Stewards must leave descriptors for clients and the other daemons. */
+static bool are_too_many(const struct workflows *workflows)
+{
+    return workflows->steward_count >= descriptors_share(4, INT32_MAX);
+}
+
+static void set_counted(struct live_workflow *workflow, bool is_counted)
+{
+    if (workflow->errands.is_counted && !is_counted && are_too_many(workflow->workflows))
+        workflow->schedd->world->wake(0, workflow->schedd->context); /* for one that waits */
+    workflow->workflows->steward_count += is_counted - workflow->errands.is_counted;
+    workflow->errands.is_counted = is_counted;
+}
+
 /* One that hangs would not see its connection end. */
 static void dismiss(struct live_workflow *workflow)
 {
     struct steward *steward = g_steal_pointer(&workflow->errands.steward);
     struct conn *agent = agents_find(workflow->schedd->agents, workflow->cluster->uid);
 
+    set_counted(workflow, false);
     if (!steward)
         return;
     if (agent)
@@ -110,14 +126,18 @@ static bool summon(struct live_workflow *workflow)
     struct conn *agent = agents_reach(agents, workflow->cluster->uid);
     int64_t agent_count = agents_count(agents, workflow->cluster->uid);
 
+    if (!errands->is_counted && are_too_many(workflow->workflows))
+        return true;
     if (!agent || (agent_count == errands->summoning_agent &&
                    !schedd_is_due(workflow->schedd, errands->summon_ms)))
         return true;
     errands->summonses = agent_count == errands->summoning_agent ? errands->summonses + 1 : 1;
     if (errands->summonses > MOST_SUMMONSES) {
+        set_counted(workflow, false);
         workflow_give_up(workflow, "the workflow's steward keeps dying; see the launcher's log");
         return false;
     }
+    set_counted(workflow, true);
     tell_agent(workflow, agent, true);
     errands->summoning_agent = agent_count;
     errands->summon_ms = schedd_now_ms(workflow->schedd) + PATIENCE_MS;
@@ -289,7 +309,8 @@ bool errands_send(struct live_workflow *workflow)
 
     if (!reports && errands->unsent.length == 0) {
         if (errands->steward && !errands_are_out(workflow) &&
-            workflow_is_due(workflow, errands->idle_since_ms + IDLE_MS))
+            (are_too_many(workflow->workflows) ||
+             workflow_is_due(workflow, errands->idle_since_ms + IDLE_MS)))
             dismiss(workflow);
         return false;
     }

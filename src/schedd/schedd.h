@@ -72,6 +72,7 @@ struct schedd {
     struct disk_room room;
     int64_t room_look_ms;
     char *refusal; /* why it takes no new work, or NULL */
+    int wait_count;
 };
 
 /* The caller has filled in the fields down to db. Takes up the queue as it was last committed. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/descriptors.h"
 #include "schedd/outbox.h"
 #include "schedd/scope.h"
 #include "schedd/workflows.h"
@@ -15,12 +16,17 @@ struct wait {
     struct job_counts done_counts;
     struct job_counts told;
     int64_t next_look_ms;
+    /* Waits must leave descriptors for the daemons that they wait for. It is to be told that. */
+    bool is_one_too_many;
 };
 
 static void wait_free(void *state)
 {
-    g_array_unref(((struct wait *)state)->ranges);
-    g_free(state);
+    struct wait *wait = state;
+
+    wait->session->schedd->wait_count--;
+    g_array_unref(wait->ranges);
+    g_free(wait);
 }
 
 static struct job_range range_at(const struct wait *wait, guint index)
@@ -71,8 +77,12 @@ static void tell_progress(struct wait *wait)
         else
             queue_count(schedd->queue, range_at(wait, i), &counts);
     }
-    if (memcmp(&counts, &wait->told, sizeof counts) != 0) {
-        job_counts_put(session_begin(wait->session, MSG_PROGRESS), &counts);
+    if (wait->is_one_too_many || memcmp(&counts, &wait->told, sizeof counts) != 0) {
+        struct frame_buffer *out = session_begin(wait->session, MSG_PROGRESS);
+
+        job_counts_put(out, &counts);
+        frame_put_int(out, wait->is_one_too_many);
+        wait->is_one_too_many = false;
         wait->told = counts;
     }
     wait->next_look_ms = schedd_now_ms(schedd) + PROGRESS_MS;
@@ -138,6 +148,7 @@ int waiting_serve(struct session *session, struct frame *in)
     } else {
         struct wait wait = { .session = session, .ranges = g_array_ref(scope.selection.ranges) };
 
+        wait.is_one_too_many = ++session->schedd->wait_count > descriptors_share(4, INT32_MAX);
         session_answer_later(
             session, (struct later){ answer_once_done, wait_free, g_memdup2(&wait, sizeof wait) });
     }

@@ -14,6 +14,7 @@ struct workflows {
     GQueue sweeps;
     GHashTable *owned;    /* by owner: how many workflows */
     GHashTable *expected; /* by owner: how many first tries are with stewards */
+    int steward_count;    /* of those that are summoned or connected */
     bool is_draining;
 };
 
@@ -52,6 +53,7 @@ struct errands {
 
     int64_t summon_ms;       /* not before this */
     int64_t summoning_agent; /* the agent's count when it was last asked */
+    bool is_counted;         /* in steward_count */
     int summonses;           /* since an errand was last answered */
     int64_t idle_since_ms;
 };

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from campaign import Users
-from harness import HELD, LOOPBACK, RUNNING, wait_until
-from processes import Family
+from harness import HELD, LOOPBACK, RUNNING, TIMEOUT, wait_until
+from processes import Family, Process
 from testimony import Batch, Court, Evidence, Trial
 from workflows import submit, write
 
@@ -65,6 +65,30 @@ def test_a_workflows_scripts_wait_for_descriptors(pool):
     pool.open_gate()
     pool.wait(workflow)
     assert pool.history(workflow)[0]["DAG_NodesDone"] == len(nodes)
+
+
+def test_more_clients_can_wait_than_there_are_descriptors(pool):
+    pool.prefix = ["prlimit", "--nofile=64"]
+    pool.start(NUM_CPUS=0)
+    cluster = pool.submit("shell = echo fine\nshould_transfer_files = YES\noutput = out\nqueue\n")
+    waiters = [pool.spawn("xwait", cluster) for _ in range(70)]
+    wait_until(lambda: all(Process(waiter.pid).state() == "S" for waiter in waiters))
+    assert pool.run("xwait", "-timeout", "1", cluster, status=None).returncode != 0
+    pool.run("xconfig", "-set", "NUM_CPUS=1")
+    assert {waiter.wait(TIMEOUT) for waiter in waiters} == {0}
+    assert pool.read("out") == "fine\n"
+
+
+def test_more_workflows_can_run_than_there_are_descriptors(pool):
+    pool.prefix = ["prlimit", "--nofile=64"]
+    pool.start().script("pre.sh", "until [ -e gate ]; do sleep 0.5; done")
+    for number in range(60):
+        write(pool, "a", "SCRIPT PRE a pre.sh", name=f"{number}.dag")
+        submit(pool, name=f"{number}.dag")
+    assert len(pool.queue()) == 60
+    pool.open_gate()
+    wait_until(lambda: not pool.queue(), "all to end")
+    assert [ad["ExitCode"] for ad in pool.history()] == [0] * 120
 
 
 @contextlib.contextmanager

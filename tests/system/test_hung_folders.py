@@ -164,7 +164,8 @@ def test_parallel_jobs_wait_for_it_beyond_their_heartbeat(server, folder, ann):
     server.run("xconfig", "-set", "MPI_HEARTBEAT_LIMIT=1")
     names = [(mode, use) for mode in ("native", "managed") for use in ("directory", "executable")]
     clusters = [submit_held(ann, folder, f"universe = parallel\nmpi_mode = {mode}\nmpi_ranks = 2\n"
-                            f"output = {ann.work}/{mode}-{use}\n{USES[use]}") for mode, use in names]
+                            f"output = {ann.work}/{mode}-{use}\n{USES[use]}")
+                for mode, use in names]
     folder.set_mode(DEAF)
     ann.run("xrelease", *clusters)
     ann.wait(ann.submit("executable = /bin/sleep\narguments = 6\nqueue\n"))
