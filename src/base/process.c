@@ -5,7 +5,6 @@
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +15,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/account.h"
 
 char *process_path_beside(const char *relative, struct xp_error *err)
 {
@@ -125,9 +126,12 @@ uid_t process_user(pid_t pid)
 
 int process_become(uid_t uid)
 {
-    const struct passwd *account = getpwuid(uid);
-    gid_t gid = account ? account->pw_gid : uid;
+    const struct passwd *account;
+    gid_t gid;
 
+    if (account_of_uid(uid, &account) < 0)
+        return -1;
+    gid = account ? account->pw_gid : uid;
     if ((account ? initgroups(account->pw_name, gid) : setgroups(0, NULL)) < 0 ||
         setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
         return -1;

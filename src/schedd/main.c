@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/launch.h"
+#include "base/log.h"
 #include "match/purse.h"
 #include "schedd/admission.h"
 #include "schedd/agents.h"
@@ -67,11 +68,19 @@ static struct schedd *schedd_of(void *program)
 static void welcome_client(struct conn *conn, const struct identity *who, void *context)
 {
     const struct trust *trust = &((struct program *)context)->daemon.trust;
-    g_autofree char *owner = trust_user_name(who->uid);
-    struct session *session = sessions_welcome(schedd_of(context), conn, who->uid, owner);
+    struct xp_error err;
+    bool may_submit = false;
+    g_autofree char *owner = trust_owner(trust, who->uid, &may_submit, &err);
+    struct session *session;
 
+    if (!owner) {
+        xp_log("%s", err.text);
+        conn_close(conn);
+        return;
+    }
+    session = sessions_welcome(schedd_of(context), conn, who->uid, owner);
     session->is_administrator = who->role == ROLE_ADMINISTRATOR;
-    session->may_submit = trust_may_submit(trust, who->uid);
+    session->may_submit = may_submit;
     conn_hand_over(conn, who->role, &sessions_client_handler, session);
 }
 

@@ -1,8 +1,9 @@
 #include "startd/users.h"
 
-#include <pwd.h>
+#include <errno.h>
 #include <string.h>
 
+#include "base/account.h"
 #include "base/log.h"
 
 struct users {
@@ -67,8 +68,11 @@ static uid_t choose_slot_uid(struct users *users, const char *owner)
     }
     for (; users->next_unused < users->end; users->next_unused++) {
         uid_t uid = users->next_unused;
+        const struct passwd *account;
 
-        if (getpwuid(uid))
+        if (account_of_uid(uid, &account) < 0)
+            return 0;
+        if (account)
             xp_log("uid %u has an account, so no slot takes it; see FIRST_SLOT_UID", uid);
         else if (!find(users, uid))
             return uid;
@@ -83,35 +87,43 @@ static uid_t choose_slot_uid(struct users *users, const char *owner)
     return 0;
 }
 
-/* False if the job needs a slot uid. */
-static bool find_account(const struct users *users, const char *owner, struct run_user *user)
+/* 1 with the user, 0 if the job needs a slot uid, or -1 while the name service cannot tell. */
+static int find_account(const struct users *users, const char *owner, struct run_user *user)
 {
     const struct trust *trust = users->trust;
     const char *at = strrchr(owner, '@');
     g_autofree char *name = g_strndup(owner, at ? (size_t)(at - owner) : strlen(owner));
-    const struct passwd *account;
+    const struct passwd *account = NULL;
 
     if (!trust->is_system) {
         *user = (struct run_user){ trust->daemon_uid, strcmp(name, users->own_name) == 0 };
-        return true;
+        return 1;
     }
-    account = at && g_ascii_strcasecmp(at + 1, trust->domain) == 0 ? getpwnam(name) : NULL;
+    if (at && g_ascii_strcasecmp(at + 1, trust->domain) == 0 &&
+        account_of_name(name, &account) < 0) {
+        xp_log("cannot look up the account of %s: %s", owner, strerror(errno));
+        return -1;
+    }
     if (account && account->pw_uid != 0 && account->pw_uid != trust->daemon_uid) {
         *user = (struct run_user){ account->pw_uid, true };
-        return true;
+        return 1;
     }
-    return false;
+    return 0;
 }
 
 bool users_have_room(struct users *users, const char *owner)
 {
-    return find_account(users, owner, &(struct run_user){ 0 }) || choose_slot_uid(users, owner);
+    int found = find_account(users, owner, &(struct run_user){ 0 });
+
+    return found > 0 || (found == 0 && choose_slot_uid(users, owner));
 }
 
 bool users_take(struct users *users, const char *owner, struct run_user *user)
 {
-    if (find_account(users, owner, user))
-        return true;
+    int found = find_account(users, owner, user);
+
+    if (found != 0)
+        return found > 0;
     *user = (struct run_user){ choose_slot_uid(users, owner), false };
     if (user->uid)
         occupy(users, owner, user->uid);

@@ -155,7 +155,7 @@ enum message {
     MSG_ROSTER_END = 164,
     MSG_REVOKED = 165,      /* the answer to a host that has been shut out */
     MSG_HOST_CHANGED = 166, /* as HOST. These three also go from a relay to its carriers */
-    MSG_CARRIED = 167,      /* from a carrier: how many of its connections have ended, at first 0 */
+    MSG_CARRIED = 167,      /* from a carrier: its connections ended, and HOST_CHANGEDs taken */
 
     /* A schedd and a steward, which takes its errands in order. For a submit it sends what a client
      * does between RESERVE and PUBLISH. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/account.h"
 #include "config/pool_dir.h"
 
 int trust_load(struct trust *trust, const char *pool_dir, const struct config *config,
@@ -77,14 +78,24 @@ enum role trust_role(const struct trust *trust, uid_t uid, enum role claimed)
     return uid == trust->daemon_uid ? claimed : ROLE_UNKNOWN;
 }
 
-char *trust_user_name(uid_t uid)
+static char *name_of(const struct passwd *account, uid_t uid)
 {
-    const struct passwd *account = getpwuid(uid);
-
     return account ? g_strdup(account->pw_name) : g_strdup_printf("uid%u", uid);
 }
 
-bool trust_may_submit(const struct trust *trust, uid_t uid)
+char *trust_user_name(uid_t uid)
 {
-    return !trust->is_system || (uid != 0 && uid != trust->daemon_uid && getpwuid(uid));
+    return name_of(getpwuid(uid), uid);
+}
+
+char *trust_owner(const struct trust *trust, uid_t uid, bool *may_submit, struct xp_error *err)
+{
+    const struct passwd *account;
+
+    if (account_of_uid(uid, &account) < 0) {
+        xp_fail_errno(err, "cannot look up the account of uid %u", uid);
+        return NULL;
+    }
+    *may_submit = !trust->is_system || (uid != 0 && uid != trust->daemon_uid && account);
+    return name_of(account, uid);
 }

@@ -28,11 +28,11 @@ bool trust_admits(const struct trust *trust, uid_t uid);
 /* The role that one who asks for `claimed` gets, or ROLE_UNKNOWN. */
 enum role trust_role(const struct trust *trust, uid_t uid, enum role claimed);
 
-/* The name that owns what that uid submits. Free it with g_free(). */
+/* Its account's name, or one made of its number. Free it with g_free(). */
 char *trust_user_name(uid_t uid);
 
-/* Whether it may have jobs: in a system pool, only an account other than root's and the daemons'.
- */
-bool trust_may_submit(const struct trust *trust, uid_t uid);
+/* That name as the owner of jobs, and so NULL while the name service fails. In a system pool, only
+ * an account other than root's and the daemons' may submit. */
+char *trust_owner(const struct trust *trust, uid_t uid, bool *may_submit, struct xp_error *err);
 
 #endif

@@ -6,7 +6,8 @@
 
 struct workers;
 
-/* They last as long as the process. */
+/* They last as long as the process. A single thread starts at once and stays, so that a job which
+ * uses up the host's processes cannot keep it from working. */
 struct workers *workers_new(struct loop *loop, int max_threads);
 /* Work that is under way goes on, even beyond a lower limit. */
 void workers_set_limit(struct workers *workers, int max_threads);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <glib.h>
+#include <pwd.h>
 #include <stdbool.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -57,6 +58,8 @@ __typeof__(stat) __real_stat, __wrap_stat;
 __typeof__(sendfile) __real_sendfile, __wrap_sendfile;
 __typeof__(sync_file_range) __real_sync_file_range, __wrap_sync_file_range;
 __typeof__(fsync) __real_fsync, __wrap_fsync;
+__typeof__(getpwnam) __real_getpwnam, __wrap_getpwnam;
+__typeof__(getpwuid) __real_getpwuid, __wrap_getpwuid;
 
 struct dirent *__wrap_readdir(DIR *folder)
 {
@@ -81,5 +84,15 @@ int __wrap_sync_file_range(int fd, off64_t offset, off64_t size, unsigned flags)
 int __wrap_fsync(int fd)
 {
     return strikes("fsync", fd) ? -1 : __real_fsync(fd);
+}
+
+struct passwd *__wrap_getpwnam(const char *name)
+{
+    return strikes_path("getpwnam", name) ? NULL : __real_getpwnam(name);
+}
+
+struct passwd *__wrap_getpwuid(uid_t uid)
+{
+    return strikes_path("getpwuid", "") ? NULL : __real_getpwuid(uid);
 }
 /* NOLINTEND(*-reserved-identifier,cert-dcl*) */

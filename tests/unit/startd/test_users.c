@@ -1,6 +1,8 @@
+#include <errno.h>
 #include <pwd.h>
 
 #include "startd/users.h"
+#include "unit/faults.h"
 #include "unit/unit.h"
 
 enum { FIRST = 1900000, DAEMON_UID = FIRST - 1 };
@@ -84,8 +86,24 @@ static void test_a_shared_uid_is_vacant_only_after_its_last_job(void)
     users_free(users);
 }
 
+static void test_nobody_gets_a_slot_uid_because_the_accounts_cannot_be_read(void)
+{
+    struct users *users = users_with(9);
+
+    fault_begin("getpwnam", "ann", EIO);
+    CU_ASSERT_FALSE(users_have_room(users, "ann@lab"));
+    CU_ASSERT_EQUAL(take(users, "ann@lab"), 0);
+    fault_end();
+    fault_begin("getpwuid", "*", EIO);
+    CU_ASSERT_EQUAL(take(users, "ann@away"), 0);
+    fault_end();
+    CU_ASSERT_EQUAL(take(users, "ann@away"), FIRST);
+    users_free(users);
+}
+
 UNIT_SUITE(users)
 {
+    CU_ADD_TEST(suite, test_nobody_gets_a_slot_uid_because_the_accounts_cannot_be_read);
     CU_ADD_TEST(suite, test_a_shared_uid_is_vacant_only_after_its_last_job);
     CU_ADD_TEST(suite, test_only_a_user_of_this_domain_runs_as_the_account_and_root_never);
     CU_ADD_TEST(suite,

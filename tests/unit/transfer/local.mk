@@ -4,5 +4,6 @@ check_PROGRAMS += %D%/test_transfer
 	tests/unit/faults.c tests/unit/faults.h
 %C%_test_transfer_LDFLAGS = $(AM_LDFLAGS) $(FAULTY_CALLS)
 # What faults.c stands in for.
-FAULTY_CALLS = -Wl,--wrap=readdir,--wrap=stat,--wrap=sendfile,--wrap=sync_file_range,--wrap=fsync
+FAULTY_CALLS = -Wl,--wrap=readdir,--wrap=stat,--wrap=sendfile,--wrap=sync_file_range,--wrap=fsync \
+	-Wl,--wrap=getpwnam,--wrap=getpwuid
 %C%_test_transfer_LDADD = $(UNIT_LIBS)
