@@ -9,9 +9,6 @@ enum {
     LISTEN_FD = 5,  /* the socket that it serves, if any; it stays open across restarts */
 };
 
-/* An exit status: nothing is wrong, but the daemon wants to be started anew. */
-enum { CONTROL_EXIT_ANEW = 75 };
-
 /* Frame types, with their fields. launch.h and wire/messages.h go on with the numbers. */
 enum {
     /* From the supervisor */

@@ -61,11 +61,6 @@ static void explain_exit(struct child *child)
     g_free(text);
 }
 
-bool child_asked_to_restart(const struct child *child)
-{
-    return WIFEXITED(child->exit_status) && WEXITSTATUS(child->exit_status) == CONTROL_EXIT_ANEW;
-}
-
 static void end_if_gone(struct child *child)
 {
     if (child_is_up(child))
@@ -74,7 +69,7 @@ static void end_if_gone(struct child *child)
     if (WIFSIGNALED(child->exit_status))
         xp_log("the %s was killed by signal %d", role_name(child->role),
                WTERMSIG(child->exit_status));
-    else if (child->exit_status != 0 && !child->failure && !child_asked_to_restart(child))
+    else if (child->exit_status != 0 && !child->failure)
         explain_exit(child);
     if (child->failure)
         xp_log("%s", child->failure);

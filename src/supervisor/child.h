@@ -50,7 +50,6 @@ int child_init(struct child *child, struct xp_error *err);
 /* A failure to start is reported like any other, through `ended`. */
 void child_start(struct child *child);
 bool child_is_up(const struct child *child);
-bool child_asked_to_restart(const struct child *child);
 void child_reload(struct child *child);
 void child_stop(struct child *child, enum stop_mode mode);
 void child_reaped(struct child *child, int status);

@@ -143,7 +143,7 @@ static void on_child_ended(struct child *child, bool cleanly, void *context)
     for (guint i = 0; index == CHILD_LAUNCHER && i < supervisor->agents->len; i++)
         g_array_index(supervisor->agents, struct agent_process, i).pid = 0;
     schedule_restart(supervisor, index);
-    if (supervisor->phase == PHASE_STARTING && !cleanly && !child_asked_to_restart(child)) {
+    if (supervisor->phase == PHASE_STARTING && !cleanly) {
         supervisor->start_failure =
             child->failure ? g_strdup(child->failure)
                            : g_strdup_printf("the %s died as it started; see the logs in %s/log",
