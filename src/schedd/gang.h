@@ -95,8 +95,9 @@ void gang_note_departure(struct gang *gang, int member, const struct outcome *ou
 void gang_write_off(struct attempt *run, bool is_silent);
 /* How long a member's ranks may live once it hears nothing from above. */
 int64_t gang_lingering_ms(const struct gang *gang);
-/* These two leave any run alone but a member of an elastic gang. */
+/* It leaves any run alone but a member of an elastic gang. */
 void gang_ask_back(struct attempt *run);
+/* For a member of any gang that is ending, whose contact will thus never come. */
 void gang_recall_unlaunched(const struct attempt *run);
 
 /* gang_watch.c */

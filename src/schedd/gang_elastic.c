@@ -153,7 +153,7 @@ void gang_note_departure(struct gang *gang, int member, const struct outcome *ou
 
 void gang_recall_unlaunched(const struct attempt *run)
 {
-    if (attempt_is_elastic_member(run) && !entry_of(run)->is_launched && run->host->listed)
+    if (run->host->listed && !(attempt_is_elastic_member(run) && entry_of(run)->is_launched))
         run_id_put(host_begin(run->host, MSG_RECALL), run->id);
 }
 

@@ -424,6 +424,20 @@ static void test_outputs_may_wait_for_a_schedd_that_stalls_or_restarts(void)
     rig_close(&rig);
 }
 
+static void test_a_member_that_waits_for_its_contact_after_the_verdict_is_recalled(void)
+{
+    struct rig rig;
+
+    open_with_only_a_delivery_left(&rig);
+    rig_restart(&rig);
+    connect_host(&rig, SECOND, true);
+    rig_turn(&rig, 1000);
+    CU_ASSERT_TRUE(heard(&rig, SECOND, MSG_RECALL));
+    end_run(&rig, SECOND, &interrupted);
+    CU_ASSERT(are(&rig, JOB_IDLE, JOB_IDLE));
+    rig_close(&rig);
+}
+
 static void assert_manifests_leave(const char *first, const char *second, enum job_state state)
 {
     struct rig rig;
@@ -529,6 +543,7 @@ UNIT_SUITE(gangs)
     CU_ADD_TEST(suite, test_a_frozen_global_manager_is_ended_and_no_host_is_blamed);
     CU_ADD_TEST(suite, test_a_global_manager_that_answers_may_outlast_its_members);
     CU_ADD_TEST(suite, test_a_host_that_is_lost_while_it_returns_its_outputs_is_soon_given_up);
+    CU_ADD_TEST(suite, test_a_member_that_waits_for_its_contact_after_the_verdict_is_recalled);
     CU_ADD_TEST(suite, test_outputs_may_wait_for_a_schedd_that_stalls_or_restarts);
     CU_ADD_TEST(suite, test_a_listed_output_must_come_from_some_host);
     CU_ADD_TEST(suite, test_cpu_time_counts_once_across_a_restart);
