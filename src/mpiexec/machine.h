@@ -54,6 +54,7 @@ struct machine {
     struct strays *strays;
     bool is_watched; /* their output goes to somebody's terminal */
 
+    int early_signal;  /* that asked it to end before it had joined */
     bool is_signalled; /* its ranks have been asked to end */
     bool is_ending;    /* by the global manager, which waits for POST_DONE */
     bool is_unhurried; /* with no fault, so what its ranks left behind may finish */

@@ -63,7 +63,7 @@ static void on_lost(void *context)
     struct machine *machine = context;
 
     if (!machine_layout(machine))
-        leave(machine, MANAGER_CUT_OFF);
+        leave(machine, machine->early_signal ? MANAGER_JOB_INTERRUPTED : MANAGER_CUT_OFF);
     else
         leave(machine, machine->hosting->revives ? MANAGER_JOB_INTERRUPTED : MANAGER_JOB_FAILED);
 }
@@ -82,6 +82,14 @@ static void reap(struct machine *machine)
     }
 }
 
+static void pass_on_signal(struct machine *machine, int number)
+{
+    machine_send(machine, machine_draft(machine, POST_ASKED_TO_END, number));
+    end_ranks(machine, number);
+}
+
+/* Its parent may count it in already, and to a native job its exit would then be a fatal death. So
+ * it goes on joining, to say why it leaves. */
 static void on_signal(int number, void *context)
 {
     struct machine *machine = context;
@@ -89,10 +97,11 @@ static void on_signal(int number, void *context)
     if (number == SIGCHLD) {
         reap(machine);
     } else if (machine_layout(machine)) {
-        machine_send(machine, machine_draft(machine, POST_ASKED_TO_END, number));
-        end_ranks(machine, number);
-    } else {
+        pass_on_signal(machine, number);
+    } else if (machine->hosting->revives) {
         leave(machine, MANAGER_JOB_INTERRUPTED);
+    } else {
+        machine->early_signal = number;
     }
     loop_stir(machine->manager.loop);
 }
@@ -144,6 +153,10 @@ static void on_joined(void *context)
     struct frame_buffer draft;
     int turns = -1;
 
+    if (machine->early_signal) {
+        pass_on_signal(machine, machine->early_signal);
+        return;
+    }
     errno = early.code;
     if (early.code || (turns = machine->hosting->enrol(machine, &early.error)) < 0) {
         machine_send(machine,
