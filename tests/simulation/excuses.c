@@ -8,6 +8,7 @@
 #define RECOVERY_US (8 * SECOND)
 
 bool world_is_stormy;
+bool storm_is_gentle;
 static bool parallel_jobs_were_hit;
 static int64_t losses_until_us;
 static int64_t hosts_until_us[MOST_HOSTS];

@@ -6,6 +6,8 @@
 
 /* Whether faults still strike. */
 extern bool world_is_stormy;
+/* Whether they are only such as excuse nothing. */
+extern bool storm_is_gentle;
 
 /* A fault that may outlast a lease, or that kills a launcher, can lose the end of a run. The job
  * then runs again, and a concurrency limit may be passed. */

@@ -66,6 +66,14 @@ static void stall(struct process *victim)
     process_stop(victim, MAX(victim->stopped_until_us, until_us));
 }
 
+static void stop_its_startd(struct process *victim)
+{
+    const struct process *startd = choose_victim(&startd_program, victim->host);
+
+    if (startd && startd->host == victim->host)
+        supervisor_order(startd, CONTROL_STOP, STOP_VACATE);
+}
+
 static int come_back(int argc UNUSED, char **argv UNUSED)
 {
     struct host *host = self->context;
@@ -107,9 +115,11 @@ struct blow {
 };
 
 enum { AT_ONCE = -1 };
+enum { STOP_WHILE_JOINING }; /* its place in the table */
 
 /* clang-format off */
 static const struct blow blows[] = {
+    { stop_its_startd, &site_program, POINT_BEFORE_SEND, "Machine: stopped while managers talked" },
     { crash, &schedd_program, AT_ONCE, "Crash: a schedd, between turns" },
     { crash, &schedd_program, POINT_IN_TURN, "Crash: a schedd, within a turn" },
     { crash, &schedd_program, POINT_BEFORE_COMMIT, "Crash: a schedd, before a commit" },
@@ -165,14 +175,26 @@ __attribute__((constructor)) static void name_tallies(void)
         blow_tallies[i].name = blows[i].name;
 }
 
+static bool hits_parallel_job(const struct blow *blow)
+{
+    return blow->strike != stop_its_startd &&
+           (blow->program == &global_program || blow->program == &site_program ||
+            blow->program == &machine_program || blow->program == &rank_program);
+}
+
+static bool is_gentle(const struct blow *blow)
+{
+    return blow->strike != stall && blow->strike != cut_power &&
+           blow->program != &launcher_program && !hits_parallel_job(blow);
+}
+
 static void land(const struct blow *blow, struct process *victim)
 {
     if (!world_is_stormy)
         return;
     story("FAULT %s", blow->name);
     blow_tallies[blow - blows].count++;
-    if (victim->program == &global_program || victim->program == &site_program ||
-        victim->program == &machine_program || victim->program == &rank_program)
+    if (hits_parallel_job(blow))
         excuse_parallel_jobs();
     if (victim->program == &job_program)
         promises_note_killing(victim);
@@ -212,6 +234,26 @@ static int choose_passes(const struct blow *blow)
     return (int)chance_scaled(1, is_seldom || blow->program == &steward_program ? 3 : 20) - 1;
 }
 
+static struct trap trap_for(const struct blow *blow)
+{
+    return (struct trap){ spring, blow, blow->point, choose_passes(blow) };
+}
+
+/* For a process that is yet to start, or to start again. */
+static void lay_ambush(struct host *near UNUSED)
+{
+    const struct blow *blow = &CHANCE_OF(blows);
+
+    if (storm_is_gentle && chance_one_in(3)) /* only then does it tell anything */
+        blow = &blows[STOP_WHILE_JOINING];
+    if (blow->point != AT_ONCE && (!storm_is_gentle || is_gentle(blow))) {
+        struct trap trap = trap_for(blow);
+
+        trap.passes_left += blow->point == POINT_BEFORE_SEND ? chance_below(12) : 0;
+        process_ambush(blow->program, trap);
+    }
+}
+
 static void deal_blow(struct host *near)
 {
     for (int tries = 0; tries < 400; tries++) {
@@ -225,7 +267,7 @@ static void deal_blow(struct host *near)
         if (blow->point == AT_ONCE)
             land(blow, victim);
         else
-            victim->trap = (struct trap){ spring, blow, blow->point, choose_passes(blow) };
+            victim->trap = trap_for(blow);
         return;
     }
 }
@@ -385,31 +427,50 @@ static void administer(struct host *near)
     }
 }
 
-static void (*const kinds[])(struct host *host) = {
-    deal_blow,    deal_blow,      deal_blow,  deal_blow, deal_blow, deal_blow,
-    break_stream, hold_up_stream, cut_off,    cut_off,   freeze,    set_clock,
-    bring_owner,  drain,          administer, fill_disk, slow_down,
+static struct {
+    void (*strike)(struct host *host);
+    int weight;
+    bool is_gentle;
+    bool is_chosen;
+} kinds[] = {
+    { deal_blow, 5, .is_gentle = true, .is_chosen = true },
+    { lay_ambush, 1, .is_gentle = true },
+    { set_clock, 1, .is_gentle = true },
+    { drain, 1, .is_gentle = true },
+    { administer, 1, .is_gentle = true },
+    { break_stream, .weight = 1 },
+    { hold_up_stream, .weight = 1 },
+    { cut_off, .weight = 2 },
+    { freeze, .weight = 1 },
+    { bring_owner, .weight = 1 },
+    { fill_disk, .weight = 1 },
+    { slow_down, .weight = 1 },
 };
-static bool kind_is_chosen[G_N_ELEMENTS(kinds)];
 
 void faults_choose(void)
 {
     int rarity = (int)chance_between(1, 6);
 
+    storm_is_gentle = chance_one_in(5);
     for (size_t i = 0; i < G_N_ELEMENTS(blows); i++)
-        blow_is_chosen[i] = chance_one_in(rarity);
+        blow_is_chosen[i] = chance_one_in(rarity) && (!storm_is_gentle || is_gentle(&blows[i]));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        kind_is_chosen[i] = i == 0 || chance_one_in(3);
+        kinds[i].is_chosen |= chance_one_in(2) && (!storm_is_gentle || kinds[i].is_gentle);
+    for (int64_t left = chance_between(-2, 6); left > 0; left--)
+        lay_ambush(NULL);
     world_is_stormy = true;
 }
 
 void faults_strike(struct host *near)
 {
-    int kind;
+    size_t chosen = 0;
+    int weights = 0;
 
-    while (!kind_is_chosen[kind = chance_below(G_N_ELEMENTS(kinds))])
-        continue;
-    kinds[kind](near && !chance_one_in(3) ? near : host_by_chance(0));
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (kinds[i].is_chosen && chance_below(weights += kinds[i].weight) < kinds[i].weight)
+            chosen = i;
+    }
+    kinds[chosen].strike(near && !chance_one_in(3) ? near : host_by_chance(0));
 }
 
 static bool all_hosts_are_up(void)

@@ -31,6 +31,7 @@ struct job {
 
     /* Its processes. A run that xpool has sent no signal ends by itself. */
     int runs;
+    int ends;                 /* that were not xpool's doing */
     bool was_killed;          /* by something else */
     unsigned exit_codes;      /* a bit for each with which one has ended by itself */
     int64_t success_began_us; /* the last that did so with 0 */

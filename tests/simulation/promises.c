@@ -182,7 +182,6 @@ static void check_alone(const struct life *life)
             story_fail("job " JOB_FORMAT " runs twice at once: attempt %d on %s, and %d on %s",
                        JOB_PARTS(job), other->run->attempt, other->run->host->name, run->attempt,
                        run->host->name);
-        TALLY("Job: two attempts ran at once, around a frozen host");
     }
 }
 
@@ -285,6 +284,7 @@ static void note_exit(const struct life *life, int code)
         *(life->is_post ? &life->node->post_has_succeeded : &life->node->pre_has_succeeded) |=
             !code;
     } else if (!job->cluster->work->ranks) {
+        job->ends++;
         job->exit_codes |= 1U << code;
         job->success_began_us = code ? job->success_began_us : life->began_us;
     } else if (!code && (job->ranks_attempt == life->run->attempt ||
@@ -381,6 +381,7 @@ void promises_note_killing(const struct process *process)
 {
     struct job *job = run_of(process)->job;
 
+    job->ends++;
     job->was_killed = job->cluster->work->has_cause_to_fail = true;
 }
 
@@ -443,6 +444,12 @@ static void count_outcome(const struct job *job)
         TALLY("Outcome: a node's job succeeded");
     else
         successes[work->kind].count++;
+}
+
+void promises_check_tries(const struct job *job, int tries)
+{
+    if (job->cluster->work->ranks ? tries > 0 && !is_true_failure(job, 1) : tries > job->ends)
+        story_fail("job " JOB_FORMAT " has used a try through no fault of its own", JOB_PARTS(job));
 }
 
 void promises_check_outcome(const struct job *job, int exit_code)

@@ -20,6 +20,8 @@ void promises_note_script(struct work *work, int node, bool is_post, int jobs_re
 /* Something other than xpool is about to kill a job's process. */
 void promises_note_killing(const struct process *process);
 void promises_note_message(int64_t received, int64_t sent);
+/* It has gone back to idle, and has used so many tries. */
+void promises_check_tries(const struct job *job, int tries);
 /* It has just been recorded. */
 void promises_check_outcome(const struct job *job, int exit_code);
 

@@ -89,11 +89,11 @@ static void read_cluster(struct host *host, struct db *db, int64_t id)
     }
 }
 
-static int exit_code_in(const char *ad)
+static int number_in(const char *ad, const char *label)
 {
-    const char *at = strstr(ad, " ExitCode = ");
+    const char *at = strstr(ad, label);
 
-    return at ? (int)strtol(at + strlen(" ExitCode = "), NULL, 10) : 0;
+    return at ? (int)strtol(at + strlen(label), NULL, 10) : 0;
 }
 
 static void read_history(struct host *host, struct db *db, int64_t seq)
@@ -109,7 +109,7 @@ static void read_history(struct host *host, struct db *db, int64_t seq)
         job->is_recorded = true;
         job->result = sqlite3_column_int(row, 1);
         story("commits the result %d of job " JOB_FORMAT, job->result, JOB_PARTS(job));
-        promises_check_outcome(job, exit_code_in(db_text(row, 2)));
+        promises_check_outcome(job, number_in(db_text(row, 2), " ExitCode = "));
     }
 }
 
@@ -130,13 +130,15 @@ static void count_state(const struct job *job)
 static void read_job(struct host *host, struct db *db, job_id id)
 {
     sqlite3_stmt *row =
-        db_read(db, "SELECT state, attempt FROM jobs WHERE id = ?", DB_VALUES(DB_INT(id)));
+        db_read(db, "SELECT state, attempt, ad FROM jobs WHERE id = ?", DB_VALUES(DB_INT(id)));
     struct job *job = ledger_job(host, id);
     struct job before = *job;
 
     job->is_queued = db_next(db, row);
     job->state = job->is_queued ? sqlite3_column_int(row, 0) : JOB_GONE;
     job->attempt = job->is_queued ? sqlite3_column_int(row, 1) : job->attempt;
+    if (job->cluster->work && job->state == JOB_IDLE && before.state != JOB_IDLE)
+        promises_check_tries(job, number_in(db_text(row, 2), " NumJobCompletions = "));
     db_done(row);
     if (!job->cluster->work || (job->state == before.state && job->attempt == before.attempt))
         return;

@@ -62,7 +62,7 @@ static int put_through(struct host *host, enum role caller, enum role server)
     if (!await_answer(host, host_arrival_us(self->host, host)) ||
         (far.fd = socket_connect(host, role_name(server))) < 0)
         return -1;
-    if (world_is_stormy && pool_has_late_calls && chance_one_in(4)) {
+    if (world_is_stormy && !storm_is_gentle && pool_has_late_calls && chance_one_in(4)) {
         int64_t until_us = world_now_us + DIAL_PATIENCE_US + chance_between(0, 3 * SECOND);
 
         socket_hold_up(socket_of(far.fd), until_us);

@@ -16,6 +16,13 @@ enum { MOST_STEPS = 2000000, BETWEEN_RINGS_US = 300000 };
 struct process *self;
 GPtrArray *processes;
 
+struct ambush {
+    const struct program *program;
+    struct trap trap;
+};
+
+static GQueue ambushes;
+
 static void end(struct process *process, int status);
 
 /* Running */
@@ -30,6 +37,25 @@ static void live(void)
 static int64_t scheduling_delay_us(void)
 {
     return chance_one_in(50) ? chance_between(200, 3000) : chance_between(10, 120);
+}
+
+void process_ambush(const struct program *program, struct trap trap)
+{
+    g_queue_push_tail(&ambushes,
+                      g_memdup2(&(struct ambush){ program, trap }, sizeof(struct ambush)));
+}
+
+static struct trap take_ambush(const struct program *program)
+{
+    for (GList *each = ambushes.head; each; each = each->next) {
+        const struct ambush *ambush = each->data;
+
+        if (ambush->program == program) {
+            g_queue_delete_link(&ambushes, each);
+            return ambush->trap;
+        }
+    }
+    return (struct trap){ 0 };
 }
 
 struct process *process_start(const struct program *program, struct host *host)
@@ -48,6 +74,7 @@ struct process *process_start(const struct program *program, struct host *host)
         .uid = self ? self->uid : 0,
         .arguments = (char **)nothing,
         .environment = self ? self->environment : environ,
+        .trap = take_ambush(program),
         .wake_us = world_now_us + scheduling_delay_us(),
         .fiber = fiber_new(live),
         .variables = program_new_variables(program),

@@ -90,6 +90,8 @@ void process_sleep(int64_t span_us);
 void process_wake(struct process *process, int64_t at_us);
 /* As SIGSTOP, and SIGCONT at that time, unless a ring of its own comes sooner. */
 void process_stop(struct process *process, int64_t until_us);
+/* Sets the trap for the next process of that program, from its start. */
+void process_ambush(const struct program *program, struct trap trap);
 void process_pass(enum point point);
 
 noreturn void process_exit(int code);
