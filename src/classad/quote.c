@@ -32,6 +32,13 @@ static size_t character_length(const char *text)
     return *text != '\0';
 }
 
+/* printf would take seconds over a few megabytes that are not text. */
+static void append_octal(GString *out, unsigned char byte)
+{
+    for (int shift = 6; shift >= 0; shift -= 3)
+        g_string_append_c(out, '0' + (byte >> shift & 7));
+}
+
 static void append_escape(GString *out, char byte)
 {
     const char *named = strchr(escaped_bytes, byte);
@@ -42,7 +49,7 @@ static void append_escape(GString *out, char byte)
     else if (g_ascii_isprint(byte))
         g_string_append_c(out, byte);
     else
-        g_string_append_printf(out, "%03o", (unsigned char)byte);
+        append_octal(out, byte);
 }
 
 void ca_quote(GString *out, const char *text, char quote, enum ca_quoting quoting)

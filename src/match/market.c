@@ -1,6 +1,10 @@
 #include "match/market.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* What the matchmaker is sent, it sends on with more, and an ad may print four times as long. */
+enum { LONGEST_NAME = 4096, LARGEST_AD = FRAME_MAX_BODY / 5 };
 
 void frame_put_ad(struct frame_buffer *out, const struct classad *ad)
 {
@@ -16,6 +20,15 @@ struct classad *frame_get_ad(struct frame *in)
     struct classad *ad = *text ? classad_parse(text, CLASSAD_NEW, NULL) : NULL;
 
     in->bad |= *text && !ad;
+    return ad;
+}
+
+static struct classad *get_ad_to_send_on(struct frame *in)
+{
+    const unsigned char *start = in->at;
+    struct classad *ad = frame_get_ad(in);
+
+    in->bad |= in->at - start > LARGEST_AD;
     return ad;
 }
 
@@ -41,7 +54,8 @@ struct demand demand_get(struct frame *in)
     demand.priority = frame_get_int(in);
     demand.first = frame_get_int(in);
     demand.owner = frame_get_string(in);
-    demand.ad = frame_get_ad(in);
+    in->bad |= strlen(demand.owner) > LONGEST_NAME;
+    demand.ad = get_ad_to_send_on(in);
     demand.submitted = frame_get_int(in);
     demand.inputs.count = (int)frame_get_range(in, 0, MOST_INPUT_MARKS);
     for (int i = 0; i < demand.inputs.count; i++)
@@ -71,7 +85,7 @@ struct machine_report machine_report_get(struct frame *in)
 
         g_array_append_val(report.claims, claim);
     }
-    report.ad = frame_get_ad(in);
+    report.ad = get_ad_to_send_on(in);
     return report;
 }
 

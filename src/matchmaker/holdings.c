@@ -167,12 +167,20 @@ static void carve(struct negotiator *negotiator, struct machine *machine, const 
     board_post(&negotiator->board, machine);
 }
 
+/* A machine may list any id, also one that has yet to be given out. */
+static int64_t new_claim(struct negotiator *negotiator, const struct machine *machine)
+{
+    while (g_hash_table_contains(machine->holdings, &negotiator->next_claim))
+        negotiator->next_claim++;
+    return negotiator->next_claim++;
+}
+
 struct holding *holding_begin(struct negotiator *negotiator, struct wish *wish,
                               struct machine *machine, const struct share *share,
                               struct terms terms, GArray *tolls)
 {
     struct holding filled = {
-        .claim = negotiator->next_claim++,
+        .claim = new_claim(negotiator, machine),
         .machine = machine,
         .owner = g_strdup(wish->owner),
         .share = *share,

@@ -98,13 +98,14 @@ void global_managed_begin(struct global *global)
                                                   has_room, leader_of,   write_output,
                                                   say,      record,      on_answer };
     const struct classad *job = global->blueprint.jobs->pdata[0];
+    int64_t submitted_s = classad_int_or(job, "QDate", 0);
     struct managed *managed = global->managed = g_new0(struct managed, 1);
     struct papers *papers = &managed->papers;
     struct xp_error err;
     enum obstacle obstacle = papers_open(papers, &global->manager, &global->blueprint, &err);
 
     global->manager.clock_offset_us =
-        (xp_wall_ms() - 1000 * classad_int_or(job, "QDate", 0)) * 1000 - xp_boot_us();
+        (xp_wall_ms() - 1000 * CLAMP(submitted_s, 0, UINT32_MAX)) * 1000 - xp_boot_us();
     managed->terms = managed_terms_of(job);
     if (obstacle) /* the files of the run that it was to resume must stay */
         judge_unrunnable(&global->judge, -1, obstacle, EINVAL, err.text);
@@ -114,12 +115,11 @@ void global_managed_begin(struct global *global)
     managed->depot = depot_new(&(struct depot_stage){
         global->manager.loop, &global->blueprint, global->hub, &global->judge,
         papers->journal && journal_is_of_use(papers->journal) });
-    managed->conductor =
-        conductor_new(&(struct conductor_stage){ managed->terms, global->blueprint.layout->ranks,
-                                                 &global->judge, papers->journal,
-                                                 spool_new(global->manager.scratch, SPOOL_MEMORY),
-                                                 papers->graph },
-                      &world, global);
+    managed->spool = spool_new(global->manager.scratch, SPOOL_MEMORY);
+    managed->conductor = conductor_new(
+        &(struct conductor_stage){ managed->terms, global->blueprint.layout->ranks, &global->judge,
+                                   papers->journal, managed->spool, papers->graph },
+        &world, global);
     global_members_begin(global);
 }
 
@@ -194,6 +194,7 @@ void global_managed_leave(struct global *global)
     conductor_note_written(managed->conductor, sinks_done(global->sinks));
     papers_advance(&managed->papers, now_us(global));
     conductor_free(g_steal_pointer(&managed->conductor));
+    spool_free(g_steal_pointer(&managed->spool));
     if (managed->papers.journal)
         journal_commit(managed->papers.journal);
 }

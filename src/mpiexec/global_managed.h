@@ -13,6 +13,7 @@ struct managed {
     struct papers papers;
     struct company company;
     struct depot *depot;
+    struct spool *spool;
     struct conductor *conductor; /* NULL once the verdict is told */
     int64_t muster_ms;           /* 0 until a member is ready */
     bool keeps_rescue;

@@ -18,6 +18,8 @@
 #include "schedd/workflows.h"
 
 enum { HELD_OUT_OF_RESOURCES = 34 }; /* HTCondor's HoldReasonCode */
+/* A host or an agent may give any reason, and the job's ad must still fit in a frame. */
+enum { LONGEST_HOLD_REASON = 8192 };
 
 static void add_seconds(struct classad *ad, const char *name, int64_t microseconds)
 {
@@ -122,7 +124,7 @@ static void note_exit(struct classad *ad, const struct outcome *run)
 
 static void note_hold(struct classad *ad, const char *reason, int code, int subcode)
 {
-    char *line = xp_one_line(g_strdup(reason));
+    char *line = xp_one_line(g_strndup(reason, LONGEST_HOLD_REASON));
 
     classad_set_string(ad, "HoldReason", line);
     count(ad, "NumHolds");

@@ -7,6 +7,9 @@
 
 #include "schedd/gang.h"
 
+/* It goes on to a startd and its launcher, which would hang up on a frame that is too large. */
+enum { LONGEST_CONTACT = 4096 };
+
 struct manager {
     struct dispatch *dispatch;
     struct conn *conn;
@@ -104,7 +107,7 @@ static int on_contact(struct frame *in, void *context)
     const char *contact = frame_get_string(in);
     struct frame_buffer *out;
 
-    if (in->bad)
+    if (in->bad || strlen(contact) > LONGEST_CONTACT)
         return -1;
     if (gang)
         gang->runs[0]->silent_ms = 0;

@@ -176,6 +176,8 @@ static int on_listed(struct frame *in XP_UNUSED, void *context)
     struct startd *startd = context;
     const struct membership *membership = &startd->daemon.trust.membership;
 
+    if (startd->listed)
+        return -1;
     startd->listed = true;
     slots_listed(startd->slots);
     drain_resume(startd);

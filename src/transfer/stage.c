@@ -1,5 +1,11 @@
 #include "transfer/stage.h"
 
+#include <string.h>
+
+/* Enough for any manifest. An agent is its user's process, and what it says goes on to the schedd.
+ */
+enum { LONGEST_REASON = FRAME_MAX_BODY - (1 << 20) };
+
 void stage_order_put(struct frame_buffer *out, const struct stage_order *order)
 {
     frame_put_int(out, order->token);
@@ -47,5 +53,6 @@ struct stage_result stage_result_get(struct frame *in)
     result.code = (int)frame_get_range(in, 0, INT32_MAX);
     result.reason = frame_get_string(in);
     result.cached_bytes = frame_get_range(in, 0, INT64_MAX / 4);
+    in->bad |= strlen(result.reason) > LONGEST_REASON;
     return result;
 }

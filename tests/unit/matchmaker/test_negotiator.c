@@ -389,8 +389,27 @@ static void test_a_member_that_is_never_answered_is_replaced(void)
     market_close(market);
 }
 
+static void test_a_claim_that_a_machine_has_made_up_is_not_granted_again(void)
+{
+    struct market market = market_open();
+    struct claim_report made_up = { FIRST_CLAIM, 1, "ann@lab", .share.of = { 1 }, .terms = "" };
+    struct machine_report report = { .total.of = { 2, 1000, 1000 },
+                                     g_array_new(FALSE, FALSE, sizeof made_up),
+                                     unit_ad(ANY) };
+
+    g_array_append_val(report.claims, made_up);
+    CU_ASSERT_EQUAL(negotiator_set_machine(market.negotiator, "a", &report), 0);
+    ask(market, 1, 1, 0, ANY);
+    expect(market, "1@a");
+    CU_ASSERT_EQUAL(g_hash_table_size(negotiator_machine_after(market.negotiator, "")->holdings),
+                    2);
+    g_array_unref(report.claims);
+    market_close(market);
+}
+
 UNIT_SUITE(negotiator)
 {
+    CU_ADD_TEST(suite, test_a_claim_that_a_machine_has_made_up_is_not_granted_again);
     CU_ADD_TEST(suite, test_the_best_ranked_machine_fills_first_and_the_excluded_never);
     CU_ADD_TEST(suite, test_a_rank_that_reads_what_is_left_spreads_the_jobs);
     CU_ADD_TEST(suite, test_classes_are_served_by_priority_and_then_by_age);
