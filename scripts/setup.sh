@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What scripts/quickstart and scripts/check share. They source it from the top of the tree.
+# What quickstart, check and fuzz share. They source it from the top of the tree.
 
 # Debian's Python packages are for this interpreter, whichever one comes first in PATH.
 export PYTHON=${PYTHON:-/usr/bin/python3}
@@ -24,6 +24,12 @@ libcurl4-openssl-dev  pkg-config libcurl
 libpmix-dev     pkg-config pmix
 libopenmpi-dev  pkg-config ompi-c
 '
+# shellcheck disable=SC2034 # for those who source this
+FUZZ_NEEDS='
+clang-14            command -v clang-14
+libclang-rt-14-dev  clang_has_runtime fuzzer_no_main
+llvm-14             command -v llvm-symbolizer-14
+'
 
 say() {
     printf '\n== %s\n' "$*"
@@ -36,6 +42,10 @@ die() {
 
 python_has() {
     "$PYTHON" -c "import $1"
+}
+
+clang_has_runtime() {
+    [ -f "$(clang-14 -print-file-name="libclang_rt.$1-$(uname -m).a")" ]
 }
 
 missing_packages() {

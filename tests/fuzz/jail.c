@@ -110,7 +110,10 @@ WRAP(int, fstatat)(int fd, const char *path, struct stat *status, int flags)
 
 WRAP(int, statvfs)(const char *path, struct statvfs *status)
 {
-    return real_statvfs(inside(path), status);
+    int rc = real_statvfs(inside(path), status);
+
+    status->f_blocks = status->f_bfree = status->f_bavail = 1 << 24; /* on any host */
+    return rc;
 }
 
 WRAP(ssize_t, readlink)(const char *path, char *target, size_t size)

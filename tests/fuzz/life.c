@@ -27,6 +27,14 @@ extern unsigned char counters_end[] __asm__("__stop___sancov_cntrs");
 
 static int lives;
 
+/* A small heap makes for a quick fork(). */
+const char *sanitizer_options(void) __asm__("__asan_default_options");
+
+UNCOUNTED const char *sanitizer_options(void)
+{
+    return "quarantine_size_mb=8:malloc_context_size=8";
+}
+
 pid_t real_fork(void) __asm__("__real_fork");
 
 /* Shared with the children. */

@@ -3,7 +3,7 @@ EXTRA_PROGRAMS = %D%/fuzz_classad %D%/fuzz_dag %D%/fuzz_frame %D%/fuzz_graph %D%
 	%D%/fuzz_managers %D%/fuzz_match %D%/fuzz_sandbox %D%/fuzz_settings %D%/fuzz_submit \
 	%D%/fuzz_token $(FUZZ_DAEMONS)
 EXTRA_LIBRARIES = %D%/libharness.a %D%/libplayer.a
-EXTRA_DIST += %D%/inputs %D%/record.py %D%/seeds.py
+EXTRA_DIST += %D%/found %D%/inputs %D%/record.py %D%/seeds.py
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) %D%/libFuzzer.a %D%/*.wraps
 
 %C%_libharness_a_SOURCES = \

@@ -130,9 +130,16 @@ static gboolean starts_number(const char *at)
            !g_ascii_isalnum(at[-1]) && at[-1] != '-';
 }
 
+/* An ad has more numbers than all of a script's frames. */
+static gboolean starts_numeric_field(const char *at)
+{
+    return at[-1] == '\t' && starts_number(at);
+}
+
 static void change_number(GString *text, GRand *random)
 {
-    size_t start = any_place(text, starts_number, random);
+    bool is_field = memchr(text->str, '\t', text->len) && unit_below(random, 4) > 0;
+    size_t start = any_place(text, is_field ? starts_numeric_field : starts_number, random);
     char *end;
     guint64 near =
         (guint64)g_ascii_strtoll(text->str + start, &end, 10) + unit_below(random, 5) - 2;
@@ -157,21 +164,27 @@ static void change_value(GString *text, GRand *random)
 
 static gboolean ends_ad(const char *at)
 {
-    return at[-1] == ' ' && *at == ']';
+    return at[-1] == ' ' && *at == ']' && (!at[1] || at[1] == '\t' || at[1] == '\n');
 }
 
-/* At the end of an ad, or else as a line. */
-static void add_assignment(GString *text, GRand *random)
+/* Several at the end of an ad, or else one as a line. */
+static void add_assignments(GString *text, GRand *random)
 {
     size_t place = any_place(text, ends_ad, random);
-    gboolean is_in_ad = place < text->len;
-    const char *name =
-        is_in_ad ? attributes->pdata[unit_below(random, attributes->len)] : any_word(random);
-    g_autofree char *assignment = g_strconcat(is_in_ad ? "; " : "", name, " = ", any_value(random),
-                                              is_in_ad ? " " : "\n", NULL);
+    g_autoptr(GString) added = g_string_new(NULL);
 
-    replace(text, (struct piece){ is_in_ad ? place : any_piece(text, "\n", random).start, 0 },
-            assignment);
+    if (place == text->len) {
+        place = any_piece(text, "\n", random).start;
+        g_string_append(added, any_word(random));
+        g_string_append_printf(added, " = %s\n", any_value(random));
+    } else {
+        for (int left = unit_below(random, 1 + text->len / 200); left >= 0; left--) {
+            g_string_append_printf(added, "; %s",
+                                   (char *)attributes->pdata[unit_below(random, attributes->len)]);
+            g_string_append_printf(added, " = %s ", any_value(random));
+        }
+    }
+    replace(text, (struct piece){ place, 0 }, added->str);
 }
 
 /* An empty string is the same bytes as two zeros, and record.py cannot tell them apart. */
@@ -219,9 +232,9 @@ static void copy_word(GString *text, GRand *random)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
     static void (*const changes[])(GString * text, GRand * random) = {
-        change_number,  change_number,     change_number,  change_value, add_assignment,
-        add_assignment, add_assignment,    drop_line,      repeat_line,  repeat_line,
-        copy_word,      fill_empty_string, add_assignment,
+        change_number,   change_number,     change_number,   change_value, add_assignments,
+        add_assignments, add_assignments,   drop_line,       repeat_line,  repeat_line,
+        copy_word,       fill_empty_string, add_assignments,
     };
     g_autoptr(GString) text = NULL;
     g_autoptr(GRand) random = NULL;

@@ -23,6 +23,7 @@ static struct peer {
     char name[16];
     bool listens;
     struct channel channel;
+    size_t sent; /* of its output */
 } peers[MOST_PEERS];
 
 static int count;
@@ -110,15 +111,26 @@ void peers_open(const char *name, uid_t uid)
     add(name, local_socket_connect(PLAYER_POOL, daemon_role, SOCK_NONBLOCK, NULL), false);
 }
 
+/* channel_flush() would move all that is left after each write. */
+static void speak(struct peer *peer)
+{
+    struct frame_buffer *out = &peer->channel.out;
+    ssize_t sent =
+        send(peer->channel.fd, out->data + peer->sent, out->size - peer->sent, MSG_NOSIGNAL);
+
+    peer->sent += MAX(sent, 0);
+    if (peer->sent == out->size || (sent < 0 && errno != EAGAIN))
+        peer->sent = out->size = 0;
+}
+
 void peers_send(const char *name, char *const *frame)
 {
     struct peer *peer = find(name);
-    struct frame_buffer out = { 0 };
 
-    script_put_frame(&out, frame);
-    if (peer)
-        send(peer->channel.fd, out.data, out.size, MSG_NOSIGNAL);
-    frame_buffer_clear(&out);
+    if (!peer)
+        return;
+    script_put_frame(&peer->channel.out, frame);
+    speak(peer);
 }
 
 void peers_close(const char *name)
@@ -153,13 +165,16 @@ bool peers_listen(void)
     int polled = count;
 
     for (int i = 0; i < polled; i++)
-        fds[i] = (struct pollfd){ peers[i].channel.fd, POLLIN, 0 };
+        fds[i] = (struct pollfd){ peers[i].channel.fd,
+                                  POLLIN | (peers[i].channel.out.size ? POLLOUT : 0), 0 };
     if (poll(fds, polled, 0) <= 0)
         return false;
     for (int i = polled - 1; i >= 0; i--) {
+        if (fds[i].revents & POLLOUT)
+            speak(&peers[i]);
         if (fds[i].revents && peers[i].listens)
             add(peers[i].name, accept4(fds[i].fd, NULL, NULL, SOCK_NONBLOCK), false);
-        else if (fds[i].revents)
+        else if (fds[i].revents & ~POLLOUT)
             hear(&peers[i]);
     }
     return true;

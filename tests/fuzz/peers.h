@@ -12,8 +12,8 @@ void peers_set_up(enum role daemon);
 void peers_open(const char *name, uid_t uid);
 void peers_send(const char *name, char *const *frame);
 void peers_close(const char *name);
-/* Takes the daemon's calls and its frames, which their receivers must accept. Returns whether any
- * came. */
+/* Sends what is left to send, and takes the daemon's calls and its frames, which their receivers
+ * must accept. Returns whether anything moved. */
 bool peers_listen(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "fuzz/player.h"
 
+#include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -12,7 +13,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/launch.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "config/pool_dir.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/jail.h"
@@ -28,7 +31,7 @@
 
 #define SPOOL PLAYER_POOL "/" SPOOL_FOLDER
 
-enum { MOST_LIVES = 3, MOST_ROUNDS = 30, MOST_ALARMS = 12, LONGEST_WAIT_MS = 1000000000 };
+enum { MOST_LIVES = 3, MOST_TURNS = 30, MOST_ALARMS = 12, LONGEST_WAIT_MS = 1000000000 };
 
 int daemon_main(int argc, char **argv) __asm__("__real_main");
 
@@ -71,6 +74,19 @@ WRAP(gboolean, g_thread_pool_push)(GThreadPool *threads, void *errand, GError **
 {
     threads->func(errand, threads->user_data);
     return TRUE;
+}
+
+/* The room that a daemon sets aside would take longer to fill than a script to play. */
+WRAP(int, fallocate)
+(int fd XP_UNUSED, int mode XP_UNUSED, off_t start XP_UNUSED, off_t size XP_UNUSED)
+{
+    errno = EOPNOTSUPP;
+    return -1;
+}
+
+WRAP(char *, process_path_beside)(const char *name, struct xp_error *err XP_UNUSED)
+{
+    return strdup(name);
 }
 
 /* Nobody calls there. */
@@ -126,13 +142,15 @@ WRAP(void, exit)(int status)
 
 int real_event_base_loop(struct event_base *base, int flags) __asm__("__real_event_base_loop");
 
+/* With a clock that stands still, a daemon may ask for turns for ever. */
 static void settle(struct event_base *base)
 {
     bool is_astir = true;
 
-    for (int round = 0; is_astir && round < MOST_ROUNDS && !event_base_got_exit(base); round++) {
+    for (int turns = 0; is_astir && turns < MOST_TURNS && !event_base_got_exit(base);) {
         if (alarm_ms <= xp_boot_ms()) {
             alarm_ms = INT64_MAX;
+            turns++;
             eventfd_write(alarm_fd, 1);
         }
         real_event_base_loop(base, EVLOOP_NONBLOCK);
@@ -227,6 +245,7 @@ void player_run(enum role daemon, const char *settings, const char *script)
         setenv("XPOOL_DIR", PLAYER_POOL, true);
         setenv("_CONDOR_SCRATCH_DIR", PLAYER_SCRATCH, true);
         jail_write(PLAYER_POOL "/" CONFIG_FILE_NAME, settings);
+        jail_empty(PLAYER_POOL "/" SCRATCH_FOLDER);
         files = first_files();
         world_reset();
     }

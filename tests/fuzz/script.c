@@ -1,8 +1,22 @@
 #include "fuzz/script.h"
 
 #include <glib.h>
+#include <string.h>
 
-enum { DEEPEST = 4 };
+enum { DEEPEST = 4, MUCH = 3 << 20 };
+enum { LENGTH_SIZE = 3 }; /* by which the length of a padded string may grow */
+
+/* How many bytes the next %+ or %* may still bring. */
+static size_t room;
+
+static void pad(GString *bytes, size_t most)
+{
+    size_t size = MIN(most, room);
+
+    g_string_set_size(bytes, bytes->len + size);
+    memset(bytes->str + bytes->len - size, '\xff', size);
+    room -= size;
+}
 
 static void put_text(struct frame_buffer *out, const char *text)
 {
@@ -13,6 +27,8 @@ static void put_text(struct frame_buffer *out, const char *text)
             g_string_append_c(bytes,
                               g_ascii_xdigit_value(text[1]) << 4 | g_ascii_xdigit_value(text[2]));
             text += 2;
+        } else if (*text == '%' && (text[1] == '+' || text[1] == '*')) {
+            pad(bytes, *++text == '+' ? MUCH : SIZE_MAX);
         } else {
             g_string_append_c(bytes, *text);
         }
@@ -43,8 +59,25 @@ static char *const *put_fields(struct frame_buffer *out, char *const *words, int
     return words;
 }
 
+static bool is_padded(char *const *words)
+{
+    while (*words && !strstr(*words, "%+") && !strstr(*words, "%*"))
+        words++;
+    return *words;
+}
+
 void script_put_fields(struct frame_buffer *out, char *const *words)
 {
+    size_t start = out->size;
+    size_t unpadded;
+
+    room = 0;
+    put_fields(out, words, 0);
+    unpadded = out->size - out->last_frame - FRAME_HEADER_SIZE;
+    if (!is_padded(words) || unpadded + LENGTH_SIZE > FRAME_MAX_BODY)
+        return;
+    room = FRAME_MAX_BODY - unpadded - LENGTH_SIZE;
+    out->size = start;
     put_fields(out, words, 0);
 }
 

@@ -1,7 +1,8 @@
 /* script.h - frames as lines of text, which mutate far better than their bytes would.
  *
  * Tabs part a line's words. A frame is its type, and a word for each field: a number, or ' and a
- * string in which %XX is any byte. Fields between { and } are one field of bytes. */
+ * string in which %XX is any byte, %+ is 3 MiB of bytes that are not UTF-8, and %* as many as still
+ * leave the frame within its limit. Fields between { and } are one field of bytes. */
 #ifndef XP_FUZZ_SCRIPT_H
 #define XP_FUZZ_SCRIPT_H
 
