@@ -57,7 +57,6 @@ include src/fetch/local.mk
 include src/mpiexec/local.mk
 include src/mpirank/local.mk
 include tests/local.mk
-include tests/simulation/local.mk
 include bench/local.mk
 include doc/local.mk
 include share/local.mk

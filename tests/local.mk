@@ -32,5 +32,6 @@ include %D%/unit/transfer/local.mk
 include %D%/unit/workflow/local.mk
 include %D%/unit/wire/local.mk
 include %D%/conformance/local.mk
+include %D%/simulation/local.mk
 include %D%/system/local.mk
 include %D%/fuzz/local.mk

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "simulation/chance.h"
 #include "simulation/pool.h"
 
 /* For hosts to call again once a fault is over. */
@@ -10,6 +11,7 @@
 bool world_is_stormy;
 bool storm_is_gentle;
 static bool parallel_jobs_were_hit;
+static int64_t last_ends_us;
 static int64_t losses_until_us;
 static int64_t hosts_until_us[MOST_HOSTS];
 
@@ -21,6 +23,24 @@ void excuse_losses_until(int64_t until_us)
 bool losses_are_excused_since(int64_t since_us)
 {
     return since_us < losses_until_us;
+}
+
+int64_t fault_end_by_chance(void)
+{
+    int64_t span_us = chance_scaled(MILLISECOND, 3 * SECOND);
+
+    if (!chance_one_in(3))
+        span_us = chance_one_in(2) ? chance_between(POOL_LEASE_S * SECOND / 2, 15 * SECOND)
+                                   : chance_between(SECOND, 30 * SECOND);
+    last_ends_us = MAX(last_ends_us, world_now_us + span_us);
+    if (span_us > 2 * SECOND)
+        excuse_losses_until(world_now_us + span_us);
+    return world_now_us + span_us;
+}
+
+int64_t last_fault_end_us(void)
+{
+    return last_ends_us;
 }
 
 void excuse_parallel_jobs(void)

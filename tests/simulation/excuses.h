@@ -1,4 +1,4 @@
-/* excuses.h - the times at which a fault lets the pool do what it otherwise must not. */
+/* excuses.h - how long faults last, and what they let the pool do that it otherwise must not. */
 #ifndef XP_SIMULATION_EXCUSES_H
 #define XP_SIMULATION_EXCUSES_H
 
@@ -13,6 +13,11 @@ extern bool storm_is_gentle;
  * then runs again, and a concurrency limit may be passed. */
 void excuse_losses_until(int64_t until_us);
 bool losses_are_excused_since(int64_t since_us);
+
+/* When a fault that begins now ends, which it excuses. It is brief, or lasts until about when a
+ * lease runs out, or for any time. */
+int64_t fault_end_by_chance(void);
+int64_t last_fault_end_us(void);
 
 /* A parallel job fails when it loses a rank, a manager or a link, even for a moment. */
 void excuse_parallel_jobs(void);

@@ -2,13 +2,11 @@
 #ifndef XP_SIMULATION_FAULTS_H
 #define XP_SIMULATION_FAULTS_H
 
-#include "simulation/os/process.h"
+#include "simulation/os/host.h"
 
 void faults_choose(void);
 /* One of them strikes, or is set to. It prefers that host, unless that is NULL. */
 void faults_strike(struct host *near);
-/* The schedd is to crash in one of its next commits, so that this submit may be sent again. */
-void faults_strike_submit(const struct process *command);
 /* No more strike. Returns once the last is over. */
 void faults_end(void);
 

@@ -3,6 +3,7 @@
 # calls can be stood in for as xpool's own are.
 check_PROGRAMS += %D%/simulate
 %C%_simulate_SOURCES = \
+	%D%/blows.c %D%/blows.h \
 	%D%/chance.c %D%/chance.h \
 	%D%/dag_text.c %D%/dag_text.h \
 	%D%/event_logs.c %D%/event_logs.h \
@@ -76,6 +77,7 @@ $(SIMULATED_WHOLES): %D%/%.whole: %D%/stand-ins.txt $(srcdir)/%D%/program.ld
 	{ cmp -s $@.tmp $@ && rm $@.tmp || mv $@.tmp $@; }
 
 BUILT_SOURCES += %D%/frame_names.inc
+%D%/story.$(OBJEXT): %D%/frame_names.inc
 %D%/frame_names.inc: src/base/control.h src/base/launch.h src/wire/messages.h
 	$(AM_V_GEN)$(MKDIR_P) %D% && \
 	sed -nE 's/^ +((CONTROL|LAUNCH|MSG)_[A-Z_]+) = ([0-9]+),.*/[\3] = "\1",/p' $^ | \

@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "config/membership.h"
+#include "simulation/blows.h"
 #include "simulation/chance.h"
 #include "simulation/excuses.h"
 #include "simulation/faults.h"
@@ -54,7 +55,7 @@ static int submit_some_time(int argc UNUSED, char **argv UNUSED)
     work = work_new(chance_one_in(2) ? usual_kind : choose_kind());
     command = user_submit(work);
     if (chance_one_in(4))
-        faults_strike_submit(command);
+        blows_strike_submit(command);
     if (process_await(command) == 0 && work->kind == WORK_WORKFLOW)
         resume_if_it_fails(work);
     return 0;

@@ -15,7 +15,6 @@
 #include "mpiexec/pmix_host.h"
 #include "mpiexec/strays.h"
 #include "mpiexec/tls.h"
-#include "simulation/models/payload.h"
 #include "simulation/models/spawning.h"
 #include "simulation/os/files.h"
 #include "simulation/os/socket.h"

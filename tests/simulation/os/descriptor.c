@@ -30,14 +30,14 @@ int descriptor_add(struct description *description)
     return fd;
 }
 
-static int64_t at_once(const struct description *description UNUSED)
+int64_t description_is_always_readable(const struct description *description UNUSED)
 {
     return 0;
 }
 
 int descriptor_add_null(void)
 {
-    static const struct description_kind kind = { .readable_us = at_once };
+    static const struct description_kind kind = { .readable_us = description_is_always_readable };
     static struct description null = { .kind = &kind };
 
     return descriptor_add(&null);

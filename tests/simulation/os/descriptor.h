@@ -28,6 +28,9 @@ struct description {
     struct process *waiter;
 };
 
+/* For the first of those. */
+int64_t description_is_always_readable(const struct description *description);
+
 /* Gives it the running process's lowest free number. */
 int descriptor_add(struct description *description);
 void descriptor_give(struct process *process, int fd, struct description *description);

@@ -165,11 +165,6 @@ FILE *stand_in_fopen(const char *restrict path, const char *restrict mode UNUSED
 
 /* By descriptor */
 
-static int64_t at_once(const struct description *description UNUSED)
-{
-    return 0;
-}
-
 static ssize_t copy_out(const struct file *file, void *bytes, size_t size, size_t offset)
 {
     size_t count = offset < file->text->len ? MIN(size, file->text->len - offset) : 0;
@@ -216,8 +211,8 @@ static void close_file(struct description *description)
         file->lock_holder = NULL;
 }
 
-static const struct description_kind file_kind = { at_once, read_file, write_file,
-                                                   .close = close_file };
+static const struct description_kind file_kind = { description_is_always_readable, read_file,
+                                                   write_file, .close = close_file };
 
 static struct file *file_of(int fd)
 {

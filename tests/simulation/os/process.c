@@ -107,6 +107,22 @@ struct process *process_of(pid_t pid)
     return NULL;
 }
 
+struct process *process_by_chance(const struct program *program, const struct host *near)
+{
+    struct process *chosen = NULL;
+    int weights = 0;
+
+    for (guint i = 0; i < processes->len; i++) {
+        struct process *process = processes->pdata[i];
+        int weight = process->host == near ? 4 : 1;
+
+        if (process->program == program && !process->has_ended &&
+            chance_below(weights += weight) < weight)
+            chosen = process;
+    }
+    return chosen;
+}
+
 static int64_t next_step_us(const struct process *process)
 {
     int64_t at_us = MAX(process->wake_us, process->stopped_until_us);

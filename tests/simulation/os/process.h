@@ -80,6 +80,8 @@ struct process *process_start(const struct program *program, struct host *host);
 void process_set_command(struct process *process, char *const *arguments, char *const *environment);
 /* Runs them all until that one has ended. */
 void processes_run_until_end_of(const struct process *last);
+/* A living one of that program, more likely on that host; or NULL. */
+struct process *process_by_chance(const struct program *program, const struct host *near);
 /* NULL if it has been reaped. */
 struct process *process_of(pid_t pid);
 

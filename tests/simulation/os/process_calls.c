@@ -167,8 +167,9 @@ ORIGINAL(waitpid);
 STAND_IN(waitpid);
 pid_t stand_in_waitpid(pid_t pid, int *status, int options)
 {
-    return (self ? stand_in_wait4(pid, status, options, NULL)
-                 : original_waitpid(pid, status, options));
+    if (!self)
+        return original_waitpid(pid, status, options);
+    return stand_in_wait4(pid, status, options, NULL);
 }
 
 /* Its callers only ever look, and neither wait nor reap. */
