@@ -22,15 +22,12 @@ void waker_set(struct waker *waker, int64_t delay_ms)
 }
 
 /* Whichever end of the pipe the kernel closes first signals the owner of the other. */
-void waker_ring_at_death(pid_t sleeper)
+void waker_ring_at_death(struct knell *knell, pid_t sleeper)
 {
-    int ends[2];
-
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return;
-    for (int i = 0; i < 2; i++) {
-        fcntl(ends[i], F_SETOWN, sleeper);
-        fcntl(ends[i], F_SETSIG, SIGCONT);
-        fcntl(ends[i], F_SETFL, O_ASYNC);
+    knell->is_open = knell->is_open || pipe2(knell->ends, O_CLOEXEC) == 0;
+    for (int i = 0; knell->is_open && i < 2; i++) {
+        fcntl(knell->ends[i], F_SETOWN, sleeper);
+        fcntl(knell->ends[i], F_SETSIG, SIGCONT);
+        fcntl(knell->ends[i], F_SETFL, O_ASYNC);
     }
 }

@@ -3,6 +3,7 @@
 #ifndef XP_BASE_WAKER_H
 #define XP_BASE_WAKER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <time.h>
@@ -18,7 +19,14 @@ struct waker {
 
 /* Continues this process after that delay, in place of any earlier order. */
 void waker_set(struct waker *waker, int64_t delay_ms);
-/* Continues that process when this one ends, however it does. */
-void waker_ring_at_death(pid_t sleeper);
+
+/* Starts zeroed, and lasts as long as the process. */
+struct knell {
+    int ends[2];
+    bool is_open;
+};
+
+/* Continues that process, in place of any earlier one, when this one ends, however it does. */
+void waker_ring_at_death(struct knell *knell, pid_t sleeper);
 
 #endif

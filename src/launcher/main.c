@@ -41,6 +41,9 @@ struct launcher {
     struct runs *runs;
     struct agents agents;
     struct peer *startd;
+    /* If it dies, either of them must kill what its jobs leave, even one that is stopped. */
+    struct knell for_supervisor;
+    struct knell for_startd;
     int client_count;
     bool stopping;
 };
@@ -164,6 +167,7 @@ static int attach(struct launcher *launcher, struct peer *startd)
     if (launcher->startd)
         on_client_closed(launcher->startd, launcher);
     launcher->startd = startd;
+    waker_ring_at_death(&launcher->for_startd, peer_pid(startd));
     runs_report_to(launcher->runs, startd);
     return 0;
 }
@@ -350,7 +354,7 @@ static int set_up(struct launcher *launcher, const char *argument, struct xp_err
     launcher->cgroups = cgroups_new("", pool_dir);
     scratch_delete_all(pool_dir);
     process_mark_pool(pool_dir);
-    waker_ring_at_death(getppid()); /* the supervisor must then kill what its jobs leave */
+    waker_ring_at_death(&launcher->for_supervisor, getppid());
     if (!(launcher->base = event_base_new()))
         return xp_fail_errno(err, "cannot make an event loop");
     launcher->spares = spares_new(launcher->base, &launcher->powers);

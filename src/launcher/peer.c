@@ -1,6 +1,7 @@
 #include "launcher/peer.h"
 
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "base/channel.h"
 #include "base/log.h"
@@ -71,6 +72,14 @@ void peer_free(struct peer *peer)
     event_free(peer->writable);
     channel_close(&peer->channel);
     free(peer);
+}
+
+pid_t peer_pid(const struct peer *peer)
+{
+    struct ucred who = { 0 };
+
+    getsockopt(peer->channel.fd, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){ sizeof who });
+    return who.pid;
 }
 
 struct frame_buffer *peer_begin(struct peer *peer, int type)

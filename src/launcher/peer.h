@@ -20,6 +20,8 @@ struct peer *peer_new(struct event_base *base, int fd, const struct peer_handler
                       void *context);
 /* Requests that are still unread are never carried out. Not from the peer's own message. */
 void peer_free(struct peer *peer);
+/* 0 if it is not known. */
+pid_t peer_pid(const struct peer *peer);
 /* Starts a frame, which is sent when the events at hand have been handled. */
 struct frame_buffer *peer_begin(struct peer *peer, int type);
 

@@ -67,7 +67,7 @@ enum message {
     MSG_JOB_BATCH = 57,    /* job_batch */
     MSG_CHANGE = 58,       /* job_change, selection, cursor, reason -> cursor, changed, unchanged */
     MSG_WAIT = 59,         /* selection of ranges -> PROGRESSes, then job_counts */
-    MSG_PROGRESS = 60,     /* job_counts */
+    MSG_PROGRESS = 60,     /* job_counts; then whether to hang up, and ask again in a while */
     MSG_CHARTER = 61,      /* charter: the cluster is a workflow. Before its ads; not answered.
                             * Also to its steward, first of all */
     MSG_NODE = 62,         /* node_record of its next node; not answered. In a listing, also how

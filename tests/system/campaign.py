@@ -21,6 +21,8 @@ PLAY = "0-1 send 2 5000\n2 recv 0-1\n0-2 barrier\n0-2 sh echo rank $OMPI_COMM_WO
 KINDS = {"supervisor": 1, "launcher": 2, "matchmaker": 2, "schedd": 3, "startd": 3, "relay": 2,
          "carrier": 1, "schedd's agent": 2, "startd's agent": 2, "steward": 2,
          "global manager": 1, "site manager": 1, "machine manager": 1}
+# While one of a host's three lives, it can end the children of jobs. The last is never killed.
+GUARDIANS = {"supervisor", "launcher", "startd"}
 
 
 @contextlib.contextmanager
@@ -192,6 +194,14 @@ class Storm:
     def _tell(self, *words):
         print(time.strftime("%T"), f"{time.monotonic() - self.began:.2f}", *words)
 
+    def _strike(self, process, number):
+        """Return whether it was hit."""
+        for family in self.families if number == signal.SIGKILL else []:
+            if [each.pid for kind, each in family.daemons() if kind in GUARDIANS] == [process.pid]:
+                process.signal(signal.SIGCONT)
+                return False
+        return process.signal(number)
+
     def _pause(self, seconds):
         until = time.monotonic() + seconds
         while True:
@@ -199,7 +209,7 @@ class Storm:
             for sleeper in [sleeper for sleeper in self.sleepers if sleeper[0] <= now]:
                 self.sleepers.remove(sleeper)
                 self._tell(sleeper[2].name, "to", sleeper[1].pid)
-                sleeper[1].signal(sleeper[2])
+                self._strike(*sleeper[1:])
             if now >= until:
                 return
             time.sleep(min(until - now, 0.05))
@@ -212,7 +222,7 @@ class Storm:
             choices = [target for target in targets if target[0] == kind
                        and not target[2].is_stopped()]
             _, host, process = self.aim.choice(choices) if choices else (None,) * 3
-            if process and process.signal(signal.SIGSTOP if stop_s else signal.SIGKILL):
+            if process and self._strike(process, signal.SIGSTOP if stop_s else signal.SIGKILL):
                 sort = "long stop" if stop_s > LEASE_S else "stop" if stop_s else "kill"
                 self._tell(sort, kind, host, process.pid)
                 if stop_s:

@@ -73,22 +73,23 @@ def test_a_stopped_launcher_does_not_start_a_job_whose_lease_is_over(head, court
     assert [entry.host for entry in court.said("start") if entry.host != "other"] == []
 
 
-@pytest.mark.parametrize("stop, kill", [
-    (["supervisor", "startd"], ["launcher"]),
-    (["launcher"], ["supervisor", "launcher"]),
-    (["startd", "launcher"], ["supervisor", "launcher"]),
+@pytest.mark.parametrize("blows", [
+    "stop supervisor, kill startd, kill launcher",
+    "stop launcher, kill supervisor, kill launcher",
+    "stop launcher, kill supervisor, stop startd, kill launcher",
 ])
 def test_the_children_of_a_dead_launchers_job_are_killed(court, node, add_host, submit_witness,
-                                                         stop, kill):
+                                                         blows):
     start_job(court, submit_witness, "+JobLeaseDuration = 2")
     add_host("other")
-    sleepers, victims = ([node[kind] for kind in kinds] for kinds in (stop, kill))
+    daemons = dict(node.daemons())
     with contextlib.ExitStack() as ending:
-        for process in sleepers:
-            process.signal(signal.SIGSTOP)
-            ending.callback(process.signal, signal.SIGCONT)
-        for process in victims:
-            process.kill()
+        for blow, kind in map(str.split, blows.split(", ")):
+            if blow == "stop":
+                daemons[kind].signal(signal.SIGSTOP)
+                ending.callback(daemons[kind].signal, signal.SIGCONT)
+            else:
+                daemons[kind].kill()
         see_second_start(court)
 
 

@@ -15,7 +15,7 @@ void stand_in_waker_set(struct waker *waker UNUSED, int64_t delay_ms)
 }
 
 STAND_IN(waker_ring_at_death);
-void stand_in_waker_ring_at_death(pid_t sleeper UNUSED)
+void stand_in_waker_ring_at_death(struct knell *knell UNUSED, pid_t sleeper UNUSED)
 {
 }
 
