@@ -104,8 +104,7 @@ void global_managed_begin(struct global *global)
     struct xp_error err;
     enum obstacle obstacle = papers_open(papers, &global->manager, &global->blueprint, &err);
 
-    global->manager.clock_offset_us =
-        (xp_wall_ms() - 1000 * CLAMP(submitted_s, 0, UINT32_MAX)) * 1000 - xp_boot_us();
+    manager_count_time_from(&global->manager, CLAMP(submitted_s, 0, UINT32_MAX));
     managed->terms = managed_terms_of(job);
     if (obstacle) /* the files of the run that it was to resume must stay */
         judge_unrunnable(&global->judge, -1, obstacle, EINVAL, err.text);

@@ -21,6 +21,13 @@ void manager_exit(int code)
     _exit(code);
 }
 
+void manager_count_time_from(struct manager *manager, int64_t wall_s)
+{
+    int64_t passed_ms = xp_wall_ms() - 1000 * wall_s;
+
+    manager->clock_offset_us = MAX(passed_ms, 0) * 1000 - xp_boot_us();
+}
+
 int64_t manager_now_us(const struct manager *manager)
 {
     return xp_boot_us() + manager->clock_offset_us;

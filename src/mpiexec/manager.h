@@ -29,6 +29,9 @@ void manager_init(struct manager *manager, int argc, char **argv,
                   void (*on_signal)(int number, void *context), void *context);
 /* Its threads may be stuck in a file or in libpmix, so it runs no handlers. */
 noreturn void manager_exit(int code);
+/* For the global manager: the job's time is that since this date. It is never negative, which no
+ * timer would expect, even if the date has been set back. */
+void manager_count_time_from(struct manager *manager, int64_t wall_s);
 int64_t manager_now_us(const struct manager *manager);
 /* Sets the task for that time of the job's, unless it is set for an earlier one. */
 void manager_task_by(const struct manager *manager, struct task *task, int64_t at_us);
