@@ -13,7 +13,7 @@ struct draft_review {
     struct xp_error refusal; /* the first; what comes after it is ignored */
     struct xp_error warning;
     int64_t stored_bytes;
-    bool lacks_room; /* it was refused only for what its owner has in the queue */
+    bool lacks_room; /* it was refused only for its owner's other jobs, or a full disk */
 };
 
 /* All is borrowed. */

@@ -148,7 +148,10 @@ static bool summon(struct live_workflow *workflow)
 
 void errands_wait_for_room(struct live_workflow *workflow, int node)
 {
-    journal_remark(workflow, "Nodes wait until their owner has fewer jobs than MAX_JOBS_PER_OWNER");
+    journal_remark(workflow, workflow->schedd->refusal
+                                 ? "Nodes wait until the queue's disk has room"
+                                 : "Nodes wait until their owner has fewer jobs than "
+                                   "MAX_JOBS_PER_OWNER");
     engine_postpone(workflow->engine, node, schedd_now_ms(workflow->schedd) + NO_ROOM_MS);
 }
 

@@ -57,12 +57,17 @@ static struct cluster_draft *draft_of(struct live_workflow *workflow)
     return errands->draft;
 }
 
+/* A full disk is no fault of the node, which is judged again once there is room. */
 static int on_part_of_cluster(struct frame *in, void *context)
 {
     struct live_workflow *workflow = ((struct steward *)context)->workflow;
     struct cluster_draft *draft = workflow ? draft_of(workflow) : NULL;
 
-    return draft ? cluster_draft_take(draft, in) : -1;
+    if (!draft || cluster_draft_take(draft, in) < 0)
+        return -1;
+    if (*workflow->errands.review.refusal.text && workflow->schedd->refusal)
+        workflow->errands.review.lacks_room = true;
+    return 0;
 }
 
 static void refuse_node(struct live_workflow *workflow, int number, const char *cause)

@@ -115,8 +115,24 @@ static void test_a_script_waits_for_the_commit(void)
     rig_close(&rig);
 }
 
+static void test_a_large_node_waits_if_the_disk_fills_while_its_file_is_read(void)
+{
+    struct rig rig;
+    struct conn *steward = end_parent(&rig, "");
+    int cluster = last_errand(steward).cluster;
+
+    rig.schedd.room = (struct disk_room){ .wanted = 1 };
+    rig.schedd.refusal = g_strdup("the disk is full");
+    answer(&rig, cluster);
+    CU_ASSERT_PTR_NULL(queue_job(rig.schedd.queue, job_id_make(cluster, 0)));
+    rig_turn(&rig, 2000);
+    CU_ASSERT_EQUAL(last_errand(steward).kind, ERRAND_SUBMIT);
+    rig_close(&rig);
+}
+
 UNIT_SUITE(edges)
 {
+    CU_ADD_TEST(suite, test_a_large_node_waits_if_the_disk_fills_while_its_file_is_read);
     CU_ADD_TEST(suite, test_one_commit_ends_the_parent_and_sends_the_child);
     CU_ADD_TEST(suite, test_a_slow_steward_delays_one_commit_and_only_briefly);
     CU_ADD_TEST(suite, test_a_script_waits_for_the_commit);
