@@ -7,6 +7,9 @@ const struct setting pool_settings[] = {
                  "invitation fixes it for the host that joins." },
     { "ADMINISTRATORS", SETTING_TEXT, "",
       .meaning = "The users, and @groups, who administer a system pool besides root." },
+    { "MAX_CONNECTIONS_PER_USER", SETTING_INT, "8192", .min = 8, .max = INT32_MAX,
+      .meaning = "How many connections one user's commands may have to one daemon; in a system "
+                 "pool, at most a quarter of its open files." },
     { "FIRST_SLOT_UID", SETTING_INT, "60600", .min = 1000, .max = INT32_MAX / 2,
       .meaning = "The first uid under which a system pool runs the jobs of other domains. No "
                  "account may have one from this range." },

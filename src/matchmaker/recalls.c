@@ -396,11 +396,12 @@ static void suppose_taken(struct review *review, const struct account *account,
     review->looks++;
 }
 
+/* One that is about to have its look at what is free may well need nothing back. */
 static void add_to_agenda(GPtrArray *agenda, GSequence *wishes, int position)
 {
     struct wish *wish = g_sequence_get(g_sequence_get_iter_at_pos(wishes, position));
 
-    if (!g_ptr_array_find(agenda, wish, NULL))
+    if ((!wish->lag.place || wish->is_costly) && !g_ptr_array_find(agenda, wish, NULL))
         g_ptr_array_add(agenda, wish);
 }
 

@@ -9,6 +9,7 @@ struct line {
     struct relay *relay;
     struct stream *stream;
     enum role caller;
+    struct quota *quota;
     GList link;
 };
 
@@ -17,11 +18,12 @@ static void on_closed(const char *why XP_UNUSED, void *context)
     struct line *line = context;
 
     g_queue_unlink(&line->relay->lines, &line->link);
+    quota_leave(line->quota);
     g_free(line);
 }
 
-void lines_splice(struct relay *relay, struct stream *stream, enum role caller, int fd,
-                  const GByteArray *unread)
+struct line *lines_splice(struct relay *relay, struct stream *stream, enum role caller, int fd,
+                          const GByteArray *unread)
 {
     static const struct stream_handler handler = { .closed = on_closed };
     struct line *line = g_new(struct line, 1);
@@ -32,6 +34,12 @@ void lines_splice(struct relay *relay, struct stream *stream, enum role caller, 
     if (caller == ROLE_TUNNEL)
         stream_expect_answers(stream, TUNNEL_PATIENCE_MS);
     stream_splice(stream, fd, unread);
+    return line;
+}
+
+void line_keep_quota(struct line *line, struct quota *quota)
+{
+    line->quota = quota;
 }
 
 void lines_cut_strangers(struct relay *relay)

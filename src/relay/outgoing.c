@@ -24,6 +24,7 @@ struct call {
     char *host;
     struct stream *stream;
     struct task *hang_up;
+    struct quota *quota;
 };
 
 void outgoing_note(struct outgoing *outgoing, const char *host, const char *trouble)
@@ -56,6 +57,7 @@ static void call_free(void *context)
     if (call->fd >= 0)
         close(call->fd);
     g_byte_array_unref(call->unread);
+    quota_leave(call->quota);
     g_free(call->host);
     task_free(call->hang_up);
     g_free(call);
@@ -88,7 +90,9 @@ static int on_answer(struct frame *in, void *context)
     if (in->type != MSG_DONE)
         return -1;
     outgoing_note(call->outgoing, call->host, NULL);
-    lines_splice(call->outgoing->relay, call->stream, call->caller, call->fd, call->unread);
+    line_keep_quota(
+        lines_splice(call->outgoing->relay, call->stream, call->caller, call->fd, call->unread),
+        g_steal_pointer(&call->quota));
     /* What such a caller had said is stale: it may have said more since, on a newer connection. */
     if (stream_peer_has_hung_up(call->fd))
         stream_drop(call->stream, "the caller has gone");
@@ -123,6 +127,7 @@ void outgoing_call(struct outgoing *outgoing, struct conn *conn, const struct id
 
     *call = (struct call){
         .outgoing = outgoing,
+        .quota = conn_take_quota(conn),
         .unread = g_byte_array_new(),
         .caller = is_client ? ROLE_CLIENT : who->role,
         .host = g_strdup(is_client ? HEAD_HOST : frame_get_string(who->rest)),

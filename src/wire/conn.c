@@ -7,7 +7,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
+#include "wire/quota.h"
 
 enum {
     READ_AHEAD = 256 << 10, /* and so the most of a peer's input that one turn handles */
@@ -25,6 +27,9 @@ struct conn {
     void *context;
     void *owner;
     size_t read_limit;
+    struct quota *quota;
+    int64_t held_bytes; /* in that */
+    bool is_resting;    /* with whole frames in hand, until its quota has rested */
     struct frame_buffer out;
     struct task *receive;
     struct task *send;
@@ -41,6 +46,7 @@ struct conn {
 
 static void destroy(struct conn *conn)
 {
+    conn_set_quota(conn, NULL);
     bufferevent_free(conn->stream);
     frame_buffer_clear(&conn->out);
     task_free(conn->receive);
@@ -54,9 +60,9 @@ static size_t backlog(const struct conn *conn)
     return conn->out.size + evbuffer_get_length(bufferevent_get_output(conn->stream));
 }
 
-/* Tells a peer of another release why it is dropped, or it could only try again. The version in
- * this frame's first byte is something that every release can read. */
-static int refuse_release(const struct conn *conn, const struct xp_error *err)
+/* Untold, it could only try again. The version in this frame's first byte is something that every
+ * release can read. */
+int conn_refuse(const struct conn *conn, const struct xp_error *err)
 {
     struct frame_buffer out = { 0 };
 
@@ -96,7 +102,7 @@ static int route(struct conn *conn, struct frame *in, struct xp_error *err)
                 "%s knows no message of type %d; run one release of xpool on both sides, "
                 "and start the pool anew after an upgrade",
                 PACKAGE_STRING, in->type);
-        return refuse_release(conn, err);
+        return conn_refuse(conn, err);
     }
     if (!route->type || !role_may_send(conn->peer, in->type))
         return xp_fail(err, "it may not send a message of type %d", in->type);
@@ -117,30 +123,88 @@ static bool is_clogged(const struct conn *conn)
     return !conn->has_credit && backlog(conn) > MAX_BACKLOG;
 }
 
+/* Quotas */
+
+struct quota *conn_take_quota(struct conn *conn)
+{
+    if (conn->quota)
+        quota_hold_bytes(conn->quota, &conn->held_bytes, 0, NULL);
+    return g_steal_pointer(&conn->quota);
+}
+
+void conn_set_quota(struct conn *conn, struct quota *quota)
+{
+    quota_leave(conn_take_quota(conn));
+    conn->quota = quota;
+}
+
+/* What a daemon sends a helper unasked is not that user's doing. */
+static int hold_bytes(struct conn *conn, size_t awaited, struct xp_error *err)
+{
+    size_t bytes = awaited > READ_AHEAD ? awaited : 0;
+
+    if (!conn->quota)
+        return 0;
+    if (conn->quota->kind == QUOTA_CLIENTS && backlog(conn) > READ_AHEAD) {
+        bytes += backlog(conn);
+        conn->wants_room = true; /* so that it is counted again when it has been read */
+    }
+    if (quota_hold_bytes(conn->quota, &conn->held_bytes, (int64_t)bytes, err) < 0)
+        return conn_refuse(conn, err);
+    return 0;
+}
+
+/* One that has just had a stint comes after its user's other connections. */
+static bool must_rest(struct conn *conn, int64_t now_ms, bool has_worked)
+{
+    conn->is_resting = conn->quota && now_ms < conn->quota->rested_ms;
+    if (conn->is_resting)
+        task_by(conn->receive, conn->quota->rested_ms + has_worked);
+    return conn->is_resting;
+}
+
+/* Returns the time, if the connection has a quota. */
+static int64_t note_work(const struct conn *conn, int64_t began_ms)
+{
+    int64_t now_ms = conn->quota ? xp_boot_ms() : 0;
+
+    if (conn->quota && began_ms > 0)
+        quota_note_work(conn->quota, began_ms, now_ms);
+    return now_ms;
+}
+
 static int handle_frames(struct conn *conn, struct xp_error *err)
 {
     struct evbuffer *input = bufferevent_get_input(conn->stream);
+    int64_t now_ms = note_work(conn, 0);
+    size_t awaited = 0;
+    bool has_worked = false;
     ssize_t size = 0;
 
+    conn->is_resting = false;
     while (!conn->closed && evbuffer_get_length(input) >= FRAME_HEADER_SIZE) {
         struct frame in;
 
-        if (is_clogged(conn))
-            return 0;
+        if (is_clogged(conn) || must_rest(conn, now_ms, has_worked))
+            return hold_bytes(conn, evbuffer_get_length(input), err);
         size = frame_measure(evbuffer_pullup(input, FRAME_HEADER_SIZE), err);
         if (size < 0)
-            return *evbuffer_pullup(input, 1) == FRAME_VERSION ? -1 : refuse_release(conn, err);
-        if (evbuffer_get_length(input) < (size_t)size)
+            return *evbuffer_pullup(input, 1) == FRAME_VERSION ? -1 : conn_refuse(conn, err);
+        if (evbuffer_get_length(input) < (size_t)size) {
+            awaited = size;
             break;
+        }
         in = frame_open(evbuffer_pullup(input, size), size);
         if (route(conn, &in, err) < 0)
             return -1;
         evbuffer_drain(input, size);
+        now_ms = note_work(conn, now_ms);
+        has_worked = true;
     }
     conn->read_limit = MAX(READ_AHEAD, size);
     if (!conn->ended && !(bufferevent_get_enabled(conn->stream) & EV_READ))
         bufferevent_enable(conn->stream, EV_READ);
-    return 0;
+    return conn->closed ? 0 : hold_bytes(conn, awaited, err);
 }
 
 static void receive(void *context)
@@ -153,7 +217,7 @@ static void receive(void *context)
     rc = conn->stalled ? xp_fail(&err, "it has stopped reading") : handle_frames(conn, &err);
     if (rc < 0)
         xp_log("dropped the connection with a %s: %s", role_name(conn->peer), err.text);
-    if (!conn->closed && (rc < 0 || conn->ended)) {
+    if (!conn->closed && (rc < 0 || (conn->ended && !conn->is_resting))) {
         conn->closed = true;
         conn->handler->closed(conn->owner);
     }

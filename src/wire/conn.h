@@ -14,6 +14,7 @@
 
 struct bufferevent;
 struct conn;
+struct quota;
 
 /* Returns -1 if the frame is bad or out of place, which drops the peer. */
 typedef int conn_message_fn(struct frame *in, void *context);
@@ -40,6 +41,12 @@ void conn_hand_over(struct conn *conn, enum role peer, const struct conn_handler
 void conn_read_in_bulk(struct conn *conn);
 /* For a peer with which credit bounds the backlog: it is read however large that is. */
 void conn_rely_on_credit(struct conn *conn);
+/* It leaves its last quota, and takes over a place in this one, which may be NULL. */
+void conn_set_quota(struct conn *conn, struct quota *quota);
+/* The caller then has its place there, and must leave it. NULL if it has none. */
+struct quota *conn_take_quota(struct conn *conn);
+/* For a handler to return: the peer is told why it is dropped, if that takes no waiting. */
+int conn_refuse(const struct conn *conn, const struct xp_error *err);
 /* Has `closed` called with owner, in place of the context that messages get. */
 void conn_tell_owner(struct conn *conn, void *owner);
 /* Frees it without calling `closed`. Unread input is never handled. Accepts NULL, and is safe in

@@ -11,6 +11,7 @@ noinst_LIBRARIES += %D%/libwire.a
 	%D%/loop.c %D%/loop.h \
 	%D%/messages.c %D%/messages.h \
 	%D%/private_socket.c %D%/private_socket.h \
+	%D%/quota.c %D%/quota.h \
 	%D%/server.c %D%/server.h \
 	%D%/trust.c %D%/trust.h \
 	%D%/workers.c %D%/workers.h

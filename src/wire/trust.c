@@ -24,6 +24,7 @@ int trust_load(struct trust *trust, const char *pool_dir, const struct config *c
         return -1;
     }
     fresh.domain = g_strdup(config_string(config, "UID_DOMAIN"));
+    fresh.most_connections = (int)config_int(config, "MAX_CONNECTIONS_PER_USER");
     fresh.administrators = config_list(config, "ADMINISTRATORS");
     trust_clear(trust);
     *trust = fresh;

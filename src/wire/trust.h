@@ -15,6 +15,7 @@ struct trust {
     bool is_system;
     uid_t daemon_uid;
     char **administrators;
+    int most_connections; /* of one user's commands */
 };
 
 /* Replaces what it had, unless it fails. */
