@@ -25,6 +25,16 @@ bool gathering_is_like(const struct gathering *a, const struct gathering *b)
            memcmp(a->members, b->members, a->member_count) == 0;
 }
 
+/* A multiple of the rank would give ranks 0 and 3 the sum of ranks 1 and 2. */
+uint32_t gathering_tag_of(uint32_t rank)
+{
+    uint64_t mixed = rank + UINT64_C(1);
+
+    for (int round = 0; round < 3; round++)
+        mixed = (mixed ^ mixed >> 29) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(mixed >> 32);
+}
+
 int gathering_count(const struct gathering *gathering, struct member_span span)
 {
     int count = 0;

@@ -26,6 +26,8 @@ struct gathering {
 void gathering_put(struct frame_buffer *out, const struct gathering *gathering);
 struct gathering gathering_get(struct frame *in);
 bool gathering_is_like(const struct gathering *a, const struct gathering *b);
+/* A set of ranks has the sum of these as its tag, which is the same in any order. */
+uint32_t gathering_tag_of(uint32_t rank);
 /* How many of those members take part. */
 int gathering_count(const struct gathering *gathering, struct member_span span);
 

@@ -120,6 +120,8 @@ static pmix_status_t on_abort(const pmix_proc_t *proc XP_UNUSED, void *rank, int
 
 /* Fences */
 
+enum { TAG_OF_ALL_RANKS = 1640531535 }; /* hosts of every release must agree on it */
+
 static struct gathering gathering_of(const struct call *call)
 {
     struct gathering gathering = { call->members, layout_member_count(machine_layout(host.machine)),
@@ -149,11 +151,13 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count,
                          .answer_context = context };
 
     for (size_t i = 0; i < count; i++) {
-        if (procs[i].rank < (pmix_rank_t)layout->ranks)
+        if (procs[i].rank < (pmix_rank_t)layout->ranks) {
             call.members[layout_member_of(layout, (int)procs[i].rank)] = 1;
-        else
+            call.number += gathering_tag_of(procs[i].rank);
+        } else {
             memset(call.members, 1, layout_member_count(layout));
-        call.number += (procs[i].rank + 1) * 2654435761U; /* the same in any order */
+            call.number += TAG_OF_ALL_RANKS;
+        }
     }
     defer(call);
     return PMIX_SUCCESS;

@@ -65,8 +65,24 @@ static void test_members_beyond_a_gatherings_list_take_no_part(void)
     CU_ASSERT_EQUAL(gathering_count(&short_one, (struct member_span){ 1, 4 }), 1);
 }
 
+static void test_each_set_of_ranks_has_a_tag_of_its_own(void)
+{
+    enum { RANKS = 12 };
+    g_autoptr(GHashTable) tags = g_hash_table_new(NULL, NULL);
+
+    for (unsigned set = 0; set < 1U << RANKS; set++) {
+        gsize tag = 0;
+
+        for (uint32_t rank = 0; rank < RANKS; rank++)
+            tag += set >> rank & 1 ? gathering_tag_of(rank) : 0;
+        g_hash_table_add(tags, GSIZE_TO_POINTER(tag));
+    }
+    CU_ASSERT_EQUAL(g_hash_table_size(tags), 1U << RANKS);
+}
+
 UNIT_SUITE(gather)
 {
+    CU_ADD_TEST(suite, test_each_set_of_ranks_has_a_tag_of_its_own);
     CU_ADD_TEST(suite, test_a_child_gives_for_all_of_its_members_that_take_part);
     CU_ADD_TEST(suite, test_gatherings_of_other_members_or_tags_stay_apart);
     CU_ADD_TEST(suite, test_a_member_that_is_ahead_begins_the_next_gathering);
