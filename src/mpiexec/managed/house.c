@@ -105,6 +105,15 @@ static int load_percent(void *context)
 
 /* Ending */
 
+/* Once a rank is reaped, any process may get its pid and make a group of it. What the rank has left
+ * has fallen to this process, and keeps the number taken for as long as it is not reaped. */
+static void kill_leftovers(const struct house *house, pid_t rank)
+{
+    if (!g_hash_table_contains(house->by_pid, GINT_TO_POINTER(rank)) &&
+        waitid(P_PGID, rank, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) == 0)
+        kill(-rank, SIGKILL);
+}
+
 static bool reap(struct machine *machine, pid_t pid)
 {
     struct house *house = machine->house;
@@ -124,7 +133,7 @@ static bool reap(struct machine *machine, pid_t pid)
         floor_note_end(house->hall.floor, resident->tenant, status,
                        xp_timeval_us(usage.ru_utime) + xp_timeval_us(usage.ru_stime));
     if (!resident->has_finished)
-        kill(-pid, SIGKILL);
+        kill_leftovers(house, pid);
     outlets_drain(&resident->rank);
     resident->cut_off_ms = xp_boot_ms() + LAST_WORDS_MS;
     g_queue_push_tail(&house->ended, resident);
@@ -149,7 +158,7 @@ static void dismiss(struct house *house, struct resident *resident)
                       (WIFSIGNALED(tenant->status) && WTERMSIG(tenant->status) == SIGKILL);
 
     if (!outlets_are_shut(&resident->rank))
-        kill(-resident->rank.pid, SIGKILL);
+        kill_leftovers(house, resident->rank.pid);
     g_hash_table_remove(house->by_rank, GINT_TO_POINTER(tenant->rank));
     resident_free(resident, !was_killed || tenant->has_given_up || !floor_logs(house->hall.floor));
     if (house->keeper)
