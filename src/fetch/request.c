@@ -64,10 +64,18 @@ static int seek(void *context, curl_off_t offset, int origin)
                                                                        : CURL_SEEKFUNC_OK;
 }
 
+/* Mirrors do send a download on to http, and libcurl takes no password there. */
+static const char *redirect_schemes(const struct request *request)
+{
+    bool is_private = g_strcmp0(g_uri_peek_scheme(request->url), "https") == 0;
+
+    return request->direction == URL_PUT && is_private ? "https" : "http,https";
+}
+
 static void set_limits(CURL *curl, const struct request *request)
 {
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, SANDBOX_URL_SCHEMES);
-    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, redirect_schemes(request));
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);

@@ -1,5 +1,6 @@
 """Inputs from URLs and outputs to them, with servers on loopback."""
 
+import contextlib
 import http.server
 import socket
 import socketserver
@@ -65,17 +66,25 @@ def pool(pool):
     return pool
 
 
-@pytest.fixture
-def server():
+@contextlib.contextmanager
+def serving():
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.requests = {"/data": b"data\n"}, [], []
         server.logins = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.ended = threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            yield server
+        finally:
+            server.ended.set()
+            server.shutdown()
+
+
+@pytest.fixture
+def server():
+    with serving() as server:
         yield server
-        server.ended.set()
-        server.shutdown()
 
 
 def test_urls_arrive_under_their_last_names_and_are_no_outputs(pool, server, tmp_path):
@@ -211,6 +220,30 @@ def test_a_redirected_upload_is_sent_again_whole(pool, server, status):
     server.faults = [(status, "/moved")]
     run_job(pool, MAKE, f"output_destination = {server.url}/to")
     assert server.files["/moved"] == b"2\n"
+
+
+@pytest.fixture
+def secure(pool):
+    """The address of a server for HTTPS that the pool trusts, with a password, and the server."""
+    with serving() as server:
+        speak_tls(pool, server)
+        pool.start(URL_CA_FILE=pool.work / "cert")
+        yield server.url.replace("http://", "https://user:secret@"), server
+
+
+def test_an_upload_over_https_follows_no_redirect_to_http(pool, server, secure):
+    url, first = secure
+    first.faults = ["/moved", f"{server.url}/clear"]
+    ad = held(pool, submit(pool, MAKE, f"output_destination = {url}/to"))
+    assert ad["HoldReasonCode"] == 12 and '"http"' in ad["HoldReason"]
+    assert (first.requests, server.requests) == (["/to/two", "/moved"], [])
+
+
+def test_a_download_follows_a_redirect_from_https_to_http_without_password(pool, server, secure):
+    url, first = secure
+    first.faults = [f"{server.url}/data"]
+    run_job(pool, "cat data", f"transfer_input_files = {url}/data")
+    assert pool.read("out") == "data\n" and first.logins[0] and server.logins == [None]
 
 
 def test_an_upload_that_is_sent_to_see_another_page_does_not_pass_for_stored(pool, server):
