@@ -127,12 +127,13 @@ static char *name_to_copy(const char *folder, const char *name)
 
 int backup_files(const char *from_folder, const char *to_folder, struct xp_error *err)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GDir) entries = g_dir_open(from_folder, 0, &error);
-    int rc = entries ? 1 : xp_fail(err, "%s", error->message);
+    g_auto(GStrv) names = files_names(from_folder);
+    int rc = 1;
 
-    for (const char *name; rc > 0 && (name = g_dir_read_name(entries));) {
-        g_autofree char *copied = name_to_copy(from_folder, name);
+    if (!names)
+        return xp_fail_errno(err, "cannot list %s", from_folder);
+    for (char **name = names; rc > 0 && *name; name++) {
+        g_autofree char *copied = name_to_copy(from_folder, *name);
 
         rc = copied ? copy_entry(from_folder, to_folder, copied, err) : 1;
     }

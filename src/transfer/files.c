@@ -44,8 +44,7 @@ static bool is_passed_over(const struct stat *status, const struct ancestor *anc
     return !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
 }
 
-/* NULL, with errno, if it cannot be read to its end. */
-static char **read_names(const char *path)
+char **files_names(const char *path)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     DIR *folder = opendir(path);
@@ -83,7 +82,7 @@ static int walk_from(const struct walk *walk, const char *path, const char *name
         return -1;
     if (!S_ISDIR(status.st_mode))
         return 0;
-    if (!(entries = read_names(path)))
+    if (!(entries = files_names(path)))
         return may_be_gone && errno == ENOENT ? 0
                                               : mishap_errno(walk->mishap, "cannot list %s", path);
     for (char **entry = entries; *entry; entry++) {
@@ -117,7 +116,7 @@ static bool leads_nowhere(int code)
 
 char **files_list(const char *path, struct mishap *mishap)
 {
-    char **names = read_names(path);
+    char **names = files_names(path);
 
     if (names)
         return names;

@@ -22,8 +22,10 @@ int files_walk(const char *path, const char *name, files_visit_fn *visit, void *
 /* The same, for a path that may itself have been deleted. */
 int files_walk_if_there(const char *path, const char *name, files_visit_fn *visit, void *context,
                         struct mishap *mishap);
-/* Its names, for g_strfreev(). A folder that is missing or forbidden has none, but any other fault,
- * which must not pass for an empty folder, gives NULL. */
+/* The names in a folder, for g_strfreev(). NULL, with errno, if it cannot be read to its end. */
+char **files_names(const char *path);
+/* The same, but a folder that is missing or forbidden has none. Any other fault, which must
+ * not pass for an empty folder, gives NULL. */
 char **files_list(const char *path, struct mishap *mishap);
 /* As stat(), and by the same rule: what is missing or forbidden leaves *status zeroed. */
 int files_look_at(const char *path, struct stat *status, struct mishap *mishap);
