@@ -31,6 +31,8 @@ enum obstacle {
     OBSTACLE_OWNER = 1011,
     OBSTACLE_DRAIN = 1014,
     OBSTACLE_OTHER_JOB = 1019,
+    /* xpool's own: the kernel killed it for want of memory, though it was within its limit */
+    OBSTACLE_HOST_MEMORY = 2000,
 };
 
 struct outcome {

@@ -35,6 +35,7 @@ static const char *const later_names[] = {
     "LastMatchTime", "ShadowBday", "CompletionDate",
     "RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime",
     "MemoryUsage", "ResidentSetSize", "VacateReasonCode", "NumRefundedTries", "FailedHosts",
+    "NumHostShortages",
     "ExitCode", "ExitSignal", "ExitReason", "AllRemoteHosts", "CurrentHosts", "NumMpiRestarts",
     "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode",

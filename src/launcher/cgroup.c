@@ -428,3 +428,15 @@ bool cgroup_ran_out(const struct cgroup *cgroup)
                path_in(cgroup->folders[MEMORY], version_of(cgroup->cgroups)->memory_events).text,
                LABELS("oom_kill ")) > 0;
 }
+
+bool cgroup_met_limit(const struct cgroup *cgroup)
+{
+    const char *folder = cgroup ? cgroup->folders[MEMORY] : NULL;
+
+    if (!folder)
+        return false;
+    if (cgroup->cgroups->is_unified)
+        return sum_figures(path_in(folder, "memory.events").text, LABELS("oom ")) > 0;
+    return sum_figures(path_in(folder, "memory.failcnt").text, LABELS("")) > 0 ||
+           sum_figures(path_in(folder, "memory.memsw.failcnt").text, LABELS("")) > 0;
+}

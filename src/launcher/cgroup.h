@@ -28,7 +28,9 @@ void cgroup_add_members(const struct cgroup *cgroup, struct pids *members);
 void cgroup_kill(const struct cgroup *cgroup);
 /* Without the page cache. */
 int64_t cgroup_memory_kib(const struct cgroup *cgroup);
-/* Whether the kernel has killed a member for want of memory. */
+/* Whether the kernel has killed a member for want of memory, the group's or the host's. */
 bool cgroup_ran_out(const struct cgroup *cgroup);
+/* Whether its own limit may be the cause. In version 1 the page cache can make it seem so. */
+bool cgroup_met_limit(const struct cgroup *cgroup);
 
 #endif

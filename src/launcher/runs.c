@@ -390,6 +390,11 @@ static void end_disk_count(struct runs *runs)
     count_next_disk(runs);
 }
 
+static enum obstacle memory_lacked(const struct run *run)
+{
+    return cgroup_met_limit(run->family.cgroup) ? OBSTACLE_MEMORY : OBSTACLE_HOST_MEMORY;
+}
+
 /* A job that has lost any process for want of memory cannot be trusted to give the right result. */
 void runs_measure(struct runs *runs, int64_t token, int64_t limit_kib, bool with_disk)
 {
@@ -400,7 +405,7 @@ void runs_measure(struct runs *runs, int64_t token, int64_t limit_kib, bool with
     family_measure(&run->family, limit_kib);
     usage_put(begin_report(run, LAUNCH_USAGE), &run->family.usage);
     if (cgroup_ran_out(run->family.cgroup))
-        ask_to_end(run, SIGKILL, 0, OBSTACLE_MEMORY);
+        ask_to_end(run, SIGKILL, 0, memory_lacked(run));
     run->awaits_disk_count |= with_disk;
     if (with_disk)
         count_next_disk(runs);
@@ -604,7 +609,7 @@ static void conclude(struct run *run, int status, const struct rusage *usage)
     struct outcome *outcome = &run->outcome;
 
     if (outcome->kind == OUTCOME_EXITED && cgroup_ran_out(run->family.cgroup)) {
-        *outcome = (struct outcome){ .kind = OUTCOME_INTERRUPTED, .obstacle = OBSTACLE_MEMORY };
+        *outcome = (struct outcome){ .kind = OUTCOME_INTERRUPTED, .obstacle = memory_lacked(run) };
     } else if (outcome->kind == OUTCOME_EXITED) {
         outcome->kind = WIFEXITED(status) ? OUTCOME_EXITED : OUTCOME_SIGNALLED;
         outcome->code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);

@@ -197,9 +197,20 @@ static const char *eviction_reason(enum obstacle cause)
         return "The machine was drained";
     case OBSTACLE_OTHER_JOB:
         return "The machine was wanted for another job";
+    case OBSTACLE_HOST_MEMORY:
+        return "The host ran out of memory and killed the job, which was within its request";
     default:
         return NULL;
     }
+}
+
+/* Or a host that offers more memory than it has would start and kill the job for ever. */
+static bool count_host_shortage(struct classad *ad)
+{
+    enum { SHORTAGES_A_HOLD = 3 };
+
+    count(ad, "NumHostShortages");
+    return classad_int_or(ad, "NumHostShortages", 0) % SHORTAGES_A_HOLD == 0;
 }
 
 /* A job that has outgrown what it may have is held. Returns the reason, if the machine gave one. */
@@ -213,7 +224,7 @@ static char *judge_eviction(struct classad *ad, struct job_news *news)
         reason = g_strdup_printf("The job had %" PRId64 " KB in its scratch folder, more than its "
                                  "request_disk; raise RequestDisk with xqedit, and release it",
                                  classad_int_or(ad, "DiskUsage", 0));
-    if (cause == OBSTACLE_DISK ||
+    if (cause == OBSTACLE_DISK || (cause == OBSTACLE_HOST_MEMORY && count_host_shortage(ad)) ||
         (cause == OBSTACLE_MEMORY && !growth_grant(ad, news->outcome, &reason))) {
         news->trigger = ON_EXIT_HOLD;
         news->hold_code = HELD_OUT_OF_RESOURCES;

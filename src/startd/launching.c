@@ -347,6 +347,10 @@ void slots_ended(struct slots *slots, int64_t token, const struct outcome *told,
 
     if (!claim || run->phase > RUN_LAUNCHED)
         return;
+    /* A job that may use what is free has no limit to meet before the host runs out. */
+    if (outcome.obstacle == OBSTACLE_HOST_MEMORY &&
+        outcome.peak_memory_kib > claim->report.share.of[RESOURCE_MEMORY] * 1024)
+        outcome.obstacle = OBSTACLE_MEMORY;
     if (outcome.kind == OUTCOME_INTERRUPTED && outcome.obstacle == OBSTACLE_MEMORY) {
         outcome.code = largest_share_mib(&slots->machine);
         outcome.slot_memory_mib = claim->report.share.of[RESOURCE_MEMORY];

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,34 @@ def test_when_memory_runs_out_the_job_that_took_most_beyond_its_share_goes(limit
     limited.open_gate()
     limited.wait(honest, greedy)
     assert limited.history(honest)[0]["NumJobStarts"] == 1
+
+
+@pytest.fixture
+def cramped(pool):
+    """A pool that believes in 1000 MB, within a control group that has 250."""
+    own = re.search(r"^\d+:memory:(.*)", Path("/proc/self/cgroup").read_text(), re.M)
+    if not own or not os.access(f"/sys/fs/cgroup/memory{own[1]}", os.W_OK):
+        pytest.skip("it needs to make a control group of version 1")
+    group = Path(tempfile.mkdtemp(prefix="cramped_", dir=f"/sys/fs/cgroup/memory{own[1]}"))
+    (group / "memory.limit_in_bytes").write_text("250M")
+    (group / "memory.swappiness").write_text("0")
+    pool.write("hog", HOG, mode=0o755)
+    pool.run("sh", "-c", f"echo $$ > {group}/cgroup.procs && xpool start -set MEMORY=1000")
+    yield pool
+    pool.stop()
+    removal = ["find", group, "-type", "d", "-delete"]
+    wait_until(lambda: pool.run(*removal, status=None).returncode == 0, "the group to go")
+
+
+def test_a_job_that_its_host_kills_within_its_request_runs_again_as_it_is_but_not_for_ever(cramped):
+    ad, = cramped.wait_for_status(submit_hog(cramped, 300, "request_memory = 400"), HELD)
+    assert (ad["RequestMemory"], ad["NumJobStarts"], ad["HoldReasonCode"]) == (400, 3, 34)
+    assert "host ran out of memory" in ad["HoldReason"]
+    assert cramped.read("log").count("Reason: The host ran out of memory") == 2
+
+
+def test_a_job_that_its_host_kills_above_its_share_has_outgrown_it(cramped):
+    assert wait_for_job(cramped, submit_hog(cramped, 300), "RequestMemory > 128")["NumVacates"]
 
 
 def test_the_page_cache_does_not_count(limited):

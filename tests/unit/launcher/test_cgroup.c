@@ -47,7 +47,9 @@ static void test_version_2_limits_a_job_and_leaves_out_its_page_cache(void)
     scratch_write(group, "memory.events", "max 9\noom 1\noom_kill 0\n");
     CU_ASSERT_FALSE(cgroup_ran_out(cgroup));
     scratch_write(group, "memory.events", "max 9\noom 1\noom_kill 1\n");
-    CU_ASSERT(cgroup_ran_out(cgroup));
+    CU_ASSERT(cgroup_ran_out(cgroup) && cgroup_met_limit(cgroup));
+    scratch_write(group, "memory.events", "max 9\noom 0\noom_kill 1\noom_group_kill 1\n");
+    CU_ASSERT(cgroup_ran_out(cgroup) && !cgroup_met_limit(cgroup));
     cgroup_kill(cgroup);
     assert_file(group, "cgroup.kill", "1");
     cgroup_free(cgroup);
