@@ -350,20 +350,26 @@ static bool remove_folders(const struct cgroup *cgroup)
     return is_gone;
 }
 
-static void remove_lingering(struct cgroups *cgroups)
+static void forget(struct cgroup *cgroup)
+{
+    LIST_REMOVE(cgroup, link);
+    for (int i = 0; i < CONTROLLER_COUNT; i++)
+        free(cgroup->folders[i]);
+    free(cgroup);
+}
+
+/* One whose processes do not die is kept for another try, or else left to the next launcher. */
+static void remove_lingering(struct cgroups *cgroups, bool is_last_try)
 {
     for (struct cgroup *next = LIST_FIRST(&cgroups->lingering); next;) {
         struct cgroup *cgroup = next;
+        bool is_gone = remove_folders(cgroup);
 
         next = LIST_NEXT(cgroup, link);
-        if (!remove_folders(cgroup)) {
+        if (!is_gone)
             cgroup_kill(cgroup);
-            continue;
-        }
-        LIST_REMOVE(cgroup, link);
-        for (int i = 0; i < CONTROLLER_COUNT; i++)
-            free(cgroup->folders[i]);
-        free(cgroup);
+        if (is_gone || is_last_try)
+            forget(cgroup);
     }
 }
 
@@ -372,12 +378,12 @@ void cgroup_free(struct cgroup *cgroup)
     if (!cgroup)
         return;
     LIST_INSERT_HEAD(&cgroup->cgroups->lingering, cgroup, link);
-    remove_lingering(cgroup->cgroups);
+    remove_lingering(cgroup->cgroups, false);
 }
 
 void cgroups_free(struct cgroups *cgroups)
 {
-    remove_lingering(cgroups);
+    remove_lingering(cgroups, true);
     for (int i = 0; i < CONTROLLER_COUNT; i++)
         free(cgroups->homes[i]);
     free(cgroups->prefix);
