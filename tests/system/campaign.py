@@ -64,6 +64,7 @@ class Users:
         self.head, self.court, self.witness, self.actor = head, court, witness, actor
         self.dice = random.Random(f"users {seed}")
         self.batches = []
+        self.run_in_place = set()  # the names of those with jobs that may
         self.deeds = Counter()
         self.trades = [self.short_sweep, self.long_sweep, self.workflow, self.plain_mpi,
                        self.managed_mpi]
@@ -72,6 +73,8 @@ class Users:
 
     def _describe(self, batch, name, work_ms, status, more=""):
         sandbox = self.dice.choice(["YES", "IF_NEEDED"])
+        if sandbox != "YES":
+            self.run_in_place.add(batch)
         return (f"executable = {self.witness}\ninitialdir = {self.head.work / batch}\nlog = log\n"
                 f"arguments = {self.court.folder} {name} {work_ms} {status}\n"
                 f'+Witness = "{name}"\noutput = {name}.out\nshould_transfer_files = {sandbox}\n'
