@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { COMPILE_STEPS = 200, COMPILE_STEPS_PER_BYTE = 4, REACH_PER_STEP = 64 };
+enum { CALLOUT_WORK = 2 }; /* an item takes longer than its one step of the limit */
 enum { CASELESS_RANGE_STEPS = CLASSAD_MAX_EVAL_STEPS / 8, CLASS_BYTES_PER_TEST = 4 };
 
 struct ca_pattern {
@@ -123,6 +124,7 @@ static int charge(pcre2_callout_block *progress, void *data)
     int64_t moved = llabs((int64_t)progress->current_position - (int64_t)meter->position);
 
     meter->position = progress->current_position;
+    classad_meter.work += CALLOUT_WORK;
     ca_spend(meter->evaluation,
              meter->item_steps + (moved + (moved + 1) * meter->tests) / CA_BYTES_PER_STEP);
     return ca_aborted(meter->evaluation) ? PCRE2_ERROR_CALLOUT : 0;

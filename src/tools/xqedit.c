@@ -10,6 +10,7 @@
 #include "match/explain_names.h"
 #include "tools/cli.h"
 #include "tools/selection_option.h"
+#include "wire/messages.h"
 
 enum { OPTION_CONSTRAINT = 1, OPTION_ALL, OPTION_OWNER };
 
@@ -164,8 +165,9 @@ static int edit(struct client *client, const struct request *request, struct xp_
         printf("Set attribute \"%s\" for %" PRId64 " matching jobs.\n",
                classad_name_at(request->edits, i), result.changed);
     if (result.unchanged > 0)
-        return xp_fail(err, "%" PRId64 " jobs would have grown too large, and are unchanged",
-                       result.unchanged);
+        return xp_fail(
+            err, "%" PRId64 " jobs would have grown past the limit of %d MiB, and are unchanged",
+            result.unchanged, JOB_AD_MAX_SIZE >> 20);
     return result.changed > 0 ? 0 : xp_fail(err, "the queue has no such job");
 }
 

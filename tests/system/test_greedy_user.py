@@ -52,6 +52,26 @@ def test_a_job_that_is_costly_only_on_its_machine_is_held(pool):
     assert "take too long to evaluate" in job["HoldReason"]
 
 
+def test_a_job_that_edits_have_filled_is_still_listed_and_run(pool):
+    pool.start(NUM_CPUS=1)
+    value = f'"{"x" * 100_000}"'
+    cluster = pool.submit(JOB + "".join(f"+Shared{i} = {value}\n" for i in range(41))
+                          + "hold = true\nqueue\n")
+
+    def edit(numbers, status):
+        words = [word for i in numbers for word in (f"Own{i}", value)]
+        return pool.run("xqedit", cluster, *words, status=status).stderr
+
+    for first in range(0, 40, 10):
+        edit(range(first, first + 10), 0)
+    assert "past the limit of 4 MiB" in edit(range(40, 50), 1)
+
+    job, = pool.queue(cluster)
+    assert "Own39" in job and "Own40" not in job
+    pool.run("xrelease", cluster)
+    pool.wait(cluster)
+
+
 @pytest.mark.parametrize("daemon, command", [("schedd", "xqueue"), ("matchmaker", "xstatus")])
 def test_a_user_has_only_so_many_connections(pool, daemon, command):
     pool.start(NUM_CPUS=1, MAX_CONNECTIONS_PER_USER=8)

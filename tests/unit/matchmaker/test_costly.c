@@ -3,6 +3,7 @@
 #include "matchmaker/standing.h"
 #include "simulation.h"
 #include "unit/ads.h"
+#include "unit/seeds.h"
 #include "unit/unit.h"
 
 /* About a tenth of a second; unsliced, one class of these tests would take 4,000 million. */
@@ -198,6 +199,58 @@ static void test_a_costly_set_is_given_up_at_its_limit(void)
     simulation_free(sim);
 }
 
+static void submit_at_random(struct simulation *sim)
+{
+    static const char *const owners[] = { "ann", "bob", "cat" };
+    static const char *const kinds[] = {
+        "",
+        "Requirements = Burn > 0 && Special",
+        "Requirements = Burn + time() > 0 && Special",
+        "Rank = Burn",
+        "Rank = Burn; RequestCpus = 2",
+        "Rank = Burn; ConcurrencyLimits = \"solver\"",
+        "Requirements = Burn > 0 && Special; MinHosts = 2",
+    };
+    GRand *random = sim->random;
+    g_autofree char *attributes =
+        unit_costly_attributes("TARGET.TotalCpus", COSTLY - 1, UNIT_ANY_OF(random, kinds));
+
+    simulation_submit(sim, UNIT_ANY_OF(random, owners), g_rand_int_range(random, 1, 4),
+                      g_rand_int_range(random, 10, 300), attributes);
+}
+
+static bool all_jobs_end(GRand *random)
+{
+    struct simulation *sim = simulation_new(g_rand_int(random), "SOLVER_LIMIT = 1");
+    bool have_ended = true;
+
+    simulation_add_machines(sim, 60, 2, "Special = false");
+    simulation_add_machines(sim, 1, 2, "Special = true");
+    sim->refusals = 10;
+    for (int step = 0; step < 8; step++) {
+        submit_at_random(sim);
+        if (unit_below(random, 4) == 0)
+            simulation_cut_off(sim, unit_below(random, 61), false);
+        if (unit_below(random, 8) == 0)
+            simulation_reconfigure(sim, sim->settings);
+        simulation_run(sim, unit_below(random, 60));
+    }
+    simulation_run(sim, (int64_t)5 * MINUTE);
+    for (guint i = 0; i < sim->batches->len; i++) {
+        const struct batch *batch = sim->batches->pdata[i];
+
+        have_ended &= batch->idle == 0 && batch->running == 0;
+    }
+    have_ended &= !negotiator_is_behind(sim->negotiator);
+    simulation_free(sim);
+    return have_ended;
+}
+
+static void test_no_job_is_stranded_in_a_backlog(void)
+{
+    unit_try_seeds(3, all_jobs_end);
+}
+
 UNIT_SUITE(costly)
 {
     CU_ADD_TEST(suite, test_costly_classes_delay_no_other_user);
@@ -207,6 +260,7 @@ UNIT_SUITE(costly)
     CU_ADD_TEST(suite, test_a_costly_job_starts_while_others_come_and_go);
     CU_ADD_TEST(suite, test_a_costly_job_gets_its_share_of_a_full_pool);
     CU_ADD_TEST(suite, test_costly_classes_delay_no_other_users_recalls);
+    CU_ADD_TEST(suite, test_no_job_is_stranded_in_a_backlog);
     CU_ADD_TEST(suite, test_the_user_is_told);
     CU_ADD_TEST(suite, test_a_costly_set_is_given_up_at_its_limit);
 }
