@@ -51,6 +51,8 @@ int set_add_job(struct set *set, const struct classad *job, const struct classad
     if (!set->parts) {
         set->spans_sites = parallel_spans_sites(job);
         set->most_slots = job_is_managed(job) ? parallel_most_slots(job) : 0;
+    } else {
+        set->most_slots = 0; /* jobs that run as one are native, whatever xqedit has done */
     }
     for (guint i = 0; set->parts && i < set->parts->len; i++) {
         if (is_same_class(set_part_at(set, i)->ad, class_ad)) {
@@ -172,7 +174,7 @@ bool set_member_read(const char *text, struct set_member *member)
     int total = 0;
 
     if (g_strv_length(words) <= LEADING_NUMBERS ||
-        !g_ascii_string_to_signed(words[0], 10, 0, INT64_MAX, &member->set, NULL) ||
+        !g_ascii_string_to_signed(words[0], 10, 1, INT64_MAX, &member->set, NULL) ||
         !read_number(words[1], &member->index) || !read_number(words[2], &member->count) ||
         member->index >= member->count)
         return false;

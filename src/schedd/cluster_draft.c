@@ -134,6 +134,15 @@ static int check_size(size_t size, size_t slack, struct xp_error *err)
     return xp_fail(err, "a job's attributes are over the limit of %d MiB", JOB_AD_MAX_SIZE >> 20);
 }
 
+/* Counters and sets go by it, so it must not follow the clock or another attribute. */
+static void pin_universe(struct classad *ad)
+{
+    const struct classad_expr *universe = classad_lookup(ad, "JobUniverse");
+
+    if (universe && !classad_expr_is_literal(universe))
+        classad_set_int(ad, "JobUniverse", classad_int_or(ad, "JobUniverse", 0));
+}
+
 static struct classad *parse_ad(const struct cluster_draft *draft, const char *text)
 {
     struct xp_error *err = draft->refusal;
@@ -152,6 +161,7 @@ static struct classad *parse_ad(const struct cluster_draft *draft, const char *t
         if (job_attribute_is_protected(classad_name_at(ad, i)))
             classad_remove(ad, classad_name_at(ad, i));
     }
+    pin_universe(ad);
     /* A job may ask to start out held, and for nothing else. */
     if (classad_lookup(ad, "JobStatus")) {
         bool held = classad_int_or(ad, "JobStatus", 0) == JOB_STATUS_HELD;

@@ -90,12 +90,28 @@ static struct layout *lay_out_elastic(const GArray *berths)
 
 /* The ads of its runs */
 
+/* Its managers and members see it in the mode in which it began, whatever xqedit has done since. */
+static struct classad *ad_as_it_began(const struct gang *gang, guint index)
+{
+    struct classad *ad = queue_job_ad(gang->dispatch->schedd->queue, gang_job(gang, index));
+    struct classad *copy;
+
+    if (!gang->roll && !classad_lookup(ad, MPI_MODE))
+        return ad;
+    copy = classad_copy(ad);
+    classad_unref(ad);
+    classad_set_string(copy, MPI_MODE, gang->roll ? "managed" : "native");
+    if (gang->roll)
+        classad_set_int(copy, MPI_RANKS, gang->layout->ranks);
+    return copy;
+}
+
 struct blueprint gang_blueprint(const struct gang *gang)
 {
     GPtrArray *ads = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
 
     for (guint i = 0; i < gang->jobs->len; i++)
-        g_ptr_array_add(ads, queue_job_ad(gang->dispatch->schedd->queue, gang_job(gang, i)));
+        g_ptr_array_add(ads, ad_as_it_began(gang, i));
     return (struct blueprint){ gang->layout, ads };
 }
 
@@ -168,10 +184,6 @@ static struct classad *run_ad(const struct gang *gang, const struct blueprint *b
 
     if (node && (gang->roll || layout_member_count(gang->layout) > 1))
         classad_set_int(ad, MANAGER_MEMBER, node - 1);
-    if (gang->roll) { /* a member joins the job as it began, whatever xqedit has done since */
-        classad_set_string(ad, MPI_MODE, "managed");
-        classad_set_int(ad, MPI_RANKS, gang->layout->ranks);
-    }
     parallel_drop_streams(ad);
     classad_set_int(ad, "JobUniverse", JOB_UNIVERSE_PARALLEL);
     classad_remove(ad, "JobSuccessExitCode");
@@ -239,8 +251,8 @@ static struct gang *dispatch_jobs(struct dispatch *dispatch, const GArray *jobs,
 
         lifecycle_move(dispatch->schedd, job, &(struct job_news){ .trigger = ON_DISPATCH });
         g_array_append_val(ids, job->id);
-        if (jobs->len == 1)
-            layout->ranks = parallel_ranks(job->ad);
+        if (jobs->len == 1) /* an expression may give fewer than it did for the nodes */
+            layout->ranks = MAX(parallel_ranks(job->ad), layout_node_count(layout));
     }
     return gang_new(dispatch, ids, layout,
                     is_elastic ? roll_new(layout, berth_at(berths, 0)->member.set) : NULL);

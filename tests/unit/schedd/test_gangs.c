@@ -2,7 +2,9 @@
 
 #include "base/outcome.h"
 #include "job/job_selection.h"
+#include "job/managed.h"
 #include "job/manager.h"
+#include "match/layout.h"
 #include "match/market.h"
 #include "schedd/dispatch.h"
 #include "unit/frames.h"
@@ -528,8 +530,42 @@ static void test_only_the_jobs_on_a_host_that_ran_short_of_memory_grow(void)
     rig_close(&rig);
 }
 
+static void test_jobs_that_run_as_one_are_native_though_the_first_says_managed(void)
+{
+    struct blueprint blueprint;
+    struct frame in;
+    struct rig rig;
+
+    open_running(&rig, "MpiMode = \"managed\"; MpiRanks = 4; MaxHosts = 4");
+    rig_restart(&rig);
+    connect_manager(&rig, 1000);
+    in = unit_frame(&rig.others[MANAGER].heard, MSG_BLUEPRINT, 0);
+    UNIT_REQUIRE(blueprint_get(&in, &blueprint) == 0);
+    CU_ASSERT_EQUAL(blueprint.jobs->len, 2);
+    CU_ASSERT_FALSE(job_is_managed(blueprint.jobs->pdata[0]));
+    CU_ASSERT_EQUAL(heard(&rig, MANAGER, MSG_MEMBERS), 0);
+    blueprint_clear(&blueprint);
+    rig_close(&rig);
+}
+
+static void test_a_universe_is_fixed_when_the_job_is_queued(void)
+{
+    struct classad *ad;
+    struct rig rig;
+
+    rig_open(&rig);
+    rig_submit(&rig, "JobUniverse = Kind; Kind = 5", 1);
+    ad = queue_job_ad(rig.schedd.queue, queue_job(rig.schedd.queue, job_id_make(1, 0)));
+    CU_ASSERT_TRUE(classad_expr_is_literal(classad_lookup(ad, "JobUniverse")));
+    CU_ASSERT_EQUAL(classad_int_or(ad, "JobUniverse", 0), 5);
+    classad_unref(ad);
+    rig_close(&rig);
+}
+
 UNIT_SUITE(gangs)
 {
+    CU_ADD_TEST(suite, test_jobs_that_run_as_one_are_native_though_the_first_says_managed);
+    CU_ADD_TEST(suite, test_a_universe_is_fixed_when_the_job_is_queued);
     CU_ADD_TEST(suite, test_a_gang_starts_on_a_whole_set_and_ends_with_its_last_run);
     CU_ADD_TEST(suite, test_half_a_set_goes_back);
     CU_ADD_TEST(suite, test_a_set_goes_back_if_one_of_its_jobs_is_held_meanwhile);
