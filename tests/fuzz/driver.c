@@ -14,6 +14,7 @@
 
 int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
 int main(int argc, char **argv);
+#pragma weak fuzz_options
 
 void fuzz_fail(const char *property, const char *format, ...)
 {
@@ -63,9 +64,17 @@ static int run(const uint8_t *data, size_t size)
 /* Wrapped, so that a harness can have a daemon's main() too. */
 WRAP(int, main)(int argc, char **argv)
 {
+    static char **arguments;
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+
+    g_strv_builder_addv(all, (const char **)argv);
+    if (fuzz_options)
+        g_strv_builder_addv(all, (const char **)fuzz_options);
+    arguments = g_strv_builder_end(all);
+    argc = (int)g_strv_length(arguments);
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", true);
     mutate_load_words(argv + 1);
     jail_enter(argv + 1);
-    return LLVMFuzzerRunDriver(&argc, &argv, run);
+    return LLVMFuzzerRunDriver(&argc, &arguments, run);
 }

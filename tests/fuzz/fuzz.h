@@ -9,6 +9,9 @@
 /* The harness. A NUL follows the input, which may hold others. */
 void fuzz_one(const char *input, size_t size);
 
+/* A harness may define this, for options that libFuzzer must have. A NULL ends them. */
+extern const char *const fuzz_options[];
+
 #define FUZZ_REQUIRE(condition, ...)                                                               \
     do {                                                                                           \
         if (!(condition))                                                                          \

@@ -15,7 +15,7 @@
 
 #define UNCOUNTED __attribute__((no_sanitize("address", "undefined", "coverage")))
 
-/* The same limit as scripts/fuzz gives libFuzzer, which watches only the parent's memory. */
+/* The same limit as scripts/fuzz gives libFuzzer, for the other harnesses. */
 enum { MOST_MEMORY_KIB = 2048 << 10 };
 
 /* Enough for the seeds. */
@@ -24,6 +24,10 @@ enum { CHECKED_LIVES = 100 };
 /* The compiler's counter for each edge of the program. */
 extern unsigned char counters[] __asm__("__start___sancov_cntrs");
 extern unsigned char counters_end[] __asm__("__stop___sancov_cntrs");
+
+/* The thread that would watch the parent's memory may hold one of the sanitizer's locks at a fork.
+ */
+const char *const fuzz_options[] = { "-rss_limit_mb=0", "-malloc_limit_mb=2048", NULL };
 
 static int lives;
 

@@ -9,6 +9,8 @@
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other,
+                                 size_t other_size, uint8_t *out, size_t most, unsigned seed);
 
 /* A long input is slow to run, so it gets more changes for each try. */
 enum { BYTES_A_CHANGE = 1000 };
@@ -20,7 +22,10 @@ static const char *const numbers[] = {
     "3",
     "-1",
     "-2",
+    "5",
     "7",
+    "11",
+    "12",
     "255",
     "256",
     "65536",
@@ -39,10 +44,10 @@ static const char *const numbers[] = {
 };
 
 static const char *const values[] = {
-    "true",  "false",     "undefined", "error",         "\"\"",
-    "\"a\"", "\"/\"",     "\"a,b:2\"", "\"$$(Name)\"",  "0.5",
-    "1e308", "-1e308",    "1e-308",    "real(\"NaN\")", "real(\"INF\")",
-    "{ 1 }", "[ a = 1 ]", "time()",    "TARGET.Cpus",   "random(9)",
+    "true",        "false",         "undefined",     "error",      "\"\"",      "\"a\"",
+    "\"/\"",       "\"a,b:2\"",     "\"$$(Name)\"",  "0.5",        "1e308",     "-1e308",
+    "1e-308",      "real(\"NaN\")", "real(\"INF\")", "{ 1 }",      "[ a = 1 ]", "time()",
+    "TARGET.Cpus", "random(9)",     "1 + random(2)", "time() % 2",
 };
 
 static GPtrArray *words;
@@ -115,13 +120,19 @@ static const char *any_word(GRand *random)
     return words->pdata[unit_below(random, words->len)];
 }
 
+/* It lasts until the next call. */
 static const char *any_value(GRand *random)
 {
-    int die = unit_below(random, 8);
+    static char quoted[80];
+    int die = unit_below(random, 10);
 
     if (die == 0)
         return any_word(random);
-    return die < 4 ? UNIT_ANY_OF(random, values) : UNIT_ANY_OF(random, numbers);
+    if (die == 1) {
+        g_snprintf(quoted, sizeof quoted, "\"%s\"", any_word(random));
+        return quoted;
+    }
+    return die < 5 ? UNIT_ANY_OF(random, values) : UNIT_ANY_OF(random, numbers);
 }
 
 static gboolean starts_number(const char *at)
@@ -210,6 +221,12 @@ static void drop_line(GString *text, GRand *random)
     replace(text, line, "");
 }
 
+/* For a daemon, that is a crash at that moment. */
+static void cut_short(GString *text, GRand *random)
+{
+    g_string_truncate(text, any_piece(text, "\n", random).start);
+}
+
 static void repeat_line(GString *text, GRand *random)
 {
     struct piece line = any_piece(text, "\n", random);
@@ -245,7 +262,25 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     random = g_rand_new_with_seed(seed);
     for (int left = unit_below(random, 1 + size / BYTES_A_CHANGE); left >= 0; left--)
         UNIT_ANY_OF(random, changes)(text, random);
+    if (unit_below(random, 8) == 0)
+        cut_short(text, random);
     size = MIN(text->len, most);
     memcpy(data, text->str, size);
+    return size;
+}
+
+/* A line of the other input goes between two of this one's. */
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other,
+                                 size_t other_size, uint8_t *out, size_t most, unsigned seed)
+{
+    g_autoptr(GString) text = g_string_new_len((const char *)data, (gssize)size);
+    g_autoptr(GString) donor = g_string_new_len((const char *)other, (gssize)other_size);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    struct piece line = any_piece(donor, "\n", random);
+    g_autofree char *copy = g_strdup_printf("%.*s\n", (int)line.size, donor->str + line.start);
+
+    replace(text, (struct piece){ any_piece(text, "\n", random).start, 0 }, copy);
+    size = MIN(text->len, most);
+    memcpy(out, text->str, size);
     return size;
 }
