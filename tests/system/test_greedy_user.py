@@ -106,6 +106,20 @@ def test_one_users_connections_leave_room_for_the_others_and_for_their_own_jobs(
     assert sorted(wait.wait() == 0 for wait in waits) == [False] + [True] * 8
 
 
+def test_a_users_silent_connections_beyond_the_limit_are_soon_dropped(lab):
+    server = lab.host("server").start("-system", NUM_CPUS=0, MAX_CONNECTIONS_PER_USER=8)
+    ann = server.user("ann")
+    ann.write("silent.py", """import os, socket
+os.chdir(os.environ["XPOOL_DIR"])
+peers = [socket.socket(socket.AF_UNIX) for _ in range(12)]
+for peer in peers:
+    peer.connect("schedd.sock")
+print([peer.recv(1) for peer in peers[8:]])
+""")
+
+    assert ann.run("python3", "silent.py").stdout == f"{[b''] * 4}\n"
+
+
 def test_a_members_relay_counts_the_connections_that_it_carries(head, add_host):
     member = add_host("member", MAX_CONNECTIONS_PER_USER=8)
     with contextlib.ExitStack() as peers:
