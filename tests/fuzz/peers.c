@@ -127,7 +127,7 @@ void peers_send(const char *name, char *const *frame)
 {
     struct peer *peer = find(name);
 
-    if (!peer)
+    if (!peer || !*frame)
         return;
     script_put_frame(&peer->channel.out, frame);
     speak(peer);
