@@ -10,6 +10,8 @@ enum { LONGEST_LIST = 1000 };
 #define HOSTS "AvoidedHosts"
 #define UNTIL "AvoidedUntil"
 #define IS_AVOIDED "stringListMember(TARGET.PoolHost ?: \"\", " HOSTS ")"
+/* Each machine judges by its own date. One that is days behind must not refuse the job for days. */
+#define CLOCK_IS_BEHIND "time() < " UNTIL " - 2 * " G_STRINGIFY(AVOIDANCE_S)
 
 static const struct wrapping {
     const char *name;
@@ -17,40 +19,51 @@ static const struct wrapping {
     const char *needs;
     const char *before;
     const char *after;
+    const char *former_after; /* as earlier releases stored it */
 } wrappings[] = {
-    { "Rank", "OwnRank", HOSTS, IS_AVOIDED " ? -1e30 : (", ")" },
+    { "Rank", "OwnRank", HOSTS, IS_AVOIDED " ? -1e30 : (", ")", ")" },
     { "Requirements", "OwnRequirements", UNTIL, "(",
+      ") && (!" IS_AVOIDED " || time() > " UNTIL " || " CLOCK_IS_BEHIND ")",
       ") && (!" IS_AVOIDED " || time() > " UNTIL ")" },
 };
 
 /* NULL if that would nest too deeply, or if two copies of it might not fit in a frame. */
-static struct classad_expr *wrapped(const struct wrapping *wrapping, const struct classad_expr *own)
+static struct classad_expr *wrapped(const struct wrapping *wrapping, const struct classad_expr *own,
+                                    const char *after)
 {
     g_autoptr(GString) text = g_string_new(wrapping->before);
 
     classad_expr_print(text, own, CLASSAD_NEW);
     if (text->len > VIEW_MOST_BYTES)
         return NULL;
-    return classad_expr_parse(g_string_append(text, wrapping->after)->str, CLASSAD_NEW, NULL);
+    return classad_expr_parse(g_string_append(text, after)->str, CLASSAD_NEW, NULL);
+}
+
+static bool is_wrapped(const struct classad *job, const struct wrapping *wrapping,
+                       const char *after)
+{
+    const struct classad_expr *own = classad_lookup(job, wrapping->own_name);
+    const struct classad_expr *current = classad_lookup(job, wrapping->name);
+    struct classad_expr *expected = own && current ? wrapped(wrapping, own, after) : NULL;
+    bool is_equal = expected && classad_expr_equal(current, expected);
+
+    classad_expr_unref(expected);
+    return is_equal;
 }
 
 /* One that its owner has edited meanwhile stays. */
 static void unwrap(struct classad *job, const struct wrapping *wrapping)
 {
-    const struct classad_expr *own = classad_lookup(job, wrapping->own_name);
-    const struct classad_expr *current = classad_lookup(job, wrapping->name);
-    struct classad_expr *expected = own && current ? wrapped(wrapping, own) : NULL;
-
-    if (expected && classad_expr_equal(current, expected))
-        classad_set(job, wrapping->name, own);
-    classad_expr_unref(expected);
+    if (is_wrapped(job, wrapping, wrapping->after) ||
+        is_wrapped(job, wrapping, wrapping->former_after))
+        classad_set(job, wrapping->name, classad_lookup(job, wrapping->own_name));
     classad_remove(job, wrapping->own_name);
 }
 
 static void wrap(struct classad *job, const struct wrapping *wrapping)
 {
     const struct classad_expr *own = classad_lookup(job, wrapping->name);
-    struct classad_expr *expr = own ? wrapped(wrapping, own) : NULL;
+    struct classad_expr *expr = own ? wrapped(wrapping, own, wrapping->after) : NULL;
 
     if (!expr)
         return;

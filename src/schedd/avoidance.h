@@ -7,6 +7,9 @@
 
 #include "classad/classad.h"
 
+/* The longest that hosts are ruled out. */
+#define AVOIDANCE_S 600
+
 /* `hosts` has commas between the names. Until that time, if it is not 0, they are ruled out. */
 void avoidance_begin(struct classad *job, const char *hosts, int64_t until_s);
 /* It prefers any other host to this one too. */

@@ -23,7 +23,6 @@ enum {
     MOST_REMEMBERED = 16,
     TALLY_LAPSES_MS = 60 * 1000, /* between one cluster and the next */
     QUICK_FAILURE_US = 60 * 1000 * 1000,
-    AVOIDANCE_S = 600,
     SAME_CLASS_S = 60, /* jobs that fail together share their time, and so their class */
 };
 

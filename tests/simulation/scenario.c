@@ -16,7 +16,8 @@
 #include "simulation/tally.h"
 #include "simulation/users.h"
 
-#define PATIENCE_US (900 * SECOND)
+/* A retry may rule out a host whose date is behind for 20 minutes. */
+#define PATIENCE_US (1500 * SECOND)
 
 static int64_t storm_ends_us;
 static enum work_kind usual_kind;

@@ -1,3 +1,5 @@
+#include <time.h>
+
 #include "job/job_usage.h"
 #include "schedd/avoidance.h"
 #include "schedd/growth.h"
@@ -52,7 +54,7 @@ static void test_an_idle_job_shuns_a_host_and_then_has_its_own_expressions_back(
     struct classad *bad = unit_ad("[ PoolHost = \"bad\"; Big = true; Mips = 9 ]");
     struct classad *good = unit_ad("[ PoolHost = \"good\"; Big = true; Mips = 1 ]");
 
-    avoidance_begin(job, "worse,bad", INT64_C(1) << 40);
+    avoidance_begin(job, "worse,bad", time(NULL) + AVOIDANCE_S);
     avoidance_apply(job, true);
     avoidance_apply(job, true);
     CU_ASSERT(classad_accepts(job, good) && !classad_accepts(job, bad));
@@ -62,6 +64,27 @@ static void test_an_idle_job_shuns_a_host_and_then_has_its_own_expressions_back(
     avoidance_begin(job, "bad", 1);
     avoidance_apply(job, true);
     CU_ASSERT(classad_accepts(job, bad));
+}
+
+static void test_a_host_whose_date_is_days_behind_is_not_shunned_for_days(void)
+{
+    struct classad *job = unit_ad("[ Requirements = true ]");
+
+    avoidance_begin(job, "bad", time(NULL) + 2 * 24 * 60 * 60);
+    avoidance_apply(job, true);
+    CU_ASSERT(classad_accepts(job, unit_ad("[ PoolHost = \"bad\" ]")));
+}
+
+static void test_a_job_that_an_earlier_release_stored_has_its_own_requirements_back(void)
+{
+    struct classad *job = unit_ad(
+        "[ AvoidedHosts = \"bad\"; AvoidedUntil = 1; OwnRequirements = Big; Requirements = (Big) "
+        "&& "
+        "(!stringListMember(TARGET.PoolHost ?: \"\", AvoidedHosts) || time() > AvoidedUntil) ]");
+
+    avoidance_apply(job, false);
+    avoidance_end(job);
+    CU_ASSERT(classad_accepts(job, unit_ad("[ PoolHost = \"bad\"; Big = true ]")));
 }
 
 static void test_an_edit_of_a_job_that_shuns_a_host_stays(void)
@@ -81,5 +104,7 @@ UNIT_SUITE(second_chances)
     CU_ADD_TEST(suite, test_memory_doubles_up_to_its_cap);
     CU_ADD_TEST(suite, test_a_job_may_choose_its_own_steps_or_none);
     CU_ADD_TEST(suite, test_an_idle_job_shuns_a_host_and_then_has_its_own_expressions_back);
+    CU_ADD_TEST(suite, test_a_host_whose_date_is_days_behind_is_not_shunned_for_days);
+    CU_ADD_TEST(suite, test_a_job_that_an_earlier_release_stored_has_its_own_requirements_back);
     CU_ADD_TEST(suite, test_an_edit_of_a_job_that_shuns_a_host_stays);
 }
