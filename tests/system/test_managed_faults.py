@@ -207,6 +207,18 @@ def test_a_retry_resumes(pool, actor):
     assert job.lives() == {0: 1, 1: 1, 2: 2} and not list(pool.work.glob("*rescue*"))
 
 
+def test_a_job_keeps_its_rescue_file_when_another_has_its_id_and_date(pool):
+    job = Job(pool.start(NUM_CPUS=2), 2, f"{AWAIT_GATE}; echo {RANK}")
+    pids = {level: pid for (level, _), pid in job.managers().items()}
+    date = pool.run("xqueue", "-af", "QDate").stdout.strip()
+    theirs = pool.write(f"xpool-mpi.1.0.{date}.rescue", "another job's")
+    os.kill(pids["global"], signal.SIGKILL)
+    wait_until_gone(pids.values())
+    pool.open_gate()
+    assert sorted(job.succeed(starts=2)) == ["0", "1"]
+    assert theirs.read_text() == "another job's"
+
+
 def test_a_rescue_file_that_cannot_be_used_is_left_as_it_is(pool):
     def refusal(ranks, name):
         return pool.run("xmpiexec", "-managed", "-n", ranks, "-rescue", name, "./rank.sh",

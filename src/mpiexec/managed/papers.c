@@ -53,7 +53,7 @@ static int open_journal_at(struct papers *papers, const char *path, const struct
     return -1;
 }
 
-/* A job of another pool may have the same id. */
+/* A job of another pool, or submit host, may have the same id, and even the same date. */
 static int open_own_journal(struct papers *papers, const struct manager *manager,
                             struct journal_job job, struct xp_error *err)
 {
@@ -69,7 +69,8 @@ static int open_own_journal(struct papers *papers, const struct manager *manager
     job.owner = owner;
     if (!folder || access(folder, W_OK) < 0)
         return open_journal_at(papers, passing, &job, err);
-    if (access(dated, F_OK) < 0 && open_journal_at(papers, plain, &job, err) == 0) {
+    if ((access(dated, F_OK) < 0 || access(plain, F_OK) == 0) &&
+        open_journal_at(papers, plain, &job, err) == 0) {
         papers->rescue_path = g_steal_pointer(&plain);
         return 0;
     }
