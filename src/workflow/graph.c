@@ -205,66 +205,122 @@ int graph_count_nodes(const struct graph *graph)
     return count;
 }
 
-/* Each array has a place for each node. */
-struct census {
-    const struct graph *graph;
-    const struct node **counted_for; /* the last parent for which it was counted */
-    const struct node **under;       /* the last join below which it was marked */
-    const struct node *marked;       /* that join */
+/* A parent, with its joins from the widest down. */
+struct family {
+    const struct node *parent;
+    struct node_numbers joins;
 };
 
-/* NULL if there is none among them. */
-static const struct node *widest_join(const struct graph *graph, const struct node_numbers *nodes)
+/* The children below some joins. */
+struct cover {
+    const struct graph *graph;
+    int *times; /* for each node, below how many of them it is */
+    int count;  /* of those that are below any */
+};
+
+static void cover_node(struct cover *cover, int number, int change)
 {
-    const struct node *widest = NULL;
-
-    for (int i = 0; i < nodes->count; i++) {
-        const struct node *node = graph_node(graph, nodes->at[i]);
-
-        if (node->kind == NODE_JOIN && (!widest || node->children.count > widest->children.count))
-            widest = node;
-    }
-    return widest;
+    cover->count -= cover->times[number] > 0;
+    cover->times[number] += change;
+    cover->count += cover->times[number] > 0;
 }
 
-/* The parents of one join mostly come in a row, and its children are marked once for them all. */
-static int64_t count_children(struct census *census, const struct node *parent)
+static void cover_joins(struct cover *cover, const struct node_numbers *joins, int from, int change)
 {
-    const struct node *widest = widest_join(census->graph, &parent->children);
-    int64_t count = widest ? widest->children.count : 0;
+    for (int i = from; i < joins->count; i++) {
+        const struct node_numbers *children = &graph_node(cover->graph, joins->at[i])->children;
 
-    if (parent->children.count == 1)
-        return widest ? count : 1;
-    for (int i = 0; widest && widest != census->marked && i < widest->children.count; i++)
-        census->under[widest->children.at[i]] = widest;
-    census->marked = widest ? widest : census->marked;
-    for (int i = 0; i < parent->children.count; i++) {
-        int child = parent->children.at[i];
-        const struct node *node = graph_node(census->graph, child);
-        const struct node_numbers *real =
-            node->kind == NODE_JOIN ? &node->children : &(struct node_numbers){ &child, 1 };
-
-        for (int each = 0; node != widest && each < real->count; each++) {
-            int number = real->at[each];
-
-            count += census->counted_for[number] != parent &&
-                     (!widest || census->under[number] != widest);
-            census->counted_for[number] = parent;
-        }
+        for (int each = 0; each < children->count; each++)
+            cover_node(cover, children->at[each], change);
     }
+}
+
+static void cover_own_children(struct cover *cover, const struct node *parent, int change)
+{
+    for (int i = 0; i < parent->children.count; i++) {
+        if (!is_join(cover->graph, parent->children.at[i]))
+            cover_node(cover, parent->children.at[i], change);
+    }
+}
+
+static int compare_joins(const void *a, const void *b, void *graph)
+{
+    int left = *(const int *)a;
+    int right = *(const int *)b;
+    int order = graph_node(graph, right)->children.count - graph_node(graph, left)->children.count;
+
+    return order ? order : left - right;
+}
+
+static int shared_joins(const struct node_numbers *a, const struct node_numbers *b)
+{
+    int count = 0;
+
+    while (count < a->count && count < b->count && a->at[count] == b->at[count])
+        count++;
     return count;
 }
 
+static int compare_families(const void *a, const void *b)
+{
+    const struct node_numbers *left = &((const struct family *)a)->joins;
+    const struct node_numbers *right = &((const struct family *)b)->joins;
+    int shared = shared_joins(left, right);
+
+    if (shared == left->count || shared == right->count)
+        return left->count - right->count;
+    return left->at[shared] - right->at[shared];
+}
+
+static void clear_family(void *family)
+{
+    g_free(((struct family *)family)->joins.at);
+}
+
+/* Those that share their widest joins follow each other. */
+static GArray *families_of(const struct graph *graph)
+{
+    GArray *families = g_array_new(FALSE, FALSE, sizeof(struct family));
+
+    g_array_set_clear_func(families, clear_family);
+    for (int i = 0; i < graph_size(graph); i++) {
+        struct family family = { .parent = graph_node(graph, i) };
+        const struct node_numbers *children = &family.parent->children;
+
+        if (is_join(graph, i))
+            continue;
+        for (int each = 0; each < children->count; each++) {
+            if (is_join(graph, children->at[each]))
+                node_numbers_add(&family.joins, children->at[each]);
+        }
+        if (family.joins.count > 1)
+            g_qsort_with_data(family.joins.at, family.joins.count, sizeof(int), compare_joins,
+                              (void *)graph);
+        g_array_append_val(families, family);
+    }
+    g_array_sort(families, compare_families);
+    return families;
+}
+
+/* The joins that a parent shares with the one before it stay covered. */
 int64_t graph_count_edges(const struct graph *graph)
 {
-    struct census census = { graph, g_new0(const struct node *, graph_size(graph)),
-                             .under = g_new0(const struct node *, graph_size(graph)) };
+    g_autoptr(GArray) families = families_of(graph);
+    struct cover cover = { graph, .times = g_new0(int, graph_size(graph)) };
+    const struct node_numbers *covered = &(struct node_numbers){ 0 };
     int64_t count = 0;
 
-    for (int i = 0; i < graph_size(graph); i++)
-        count += is_join(graph, i) ? 0 : count_children(&census, graph_node(graph, i));
-    g_free(census.counted_for);
-    g_free(census.under);
+    for (guint i = 0; i < families->len; i++) {
+        const struct family *family = &g_array_index(families, struct family, i);
+        int shared = shared_joins(covered, &family->joins);
+
+        cover_joins(&cover, covered, shared, -1);
+        cover_joins(&cover, covered = &family->joins, shared, 1);
+        cover_own_children(&cover, family->parent, 1);
+        count += cover.count;
+        cover_own_children(&cover, family->parent, -1);
+    }
+    g_free(cover.times);
     return count;
 }
 

@@ -105,6 +105,10 @@ LARGE = {
     "edges beside a join": lambda: dag(
         each("JOB p@ n.sub\nJOB c@ n.sub\nPARENT p@ CHILD c@\n", 200_000)
         + f"PARENT {each('p@ ', 200_000)} CHILD {each('c@ ', 200_000)}\n"),
+    "joins that parents share": lambda: dag(
+        each("JOB p@ n.sub\nJOB q@ n.sub\nJOB c@ n.sub\nJOB d@ n.sub\n", 150_000)
+        + "".join(f"PARENT {each(parents, 150_000)} CHILD {each(children, 150_000)}\n"
+                  for parents, children in [("p@ q@ ", "c@ "), ("p@ ", "d@ "), ("q@ ", "c@ d@ ")])),
 }
 
 

@@ -1,3 +1,4 @@
+#include "unit/seeds.h"
 #include "unit/unit.h"
 #include "workflow/record.h"
 
@@ -36,6 +37,50 @@ static void test_many_parents_of_many_children_cost_their_sum(void)
     CU_ASSERT_EQUAL(graph_count_edges(graph), 1000000);
     CU_ASSERT_PTR_NULL(graph_parent_names(graph, 1500, 2000));
     graph_free(graph);
+}
+
+static struct node_numbers some_of(GRand *random, int first, int end)
+{
+    struct node_numbers numbers = { 0 };
+
+    for (int i = first; i < end; i++) {
+        if (i == first || g_rand_boolean(random))
+            node_numbers_add(&numbers, i);
+    }
+    return numbers;
+}
+
+static bool counts_each_edge_once(GRand *random)
+{
+    enum { SIDE = 8 };
+    struct graph *graph = graph_of(2 * SIDE);
+    bool is_edge[SIDE][2 * SIDE] = { { false } };
+    int64_t edges = 0;
+
+    for (int line = 0; line < 5; line++) {
+        struct node_numbers parents = some_of(random, g_rand_int_range(random, 0, SIDE), SIDE);
+        struct node_numbers children =
+            some_of(random, g_rand_int_range(random, SIDE, 2 * SIDE), 2 * SIDE);
+
+        for (int i = 0; i < parents.count * children.count; i++) {
+            bool *edge = &is_edge[parents.at[i / children.count]][children.at[i % children.count]];
+
+            edges += !*edge;
+            *edge = true;
+        }
+        graph_connect(graph, &parents, &children, NULL);
+        g_free(parents.at);
+        g_free(children.at);
+    }
+    CU_ASSERT_EQUAL(graph_finish(graph, NULL), 0);
+    edges -= graph_count_edges(graph);
+    graph_free(graph);
+    return edges == 0;
+}
+
+static void test_an_edge_that_several_lines_give_counts_once(void)
+{
+    unit_try_seeds(500, counts_each_edge_once);
 }
 
 static void test_a_join_adds_nothing_to_a_path_or_to_names(void)
@@ -113,6 +158,7 @@ static void test_a_record_that_no_parser_would_make_is_refused(void)
 UNIT_SUITE(graph)
 {
     CU_ADD_TEST(suite, test_many_parents_of_many_children_cost_their_sum);
+    CU_ADD_TEST(suite, test_an_edge_that_several_lines_give_counts_once);
     CU_ADD_TEST(suite, test_a_join_adds_nothing_to_a_path_or_to_names);
     CU_ADD_TEST(suite, test_a_record_that_no_parser_would_make_is_refused);
 }
