@@ -185,8 +185,9 @@ static int handle_frames(struct conn *conn, struct xp_error *err)
     while (!conn->closed && evbuffer_get_length(input) >= FRAME_HEADER_SIZE) {
         struct frame in;
 
+        /* The last read may have gone a little past the limit, which is not the peer's doing. */
         if (is_clogged(conn) || must_rest(conn, now_ms, has_worked))
-            return hold_bytes(conn, evbuffer_get_length(input), err);
+            return hold_bytes(conn, MIN(evbuffer_get_length(input), conn->read_limit), err);
         size = frame_measure(evbuffer_pullup(input, FRAME_HEADER_SIZE), err);
         if (size < 0)
             return *evbuffer_pullup(input, 1) == FRAME_VERSION ? -1 : conn_refuse(conn, err);
