@@ -2,11 +2,12 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "config/value_text.h"
 
 static guint hash_gate(const void *gate)
 {
-    return g_str_hash(((const struct gate *)gate)->name);
+    return xp_hash_text(((const struct gate *)gate)->name);
 }
 
 static gboolean same_gate(const void *a, const void *b)

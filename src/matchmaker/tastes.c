@@ -1,5 +1,6 @@
 #include "matchmaker/tastes.h"
 
+#include "base/hash.h"
 #include "classad/meter.h"
 
 enum { MOST_IDLE = 64 };
@@ -170,7 +171,7 @@ void tastes_init(struct tastes *tastes, struct board *board, const struct machin
         .board = board,
         .reads = reads,
         .formulas = g_hash_table_new(NULL, NULL),
-        .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, taste_free),
+        .by_text = g_hash_table_new_full(xp_hash_text, g_str_equal, NULL, taste_free),
     };
     machine_reads_init(&tastes->rank_reads);
 }

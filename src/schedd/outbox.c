@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "schedd/agents.h"
 
@@ -84,7 +85,7 @@ static struct user *user_of(struct outbox *outbox, uid_t uid)
         user->outbox = outbox;
         user->uid = uid;
         user->hung_folders = g_ptr_array_new_with_free_func(g_free);
-        user->logs = g_hash_table_new(g_str_hash, g_str_equal);
+        user->logs = g_hash_table_new(xp_hash_text, g_str_equal);
         g_hash_table_insert(outbox->users, GUINT_TO_POINTER(uid), user);
     }
     return user;

@@ -1,5 +1,6 @@
 #include "schedd/sessions.h"
 
+#include "base/hash.h"
 #include "classad/footprint.h"
 #include "schedd/budgets.h"
 #include "schedd/changes.h"
@@ -27,7 +28,7 @@ struct sessions *sessions_new(void)
     struct sessions *sessions = g_new0(struct sessions, 1);
 
     sessions->sleepers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
-    sessions->keys = g_hash_table_new(g_str_hash, g_str_equal);
+    sessions->keys = g_hash_table_new(xp_hash_text, g_str_equal);
     return sessions;
 }
 
