@@ -33,6 +33,9 @@ const struct setting queue_settings[] = {
       .meaning = "How many jobs one submit may queue." },
     { "MAX_SUBDAG_DEPTH", SETTING_INT, "10000", .max = INT32_MAX,
       .meaning = "How deep sub-DAGs may nest." },
+    { "MAX_MATCH_MEMORY_PER_USER", SETTING_INT, "2048", .min = 1, .max = INT32_MAX,
+      .meaning = "MiB that matching and policy may keep of one user's jobs, beyond 4 KiB for each "
+                 "kind of job." },
     { "MAX_REQUEST_MEMORY_PER_USER", SETTING_INT, "2048", .min = 1, .max = INT32_MAX,
       .meaning = "MiB of the schedd's memory that one user's unfinished submits, waits and "
                  "listings may take." },

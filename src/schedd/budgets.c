@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "classad/footprint.h"
 #include "job/job_attributes.h"
 #include "schedd/dispatch.h"
 #include "schedd/lifecycle.h"
@@ -66,24 +67,22 @@ void pace_note_overrun(struct pace *pace, const struct schedd *schedd, int64_t w
 
 /* Memory */
 
-static int64_t counted_bytes(size_t bytes)
+enum excess budget_take_view(const struct schedd *schedd, struct budget *budget,
+                             const struct classad *view, size_t text_bytes, int64_t *counted)
 {
-    return MAX((int64_t)bytes - VIEW_FREE_BYTES, 0);
-}
+    int64_t most = schedd->settings.view_bytes;
+    int64_t bytes;
 
-enum excess budget_take_view(struct budget *budget, size_t bytes)
-{
-    if (bytes > VIEW_MOST_BYTES)
+    *counted = 0;
+    if (text_bytes > VIEW_MOST_BYTES)
         return EXCESS_VIEW;
-    if (budget->view_bytes + counted_bytes(bytes) > VIEWS_MOST_BYTES)
+    bytes = (int64_t)(text_bytes + classad_footprint(view)) - VIEW_FREE_BYTES;
+    if (bytes <= 0)
+        return EXCESS_NONE;
+    if (most > 0 && budget->view_bytes + bytes > most)
         return EXCESS_VIEWS;
-    budget->view_bytes += counted_bytes(bytes);
+    budget->view_bytes += *counted = bytes;
     return EXCESS_NONE;
-}
-
-void budget_return_view(struct budget *budget, size_t bytes)
-{
-    budget->view_bytes -= counted_bytes(bytes);
 }
 
 int budget_take_memory(const struct schedd *schedd, struct budget *budget, int64_t bytes,
@@ -110,8 +109,8 @@ const char *excess_text(enum excess excess)
         return "What matching or policy reads of the job is over the limit of 1 MiB; shorten its "
                "expressions with xqedit, and release it";
     case EXCESS_VIEWS:
-        return "The large expressions in which its owner's jobs differ are over the limit of 64 "
-               "MiB in all; release it when others have ended";
+        return "The large expressions in which its owner's jobs differ take more memory than "
+               "MAX_MATCH_MEMORY_PER_USER allows; release it when others have ended";
     case EXCESS_SET:
         return "The jobs that run as one with it are too costly to tell apart; the limit is 1,000 "
                "kinds of job, of ordinary size";

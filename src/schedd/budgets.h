@@ -9,11 +9,10 @@
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
 
-/* The text of a class, or of what a job's policy reads */
+/* A view is a class, or what a job's policy reads. */
 enum {
-    VIEW_MOST_BYTES = 1 << 20,
-    VIEW_FREE_BYTES = 8 << 10,
-    VIEWS_MOST_BYTES = 64 << 20, /* of a user's, beyond what is free */
+    VIEW_MOST_BYTES = 1 << 20, /* of text */
+    VIEW_FREE_BYTES = 4 << 10, /* of memory, so that ordinary jobs may all differ */
 };
 
 enum { NAMES_MOST_BYTES = 64 << 20 }; /* that a user brings, for as long as the schedd runs */
@@ -52,9 +51,10 @@ bool pace_is_resting(const struct pace *pace, const struct schedd *schedd);
 /* A slice has gone that far beyond its usual length, as classad_work() counts. */
 void pace_note_overrun(struct pace *pace, const struct schedd *schedd, int64_t work);
 
-/* Counts a view with so much text, unless that would pass a limit. */
-enum excess budget_take_view(struct budget *budget, size_t bytes);
-void budget_return_view(struct budget *budget, size_t bytes);
+/* Counts the memory of a view with so much text, unless that would pass a limit. Its caller gives
+ * back what *counted then says. */
+enum excess budget_take_view(const struct schedd *schedd, struct budget *budget,
+                             const struct classad *view, size_t text_bytes, int64_t *counted);
 /* Fails, and counts nothing, if that would pass MAX_REQUEST_MEMORY_PER_USER. */
 int budget_take_memory(const struct schedd *schedd, struct budget *budget, int64_t bytes,
                        struct xp_error *err);

@@ -131,10 +131,12 @@ static struct job_class *class_of(struct classes *classes, const struct job *job
     enum excess excess = EXCESS_NONE;
     GString *key = g_string_new(owner);
     struct job_class *class;
+    int64_t counted;
 
     classad_print(key, ad, CLASSAD_NEW);
     if (!(class = g_hash_table_lookup(classes->by_key, key->str)) &&
-        !(excess = budget_take_view(budget_of(classes->schedd, owner), key->len))) {
+        !(excess = budget_take_view(classes->schedd, budget_of(classes->schedd, owner), ad,
+                                    key->len, &counted))) {
         class = g_new(struct job_class, 1);
         *class = (struct job_class){
             .id = classes->schedd->next_serial++,
@@ -144,6 +146,7 @@ static struct job_class *class_of(struct classes *classes, const struct job *job
             .is_local = job_is_local(ad),
             .ad = classad_ref(ad),
             .key = g_strdup(key->str),
+            .counted_bytes = counted,
             .jobs = g_sequence_new(NULL),
         };
         g_hash_table_insert(classes->by_id, &class->id, class);
@@ -158,7 +161,7 @@ static struct job_class *class_of(struct classes *classes, const struct job *job
 
 static void return_view(const struct classes *classes, const struct job_class *class)
 {
-    budget_return_view(budget_of(classes->schedd, class->owner), strlen(class->key));
+    budget_of(classes->schedd, class->owner)->view_bytes -= class->counted_bytes;
 }
 
 /* Call it when the class's first job has changed. */
@@ -640,8 +643,8 @@ struct classes *classes_new(struct schedd *schedd)
         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, class_free),
         .reviewed_sets = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .by_key = g_hash_table_new(xp_hash_text, g_str_equal),
-        .by_payer =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
+        .by_payer = g_hash_table_new_full(xp_hash_text, g_str_equal, g_free,
+                                          (GDestroyNotify)g_sequence_free),
     };
     machine_reads_init(&classes->reads);
     classad_reads_init(&classes->plain.reads);

@@ -29,6 +29,7 @@ struct job_class {
     struct demand told;
 
     char *key;
+    int64_t counted_bytes; /* in its owner's budget */
     GSequence *jobs;
     GSequenceIter *place; /* among its payer's; NULL while it is empty */
     bool changed;

@@ -245,6 +245,7 @@ static void reload(void *context)
         .start_scheduler = config_expr(config, "START_SCHEDULER_UNIVERSE"),
         .admission = admission_new(config),
         .request_bytes = config_int(config, "MAX_REQUEST_MEMORY_PER_USER") << 20,
+        .view_bytes = config_int(config, "MAX_MATCH_MEMORY_PER_USER") << 20,
         .history_jobs = config_int(config, "MAX_HISTORY_JOBS"),
         .history_s = config_int(config, "MAX_HISTORY_DAYS") * DAY_S,
         .reserve_bytes = config_int(config, "QUEUE_DISK_RESERVE") << 20,

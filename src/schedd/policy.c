@@ -1,7 +1,5 @@
 #include "schedd/policy.h"
 
-#include <string.h>
-
 #include "base/hash.h"
 #include "job/job_attributes.h"
 #include "job/parallel.h"
@@ -42,6 +40,7 @@ struct policy_group {
     guint quota;                /* of a paced rule, until the next interval */
     GList link;
     struct budget *budget;
+    int64_t counted_bytes; /* in that */
     struct agenda *agenda; /* NULL unless it is timed */
     int64_t interval;      /* the last for which it was judged, or in which it was formed */
     GList on_agenda;
@@ -55,7 +54,7 @@ static void group_free(void *data)
 {
     struct policy_group *group = data;
 
-    budget_return_view(group->budget, strlen(group->key));
+    group->budget->view_bytes -= group->counted_bytes;
     classad_unref(group->view);
     g_ptr_array_unref(group->jobs);
     g_free(group->key);
@@ -72,15 +71,29 @@ static void set_verdict(struct policy *policy, struct policy_group *group, const
     group->quota = group->jobs->len;
 }
 
+/* Costly rules of a job that cannot be held must not shield it from the administrator's. */
+static const struct rule *verdict_on_costly(const struct policy *policy,
+                                            const struct policy_group *group, bool at_interval)
+{
+    struct spending spending;
+    const struct rule *rule;
+
+    if (job_state_move(group->state, ON_HOLD))
+        return &too_costly;
+    spending = purse_open(&group->budget->jobs, schedd_now_ms(policy->schedd));
+    rule = rules_judge_for_site(policy->site, group->view, group->state, at_interval);
+    return purse_close(spending) ? rule : NULL;
+}
+
 static void judge(struct policy *policy, struct policy_group *group, bool at_interval)
 {
     struct spending spending = purse_open(&group->budget->jobs, schedd_now_ms(policy->schedd));
     const struct rule *rule = rules_judge(policy->site, group->view, group->state, at_interval);
-    bool may_hold = job_state_move(group->state, ON_HOLD);
 
     classad_charge(JUDGEMENT_STEPS);
     policy->judgements++;
-    set_verdict(policy, group, purse_close(spending) || !may_hold ? rule : &too_costly);
+    set_verdict(policy, group,
+                purse_close(spending) ? rule : verdict_on_costly(policy, group, at_interval));
 }
 
 static void put_on_agenda(struct policy *policy, struct policy_group *group)
@@ -104,6 +117,17 @@ static void take_off_agenda(struct policy *policy, struct policy_group *group)
     policy->timed_groups--;
 }
 
+/* A job that has a slot is not thrown off it for the sake of its owner's idle ones. */
+static enum excess take_view(const struct policy *policy, const struct job *job,
+                             const struct classad *view, size_t text_bytes, int64_t *counted)
+{
+    struct budget *budget = budget_of(policy->schedd, job->cluster->owner);
+    enum excess excess = budget_take_view(policy->schedd, budget, view, text_bytes, counted);
+    bool has_slot = job->state == JOB_SENT || job->state == JOB_RUNNING;
+
+    return excess == EXCESS_VIEWS && has_slot ? EXCESS_NONE : excess;
+}
+
 /* NULL if there is no room for it, and the job is to be held. */
 static struct policy_group *group_of(struct policy *policy, const struct job *job,
                                      const struct classad *view, bool timed)
@@ -112,13 +136,16 @@ static struct policy_group *group_of(struct policy *policy, const struct job *jo
     struct budget *budget = budget_of(policy->schedd, job->cluster->owner);
     enum excess excess = EXCESS_NONE;
     struct policy_group *group;
+    int64_t counted;
 
     classad_print(key, view, CLASSAD_NEW);
     if (!(group = g_hash_table_lookup(policy->groups, key->str)) &&
-        !(excess = budget_take_view(budget, key->len))) {
+        !(excess = take_view(policy, job, view, key->len, &counted))) {
         group = g_new(struct policy_group, 1);
-        *group = (struct policy_group){ g_strdup(key->str), classad_ref(view),  job->state,
-                                        g_ptr_array_new(),  .link.data = group, .budget = budget };
+        *group =
+            (struct policy_group){ g_strdup(key->str),      classad_ref(view),  job->state,
+                                   g_ptr_array_new(),       .link.data = group, .budget = budget,
+                                   .counted_bytes = counted };
         g_hash_table_insert(policy->groups, group->key, group);
         if (timed)
             put_on_agenda(policy, group);

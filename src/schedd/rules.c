@@ -193,12 +193,13 @@ struct classad *rules_view(const struct site_rules *site, const struct classad *
     return view;
 }
 
-const struct rule *rules_judge(const struct site_rules *site, const struct classad *view,
-                               enum job_state state, bool at_interval)
+static const struct rule *judge_from(size_t first, const struct site_rules *site,
+                                     const struct classad *view, enum job_state state,
+                                     bool at_interval)
 {
     const struct rule *rule;
 
-    for (size_t i = 0; (rule = rule_at(site, i)); i++) {
+    for (size_t i = first; (rule = rule_at(site, i)); i++) {
         if (rule->trigger == ON_RELEASE &&
             classad_int_or(view, "HoldReasonCode", 0) == JOB_HELD_BY_USER)
             continue;
@@ -207,6 +208,18 @@ const struct rule *rules_judge(const struct site_rules *site, const struct class
             return rule;
     }
     return NULL;
+}
+
+const struct rule *rules_judge(const struct site_rules *site, const struct classad *view,
+                               enum job_state state, bool at_interval)
+{
+    return judge_from(0, site, view, state, at_interval);
+}
+
+const struct rule *rules_judge_for_site(const struct site_rules *site, const struct classad *view,
+                                        enum job_state state, bool at_interval)
+{
+    return judge_from(G_N_ELEMENTS(periodic_rules), site, view, state, at_interval);
 }
 
 const struct rule *rules_judge_exit(const struct classad *job)

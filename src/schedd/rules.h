@@ -34,6 +34,9 @@ struct classad *rules_view(const struct site_rules *site, const struct classad *
 /* The first rule whose condition holds, or NULL. */
 const struct rule *rules_judge(const struct site_rules *site, const struct classad *view,
                                enum job_state state, bool at_interval);
+/* The same, of the administrator's rules alone. */
+const struct rule *rules_judge_for_site(const struct site_rules *site, const struct classad *view,
+                                        enum job_state state, bool at_interval);
 /* For a job that has exited, and whose ad says how: the rule that keeps it queued, or NULL. */
 const struct rule *rules_judge_exit(const struct classad *job);
 /* Free it with g_free(). */

@@ -37,8 +37,9 @@ struct schedd_settings {
     struct classad_expr *start_local;
     struct classad_expr *start_scheduler;
     struct admission *admission;
-    int64_t request_bytes; /* for each user; 0 is no limit */
-    int64_t history_jobs;  /* with this or the next, 0 is no limit */
+    int64_t request_bytes; /* this and the next are for each user; 0 is no limit */
+    int64_t view_bytes;
+    int64_t history_jobs; /* with this or the next, 0 is no limit */
     int64_t history_s;
     int64_t reserve_bytes;
     const char *spool_dir;

@@ -44,6 +44,35 @@ def test_jobs_with_a_costly_policy_are_held_and_say_why(pool):
         assert "take too long to evaluate: the limit is 2,000,000 steps" in job["HoldReason"]
 
 
+def test_a_costly_policy_does_not_shield_a_job_from_the_administrators(pool):
+    pool.start(NUM_CPUS=0, SYSTEM_PERIODIC_REMOVE="JobStatus == 5")
+
+    pool.submit(f"{JOB}{BURN}periodic_remove = b30 < 0\nqueue\n")
+
+    wait_until(lambda: not pool.queue())
+
+
+def test_a_sweep_with_a_large_environment_is_not_held_where_machines_may_read_all_of_it(pool):
+    pool.start(NUM_CPUS=1, START='eval("true")')
+    pool.wait(pool.submit(f"{JOB}queue\n"))
+    sweep = pool.submit(f'{JOB}environment = "A={"x" * 30_000}"\nrequirements = Wanted is true\n'
+                        "queue 3200\n")
+
+    pool.wait(pool.submit(f"{JOB}queue\n"))
+
+    assert set(pool.run("xqueue", sweep, "-af", "JobStatus").stdout.split()) == {"1"}
+
+
+def test_accounts_whose_names_hash_alike_delay_no_other_job(pool):
+    pool.start(NUM_CPUS=1)
+    names = "".join(f"{i:016b}\n".translate({ord("0"): "ar", ord("1"): "c0"})
+                    for i in range(1 << 16))
+    pool.submit(f"{JOB}requirements = false\naccounting_group_user = $(name)\n"
+                f"queue name from (\n{names})\n")
+
+    pool.wait(pool.submit(f"{JOB}queue\n"))
+
+
 def test_a_job_that_is_costly_only_on_its_machine_is_held(pool):
     pool.start(NUM_CPUS=1)
 
@@ -143,6 +172,22 @@ def test_messages_that_are_never_finished_take_only_so_much_memory(pool):
 
         assert "at most 256 MiB of messages under way" in refused.expect(wire.ERROR).text()
         pool.wait(pool.submit(f"{JOB}queue\n"))
+
+
+def test_small_messages_that_wait_their_turn_count_for_no_memory(pool):
+    pool.start(NUM_CPUS=1)
+    burn = "[b0 = 1; " + "".join(f"b{i + 1} = b{i} + b{i}; " for i in range(30)) + "].b30 > 0"
+    requests = wire.frame(LIST_SLOTS, f'{burn} && "{"x" * 10_000}" > ""', "")
+    with contextlib.ExitStack() as stack:
+        *others, eager = [stack.enter_context(Peer(pool, "matchmaker", wire.CLIENT))
+                          for _ in range(17)]
+        for peer in others:
+            peer.socket.sendall(struct.pack(">BBI", 1, LIST_SLOTS, LARGEST_BODY - 1000))
+
+        eager.socket.sendall(requests * 60)
+
+        for _ in range(60):
+            eager.expect(wire.DONE)
 
 
 def test_costly_requests_in_a_row_are_all_answered_and_jobs_run_meanwhile(pool):

@@ -363,14 +363,50 @@ static void test_an_owners_large_classes_have_a_limit_together(void)
     struct rig rig;
 
     rig_open(&rig);
+    rig.schedd.settings.view_bytes = 16 << 20;
     rig.matchmaker.is_full = true;
-    say_submit(&rig.client, large, 66, "[]");
+    say_submit(&rig.client, large, 10, "[]");
     for (int turn = 0; turn < 40; turn++)
         turn_promptly(&rig, 100);
     CU_ASSERT_EQUAL(count_held(&rig, 1), 2);
-    assert_held_for(&rig, job_id_make(1, 65), "over the limit of 64 MiB");
+    assert_held_for(&rig, job_id_make(1, 9), "MAX_MATCH_MEMORY_PER_USER");
     classes_set_reads(rig.schedd.classes, (const char *[]){ "Other", NULL }, false);
     CU_ASSERT_EQUAL(budget_of(&rig.schedd, g_intern_string("ann"))->view_bytes, 0);
+    rig_close(&rig);
+}
+
+/* Parsed, a list of digits takes dozens of times the room of its text. */
+static void test_classes_count_for_their_memory_and_ordinary_ones_for_nothing(void)
+{
+    g_autoptr(GString) dense = g_string_new("Rank = ProcId + size({1");
+    struct rig rig;
+
+    for (int i = 0; i < 2000; i++)
+        g_string_append(dense, ",1");
+    rig_open(&rig);
+    rig.schedd.settings.view_bytes = 1 << 20;
+    say_submit(&rig.client, g_string_append(dense, "})")->str, 50, "[]");
+    rig_turn(&rig, 0);
+    CU_ASSERT(count_held(&rig, 1) > 25);
+    say_submit(&rig.client, "Rank = ProcId", 1000, "[]");
+    rig_turn(&rig, 0);
+    CU_ASSERT_EQUAL(queue_cluster(rig.schedd.queue, 2)->counts.idle, 1000);
+    rig_close(&rig);
+}
+
+static void test_a_job_that_has_a_slot_keeps_it_when_its_owners_memory_is_used_up(void)
+{
+    g_autofree char *large = around_string("PeriodicHold = time() < size(", 100000, ")");
+    struct rig rig;
+    int64_t class;
+
+    rig_open(&rig);
+    class = rig_submit(&rig, large, 1);
+    rig.schedd.settings.view_bytes = 1;
+    rig_connect_startd(&rig);
+    rig_offer(&rig, 1, class);
+    rig_turn(&rig, 0);
+    CU_ASSERT_EQUAL(rig_state(&rig, job_id_make(1, 0)), JOB_SENT);
     rig_close(&rig);
 }
 
@@ -483,6 +519,8 @@ UNIT_SUITE(budgets)
     CU_ADD_TEST(suite, test_a_constraint_has_a_size_limit);
     CU_ADD_TEST(suite, test_a_class_or_a_policy_that_is_too_large_has_its_jobs_held);
     CU_ADD_TEST(suite, test_an_owners_large_classes_have_a_limit_together);
+    CU_ADD_TEST(suite, test_classes_count_for_their_memory_and_ordinary_ones_for_nothing);
+    CU_ADD_TEST(suite, test_a_job_that_has_a_slot_keeps_it_when_its_owners_memory_is_used_up);
     CU_ADD_TEST(suite, test_a_set_of_many_large_parts_is_held);
     CU_ADD_TEST(suite, test_an_ad_is_measured_as_it_is_stored);
     CU_ADD_TEST(suite, test_no_ad_outgrows_a_frame_in_the_queue);
