@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "classad/meter.h"
 #include "config/value_text.h"
+
+enum { STEPS_PER_LIMIT = 30, TOLLS_PER_STEP = 8 };
 
 static guint hash_gate(const void *gate)
 {
@@ -55,6 +58,7 @@ GArray *tolls_none(void)
 
 static void add_amount(GArray *tolls, struct gate *gate, int64_t amount)
 {
+    classad_charge(tolls->len / TOLLS_PER_STEP);
     for (guint i = 0; i < tolls->len; i++) {
         if (toll_at(tolls, i)->gate == gate) {
             g_array_index(tolls, struct toll, i).amount += amount;
@@ -96,6 +100,7 @@ static void add_limits(GArray *tolls, GHashTable *gates, const struct sharing_ru
     for (char **limit = limits; *limit; limit++) {
         int64_t amount = terms_cut_count(*limit);
 
+        classad_charge(STEPS_PER_LIMIT);
         add_toll(tolls, gates,
                  (struct gate){ GATE_LIMIT, *limit, .cap = sharing_rules_limit(rules, *limit) },
                  amount);

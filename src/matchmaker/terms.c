@@ -3,12 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "classad/meter.h"
 #include "config/value_text.h"
 #include "job/parallel.h"
 #include "match/class_ad.h"
 #include "matchmaker/sharing_rules.h"
 
 enum { LONGEST_ASKED = 256 };
+enum { COPIED_BYTES_PER_STEP = 16, STEPS_PER_PRINTED_LIMIT = 40 };
 
 void terms_clear(struct terms *terms)
 {
@@ -103,9 +105,21 @@ struct terms terms_parse(const char *text, int64_t plain_weight)
     return terms;
 }
 
+/* They are read and copied for each machine, so of too many only enough is kept to be invalid. */
+static char *limits_on(const struct classad *job, const struct classad *machine)
+{
+    char *limits = classad_eval_string(job, "ConcurrencyLimits", machine);
+    size_t length = limits ? strlen(limits) : 0;
+
+    classad_charge((int64_t)length / COPIED_BYTES_PER_STEP);
+    if (length > TERMS_LONGEST_LIMITS)
+        limits[TERMS_LONGEST_LIMITS + 1] = '\0';
+    return limits;
+}
+
 void terms_set_limits(struct terms *terms, const struct classad *job, const struct classad *machine)
 {
-    g_autofree char *limits = classad_eval_string(job, "ConcurrencyLimits", machine);
+    g_autofree char *limits = limits_on(job, machine);
 
     g_free(terms->limits);
     terms->limits = limits ? g_ascii_strdown(limits, -1) : NULL;
@@ -125,13 +139,15 @@ int64_t terms_cut_count(char *limit)
 void terms_add_limits(struct terms *terms, const struct classad *job, const struct classad *machine,
                       int slots)
 {
-    g_autofree char *text = classad_eval_string(job, "ConcurrencyLimits", machine);
-    g_auto(GStrv) limits = text ? value_text_list(text, COMMAS_AND_BLANKS) : NULL;
-    g_autoptr(GString) all = g_string_new(terms->limits);
+    g_autofree char *text = terms_are_valid(terms) ? limits_on(job, machine) : NULL;
+    bool is_too_long = text && strlen(text) > TERMS_LONGEST_LIMITS;
+    g_auto(GStrv) limits = text && !is_too_long ? value_text_list(text, COMMAS_AND_BLANKS) : NULL;
+    g_autoptr(GString) all = g_string_new(is_too_long ? text : terms->limits);
 
     for (char **limit = limits; limit && *limit; limit++) {
         int64_t amount = terms_cut_count(*limit) * slots;
 
+        classad_charge(STEPS_PER_PRINTED_LIMIT);
         g_string_append_printf(all, "%s%s:%" PRId64 ".%03d", all->len > 0 ? "," : "", *limit,
                                amount / UNIT, (int)(amount % UNIT));
     }

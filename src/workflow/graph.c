@@ -306,7 +306,7 @@ static GArray *families_of(const struct graph *graph)
 int64_t graph_count_edges(const struct graph *graph)
 {
     g_autoptr(GArray) families = families_of(graph);
-    struct cover cover = { graph, .times = g_new0(int, graph_size(graph)) };
+    struct cover cover = { graph, .times = g_new0(int, graph_size(graph) + 1) };
     const struct node_numbers *covered = &(struct node_numbers){ 0 };
     int64_t count = 0;
 

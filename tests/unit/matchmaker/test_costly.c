@@ -58,6 +58,25 @@ static void test_costly_classes_delay_no_other_user(void)
     }
 }
 
+/* Their expressions are cheap, but each machine is priced by what they give. */
+static void test_long_lists_of_limits_are_matched_in_slices(void)
+{
+    static const int lengths[] = { 250, 100000 };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+        struct simulation *sim = simulation_new(1, "CONCURRENCY_LIMIT_DEFAULT = 0");
+        g_autoptr(GString) attributes = g_string_new("ConcurrencyLimits = TARGET.Cpus > 0 ? \"");
+
+        for (int name = 0; name < lengths[i]; name++)
+            g_string_append_printf(attributes, "%d,", name);
+        simulation_add_machines(sim, 1000, 1, "");
+        simulation_submit(sim, "ann", 1, HOUR, g_string_append(attributes, "\" : 0")->str);
+        assert_others_are_served(sim, PROMPT_STEPS);
+        CU_ASSERT_TRUE(negotiator_is_behind(sim->negotiator));
+        simulation_free(sim);
+    }
+}
+
 static void test_a_users_plain_jobs_pass_their_costly_ones(void)
 {
     struct simulation *sim = simulation_new(1, "");
@@ -254,6 +273,7 @@ static void test_no_job_is_stranded_in_a_backlog(void)
 UNIT_SUITE(costly)
 {
     CU_ADD_TEST(suite, test_costly_classes_delay_no_other_user);
+    CU_ADD_TEST(suite, test_long_lists_of_limits_are_matched_in_slices);
     CU_ADD_TEST(suite, test_a_users_plain_jobs_pass_their_costly_ones);
     CU_ADD_TEST(suite, test_many_cheap_classes_are_matched_in_slices_and_in_full);
     CU_ADD_TEST(suite, test_a_costly_job_gets_the_machines_that_it_ranks_best);
