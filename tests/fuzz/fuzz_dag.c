@@ -5,6 +5,7 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/submitting.h"
 #include "unit/round_trips.h"
+#include "unit/seeds.h"
 #include "workflow/picture.h"
 #include "workflow/rescue.h"
 
@@ -45,24 +46,55 @@ static void check_sending(struct workflow *workflow)
     frame_buffer_clear(&out);
 }
 
-/* Each step ends at once, and some fail. Retries and deferrals may keep it from ending here. */
-static void run(struct engine *engine, GRand *random)
+static void end_step(struct engine *engine, struct order step, int64_t now_ms, GRand *random)
 {
+    int result = unit_below(random, 4) ? 0 : 1 + unit_below(random, 3);
+
+    if (step.kind == ORDER_SCRIPT) {
+        engine_script_ended(engine, step.node, step.script, result, now_ms);
+        return;
+    }
+    if (unit_below(random, 4) == 0)
+        engine_job_held(engine, step.node);
+    if (result)
+        engine_job_failed(engine, step.node, 0, result);
+    engine_jobs_ended(engine, step.node);
+}
+
+static void meddle(struct engine *engine, const struct graph *graph, GRand *random)
+{
+    int number = unit_below(random, graph_size(graph));
+    struct xp_error err;
+
+    if (unit_below(random, 8) == 0)
+        engine_remove(engine);
+    else if (graph_node(graph, number)->kind != NODE_JOIN &&
+             engine_check_unblocked(engine, number, &err) == 0)
+        engine_rerun(engine, number);
+}
+
+/* Steps end in any order, and some fail. Retries and deferrals may keep it from ending here. */
+static void run(struct engine *engine, const struct graph *graph, GRand *random)
+{
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct order));
     struct order order = { ORDER_NOTHING };
     int64_t now_ms = 0;
 
     for (int i = 1; i < MOST_ORDERS && order.kind != ORDER_END; i++) {
-        int result = g_rand_int_range(random, 0, 4) ? 0 : g_rand_int_range(random, 1, 4);
+        if (unit_below(random, 16) == 0)
+            meddle(engine, graph, random);
+        if (engine_next(engine, now_ms, &order)) {
+            if (order.kind == ORDER_SUBMIT)
+                engine_submitted(engine, order.node, i);
+            if (order.kind == ORDER_SUBMIT || order.kind == ORDER_SCRIPT)
+                g_array_append_val(steps, order);
+        } else if (steps->len > 0) {
+            int any = unit_below(random, steps->len);
 
-        if (!engine_next(engine, now_ms, &order)) {
+            end_step(engine, g_array_index(steps, struct order, any), now_ms, random);
+            g_array_remove_index_fast(steps, any);
+        } else {
             FUZZ_REQUIRE((now_ms = engine_due_ms(engine)) < INT64_MAX, "stuck at order %d", i);
-        } else if (order.kind == ORDER_SCRIPT) {
-            engine_script_ended(engine, order.node, order.script, result, now_ms);
-        } else if (order.kind == ORDER_SUBMIT) {
-            engine_submitted(engine, order.node, i);
-            if (result)
-                engine_job_failed(engine, order.node, 0, result);
-            engine_jobs_ended(engine, order.node);
         }
     }
 }
@@ -100,7 +132,7 @@ static void use(struct workflow *workflow, size_t size)
 
     graph_count_edges(workflow->graph);
     snapshot.engine = engine_new(workflow->graph, &throttles, (struct halt){ 0 }, NULL, NULL);
-    run(snapshot.engine, random);
+    run(snapshot.engine, snapshot.graph, random);
     picture_dot(picture, snapshot.graph, snapshot.engine, "");
     picture_status(picture, &snapshot, 1, 2);
     check_resuming(&snapshot, size);

@@ -1,7 +1,7 @@
 /* One end of a sandbox's transfer, against another that says anything. The first line is "END JOB":
- * 0 for the submit end of a tunnel, 1 for the execute end, 2 for an unpacker of crates, and which
- * of the jobs below it is for. Each other line is a frame, as script.h has it, or = and bytes as
- * they are.
+ * 0 for the submit end of a tunnel, 1 for the execute end or 2 for an unpacker of crates, and one
+ * of the jobs below. Each other line is a frame, as script.h has it, or = and bytes as they are, or
+ * - between one tunnel and the next.
  *
  * Nothing may be read or written beyond what the job's ad allows. */
 #include <ftw.h>
@@ -26,6 +26,7 @@
 #define SECRET "what no job has asked for"
 #define SLOT_AD "Name = \"slot1\"\nTag = \"d\"\n"
 
+enum { MOST_TUNNELS = 3 };
 enum end { SUBMIT_END, EXECUTE_END, UNPACKER, ENDS };
 
 static const char *const jobs[] = {
@@ -43,27 +44,43 @@ static char *ad_of(int proc)
     return g_strdup_printf("[ Iwd = \"" HOME "\"; ClusterId = 1; ProcId = %d; %s ]", proc, job);
 }
 
-/* Its answers go unread until the end, so they must fit in the socket. */
-static int open_tunnel(char *const *lines, int *other_end)
+/* The other end, which has said all before it is asked. Its answers go unread until the end. */
+struct stranger {
+    char *const *lines; /* those that are left */
+    GArray *sockets;
+    int stop_fd;
+};
+
+static void say(int fd, const char *line)
 {
+    g_auto(GStrv) words = g_strsplit(line, "\t", -1);
+    struct frame_buffer out = { 0 };
+
+    script_put_frame(&out, words);
+    if (*line == '=')
+        send(fd, line + 1, strlen(line + 1), MSG_DONTWAIT);
+    else
+        send(fd, out.data, out.size, MSG_DONTWAIT);
+    frame_buffer_clear(&out);
+}
+
+/* Once all is said it calls the work off, or the execute end would try again for ever. */
+static int dial(void *context, int64_t token XP_UNUSED)
+{
+    struct stranger *stranger = context;
     int ends[2];
 
+    if (stranger->sockets->len == MOST_TUNNELS || !*stranger->lines) {
+        eventfd_write(stranger->stop_fd, 1);
+        return -1;
+    }
     FUZZ_REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "no socket");
     setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){ INT32_MAX }, sizeof(int));
-    for (; *lines; lines++) {
-        g_auto(GStrv) words = g_strsplit(*lines, "\t", -1);
-        struct frame_buffer out = { 0 };
-
-        if (**lines == '=') {
-            send(ends[1], *lines + 1, strlen(*lines + 1), MSG_DONTWAIT);
-        } else {
-            script_put_frame(&out, words);
-            send(ends[1], out.data, out.size, MSG_DONTWAIT);
-            frame_buffer_clear(&out);
-        }
-    }
+    while (*stranger->lines && **stranger->lines != '-')
+        say(ends[1], *stranger->lines++);
+    stranger->lines += *stranger->lines != NULL;
     shutdown(ends[1], SHUT_WR);
-    *other_end = ends[1];
+    g_array_append_val(stranger->sockets, ends[1]);
     return ends[0];
 }
 
@@ -83,47 +100,27 @@ static int vouch(void *context XP_UNUSED, const struct serve_question *question)
     return -1;
 }
 
-static void be_submit_end(char *const *lines)
+static void be_submit_end(struct stranger *stranger)
 {
     static struct file_server *server;
-    int other_end;
 
     if (!server)
         server = serve_new(vouch, NULL);
-    serve_tunnel(server, open_tunnel(lines, &other_end), "node");
-    check_answers(other_end);
+    for (int fd; (fd = dial(stranger, 0)) >= 0;)
+        serve_tunnel(server, fd, "node");
 }
 
-struct dialling {
-    int fd;
-    int stop_fd;
-};
-
-/* It would try again for ever. */
-static int dial_once(void *context, int64_t token XP_UNUSED)
-{
-    struct dialling *dialling = context;
-    int fd = dialling->fd;
-
-    if (fd < 0)
-        eventfd_write(dialling->stop_fd, 1);
-    dialling->fd = -1;
-    return fd;
-}
-
-static void be_execute_end(char *const *lines)
+static void be_execute_end(struct stranger *stranger)
 {
     static const struct stage_order order = { .schedd = "submit",
                                               .owner = "ann@example",
                                               .run.attempt = 1,
                                               .scratch = SCRATCH,
                                               .cache = CACHE };
-    int other_end;
-    struct dialling dialling = { open_tunnel(lines, &other_end), eventfd(0, 0) };
-    struct tunnel_pool *tunnels = tunnel_pool_new(dial_once, &dialling);
+    struct tunnel_pool *tunnels = tunnel_pool_new(dial, stranger);
     struct staging *staging = staging_new(&order, tunnels, "/pool");
 
-    staging->stop_fd = dialling.stop_fd;
+    staging->stop_fd = stranger->stop_fd;
     if (staging_fetch_inputs(staging) == 0) {
         jail_write(SCRATCH "/made.txt", "made");
         staging_prepare(staging, STAGE_OUT, &(struct outcome){ .kind = OUTCOME_EXITED });
@@ -131,11 +128,9 @@ static void be_execute_end(char *const *lines)
     }
     staging_free(staging);
     tunnel_pool_free(tunnels);
-    close(dialling.stop_fd);
-    check_answers(other_end);
 }
 
-static void be_unpacker(char *const *lines)
+static void be_unpacker(struct stranger *stranger)
 {
     g_autofree char *ad = ad_of(0);
     g_autoptr(GArray) made = g_array_new(FALSE, FALSE, sizeof(int));
@@ -145,7 +140,7 @@ static void be_unpacker(char *const *lines)
     struct unpacker *hosts[] = { unpacker_new(&all, 0, plan), unpacker_new(&all, 1, plan) };
     int rc = 0;
 
-    for (; *lines && rc == 0; lines++) {
+    for (char *const *lines = stranger->lines; *lines && rc == 0; lines++) {
         g_auto(GStrv) words = g_strsplit(*lines, "\t", -1);
         struct frame_buffer out = { 0 };
         struct frame crate;
@@ -161,6 +156,17 @@ static void be_unpacker(char *const *lines)
     unpacker_free(hosts[1]);
     unpackers_clear(&all);
     plan_free(plan);
+}
+
+static void talk(void (*be_end)(struct stranger *stranger), char *const *lines)
+{
+    struct stranger stranger = { lines, g_array_new(FALSE, FALSE, sizeof(int)), eventfd(0, 0) };
+
+    be_end(&stranger);
+    for (guint i = 0; i < stranger.sockets->len; i++)
+        check_answers(g_array_index(stranger.sockets, int, i));
+    g_array_unref(stranger.sockets);
+    close(stranger.stop_fd);
 }
 
 static void try_as_manifests(char *const *lines)
@@ -183,8 +189,8 @@ static int check_place(const char *path, const struct stat *status, int kind XP_
 
 void fuzz_one(const char *input, size_t size G_GNUC_UNUSED)
 {
-    static void (*const ends[ENDS])(char *const *lines) = { be_submit_end, be_execute_end,
-                                                            be_unpacker };
+    static void (*const ends[ENDS])(struct stranger * stranger) = { be_submit_end, be_execute_end,
+                                                                    be_unpacker };
     g_auto(GStrv) lines = g_strsplit(input, "\n", 100);
     g_autofree char *secret = NULL;
     char *rest;
@@ -198,7 +204,7 @@ void fuzz_one(const char *input, size_t size G_GNUC_UNUSED)
                             "\n=== scratch/.machine.ad\n" SLOT_AD,
                      "secret");
     mkdir(CACHE, 0700);
-    ends[end](lines + 1);
+    talk(ends[end], lines + 1);
     try_as_manifests(lines + 1);
     nftw("/", check_place, 16, FTW_PHYS);
     g_file_get_contents(FUZZ_FOLDER "/secret", &secret, NULL, NULL);
