@@ -63,7 +63,8 @@ static struct claim *claim_again(struct holder *holder, const struct claim_repor
     struct claim *claim = g_hash_table_lookup(holder->slots->claims, &report->id);
 
     if (claim) {
-        run_leave_claim(claim->current);
+        if (claim->current)
+            run_leave_claim(claim->current);
         return claim;
     }
     claim = claim_add(holder, report);
@@ -91,7 +92,8 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
     id = run_id_get(&in);
     lease_ms = frame_get_int(&in);
     report = claim_report_get(&in);
-    if (in.bad || in.type != NOTE_TYPE || g_hash_table_contains(holder->runs, &id))
+    if (in.bad || in.type != NOTE_TYPE || g_hash_table_contains(holder->runs, &id) ||
+        g_hash_table_contains(slots->launched, &token))
         return -1;
 
     run = run_add(claim_again(holder, &report), id, lease_ms);

@@ -154,12 +154,13 @@ static void open_doors(struct startd *startd)
 
 static int on_known(struct frame *in, void *context)
 {
+    struct startd *startd = context;
     int64_t token = frame_get_int(in);
     size_t size;
     const void *note = frame_get_bytes(in, &size);
     const char *job_ad = frame_get_string(in);
 
-    return in->bad ? -1 : slots_adopt(((struct startd *)context)->slots, token, note, size, job_ad);
+    return in->bad || startd->listed ? -1 : slots_adopt(startd->slots, token, note, size, job_ad);
 }
 
 static int on_listed(struct frame *in XP_UNUSED, void *context)

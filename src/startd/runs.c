@@ -53,7 +53,8 @@ void run_set_activity(struct run *run, enum activity activity, int64_t wall_ms)
 {
     run->activity = activity;
     run->activity_wall_ms = wall_ms;
-    claim_note_details(run->claim);
+    if (run->claim)
+        claim_note_details(run->claim);
 }
 
 static void wind_up(struct run *run)
