@@ -3,6 +3,7 @@
 
 #include "agent/log_file.h"
 #include "agent/mail.h"
+#include "transfer/leftovers.h"
 
 struct append {
     struct agent *agent;
@@ -38,6 +39,16 @@ static void send_mail(void *context)
 
     if (mail_send(mail->mail_command, mail->request.path, mail->mail_text, &mail->error) < 0)
         mail->result = LOG_FAILED;
+}
+
+static void clear_leftovers(void *context)
+{
+    const struct append *append = context;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new();
+
+    for (guint i = 0; i < append->entries->len; i++)
+        g_ptr_array_add(notes, (char *)g_array_index(append->entries, struct log_entry, i).text);
+    leftovers_clear(notes);
 }
 
 static void answer(void *context)
@@ -91,6 +102,7 @@ int log_service_mail(struct frame *in, void *context)
 int log_service_append(struct frame *in, void *context)
 {
     struct append *append = append_begin(context, in);
+    loop_fn *work = write_log;
 
     append->request.offset = frame_get_range(in, 0, INT64_MAX);
     append->request.repeated = frame_get_int(in);
@@ -99,6 +111,8 @@ int log_service_append(struct frame *in, void *context)
 
         entry.text = g_string_chunk_insert(append->strings, entry.text);
         g_array_append_val(append->entries, entry);
+        if (entry.code == LOG_LEFTOVERS)
+            work = clear_leftovers;
     }
-    return append_start(append, in, write_log);
+    return append_start(append, in, work);
 }

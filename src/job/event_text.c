@@ -18,7 +18,7 @@ void log_entry_put(struct frame_buffer *out, const struct log_entry *entry)
 
 struct log_entry log_entry_get(struct frame *in)
 {
-    struct log_entry entry = { .code = frame_get_range(in, 0, 999) };
+    struct log_entry entry = { .code = frame_get_range(in, 0, LOG_LEFTOVERS) };
 
     entry.first = frame_get_range(in, 0, INT64_MAX - LOG_ENTRY_MAX_COUNT);
     entry.count = (int)frame_get_range(in, 1, LOG_ENTRY_MAX_COUNT);

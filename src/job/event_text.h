@@ -22,8 +22,9 @@ enum log_code {
     LOG_UNSUSPENDED = 11,
     LOG_HELD = 12,
     LOG_RELEASED = 13,
-    LOG_TEXT = 998, /* no event: whole lines, written as they are */
-    LOG_MAIL = 999, /* no event: its text is a subject line and a body */
+    LOG_TEXT = 998,       /* no event: whole lines, written as they are */
+    LOG_MAIL = 999,       /* no event: its text is a subject line and a body */
+    LOG_LEFTOVERS = 1000, /* no event: a note for leftovers_clear() */
 };
 
 enum {

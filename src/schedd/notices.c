@@ -1,11 +1,15 @@
 #include "schedd/notices.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "job/job_attributes.h"
 #include "schedd/outbox.h"
 #include "schedd/workflows.h"
+#include "transfer/leftovers.h"
+#include "transfer/names.h"
+#include "transfer/sandbox.h"
 
 /* The values of JobNotification. */
 enum { MAIL_NEVER, MAIL_ALWAYS, MAIL_AT_END, MAIL_ON_ERROR, MAIL_AT_START };
@@ -144,6 +148,27 @@ static void log_event(struct schedd *schedd, const struct job *job, const char *
     workflows_log(schedd->workflows, workflow, &entry);
 }
 
+/* An attempt that did not end the job may have been delivering when its agent was killed. The order
+ * goes as to a log in the job's directory, so that it outlasts a crash and may hang there. */
+static void order_clearing(struct schedd *schedd, const struct job *job, const struct classad *ad,
+                           enum job_state state)
+{
+    g_autofree char *directory = NULL;
+    g_autofree char *path = NULL;
+    g_autofree char *note = NULL;
+
+    if (!(state == JOB_REMOVED && job->attempt > 0) &&
+        !(state == JOB_COMPLETED && job->attempt > 1))
+        return;
+    if (!sandbox_is_wanted(ad, false) || !(directory = classad_eval_string(ad, "Iwd", NULL)) ||
+        strlen(directory) >= PATH_MAX)
+        return;
+    path = g_build_filename("/", directory, NAME_OWN_PREFIX "leftovers", NULL);
+    if (strlen(note = leftovers_note(ad)) <= JOB_AD_MAX_SIZE)
+        outbox_add_unhurried(schedd->outbox, job->cluster->uid, path,
+                             &(struct log_entry){ LOG_LEFTOVERS, job->id, 1, note });
+}
+
 void notices_add(struct schedd *schedd, const struct job *job, const struct classad *ad,
                  const struct job_move *move, const struct job_news *news)
 {
@@ -161,6 +186,7 @@ void notices_add(struct schedd *schedd, const struct job *job, const struct clas
         if (by_mail)
             mail(schedd, job, ad, &notices[i], text);
     }
+    order_clearing(schedd, job, ad, move->to);
 }
 
 void notices_add_suspension(struct schedd *schedd, const struct job *job, const struct classad *ad,

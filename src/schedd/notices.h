@@ -1,4 +1,5 @@
-/* notices.h - tells a job's owner of a move: in the event log, and by mail if the job asks. */
+/* notices.h - tells a job's owner of a move: in the event log, and by mail if the job asks.
+ * The owner's agent hears of an end that may have left hidden files. */
 #ifndef XP_SCHEDD_NOTICES_H
 #define XP_SCHEDD_NOTICES_H
 

@@ -44,14 +44,25 @@ static int cannot_write(const char *path, struct mishap *mishap)
     return mishap_errno(mishap, "cannot write %s on the submit host", path);
 }
 
+char *delivery_hidden_prefix(const struct plan *plan)
+{
+    const char *job = plan->text[PLAN_JOB_NAME];
+    g_autofree char *on_any_host = g_strndup(job, strcspn(job, "/"));
+
+    return g_strconcat(NAME_OWN_PREFIX, g_strcanon(on_any_host, G_CSET_DIGITS, '.'), "-", NULL);
+}
+
 /* Another delivery that is at the same file has the first name, though maybe further up. */
 static void name_hidden(struct delivery *delivery, struct arrival *arrival)
 {
     g_autofree char *digest = name_digest(delivery->plan->text[PLAN_JOB_NAME], arrival->path);
+    g_autofree char *prefix = delivery_hidden_prefix(delivery->plan);
     GString *path = g_string_new_len(arrival->path, (gssize)arrival->existing);
-    size_t length = g_string_append(g_string_append(path, "/" NAME_OWN_PREFIX), digest)->len;
     GHashTable *taken = delivery->hidden_names;
+    size_t length;
 
+    g_string_append_printf(path, "/%s%s", prefix, digest);
+    length = path->len;
     for (int twin = 2; taken && g_hash_table_contains(taken, strrchr(path->str, '/')); twin++)
         g_string_append_printf(g_string_truncate(path, length), "-%d", twin);
     arrival->hidden = g_string_free(path, FALSE);

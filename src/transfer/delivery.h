@@ -19,6 +19,8 @@ void delivery_free(struct delivery *delivery);
 void delivery_abandon(struct delivery *delivery);
 /* With others of the job, by way of a set of strings, in which it leaves nothing. */
 void delivery_share_names(struct delivery *delivery, GHashTable *hidden_names);
+/* How all of the job's hidden names begin. It ends with its second dash. Free it. */
+char *delivery_hidden_prefix(const struct plan *plan);
 /* Outputs are not to land in a folder that stands in for one that is not mounted. */
 int delivery_check_directory(const struct plan *plan, struct mishap *mishap);
 

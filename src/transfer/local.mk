@@ -8,6 +8,7 @@ noinst_LIBRARIES += %D%/libtransfer.a
 	%D%/files.c %D%/files.h \
 	%D%/kept.c %D%/kept.h \
 	%D%/ledger.c %D%/ledger.h \
+	%D%/leftovers.c %D%/leftovers.h \
 	%D%/manifest.c %D%/manifest.h \
 	%D%/mishap.c %D%/mishap.h \
 	%D%/names.c %D%/names.h \

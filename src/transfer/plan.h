@@ -103,5 +103,7 @@ bool plan_place(const struct plan *plan, int item, const char *inside, struct pl
 bool plan_admits(const struct plan *plan, int item, const char *inside, bool is_folder,
                  struct plan_place *place);
 void plan_place_clear(struct plan_place *place);
+/* Every `base` that a place may have, and perhaps a few more. The caller unrefs it. */
+GPtrArray *plan_bases(const struct plan *plan);
 
 #endif

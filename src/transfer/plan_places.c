@@ -182,3 +182,31 @@ void plan_place_clear(struct plan_place *place)
     g_clear_pointer(&place->base, g_free);
     g_clear_pointer(&place->rest, g_free);
 }
+
+GPtrArray *plan_bases(const struct plan *plan)
+{
+    GPtrArray *bases = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *root = root_of(plan, false);
+    GHashTableIter each;
+    void *name;
+    void *target;
+
+    g_ptr_array_add(bases, g_strdup(plan->text[PLAN_DIRECTORY]));
+    g_ptr_array_add(bases, g_strdup(root));
+    for (int stream = 0; stream < PLAN_STREAM_COUNT; stream++) {
+        struct plan_place place = { 0 };
+
+        if (place_stream(plan, stream, &place))
+            g_ptr_array_add(bases, g_steal_pointer(&place.base));
+        plan_place_clear(&place);
+    }
+    for (char **listed = plan->outputs; *listed; listed++) {
+        g_autofree char *arrival = plan_arrival(plan, *listed);
+
+        g_ptr_array_add(bases, below(root, arrival));
+    }
+    g_hash_table_iter_init(&each, plan->remaps);
+    while (g_hash_table_iter_next(&each, &name, &target))
+        g_ptr_array_add(bases, remap_target(plan, name, target));
+    return bases;
+}

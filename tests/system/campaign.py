@@ -21,7 +21,8 @@ PLAY = "0-1 send 2 5000\n2 recv 0-1\n0-2 barrier\n0-2 sh echo rank $OMPI_COMM_WO
 KINDS = {"supervisor": 1, "launcher": 2, "matchmaker": 2, "schedd": 3, "startd": 3, "relay": 2,
          "carrier": 1, "schedd's agent": 2, "startd's agent": 2, "steward": 2,
          "global manager": 1, "site manager": 1, "machine manager": 1}
-# While one of a host's three lives, it can end the children of jobs. The last is never killed.
+# While one of these three lives, it can end the children of jobs. The last is never killed, since
+# the kernel does that only for jobs that are a second old.
 GUARDIANS = {"supervisor", "launcher", "startd"}
 
 
@@ -64,7 +65,6 @@ class Users:
         self.head, self.court, self.witness, self.actor = head, court, witness, actor
         self.dice = random.Random(f"users {seed}")
         self.batches = []
-        self.run_in_place = set()  # the names of those with jobs that may
         self.deeds = Counter()
         self.trades = [self.short_sweep, self.long_sweep, self.workflow, self.plain_mpi,
                        self.managed_mpi]
@@ -73,8 +73,6 @@ class Users:
 
     def _describe(self, batch, name, work_ms, status, more=""):
         sandbox = self.dice.choice(["YES", "IF_NEEDED"])
-        if sandbox != "YES":
-            self.run_in_place.add(batch)
         return (f"executable = {self.witness}\ninitialdir = {self.head.work / batch}\nlog = log\n"
                 f"arguments = {self.court.folder} {name} {work_ms} {status}\n"
                 f'+Witness = "{name}"\noutput = {name}.out\nshould_transfer_files = {sandbox}\n'

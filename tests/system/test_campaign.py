@@ -78,9 +78,7 @@ def test_the_promises_hold_through_a_campaign_of_kills_and_stops(hosts, witness,
     assert Trial(evidence).faults() == []
     wait_until(lambda: not any(map(leftovers, families)) and not court.living(),
                "the jobs' processes and folders to be gone")
-    # What a killed agent had half delivered is cleared up only by the job's next delivery.
-    assert [path for batch in users.batches for path in hidden_files(head.work / batch.name)
-            if not batch.is_removed and batch.name not in users.run_in_place] == []
+    wait_until(lambda: not hidden_files(head.work), "half-delivered outputs to be deleted")
     assert BLOWS < 1000 or set(storm.blows) == set(KINDS)
 
 

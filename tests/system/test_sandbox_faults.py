@@ -1,12 +1,14 @@
 """Sandboxes when a process dies or a disk is full."""
 
 import os
+import select
 import signal
 from pathlib import Path
 
 import pytest
 
 from harness import RUNNING, wait_until
+from processes import Family, stopped
 from sandboxes import VICTIMS, agents, held, hidden_files, kill, run_job, submit, tree
 
 MIB = 1 << 20
@@ -60,6 +62,39 @@ def test_a_job_is_not_finished_until_its_outputs_are_in_place(pool):
     os.kill(agent, signal.SIGCONT)
     pool.wait(cluster)
     assert pool.read("made")
+
+
+@pytest.mark.parametrize("ending", ["removed", "makes other outputs"])
+def test_a_delivery_that_is_killed_leaves_nothing_once_its_job_is_gone(pool, tmp_path, ending):
+    """Its last output goes to a terminal that nobody reads, where the delivery stalls."""
+    screen, terminal = os.openpty()
+    pool.start(NUM_CPUS=1)
+    strangers = [pool.write(f".xpool-{name}", "") for name in ("1.1.0-a", "mine")]
+    for folder in pool.work / "there", tmp_path / "afar":
+        folder.mkdir()
+    cluster = submit(
+        pool, '[ -e "$HOME_DIR/gate" ] && exit 1\nmkdir d; touch a b c d/e; seq 100000 > last',
+        "transfer_output_files = a, b, c, d, last\noutput_directory = there/new\n"
+        f'transfer_output_remaps = "b = {tmp_path}/afar/new/b; c = c; '
+        f'last = {os.ttyname(terminal)}"')
+
+    def leftovers():
+        return set(hidden_files(pool.work) + hidden_files(tmp_path / "afar")) - set(strangers)
+    wait_until(lambda: select.select([screen], [], [], 0)[0], "the last output to be under way")
+    family = Family(pool)
+    with stopped(family["startd's agent"]):
+        family["schedd's agent"].kill()
+        assert {path.parent.name for path in leftovers()} == {pool.work.name, "there", "afar"}
+        if ending == "removed":
+            pool.run("xrm", cluster)
+            family["startd's agent"].kill()
+        else:
+            pool.open_gate()
+            family["launcher"].kill()
+    wait_until(lambda: not pool.queue() and not leftovers(), "the job and its files to be gone")
+    assert all(path.exists() for path in strangers)
+    os.close(screen)
+    os.close(terminal)
 
 
 def test_outputs_do_not_land_where_the_jobs_directory_used_to_be(pool):

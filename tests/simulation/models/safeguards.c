@@ -6,6 +6,7 @@
 #include "base/waker.h"
 #include "simulation/os/process.h"
 #include "simulation/os/stand_in.h"
+#include "transfer/leftovers.h"
 #include "wire/workers.h"
 
 STAND_IN(waker_set);
@@ -41,6 +42,11 @@ void stand_in_process_kill_session(pid_t session)
     }
     for (guint i = 0; i < members->len; i++)
         process_signal(members->pdata[i], SIGKILL);
+}
+
+STAND_IN(leftovers_clear);
+void stand_in_leftovers_clear(const GPtrArray *notes UNUSED)
+{
 }
 
 STAND_IN(nursery_new);

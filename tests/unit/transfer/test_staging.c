@@ -54,7 +54,7 @@ static void test_what_a_killed_try_left_goes_though_the_folder_has_been_made_sin
                               "TransferOutputRemaps = \"one = d/one\"");
     g_autofree char *path = g_build_filename(rig->root, "home/d/one", NULL);
     g_autofree char *digest = name_digest("1.0#7/0", path);
-    g_autofree char *left = g_strconcat("home/" NAME_OWN_PREFIX, digest, NULL);
+    g_autofree char *left = g_strconcat("home/" NAME_OWN_PREFIX "1.0.7-", digest, NULL);
 
     scratch_write(rig->root, left, "the fi");
     scratch_write(rig->root, "home/d/", "");
