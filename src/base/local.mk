@@ -15,5 +15,6 @@ noinst_LIBRARIES += %D%/libbase.a
 	%D%/process.c %D%/process.h \
 	%D%/process_tree.c %D%/process_tree.h \
 	%D%/rank_wire.h \
+	%D%/tethers.c %D%/tethers.h \
 	%D%/text.c %D%/text.h \
 	%D%/waker.c %D%/waker.h

@@ -6,7 +6,9 @@
 #include <errno.h>
 #include <event2/listener.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -46,6 +48,7 @@ struct launcher {
     struct knell for_startd;
     int client_count;
     bool stopping;
+    char busy_path[PATH_MAX]; /* of a file that only a launcher that died leaves */
 };
 
 static bool is_winding_down(const struct launcher *launcher)
@@ -338,6 +341,19 @@ static void on_supervisor_gone(struct peer *peer, void *context)
     sweep(launcher);
 }
 
+/* A workflow's script may have outlived it too, though that leaves no scratch folder. */
+static void clear_up_after_last(struct launcher *launcher, const char *pool_dir)
+{
+    int fd;
+
+    snprintf(launcher->busy_path, sizeof launcher->busy_path, "%s/launcher.busy", pool_dir);
+    if ((fd = open(launcher->busy_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
+        process_kill_pools(pool_dir);
+    else
+        close(fd);
+    scratch_delete_all(pool_dir);
+}
+
 /* In a system pool, the one argument is the daemons' uid. */
 static int set_up(struct launcher *launcher, const char *argument, struct xp_error *err)
 {
@@ -352,7 +368,7 @@ static int set_up(struct launcher *launcher, const char *argument, struct xp_err
                                         argument ? strtoul(argument, NULL, 10) : geteuid() };
     launcher->agents.powers = &launcher->powers;
     launcher->cgroups = cgroups_new("", pool_dir);
-    scratch_delete_all(pool_dir);
+    clear_up_after_last(launcher, pool_dir);
     process_mark_pool(pool_dir);
     waker_ring_at_death(&launcher->for_supervisor, getppid());
     if (!(launcher->base = event_base_new()))
@@ -400,5 +416,6 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     spares_clear(launcher.spares);
     cgroups_free(launcher.cgroups);
+    unlink(launcher.busy_path);
     return EXIT_SUCCESS;
 }

@@ -16,6 +16,7 @@
 #include "base/descriptors.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/tethers.h"
 #include "base/waker.h"
 #include "launcher/disk.h"
 #include "launcher/family.h"
@@ -27,6 +28,7 @@ enum {
     LONGEST_STOP_MS = 1000, /* well within the margin that a schedd adds to a lease */
     /* One that outlasts SIGKILL hangs in the kernel, as in a folder that does not answer. */
     LONGEST_DYING_MS = 5000,
+    UNTETHERED_US = 100 * 1000, /* so that short jobs pay nothing for it */
 };
 
 enum phase { POSTPONED, PREPARED, ALIVE, SETTLING, CLEANING, REPORTED, PHASE_COUNT };
@@ -52,6 +54,7 @@ struct run {
     struct outcome outcome;
 
     struct family family;
+    struct tether *tether; /* or NULL */
     bool awaits_disk_count;
     int suspended;              /* how many of its processes are */
     int64_t suspension_wall_ms; /* when that last changed, or 0 */
@@ -63,6 +66,7 @@ struct run {
     int64_t grace_ms;
     int64_t grace_ends_ms; /* 0 until it is asked to end */
     int64_t killed_ms;     /* 0 until its time is up */
+    bool is_out_of_reach;
 };
 
 struct runs {
@@ -80,6 +84,7 @@ struct runs {
     int64_t alarm_ms;
     struct waker waker;
     struct event *vigil;
+    struct tethers tethers;
     /* One folder is measured at a time, which spares the disk. */
     struct disk_count disk_count;
     int64_t counted_token;
@@ -217,8 +222,21 @@ static void keep_vigil(struct runs *runs)
     evtimer_add(runs->vigil, &pause);
 }
 
+/* Only a job's first process dies with the launcher, and no daemon may be left to kill the rest. */
+static void tether_long_runs(struct runs *runs)
+{
+    int64_t latest_us = xp_boot_us() - UNTETHERED_US;
+
+    for (struct run *run = TAILQ_FIRST(&runs->in_phase[ALIVE]); run; run = TAILQ_NEXT(run, link)) {
+        if (!run->tether && run->spawned_us <= latest_us &&
+            !(run->tether = tether_tie(&runs->tethers, run->pid)))
+            return;
+    }
+}
+
 static void on_vigil(evutil_socket_t fd XP_UNUSED, short what XP_UNUSED, void *runs)
 {
+    tether_long_runs(runs);
     keep_vigil(runs);
 }
 
@@ -263,9 +281,14 @@ static void interrupt(struct run *run, int number, enum obstacle cause)
 
 static void end_process(struct run *run, int status, const struct rusage *usage);
 
-/* It will run no more of its program, so its slot and its job need not wait. It is now a stray. */
+/* If SIGKILL has reached it, it will run no more of its program, so its slot and its job need not
+ * wait, and it is now a stray. One that has become another user, as by sudo, may be running on. */
 static void write_off(struct run *run)
 {
+    if ((run->is_out_of_reach = kill(run->pid, SIGKILL) < 0)) {
+        xp_log("may not kill process %d; waiting for it to end", (int)run->pid);
+        return;
+    }
     xp_log("process %d does not die; going on without it", (int)run->pid);
     family_signal(&run->family, SIGKILL);
     run->outcome.kind = OUTCOME_INTERRUPTED;
@@ -290,7 +313,7 @@ static void on_alarm(evutil_socket_t fd, short what XP_UNUSED, void *context)
 
         next = TAILQ_NEXT(run, link);
         if (run->killed_ms && deadline_ms(run) <= now_ms) {
-            if (!has_exited(run))
+            if (!has_exited(run) && !run->is_out_of_reach)
                 write_off(run);
             continue;
         }
@@ -625,6 +648,7 @@ static void end_process(struct run *run, int status, const struct rusage *usage)
 {
     conclude(run, status, usage);
     cgroup_kill(run->family.cgroup);
+    tether_give_back(run->tether);
     enter_phase(run, SETTLING);
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/tethers.h"
 #include "mpiexec/uplink.h"
 
 struct machine;
@@ -16,7 +17,9 @@ struct rank {
     bool is_muted;                 /* what it prints from now on is dropped */
     _Atomic enum rank_stage stage; /* libpmix's thread sets it */
     struct outlet *outlets[2];
-    struct inlet *inlet; /* NULL if its stdin is empty, or has ended */
+    struct inlet *inlet;   /* NULL if its stdin is empty, or has ended */
+    struct tether *tether; /* or NULL */
+    GList untethered;      /* its link in that queue, with no data while it is not there */
 };
 
 /* A way of hosting ranks. */
@@ -50,6 +53,8 @@ struct machine {
     struct rank *ranks;  /* of a native one: this host's, in order */
     int rank_count;
     int live_ranks;
+    GQueue untethered; /* live ranks that have just started */
+    struct tethers tethers;
     struct outlets *outlets;
     struct strays *strays;
     bool is_watched; /* their output goes to somebody's terminal */
@@ -62,6 +67,7 @@ struct machine {
     bool is_dismissed;
     struct task *kill;
     struct task *wake;
+    struct task *tie;
     int exit_code; /* -1 until it is to exit */
 };
 

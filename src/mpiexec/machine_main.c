@@ -19,6 +19,7 @@
 #include "mpiexec/inlet.h"
 #include "mpiexec/managed/house.h"
 #include "mpiexec/outlets.h"
+#include "mpiexec/rank.h"
 #include "mpiexec/ranks.h"
 #include "mpiexec/strays.h"
 #include "transfer/files.h"
@@ -289,6 +290,7 @@ int main(int argc, char **argv)
     loop = machine.manager.loop;
     machine.outlets = outlets_new(&machine);
     machine.kill = task_new(loop, kill_ranks, &machine);
+    machine.tie = task_new(loop, rank_tether_all, &machine);
     machine.wake = task_new(loop, advance, &machine);
     if (machine.uplink.contact.level == LEVEL_SITE)
         start_site_manager(&machine);

@@ -5,9 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "mpiexec/child.h"
 #include "mpiexec/inlet.h"
 #include "mpiexec/outlets.h"
+
+enum { UNTETHERED_MS = 200 }; /* so that few short ranks pay for it */
 
 struct node_host rank_host(const struct machine *machine)
 {
@@ -46,6 +49,32 @@ static int fail_to_run(const struct machine *machine, const struct node_command 
     return fail(machine, OBSTACLE_PROGRAM, &err);
 }
 
+static void tether_soon(struct rank *rank)
+{
+    rank->untethered.data = rank;
+    g_queue_push_tail_link(&rank->machine->untethered, &rank->untethered);
+    task_by(rank->machine->tie, xp_boot_ms() + UNTETHERED_MS);
+}
+
+void rank_tether_all(void *context)
+{
+    struct machine *machine = context;
+
+    for (GList *link; (link = g_queue_pop_head_link(&machine->untethered));) {
+        struct rank *rank = g_steal_pointer(&link->data);
+
+        rank->tether = tether_tie(&machine->tethers, rank->pid);
+    }
+}
+
+void rank_note_end(struct rank *rank)
+{
+    rank->is_alive = false;
+    if (g_steal_pointer(&rank->untethered.data))
+        g_queue_unlink(&rank->machine->untethered, &rank->untethered);
+    tether_give_back(g_steal_pointer(&rank->tether));
+}
+
 int rank_start(struct rank *rank, const struct node_command *command, char *const *environment,
                int extra_fd)
 {
@@ -63,6 +92,8 @@ int rank_start(struct rank *rank, const struct node_command *command, char *cons
         close(order.fds[fd]);
     rank->is_alive = rc == 0;
     rank->machine->live_ranks += rank->is_alive;
+    if (rank->is_alive)
+        tether_soon(rank);
     return rc;
 }
 

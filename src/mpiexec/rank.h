@@ -11,6 +11,10 @@ struct node_host rank_host(const struct machine *machine);
  * global manager why. */
 int rank_start(struct rank *rank, const struct node_command *command, char *const *environment,
                int extra_fd);
+/* Has the kernel kill the ranks that have started if this process dies. It is the task `tie`. */
+void rank_tether_all(void *context);
+/* Once it is reaped. */
+void rank_note_end(struct rank *rank);
 /* Also its process group. Does nothing unless it is alive. */
 void rank_signal(const struct rank *rank, int number);
 

@@ -146,7 +146,7 @@ static bool reap(struct machine *machine, pid_t pid)
     if (rank == machine->ranks + machine->rank_count)
         return false;
     waitpid(pid, &status, 0);
-    rank->is_alive = false;
+    rank_note_end(rank);
     machine->live_ranks--;
     outlets_drain(rank);
     /* Only these two ends can make a job succeed. */

@@ -62,6 +62,13 @@ class Process:
                         found.append(Process(int(pid)))
         return [child for child in found if int(child._stat()[1]) == self.pid and self.is_alive()]
 
+    def tethered(self):
+        """How many process groups it has tied. A thread for that has no stdin, but the
+        first of their sockets."""
+        return sum(len(list(table.iterdir())) // 2
+                   for table in Path(f"/proc/{self.pid}/task").glob("*/fd")
+                   if (table / "0").is_socket())
+
     def signal(self, number):
         """Return whether it was still there."""
         with contextlib.suppress(ProcessLookupError):
@@ -105,6 +112,14 @@ class Family:
                 line += [(child, kind) for child in process.children()]
         self.known = [process for _, process in found.values()]
         return [found[pid] for pid in sorted(found)]
+
+    def kill_all(self):
+        """They are stopped first, so that none can act on the death of another."""
+        doomed = sorted(self.daemons(), key=lambda pair: pair[0] == "launcher")  # it wakes others
+        for number in signal.SIGSTOP, signal.SIGKILL:
+            for _, process in doomed:
+                process.signal(number)
+        wait_until(lambda: not any(process.is_alive() for _, process in doomed), "all to die")
 
     def __getitem__(self, kind):
         return wait_until(lambda: dict(self.daemons()).get(kind), f"a {kind}")

@@ -54,6 +54,19 @@ def test_400_jobs_run_at_once_on_512_descriptors(pool, make_pool, witness, place
     assert not any("ERROR" in text for each in pools for text in each.logs().values())
 
 
+def test_400_jobs_die_with_their_daemons_on_512_descriptors(pool, witness):
+    pool.prefix = CRAMPED
+    family = Family(pool.start(NUM_CPUS=SLOTS, MEMORY=SLOTS * 200, USE_CGROUPS="false"))
+    court = Court(pool, {})
+    pool.submit(f"executable = {witness}\narguments = {court.folder} $(Process) {FOR_EVER_MS} -1\n"
+                f"request_memory = 128\nrequest_disk = 1M\nqueue {SLOTS}\n")
+    wait_until(lambda: len(court.said("start")) == SLOTS, "all to start")
+    launcher = family["launcher"]
+    wait_until(lambda: launcher.tethered() == SLOTS, "all to be tethered")
+    family.kill_all()
+    wait_until(lambda: not court.living(), "the jobs' children to die")
+
+
 def test_a_workflows_scripts_wait_for_descriptors(pool):
     pool.prefix = ["prlimit", "--nofile=64"]
     pool.start(DAGMAN_MAX_PRE_SCRIPTS=0)

@@ -1,11 +1,14 @@
 """Two attempts of a job never overlap, whichever of a host's processes are stopped or dead."""
 
 import contextlib
+import os
+import shutil
 import signal
 
 import pytest
 
 from harness import RUNNING, wait_until
+from lab import STAFF_GID, USERS
 from parallel import needs
 from processes import Family, stopped
 from testimony import Court
@@ -93,13 +96,34 @@ def test_the_children_of_a_dead_launchers_job_are_killed(court, node, add_host, 
         see_second_start(court)
 
 
-def test_a_new_launcher_kills_what_outlived_all_the_daemons(court, node, submit_witness):
-    start_job(court, submit_witness)
-    doomed = [node[kind] for kind in ("relay", "startd", "supervisor", "launcher")]
-    doomed[2].stop()
-    for process in doomed:
-        process.signal(signal.SIGKILL)
+@pytest.mark.parametrize("commands, more_words", [
+    ("", ""), ("universe = parallel\nmachine_count = 1\nmax_retries = 9", "/bin/true")])
+def test_the_kernel_ends_a_job_whose_daemons_all_die(head, court, node, add_host, submit_witness,
+                                                     commands, more_words):
+    start_job(court, submit_witness, f"+JobLeaseDuration = 2\n{commands}", more_words)
+    add_host("other")
+    parent = node["machine manager" if more_words else "launcher"]
+    wait_until(parent.tethered, "it to be tethered")
+    node.kill_all()
+    see_second_start(court)
+
+
+def test_a_new_launcher_kills_what_outlived_all_the_daemons(head, court, node, witness):
+    """In a session of its own, it is out of the kernel's reach."""
+    head.submit(f"shell = setsid -w {witness} {court.folder} job {FOR_EVER_MS} -1; true\nqueue\n")
+    wait_until(lambda: court.said("start"), "the first attempt")
+    node.kill_all()
     node.pool.start()
+    see_second_start(court)
+
+
+def test_a_new_launcher_kills_a_script_that_outlived_all_the_daemons(pool, witness):
+    court = Court(pool, {})
+    write(pool, "a", f"SCRIPT PRE a {witness} {court.folder} pre {FOR_EVER_MS} -1")
+    submit(pool)
+    wait_until(lambda: court.said("start"), "the script")
+    Family(pool).kill_all()
+    pool.start()
     see_second_start(court)
 
 
@@ -123,3 +147,29 @@ def test_a_script_leaves_no_child_when_its_steward_is_killed(pool, witness):
     wait_until(lambda: court.said("start"), "the script")
     Family(pool)["steward"].kill()
     see_second_start(court)
+
+
+def test_a_job_that_may_not_be_killed_keeps_its_slot(lab):
+    """As after sudo, in a personal pool."""
+    host = lab.host("desk")
+    eve = host.user("eve")
+    eve.dir = host.dir = eve.work / "pool"
+    eve.env["XPOOL_DIR"] = host.env["XPOOL_DIR"] = str(eve.dir)
+    eve.start(NUM_CPUS=1, KILLING_TIMEOUT=1, USE_CGROUPS="false")
+    as_bob = shutil.copy(shutil.which("setpriv"), host.root)
+    if os.statvfs(as_bob).f_flag & os.ST_NOSUID:
+        pytest.skip("this machine's temporary folder takes no set-user-ID programs")
+    os.chown(as_bob, USERS["bob"], STAFF_GID)
+    os.chmod(as_bob, 0o4550)
+    os.mkfifo(eve.work / "fifo")
+    with open(eve.work / "fifo", "r+b", buffering=0) as fifo:
+        cluster = eve.submit(f"executable = {as_bob}\narguments = --reuid bob cat\ninput = fifo\n"
+                             "output = out\ntransfer_executable = false\nqueue\n")
+        fifo.write(b"ready\n")
+        eve.wait_for_status(cluster, RUNNING)
+        wait_until(lambda: eve.read("out") == "ready\n", "it to be bob's")
+        eve.run("xrm", cluster)
+        wait_until(lambda: "may not kill" in eve.logs()["launcher.log"] or not eve.queue())
+        assert eve.queue(cluster)
+    wait_until(lambda: not eve.queue(), "it to end by itself")
+    eve.stop()

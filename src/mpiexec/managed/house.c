@@ -126,7 +126,7 @@ static bool reap(struct machine *machine, pid_t pid)
         return false;
     resident = found;
     wait4(pid, &status, 0, &usage);
-    resident->rank.is_alive = false;
+    rank_note_end(&resident->rank);
     resident_catch_up(resident);
     resident_hang_up(resident);
     resident->has_finished =

@@ -3,6 +3,7 @@
 #include "agent/nursery.h"
 #include "base/descriptors.h"
 #include "base/process.h"
+#include "base/tethers.h"
 #include "base/waker.h"
 #include "simulation/os/process.h"
 #include "simulation/os/stand_in.h"
@@ -29,6 +30,12 @@ void stand_in_process_mark_pool(const char *pool_dir UNUSED)
 STAND_IN(process_kill_pools);
 void stand_in_process_kill_pools(const char *pool_dir UNUSED)
 {
+}
+
+STAND_IN(tether_tie);
+struct tether *stand_in_tether_tie(struct tethers *tethers UNUSED, pid_t group UNUSED)
+{
+    return NULL;
 }
 
 STAND_IN(process_kill_session);
