@@ -274,7 +274,7 @@ static void take_fields(struct ad_output *output, struct cli *cli)
         struct field field = { .expr = classad_expr_parse(text, CLASSAD_OLD, &err) };
 
         if (!field.expr)
-            cli_usage_error("-af '%s': %s", text, err.text);
+            cli_usage_error("-af '%.200s': %s", text, err.text);
         field.text = g_strdup(text);
         g_array_append_val(output->fields, field);
     }

@@ -25,7 +25,7 @@ void selection_option_constraint(char **constraint, const char *typed)
     GString *both;
 
     if (!expr)
-        cli_usage_error("-constraint '%s': %s", typed, err.text);
+        cli_usage_error("-constraint '%.200s': %s", typed, err.text);
     both = g_string_new(*constraint);
     g_string_append(both, *constraint ? " && (" : "(");
     classad_expr_print(both, expr, CLASSAD_NEW);

@@ -56,7 +56,7 @@ struct value_format *value_format_new(const char *format, const char *expression
         return NULL;
     }
     if (!(expr = classad_expr_parse(expression, CLASSAD_OLD, err))) {
-        xp_wrap(err, "'%s'", expression);
+        xp_wrap(err, "'%.200s'", expression);
         return NULL;
     }
     made = g_new0(struct value_format, 1);

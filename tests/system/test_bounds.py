@@ -156,6 +156,16 @@ def test_an_include_that_never_ends_is_refused(pool):
     assert "the included files are over the limit of 256 MiB in all" in stderr
 
 
+@pytest.mark.parametrize("command", [["xqueue", "-constraint"], ["xstatus", "-constraint"],
+                                     ["xrm", "-constraint"], ["xqueue", "-af"],
+                                     ["xqedit", "1", "A"]])
+def test_the_refusal_of_a_long_expression_still_names_the_limit(pool, command):
+    refusal = pool.run(*command, nested("(", "1", ")", 5000), status=None)
+
+    assert refusal.returncode != 0
+    assert "nested" in refusal.stderr
+
+
 def test_vars_that_multiply_fail_their_node(pool):
     name = "a" * 1000
     pool.write("n.sub", NODE["n.sub"])
