@@ -18,6 +18,7 @@ enum {
     SAMPLES_TO_TRUST = 3,
     AHEAD_US = 50 * 1000, /* of work on a claim */
     MOST_IN_HAND = 64,
+    AHEAD_BYTES = 1 << 20, /* of ads, which both sides keep parsed, at many times that size */
     MOST_PASSED_OVER = 32,
     PASS_OVER_MS = 2000,
     LINGER_MS = 100, /* for the job of a node that has just become ready */
@@ -37,6 +38,7 @@ struct claim {
     int64_t class_id;        /* of its last job, or of its grant */
     int cluster;             /* the last whose ad was sent on it; 0 while it is unused */
     int in_hand;
+    size_t last_bytes; /* of the order that it was sent last */
     int64_t offered_ms;
     int64_t emptied_ms;
     GList link;
@@ -254,7 +256,8 @@ static struct job_class *next_class(struct claim *claim)
     }
     class = best_class_in_time(claim, dispatch->schedd);
     if (class && claim->in_hand > 0 &&
-        (class->id != claim->class_id || claim->in_hand >= most_in_hand(class)))
+        (class->id != claim->class_id || claim->in_hand >= most_in_hand(class) ||
+         claim->in_hand * claim->last_bytes > AHEAD_BYTES))
         return NULL;
     return class;
 }
@@ -266,6 +269,7 @@ static void send_job(struct claim *claim, struct job_class *class)
 
     frame_put_ad(out, claim->cluster == job->cluster->id ? NULL : classad_parent(job->ad));
     frame_put_ad(out, job->ad);
+    claim->last_bytes = out->size - out->last_frame;
     if (claim->cluster == 0 && claim->machine) {
         claim->owner = class->owner;
         claim->payer = g_strdup(class->payer);

@@ -51,6 +51,26 @@ static void test_short_jobs_go_ahead_once_measured_and_for_a_bounded_time(void)
     rig_close(&rig);
 }
 
+static void test_few_jobs_go_ahead_if_their_ads_are_large(void)
+{
+    g_autofree char *filling = g_strnfill(400000, 'x');
+    g_autofree char *own = g_strdup_printf("[Data = \"%s\"]", filling);
+    const char *jobs[11] = { NULL };
+    struct rig rig;
+    int64_t class;
+
+    for (int i = 0; i < 10; i++)
+        jobs[i] = own;
+    rig_open(&rig);
+    class = rig_submit_jobs(&rig, "", jobs);
+    rig_connect_startd(&rig);
+    rig_offer(&rig, 1, class);
+    for (int sample = 0; sample < 3; sample++)
+        rig_finish(&rig, rig_run(&rig, 0), SHORT_US);
+    CU_ASSERT_EQUAL(heard(&rig, MSG_RUN), 3);
+    rig_close(&rig);
+}
+
 /* Whether, after its first job, the claim goes to a later cluster (2), stays (1) or ends (0). */
 static int next_cluster_when_offered(const char *attributes)
 {
@@ -205,6 +225,7 @@ UNIT_SUITE(dispatch)
 {
     CU_ADD_TEST(suite, test_a_claim_is_reused_and_given_back_after_the_last_job);
     CU_ADD_TEST(suite, test_short_jobs_go_ahead_once_measured_and_for_a_bounded_time);
+    CU_ADD_TEST(suite, test_few_jobs_go_ahead_if_their_ads_are_large);
     CU_ADD_TEST(suite, test_a_claim_takes_the_best_job_that_suits_it);
     CU_ADD_TEST(suite, test_a_claim_goes_back_for_a_better_job_that_needs_another_share);
     CU_ADD_TEST(suite, test_a_better_job_is_passed_over_only_briefly);
