@@ -27,17 +27,31 @@ static void drop_uncommitted(struct db *db)
 }
 
 ORIGINAL(db_open);
+
+/* One that has failed, as a database does that another process has open. */
+static struct db *locked_out(const char *name, db_fail_fn *fail)
+{
+    struct db *db = original_db_open(NULL, name, fail);
+
+    db_script(db, "SELECT the_database_is_locked");
+    return db;
+}
+
 STAND_IN(db_open);
 struct db *stand_in_db_open(const char *folder, const char *name, db_fail_fn *fail)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     struct file *file = file_at(path);
 
+    if (file && file->opener != self && !file->opener->has_ended)
+        return locked_out(name, fail);
     if (file) {
+        file->opener = self;
         drop_uncommitted(file->db);
         return file->db;
     }
     file = file_store(path, "");
+    file->opener = self;
     file->db = original_db_open(NULL, name, fail);
     if (self->program == &schedd_program)
         queue_watch_begin(self->host, handle_of(file->db));
@@ -47,7 +61,8 @@ struct db *stand_in_db_open(const char *folder, const char *name, db_fail_fn *fa
 STAND_IN(db_close);
 void stand_in_db_close(struct db *db)
 {
-    drop_uncommitted(db);
+    if (!db_failure(db))
+        drop_uncommitted(db);
 }
 
 /* What is held never runs out, so no write fails. */
@@ -57,7 +72,7 @@ struct disk_room stand_in_db_hold_room(struct db *db UNUSED, int64_t bytes)
     bool is_full = world_now_us < self->host->disk_full_until_us;
 
     return (struct disk_room){ bytes, is_full ? bytes - 1 : bytes,
-                          .disk_free = is_full ? 0 : INT32_MAX };
+                               .disk_free = is_full ? 0 : INT32_MAX };
 }
 
 ORIGINAL(db_commit);

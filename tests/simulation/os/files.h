@@ -4,7 +4,7 @@
 #ifndef XP_SIMULATION_OS_FILES_H
 #define XP_SIMULATION_OS_FILES_H
 
-#include "simulation/os/host.h"
+#include "simulation/os/process.h"
 
 #include <glib.h>
 
@@ -14,6 +14,7 @@ struct file {
     const struct host *writer;
     const void *lock_holder;
     struct db *db;                      /* if it is a database, which has no text */
+    const struct process *opener;       /* the last, who locks it for as long as it lives */
     void (*on_sync)(struct file *file); /* may be NULL */
     void *context;
 };
