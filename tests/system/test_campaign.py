@@ -58,6 +58,7 @@ def test_the_promises_hold_through_a_campaign_of_kills_and_stops(hosts, witness,
     court = Court(head, SLOTS)
     users, storm = Users(head, court, witness, actor, seed), Storm(families, seed)
     users.step()
+    assert users.deeds["submits"] == len(users.trades)  # later, a refusal may be the storm's work
 
     with repeating(*(partial(revive, family) for family in families)):
         with repeating(users.step):

@@ -148,6 +148,7 @@ def test_a_daemon_without_descriptors_waits(head, add_host, witness, host, kind)
     with contextlib.ExitStack() as famine:
         users.submit(users.short_sweep)
         users.submit(users.workflow)
+        assert all(batch.cluster for batch in users.batches)
         famine.enter_context(starved(process))
         famine.enter_context(knocking(hosts[host], kind.removesuffix("'s agent")))
         wait_until(lambda: rests(process), "it to rest")
