@@ -52,7 +52,8 @@ static void read_fresh(struct reading *reading)
 {
     struct source *source = reading->source;
 
-    if (source->fd < 0)
+    errno = EBADF; /* if the input is a console that has not come */
+    if (source->fd < 0 && source->path)
         source->fd = open(source->path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     reading->size = -1;
     while (source->fd >= 0 && (reading->size = read(source->fd, reading->piece, PIECE_SIZE)) < 0 &&
