@@ -16,6 +16,9 @@ static bool can_write(enum classad_syntax syntax, const char *exact, const char 
 {
     if (syntax == CLASSAD_JSON)
         return !strstr(text, "\xef\xbf\xbd");
+    /* A string that ends in a backslash, printed as a call that gives it. */
+    if (syntax == CLASSAD_OLD && strstr(text, "\\ \",0,-1)"))
+        return false;
     for (const char *at = exact; syntax == CLASSAD_OLD && (at = strchr(at, '\\')); at += 2) {
         if (!strchr("\\\"'", at[1]) || (g_str_has_prefix(at, "\\\\\"") && at[3]))
             return false;
