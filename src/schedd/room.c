@@ -16,6 +16,7 @@ void room_look(struct schedd *schedd)
 {
     schedd->room = db_hold_room(schedd->db, schedd->settings.reserve_bytes);
     schedd->room_look_ms = schedd_now_ms(schedd) + LOOK_AGAIN_MS;
+    schedd->writes_since_look = 0;
     if (is_short(&schedd->room) && !schedd->refusal) {
         schedd->refusal = g_strdup_printf("the disk that holds %s is full, so no job is queued or "
                                           "started until there is room; running jobs go on",
@@ -29,7 +30,8 @@ void room_look(struct schedd *schedd)
 
 void room_watch(struct schedd *schedd)
 {
-    if (db_count_writes(schedd->db) >= MANY_WRITES || schedd_now_ms(schedd) >= schedd->room_look_ms)
+    schedd->writes_since_look += db_count_writes(schedd->db);
+    if (schedd->writes_since_look >= MANY_WRITES || schedd_now_ms(schedd) >= schedd->room_look_ms)
         room_look(schedd);
     if (schedd->refusal)
         schedd->world->wake(schedd->room_look_ms, schedd->context);

@@ -72,6 +72,7 @@ struct schedd {
     /* Kept by room.c */
     struct disk_room room;
     int64_t room_look_ms;
+    int64_t writes_since_look;
     char *refusal; /* why it takes no new work, or NULL */
     int wait_count;
 };
