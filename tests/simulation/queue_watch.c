@@ -20,8 +20,8 @@ struct watch {
 
 static struct watch watches[MOST_HOSTS];
 
-static void note_change(void *context, int operation UNUSED, const char *schema UNUSED,
-                        const char *name, sqlite3_int64 row)
+static void note_change(void *context, int operation, const char *schema UNUSED, const char *name,
+                        sqlite3_int64 row)
 {
     static const char *const names[TABLE_COUNT] = { "clusters", "history", "jobs" };
 
@@ -29,7 +29,8 @@ static void note_change(void *context, int operation UNUSED, const char *schema 
         GArray *rows = ((struct watch *)context)->rows[table];
         guint known = 0;
 
-        if (strcmp(name, names[table]) != 0)
+        /* A row of the history whose deletion is rolled back would pass for a second one. */
+        if (strcmp(name, names[table]) != 0 || (table == HISTORY && operation == SQLITE_DELETE))
             continue;
         while (known < rows->len && g_array_index(rows, sqlite3_int64, known) != row)
             known++;
