@@ -39,6 +39,6 @@ dist_doc_DATA += %D%/htcondor.md
 
 # The pool
 dist_doc_DATA += %D%/architecture.md %D%/jobs.md %D%/performance.md %D%/policy.md
-dist_doc_DATA += %D%/simulation.md
+dist_doc_DATA += %D%/fuzzing.md %D%/simulation.md
 dist_doc_DATA += %D%/admin.md %D%/performance.svg %D%/reliability.md %D%/scaling.md %D%/security.md
 EXTRA_DIST += README.md
