@@ -47,6 +47,7 @@ static void write_sub_dag(GString *text, struct work *work, int number)
     write_ordinary_node(inner, work, number + 1);
     g_string_append_printf(inner, "PARENT n%d CHILD n%d\n", number, number + 1);
     work->nodes[number + 1].parents = 1U << number;
+    work->nodes[number].is_in_sub_dag = work->nodes[number + 1].is_in_sub_dag = true;
     g_free(work_store_file(work, "-inner.dag", inner));
     g_string_append_printf(text, "SUBDAG EXTERNAL n%d " WORK_PREFIX "%d-inner.dag\nRETRY n%d 1\n",
                            number, work->number, number);

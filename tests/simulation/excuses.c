@@ -7,13 +7,19 @@
 
 /* For hosts to call again once a fault is over. */
 #define RECOVERY_US (8 * SECOND)
+/* What the schedd waits beyond a lease, apart from its allowance for drift. */
+#define LEASE_MARGIN_US (2 * SECOND)
 
 bool world_is_stormy;
 bool storm_is_gentle;
 static bool parallel_jobs_were_hit;
 static int64_t last_ends_us;
 static int64_t losses_until_us;
-static int64_t hosts_until_us[MOST_HOSTS];
+/* Each host's latest freezes, which add up as long as one lease can span them. */
+static struct freezes {
+    int64_t total_us;
+    int64_t matter_until_us;
+} freezes[MOST_HOSTS];
 
 void excuse_losses_until(int64_t until_us)
 {
@@ -55,12 +61,18 @@ bool parallel_jobs_are_excused(void)
 
 void excuse_host_until(const struct host *host, int64_t thaw_us)
 {
-    hosts_until_us[host - hosts] =
-        MAX(hosts_until_us[host - hosts], thaw_us + (POOL_LEASE_S + 1) * SECOND);
+    struct freezes *latest = &freezes[host - hosts];
+
+    if (world_now_us >= latest->matter_until_us)
+        latest->total_us = 0;
+    latest->total_us += thaw_us - world_now_us;
+    latest->matter_until_us = MAX(latest->matter_until_us, thaw_us + (POOL_LEASE_S + 1) * SECOND);
     excuse_losses_until(thaw_us);
 }
 
 bool host_is_excused(const struct host *host)
 {
-    return world_now_us < hosts_until_us[host - hosts];
+    const struct freezes *latest = &freezes[host - hosts];
+
+    return world_now_us < latest->matter_until_us && latest->total_us >= LEASE_MARGIN_US;
 }

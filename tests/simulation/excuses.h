@@ -23,7 +23,8 @@ int64_t last_fault_end_us(void);
 void excuse_parallel_jobs(void);
 bool parallel_jobs_are_excused(void);
 
-/* A host that was frozen may go on with runs that the pool has given up, for up to a lease. */
+/* A host that was frozen for longer than a lease's margin may go on with runs that the pool has
+ * given up, for up to a lease. */
 void excuse_host_until(const struct host *host, int64_t thaw_us);
 bool host_is_excused(const struct host *host);
 

@@ -31,10 +31,27 @@ struct job *ledger_job(struct host *host, job_id id)
     return *place;
 }
 
+bool job_has_exited_with(const struct job *job, int code)
+{
+    return job->attempt > 0 && job->exited_attempt == job->attempt && job->exit_code == code;
+}
+
+/* A managed job's further attempt runs only the ranks that are left. */
 bool job_has_succeeded(const struct job *job)
 {
-    int ranks = job->cluster->work->ranks;
+    const struct work *work = job->cluster->work;
     const struct job *first = job->cluster->jobs->pdata[0]; /* whose runs a gang's are */
 
-    return ranks ? first->succeeded_ranks == (1U << ranks) - 1 : job->exit_codes & 1;
+    if (!work->ranks)
+        return job_has_exited_with(job, 0);
+    return first->succeeded_ranks == (1U << work->ranks) - 1 &&
+           (work->kind == WORK_MANAGED || first->ranks_attempt == first->attempt);
+}
+
+bool job_is_kept_from_running(const struct job *job)
+{
+    enum job_status status = job_state_status(job->state);
+
+    return job->state == JOB_RECALLING ||
+           (status != JOB_STATUS_IDLE && status != JOB_STATUS_RUNNING);
 }

@@ -7,6 +7,9 @@
 #include "job/job_state.h"
 #include "simulation/work.h"
 
+/* Each edit also sets an attribute of this name, followed by the edit's own number. */
+#define EDIT_MARK "EditNumber"
+
 /* As they are stored. */
 enum result { RESULT_IS_SUCCESS, RESULT_IS_FAILURE, RESULT_IS_REMOVAL };
 
@@ -26,22 +29,29 @@ struct job {
     bool is_queued;
     enum job_state state; /* JOB_GONE unless it is queued */
     int attempt;
+    unsigned edits; /* a bit for the number of each EDIT_MARK in its ad */
     bool is_recorded;
+    int64_t recorded_us;
     enum result result;
 
     /* Its processes. A run that xpool has sent no signal ends by itself. */
     int runs;
-    int ends;                 /* that were not xpool's doing */
-    bool was_killed;          /* by something else */
-    unsigned exit_codes;      /* a bit for each with which one has ended by itself */
-    int64_t success_began_us; /* the last that did so with 0 */
+    int ends;                 /* of attempts that still counted, which were not xpool's doing */
+    int killed_attempt;       /* the latest that something else has killed */
+    int exited_attempt;       /* the latest that has ended by itself */
+    int exit_code;            /* of that one */
+    int64_t success_began_us; /* the last run that ended by itself with 0; 0 if none has */
+    int reported_attempt;     /* the latest of whose end its schedd was told */
     int ranks_attempt;        /* the latest of which a rank has begun */
     unsigned succeeded_ranks; /* a bit for each, in that attempt; in any, if it is managed */
 
     /* Its user */
     bool may_be_removed;
+    bool may_be_forced; /* out of the queue, with no wait for its processes */
     bool is_surely_removed;
     bool is_surely_held;
+    int releases_asked; /* of those that can reach it */
+    int releases_answered;
 
     /* Its event log */
     bool is_logged_as_submitted;
@@ -56,7 +66,11 @@ extern GPtrArray *ledger_jobs;
 struct cluster *ledger_cluster(struct host *host, int id);
 struct job *ledger_job(struct host *host, job_id id);
 
+/* Both speak of its latest attempt, since no other counts. */
+bool job_has_exited_with(const struct job *job, int code);
 bool job_has_succeeded(const struct job *job);
+/* Whether its state on the disk is one from which only a release lets it run again. */
+bool job_is_kept_from_running(const struct job *job);
 
 /* For printf: printf("job " JOB_FORMAT, JOB_PARTS(job)) */
 #define JOB_FORMAT "%s#" JOB_ID_FORMAT

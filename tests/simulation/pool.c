@@ -33,10 +33,11 @@ static void write_settings(const struct host *host, bool is_preemptive)
     g_autofree char *text = g_strdup_printf(
         "UID_DOMAIN = " POOL_DOMAIN "\nFILESYSTEM_DOMAIN = " POOL_DOMAIN "\nSITE = %s\n"
         "JOB_DEFAULT_LEASE_DURATION = %d\n" POOL_LIMIT_NAME "_LIMIT = %d\n"
-        "MPI_HEARTBEAT_LIMIT = 3\nKILLING_TIMEOUT = 2\nSUSPECT_TIME = 10\nUPDATE_INTERVAL = 10\n"
+        "MPI_HEARTBEAT_LIMIT = %d\nKILLING_TIMEOUT = 2\nSUSPECT_TIME = 10\nUPDATE_INTERVAL = 10\n"
         "CLASSAD_LIFETIME = 20\nUSE_CGROUPS = false\nINPUT_CACHE_SIZE = 0\n"
         "MACHINE_RESOURCE_Boards = " POOL_BOARDS "\n%s%s%s",
-        chance_one_in(3) ? "south" : "north", POOL_LEASE_S, POOL_LIMIT, CHANCE_OF(policies),
+        chance_one_in(3) ? "south" : "north", POOL_LEASE_S, POOL_LIMIT, POOL_HEARTBEAT_S,
+        CHANCE_OF(policies),
         is_preemptive ? "PREEMPTION_REQUIREMENTS = true\nMAXJOBRETIREMENTTIME = 30\n" : "",
         chance_one_in(4) ? "MAX_HISTORY_JOBS = 3\nMAX_HISTORY_DAYS = 1\n" : "");
 

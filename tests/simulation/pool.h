@@ -9,7 +9,7 @@
 /* Each machine has these, for one job each. */
 #define POOL_BOARDS "left, right"
 
-enum { POOL_LEASE_S = 10, POOL_LIMIT = 2, POOL_LEAST_MEMORY_MIB = 1024 };
+enum { POOL_LEASE_S = 10, POOL_HEARTBEAT_S = 3, POOL_LIMIT = 2, POOL_LEAST_MEMORY_MIB = 1024 };
 
 /* Whether some calls between hosts arrive only after they were given up. */
 extern bool pool_has_late_calls;

@@ -4,14 +4,22 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "job/manager.h"
 #include "job/run_id.h"
 #include "match/market.h"
 #include "simulation/excuses.h"
+#include "simulation/models/supervisor.h"
 #include "simulation/moments.h"
 #include "simulation/os/stand_in.h"
 #include "simulation/pool.h"
 #include "simulation/story.h"
 #include "simulation/tally.h"
+#include "wire/messages.h"
+
+/* For a managed rank whose machine is given up. Its site's manager may take one heartbeat's limit
+ * to see that it is cut off, and its machine's, if that is stopped, another and the time to wake.
+ */
+#define LONGEST_LINGERING_US ((2 * POOL_HEARTBEAT_S + 1) * SECOND + MANAGER_WAKING_MS * MILLISECOND)
 
 /* What the launcher started: a session. */
 struct run {
@@ -47,7 +55,9 @@ static int64_t number_in(const char *ad, const char *label)
 {
     const char *at = strstr(ad, label);
 
-    return at ? strtoll(at + strlen(label), NULL, 10) : 0;
+    if (!at || !g_ascii_isdigit(at[strlen(label)]))
+        story_fail("an ad of a launch has no number after \"%s\"", label + 1);
+    return strtoll(at + strlen(label), NULL, 10);
 }
 
 static bool has_processes(const struct run *run)
@@ -140,7 +150,8 @@ void promises_note_launch(struct process *head, const struct launch_request *req
     if (run.job->cluster->work->ranks ? id.node > 0 : run.job->cluster->work->kind != WORK_LOCAL) {
         run.cpus = MAX(number_in(request->machine_ad, "\nCpus = "),
                        number_in(request->job_ad, "\nRequestCpus = "));
-        run.memory_mib = number_in(request->machine_ad, "\nMemory = ");
+        run.memory_mib = MAX(number_in(request->machine_ad, "\nMemory = "),
+                             number_in(request->job_ad, "\nRequestMemory = "));
     }
     run.board = g_intern_string(g_environ_getenv(request->environment, "_CONDOR_AssignedBoards"));
     run.board = run.board && *run.board ? run.board : NULL;
@@ -178,11 +189,47 @@ static void check_alone(const struct life *life)
         if (!other->run || other->run->job != job || is_revived(life, other) ||
             (other->run->attempt == run->attempt && other->rank != life->rank))
             continue;
-        if (!host_is_excused(run->host) && !host_is_excused(other->run->host))
+        if (!host_is_excused((other->run->attempt < run->attempt ? other->run : run)->host))
             story_fail("job " JOB_FORMAT " runs twice at once: attempt %d on %s, and %d on %s",
                        JOB_PARTS(job), other->run->attempt, other->run->host->name, run->attempt,
                        run->host->name);
     }
+}
+
+static void check_doubling_was_brief(const struct life *ended)
+{
+    for (const GList *each = lives.head; each; each = each->next) {
+        const struct life *other = each->data;
+        int64_t span_us = world_now_us - MAX(ended->began_us, other->began_us);
+
+        if (!other->run || other->run->job != ended->run->job || other->rank != ended->rank ||
+            !is_revived(ended, other))
+            continue;
+        if (span_us > LONGEST_LINGERING_US &&
+            !host_is_excused((other->began_us < ended->began_us ? other : ended)->run->host))
+            story_fail("rank %d of job " JOB_FORMAT " has run twice at once for %.3f s",
+                       ended->rank, JOB_PARTS(ended->run->job), (double)span_us / SECOND);
+    }
+}
+
+/* A job that was removed by force may take its time to go. */
+static bool may_outlive_outcome(const struct run *run)
+{
+    const struct job *job = run->job;
+
+    return host_is_excused(run->host) ||
+           (job->is_recorded && job->result == RESULT_IS_REMOVAL &&
+            (job->may_be_forced || job->cluster->work->may_be_forced));
+}
+
+static void check_lingering_was_brief(const struct run *run)
+{
+    const struct job *job = run->job;
+
+    if (job->is_recorded && world_now_us - job->recorded_us > LONGEST_LINGERING_US &&
+        !may_outlive_outcome(run))
+        story_fail("a rank of job " JOB_FORMAT " has outlived its outcome for too long",
+                   JOB_PARTS(job));
 }
 
 static void check_is_wanted(const struct run *run)
@@ -191,9 +238,9 @@ static void check_is_wanted(const struct run *run)
 
     if (host_is_excused(run->host))
         return;
-    if (job->is_recorded && job->result != RESULT_IS_REMOVAL)
+    if (job->is_recorded && !may_outlive_outcome(run))
         story_fail("job " JOB_FORMAT " runs after its outcome was recorded", JOB_PARTS(job));
-    if (job->exit_codes & 1 && !losses_are_excused_since(job->success_began_us))
+    if (job->success_began_us && !losses_are_excused_since(job->success_began_us))
         story_fail("job " JOB_FORMAT " had succeeded, and runs again", JOB_PARTS(job));
 }
 
@@ -229,14 +276,12 @@ static bool node_has_succeeded(const struct work_node *node)
     return node->has_post ? node->post_has_succeeded : jobs_have_succeeded(node);
 }
 
-/* A job that was removed by force may take its time to go. */
 static bool node_has_jobs_running(const struct work_node *node)
 {
     for (const GList *each = lives.head; each; each = each->next) {
         const struct life *life = each->data;
 
-        if (life->node == node && life->run && !host_is_excused(life->run->host) &&
-            !(life->run->job->is_recorded && life->run->job->result == RESULT_IS_REMOVAL))
+        if (life->node == node && life->run && !may_outlive_outcome(life->run))
             return true;
     }
     return false;
@@ -247,7 +292,7 @@ static void check_parents(struct work *work, int number)
     for (int i = 0; i < work->node_count; i++) {
         if (!(work->nodes[number].parents >> i & 1))
             continue;
-        if (work->may_repeat_nodes
+        if (work->nodes[i].may_be_repeated
                 ? !work->nodes[i].has_ever_succeeded
                 : !node_has_succeeded(&work->nodes[i]) || node_has_jobs_running(&work->nodes[i]))
             story_fail("node %d of work %d starts before its parent %d has succeeded", number,
@@ -263,10 +308,11 @@ static void check_node_job(struct work *work, int number, const struct run *run)
     struct cluster *cluster = run->job->cluster;
 
     check_parents(work, number);
-    if (node->has_pre && !node->pre_has_succeeded)
+    node->clusters_begun += !node->cluster || node->cluster->id < cluster->id;
+    if (node->has_pre && node->pre_successes < node->clusters_begun)
         story_fail("node %d of work %d starts before its PRE script has succeeded", number,
                    work->number);
-    if (node->child_has_begun && !run->job->is_recorded && !work->may_repeat_nodes)
+    if (node->child_has_begun && !run->job->is_recorded && !node->may_be_repeated)
         story_fail("node %d of work %d runs after its child", number, work->number);
     if (node->cluster && node->cluster->id < cluster->id)
         TALLY("Workflow: a node was tried again");
@@ -276,22 +322,33 @@ static void check_node_job(struct work *work, int number, const struct run *run)
 
 /* Lives */
 
+/* The end of an attempt that has been given up must not use a try. */
+static void count_end(const struct run *run)
+{
+    if (run->attempt == run->job->attempt && job_state_has_attempt(run->job->state))
+        run->job->ends++;
+}
+
 static void note_exit(const struct life *life, int code)
 {
     struct job *job = life->run ? life->run->job : NULL;
 
-    if (!job) {
-        *(life->is_post ? &life->node->post_has_succeeded : &life->node->pre_has_succeeded) |=
-            !code;
+    if (!job && life->is_post) {
+        life->node->post_has_succeeded = !code;
+    } else if (!job) {
+        life->node->pre_successes += !code;
     } else if (!job->cluster->work->ranks) {
-        job->ends++;
-        job->exit_codes |= 1U << code;
+        count_end(life->run);
+        if (life->run->attempt >= job->exited_attempt) {
+            job->exited_attempt = life->run->attempt;
+            job->exit_code = code;
+        }
         job->success_began_us = code ? job->success_began_us : life->began_us;
     } else if (!code && (job->ranks_attempt == life->run->attempt ||
                          job->cluster->work->kind == WORK_MANAGED)) {
         job->succeeded_ranks |= 1U << life->rank;
     }
-    life->work->has_cause_to_fail |= code != 0;
+    *(life->node ? &life->node->has_ever_failed : &life->work->has_cause_to_fail) |= code != 0;
     if (life->node)
         life->node->has_ever_succeeded |= node_has_succeeded(life->node);
     if (job)
@@ -301,12 +358,18 @@ static void note_exit(const struct life *life, int code)
 static void on_end(struct process *process)
 {
     GList *link = lives.head;
+    const struct life *life;
 
     while (((struct life *)link->data)->process != process)
         link = link->next;
     story("%s ends with the status %#x", process->name, process->status);
+    life = link->data;
+    if (life->run && life->run->job->cluster->work->kind == WORK_MANAGED) {
+        check_doubling_was_brief(life);
+        check_lingering_was_brief(life->run);
+    }
     if (!process->was_signalled)
-        note_exit(link->data, WEXITSTATUS(process->status));
+        note_exit(life, WEXITSTATUS(process->status));
     g_free(link->data);
     g_queue_delete_link(&lives, link);
 }
@@ -365,7 +428,7 @@ void promises_note_script(struct work *work, int node, bool is_post, int jobs_re
     if (!work->cluster)
         story_fail("a script of work %d runs before that is committed", work->number);
     check_parents(work, node);
-    if (is_post && jobs_result == 0 && !work->may_repeat_nodes &&
+    if (is_post && jobs_result == 0 && !work->nodes[node].may_be_repeated &&
         !jobs_have_succeeded(&work->nodes[node]))
         story_fail("the POST script of node %d of work %d is told of a success that never was",
                    node, work->number);
@@ -379,10 +442,11 @@ void promises_note_script(struct work *work, int node, bool is_post, int jobs_re
 
 void promises_note_killing(const struct process *process)
 {
-    struct job *job = run_of(process)->job;
+    const struct run *run = run_of(process);
 
-    job->ends++;
-    job->was_killed = job->cluster->work->has_cause_to_fail = true;
+    count_end(run);
+    run->job->killed_attempt = MAX(run->job->killed_attempt, run->attempt);
+    run->job->cluster->work->has_cause_to_fail = true;
 }
 
 void promises_note_message(int64_t received, int64_t sent)
@@ -394,18 +458,57 @@ void promises_note_message(int64_t received, int64_t sent)
 
 /* The outcome that is recorded is the true one */
 
+/* Counts the reports of ends that a schedd has to pass over. */
+ORIGINAL(run_id_get);
+STAND_IN(run_id_get);
+struct run_id stand_in_run_id_get(struct frame *in)
+{
+    struct run_id id = original_run_id_get(in);
+    struct job *job;
+
+    if (self->program != &schedd_program || in->type != MSG_ENDED || id.node > 0)
+        return id;
+    job = ledger_job(self->host, id.job);
+    if (id.attempt == job->reported_attempt)
+        TALLY("Network: a schedd was told again of an attempt's end");
+    if (id.attempt < job->attempt)
+        TALLY("Network: a schedd was told of the end of an older attempt");
+    job->reported_attempt = MAX(job->reported_attempt, id.attempt);
+    return id;
+}
+
+static bool is_node_of(const struct work_node *node, const struct job *workflow)
+{
+    return node->is_in_sub_dag || workflow->cluster == workflow->cluster->work->cluster;
+}
+
 static bool is_true_success(const struct job *job)
 {
     const struct work *work = job->cluster->work;
 
     if (!job->cluster->is_workflow)
         return job_has_succeeded(job);
-    for (int i = work->has_final_node ? work->node_count - 1 : 0;
-         job->cluster == work->cluster && i < work->node_count; i++) {
-        if (!work->nodes[i].has_ever_succeeded)
+    if (work->has_final_node && job->cluster == work->cluster)
+        return work->nodes[work->node_count - 1].has_ever_succeeded;
+    for (int i = 0; i < work->node_count; i++) {
+        if (is_node_of(&work->nodes[i], job) && !work->nodes[i].has_ever_succeeded)
             return false;
     }
     return true;
+}
+
+static bool has_failed_node(const struct job *workflow)
+{
+    const struct work *work = workflow->cluster->work;
+
+    for (int i = 0; i < work->node_count; i++) {
+        const struct work_node *node = &work->nodes[i];
+
+        if (is_node_of(node, workflow) && node->has_ever_failed &&
+            (node->may_be_repeated || !node_has_succeeded(node)))
+            return true;
+    }
+    return false;
 }
 
 static bool is_true_failure(const struct job *job, int exit_code)
@@ -413,10 +516,22 @@ static bool is_true_failure(const struct job *job, int exit_code)
     const struct work *work = job->cluster->work;
 
     if (job->cluster->is_workflow)
-        return work->has_cause_to_fail;
+        return work->has_cause_to_fail || has_failed_node(job);
     if (work->ranks)
         return work->has_cause_to_fail || parallel_jobs_are_excused();
-    return exit_code == 0 ? job->was_killed : job->exit_codes >> exit_code & 1;
+    return exit_code == 0 ? job->killed_attempt == job->attempt
+                          : job_has_exited_with(job, exit_code);
+}
+
+static void check_is_gone(const struct job *job)
+{
+    for (const GList *each = lives.head; each; each = each->next) {
+        const struct run *run = ((struct life *)each->data)->run;
+
+        if (run && run->job == job && !may_outlive_outcome(run))
+            story_fail("job " JOB_FORMAT " has an outcome while its attempt %d runs on %s",
+                       JOB_PARTS(job), run->attempt, run->host->name);
+    }
 }
 
 static void count_outcome(const struct job *job)
@@ -461,5 +576,7 @@ void promises_check_outcome(const struct job *job, int exit_code)
                    JOB_PARTS(job));
     if (job->result == RESULT_IS_REMOVAL ? !job->may_be_removed : job->is_surely_removed)
         story_fail("the outcome of job " JOB_FORMAT " is not as its user was told", JOB_PARTS(job));
+    if (job->cluster->work->kind != WORK_MANAGED) /* its ranks are checked as they end */
+        check_is_gone(job);
     count_outcome(job);
 }

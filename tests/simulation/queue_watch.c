@@ -97,6 +97,17 @@ static int number_in(const char *ad, const char *label)
     return at ? (int)strtol(at + strlen(label), NULL, 10) : 0;
 }
 
+static void read_edits(struct job *job, const char *ad)
+{
+    unsigned edits = 0;
+
+    for (const char *at = ad; (at = strstr(at, EDIT_MARK)); at++)
+        edits |= 1U << number_in(at, EDIT_MARK);
+    if (job->edits & ~edits)
+        story_fail("job " JOB_FORMAT " has lost an edit", JOB_PARTS(job));
+    job->edits = edits;
+}
+
 static void read_history(struct host *host, struct db *db, int64_t seq)
 {
     sqlite3_stmt *row =
@@ -108,8 +119,10 @@ static void read_history(struct host *host, struct db *db, int64_t seq)
         if (job->is_recorded)
             story_fail("the outcome of job " JOB_FORMAT " is recorded twice", JOB_PARTS(job));
         job->is_recorded = true;
+        job->recorded_us = world_now_us;
         job->result = sqlite3_column_int(row, 1);
         story("commits the result %d of job " JOB_FORMAT, job->result, JOB_PARTS(job));
+        read_edits(job, db_text(row, 2));
         promises_check_outcome(job, number_in(db_text(row, 2), " ExitCode = "));
     }
 }
@@ -138,6 +151,8 @@ static void read_job(struct host *host, struct db *db, job_id id)
     job->is_queued = db_next(db, row);
     job->state = job->is_queued ? sqlite3_column_int(row, 0) : JOB_GONE;
     job->attempt = job->is_queued ? sqlite3_column_int(row, 1) : job->attempt;
+    if (job->is_queued)
+        read_edits(job, db_text(row, 2));
     if (job->cluster->work && job->state == JOB_IDLE && before.state != JOB_IDLE)
         promises_check_tries(job, number_in(db_text(row, 2), " NumJobCompletions = "));
     db_done(row);
@@ -147,8 +162,8 @@ static void read_job(struct host *host, struct db *db, job_id id)
         story_fail("job " JOB_FORMAT " is lost", JOB_PARTS(job));
     if (job->is_recorded && !job_state_is_final(job->state))
         story_fail("job " JOB_FORMAT " has an outcome, and is still to run", JOB_PARTS(job));
-    if (job->is_surely_held && job->attempt != before.attempt)
-        story_fail("job " JOB_FORMAT " is sent to run while its user holds it", JOB_PARTS(job));
+    if (job->is_surely_held && (job->attempt != before.attempt || !job_is_kept_from_running(job)))
+        story_fail("job " JOB_FORMAT " is let run while its user holds it", JOB_PARTS(job));
     if (job->is_queued)
         story("commits the state %d of job " JOB_FORMAT ", at attempt %d", job->state,
               JOB_PARTS(job), job->attempt);

@@ -191,30 +191,79 @@ static void pause_a_while(void)
     process_sleep(chance_scaled(100, 3 * SECOND));
 }
 
-/* How many releases have been asked for, and how many of those are answered. */
-static int releases_asked;
-static int releases_answered;
+static bool is_in_range(const struct job *job, const struct job_range *range)
+{
+    return job->cluster->host == self->host &&
+           (!range || (job->id >= range->first && job->id <= range->last));
+}
+
+/* NULL stands for all of this host's. The caller frees the array. */
+static GPtrArray *jobs_in(const struct job_range *range)
+{
+    GPtrArray *jobs = g_ptr_array_new();
+
+    for (guint i = 0; i < ledger_jobs->len; i++) {
+        if (is_in_range(ledger_jobs->pdata[i], range))
+            g_ptr_array_add(jobs, ledger_jobs->pdata[i]);
+    }
+    return jobs;
+}
+
+static void expect_release_of_nodes(struct work *work)
+{
+    work->may_release_nodes = true;
+    for (guint i = 0; i < ledger_jobs->len; i++) {
+        struct job *job = ledger_jobs->pdata[i];
+
+        job->is_surely_held &= job->cluster->work != work;
+    }
+}
 
 static int64_t release(const struct job_range *range)
 {
+    g_autoptr(GPtrArray) jobs = jobs_in(range);
     int64_t count;
 
-    releases_asked++;
-    for (guint i = 0; i < ledger_jobs->len; i++)
-        ((struct job *)ledger_jobs->pdata[i])->is_surely_held = false;
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+
+        job->releases_asked++;
+        job->is_surely_held = false;
+        if (job->cluster->is_workflow)
+            expect_release_of_nodes(job->cluster->work);
+    }
     count = change(JOB_CHANGE_RELEASE, range, NULL);
-    releases_answered++;
+    for (guint i = 0; i < jobs->len; i++)
+        ((struct job *)jobs->pdata[i])->releases_answered++;
     return count;
 }
 
+static void check_hold(struct job *job)
+{
+    if (!job_is_kept_from_running(job))
+        story_fail("the hold of job " JOB_FORMAT " is acknowledged, and not on the disk",
+                   JOB_PARTS(job));
+    job->is_surely_held = true;
+    TALLY("User: a hold was found on the disk");
+}
+
+/* A release that was under way at any time since the hold was asked for may have undone it. */
 static void hold(struct job *job, struct job_range range)
 {
-    int earlier_releases = releases_answered;
+    g_autoptr(GPtrArray) jobs = jobs_in(&range);
+    const struct work *work = job->cluster->work;
+    g_autoptr(GArray) earlier_releases = g_array_new(FALSE, FALSE, sizeof(int));
 
-    if (change(JOB_CHANGE_HOLD, &range, NULL) > 0) {
-        job->is_surely_held =
-            releases_asked == earlier_releases && !job->cluster->work->releases_itself;
+    for (guint i = 0; i < jobs->len; i++)
+        g_array_append_val(earlier_releases, ((struct job *)jobs->pdata[i])->releases_answered);
+    if (change(JOB_CHANGE_HOLD, &range, NULL) > 0)
         TALLY("User: held jobs");
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *each = jobs->pdata[i];
+
+        if (each->releases_asked == g_array_index(earlier_releases, int, i) &&
+            !work->releases_itself && (!work->may_release_nodes || job->cluster == work->cluster))
+            check_hold(each);
     }
     pause_a_while();
     if (!chance_one_in(4) && release(&range) > 0)
@@ -229,11 +278,57 @@ static void vacate(struct job *job UNUSED, struct job_range range)
 
 static void edit(struct job *job UNUSED, struct job_range range)
 {
-    static const char *const edits[] = { "[ JobPrio = 5 ]", "[ RequestMemory = 200 ]",
-                                         "[ JobLeaseDuration = 4 ]", "[ Rank = Memory ]" };
+    static const char *const edits[] = { "JobPrio = 5", "RequestMemory = 200",
+                                         "JobLeaseDuration = 4", "Rank = Memory" };
+    static int edit_count;
+    int number = edit_count++;
+    g_autofree char *text =
+        g_strdup_printf("[ %s; " EDIT_MARK "%d = true ]", CHANCE_OF(edits), number);
+    g_autoptr(GPtrArray) jobs = jobs_in(&range);
+    int64_t changed = change(JOB_CHANGE_EDIT, &range, text);
+    int64_t marked = 0;
 
-    if (change(JOB_CHANGE_EDIT, &range, CHANCE_OF(edits)) > 0)
+    for (guint i = 0; i < jobs->len; i++) {
+        const struct job *each = jobs->pdata[i];
+        bool is_marked = each->edits >> number & 1;
+
+        if (!is_marked && !each->is_recorded)
+            story_fail("the edit of job " JOB_FORMAT " is acknowledged, and not on the disk",
+                       JOB_PARTS(each));
+        marked += is_marked;
+    }
+    if (marked < changed)
+        story_fail("an edit of %d jobs is acknowledged, and %d have it on the disk", (int)changed,
+                   (int)marked);
+    if (changed > 0)
         TALLY("User: edited jobs");
+}
+
+/* With the node go its descendants, and the FINAL node. */
+static void allow_repeat(struct work *work, int number)
+{
+    unsigned nodes = 1U << number | (work->has_final_node ? 1U << (work->node_count - 1) : 0);
+
+    for (int i = 0; i < work->node_count; i++) {
+        nodes |= work->nodes[i].parents & nodes ? 1U << i : 0;
+        work->nodes[i].may_be_repeated |= nodes >> i & 1;
+    }
+}
+
+static void force_out(struct job *job, struct job_range range)
+{
+    struct work *work = job->cluster->work;
+
+    for (guint proc = 0; proc < job->cluster->jobs->len; proc++) {
+        struct job *other = job->cluster->jobs->pdata[proc];
+
+        other->may_be_forced |= is_in_range(other, &range) || work->ranks;
+    }
+    work->may_be_forced |= job->cluster->is_workflow;
+    for (int i = 0; job->cluster->is_workflow && i < work->node_count; i++)
+        allow_repeat(work, i); /* since it leaves no rescue file */
+    if (change(JOB_CHANGE_FORGET, &range, NULL) > 0)
+        TALLY("User: removed jobs by force");
 }
 
 static void remove_jobs(struct job *job, struct job_range range)
@@ -243,8 +338,7 @@ static void remove_jobs(struct job *job, struct job_range range)
     for (guint proc = 0; proc < job->cluster->jobs->len; proc++) {
         struct job *other = job->cluster->jobs->pdata[proc];
 
-        other->may_be_removed |=
-            (other->id >= range.first && other->id <= range.last) || work->ranks;
+        other->may_be_removed |= is_in_range(other, &range) || work->ranks;
     }
     work->has_cause_to_fail = true;
     if (change(JOB_CHANGE_REMOVE, &range, NULL) > 0 && range.first == range.last) {
@@ -253,24 +347,22 @@ static void remove_jobs(struct job *job, struct job_range range)
         job->is_surely_removed = true;
         TALLY("User: removed a job");
     }
-    if (!chance_one_in(3))
-        return;
-    work->may_repeat_nodes |= job->cluster->is_workflow; /* since it leaves no rescue file */
-    if (change(JOB_CHANGE_FORGET, &range, NULL) > 0)
-        TALLY("User: removed jobs by force");
+    if (chance_one_in(3))
+        force_out(job, range);
 }
 
 static void rerun_node(struct job *job, struct job_range range)
 {
     struct work *work = job->cluster->work;
-    g_autofree char *name = g_strdup_printf("n%d", chance_below(work->node_count));
+    int number = chance_below(work->node_count);
+    g_autofree char *name = g_strdup_printf("n%d", number);
     struct xp_error err;
 
     if (work->kind != WORK_WORKFLOW) {
         vacate(job, range);
         return;
     }
-    work->may_repeat_nodes = true;
+    allow_repeat(work, number); /* even a refusal may be the answer to its second asking */
     story("wants %s run again", name);
     if (snapshot_rerun(&(struct snapshot){ .id = work->cluster->id },
                        client_new(CLIENT_START_NEVER), name, &err) > 0)

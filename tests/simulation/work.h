@@ -28,10 +28,14 @@ struct work_node {
     int jobs;
     bool has_pre;
     bool has_post;
+    bool is_in_sub_dag;
+    bool may_be_repeated; /* though it was done, by its user's wish */
 
     /* What has really happened */
     struct cluster *cluster; /* the latest of which a job has begun */
-    bool pre_has_succeeded;
+    int clusters_begun;
+    int pre_successes;
+    bool has_ever_failed;
     bool post_has_succeeded;
     bool has_ever_succeeded;
     bool child_has_begun;
@@ -56,9 +60,10 @@ struct work {
     bool has_final_node; /* which is its last */
 
     bool is_refused;
-    bool is_sent_again; /* after it had failed */
-    bool has_cause_to_fail;
-    bool may_repeat_nodes;   /* that were done, by its user's wish */
+    bool is_sent_again;      /* after it had failed */
+    bool has_cause_to_fail;  /* apart from its nodes' exit codes */
+    bool may_release_nodes;  /* a workflow's release reaches their jobs in its own time */
+    bool may_be_forced;      /* as a workflow, with all of its nodes' jobs */
     struct cluster *cluster; /* the latest that is committed */
 };
 
