@@ -1,5 +1,6 @@
 """The checks of scripts/check can fail."""
 
+import subprocess
 import sys
 
 import pytest
@@ -47,3 +48,36 @@ def test_a_skip_fails_unless_another_run_or_the_machine_excuses_it(pool):
     write_run(pool, "root", a=skip, b=skip, c='<skipped message="this machine lacks a GPU"/>')
     write_run(pool, "user", a="", b=skip)
     assert run_script(pool, "tally.py", "skips", "runs", status=1) == "t.b never ran: later\n"
+
+
+ADDR_NO_RANDOMIZE = 0x40000
+MOCK_HARNESS = """#!/bin/sh
+echo "$(cat /proc/self/personality) $*" >>../../calls
+echo "#1 cov: 99999"
+echo "Done 1 runs"
+"""
+
+
+@pytest.mark.parametrize("build, options, replay_s", [
+    ("build-fuzz-quick", ["-quick"], 30),
+    ("build-fuzz", ["-seconds", "1"], 10),
+])
+def test_inputs_that_found_a_fault_are_replayed_under_limits(tmp_path, build, options, replay_s):
+    for name, text in {
+        "scripts/fuzz": (SOURCE_DIR / "scripts/fuzz").read_text(),
+        "scripts/setup.sh": "PYTHON=true FUZZ_NEEDS=\ninstall_missing() { :; }\nquietly() { :; }\n",
+        "tests/fuzz/found/token/slow": "",
+        f"{build}/tests/fuzz/fuzz_token": MOCK_HARNESS,
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    subprocess.run(["env", "-u", "XP_FUZZ_CORPUS", tmp_path / "scripts/fuzz", *options, "token"],
+                   check=True)
+    can_fix_addresses = subprocess.run(["setarch", "-R", "true"]).returncode == 0
+    replay, search = (line.split() for line in (tmp_path / "calls").read_text().splitlines())
+    assert replay[-1].endswith("found/token/slow")
+    assert f"-timeout={replay_s}" in replay and "-timeout=10" in search
+    for call in replay, search:
+        assert "-rss_limit_mb=2048" in call
+        assert int(call[0], 16) & ADDR_NO_RANDOMIZE or not can_fix_addresses
