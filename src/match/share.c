@@ -222,7 +222,7 @@ void share_publish_totals(const struct share *share, struct classad *ad)
 
 void share_make_static(struct share *total, int64_t slots, struct classad *ad)
 {
-    slots = MIN(slots, total->of[RESOURCE_CPUS]);
+    slots = MIN(slots, MIN(total->of[RESOURCE_CPUS], SHARE_MOST_STATIC_SLOTS));
     if (slots <= 0)
         return;
     classad_set_int(ad, "StaticSlots", slots);
@@ -234,7 +234,7 @@ void share_make_static(struct share *total, int64_t slots, struct classad *ad)
 
 int64_t share_static_slots(const struct classad *machine)
 {
-    return CLAMP(classad_int_or(machine, "StaticSlots", 0), 0, 1 << 16);
+    return CLAMP(classad_int_or(machine, "StaticSlots", 0), 0, SHARE_MOST_STATIC_SLOTS);
 }
 
 void share_read(const struct classad *slot, struct share *free, struct share *total)

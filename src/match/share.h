@@ -45,6 +45,10 @@ void share_subtract(struct share *rest, const struct share *share);
 void share_publish(const struct share *share, struct classad *ad);
 /* Sets TotalCpus, TotalSlotCpus and their kin. */
 void share_publish_totals(const struct share *share, struct classad *ad);
+
+/* The matchmaker makes an ad for each of a machine's static slots in one turn, for every query. */
+enum { SHARE_MOST_STATIC_SLOTS = 2048 };
+
 /* Cuts `total` down to at most that many equal slots, and tells share_requested() of them. */
 void share_make_static(struct share *total, int64_t slots, struct classad *ad);
 /* How many static slots the machine has; 0 if it is partitionable. */

@@ -80,10 +80,25 @@ static void test_each_static_slot_is_listed_once_claimed_or_not(void)
     UNIT_ASSERT_TEXT(listed->str, "slot1@m Unclaimed;slot2@m Claimed;slot3@m Unclaimed;");
 }
 
+static void test_a_machine_has_only_so_many_static_slots_whatever_it_says(void)
+{
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(struct claim_report));
+    g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func((GDestroyNotify)classad_unref);
+    struct classad *machine = unit_ad("[ StaticSlots = 4294967295 ]");
+    struct share total = { .of = { 8192, 8192 } };
+
+    slot_ads_add(slots, machine, claims);
+    CU_ASSERT_EQUAL(slots->len, 2048);
+    share_make_static(&total, 8192, machine);
+    CU_ASSERT_EQUAL(share_static_slots(machine) * classad_int_or(machine, "StaticSlotCpus", 0),
+                    8192);
+}
+
 UNIT_SUITE(shares)
 {
     CU_ADD_TEST(suite, test_a_machines_own_resources_are_requested_and_counted);
     CU_ADD_TEST(suite, test_a_claims_report_keeps_custom_amounts_and_details);
     CU_ADD_TEST(suite, test_a_job_takes_the_whole_of_a_static_slot_and_no_more);
     CU_ADD_TEST(suite, test_each_static_slot_is_listed_once_claimed_or_not);
+    CU_ADD_TEST(suite, test_a_machine_has_only_so_many_static_slots_whatever_it_says);
 }
