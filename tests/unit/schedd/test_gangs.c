@@ -7,6 +7,7 @@
 #include "match/layout.h"
 #include "match/market.h"
 #include "schedd/dispatch.h"
+#include "schedd/roll.h"
 #include "unit/frames.h"
 #include "unit/schedd/rig.h"
 #include "unit/unit.h"
@@ -562,6 +563,53 @@ static void test_a_universe_is_fixed_when_the_job_is_queued(void)
     rig_close(&rig);
 }
 
+/* As an earlier release did: an elastic layout, which has one job, and then both jobs and a roll.
+ */
+static void store_misfit(struct rig *rig, int ranks, int64_t set)
+{
+    struct layout *layout = layout_new();
+    struct frame_buffer plan = { 0 };
+    struct roll *roll;
+
+    layout_add_member(layout, "first", "first", "");
+    layout_add_member(layout, "second", "second", "");
+    layout_add_node(layout, 0, 0);
+    layout->ranks = ranks;
+    roll = roll_new(layout, set);
+    frame_begin(&plan, 1);
+    layout_put(&plan, layout);
+    frame_put_int(&plan, job_id_make(1, 0));
+    frame_put_int(&plan, job_id_make(1, 1));
+    roll_put(&plan, roll);
+    db_write(rig->schedd.db, "UPDATE gangs SET plan = ?", DB_VALUES(DB_BLOB(plan.data, plan.size)));
+    db_commit(rig->schedd.db);
+    frame_buffer_clear(&plan);
+    roll_free(roll);
+    layout_free(layout);
+}
+
+static void test_an_attempt_whose_stored_plan_does_not_fit_is_called_off(void)
+{
+    /* Too few ranks; a set that is no member's state; and one that passes for a state. */
+    static const int cases[][2] = { { 0, 7 }, { 3, 7 }, { 3, 1 } };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct rig rig;
+
+        open_running(&rig, "");
+        store_misfit(&rig, cases[i][0], cases[i][1]);
+        for (int node = HOME; node <= SECOND; node++) {
+            restart(&rig, node);
+            CU_ASSERT_EQUAL(heard(&rig, SECOND, MSG_KILL), 1);
+            CU_ASSERT(are(&rig, JOB_RUNNING, JOB_RUNNING));
+            end_run(&rig, node, &interrupted);
+        }
+        restart(&rig, MANAGER);
+        CU_ASSERT(are(&rig, JOB_IDLE, JOB_IDLE));
+        rig_close(&rig);
+    }
+}
+
 UNIT_SUITE(gangs)
 {
     CU_ADD_TEST(suite, test_jobs_that_run_as_one_are_native_though_the_first_says_managed);
@@ -586,4 +634,5 @@ UNIT_SUITE(gangs)
     CU_ADD_TEST(suite, test_the_removal_of_one_job_takes_the_others_along);
     CU_ADD_TEST(suite, test_the_first_jobs_exit_policy_decides_for_all);
     CU_ADD_TEST(suite, test_only_the_jobs_on_a_host_that_ran_short_of_memory_grow);
+    CU_ADD_TEST(suite, test_an_attempt_whose_stored_plan_does_not_fit_is_called_off);
 }
