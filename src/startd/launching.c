@@ -1,6 +1,7 @@
 /* launching.c - the part of slots.h that takes a run through its sandbox and the launcher. */
 #include <errno.h>
 
+#include "base/log.h"
 #include "job/manager.h"
 #include "job/parallel.h"
 #include "startd/command.h"
@@ -74,6 +75,29 @@ static struct claim *claim_again(struct holder *holder, const struct claim_repor
     return claim;
 }
 
+/* The job runs already, so a line that cannot be read must not cost it the limits in the others. */
+static struct classad *job_again(struct run_id id, const char *text)
+{
+    struct xp_error err;
+    struct classad *job = classad_parse(text, CLASSAD_OLD, &err);
+    g_auto(GStrv) lines = NULL;
+
+    if (job)
+        return job;
+    xp_log("job " JOB_ID_FORMAT " goes on without the attributes that cannot be read again: %s",
+           JOB_ID_PARTS(id.job), err.text);
+    job = classad_new();
+    lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        struct classad *attribute = classad_parse(*line, CLASSAD_OLD, NULL);
+
+        if (attribute)
+            classad_update(job, attribute);
+        classad_unref(attribute);
+    }
+    return job;
+}
+
 int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size,
                 const char *job_ad)
 {
@@ -100,8 +124,7 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
     run->claim->current = run;
     run->phase = RUN_LAUNCHED;
     run->token = token;
-    if (!(run->job = classad_parse(job_ad, CLASSAD_OLD, NULL)))
-        run->job = classad_new();
+    run->job = job_again(id, job_ad);
     run->owner = g_strdup(frame_get_string(&in));
     run->uid = frame_get_int(&in);
     users_retake(slots->users, run->owner, run->uid);
@@ -121,7 +144,7 @@ static void vacate_if_overfull(struct claim *claim, int64_t now_ms XP_UNUSED)
 {
     const struct slots *slots = claim->holder->slots;
 
-    if (claim->current->phase == RUN_DELIVERING &&
+    if (claim->current && claim->current->phase == RUN_DELIVERING &&
         !share_covers(&slots->machine.total, &slots->claimed)) {
         run_leave_claim(claim->current);
         claim_close(claim);

@@ -1,5 +1,6 @@
 /* Sandboxes of jobs that were sent ahead. Job N has the token N + 1. */
 #include "base/launch.h"
+#include "startd/slots_internal.h"
 #include "unit/ads.h"
 #include "unit/frames.h"
 #include "unit/startd/rig.h"
@@ -209,6 +210,39 @@ static void test_the_next_startd_gives_outputs_no_share_that_has_been_granted_ag
     }
 }
 
+static void test_the_next_startd_keeps_what_it_can_read_of_a_jobs_ad(void)
+{
+    struct launch_request request;
+    struct startd first;
+    struct startd next;
+    struct frame frame;
+    const struct run *run;
+
+    startd_begin_with_jobs(&first, 1);
+    frame = unit_frame(&first.launcher, LAUNCH_SPAWN, 0);
+    launch_request_get(&frame, &request);
+    startd_begin(&next);
+    slots_adopt(next.slots, request.token, request.note, request.note_size,
+                "RequestMemory = 70\nBroken = (\nRequestDisk = 9\n");
+    run = g_hash_table_lookup(next.slots->launched, &request.token);
+    CU_ASSERT(run && classad_int_or(run->job, "RequestMemory", 0) == 70 &&
+              classad_int_or(run->job, "RequestDisk", 0) == 9);
+    free(request.arguments);
+    free(request.environment);
+    startd_end(&next);
+    startd_end(&first);
+}
+
+static void test_a_claim_with_no_run_outlasts_the_launchers_list(void)
+{
+    struct startd startd;
+
+    startd_begin_with_jobs(&startd, 0);
+    slots_listed(startd.slots);
+    CU_ASSERT_EQUAL(slots_granted_claims(startd.slots), 1);
+    startd_end(&startd);
+}
+
 UNIT_SUITE(overlap)
 {
     CU_ADD_TEST(suite, test_the_next_startd_gives_outputs_no_share_that_has_been_granted_again);
@@ -221,4 +255,6 @@ UNIT_SUITE(overlap)
     CU_ADD_TEST(suite, test_a_sandbox_behind_a_long_job_is_thrown_away);
     CU_ADD_TEST(suite, test_a_sandbox_that_is_too_old_is_not_used_though_its_timer_is_late);
     CU_ADD_TEST(suite, test_outputs_that_have_left_the_slot_keep_their_lease);
+    CU_ADD_TEST(suite, test_the_next_startd_keeps_what_it_can_read_of_a_jobs_ad);
+    CU_ADD_TEST(suite, test_a_claim_with_no_run_outlasts_the_launchers_list);
 }
