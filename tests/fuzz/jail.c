@@ -7,12 +7,14 @@
 #include <glib.h>
 #include <glob.h>
 #include <linux/landlock.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -430,6 +432,13 @@ static void leave(void)
     real_rmdir(root);
 }
 
+/* The real calls would find this process, and take -1 for a bad descriptor. */
+static bool can_signal(void)
+{
+    return kill(getpid(), 0) == 0 || pidfd_open(getpid(), 0) >= 0 ||
+           pidfd_send_signal(-1, 0, NULL, 0) == 0 || errno != ESRCH;
+}
+
 void jail_enter(char *const *arguments)
 {
     g_autofree char *made = g_dir_make_tmp("xpool-fuzz-XXXXXX", NULL);
@@ -437,5 +446,7 @@ void jail_enter(char *const *arguments)
     if (!made || !real_realpath(made, root) || !freopen("/dev/null", "r", stdin))
         g_error("cannot make a scratch folder: %s", strerror(errno));
     atexit(leave);
+    if (can_signal())
+        g_error("the calls that signal a process have no stand-ins");
     forbid_other_writes(arguments);
 }

@@ -1,8 +1,10 @@
 /* jail.h - keeps fuzzed input from the machine.
  *
  * To the code under test, and to the harnesses, "/" is a scratch folder, as after chroot(), which
- * would need privileges. No link can be made there, so none leads out. No process can be started or
- * signalled. Where the kernel has Landlock, it also refuses any write that gets past this. */
+ * would need privileges. No link can be made there, so none leads out. The C library's and GLib's
+ * calls that start or signal another process fail (world.c) or do not link (local.mk); a raw
+ * syscall() is not stopped. Where the kernel has Landlock, it also refuses any write that gets past
+ * this. */
 #ifndef XP_FUZZ_JAIL_H
 #define XP_FUZZ_JAIL_H
 

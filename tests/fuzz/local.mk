@@ -52,7 +52,8 @@ PLAYER_LIBS = %D%/libplayer.a $(FUZZ_LIBS)
 FUZZ_FORBIDDEN = chown chroot creat execl execlp execv execve execvp execvpe fchdir fchownat \
 	fork g_spawn_async \
 	g_spawn_command_line_async g_spawn_command_line_sync g_spawn_sync killpg lchown link linkat \
-	mkfifo mknod mkstemp popen posix_spawnp renameat2 symlinkat system truncate
+	mkfifo mknod mkstemp popen posix_spawnp renameat2 sigqueue symlinkat system tgkill \
+	truncate
 
 %D%/libharness.wraps %D%/libplayer.wraps: %.wraps: %.a
 	$(AM_V_GEN){ printf '%s\n' $(FUZZ_FORBIDDEN); nm $< | sed -n 's/.* T __wrap_//p'; } | \

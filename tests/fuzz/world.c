@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -128,8 +129,8 @@ WRAP(int, getaddrinfo)
     return EAI_NONAME;
 }
 
-/* Processes. The other ways to start one have no stand-in, so a harness that has them will not
- * link: see local.mk. */
+/* Processes. The other ways to start or signal one have no stand-in, so a harness that has them
+ * will not link: see local.mk. */
 
 static gboolean start_nothing(GError **error)
 {
@@ -178,6 +179,19 @@ WRAP(char *, g_find_program_in_path)(const char *name XP_UNUSED)
 }
 
 WRAP(int, kill)(pid_t pid XP_UNUSED, int number XP_UNUSED)
+{
+    errno = ESRCH;
+    return -1;
+}
+
+WRAP(int, pidfd_open)(pid_t pid XP_UNUSED, unsigned flags XP_UNUSED)
+{
+    errno = ESRCH;
+    return -1;
+}
+
+WRAP(int, pidfd_send_signal)
+(int fd XP_UNUSED, int number XP_UNUSED, siginfo_t *details XP_UNUSED, unsigned flags XP_UNUSED)
 {
     errno = ESRCH;
     return -1;
