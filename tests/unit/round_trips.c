@@ -11,21 +11,6 @@
 
 static const enum classad_syntax syntaxes[] = { CLASSAD_NEW, CLASSAD_OLD, CLASSAD_JSON };
 
-/* `exact` is the text in the new syntax, where all that the old cannot write is an escape. */
-static bool can_write(enum classad_syntax syntax, const char *exact, const char *text)
-{
-    if (syntax == CLASSAD_JSON)
-        return !strstr(text, "\xef\xbf\xbd");
-    /* A string that ends in a backslash, printed as a call that gives it. */
-    if (syntax == CLASSAD_OLD && strstr(text, "\\ \",0,-1)"))
-        return false;
-    for (const char *at = exact; syntax == CLASSAD_OLD && (at = strchr(at, '\\')); at += 2) {
-        if (!strchr("\\\"'", at[1]) || (g_str_has_prefix(at, "\\\\\"") && at[3]))
-            return false;
-    }
-    return true;
-}
-
 static char *expr_text(const struct classad_expr *expr, enum classad_syntax syntax)
 {
     GString *text = g_string_new(NULL);
@@ -34,15 +19,37 @@ static char *expr_text(const struct classad_expr *expr, enum classad_syntax synt
     return g_string_free(text, FALSE);
 }
 
-char *round_trip_expr(const struct classad_expr *expr)
+static bool can_write(const struct classad_expr *expr, enum classad_syntax syntax)
 {
     g_autofree char *exact = expr_text(expr, CLASSAD_NEW);
+    g_autofree char *text = expr_text(expr, syntax);
 
+    if (syntax != CLASSAD_OLD)
+        return syntax == CLASSAD_NEW || !strstr(text, "\xef\xbf\xbd");
+    /* A string that ends in a backslash, printed as a call that gives it. */
+    if (strstr(text, "\\ \",0,-1)"))
+        return false;
+    /* All else that the old syntax cannot write is an escape in the new. */
+    for (const char *at = exact; (at = strchr(at, '\\')); at += 2) {
+        if (!strchr("\\\"'", at[1]))
+            return false;
+    }
+    return true;
+}
+
+/* Even what a syntax cannot write must be read as something. */
+static bool came_back(const struct classad_expr *back, const struct classad_expr *expr,
+                      enum classad_syntax syntax)
+{
+    return back && (classad_expr_equal(back, expr) || !can_write(expr, syntax));
+}
+
+char *round_trip_expr(const struct classad_expr *expr)
+{
     for (size_t i = 0; i < G_N_ELEMENTS(syntaxes); i++) {
         g_autofree char *text = expr_text(expr, syntaxes[i]);
         struct classad_expr *back = classad_expr_parse(text, syntaxes[i], NULL);
-        bool survives =
-            (back && classad_expr_equal(back, expr)) || !can_write(syntaxes[i], exact, text);
+        bool survives = came_back(back, expr, syntaxes[i]);
 
         classad_expr_unref(back);
         if (!survives)
@@ -51,27 +58,50 @@ char *round_trip_expr(const struct classad_expr *expr)
     return NULL;
 }
 
-static bool are_equal(const struct classad *a, const struct classad *b)
+static bool can_write_name(const char *name, enum classad_syntax syntax)
 {
-    bool are = classad_count(a) == classad_count(b);
+    return syntax != CLASSAD_JSON || g_utf8_validate(name, -1, NULL);
+}
 
-    for (size_t i = 0; are && i < classad_count(a); i++) {
-        are = classad_name_at(a, i) == classad_name_at(b, i) &&
-              classad_expr_equal(classad_expr_at(a, i), classad_expr_at(b, i));
+/* A name that is changed may become another's, so those with the mark of a change are passed over.
+ */
+static bool is_passed_over(const char *name, bool has_changed_names)
+{
+    return has_changed_names && (!g_utf8_validate(name, -1, NULL) || strstr(name, "\xef\xbf\xbd"));
+}
+
+static bool ad_came_back(const struct classad *back, const struct classad *ad,
+                         enum classad_syntax syntax)
+{
+    bool has_changed_names = false;
+    size_t next = 0;
+
+    for (size_t i = 0; i < classad_count(ad); i++)
+        has_changed_names |= !can_write_name(classad_name_at(ad, i), syntax);
+    for (size_t i = 0; i < classad_count(ad); i++) {
+        const char *name = classad_name_at(ad, i);
+
+        if (is_passed_over(name, has_changed_names))
+            continue;
+        while (next < classad_count(back) &&
+               is_passed_over(classad_name_at(back, next), has_changed_names))
+            next++;
+        if (next == classad_count(back) || classad_name_at(back, next) != name ||
+            !came_back(classad_expr_at(back, next++), classad_expr_at(ad, i), syntax))
+            return false;
     }
-    return are;
+    return has_changed_names || next == classad_count(back);
 }
 
 char *round_trip_ad_in(const struct classad *ad, enum classad_syntax syntax)
 {
-    g_autofree char *exact = classad_to_text(ad);
     GString *text = g_string_new(NULL);
     struct classad *back;
     bool survives;
 
     classad_print(text, ad, syntax);
     back = classad_parse(text->str, syntax, NULL);
-    survives = (back && are_equal(back, ad)) || !can_write(syntax, exact, text->str);
+    survives = back && ad_came_back(back, ad, syntax);
     classad_unref(back);
     return g_string_free(text, survives);
 }

@@ -8,9 +8,9 @@
 #include "plan/task_graph.h"
 #include "workflow/charter.h"
 
-/* These two try each syntax that can write it. The old one cannot write a control character, nor a
- * string that ends in a backslash before the line's end; JSON cannot write a name that is not
- * UTF-8. */
+/* These two try each syntax, and each print must parse. A value may change only if the syntax
+ * cannot write it: the old one cannot write a control character, nor a string that ends in a
+ * backslash before the line's end, and JSON cannot write a name that is not UTF-8. */
 char *round_trip_expr(const struct classad_expr *expr);
 char *round_trip_ad(const struct classad *ad);
 char *round_trip_ad_in(const struct classad *ad, enum classad_syntax syntax);
