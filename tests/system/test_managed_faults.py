@@ -219,6 +219,15 @@ def test_a_job_keeps_its_rescue_file_when_another_has_its_id_and_date(pool):
     assert theirs.read_text() == "another job's"
 
 
+def test_a_job_takes_the_plain_name_when_another_has_left_a_rescue_file_with_its_date(pool):
+    job = Job(pool.start(NUM_CPUS=2), 2, f"echo {RANK}", hold="true")
+    date = pool.run("xqueue", "-af", "QDate").stdout.strip()
+    theirs = pool.write(f"xpool-mpi.1.0.{date}.rescue", "another job's")
+    pool.run("xrelease", "1.0")
+    assert sorted(job.succeed()) == ["0", "1"]
+    assert theirs.read_text() == "another job's"
+
+
 def test_a_rescue_file_that_cannot_be_used_is_left_as_it_is(pool):
     def refusal(ranks, name):
         return pool.run("xmpiexec", "-managed", "-n", ranks, "-rescue", name, "./rank.sh",

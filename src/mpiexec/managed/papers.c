@@ -65,16 +65,18 @@ static int open_own_journal(struct papers *papers, const struct manager *manager
     g_autofree char *plain = g_strconcat(stem, ".rescue", NULL);
     g_autofree char *dated = g_strdup_printf("%s.%" PRId64 ".rescue", stem, date);
     g_autofree char *passing = g_build_filename(manager->scratch, "log", NULL);
+    bool is_dated_first;
 
     job.owner = owner;
     if (!folder || access(folder, W_OK) < 0)
         return open_journal_at(papers, passing, &job, err);
-    if ((access(dated, F_OK) < 0 || access(plain, F_OK) == 0) &&
-        open_journal_at(papers, plain, &job, err) == 0) {
-        papers->rescue_path = g_steal_pointer(&plain);
+    /* A file that is there may be this job's, so it goes first; but either may be another's. */
+    is_dated_first = access(dated, F_OK) == 0 && access(plain, F_OK) < 0;
+    papers->rescue_path = g_strdup(is_dated_first ? dated : plain);
+    if (open_journal_at(papers, papers->rescue_path, &job, err) == 0)
         return 0;
-    }
-    papers->rescue_path = g_steal_pointer(&dated);
+    g_free(papers->rescue_path);
+    papers->rescue_path = g_strdup(is_dated_first ? plain : dated);
     return open_journal_at(papers, papers->rescue_path, &job, err);
 }
 
