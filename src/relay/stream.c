@@ -264,12 +264,22 @@ static bool read_remote(struct stream *stream)
     return size > 0 || stream->inward.has_ended;
 }
 
+static bool queue_frames(struct stream *stream)
+{
+    if (stream->frames.size == 0)
+        return false;
+    evbuffer_add(stream->outward.held, stream->frames.data, stream->frames.size);
+    frame_buffer_clear(&stream->frames);
+    if (evbuffer_get_length(stream->outward.held) > MAX_BACKLOG)
+        stream_drop(stream, "it has stopped reading");
+    return true;
+}
+
 /* So that a relay of another release can say why, from the version in this frame's first byte. */
 static void answer_at_once(struct stream *stream, const char *why)
 {
     frame_put_string(stream_begin(stream, MSG_ERROR), why);
-    evbuffer_add(stream->outward.held, stream->frames.data, stream->frames.size);
-    frame_buffer_clear(&stream->frames);
+    queue_frames(stream);
     write_remote(stream);
 }
 
@@ -304,17 +314,6 @@ static bool deliver(struct stream *stream)
     if (stream->local.fd >= 0)
         return write_plain(&stream->inward, &stream->local);
     return stream->outward.has_ended ? discard(&stream->inward) : handle_frame(stream);
-}
-
-static bool queue_frames(struct stream *stream)
-{
-    if (stream->frames.size == 0)
-        return false;
-    evbuffer_add(stream->outward.held, stream->frames.data, stream->frames.size);
-    frame_buffer_clear(&stream->frames);
-    if (evbuffer_get_length(stream->outward.held) > MAX_BACKLOG)
-        stream_drop(stream, "it has stopped reading");
-    return true;
 }
 
 static bool run_round(struct stream *stream)
