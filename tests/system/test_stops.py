@@ -117,11 +117,16 @@ def test_a_new_launcher_kills_what_outlived_all_the_daemons(head, court, node, w
     see_second_start(court)
 
 
-def test_a_new_launcher_kills_a_script_that_outlived_all_the_daemons(pool, witness):
+def start_script(pool, witness):
     court = Court(pool, {})
     write(pool, "a", f"SCRIPT PRE a {witness} {court.folder} pre {FOR_EVER_MS} -1")
     submit(pool)
     wait_until(lambda: court.said("start"), "the script")
+    return court
+
+
+def test_a_new_launcher_kills_a_script_that_outlived_all_the_daemons(pool, witness):
+    court = start_script(pool, witness)
     Family(pool).kill_all()
     pool.start()
     see_second_start(court)
@@ -141,10 +146,7 @@ def test_a_stopped_machine_manager_ends_its_ranks_before_the_retry(head, court, 
 
 
 def test_a_script_leaves_no_child_when_its_steward_is_killed(pool, witness):
-    court = Court(pool, {})
-    write(pool, "a", f"SCRIPT PRE a {witness} {court.folder} pre {FOR_EVER_MS} -1")
-    submit(pool)
-    wait_until(lambda: court.said("start"), "the script")
+    court = start_script(pool, witness)
     Family(pool)["steward"].kill()
     see_second_start(court)
 
