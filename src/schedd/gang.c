@@ -281,7 +281,7 @@ static void conclude(struct gang *gang)
 
 int64_t gang_lingering_ms(const struct gang *gang)
 {
-    return schedd_of(gang)->settings.heartbeat_limit_ms + MANAGER_WAKING_MS;
+    return 2 * schedd_of(gang)->settings.heartbeat_limit_ms + MANAGER_WAKING_MS;
 }
 
 static void write_off_members(const struct gang *gang)

@@ -93,8 +93,11 @@ void gang_note_departure(struct gang *gang, int member, const struct outcome *ou
  * answer as its ranks may live on, which is less if it has been silent for the heartbeat's limit.
  */
 void gang_write_off(struct attempt *run, bool is_silent);
-/* How long a member's ranks may live once it hears nothing from above. */
+/* How long a member's ranks may live once it hears nothing from above. Noticing takes a heartbeat's
+ * limit, and if its machine manager is stopped meanwhile, waking takes another. */
 int64_t gang_lingering_ms(const struct gang *gang);
+/* How long a run may be silent before it is given up. */
+int64_t gang_patience_ms(const struct attempt *run);
 /* It leaves any run alone but a member of an elastic gang. */
 void gang_ask_back(struct attempt *run);
 /* For a member of any gang that is ending, whose contact will thus never come. */

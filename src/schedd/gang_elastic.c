@@ -123,8 +123,7 @@ void gang_write_off(struct attempt *run, bool is_silent)
         entry_of(run)->state = MEMBER_GONE;
         note_news(run->gang);
     }
-    attempt_write_off(run, is_silent ? MANAGER_WAKING_MS - MANAGER_MARGIN_MS
-                                     : gang_lingering_ms(run->gang));
+    attempt_write_off(run, gang_lingering_ms(run->gang) - (is_silent ? gang_patience_ms(run) : 0));
 }
 
 void gang_note_loss(struct attempt *run)

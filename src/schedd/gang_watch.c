@@ -9,7 +9,7 @@ enum {
     LONGEST_HOPELESS_MS = 2000, /* a free host is granted well within that */
 };
 
-static int64_t patience_ms(const struct attempt *run)
+int64_t gang_patience_ms(const struct attempt *run)
 {
     return run->host->dispatch->schedd->settings.heartbeat_limit_ms + MANAGER_MARGIN_MS;
 }
@@ -23,7 +23,7 @@ void gang_watch_joining(struct attempt *run)
     run->contacted_ms = now_ms;
     if (run->host->renewed_ms >= run->awaited_ms)
         run->awaited_ms = now_ms;
-    if (!run->is_unwanted && now_ms > run->awaited_ms + patience_ms(run))
+    if (!run->is_unwanted && now_ms > run->awaited_ms + gang_patience_ms(run))
         gang_write_off(run, true);
 }
 
@@ -48,7 +48,7 @@ void gang_watch(const struct gang *gang)
 static bool is_overdue(struct attempt *run)
 {
     run->silent_ms += ROUND_MS;
-    return run->silent_ms > patience_ms(run);
+    return run->silent_ms > gang_patience_ms(run);
 }
 
 /* It may have output left for a slow reader, so only a failure to dial again counts against it. */

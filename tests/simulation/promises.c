@@ -222,16 +222,6 @@ static bool may_outlive_outcome(const struct run *run)
             (job->may_be_forced || job->cluster->work->may_be_forced));
 }
 
-static void check_lingering_was_brief(const struct run *run)
-{
-    const struct job *job = run->job;
-
-    if (job->is_recorded && world_now_us - job->recorded_us > LONGEST_LINGERING_US &&
-        !may_outlive_outcome(run))
-        story_fail("a rank of job " JOB_FORMAT " has outlived its outcome for too long",
-                   JOB_PARTS(job));
-}
-
 static void check_is_wanted(const struct run *run)
 {
     const struct job *job = run->job;
@@ -364,10 +354,8 @@ static void on_end(struct process *process)
         link = link->next;
     story("%s ends with the status %#x", process->name, process->status);
     life = link->data;
-    if (life->run && life->run->job->cluster->work->kind == WORK_MANAGED) {
+    if (life->run && life->run->job->cluster->work->kind == WORK_MANAGED)
         check_doubling_was_brief(life);
-        check_lingering_was_brief(life->run);
-    }
     if (!process->was_signalled)
         note_exit(life, WEXITSTATUS(process->status));
     g_free(link->data);
@@ -576,7 +564,6 @@ void promises_check_outcome(const struct job *job, int exit_code)
                    JOB_PARTS(job));
     if (job->result == RESULT_IS_REMOVAL ? !job->may_be_removed : job->is_surely_removed)
         story_fail("the outcome of job " JOB_FORMAT " is not as its user was told", JOB_PARTS(job));
-    if (job->cluster->work->kind != WORK_MANAGED) /* its ranks are checked as they end */
-        check_is_gone(job);
+    check_is_gone(job);
     count_outcome(job);
 }

@@ -9,7 +9,7 @@ static void test_the_verdict_does_not_prolong_the_wait_for_a_lost_member(void)
 
     scene_open_running(&scene, "");
     scene_tell(&scene, MSG_MEMBER_LOST, 0);
-    scene_turn(&scene, MANAGER_WAKING_MS - 500);
+    scene_turn(&scene, scene.rig.schedd.settings.heartbeat_limit_ms + MANAGER_WAKING_MS);
     out = scene_say(&scene, MANAGER, MSG_VERDICT);
     outcome_put(out, &exited);
     frame_put_int(out, -1);

@@ -309,13 +309,13 @@ static void test_a_host_that_was_away_hears_of_a_hold(void)
     rig_close(&rig);
 }
 
-static void test_without_the_global_manager_members_get_a_heartbeat_and_no_lease(void)
+static void test_without_the_global_manager_members_get_two_heartbeats_and_no_lease(void)
 {
     struct rig rig;
 
     open_running(&rig, "");
     end_run(&rig, HOME, &(struct outcome){ OUTCOME_SIGNALLED, .code = SIGKILL });
-    rig_turn(&rig, rig.schedd.settings.heartbeat_limit_ms + MANAGER_WAKING_MS);
+    rig_turn(&rig, 2 * rig.schedd.settings.heartbeat_limit_ms + MANAGER_WAKING_MS);
     CU_ASSERT(are(&rig, JOB_RUNNING, JOB_RUNNING));
     rig_turn(&rig, 3000);
     CU_ASSERT(are(&rig, JOB_COMPLETED, JOB_COMPLETED) && number(&rig, 1, "ExitSignal") == SIGKILL);
@@ -623,7 +623,7 @@ UNIT_SUITE(gangs)
     CU_ADD_TEST(suite, test_a_gang_outlasts_a_restart_at_every_step);
     CU_ADD_TEST(suite, test_a_gang_that_ran_while_the_schedd_was_away_has_completed);
     CU_ADD_TEST(suite, test_a_host_that_was_away_hears_of_a_hold);
-    CU_ADD_TEST(suite, test_without_the_global_manager_members_get_a_heartbeat_and_no_lease);
+    CU_ADD_TEST(suite, test_without_the_global_manager_members_get_two_heartbeats_and_no_lease);
     CU_ADD_TEST(suite, test_a_frozen_global_manager_is_ended_and_no_host_is_blamed);
     CU_ADD_TEST(suite, test_a_global_manager_that_answers_may_outlast_its_members);
     CU_ADD_TEST(suite, test_a_host_that_is_lost_while_it_returns_its_outputs_is_soon_given_up);
