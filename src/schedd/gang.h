@@ -89,9 +89,10 @@ bool gang_grow(struct gang *gang, const struct berth *berth);
 /* These two are for a member of an elastic gang: the tree has given it up, or its run is gone. */
 void gang_note_loss(struct attempt *run);
 void gang_note_departure(struct gang *gang, int member, const struct outcome *outcome);
-/* As attempt_write_off(), for a member of which nothing more is expected. Its host has as long to
- * answer as its ranks may live on, which is less if it has been silent for the heartbeat's limit.
- */
+/* As attempt_write_off(), for a member of which nothing more is expected. */
+void gang_write_off_after(struct attempt *run, int64_t patience_ms);
+/* Its host has as long to answer as its ranks may live on, which is less if it has been silent for
+ * the heartbeat's limit. */
 void gang_write_off(struct attempt *run, bool is_silent);
 /* How long a member's ranks may live once it hears nothing from above. Noticing takes a heartbeat's
  * limit, and if its machine manager is stopped meanwhile, waking takes another. */

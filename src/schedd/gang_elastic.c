@@ -117,13 +117,19 @@ void gang_ask_back(struct attempt *run)
     note_news(run->gang);
 }
 
-void gang_write_off(struct attempt *run, bool is_silent)
+void gang_write_off_after(struct attempt *run, int64_t patience_ms)
 {
     if (attempt_is_elastic_member(run)) {
         entry_of(run)->state = MEMBER_GONE;
         note_news(run->gang);
     }
-    attempt_write_off(run, gang_lingering_ms(run->gang) - (is_silent ? gang_patience_ms(run) : 0));
+    attempt_write_off(run, patience_ms);
+}
+
+void gang_write_off(struct attempt *run, bool is_silent)
+{
+    gang_write_off_after(run,
+                         gang_lingering_ms(run->gang) - (is_silent ? gang_patience_ms(run) : 0));
 }
 
 void gang_note_loss(struct attempt *run)

@@ -24,7 +24,7 @@ void gang_watch_joining(struct attempt *run)
     if (run->host->renewed_ms >= run->awaited_ms)
         run->awaited_ms = now_ms;
     if (!run->is_unwanted && now_ms > run->awaited_ms + gang_patience_ms(run))
-        gang_write_off(run, true);
+        gang_write_off_after(run, MANAGER_MARGIN_MS); /* it has no ranks yet */
 }
 
 bool gang_awaits(const struct attempt *run)
