@@ -7,7 +7,8 @@ libexec_xpool_xpool_launcher_SOURCES = \
 	%D%/main.c \
 	%D%/peer.c %D%/peer.h \
 	%D%/powers.h \
-	%D%/runs.c %D%/runs.h \
+	%D%/run_leases.c %D%/run_reports.c %D%/run_usage.c \
+	%D%/runs.c %D%/runs.h %D%/runs_internal.h \
 	%D%/scratch.c %D%/scratch.h \
 	%D%/spares.c %D%/spares.h \
 	%D%/spawn.c %D%/spawn.h \
