@@ -33,7 +33,6 @@ struct program {
     struct link matchmaker;
     struct link launcher;
     struct task *alarm;
-    bool seeks_claims;
     bool is_draining;
     int64_t stop_began_ms; /* 0 until it is told to stop, and for as long as jobs may finish */
 };
@@ -132,9 +131,8 @@ static void seek_claims(struct program *program, bool seeks)
     static const struct link_handler handler = { routes, on_matchmaker_changed,
                                                  on_matchmaker_changed };
 
-    if (seeks == program->seeks_claims)
+    if (seeks == (program->matchmaker.dial != NULL))
         return;
-    program->seeks_claims = seeks;
     if (seeks) {
         link_start(&program->matchmaker, &program->daemon, HEAD_HOST, ROLE_MATCHMAKER, &handler,
                    program);
