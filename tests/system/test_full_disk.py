@@ -1,44 +1,18 @@
 """A pool whose own directory is on a disk that fills."""
 
-import contextlib
 import os
 import resource
 import signal
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 import wire
 from harness import IDLE, RUNNING, job_id, wait_until
+from small_disk import SmallDisk
 
 PADDED = f"executable = /bin/true\nhold = true\n+Padding = \"{'x' * 20000}\"\nqueue\n"
 OVERSIZED = f"executable = /bin/true\nhold = true\narguments = $(Process){'x' * 500}\nqueue 70000"
-
-
-class SmallDisk:
-    """32 MiB under a folder, which only the pool's commands see."""
-
-    def __init__(self, pool, folder):
-        folder.mkdir()
-        as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
-        holder = pool.spawn("unshare", "--mount", *as_user, "sh", "-c",
-                            'mount -t tmpfs -o size=32m,mode=700 small "$0" && echo && '
-                            'exec env -i sleep infinity', folder)
-        if not holder.stdout.readline():
-            pytest.skip("this machine lacks mount namespaces for this user")
-        self.path = Path(f"/proc/{holder.pid}/root{folder}")
-        pool.prefix = ["nsenter", f"--target={holder.pid}", "--mount", f"--wd={pool.work}",
-                       *["--user", "--preserve-credentials"] * bool(as_user)]
-
-    def fill(self):
-        with contextlib.suppress(OSError), open(self.path / "ballast", "ab", 0) as ballast:
-            while True:
-                ballast.write(bytes(4096))
-        assert os.statvfs(self.path).f_bavail == 0
-
-    def make_room(self):
-        (self.path / "ballast").unlink()
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 import os
 import select
 import signal
-from pathlib import Path
 
 import pytest
 
 from harness import RUNNING, wait_until
 from processes import Family, stopped
 from sandboxes import VICTIMS, agents, held, hidden_files, kill, run_job, submit, tree
+from small_disk import SmallDisk
 
 MIB = 1 << 20
 
@@ -105,14 +105,10 @@ def test_outputs_do_not_land_where_the_jobs_directory_used_to_be(pool):
 
 def start_with_small_disk(pool, folder):
     """Start the pool where it alone sees 8 MiB mounted on folder. Returns the way to that."""
-    folder.mkdir(parents=True, exist_ok=True)
-    as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
-    unshare = ["unshare", "--mount", *as_user]
-    mount = 'mount -t tmpfs -o size=8m,mode=700 small "$0"'
-    if pool.run(*unshare, "sh", "-c", mount, folder, status=None).returncode != 0:
-        pytest.skip("this machine lacks mount namespaces for this user")
-    pool.run(*unshare, "sh", "-c", f'{mount} && xpool start', folder)
-    return Path(f"/proc/{pool.daemons()['schedd']}/root{folder}")
+    disk = SmallDisk(pool, folder, mib=8)
+    pool.run("xpool", "start")
+    pool.prefix = []
+    return disk.path
 
 
 def test_a_full_disk_on_the_submit_host_holds_the_job_and_spares_older_files(pool):
