@@ -196,7 +196,8 @@ static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t 
                                      size_t info_count XP_UNUSED, pmix_modex_cbfunc_t done,
                                      void *context)
 {
-    if (proc->rank >= (pmix_rank_t)machine_layout(host.machine)->ranks)
+    if (proc->rank >= (pmix_rank_t)machine_layout(host.machine)->ranks ||
+        strcmp(proc->nspace, pmix_calls_proc(host.machine, 0).nspace) != 0)
         return PMIX_ERR_NOT_FOUND;
     defer((struct call){ ask_for_data, .number = proc->rank, .answer = done,
                          .answer_context = context });

@@ -130,10 +130,9 @@ int pmix_host_register(struct machine *machine, struct xp_error *err)
 }
 
 /* Both libraries take their vectors from malloc(). */
-char **pmix_host_environment(char **environment, const struct rank *rank)
+int pmix_host_environment(char ***environment, const struct rank *rank, struct xp_error *err)
 {
     pmix_proc_t proc = pmix_calls_proc(rank->machine, rank->number);
 
-    PMIx_server_setup_fork(&proc, &environment);
-    return environment;
+    return check(PMIx_server_setup_fork(&proc, environment), "lead a rank to its server", err);
 }

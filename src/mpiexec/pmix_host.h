@@ -10,7 +10,7 @@
 int pmix_host_start(struct machine *machine, struct xp_error *err);
 /* Describes the job, and this host's ranks. */
 int pmix_host_register(struct machine *machine, struct xp_error *err);
-/* As g_environ_setenv(): adds what leads the rank to the server. */
-char **pmix_host_environment(char **environment, const struct rank *rank);
+/* Adds what leads the rank to the server. Without that, it would run as a job of its own. */
+int pmix_host_environment(char ***environment, const struct rank *rank, struct xp_error *err);
 
 #endif

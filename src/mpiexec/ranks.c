@@ -53,10 +53,15 @@ struct starter {
 
 static int start_rank(struct rank *rank, const struct node_command *command, int crowd)
 {
-    g_auto(GStrv) environment = pmix_host_environment(
-        open_mpi_environment(g_strdupv(command->environment), rank, crowd), rank);
+    g_auto(GStrv) environment = open_mpi_environment(g_strdupv(command->environment), rank, crowd);
+    struct machine *machine = rank->machine;
+    struct xp_error err;
 
-    return rank_start(rank, command, environment, strays_bait(rank->machine->strays));
+    if (pmix_host_environment(&environment, rank, &err) < 0) {
+        machine_send(machine, post_failure(machine->manager.member, OBSTACLE_PROGRAM, &err));
+        return -1;
+    }
+    return rank_start(rank, command, environment, strays_bait(machine->strays));
 }
 
 static int start_next(struct starter *starter)

@@ -40,6 +40,19 @@ def test_ranks_may_fetch_each_others_addresses_on_demand(head, grid, probe):
                                 'OMPI_MCA_pmix_base_collect_data=0"')
 
 
+def test_a_rank_of_another_job_is_not_taken_for_ones_own(pool):
+    pool.start(NUM_CPUS=1).write("ask.py", """import ctypes, struct
+pmix = ctypes.CDLL("libpmix.so.2")
+pmix.PMIx_Error_string.restype = ctypes.c_char_p
+assert pmix.PMIx_Init(ctypes.create_string_buffer(260), None, 0) == 0
+stranger, value = struct.pack("256sI", b"another", 0), ctypes.c_void_p()
+status = pmix.PMIx_Get(stranger, b"key", None, 0, ctypes.byref(value))
+print(pmix.PMIx_Error_string(status).decode())
+pmix.PMIx_Finalize(None, 0)
+""")
+    assert pool.run("xmpiexec", "-n", 1, sys.executable, "ask.py").stdout == "NOT-FOUND\n"
+
+
 def test_the_tree_has_a_process_for_each_site_and_host(head, grid, probe):
     cluster = submit(head, probe, 8, f"{EVERYWHERE}\narguments = none 0")
     ranks = rank_pids(head, 8)

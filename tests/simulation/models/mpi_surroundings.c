@@ -88,10 +88,11 @@ struct ssl_st *stand_in_bufferevent_openssl_get_ssl(struct bufferevent *stream U
 static struct rank *next_rank;
 
 STAND_IN(pmix_host_environment);
-char **stand_in_pmix_host_environment(char **environment, const struct rank *rank)
+int stand_in_pmix_host_environment(char ***environment XP_UNUSED, const struct rank *rank,
+                                   struct xp_error *err XP_UNUSED)
 {
     next_rank = (struct rank *)rank;
-    return environment;
+    return 0;
 }
 
 STAND_IN(child_start);
