@@ -26,6 +26,7 @@ include %D%/unit/properties/local.mk
 include %D%/unit/relay/local.mk
 include %D%/unit/schedd/local.mk
 include %D%/unit/startd/local.mk
+include %D%/unit/store/local.mk
 include %D%/unit/submit/local.mk
 include %D%/unit/tools/local.mk
 include %D%/unit/transfer/local.mk

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/reserve.h"
 #include "store/wal.h"
 
 enum { SMALLEST_PAGE = 512, PAGE_SIZE_AT = 16, LOCK_PATIENCE_MS = 2000 };
@@ -31,6 +32,7 @@ int db_file_open(int folder_fd, const char *name, sqlite3 **handle)
 
     if (!vfs.zName) {
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for each allocation */
+        reserve_outlast_checkpoints();
         vfs = *sqlite3_vfs_find(NULL);
         vfs.zName = "short-paths";
         vfs.xFullPathname = keep_path;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <sqlite3.h>
+#include <stdbool.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "store/wal.h"
 
 enum { SHARE_OF_DISK = 8, LARGEST_LOG = 8 << 20, STEPS = 16 };
+enum { MOST_BOOKKEEPING = 1 << 20 }; /* of a file's blocks, those that are not for its content */
 
 struct reserve {
     int fd;
@@ -25,11 +27,17 @@ static int truncate_if_it_differs(int fd, off_t size)
     return fstat(fd, &status) == 0 && status.st_size == size ? 0 : ftruncate(fd, size);
 }
 
+void reserve_outlast_checkpoints(void)
+{
+    sqlite3_vfs *vfs = sqlite3_vfs_find("unix");
+
+    vfs->xSetSystemCall(vfs, "ftruncate", (sqlite3_syscall_ptr)truncate_if_it_differs);
+}
+
 struct reserve *reserve_new(int folder_fd, const char *name)
 {
     g_autofree char *log_name = g_strconcat(name, WAL_SUFFIX, NULL);
     struct reserve reserve = { .log_fd = openat(folder_fd, log_name, O_WRONLY | O_CLOEXEC) };
-    sqlite3_vfs *vfs = sqlite3_vfs_find("unix");
 
     if (reserve.log_fd < 0)
         return NULL;
@@ -37,7 +45,6 @@ struct reserve *reserve_new(int folder_fd, const char *name)
         close(reserve.log_fd);
         return NULL;
     }
-    vfs->xSetSystemCall(vfs, "ftruncate", (sqlite3_syscall_ptr)truncate_if_it_differs);
     return g_memdup2(&reserve, sizeof reserve);
 }
 
@@ -58,6 +65,12 @@ static int64_t allocated(int fd)
     return fstat(fd, &status) == 0 ? status.st_blocks * S_BLKSIZE : 0;
 }
 
+static bool finds_room(int fd, int64_t start, int64_t end)
+{
+    return TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_KEEP_SIZE, start, end - start)) == 0 ||
+           (errno != ENOSPC && errno != EDQUOT);
+}
+
 /* Returns how far the file can grow. It takes a step more than it needs, so as to ask seldom. */
 static int64_t allocate(int fd, int64_t size, int64_t step)
 {
@@ -65,9 +78,11 @@ static int64_t allocate(int fd, int64_t size, int64_t step)
 
     if (had >= size)
         return had;
-    if (TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size + step)) == 0 ||
-        (errno != ENOSPC && errno != EDQUOT))
+    if (finds_room(fd, 0, size + step))
         return size + step;
+    /* XFS wants free room for all of a range, even for what the file has already. */
+    if (had > MOST_BOOKKEEPING)
+        finds_room(fd, had - MOST_BOOKKEEPING, size + step);
     return allocated(fd);
 }
 

@@ -14,6 +14,8 @@ struct disk_room {
     int64_t disk_free; /* which a quota may not allow */
 };
 
+/* Call it before any database is opened, since one may have room from before a crash. */
+void reserve_outlast_checkpoints(void);
 /* NULL if the file cannot be opened. */
 struct reserve *reserve_new(int folder_fd, const char *name);
 /* Gives the room back. Call it after sqlite3_close(), since it gives up the file's locks. */
