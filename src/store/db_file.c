@@ -3,14 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/reserve.h"
 #include "store/wal.h"
 
-enum { SMALLEST_PAGE = 512, PAGE_SIZE_AT = 16, LOCK_PATIENCE_MS = 2000 };
+enum { SMALLEST_PAGE = 512, LOCK_PATIENCE_MS = 2000 };
+/* In a database's header */
+enum { PAGE_SIZE_AT = 16, MODE_AT = 18, MODE_WITHOUT_LOG = 1 };
+#define MAGIC "SQLite format 3"
 
 static int keep_path(sqlite3_vfs *vfs XP_UNUSED, const char *path, int size, char *full_path)
 {
@@ -126,11 +131,18 @@ struct content {
     gsize size;
 };
 
+static int fail_as_cut_short(intmax_t size, struct xp_error *err)
+{
+    return xp_fail(err, "it is cut short, at %jd bytes; " DB_DAMAGE_ADVICE, size);
+}
+
 static int vet(int folder_fd, const char *name, int fd, struct content log, struct xp_error *err)
 {
     unsigned char start[SMALLEST_PAGE];
     ssize_t size;
     size_t page_size;
+    struct stat status;
+    bool is_database;
 
     if (fd < 0 && log.size > 0)
         return xp_fail(err,
@@ -139,11 +151,21 @@ static int vet(int folder_fd, const char *name, int fd, struct content log, stru
                        name);
     if (fd < 0)
         return create(folder_fd, name, err);
-    if ((size = pread(fd, start, sizeof start, 0)) < 0)
+    if ((size = pread(fd, start, sizeof start, 0)) < 0 || fstat(fd, &status) < 0)
         return xp_fail_errno(err, "cannot read it");
     if (size < SMALLEST_PAGE)
-        return xp_fail(err, "it is cut short, at %zd bytes; " DB_DAMAGE_ADVICE, size);
+        return fail_as_cut_short(size, err);
+    is_database = memcmp(start, MAGIC, sizeof MAGIC) == 0;
     page_size = (size_t)start[PAGE_SIZE_AT] << 8;
+    /* SQLite would read zeros for the rest of the page. Only a checkpoint leaves a part of one. */
+    if (is_database && log.size == 0 && page_size > 0 && status.st_size % (off_t)page_size != 0)
+        return fail_as_cut_short(status.st_size, err);
+    /* A backup is in that mode. SQLite would write the log's pages into it all the same. */
+    if (is_database && log.size > 0 && start[MODE_AT] == MODE_WITHOUT_LOG)
+        return xp_fail(err,
+                       "%s" WAL_SUFFIX " is the log of another database, such as one that this "
+                       "has replaced; move the log away",
+                       name);
     if (wal_is_damaged((unsigned char *)log.bytes, log.size, page_size))
         return xp_fail(err,
                        "its log, %s" WAL_SUFFIX ", is damaged; restore both from a backup, or "

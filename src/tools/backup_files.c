@@ -83,13 +83,14 @@ static int vet(const char *folder, const char *name, const char *from, struct xp
     return is_sound;
 }
 
+/* Its mode then says that no log goes with it, until a daemon takes it on. */
 static int fold_log_in(const char *folder, const char *name, struct xp_error *err)
 {
     struct db *db = db_open(folder, name, NULL);
     int rc = 1;
 
     db_check(db);
-    db_script(db, "PRAGMA wal_checkpoint");
+    db_script(db, "PRAGMA wal_checkpoint; PRAGMA journal_mode = OFF");
     if (db_failure(db))
         rc = xp_fail(err, "the copy is of no use: %s", db_failure(db)->text);
     db_close(db);
@@ -112,17 +113,29 @@ static int copy_entry(const char *from_folder, const char *to_folder, const char
     return rc;
 }
 
-/* NULL if there is nothing to copy. A log goes with its database, and stands for a missing one. */
-static char *name_to_copy(const char *folder, const char *name)
+/* 0 for a file that is not there, which one that cannot be looked at must not pass for. */
+static int look_at(const char *path, struct stat *status, struct xp_error *err)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    if (stat(path, status) == 0)
+        return 1;
+    return errno == ENOENT ? 0 : xp_fail_errno(err, "cannot read %s", path);
+}
 
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
+/* A log goes with its database, and stands for a missing one. */
+static int copy_if_due(const char *from_folder, const char *to_folder, const char *name,
+                       struct xp_error *err)
+{
+    g_autofree char *path = g_build_filename(from_folder, name, NULL);
+    struct stat status;
+    int found = look_at(path, &status, err);
+
+    if (found <= 0 || !S_ISREG(status.st_mode))
+        return found < 0 ? -1 : 1;
     if (!g_str_has_suffix(name, ".db" WAL_SUFFIX))
-        return g_strdup(name);
+        return copy_entry(from_folder, to_folder, name, err);
     path[strlen(path) - strlen(WAL_SUFFIX)] = '\0';
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : g_path_get_basename(path);
+    found = look_at(path, &status, err);
+    return found ? found : copy_entry(from_folder, to_folder, strrchr(path, '/') + 1, err);
 }
 
 int backup_files(const char *from_folder, const char *to_folder, struct xp_error *err)
@@ -132,11 +145,8 @@ int backup_files(const char *from_folder, const char *to_folder, struct xp_error
 
     if (!names)
         return xp_fail_errno(err, "cannot list %s", from_folder);
-    for (char **name = names; rc > 0 && *name; name++) {
-        g_autofree char *copied = name_to_copy(from_folder, *name);
-
-        rc = copied ? copy_entry(from_folder, to_folder, copied, err) : 1;
-    }
+    for (char **name = names; rc > 0 && *name; name++)
+        rc = copy_if_due(from_folder, to_folder, *name, err);
     if (rc > 0 && files_sync(to_folder) < 0)
         return xp_fail_errno(err, "cannot copy %s", from_folder);
     return rc;

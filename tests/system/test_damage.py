@@ -1,6 +1,7 @@
 """A damaged or foreign database: the pool does not start, says why, and writes nothing."""
 
 import contextlib
+import shutil
 import signal
 import sqlite3
 
@@ -50,6 +51,7 @@ DAMAGE = {
     "text": (lambda path: path.write_text("no database " * 999), "file is not a database"),
     "emptied": (lambda path: path.write_text(""), "cut short, at 0 bytes"),
     "halved": (lambda path: path.write_bytes(path.read_bytes()[:3 * PAGE]), "malformed"),
+    "nearly whole": (lambda path: path.write_bytes(path.read_bytes()[:-1]), "cut short"),
     "last page": (last_page, "damaged|malformed"),
 }
 
@@ -98,6 +100,20 @@ def test_a_log_whose_database_is_gone_is_not_deleted(pool):
     assert "it is missing, but queue.db-wal is there" in refusal(pool, "queue.db")
     away.rename(path)
     assert len(pool.queue()) == 300
+
+
+def test_a_restored_database_does_not_take_in_the_log_of_the_one_that_it_replaces(pool):
+    use(pool)
+    pool.run("xpool", "backup", "copy")
+    pool.run("xrm", 2)
+    crash(pool)
+    shutil.copy(pool.work / "copy/spool/queue.db", pool.dir / "spool")
+    assert "queue.db-wal is the log of another database" in refusal(pool, "queue.db")
+    (pool.dir / "spool/queue.db-wal").unlink()
+    assert len(pool.queue()) == 300
+    pool.run("xrm", 3)
+    crash(pool)
+    assert len(pool.queue()) == 200
 
 
 def test_another_programs_database_is_not_touched(pool):

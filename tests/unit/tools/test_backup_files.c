@@ -19,6 +19,9 @@ static void test_a_folder_that_cannot_be_read_to_its_end_does_not_pass_for_copie
     fault_begin("readdir", "*/from", EIO);
     CU_ASSERT_EQUAL(backup_files(from, to, &err), -1);
     fault_end();
+    fault_begin("stat", "*/from/key", EIO);
+    CU_ASSERT_EQUAL(backup_files(from, to, &err), -1);
+    fault_end();
     CU_ASSERT_EQUAL(backup_files(from, to, &err), 1);
     copy = scratch_read(to, "key");
     UNIT_ASSERT_TEXT(copy, "text");
