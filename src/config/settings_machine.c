@@ -125,6 +125,9 @@ const struct setting machine_settings[] = {
       .meaning = "Whether a job that outgrows its memory is ended." },
     { "STARTD_ENFORCE_DISK_LIMITS", SETTING_BOOL, "true",
       .meaning = "Whether a job whose scratch folder outgrows its request_disk is held." },
+    { "MAX_AD_MEMORY_PER_USER", SETTING_INT, "1024", .min = 1, .max = INT32_MAX,
+      .meaning = "MiB of the startd's memory that the ads of one user's jobs on this host may "
+                 "take, beyond 64 KiB each." },
     { "SUSPECT_TIME", SETTING_INT, "600", .max = YEAR_S,
       .meaning = "Seconds for which this host takes no jobs once it has failed some that succeed "
                  "elsewhere." },

@@ -51,6 +51,12 @@ void holder_ask_renewal(struct holder *holder, int64_t now_ms)
 
 /* Claims */
 
+void claim_forget_cluster(struct claim *claim)
+{
+    classad_unref(g_steal_pointer(&claim->cluster));
+    burden_unref(g_steal_pointer(&claim->burden));
+}
+
 static void claim_free(void *data)
 {
     struct claim *claim = data;
@@ -60,7 +66,7 @@ static void claim_free(void *data)
     classad_unref(claim->slot_ad);
     g_free(claim->slot_ad_text);
     classad_unref(claim->assets);
-    classad_unref(claim->cluster);
+    claim_forget_cluster(claim);
     claim_report_clear(&claim->report);
     g_free(claim->slot_name);
     g_free(claim->member);
@@ -439,6 +445,7 @@ struct slots *slots_new(const struct slots_actions *actions, void *context, stru
         .claims = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, claim_free),
         .slot_numbers = g_hash_table_new(NULL, NULL),
         .purses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .ad_bytes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .holders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, holder_free),
         .suspecting = g_ptr_array_new_null_terminated(0, g_free, TRUE),
         .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -453,6 +460,7 @@ void slots_free(struct slots *slots)
     g_hash_table_unref(slots->slot_numbers);
     g_hash_table_unref(slots->holders);
     g_hash_table_unref(slots->purses);
+    g_hash_table_unref(slots->ad_bytes);
     classad_unref(slots->machine.ad);
     classad_unref(slots->machine.policy);
     classad_unref(slots->sampled);

@@ -125,6 +125,7 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
     run->phase = RUN_LAUNCHED;
     run->token = token;
     run->job = job_again(id, job_ad);
+    run_count_ads(run, false);
     run->owner = g_strdup(frame_get_string(&in));
     run->uid = frame_get_int(&in);
     users_retake(slots->users, run->owner, run->uid);
@@ -194,7 +195,7 @@ static void hand_to_launcher(struct run *run, int type)
 }
 
 /* Only this host's own schedd can make up a claim, so its word on the owner is good. */
-static char *owner_of(const struct run *run)
+char *run_find_owner(const struct run *run)
 {
     char *user = run->claim->report.id < 0 ? classad_eval_string(run->job, "User", NULL) : NULL;
 
@@ -233,7 +234,7 @@ bool run_begin(struct run *run)
     struct slots *slots = run->holder->slots;
     struct command_slot slot = { slots->machine.pool_dir, run->claim->slot_ad,
                                  run->claim->slot_ad_text, false };
-    g_autofree char *owner = owner_of(run);
+    g_autofree char *owner = run_find_owner(run);
     struct run_user user;
     struct xp_error err;
 

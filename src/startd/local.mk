@@ -1,6 +1,7 @@
 noinst_LIBRARIES += %D%/libstartd.a
 %C%_libstartd_a_SOURCES = \
 	%D%/assets.c %D%/assets.h \
+	%D%/burdens.c \
 	%D%/claims.c \
 	%D%/command.c %D%/command.h \
 	%D%/detect.c %D%/detect.h \

@@ -117,6 +117,7 @@ struct machine_offer machine_sample(struct machine_sources *sources, const struc
         .policy = policy_new(config),
         .update_ms = config_int(config, "UPDATE_INTERVAL") * 1000,
         .suspect_ms = config_int(config, "SUSPECT_TIME") * 1000,
+        .most_ad_bytes = config_int(config, "MAX_AD_MEMORY_PER_USER") << 20,
         .uses_cgroups = config_bool(config, "USE_CGROUPS"),
         .limits_memory = config_bool(config, "STARTD_ENFORCE_MEMORY_LIMITS"),
         .limits_disk = config_bool(config, "STARTD_ENFORCE_DISK_LIMITS"),

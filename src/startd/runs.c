@@ -1,4 +1,5 @@
 /* runs.c - the part of slots.h that takes runs from the schedds, and tells them how each went. */
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 
@@ -16,6 +17,8 @@ void run_free(void *data)
     struct run *run = data;
 
     classad_unref(run->job);
+    burden_unref(run->burden);
+    burden_unref(run->cluster_burden);
     command_free(run->request);
     g_free(run->owner);
     g_free(run->sandbox);
@@ -285,6 +288,22 @@ void claim_advance(struct claim *claim, int64_t now_ms)
 
 /* From the schedd */
 
+/* Nothing of it is kept. The schedd would not send the cluster's ad again, so the claim ends. */
+static void turn_away(struct run *run)
+{
+    static const struct outcome too_large = {
+        OUTCOME_UNRUNNABLE, ENOMEM, OBSTACLE_PROGRAM,
+        .reason = "the large ads of its owner's jobs on that host take more memory than "
+                  "MAX_AD_MEMORY_PER_USER allows; release it when others have ended"
+    };
+    struct claim *claim = run->claim;
+
+    report_end(run->holder, run->id, &too_large, true);
+    forget(run);
+    claim_forget_cluster(claim);
+    claim_close(claim);
+}
+
 void slots_run(struct slots *slots, const char *schedd, const struct run_order *order,
                int64_t now_ms)
 {
@@ -301,7 +320,7 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
         return;
     }
     if (order->cluster) {
-        classad_unref(claim->cluster);
+        claim_forget_cluster(claim);
         claim->cluster = classad_ref(order->cluster);
     }
     classad_chain(order->job, claim->cluster);
@@ -309,6 +328,10 @@ void slots_run(struct slots *slots, const char *schedd, const struct run_order *
         job_set_owner(order->job, claim->report.owner);
     run = run_add(claim, order->id, order->lease_ms);
     run->job = classad_ref(order->job);
+    if (!run_count_ads(run, order->cluster != NULL)) {
+        turn_away(run);
+        return;
+    }
     run->arrived_ms = now_ms;
     run->due_ms = now_ms + command_delay_ms(order->job, order->wall_ms);
     g_queue_push_tail(&claim->waiting, run);

@@ -39,6 +39,7 @@ struct machine_offer {
     struct classad *policy;   /* from policy_new() */
     int64_t update_ms;        /* between reports of a job whose usage is steady */
     int64_t suspect_ms;       /* for which a suspect machine takes no jobs */
+    int64_t most_ad_bytes;    /* of memory for one user's large job ads */
     bool uses_cgroups;
     bool limits_memory;
     bool limits_disk;

@@ -28,6 +28,7 @@ struct slots {
     GHashTable *slot_numbers; /* those in use */
     GHashTable *holders;      /* by name */
     GHashTable *purses;       /* by owner */
+    GHashTable *ad_bytes;     /* by owner, the sum of their burdens */
     GHashTable *launched;     /* runs by token */
     int64_t last_token;
 
@@ -58,6 +59,7 @@ struct claim {
     char *slot_ad_text;
     struct classad *assets; /* as assets.h has them; NULL if the machine has none */
     struct classad *cluster;
+    struct burden *burden; /* of that, or NULL */
     struct run *current;
     GQueue waiting; /* the runs that were sent ahead */
     bool closed;    /* it takes no more, and goes when the current one ends */
@@ -83,6 +85,8 @@ struct run {
     char *slot_name;
     int64_t lease_ms;
     struct classad *job;
+    struct burden *burden; /* each may be NULL */
+    struct burden *cluster_burden;
     struct launch_request *request; /* from when its turn comes until it is launched */
     int64_t arrived_ms;
     int64_t due_ms; /* it holds its claim until then, unlaunched */
@@ -127,6 +131,7 @@ void each_claim(struct slots *slots, const struct holder *holder,
                 void (*act)(struct claim *claim, int64_t now_ms), int64_t now_ms);
 /* Brings its report up to date with its assets, and with what its job is doing. */
 void claim_note_details(struct claim *claim);
+void claim_forget_cluster(struct claim *claim);
 /* May free the claim. */
 void claim_close(struct claim *claim);
 /* Renews its lease in time. */
@@ -157,6 +162,8 @@ void holder_list_runs(const struct holder *holder);
 
 /* launching.c */
 struct frame_buffer *run_tell_launcher(const struct run *run, int type);
+/* For one that has its claim and its job. The caller frees it. */
+char *run_find_owner(const struct run *run);
 /* For one that has just become its claim's current, or overlaps. It may be over at once. False if
  * the claim can run no job now. */
 bool run_begin(struct run *run);
@@ -181,6 +188,13 @@ GPtrArray *slots_taken_assets(const struct slots *slots);
 void slots_renew_ad(struct slots *slots, bool is_news);
 void slots_note_full_disk(struct slots *slots);
 void slots_watch_suspicion(struct slots *slots, int64_t now_ms);
+
+/* burdens.c */
+/* Counts its job's ad against its owner, and its claim's cluster if that came with it. False if
+ * that has taken the owner past the limit. */
+bool run_count_ads(struct run *run, bool brings_cluster);
+/* Accepts NULL. */
+void burden_unref(struct burden *burden);
 
 /* spending.c. It is ended with purse_close(). */
 struct spending slots_spend(struct slots *slots, const char *owner);

@@ -8,7 +8,7 @@ import struct
 import pytest
 
 import wire
-from harness import HELD, wait_until
+from harness import HELD, RUNNING, wait_until
 from wire import Machine, Peer
 
 BURN = "+b0 = 1\n" + "".join(f"+b{i + 1} = b{i} + b{i}\n" for i in range(30))
@@ -71,6 +71,25 @@ def test_accounts_whose_names_hash_alike_delay_no_other_job(pool):
                 f"queue name from (\n{names})\n")
 
     pool.wait(pool.submit(f"{JOB}queue\n"))
+
+
+@pytest.mark.parametrize("universe", ["vanilla", "local"])
+def test_dense_ads_take_only_so_much_of_a_startds_memory(pool, universe):
+    """Parsed, each takes 3 MiB."""
+    pool.start(NUM_CPUS=4, MEMORY=1000, MAX_AD_MEMORY_PER_USER=8)
+    dense = pool.submit(f"executable = /bin/sleep\narguments = 1000\nuniverse = {universe}\n"
+                        f"+Dense = {{{'1,' * 50_000}1}}\nqueue 4\n")
+
+    for job in pool.wait_for_status(dense, HELD, 2):
+        assert "MAX_AD_MEMORY_PER_USER" in job["HoldReason"]
+    first = [job["ProcId"] for job in pool.wait_for_status(dense, RUNNING, 2)]
+    pool.wait(pool.submit(f"{JOB}queue\n"))
+
+    for proc in first:
+        pool.run("xrm", f"{dense}.{proc}")
+        pool.wait(f"{dense}.{proc}")
+    pool.run("xrelease", dense)
+    pool.wait_for_status(dense, RUNNING, 2)
 
 
 def test_a_job_that_is_costly_only_on_its_machine_is_held(pool):

@@ -55,6 +55,7 @@ void startd_begin(struct startd *startd)
                                             .pool_dir = "/pool",
                                             .update_ms = UPDATE_MS,
                                             .suspect_ms = SUSPECT_MS,
+                                            .most_ad_bytes = 1 << 30,
                                             .uses_cgroups = true,
                                             .limits_memory = true,
                                             .limits_disk = true };
