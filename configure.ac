@@ -17,7 +17,7 @@ AM_MISSING_PROG([FLEX], [flex])
 dnl XP_LIBRARY(VARIABLE, PKG-CONFIG MODULE, DEBIAN PACKAGE)
 AC_DEFUN([XP_LIBRARY],
   [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing; on Debian, install $3])])])
-XP_LIBRARY([GLIB], [glib-2.0 >= 2.72], [libglib2.0-dev])
+XP_LIBRARY([GLIB], [glib-2.0 >= 2.74], [libglib2.0-dev])
 XP_LIBRARY([EVENT], [libevent_core >= 2.1], [libevent-dev])
 XP_LIBRARY([EVENT_TLS], [libevent_openssl], [libevent-dev])
 XP_LIBRARY([SQLITE], [sqlite3 >= 3.35], [libsqlite3-dev])
