@@ -13,7 +13,7 @@ typedef int64_t job_id;
 
 static inline job_id job_id_make(int cluster, int proc)
 {
-    return (job_id)cluster << 32 | (uint32_t)proc;
+    return (job_id)((uint64_t)cluster << 32 | (uint32_t)proc);
 }
 
 static inline int job_id_cluster(job_id id)

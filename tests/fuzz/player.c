@@ -37,6 +37,7 @@ int daemon_main(int argc, char **argv) __asm__("__real_main");
 
 static enum role role;
 static char **lines;
+static int lives_before;
 static int alarm_fd = -1;
 static int64_t alarm_ms = INT64_MAX;
 
@@ -111,7 +112,7 @@ WRAP(void, keys_make_secret)(char *text, size_t length)
 {
     static int made;
 
-    snprintf(text, length + 1, "%0*d", (int)length, made++);
+    snprintf(text, length + 1, "%d%0*d", lives_before, (int)length - 1, made++);
 }
 
 /* A manager would block libFuzzer's alarm. */
@@ -251,6 +252,6 @@ void player_run(enum role daemon, const char *settings, const char *script)
     }
     jail_empty(SPOOL);
     g_hash_table_foreach(files, restore, NULL);
-    for (char **life = lives; *life; life++)
-        life_run(live, *life);
+    for (lives_before = 0; lives[lives_before]; lives_before++)
+        life_run(live, lives[lives_before]);
 }
