@@ -2,6 +2,7 @@
 
 #include "schedd/cluster_draft.h"
 #include "schedd/queue.h"
+#include "schedd/room.h"
 #include "workflow/node.h"
 
 enum { SLICE = 200, LOOK_AGAIN_MS = 60 * 1000, SPARE_MS = 60 * 60 * 1000 };
@@ -74,7 +75,8 @@ static bool is_of_a_node_under_way(struct db *db, job_id id)
 
 static void drop_or_spare(struct schedd *schedd, const struct row *row)
 {
-    if (row->is_from_the_future || is_of_a_node_under_way(schedd->db, row->id)) {
+    if (row->is_from_the_future || is_of_a_node_under_way(schedd->db, row->id) ||
+        !room_allows_dropping(schedd, job_id_cluster(row->id))) {
         schedd->retention.spared = row->seq;
         return;
     }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "schedd/workflow_rows.h"
+#include "wire/messages.h"
 
 enum { LOOK_AGAIN_MS = 1000, MANY_WRITES = 64, LEAST_FREE = 256 << 10 };
 
@@ -62,4 +64,12 @@ int room_check_more_changes(const struct schedd *schedd, struct xp_error *err)
                    "the disk that holds %s is full, so only the first of these jobs were "
                    "changed; make room there",
                    schedd->settings.spool_dir);
+}
+
+bool room_allows_dropping(const struct schedd *schedd, int cluster)
+{
+    int64_t half_free = schedd->refusal ? 0 : schedd->room.disk_free / 2; /* it may be a quota */
+
+    return schedd->room.wanted == 0 || half_free > 2 * (int64_t)WORKFLOW_MAX_SIZE ||
+           workflow_rows_count_bytes(schedd->db, cluster) <= MAX(schedd->room.log / 4, half_free);
 }

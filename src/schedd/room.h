@@ -13,5 +13,7 @@ void room_watch(struct schedd *schedd);
 int room_check_submit(const struct schedd *schedd, int64_t bytes, struct xp_error *err);
 /* For a command that has changed some jobs, and would go on to more. */
 int room_check_more_changes(const struct schedd *schedd, struct xp_error *err);
+/* Whether a workflow's nodes can be deleted now, which writes about as much as they take. */
+bool room_allows_dropping(const struct schedd *schedd, int cluster);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "job/job_id.h"
 
+enum { NODE_BYTES = 48 }; /* that its two rows take, apart from their blobs */
+
 static struct fields fields_at(sqlite3_stmt *row, int column)
 {
     const void *bytes = sqlite3_column_blob(row, column);
@@ -34,7 +36,7 @@ void workflow_rows_add_node(struct db *db, int id, int number, const struct node
         workflow_rows_store_complaint(db, id, number, record->complaint);
 }
 
-static void drop_recipes(struct db *db, int id)
+void workflow_rows_drop_recipes(struct db *db, int id)
 {
     struct job_range range = job_range_of_cluster(id);
 
@@ -46,10 +48,20 @@ void workflow_rows_drop(struct db *db, int id)
 {
     struct job_range range = job_range_of_cluster(id);
 
-    drop_recipes(db, id);
+    workflow_rows_drop_recipes(db, id);
     db_write(db, "DELETE FROM workflows WHERE id = ?", DB_VALUES(DB_INT(id)));
     db_write(db, "DELETE FROM nodes WHERE id BETWEEN ? AND ?",
              DB_VALUES(DB_INT(range.first), DB_INT(range.last)));
+}
+
+int64_t workflow_rows_count_bytes(struct db *db, int id)
+{
+    struct job_range range = job_range_of_cluster(id);
+
+    return db_read_int(db,
+                       "SELECT sum(? + length(definition) + coalesce(length(recipe), 0))"
+                       " FROM nodes LEFT JOIN recipes USING (id) WHERE id BETWEEN ? AND ?",
+                       DB_VALUES(DB_INT(NODE_BYTES), DB_INT(range.first), DB_INT(range.last)), 0);
 }
 
 /* A complaint lasts as long as its try. */
@@ -77,8 +89,6 @@ void workflow_rows_store_halt(struct db *db, int id, struct halt halt, bool has_
 {
     db_write(db, "UPDATE workflows SET halt = ?, exit_code = ?, ended = ? WHERE id = ?",
              DB_VALUES(DB_INT(halt.cause), DB_INT(halt.exit_code), DB_INT(has_ended), DB_INT(id)));
-    if (has_ended)
-        drop_recipes(db, id);
 }
 
 struct workflow_row workflow_rows_read(struct db *db, int id)

@@ -12,6 +12,9 @@ void workflow_rows_add(struct db *db, int id, uid_t uid, const char *identity,
                        struct fields charter);
 void workflow_rows_add_node(struct db *db, int id, int number, const struct node_record *record);
 void workflow_rows_drop(struct db *db, int id);
+void workflow_rows_drop_recipes(struct db *db, int id);
+/* About what its nodes take on the disk; 0 for a cluster that is no workflow. */
+int64_t workflow_rows_count_bytes(struct db *db, int id);
 
 void workflow_rows_store_progress(struct db *db, int id, int number,
                                   const struct node_progress *progress);

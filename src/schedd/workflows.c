@@ -4,6 +4,7 @@
 
 #include "job/job_attributes.h"
 #include "schedd/outbox.h"
+#include "schedd/room.h"
 #include "schedd/workflow_rows.h"
 #include "schedd/workflows_internal.h"
 
@@ -272,6 +273,8 @@ static void workflow_end(struct live_workflow *workflow)
     workflow_close(workflow);
     journal_flush(workflow);
     workflow_rows_store_halt(schedd->db, workflow->id, engine_halt(workflow->engine), true);
+    if (room_allows_dropping(schedd, workflow->id)) /* or else they go with its history */
+        workflow_rows_drop_recipes(schedd->db, workflow->id);
     g_hash_table_remove(workflow->workflows->by_id, GINT_TO_POINTER(workflow->id));
     lifecycle_move(schedd, job, &(struct job_news){ ON_FINISH, .outcome = &outcome });
     classad_unref(counts);

@@ -102,6 +102,20 @@ def test_a_workflow_waits_for_room_but_can_be_removed(pool, disk):
     assert pool.history(1)[0]["ExitCode"] == 0
 
 
+def test_a_workflow_that_is_larger_than_the_reserve_can_be_removed_too(pool, disk):
+    pool.start(NUM_CPUS=0).write("node.sub", "executable = /bin/true\nqueue")
+    pool.write("large.dag", "JOB A node.sub\n" + "".join(
+        f'JOB N{i} node.sub\nVARS N{i} a="{i:0500}"\nPARENT A CHILD N{i}\n' for i in range(8000)))
+    pool.run("xdag", "large.dag")
+    pool.wait_for_status(2, IDLE)
+    schedd = pool.daemons()["schedd"]
+    disk.fill()
+    submit_until_refused(pool)
+    pool.run("xrm", 1)
+    pool.wait(1)
+    assert pool.daemons()["schedd"] == schedd
+
+
 def test_a_machine_with_no_room_for_a_scratch_folder_holds_no_job(pool):
     pool.dir.mkdir(mode=0o700)
     disk = SmallDisk(pool, pool.dir / "execute")

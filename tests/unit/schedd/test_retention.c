@@ -145,6 +145,27 @@ static void test_the_jobs_of_a_node_are_kept_until_it_is_done(void)
     rig_close(&rig);
 }
 
+static void test_a_large_workflow_is_kept_until_there_is_room_to_drop_it(void)
+{
+    struct rig rig;
+
+    rig_open(&rig);
+    rig.schedd.settings.history_s = DAY_S;
+    submit(&rig, "", 1);
+    submit(&rig, "", 1);
+    end_jobs(&rig, 1, 0, 1, JOB_REMOVED);
+    end_jobs(&rig, 2, 0, 1, JOB_REMOVED);
+    db_script(rig.schedd.db, "INSERT INTO nodes (id, definition) VALUES (1 << 32, zeroblob(9999))");
+    rig.schedd.room = (struct disk_room){ .wanted = 4096, .log = 4096 };
+    rig.schedd.room_look_ms = INT64_MAX;
+    rig_turn(&rig, DAY_S * 1000L);
+    CU_ASSERT(COUNT(&rig, "history") == 1 && COUNT(&rig, "nodes") == 1);
+    rig.schedd.room.disk_free = 1 << 20;
+    rig_turn(&rig, DAY_S * 1000L);
+    CU_ASSERT(COUNT(&rig, "history") == 0 && COUNT(&rig, "nodes") == 0);
+    rig_close(&rig);
+}
+
 static void test_a_wait_counts_a_cluster_that_is_forgotten_before_the_others_end(void)
 {
     struct job_selection both;
@@ -194,6 +215,7 @@ UNIT_SUITE(retention)
     CU_ADD_TEST(suite, test_a_job_that_was_left_in_the_queue_takes_its_cluster_along);
     CU_ADD_TEST(suite, test_rows_that_are_unreadable_or_from_the_future_hold_up_no_others);
     CU_ADD_TEST(suite, test_the_jobs_of_a_node_are_kept_until_it_is_done);
+    CU_ADD_TEST(suite, test_a_large_workflow_is_kept_until_there_is_room_to_drop_it);
     CU_ADD_TEST(suite, test_a_wait_counts_a_cluster_that_is_forgotten_before_the_others_end);
     CU_ADD_TEST(suite, test_old_logs_are_forgotten_unless_events_wait_for_them);
 }
