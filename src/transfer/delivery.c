@@ -287,6 +287,30 @@ static int open_hidden(struct delivery *delivery, struct arrival *arrival, mode_
     return files_create(folder, name, mode);
 }
 
+static char *real_folder_of(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real = realpath(folder, NULL);
+
+    return name_tidy(real ? real : folder);
+}
+
+/* A short job's outputs may come before its log's first event has made the file. */
+static bool is_event_log(const struct delivery *delivery, const char *path, const struct stat *old)
+{
+    const char *log = delivery->plan->text[PLAN_LOG];
+    g_autofree char *folder = NULL;
+    g_autofree char *logs_folder = NULL;
+
+    if (old->st_ino && old->st_ino == delivery->log.st_ino && old->st_dev == delivery->log.st_dev)
+        return true;
+    if (!g_str_has_suffix(log, strrchr(path, '/')))
+        return false;
+    folder = real_folder_of(path);
+    logs_folder = real_folder_of(log);
+    return strcmp(folder, logs_folder) == 0;
+}
+
 int delivery_open_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,
                        struct mishap *mishap)
 {
@@ -300,7 +324,7 @@ int delivery_open_file(struct delivery *delivery, const struct plan_place *place
     if (lstat(sink->path, &old) < 0)
         old = (struct stat){ .st_mode = S_IFREG | DEFFILEMODE };
     /* A job's file that has its event log's name is dropped, as is one that is sent to a device. */
-    if (old.st_ino && old.st_ino == delivery->log.st_ino && old.st_dev == delivery->log.st_dev)
+    if (is_event_log(delivery, sink->path, &old))
         sink->fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
     else if (S_ISCHR(old.st_mode) && !*place->rest)
         sink->fd = open(sink->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);

@@ -48,6 +48,24 @@ static void test_outputs_arrive_wherever_a_tunnel_breaks(void)
     }
 }
 
+static void test_no_output_takes_the_place_of_a_log_that_is_yet_to_be_written(void)
+{
+    static const char *const choices[] = { "", "TransferOutput = \"log,other\"" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+        g_autofree char *attributes =
+            g_strconcat("UserLog = strcat(Iwd, \"/../home/log\"); ", choices[i], NULL);
+        struct rig *rig = rig_new(attributes);
+
+        scratch_write(rig->root, "scratch/log", "junk");
+        scratch_write(rig->root, "scratch/other", "kept");
+        CU_ASSERT_EQUAL(rig_step(rig, staging_send_outputs), STAGE_DONE);
+        rig_settle(rig);
+        rig_assert_names(rig, "home", "other");
+        rig_free(rig);
+    }
+}
+
 static void test_what_a_killed_try_left_goes_though_the_folder_has_been_made_since(void)
 {
     struct rig *rig = rig_new("ClusterId = 1; ProcId = 0; QDate = 7; TransferOutput = \"one\";"
@@ -101,6 +119,7 @@ UNIT_SUITE(staging)
 {
     CU_ADD_TEST(suite, test_inputs_arrive_wherever_a_tunnel_breaks);
     CU_ADD_TEST(suite, test_outputs_arrive_wherever_a_tunnel_breaks);
+    CU_ADD_TEST(suite, test_no_output_takes_the_place_of_a_log_that_is_yet_to_be_written);
     CU_ADD_TEST(suite, test_what_a_killed_try_left_goes_though_the_folder_has_been_made_since);
     CU_ADD_TEST(suite, test_a_run_that_is_disowned_at_the_last_moment_changes_nothing);
     CU_ADD_TEST(suite, test_steps_share_a_tunnel_and_know_the_inputs_from_the_sandbox_alone);
