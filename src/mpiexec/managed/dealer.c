@@ -196,7 +196,7 @@ void dealer_waive_inputs(struct dealer *dealer)
 /* One for each hand that has turns, in order. */
 static GArray *stakes_of(const struct dealer *dealer)
 {
-    GArray *stakes = g_array_new(FALSE, FALSE, sizeof(struct stake));
+    GArray *stakes = g_array_sized_new(FALSE, FALSE, sizeof(struct stake), 1); /* never NULL */
 
     for (guint i = 0; i < dealer->hands->len; i++) {
         struct hand *hand = hand_at(dealer, i);
