@@ -327,6 +327,7 @@ static void note_exit(const struct life *life, int code)
         life->node->post_has_succeeded = !code;
     } else if (!job) {
         life->node->pre_successes += !code;
+        life->node->last_pre_has_failed = code != 0;
     } else if (!job->cluster->work->ranks) {
         count_end(life->run);
         if (life->run->attempt >= job->exited_attempt) {
@@ -493,7 +494,7 @@ static bool has_failed_node(const struct job *workflow)
         const struct work_node *node = &work->nodes[i];
 
         if (is_node_of(node, workflow) && node->has_ever_failed &&
-            (node->may_be_repeated || !node_has_succeeded(node)))
+            (node->may_be_repeated || node->last_pre_has_failed || !node_has_succeeded(node)))
             return true;
     }
     return false;

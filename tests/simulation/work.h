@@ -35,6 +35,7 @@ struct work_node {
     struct cluster *cluster; /* the latest of which a job has begun */
     int clusters_begun;
     int pre_successes;
+    bool last_pre_has_failed; /* maybe after a job that did well, but was removed by an abort */
     bool has_ever_failed;
     bool post_has_succeeded;
     bool has_ever_succeeded;
