@@ -5,7 +5,7 @@
 #include "plan/task_graph.h"
 
 /* All that a double keeps of a decimal number, so that 0.1 stays 0.1. */
-enum { DIGITS = 15 };
+#define DIGITS 15
 
 static int append_text(const char *text, size_t size, void *out)
 {
@@ -20,8 +20,13 @@ static void append_value(GString *out, json_t *value)
     json_decref(value);
 }
 
+/* Rounded first, so that what reads back as a whole number is written as one. */
 static json_t *number(double value)
 {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    value = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%." G_STRINGIFY(DIGITS) "g", value),
+                           NULL);
     return value < 1e15 && value == floor(value) ? json_integer(value) : json_real(value);
 }
 
