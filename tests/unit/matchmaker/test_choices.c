@@ -245,9 +245,18 @@ static void renew_class(struct world *world, int index)
 
 /* The world */
 
+static int64_t now_ms;
+
+static int64_t read_clock(void)
+{
+    return now_ms;
+}
+
 static void settle(struct world *world)
 {
     do {
+        int64_t due_ms;
+
         for (guint i = 0; i < world->offers->len; i++)
             negotiator_claim_offered(world->negotiator, "head",
                                      g_array_index(world->offers, int64_t, i));
@@ -258,8 +267,11 @@ static void settle(struct world *world)
         }
         for (int i = 0; i < CLASSES; i++)
             tell_demand(world, &world->demands[i]);
-        negotiator_run(world->negotiator);
-    } while (world->offers->len > 0 && !world->is_wrong);
+        due_ms = negotiator_run(world->negotiator);
+        if (world->offers->len == 0 && negotiator_is_behind(world->negotiator))
+            now_ms = due_ms; /* a large pool's work is done in slices, with rests between */
+    } while ((world->offers->len > 0 || negotiator_is_behind(world->negotiator)) &&
+             !world->is_wrong);
     for (int i = 0; i < CLASSES; i++) {
         if (world->demands[i].count > 0 && plain_choice(world, &world->demands[i]).host) {
             printf("class %d waits, though a machine would take it\n", i);
@@ -307,10 +319,11 @@ static void world_clear(struct world *world)
 static bool all_choices_are_plain(GRand *random)
 {
     static const int sizes[] = { 5, 20, 60, 60, 100, 100, 200, 200, 300, 3 * FIRST_DEPTH / 2 };
-    static const struct negotiator_actions actions = { simulation_now_ms, on_grant,
+    static const struct negotiator_actions actions = { read_clock, on_grant,
                                                        .reads_grew = on_reads_grew };
     struct world world = { random, .offers = g_array_new(FALSE, FALSE, sizeof(int64_t)) };
 
+    now_ms = HOUR;
     world.machine_rank = UNIT_ANY_OF(random, machine_ranks);
     world.term_count = (int)G_N_ELEMENTS(machine_terms) - unit_below(random, 2);
     world.host_count = UNIT_ANY_OF(random, sizes);
