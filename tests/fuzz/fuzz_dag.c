@@ -102,19 +102,25 @@ static void run(struct engine *engine, const struct graph *graph, GRand *random)
 static void check_resuming(const struct snapshot *ended, size_t size)
 {
     struct workflow again;
+    g_autofree bool *is_marked_done = NULL;
     struct xp_error err;
 
     if (ended->charter.number[CHARTER_NEXT_RESCUE] == 0 || rescue_write(ended, &err) < 0)
         return;
     FUZZ_REQUIRE(read_workflow(&again, size, &err) == 0, "%s", err.text);
+    /* A rescue file cannot undo the DAG file's own DONE, even after a rerun. */
+    is_marked_done = g_new(bool, graph_size(again.graph));
+    for (int i = 0; i < graph_size(again.graph); i++)
+        is_marked_done[i] = graph_node(again.graph, i)->progress.stage == STAGE_SUCCEEDED;
     again.charter.number[CHARTER_RESCUE_FROM] = ended->charter.number[CHARTER_NEXT_RESCUE];
     FUZZ_REQUIRE(resume(&again, &err) == 0, "%s", err.text);
     for (int i = 0; i < graph_size(again.graph); i++) {
         const struct node *before = graph_node(ended->graph, i);
         const struct node *after = graph_node(again.graph, i);
 
-        FUZZ_REQUIRE(before->kind > NODE_SUBDAG || (before->progress.stage == STAGE_SUCCEEDED) ==
-                                                       (after->progress.stage == STAGE_SUCCEEDED),
+        FUZZ_REQUIRE(before->kind > NODE_SUBDAG ||
+                         (is_marked_done[i] || before->progress.stage == STAGE_SUCCEEDED) ==
+                             (after->progress.stage == STAGE_SUCCEEDED),
                      "%s", before->name);
     }
     workflow_clear(&again);
