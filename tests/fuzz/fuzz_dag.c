@@ -99,29 +99,32 @@ static void run(struct engine *engine, const struct graph *graph, GRand *random)
     }
 }
 
+static bool is_done(const struct graph *graph, int number)
+{
+    return graph_node(graph, number)->progress.stage == STAGE_SUCCEEDED;
+}
+
 static void check_resuming(const struct snapshot *ended, size_t size)
 {
+    g_autoptr(GString) expected = g_string_new(NULL); /* 'd' for each node that is done */
     struct workflow again;
-    g_autofree bool *is_marked_done = NULL;
     struct xp_error err;
 
     if (ended->charter.number[CHARTER_NEXT_RESCUE] == 0 || rescue_write(ended, &err) < 0)
         return;
     FUZZ_REQUIRE(read_workflow(&again, size, &err) == 0, "%s", err.text);
     /* A rescue file cannot undo the DAG file's own DONE, even after a rerun. */
-    is_marked_done = g_new(bool, graph_size(again.graph));
     for (int i = 0; i < graph_size(again.graph); i++)
-        is_marked_done[i] = graph_node(again.graph, i)->progress.stage == STAGE_SUCCEEDED;
+        g_string_append_c(expected,
+                          is_done(ended->graph, i) || is_done(again.graph, i) ? 'd' : '-');
     again.charter.number[CHARTER_RESCUE_FROM] = ended->charter.number[CHARTER_NEXT_RESCUE];
     FUZZ_REQUIRE(resume(&again, &err) == 0, "%s", err.text);
     for (int i = 0; i < graph_size(again.graph); i++) {
-        const struct node *before = graph_node(ended->graph, i);
-        const struct node *after = graph_node(again.graph, i);
+        const struct node *node = graph_node(ended->graph, i);
 
-        FUZZ_REQUIRE(before->kind > NODE_SUBDAG ||
-                         (is_marked_done[i] || before->progress.stage == STAGE_SUCCEEDED) ==
-                             (after->progress.stage == STAGE_SUCCEEDED),
-                     "%s", before->name);
+        FUZZ_REQUIRE(node->kind > NODE_SUBDAG ||
+                         is_done(again.graph, i) == (expected->str[i] == 'd'),
+                     "%s", node->name);
     }
     workflow_clear(&again);
 }
