@@ -21,6 +21,12 @@ void waker_set(struct waker *waker, int64_t delay_ms)
     }
 }
 
+void waker_stop(struct waker *waker)
+{
+    while (waker->count > 0)
+        timer_delete(waker->timers[--waker->count]);
+}
+
 /* Whichever end of the pipe the kernel closes first signals the owner of the other. */
 void waker_ring_at_death(struct knell *knell, pid_t sleeper)
 {

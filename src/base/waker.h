@@ -19,6 +19,9 @@ struct waker {
 
 /* Continues this process after that delay, in place of any earlier order. */
 void waker_set(struct waker *waker, int64_t delay_ms);
+/* For a process that is about to exit. A leak checker then stops it, and would wait for ever if a
+ * ring undid that. */
+void waker_stop(struct waker *waker);
 
 /* Starts zeroed, and lasts as long as the process. */
 struct knell {

@@ -414,6 +414,7 @@ int main(int argc, char **argv)
     }
     if (event_base_dispatch(launcher.base) < 0)
         return EXIT_FAILURE;
+    runs_end_vigil(launcher.runs);
     spares_clear(launcher.spares);
     cgroups_free(launcher.cgroups);
     unlink(launcher.busy_path);

@@ -49,6 +49,11 @@ void runs_keep_vigil(struct runs *runs)
     evtimer_add(runs->vigil, &pause);
 }
 
+void runs_end_vigil(struct runs *runs)
+{
+    waker_stop(&runs->waker);
+}
+
 /* Only a job's first process dies with the launcher, and no daemon may be left to kill the rest. */
 static void tether_long_runs(struct runs *runs)
 {

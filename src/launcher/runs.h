@@ -24,6 +24,8 @@ int runs_spawn(struct runs *runs, const struct launch_request *request);
 /* As LAUNCH_END. A second call can only make the end harder or sooner. */
 void runs_end(struct runs *runs, int64_t token, int signal, int64_t grace_ms, enum obstacle cause);
 void runs_end_all(struct runs *runs);
+/* Before the launcher exits. */
+void runs_end_vigil(struct runs *runs);
 /* As LAUNCH_SUSPEND and LAUNCH_MEASURE. */
 void runs_suspend(struct runs *runs, int64_t token, bool is_suspended);
 void runs_measure(struct runs *runs, int64_t token, int64_t limit_kib, bool with_disk);

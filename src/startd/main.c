@@ -343,5 +343,6 @@ int main(void)
     link_start(&startd.launcher, daemon, NULL, ROLE_LAUNCHER, &handler, &startd);
     loop_on_turn_end(daemon->loop, end_turn, &startd);
     loop_run(daemon->loop);
+    prctl(PR_SET_PDEATHSIG, 0); /* as waker_stop() does */
     return EXIT_SUCCESS;
 }
