@@ -6,6 +6,7 @@
 #define XP_PLAN_TASK_GRAPH_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "base/error.h"
 
@@ -36,6 +37,9 @@ struct task {
     double deadline; /* INFINITY for none */
     int first_time;  /* in the graph's `times` */
     int time_count;  /* 0 unless its cost is given for each machine */
+    /* It only orders others: it takes no time and no machine, and its edges are free. JSON has
+     * none. */
+    bool is_milestone;
 };
 
 struct task_edge {
