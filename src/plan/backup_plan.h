@@ -14,7 +14,7 @@ struct backup_message {
 };
 
 struct backup_plan {
-    struct plan *primaries;
+    struct task_plan *primaries;
     struct placement *backups; /* by task */
     bool *is_strong;           /* by task: only the loss of its own machine can stop its primary */
     GArray *messages;          /* struct backup_message: those that some single loss calls for */

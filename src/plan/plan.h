@@ -35,7 +35,7 @@ struct plan_options {
     double effort; /* of the search, as a share of the usual; 0 is the usual */
 };
 
-struct plan {
+struct task_plan {
     struct placement *tasks; /* by their index in the graph; a milestone is on NO_MACHINE */
     int *order;              /* all tasks by their start; each comes after its predecessors */
     int size;
@@ -43,21 +43,22 @@ struct plan {
 };
 
 /* Fails if a task can run on no machine, and names it. A plan may miss deadlines. */
-struct plan *plan_new(const struct plan_problem *problem, struct plan_options options,
-                      struct xp_error *err);
+struct task_plan *task_plan_new(const struct plan_problem *problem, struct plan_options options,
+                                struct xp_error *err);
 /* Keeps each unsettled task on its machine in `earlier`, and their order, and works out the times
  * anew. Only that plan's `tasks[].machine` and `order` are read. A task that is on NO_MACHINE
- * there, or may no longer run where it was, goes where it ends first. Fails as plan_new() does. */
-struct plan *plan_retime(const struct plan_problem *problem, const struct plan *earlier,
-                         struct xp_error *err);
+ * there, or may no longer run where it was, goes where it ends first. Fails as task_plan_new()
+ * does. */
+struct task_plan *plan_retime(const struct plan_problem *problem, const struct task_plan *earlier,
+                              struct xp_error *err);
 /* Accepts NULL. */
-void plan_free(struct plan *plan);
+void task_plan_free(struct task_plan *plan);
 
 /* Fails, and names the task, if the plan breaks any rule of the problem but a deadline. */
-int plan_validate(const struct plan_problem *problem, const struct plan *plan,
+int plan_validate(const struct plan_problem *problem, const struct task_plan *plan,
                   struct xp_error *err);
 /* Fails if a task ends after its deadline. It names the first, and says if no plan could do. */
-int plan_check_deadlines(const struct plan_problem *problem, const struct plan *plan,
+int plan_check_deadlines(const struct plan_problem *problem, const struct task_plan *plan,
                          struct xp_error *err);
 
 struct plan_measures {
@@ -65,6 +66,6 @@ struct plan_measures {
     double speedup; /* the least time for all tasks on one lane, over the makespan */
 };
 
-struct plan_measures plan_measure(const struct plan_problem *problem, const struct plan *plan);
+struct plan_measures plan_measure(const struct plan_problem *problem, const struct task_plan *plan);
 
 #endif
