@@ -27,7 +27,7 @@ dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
 
 # Workflows
 dist_man_MANS += %D%/man/xdag.1
-dist_doc_DATA += %D%/workflows.md
+dist_doc_DATA += %D%/planning.md %D%/workflows.md
 
 # Sharing
 dist_man_MANS += %D%/man/xuserprio.1
