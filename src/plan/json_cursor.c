@@ -1,10 +1,14 @@
 #include "plan/json_cursor.h"
 
+#include <float.h>
 #include <glib.h>
-#include <stdbool.h>
+#include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+enum { PLAIN_TOKEN_SIZE = 128 };
 
 struct position {
     int line;
@@ -50,7 +54,7 @@ static void skip_space(struct json_cursor *cursor)
         cursor->at++;
 }
 
-static bool looks_at(struct json_cursor *cursor, char mark)
+bool json_cursor_looks_at(struct json_cursor *cursor, char mark)
 {
     skip_space(cursor);
     return cursor->at < cursor->end && *cursor->at == mark;
@@ -58,13 +62,13 @@ static bool looks_at(struct json_cursor *cursor, char mark)
 
 static bool take(struct json_cursor *cursor, char mark)
 {
-    bool found = looks_at(cursor, mark);
+    bool found = json_cursor_looks_at(cursor, mark);
 
     cursor->at += found;
     return found;
 }
 
-static json_t *take_value(struct json_cursor *cursor, struct xp_error *err)
+json_t *json_cursor_take(struct json_cursor *cursor, struct xp_error *err)
 {
     json_error_t fault;
     json_t *value = json_loadb(cursor->at, cursor->end - cursor->at,
@@ -84,7 +88,7 @@ int json_cursor_read_item(struct json_cursor *cursor, json_item_reader *read, vo
                           struct xp_error *err)
 {
     struct json_cursor before = *cursor;
-    json_auto_t *item = take_value(cursor, err);
+    json_auto_t *item = json_cursor_take(cursor, err);
 
     if (!item)
         return -1;
@@ -94,33 +98,150 @@ int json_cursor_read_item(struct json_cursor *cursor, json_item_reader *read, vo
     return json_cursor_blame(&before, err);
 }
 
-int json_cursor_read_list(struct json_cursor *cursor, json_item_reader *read, void *data,
-                          struct xp_error *err)
+/* Numbers */
+
+/* Goes on with the whole number in `digits`, and returns where the digits end. */
+static const char *add_digits(const char *at, const char *end, uint64_t *digits)
+{
+    for (; at < end && g_ascii_isdigit(*at); at++)
+        *digits = *digits * 10 + (*at - '0');
+    return at;
+}
+
+/* Takes one such as 12 or 0.25, and leaves signs, exponents and mistakes to Jansson. Up to 15
+ * digits and a power of ten are exact as doubles, so their quotient is rounded as by strtod(). */
+static bool take_plain_number(struct json_cursor *cursor, double *number)
+{
+    uint64_t digits = 0;
+    const char *start = cursor->at;
+    const char *point = add_digits(start, cursor->end, &digits);
+    const char *end =
+        point < cursor->end && *point == '.' ? add_digits(point + 1, cursor->end, &digits) : point;
+    double scale = 1;
+
+    if (point == start || (*start == '0' && point > start + 1) || end == point + 1 ||
+        end == cursor->end || *end == 'e' || *end == 'E' || end - start >= PLAIN_TOKEN_SIZE)
+        return false;
+    cursor->at = end;
+    if (end - start > DBL_DIG) {
+        *number = g_ascii_strtod(start, NULL); /* which stops where this did, within the text */
+        return true;
+    }
+    for (const char *at = point + 1; at < end; at++)
+        scale *= 10;
+    *number = (double)digits / scale;
+    return true;
+}
+
+int json_cursor_take_number(struct json_cursor *cursor, double *number, struct xp_error *err)
+{
+    json_auto_t *value = NULL;
+
+    skip_space(cursor);
+    if (take_plain_number(cursor, number))
+        return 0;
+    if (!(value = json_cursor_take(cursor, err)))
+        return -1;
+    *number = json_is_number(value) ? json_number_value(value) : NAN;
+    return 0;
+}
+
+/* Lists */
+
+int json_cursor_read_elements(struct json_cursor *cursor, json_element_reader *read, void *data,
+                              struct xp_error *err)
 {
     if (!take(cursor, '['))
         return fail_expecting(cursor, "a list in [ ]", err);
     if (take(cursor, ']'))
         return 0;
     do {
-        if (json_cursor_read_item(cursor, read, data, err) < 0)
+        skip_space(cursor);
+        if (read(data, cursor, err) < 0)
             return -1;
     } while (take(cursor, ','));
     return take(cursor, ']') ? 0 : fail_expecting(cursor, "',' or ']'", err);
 }
 
+struct item_reading {
+    json_item_reader *read;
+    void *data;
+};
+
+static int read_element_as_item(void *data, struct json_cursor *cursor, struct xp_error *err)
+{
+    const struct item_reading *reading = data;
+
+    return json_cursor_read_item(cursor, reading->read, reading->data, err);
+}
+
+int json_cursor_read_list(struct json_cursor *cursor, json_item_reader *read, void *data,
+                          struct xp_error *err)
+{
+    return json_cursor_read_elements(cursor, read_element_as_item,
+                                     &(struct item_reading){ read, data }, err);
+}
+
+static int skip_element(XP_UNUSED void *data, struct json_cursor *cursor, struct xp_error *err)
+{
+    json_auto_t *value = json_cursor_take(cursor, err);
+
+    return value ? 0 : -1;
+}
+
+int json_cursor_skip(struct json_cursor *cursor, struct xp_error *err)
+{
+    if (json_cursor_looks_at(cursor, '['))
+        return json_cursor_read_elements(cursor, skip_element, NULL, err);
+    return skip_element(NULL, cursor, err);
+}
+
+/* Objects */
+
+/* From its opening quote, takes a short string of printable ASCII that has no escapes. */
+static bool take_plain_key(struct json_cursor *cursor, char key[static PLAIN_TOKEN_SIZE])
+{
+    const char *text = cursor->at + 1;
+    size_t most = MIN(cursor->end - text, PLAIN_TOKEN_SIZE);
+
+    for (size_t i = 0; i < most && text[i] >= ' ' && text[i] <= '~' && text[i] != '\\'; i++) {
+        key[i] = text[i];
+        if (text[i] == '"') {
+            key[i] = '\0';
+            cursor->at = text + i + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
 static int read_member(struct json_cursor *cursor, json_member_reader *read, void *data,
                        struct xp_error *err)
 {
+    char plain_key[PLAIN_TOKEN_SIZE];
     json_auto_t *key = NULL;
 
-    if (!looks_at(cursor, '"'))
+    if (!json_cursor_looks_at(cursor, '"'))
         return fail_expecting(cursor, "a key in double quotes", err);
-    key = take_value(cursor, err);
-    if (!key)
+    if (!take_plain_key(cursor, plain_key) && !(key = json_cursor_take(cursor, err)))
         return -1;
     if (!take(cursor, ':'))
         return fail_expecting(cursor, "':'", err);
-    return read(data, json_string_value(key), cursor, err);
+    return read(data, key ? json_string_value(key) : plain_key, cursor, err);
+}
+
+int json_cursor_read_object(struct json_cursor *cursor, json_member_reader *read, void *data,
+                            struct xp_error *err)
+{
+    if (!take(cursor, '{'))
+        return fail_expecting(cursor, "a JSON object in { }", err);
+    if (take(cursor, '}'))
+        return 0;
+    do {
+        if (read_member(cursor, read, data, err) < 0)
+            return -1;
+    } while (take(cursor, ','));
+    return take(cursor, '}') ? 0 : fail_expecting(cursor, "',' or '}'", err);
 }
 
 int json_cursor_read_document(const char *text, size_t length, json_member_reader *read, void *data,
@@ -131,16 +252,8 @@ int json_cursor_read_document(const char *text, size_t length, json_member_reade
     if (length >= strlen(BYTE_ORDER_MARK) &&
         !memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         cursor.start = cursor.at += strlen(BYTE_ORDER_MARK);
-    if (!take(&cursor, '{'))
-        return fail_expecting(&cursor, "a JSON object in { }", err);
-    if (!take(&cursor, '}')) {
-        do {
-            if (read_member(&cursor, read, data, err) < 0)
-                return -1;
-        } while (take(&cursor, ','));
-        if (!take(&cursor, '}'))
-            return fail_expecting(&cursor, "',' or '}'", err);
-    }
+    if (json_cursor_read_object(&cursor, read, data, err) < 0)
+        return -1;
     skip_space(&cursor);
     return cursor.at == cursor.end ? 0 : fail_here(&cursor, "text follows the last '}'", err);
 }

@@ -3,6 +3,7 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/backup_plan.h \
 	%D%/cycle.c %D%/cycle.h \
 	%D%/json_cursor.c %D%/json_cursor.h \
+	%D%/json_values.c %D%/json_values.h \
 	%D%/list_plan.c %D%/list_plan.h \
 	%D%/plan.h \
 	%D%/problem.h \

@@ -11,12 +11,14 @@
 #include "base/error.h"
 
 enum { TASK_GRAPH_MOST_BYTES = 512 * 1024 * 1024 }; /* of JSON */
+enum { TASK_GRAPH_MOST_SLOTS = 4096 };              /* of one machine */
 
 struct graph_machine {
     const char *name;
     const char *site; /* or NULL */
     double speed;
     double failure_rate;
+    int slots; /* how many tasks it runs at once; 0 counts as 1 */
 };
 
 /* Between two machines, data takes latency + bytes / bandwidth. */
@@ -66,6 +68,8 @@ struct task_graph {
     GArray *machines; /* struct graph_machine */
     GArray *links;    /* struct graph_link */
     struct graph_link default_link;
+    bool states_latency; /* its JSON gave that of the default link */
+    bool states_bandwidth;
     double detection_time;
     int *sorted; /* each task after its predecessors; those with none come first, in order */
 
@@ -79,6 +83,8 @@ struct task_graph {
 /* Returns a sealed graph, or NULL with a text like "line 7: task "a": cost must not be negative",
  * before which the caller puts the file's name. */
 struct task_graph *task_graph_read(const char *json, size_t length, struct xp_error *err);
+/* The same for a description of machines, which must list some, and need have no tasks. */
+struct task_graph *task_graph_read_machines(const char *json, size_t length, struct xp_error *err);
 /* Appends the JSON of a sealed graph, with a line for each task and edge. */
 void task_graph_write(const struct task_graph *graph, GString *out);
 /* Accepts NULL. */

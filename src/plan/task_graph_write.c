@@ -50,9 +50,10 @@ static void write_machines(const GArray *machines, GString *out)
     for (unsigned i = 0; i < machines->len; i++) {
         const struct graph_machine *machine = &g_array_index(machines, struct graph_machine, i);
 
-        write_item(out, json_pack("{ss ss* so so}", "name", machine->name, "site", machine->site,
-                                  "speed", number(machine->speed), "failure_rate",
-                                  number(machine->failure_rate)));
+        write_item(out, json_pack("{ss ss* so so so*}", "name", machine->name, "site",
+                                  machine->site, "speed", number(machine->speed), "failure_rate",
+                                  number(machine->failure_rate), "slots",
+                                  machine->slots > 1 ? number(machine->slots) : NULL));
     }
     g_string_append(out, "\n  ],\n");
 }

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "unit/plan/graphs.h"
@@ -12,7 +13,7 @@ static const char everything[] =
     "  'detection_time': 2.5,\n"
     "  'machines': [\n"
     "    {'name': 'p', 'site': 'north', 'speed': 2, 'failure_rate': 0.1},\n"
-    "    {'name': 'q', 'speed': 1, 'failure_rate': 0}\n"
+    "    {'name': 'q', 'speed': 1, 'failure_rate': 0, 'slots': 4}\n"
     "  ],\n"
     "  'links': [\n"
     "    {'from': 'north', 'to': 'south', 'latency': 0.05, 'bandwidth': 1000}\n"
@@ -47,9 +48,69 @@ static void test_order_case_spacing_and_a_byte_order_mark_change_nothing(void)
         "\xEF\xBB\xBF\r\n{'Edges':[{'TO':'b','from':'a\\\\\\n','bytes':5e9}],\r\n"
         "'links':[{'from':'north','to':'south','latency':0.05}] ,\t'tasks' : [ {'deadline':9,"
         "'name':'a\\\\\\n','cost':{'p':1,'q':2.5}} , {'name':'b','cost':0.1} ],'bandwidth':1000,"
-        "'machines':[{'name':'p','site':'north','speed':2,'failure_rate':0.1},{'name':'q'}],"
+        "'machines':[{'name':'p','site':'north','speed':2,'failure_rate':0.1},{'name':'q','slots':"
+        "4}],"
         "'latency':0.001,'detection_time':2.5}\r\n",
         everything);
+}
+
+static double time_read_from(const char *number)
+{
+    g_autofree char *text =
+        g_strdup_printf("{'tasks': [{'name': 'a', 'cost': {'p': %s}}]}", number);
+    struct task_graph *graph = try_graph(text, NULL);
+    double seconds = graph ? task_graph_task(graph, 0)->cost : -1;
+
+    task_graph_free(graph);
+    return seconds;
+}
+
+static void test_times_are_read_to_the_last_bit(void)
+{
+    GRand *chance = g_rand_new_with_seed(1);
+
+    for (int i = 0; i < 4000; i++) {
+        double number = g_rand_double(chance) * pow(10, i % 23 - 3);
+        g_autofree char *text = g_strdup_printf(i % 7 ? "%.*f" : "%.*e", i % 20, number);
+
+        CU_ASSERT(time_read_from(text) == g_ascii_strtod(text, NULL));
+    }
+    g_rand_free(chance);
+}
+
+static void test_a_time_must_be_a_number_of_json(void)
+{
+    static const char *const wrong[] = { "01",   "1.",    ".5",  "1.e3", "1e", "+1",
+                                         "0x10", "1.2.3", "1,5", "NaN",  "" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++)
+        CU_ASSERT(time_read_from(wrong[i]) == -1);
+}
+
+static void test_a_machine_has_one_name_in_all_costs(void)
+{
+    struct task_graph *graph =
+        graph_of("{'tasks': [{'name': 'a', 'cost': {'Pé': 1}},"
+                 "{'name': 'b', 'cost': {'p\\u00e9': 2}}, {'name': 'c', 'cost': {'pé': 3}}]}");
+    const struct machine_time *times = (const struct machine_time *)graph->times->data;
+
+    UNIT_ASSERT_TEXT(times[0].machine, "Pé");
+    CU_ASSERT(times[1].machine == times[0].machine && times[2].machine == times[0].machine);
+    CU_ASSERT_EQUAL(task_graph_task(graph, 2)->first_time, 2);
+    task_graph_free(graph);
+}
+
+static void test_a_description_of_machines_needs_no_tasks(void)
+{
+    const char *text = "{\"machines\": [{\"name\": \"p\"}], \"latency\": 0}";
+    struct task_graph *graph = task_graph_read_machines(text, strlen(text), NULL);
+    struct xp_error err;
+
+    UNIT_REQUIRE(graph && graph->machines->len == 1);
+    CU_ASSERT(graph->states_latency && !graph->states_bandwidth);
+    task_graph_free(graph);
+    CU_ASSERT_PTR_NULL(task_graph_read_machines("{}", 2, &err));
+    UNIT_ASSERT_TEXT(err.text, "it lists no \"machines\"");
 }
 
 static void test_doubled_edges_become_one(void)
@@ -93,7 +154,13 @@ static void test_each_fault_is_named(void)
         { "{'tasks': [{'name': 'a', 'cost': '2'}]}", "cost must be a number" },
         { "{'tasks': [{'name': 'a', 'cost': 1e300}]}", "cost must be at most 1e+30" },
         { "{'tasks': [{'name': 'a', 'cost': {}}]}", "its cost names no machine" },
-        { "{'tasks': [{'name': 'a', 'cost': {'p': -1}}]}", "on \"p\": cost must not be negative" },
+        { "{'tasks': [{'cost': {'p': -1}, 'name': 'a'}]}",
+          "task \"a\": on \"p\": cost must not be negative" },
+        { "{'tasks': [{'name': 'a', 'cost': {'p': [1]}}]}", "on \"p\": cost must be a number" },
+        { "{'tasks': [{'name': 'a', 'cost': {'p': 1,\n'P': 2}}]}",
+          "line 2: in a cost: \"P\" is given twice" },
+        { "{'machines': [{'name': 'p', 'slots': 1.5}]}",
+          "slots must be a whole number from 1 to 4096" },
         { "{'tasks': [{'name': 'a', 'cost': {'p': 1}}], 'machines': [{'name': 'q'}]}",
           "task \"a\" has a cost on \"p\", which is not among the machines" },
         { "{'tasks': [{'name': 'a', 'cost': 1}, {'name': 'a'}]}", "two tasks are named \"a\"" },
@@ -161,6 +228,10 @@ UNIT_SUITE(task_graph)
 {
     CU_ADD_TEST(suite, test_a_graph_is_written_as_it_was_read);
     CU_ADD_TEST(suite, test_order_case_spacing_and_a_byte_order_mark_change_nothing);
+    CU_ADD_TEST(suite, test_times_are_read_to_the_last_bit);
+    CU_ADD_TEST(suite, test_a_time_must_be_a_number_of_json);
+    CU_ADD_TEST(suite, test_a_machine_has_one_name_in_all_costs);
+    CU_ADD_TEST(suite, test_a_description_of_machines_needs_no_tasks);
     CU_ADD_TEST(suite, test_doubled_edges_become_one);
     CU_ADD_TEST(suite, test_each_fault_is_named);
     CU_ADD_TEST(suite, test_a_graph_that_is_cut_off_is_refused);
