@@ -9,4 +9,6 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/problem.h \
 	%D%/task_graph.c %D%/task_graph.h \
 	%D%/task_graph_read.c \
-	%D%/task_graph_write.c
+	%D%/task_graph_write.c \
+	%D%/wfformat.c %D%/wfformat.h \
+	%D%/wfformat_instance.c %D%/wfformat_instance.h
