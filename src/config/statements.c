@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "config/condition.h"
@@ -123,6 +124,26 @@ static char *text_after_colon(struct reader *reader, const char *word, char *opt
     return macros_expanded(reader->macros, colon + 1, reader->place, reader->err);
 }
 
+static bool is_special_file(const char *source, const struct surroundings *around)
+{
+    g_autofree char *path = path_from(around->directory, source);
+    struct stat status;
+
+    return strcmp(source, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+struct lines *statements_open(const struct macros *macros, const char *source, bool is_command,
+                              bool only_reads_files, struct xp_error *err)
+{
+    if (only_reads_files && (is_command || is_special_file(source, &macros->around))) {
+        xp_fail(err, "'%.200s' is no plain file", source);
+        errno = EPERM;
+        return NULL;
+    }
+    return is_command ? lines_of_command(source, &macros->around, err)
+                      : lines_open(source, &macros->around, err);
+}
+
 /* Sets *lines, unless an optional file is absent. */
 static int open_include(struct reader *reader, const char *options, char *source,
                         struct lines **lines)
@@ -146,10 +167,8 @@ static int open_include(struct reader *reader, const char *options, char *source
         return xp_fail(reader->err, "include takes ifexist or command, not '%.200s'", kind);
     if (piped)
         source[strlen(source) - 1] = '\0';
-    if (is_command || piped)
-        *lines = lines_of_command(g_strchomp(source), &reader->macros->around, reader->err);
-    else
-        *lines = lines_open(source, &reader->macros->around, reader->err);
+    *lines = statements_open(reader->macros, g_strchomp(source), is_command || piped,
+                             reader->hooks->only_reads_files, reader->err);
     return *lines || (rest && errno == ENOENT) ? 0 : -1;
 }
 

@@ -23,7 +23,13 @@ struct statement_hooks {
     /* Told of a statement's mistake. If it returns true, reading goes on with the next. */
     bool (*forgive)(void *context, const struct xp_error *err);
     void *context;
+    bool only_reads_files; /* see statements_open() */
 };
+
+/* Opens a file that a statement names, or runs its command. If it only reads files, it refuses a
+ * command, and a pipe or device, whose lines another reader would miss. */
+struct lines *statements_open(const struct macros *macros, const char *source, bool is_command,
+                              bool only_reads_files, struct xp_error *err);
 
 /* Carries out all statements, in order. An error starts with its place. */
 int statements_read(struct macros *macros, struct lines *lines, const struct statement_hooks *hooks,

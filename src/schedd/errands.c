@@ -13,7 +13,6 @@ enum {
     MOST_SUMMONSES = 8,
     IDLE_MS = 10 * 1000,
     NO_ROOM_MS = 500,
-    LONGEST_PARENT_NAMES = 2000, /* as in DAGMan */
 };
 
 /* Claims that wait */

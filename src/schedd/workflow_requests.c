@@ -78,7 +78,6 @@ static size_t tell_node(const struct session *session, struct node_record record
             : NULL;
     struct frame_buffer *out = session_begin(session, MSG_NODE);
 
-    record.recipe.size = 0;
     record.progress.is_busy = live && live->progress.is_busy;
     record_put(out, &record);
     frame_put_int(out, cluster ? job_counts_queued(&cluster->counts) : 0);
@@ -86,15 +85,19 @@ static size_t tell_node(const struct session *session, struct node_record record
     return out->size - out->last_frame;
 }
 
-static void list_nodes(const struct session *session, int id, int number)
+static void list_nodes(const struct session *session, int id, int number, bool wants_recipes)
 {
     const struct live_workflow *workflow = workflow_find(session->schedd->workflows, id);
     sqlite3_stmt *rows = workflow_rows_nodes(session->schedd->db, id, number);
     size_t bytes = 0;
 
-    for (; bytes < PAGE_BYTES && db_next(session->schedd->db, rows); number++)
-        bytes += tell_node(session, workflow_rows_record(rows),
-                           workflow ? graph_node(workflow->graph, number) : NULL);
+    for (; bytes < PAGE_BYTES && db_next(session->schedd->db, rows); number++) {
+        struct node_record record = workflow_rows_record(rows);
+
+        if (!wants_recipes)
+            record.recipe.size = 0;
+        bytes += tell_node(session, record, workflow ? graph_node(workflow->graph, number) : NULL);
+    }
     db_done(rows);
     frame_put_int(session_begin(session, MSG_DONE), bytes >= PAGE_BYTES);
 }
@@ -116,9 +119,19 @@ static int rerun(const struct session *session, int id, const char *name, struct
     return 0;
 }
 
-static int answer(const struct session *session, int type, int id, int first, const char *text,
+struct question {
+    int type;
+    int id;
+    const char *text; /* an identity, or a node's name */
+    int first_node;
+    bool wants_recipes;
+};
+
+static int answer(const struct session *session, const struct question *question,
                   struct xp_error *err)
 {
+    int type = question->type;
+    int id = question->id;
     struct workflow_row row = workflow_rows_read(session->schedd->db, id);
     bool is_allowed = row.statement && session_speaks_for(session, row.owner);
 
@@ -134,22 +147,33 @@ static int answer(const struct session *session, int type, int id, int first, co
         tell_found(session, id, &row);
     db_done(row.statement);
     if (is_allowed && type == MSG_LIST_NODES)
-        list_nodes(session, id, first);
+        list_nodes(session, id, question->first_node, question->wants_recipes);
     if (is_allowed && type == MSG_RERUN_NODE)
-        return rerun(session, id, text, err);
+        return rerun(session, id, question->text, err);
     return is_allowed ? 0 : -1;
+}
+
+static int get_appended(struct frame *in, int most)
+{
+    return in->at < in->end ? (int)frame_get_range(in, 0, most) : 0;
 }
 
 int workflows_serve(struct session *session, struct frame *in)
 {
-    int id = (int)frame_get_range(in, 0, INT32_MAX);
-    int first = in->type == MSG_LIST_NODES ? (int)frame_get_range(in, 0, GRAPH_MAX_NODES) : 0;
-    const char *text = in->type == MSG_LIST_NODES ? "" : frame_get_string(in);
+    struct question question = { in->type, .id = (int)frame_get_range(in, 0, INT32_MAX) };
     struct xp_error err;
+    int later;
 
+    if (in->type == MSG_LIST_NODES) {
+        question.first_node = (int)frame_get_range(in, 0, GRAPH_MAX_NODES);
+        question.wants_recipes = get_appended(in, true);
+    } else {
+        question.text = frame_get_string(in);
+    }
+    later = in->type == MSG_FIND_WORKFLOW ? get_appended(in, INT32_MAX) : 0;
     if (in->bad)
         return -1;
-    if (id == 0 && in->type == MSG_FIND_WORKFLOW)
-        id = workflow_rows_find(session->schedd->db, session->uid, text);
-    return answer(session, in->type, id, first, text, &err) < 0 ? session_refuse(session, &err) : 0;
+    if (question.id == 0 && in->type == MSG_FIND_WORKFLOW)
+        question.id = workflow_rows_find(session->schedd->db, session->uid, question.text, later);
+    return answer(session, &question, &err) < 0 ? session_refuse(session, &err) : 0;
 }

@@ -107,15 +107,17 @@ struct workflow_row workflow_rows_read(struct db *db, int id)
                                   fields_at(row, 4) };
 }
 
-int workflow_rows_find(struct db *db, uid_t uid, const char *identity)
+int workflow_rows_find(struct db *db, uid_t uid, const char *identity, int later)
 {
-    const char *query =
-        *identity ? "SELECT id FROM workflows w JOIN clusters USING (id)"
-                    " WHERE w.uid = ? AND identity = ? AND published ORDER BY w.id DESC LIMIT 1"
-                  : "SELECT id FROM workflows w CROSS JOIN clusters USING (id)"
-                    " WHERE w.uid = ? AND published AND NOT workflow ORDER BY w.id DESC LIMIT 1";
+    const char *query = *identity ? "SELECT id FROM workflows w JOIN clusters USING (id)"
+                                    " WHERE w.uid = ? AND w.id < ? AND identity = ? AND published"
+                                    " ORDER BY w.id DESC LIMIT 1"
+                                  : "SELECT id FROM workflows w CROSS JOIN clusters USING (id)"
+                                    " WHERE w.uid = ? AND w.id < ? AND published AND NOT workflow"
+                                    " ORDER BY w.id DESC LIMIT 1";
 
-    return (int)db_read_int(db, query, DB_VALUES(DB_INT(uid), DB_TEXT(identity)), 0);
+    return (int)db_read_int(
+        db, query, DB_VALUES(DB_INT(uid), DB_INT(later ? later : INT64_MAX), DB_TEXT(identity)), 0);
 }
 
 int workflow_rows_find_running(struct db *db, uid_t uid, const char *identity)

@@ -31,8 +31,9 @@ struct workflow_row {
 };
 
 struct workflow_row workflow_rows_read(struct db *db, int id);
-/* The user's latest with that identity, or with "" their latest that is no sub-workflow; else 0. */
-int workflow_rows_find(struct db *db, uid_t uid, const char *identity);
+/* The user's latest with that identity, or with "" their latest that is no sub-workflow; else 0.
+ * Unless `later` is 0, only lower ids count. */
+int workflow_rows_find(struct db *db, uid_t uid, const char *identity, int later);
 /* The user's with that identity that has not ended, or 0. */
 int workflow_rows_find_running(struct db *db, uid_t uid, const char *identity);
 /* For db_next(): its nodes from that number on. */

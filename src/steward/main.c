@@ -10,6 +10,7 @@
 #include "steward/reports.h"
 #include "steward/scripts.h"
 #include "wire/local_socket.h"
+#include "workflow/node_jobs.h"
 
 static int carry_out(struct steward *steward, struct assignment *assignment, struct xp_error *err)
 {
@@ -21,10 +22,7 @@ static int carry_out(struct steward *steward, struct assignment *assignment, str
     assignment->node = node = graph_node(assignment->graph, 0);
     if (record_read_recipe(&errand->record, assignment->graph, node, err) < 0)
         return -1;
-    assignment->directory =
-        *node->recipe->directory
-            ? path_from(steward->charter.text[CHARTER_DIRECTORY], node->recipe->directory)
-            : g_strdup(steward->charter.text[CHARTER_DIRECTORY]);
+    assignment->directory = node_directory(&steward->charter, node);
     if (errand->kind != ERRAND_CANCEL)
         scripts_wait_for_room(steward);
     if (errand->kind == ERRAND_SUBMIT)

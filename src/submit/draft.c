@@ -416,6 +416,6 @@ void draft_set_directory(struct draft *draft, const char *directory)
 
 bool draft_is_final(const struct draft *draft, const char *path)
 {
-    return !(draft->macros->traits & MACRO_PROVISIONAL) && !strstr(path, MATCH_MACRO_START) &&
-           !strstr(path, PARALLEL_NODE_MARK);
+    return !draft->options->is_preview && !(draft->macros->traits & MACRO_PROVISIONAL) &&
+           !strstr(path, MATCH_MACRO_START) && !strstr(path, PARALLEL_NODE_MARK);
 }

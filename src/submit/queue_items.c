@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <string.h>
 
+#include "config/statements.h"
 #include "config/value_text.h"
 
 struct queue_items {
@@ -145,19 +146,19 @@ static int64_t count_items(const char *source, const struct surroundings *around
     return count;
 }
 
-static int open_stream(struct queue_items *items, const struct surroundings *around,
-                       struct xp_error *err)
+static int open_stream(struct queue_items *items, const struct macros *macros,
+                       bool only_reads_files, struct xp_error *err)
 {
     g_autofree char *source = g_strdup(items->statement->source);
+    bool is_command = g_str_has_suffix(source, "|");
     struct queue_item item;
     int rc;
 
-    if (g_str_has_suffix(source, "|")) {
+    if (is_command) {
         source[strlen(source) - 1] = '\0';
-        items->stream = lines_of_command(g_strchomp(source), around, err);
-    } else {
-        items->stream = lines_open(source, around, err);
+        g_strchomp(source);
     }
+    items->stream = statements_open(macros, source, is_command, only_reads_files, err);
     if (!items->stream)
         return place_wrap(items->statement->place, err);
     if (items->slice.start >= 0 && items->slice.end >= 0)
@@ -174,7 +175,7 @@ static int64_t from_start(int64_t bound, int64_t count)
 }
 
 struct queue_items *queue_items_open(const struct queue_statement *statement, struct macros *macros,
-                                     struct xp_error *err)
+                                     bool only_reads_files, struct xp_error *err)
 {
     struct queue_items *items = g_new(struct queue_items, 1);
 
@@ -182,7 +183,7 @@ struct queue_items *queue_items_open(const struct queue_statement *statement, st
     if (statement->form == QUEUE_PLAIN)
         queue_lines_add(items->list, "", statement->place);
     add_written_items(items);
-    if ((statement->source && open_stream(items, &macros->around, err) < 0) ||
+    if ((statement->source && open_stream(items, macros, only_reads_files, err) < 0) ||
         (statement->form == QUEUE_MATCHING && replace_patterns(items, macros, err) < 0)) {
         queue_items_close(items);
         return NULL;

@@ -16,9 +16,10 @@ struct queue_item {
     struct place place;
 };
 
-/* Borrows statement. One without items has a single, empty one. */
+/* Borrows statement. One without items has a single, empty one. The flag is that of
+ * statements_open(). */
 struct queue_items *queue_items_open(const struct queue_statement *statement, struct macros *macros,
-                                     struct xp_error *err);
+                                     bool only_reads_files, struct xp_error *err);
 /* How many there will be; 0 if that cannot be told in advance, as for a pipe. */
 int64_t queue_items_known(const struct queue_items *items);
 /* Returns 1, 0 at the end, or -1. */

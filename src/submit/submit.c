@@ -315,7 +315,8 @@ static void begin_statement(struct submit *submit)
 static int run_statement(struct submit *submit, const struct queue_statement *statement,
                          struct xp_error *err)
 {
-    struct queue_items *items = queue_items_open(statement, submit->macros, err);
+    struct queue_items *items =
+        queue_items_open(statement, submit->macros, submit->options->is_preview, err);
     int64_t made_before = submit->jobs_made;
     int rc;
 
@@ -405,6 +406,7 @@ static int read_file(struct submit *submit, struct lines *lines, struct xp_error
         .assigned = on_assignment,
         .warn = on_warning,
         .context = submit,
+        .only_reads_files = options->is_preview,
     };
 
     if (define_all(submit, options->definitions, COMMAND_LINE, err) < 0)

@@ -27,6 +27,9 @@ struct submit_options {
     bool are_presets;       /* the definitions and appendices earn no warnings */
     bool skips_file_checks; /* as if the file said skip_filechecks = true */
     bool is_for_real;       /* no dry run: what could not be logged or run is refused */
+    /* A look ahead at a later submit: the job's files may be missing, and a file that needs a
+     * command to be run fails. */
+    bool is_preview;
     /* The first cluster and its first job may go to the sink before it is asked to reserve, which
      * it then is only if the id is used, or another job follows. */
     bool may_reserve_late;

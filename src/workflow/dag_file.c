@@ -29,6 +29,7 @@ static const struct command {
     { "DONE", dag_done, IN_RESCUE_TOO },
     { "SCRIPT", dag_script, AFTER_NODES },
     { "PRIORITY", dag_priority, AFTER_NODES },
+    { "ESTIMATE", dag_estimate, AFTER_NODES },
     { "CATEGORY", dag_category, AFTER_NODES },
     { "MAXJOBS", dag_max_jobs, AFTER_NODES },
     { "PRE_SKIP", dag_pre_skip, AFTER_NODES },

@@ -94,6 +94,7 @@ void dag_script(struct dag_reader *reader);
 void dag_pre_skip(struct dag_reader *reader);
 void dag_abort(struct dag_reader *reader);
 void dag_priority(struct dag_reader *reader);
+void dag_estimate(struct dag_reader *reader);
 void dag_category(struct dag_reader *reader);
 void dag_max_jobs(struct dag_reader *reader);
 void dag_done(struct dag_reader *reader);

@@ -1,9 +1,12 @@
+#include <math.h>
 #include <string.h>
 
+#include "submit/size_text.h"
 #include "workflow/dag_reader.h"
 
 enum {
     MOST_SETTINGS = 50 * 1000 * 1000,
+    LONGEST_ESTIMATE_DAYS = 10000,
     MOST_SUBDAGS_AT_ONCE = 200, /* unless they have a category; each has a process */
 };
 
@@ -235,6 +238,75 @@ void dag_save_point(struct dag_reader *reader)
     read_targets(reader, true);
     dag_word(reader);
     dag_warn(reader, "no save point is written; 'xdag -retry NODE' runs again from any node");
+}
+
+/* Estimates */
+
+enum { DAY_MS = 24 * 60 * 60 * 1000 };
+
+static const struct {
+    const char *name;
+    int ms;
+} time_units[] = {
+    { "MS", 1 }, { "S", 1000 }, { "M", 60 * 1000 }, { "H", 60 * 60 * 1000 }, { "D", DAY_MS },
+};
+
+/* In milliseconds, or 0 if it is none. Where no unit is attached, it may be the next word. */
+static int read_time_unit(struct dag_reader *reader, const char *attached)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(time_units); i++) {
+        if (*attached ? g_ascii_strcasecmp(attached, time_units[i].name) == 0
+                      : dag_keyword(reader, time_units[i].name))
+            return time_units[i].ms;
+    }
+    return *attached ? 0 : 1000;
+}
+
+static int64_t need_time_ms(struct dag_reader *reader)
+{
+    const char *word = dag_need(reader, "a time after the node's name");
+    g_autofree char *number = g_strndup(word, strspn(word, G_CSET_DIGITS "."));
+    int unit_ms = read_time_unit(reader, word + strlen(number));
+    char *end;
+    double ms = round(g_ascii_strtod(number, &end) * unit_ms);
+
+    if (!*number || *end || unit_ms == 0)
+        dag_fail(reader, "ESTIMATE needs a time such as 90, 1.5s, 20m or 2h, not '%.200s'", word);
+    else if (ms > (double)LONGEST_ESTIMATE_DAYS * DAY_MS)
+        dag_fail(reader, "ESTIMATE takes at most %d days, not %.200s", LONGEST_ESTIMATE_DAYS, word);
+    return reader->failed ? 0 : (int64_t)ms;
+}
+
+/* A blank may stand before its unit, so it is the rest of the line. */
+static int64_t need_size(struct dag_reader *reader)
+{
+    const char *text = dag_take_rest(reader);
+    int64_t bytes = 0;
+
+    if (strchr(text, '#'))
+        dag_fail(reader, "a comment must have a line of its own");
+    else if (!size_text_parse(text, 1, &bytes))
+        dag_fail(reader, "OUTPUT needs a size such as 500M or 2G, not '%.200s'", text);
+    return bytes;
+}
+
+/* A line that gives only one of the two leaves the other as it is. */
+void dag_estimate(struct dag_reader *reader)
+{
+    struct targets targets = read_targets(reader, true);
+    bool has_time = !dag_keyword(reader, "OUTPUT");
+    int64_t ms = has_time ? need_time_ms(reader) : 0;
+    bool has_output = !has_time || dag_keyword(reader, "OUTPUT");
+    int64_t bytes = has_output ? need_size(reader) : 0;
+
+    for (struct node *node; (node = next_target(&targets));) {
+        struct estimate *estimate = &node->recipe->estimate;
+
+        estimate->has_time |= has_time;
+        estimate->has_output |= has_output;
+        estimate->ms = has_time ? ms : estimate->ms;
+        estimate->output_bytes = has_output ? bytes : estimate->output_bytes;
+    }
 }
 
 /* Order */

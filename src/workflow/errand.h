@@ -5,6 +5,8 @@
 #include "workflow/engine.h"
 #include "workflow/record.h"
 
+enum { LONGEST_PARENT_NAMES = 2000 }; /* as in DAGMan */
+
 /* The first three are the script_kinds. */
 enum errand_kind {
     ERRAND_SUBMIT = SCRIPT_KINDS,

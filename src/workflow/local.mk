@@ -9,6 +9,7 @@ noinst_LIBRARIES += %D%/libworkflow.a
 	%D%/graph.c %D%/graph.h \
 	%D%/jdl_dag.c %D%/jdl_dag.h \
 	%D%/node.c %D%/node.h \
+	%D%/node_jobs.c %D%/node_jobs.h \
 	%D%/picture.c %D%/picture.h \
 	%D%/record.c %D%/record.h \
 	%D%/rescue.c %D%/rescue.h \

@@ -58,7 +58,15 @@ struct script_recipe {
     int debug_streams; /* 1 for stdout, and 2 for stderr */
 };
 
-/* What only the owner's steward reads. Strings are borrowed, and NULL is as good as empty. */
+/* What its user expects of each of its jobs, for planning. */
+struct estimate {
+    bool has_time;
+    bool has_output;
+    int64_t ms;           /* at speed 1 */
+    int64_t output_bytes; /* that each child needs */
+};
+
+/* What only the owner's processes read. Strings are borrowed, and NULL is as good as empty. */
 struct recipe {
     const char *directory;
     enum recipe_form form;
@@ -68,6 +76,7 @@ struct recipe {
     GPtrArray *definitions; /* "NAME=VALUE"; these two may be NULL, and else end with it */
     GPtrArray *appendices;
     struct script_recipe scripts[SCRIPT_KINDS];
+    struct estimate estimate;
 };
 
 /* The step that is to be taken, or is being taken. */

@@ -133,6 +133,24 @@ static void put_list(struct frame_buffer *out, const GPtrArray *list)
     frame_put_strings(out, list ? (char **)list->pdata : NULL);
 }
 
+/* Most nodes have none, and then it takes no room. */
+static void put_estimate(struct frame_buffer *out, const struct estimate *estimate)
+{
+    if (!estimate->has_time && !estimate->has_output)
+        return;
+    frame_put_int(out, estimate->has_time ? estimate->ms : -1);
+    frame_put_int(out, estimate->has_output ? estimate->output_bytes : -1);
+}
+
+static struct estimate get_estimate(struct frame *in)
+{
+    bool is_given = in->at < in->end;
+    int64_t ms = is_given ? frame_get_range(in, -1, INT64_MAX) : -1;
+    int64_t bytes = is_given ? frame_get_range(in, -1, INT64_MAX) : -1;
+
+    return (struct estimate){ ms >= 0, bytes >= 0, MAX(ms, 0), MAX(bytes, 0) };
+}
+
 static void put_recipe(struct frame_buffer *out, const struct recipe *recipe)
 {
     frame_put_string(out, recipe->directory);
@@ -148,6 +166,7 @@ static void put_recipe(struct frame_buffer *out, const struct recipe *recipe)
         frame_put_string(out, recipe->scripts[i].debug_file);
         frame_put_int(out, recipe->scripts[i].debug_streams);
     }
+    put_estimate(out, &recipe->estimate);
 }
 
 static const char *get_text(struct frame *in, struct graph *graph)
@@ -180,6 +199,7 @@ int record_read_recipe(const struct node_record *record, struct graph *graph, st
         recipe->scripts[i].debug_file = get_text(&in, graph);
         recipe->scripts[i].debug_streams = get_count(&in);
     }
+    recipe->estimate = get_estimate(&in);
     return in.bad ? xp_fail(err, "the record of the node %s makes no sense", node->name) : 0;
 }
 

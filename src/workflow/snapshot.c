@@ -54,8 +54,8 @@ static int take_found(struct snapshot *snapshot, struct frame in, struct xp_erro
     return charter_read(&snapshot->charter, charter, err) < 0 ? -1 : 1;
 }
 
-int snapshot_find(struct snapshot *snapshot, struct client *client, int id, const char *identity,
-                  struct xp_error *err)
+static int find(struct snapshot *snapshot, struct client *client, int id, const char *identity,
+                int later, struct xp_error *err)
 {
     struct frame_buffer request = { 0 };
     struct answer answer = { 0 };
@@ -64,10 +64,23 @@ int snapshot_find(struct snapshot *snapshot, struct client *client, int id, cons
     frame_begin(&request, MSG_FIND_WORKFLOW);
     frame_put_int(&request, id);
     frame_put_string(&request, identity);
+    frame_put_int(&request, later);
     if ((rc = ask(client, &request, &answer, err)) > 0)
         rc = take_found(snapshot, answer_next(&answer), err);
     free(answer.bytes);
     return rc;
+}
+
+int snapshot_find(struct snapshot *snapshot, struct client *client, int id, const char *identity,
+                  struct xp_error *err)
+{
+    return find(snapshot, client, id, identity, 0, err);
+}
+
+int snapshot_find_before(struct snapshot *snapshot, struct client *client, int later,
+                         const char *identity, struct xp_error *err)
+{
+    return find(snapshot, client, 0, identity, later, err);
 }
 
 static int take_node(struct snapshot *snapshot, struct frame *in, struct xp_error *err)
@@ -80,6 +93,9 @@ static int take_node(struct snapshot *snapshot, struct frame *in, struct xp_erro
     if (in->bad)
         return line_fail_garbled(ROLE_SCHEDD, err);
     if ((number = record_add_node(&record, snapshot->graph, err)) < 0)
+        return -1;
+    if (record.recipe.size > 0 &&
+        record_read_recipe(&record, snapshot->graph, graph_node(snapshot->graph, number), err) < 0)
         return -1;
     if (*record.complaint || extras.queued_jobs) {
         extras.complaint = graph_keep(snapshot->graph, record.complaint);
@@ -101,7 +117,8 @@ static int take_page(struct snapshot *snapshot, struct answer *answer, struct xp
     return frame_get_int(&in) != 0;
 }
 
-int snapshot_fetch_nodes(struct snapshot *snapshot, struct client *client, struct xp_error *err)
+static int fetch(struct snapshot *snapshot, struct client *client, bool wants_recipes,
+                 struct xp_error *err)
 {
     struct throttles throttles = charter_throttles(&snapshot->charter);
     struct answer answer = { 0 };
@@ -115,6 +132,7 @@ int snapshot_fetch_nodes(struct snapshot *snapshot, struct client *client, struc
         frame_begin(&request, MSG_LIST_NODES);
         frame_put_int(&request, snapshot->id);
         frame_put_int(&request, graph_size(snapshot->graph));
+        frame_put_int(&request, wants_recipes);
         if ((rc = ask(client, &request, &answer, err)) > 0)
             rc = take_page(snapshot, &answer, err);
     }
@@ -123,6 +141,16 @@ int snapshot_fetch_nodes(struct snapshot *snapshot, struct client *client, struc
         return -1;
     snapshot->engine = engine_new(snapshot->graph, &throttles, snapshot->halt, NULL, NULL);
     return 0;
+}
+
+int snapshot_fetch_nodes(struct snapshot *snapshot, struct client *client, struct xp_error *err)
+{
+    return fetch(snapshot, client, false, err);
+}
+
+int snapshot_fetch_recipes(struct snapshot *snapshot, struct client *client, struct xp_error *err)
+{
+    return fetch(snapshot, client, true, err);
 }
 
 int snapshot_rerun(const struct snapshot *snapshot, struct client *client, const char *node,

@@ -33,8 +33,13 @@ const struct node_extras *snapshot_extras(const struct snapshot *snapshot, const
  * their latest of all. Returns 1, 0 if there is none, or -1. */
 int snapshot_find(struct snapshot *snapshot, struct client *client, int id, const char *identity,
                   struct xp_error *err);
+/* The user's latest with that identity whose id is below `later`; with 0, as snapshot_find(). */
+int snapshot_find_before(struct snapshot *snapshot, struct client *client, int later,
+                         const char *identity, struct xp_error *err);
 /* They come a page at a time, so those of one that runs are not all of one moment. */
 int snapshot_fetch_nodes(struct snapshot *snapshot, struct client *client, struct xp_error *err);
+/* The same, with their recipes. Once the workflow has ended, no node has one. */
+int snapshot_fetch_recipes(struct snapshot *snapshot, struct client *client, struct xp_error *err);
 /* Has one that runs begin the node and its dependants afresh. Returns how many they are, or -1. */
 int snapshot_rerun(const struct snapshot *snapshot, struct client *client, const char *node,
                    struct xp_error *err);

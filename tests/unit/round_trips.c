@@ -195,6 +195,9 @@ static void describe_recipe(GString *out, const struct recipe *recipe)
         add_text(out, at->debug_file);
         add_numbers(out, &at->debug_streams, 1);
     }
+    add_numbers(out, (int[]){ recipe->estimate.has_time, recipe->estimate.has_output }, 2);
+    g_string_append_printf(out, " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT, recipe->estimate.ms,
+                           recipe->estimate.output_bytes);
 }
 
 static void describe_node(GString *out, const struct node *node)
