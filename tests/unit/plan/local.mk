@@ -2,3 +2,5 @@ check_PROGRAMS += %D%/test_plan
 %C%_test_plan_SOURCES = %D%/graphs.c %D%/graphs.h %D%/test_list_plan.c %D%/test_task_graph.c \
 	%D%/test_wfformat.c
 %C%_test_plan_LDADD = $(UNIT_LIBS)
+
+%C%_test_plan_SOURCES += %D%/seeded_graphs.c %D%/seeded_graphs.h %D%/test_seeded_graphs.c
