@@ -132,7 +132,7 @@ void global_managed_start(struct global *global)
     for (int member = 0; member < global->roster.count; member++) {
         const struct layout_member *place = layout_member(global->blueprint.layout, member);
         struct plan_machine machine = { place->machine, place->site, 1,
-                                        global->roster.of[member].turns };
+                                        .lanes = global->roster.of[member].turns };
 
         if (company_is_open(&managed->company, member)) {
             g_array_append_val(machines, machine);

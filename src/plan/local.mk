@@ -4,11 +4,26 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/cycle.c %D%/cycle.h \
 	%D%/json_cursor.c %D%/json_cursor.h \
 	%D%/json_values.c %D%/json_values.h \
-	%D%/list_plan.c %D%/list_plan.h \
-	%D%/plan.h \
-	%D%/problem.h \
 	%D%/task_graph.c %D%/task_graph.h \
 	%D%/task_graph_read.c \
 	%D%/task_graph_write.c \
 	%D%/wfformat.c %D%/wfformat.h \
 	%D%/wfformat_instance.c %D%/wfformat_instance.h
+
+# What is behind plan.h
+%C%_libplan_a_SOURCES += \
+	%D%/algorithms.h \
+	%D%/best_plan.c %D%/best_plan.h \
+	%D%/bounds.c %D%/bounds.h \
+	%D%/cost_table.c %D%/cost_table.h \
+	%D%/gaps.c %D%/gaps.h \
+	%D%/link_table.c %D%/link_table.h \
+	%D%/list_plan.c \
+	%D%/path_clustering.c \
+	%D%/placer.c %D%/placer.h \
+	%D%/plan.c %D%/plan.h \
+	%D%/plan_measure.c \
+	%D%/plan_validate.c \
+	%D%/problem.c %D%/problem.h \
+	%D%/task_order.c %D%/task_order.h \
+	%D%/timeline.c %D%/timeline.h

@@ -34,7 +34,7 @@ struct placement {
 };
 
 /* A task that has started or ended. One on NO_MACHINE takes no lane, and its data reaches each
- * machine as if from another. */
+ * machine as if from another. Here and in `taken`, a lane counts modulo its machine's lanes. */
 struct settled_task {
     int task;
     struct placement at;
@@ -49,6 +49,12 @@ struct plan_problem {
     /* A task whose cost lists machines may besides run only on those. */
     bool (*may_run)(int task, int machine, const void *context);
     const void *context;
+    /* A task whose cost lists none of these machines has the mean of its times as its work. */
+    bool falls_back_on_mean;
+    /* Data is not sent ahead, but moved by the task that has the lane. A task may then start once
+     * its predecessors have ended. It first fetches each input that has bytes from its machine, one
+     * after the other, and at last takes plan_upload_time(). */
+    bool stages_files;
 
     /* For planning again */
     double now; /* no other task starts earlier */
@@ -61,12 +67,25 @@ struct plan_problem {
     double margin; /* a task must end this share of its length before the next of those starts */
 };
 
-/* The machines that the graph lists, each with one lane. They borrow its names. Free with g_free().
- */
+/* The machines that the graph lists. They borrow its names. Free with g_free(). */
 struct plan_machine *plan_machines_of_graph(const struct task_graph *graph, int *count);
 /* INFINITY if it cannot run there. */
 double plan_task_time(const struct plan_problem *problem, int task, int machine);
 double plan_edge_time(const struct plan_problem *problem, int from_machine, int to_machine,
                       double bytes);
+/* With `stages_files`: its largest output over the machine's inbound bandwidth, if that is known.
+ */
+double plan_upload_time(const struct plan_problem *problem, int task, int machine);
+
+static inline double plan_link_time(struct plan_link link, double bytes)
+{
+    return link.latency + bytes / link.bandwidth;
+}
+
+/* Whether `time` is after `limit` by more than sums of times are rounded. */
+static inline bool plan_is_after(double time, double limit)
+{
+    return time > limit * (1 + 1e-12);
+}
 
 #endif

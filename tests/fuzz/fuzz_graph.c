@@ -1,33 +1,70 @@
-/* A task graph's JSON. One that is accepted must survive being written, and get a sound plan. */
+/* A task graph's JSON. One that is accepted must survive being written, and get a sound plan from
+ * each algorithm. */
 #include <math.h>
 
 #include "fuzz/fuzz.h"
-#include "plan/list_plan.h"
+#include "plan/plan.h"
 #include "unit/round_trips.h"
 
-static void check_plan(const struct task_graph *graph, int machine_count)
+/* Returns NULL if a task can run nowhere. */
+static struct task_plan *sound_plan(const struct plan_problem *problem, struct plan_options options)
 {
-    static const struct plan_machine machines[] = {
-        { "a", NULL, 1, 1 },
-        { "b", "east", 2.5, 2 },
-        { "p1", "west", 0.01, 1 },
-    };
-    struct list_plan *plan = list_plan_new(graph, machines, machine_count);
+    struct xp_error err = { "" };
+    struct task_plan *plan = task_plan_new(problem, options, &err);
+    struct plan_measures measures;
 
-    for (int i = 0; i < task_graph_size(graph); i++) {
-        const struct planned_task *task = &plan->tasks[i];
-        struct task_edges before = task_graph_predecessors(graph, i);
+    FUZZ_REQUIRE(plan || (*err.text && !problem->falls_back_on_mean), "a refusal");
+    if (!plan)
+        return NULL;
+    FUZZ_REQUIRE(plan_validate(problem, plan, &err) == 0, "%s: %s",
+                 plan_algorithm_names[options.algorithm], err.text);
+    measures = plan_measure(problem, plan);
+    FUZZ_REQUIRE(!plan_is_after(1, measures.slr) && !isnan(measures.speedup), "%g", measures.slr);
+    return plan;
+}
 
-        FUZZ_REQUIRE(task->machine >= 0 && task->machine < machine_count, "task %d", i);
-        FUZZ_REQUIRE(plan->order[task->place] == i && task->start <= task->finish, "task %d", i);
-        for (int j = 0; j < before.count; j++) {
-            const struct planned_task *other = &plan->tasks[before.at[j].task];
+/* Returns the best plan, or NULL. */
+static struct task_plan *try_algorithms(const struct plan_problem *problem,
+                                        enum plan_priority priority)
+{
+    struct task_plan *best = sound_plan(problem, (struct plan_options){ .effort = 0.01 });
 
-            FUZZ_REQUIRE(other->place < task->place && other->finish <= task->start, "task %d", i);
-        }
+    for (enum plan_algorithm each = PLAN_BEST + 1; best && each < PLAN_ALGORITHMS; each++) {
+        struct task_plan *plan = sound_plan(problem, (struct plan_options){ each, priority, 0 });
+
+        FUZZ_REQUIRE(best->makespan <= plan->makespan ||
+                         plan_check_deadlines(problem, best, NULL) >
+                             plan_check_deadlines(problem, plan, NULL),
+                     "%s", plan_algorithm_names[each]);
+        task_plan_free(plan);
     }
-    FUZZ_REQUIRE(isfinite(plan->makespan), "%g", plan->makespan);
-    list_plan_free(plan);
+    return best;
+}
+
+/* Then plans the graph once more, in the gaps. The input's size makes the choices. */
+static void check_plans(const struct task_graph *graph, size_t size)
+{
+    static const struct plan_machine pool[] = {
+        { "a", NULL, 1, .lanes = 1 },
+        { "b", "east", 2.5, .lanes = 2 },
+        { "p1", "west", 0.01, 1, .inbound = { 0.5, 8 } },
+    };
+    struct plan_problem problem = { .graph = graph, .stages_files = size / 3 % 2 };
+    g_autofree struct plan_machine *listed = plan_machines_of_graph(graph, &problem.machine_count);
+    struct task_plan *first;
+
+    problem.machines = listed ? listed : pool;
+    if (!listed) {
+        problem.machine_count = 1 + size % 3;
+        problem.falls_back_on_mean = size / 6 % 2;
+    }
+    if (!(first = try_algorithms(&problem, size % PLAN_PRIORITIES)))
+        return;
+    problem.taken = first->tasks;
+    problem.taken_count = first->size;
+    problem.margin = 0.1;
+    task_plan_free(try_algorithms(&problem, size % PLAN_PRIORITIES));
+    task_plan_free(first);
 }
 
 void fuzz_one(const char *input, size_t size)
@@ -40,6 +77,6 @@ void fuzz_one(const char *input, size_t size)
     FUZZ_REQUIRE(graph || *err.text, "a refusal");
     FUZZ_REQUIRE(!lost, "%s", lost);
     if (graph)
-        check_plan(graph, 1 + size % 3);
+        check_plans(graph, size);
     task_graph_free(graph);
 }

@@ -18,8 +18,8 @@ void conductor_place(struct conductor *conductor, int rank, int home, bool is_ur
     if (conductor->plan) {
         struct task_edges edges = task_graph_predecessors(stage->graph, rank);
 
-        ticket.order = conductor->plan->tasks[rank].place;
-        ticket.cost = ticket_cost(conductor->plan->tasks[rank].cost);
+        ticket.order = conductor->places[rank];
+        ticket.cost = ticket_cost(task_graph_task(stage->graph, rank)->cost);
         frame_begin(&inputs, 0);
         for (int i = 0; i < edges.count; i++)
             frame_put_int(&inputs, edges.at[i].task);
@@ -51,15 +51,34 @@ static GArray *round_of(const struct plan_machine *machines, int count, int rank
     return round;
 }
 
+/* Some machine can run each task, so this does not fail. */
+static struct task_plan *plan_ranks(const struct task_graph *graph,
+                                    const struct plan_machine *given, int count)
+{
+    g_autofree struct plan_machine *machines = g_memdup2(given, count * sizeof *given);
+    struct plan_problem problem = { graph, machines, count, .falls_back_on_mean = true };
+
+    for (int i = 0; i < count; i++) {
+        const struct graph_machine *listed = task_graph_machine(graph, machines[i].name);
+
+        if (listed)
+            machines[i].speed = listed->speed;
+    }
+    return task_plan_new(&problem, (struct plan_options){ .algorithm = PLAN_LIST }, NULL);
+}
+
 void conductor_begin(struct conductor *conductor, const struct plan_machine *machines,
                      const int *members, int count)
 {
     const struct conductor_stage *stage = &conductor->stage;
-    struct list_plan *plan = stage->graph ? list_plan_new(stage->graph, machines, count) : NULL;
+    struct task_plan *plan = stage->graph ? plan_ranks(stage->graph, machines, count) : NULL;
     g_autoptr(GArray) round = round_of(machines, count, stage->ranks);
     guint placed = 0;
 
     conductor->plan = plan;
+    conductor->places = plan ? g_new(int, plan->size) : NULL;
+    for (int place = 0; plan && place < plan->size; place++)
+        conductor->places[plan->order[place]] = place;
     conductor->has_begun = true;
     for (int i = 0; i < stage->ranks; i++) {
         int rank = plan ? plan->order[i] : i;
@@ -233,7 +252,8 @@ struct conductor *conductor_new(const struct conductor_stage *stage,
 void conductor_free(struct conductor *conductor)
 {
     dealer_free(conductor->dealer);
-    list_plan_free(conductor->plan);
+    task_plan_free(conductor->plan);
+    g_free(conductor->places);
     g_queue_clear_full(&conductor->feeds, g_free);
     g_queue_clear_full(&conductor->unwritten, g_free);
     g_hash_table_unref(conductor->note_counts);

@@ -10,7 +10,7 @@
 #include "mpiexec/managed/record.h"
 #include "mpiexec/managed/roll_call.h"
 #include "mpiexec/managed/spool.h"
-#include "plan/list_plan.h"
+#include "plan/problem.h"
 
 struct conductor;
 
@@ -48,7 +48,8 @@ void conductor_free(struct conductor *conductor);
 
 /* For a machine manager that is ready. */
 void conductor_welcome(struct conductor *conductor, int member);
-/* Places the ranks on one or more machines, which are those members. */
+/* Places the ranks on one or more machines, which are those members. Where the graph lists one of
+ * their names, its speed applies instead. */
 void conductor_begin(struct conductor *conductor, const struct plan_machine *machines,
                      const int *members, int count);
 /* Fails if it is malformed, or not for a conductor. */

@@ -5,6 +5,7 @@
 #include "mpiexec/managed/conductor.h"
 #include "mpiexec/managed/dealer.h"
 #include "mpiexec/managed/stall.h"
+#include "plan/plan.h"
 
 struct standing {
     int deaths;
@@ -16,7 +17,8 @@ struct conductor {
     const struct conductor_world *world;
     void *context;
     struct dealer *dealer;
-    struct list_plan *plan; /* or NULL */
+    struct task_plan *plan; /* or NULL */
+    int *places;            /* by rank, in the plan's order */
     struct standing *of;    /* by rank */
     bool has_begun;
     bool waives_inputs;

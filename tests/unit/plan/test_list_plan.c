@@ -1,169 +1,160 @@
-#include <stdbool.h>
-
-#include "plan/list_plan.h"
-#include "unit/plan/graphs.h"
+#include "unit/plan/plans.h"
 #include "unit/unit.h"
 
-static const struct plan_machine three[] = {
-    { "p", "north", 1, 1 },
-    { "q", "north", 1, 1 },
-    { "r", "south", 1, 1 },
-};
+#define ASSERT_LIST_BY(problem, by, expected)                                                      \
+    ASSERT_PLAN(problem, valid_plan(problem, (struct plan_options){ PLAN_LIST, by, 0 }), expected)
 
-static void assert_inputs_arrive_in_time(const struct task_graph *graph,
-                                         const struct plan_machine *machines,
-                                         const struct list_plan *plan, int task)
-{
-    const struct planned_task *receiver = &plan->tasks[task];
-    struct task_edges inputs = task_graph_predecessors(graph, task);
-
-    for (int i = 0; i < inputs.count; i++) {
-        const struct planned_task *sender = &plan->tasks[inputs.at[i].task];
-        const struct graph_link *link = task_graph_link(graph, machines[sender->machine].site,
-                                                        machines[receiver->machine].site);
-        bool travels = sender->machine != receiver->machine;
-        double way = travels ? link->latency + inputs.at[i].bytes / link->bandwidth : 0;
-
-        CU_ASSERT(sender->place < receiver->place);
-        CU_ASSERT(sender->finish + way <= receiver->start);
-    }
-}
-
-static int running_at_start_of(const struct list_plan *plan, int size, int task)
-{
-    const struct planned_task *own = &plan->tasks[task];
-    int count = 0;
-
-    for (const struct planned_task *other = plan->tasks; other < plan->tasks + size; other++)
-        count += other->machine == own->machine && other->start <= own->start &&
-                 own->start < other->finish;
-    return count;
-}
-
-static struct list_plan *valid_plan(const struct task_graph *graph,
-                                    const struct plan_machine *machines, int count)
-{
-    struct list_plan *plan = list_plan_new(graph, machines, count);
-
-    for (int task = 0; task < task_graph_size(graph); task++) {
-        const struct planned_task *planned = &plan->tasks[task];
-
-        CU_ASSERT_EQUAL(plan->order[planned->place], task);
-        CU_ASSERT(planned->finish <= plan->makespan);
-        CU_ASSERT(running_at_start_of(plan, task_graph_size(graph), task) <=
-                  machines[planned->machine].lanes);
-        assert_inputs_arrive_in_time(graph, machines, plan, task);
-    }
-    return plan;
-}
-
-/* Expects each task's name and machine in the plan's order, then the makespan. Takes the graph. */
-static void assert_plan(struct task_graph *graph, const struct plan_machine *machines, int count,
-                        const char *expected)
-{
-    struct list_plan *plan = valid_plan(graph, machines, count);
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (int place = 0; place < task_graph_size(graph); place++) {
-        int task = plan->order[place];
-
-        g_string_append_printf(text, "%s%d ", task_graph_task(graph, task)->name,
-                               plan->tasks[task].machine);
-    }
-    g_string_append_printf(text, "%g", plan->makespan);
-    UNIT_ASSERT_TEXT(text->str, expected);
-    list_plan_free(plan);
-    task_graph_free(graph);
-}
-
-static struct task_graph *independent(int count, double cost)
+static test_problem *independent(int count, double cost, int machines)
 {
     struct task_graph *graph = task_graph_new();
 
     for (int i = 0; i < count; i++)
         task_graph_add_task(graph, (char[]){ 'a' + i, 0 }, cost);
     CU_ASSERT_EQUAL(task_graph_seal(graph, NULL), 0);
-    return graph;
+    return problem_of_graph(graph, machines);
 }
 
 static void test_equal_tasks_go_round(void)
 {
-    const struct plan_machine wide[] = { { "p", NULL, 1, 3 }, { "q", NULL, 1, 3 } };
+    g_autoptr(test_problem) plain = independent(5, 1, 3);
+    g_autoptr(test_problem) instant = independent(5, 0, 3);
+    g_autoptr(test_problem) wide = independent(7, 1, 2);
 
-    assert_plan(independent(5, 1), three, 3, "a0 b1 c2 d0 e1 2");
-    assert_plan(independent(5, 0), three, 3, "a0 b1 c2 d0 e1 0");
-    assert_plan(independent(7, 1), wide, 2, "a0 b1 c0 d1 e0 f1 g0 2");
+    machine_of(wide, 0)->lanes = machine_of(wide, 1)->lanes = 3;
+    ASSERT_PLAN_BY(plain, PLAN_LIST, "a:p@0 b:q@0 c:r@0 d:p@1 e:q@1 =2");
+    ASSERT_PLAN_BY(instant, PLAN_LIST, "a:p@0 b:q@0 c:r@0 d:p@0 e:q@0 =0");
+    ASSERT_PLAN_BY(wide, PLAN_LIST, "a:p@0 b:q@0 c:p@0 d:q@0 e:p@0 f:q@0 g:p@1 =2");
 }
 
 static void test_speed_and_lanes_draw_tasks(void)
 {
-    const struct plan_machine fast[] = { { "p", NULL, 1, 1 }, { "q", NULL, 4, 1 } };
-    const struct plan_machine wide[] = { { "p", NULL, 1, 1 }, { "q", NULL, 1, 3 } };
+    g_autoptr(test_problem) fast = independent(5, 4, 2);
+    g_autoptr(test_problem) wide = independent(4, 1, 2);
 
-    assert_plan(independent(5, 4), fast, 2, "a1 b1 c1 d0 e1 4");
-    assert_plan(independent(4, 1), wide, 2, "a0 b1 c1 d1 1");
+    machine_of(fast, 1)->speed = 4;
+    machine_of(wide, 1)->lanes = 3;
+    ASSERT_PLAN_BY(fast, PLAN_LIST, "a:q@0 d:p@0 b:q@1 c:q@2 e:q@3 =4");
+    ASSERT_PLAN_BY(wide, PLAN_LIST, "a:p@0 b:q@0 c:q@0 d:q@0 =1");
 }
 
 static void test_the_longest_way_goes_first_and_heavy_edges_stay_home(void)
 {
-    assert_plan(graph_of("{'tasks': [{'name': 'a', 'cost': 3}, {'name': 'b', 'cost': 1},"
-                         "{'name': 'c', 'cost': 1}], 'edges': [{'from': 'b', 'to': 'c', "
-                         "'bytes': 9}]}"),
-                three, 3, "b0 a1 c0 3");
+    g_autoptr(test_problem) problem = problem_of(
+        "{'tasks': [{'name': 'a', 'cost': 3}, {'name': 'b', 'cost': 1}, {'name': 'c', 'cost': 1}],"
+        "'edges': [{'from': 'b', 'to': 'c', 'bytes': 9}]}",
+        3);
+
+    ASSERT_PLAN_BY(problem, PLAN_LIST, "b:p@0 a:q@0 c:p@1 =3");
 }
 
-static void test_a_link_overrides_the_default_between_its_sites(void)
+/* On one machine, the plan shows the order.
+ *
+ *     a 2 -> b 5 -> c 1       b-levels: a 8, b 6, c 1, d 7, e 3, f 2, g 4
+ *     d 4 -> e 3              t-levels: b 2, c 7, e 4, the others 0
+ *     f 1 -> c
+ *     g 4 */
+static void test_each_priority_gives_its_order(void)
 {
-    assert_plan(
-        graph_of("{'latency': 50, 'links': [{'from': 'South', 'to': 'north', 'latency': 1}],"
-                 "'tasks': [{'name': 'a', 'cost': 1}, {'name': 'b', 'cost': 9},"
-                 "{'name': 'c', 'cost': 9}],"
-                 "'edges': [{'from': 'a', 'to': 'b'}, {'from': 'a', 'to': 'c'}]}"),
-        three, 3, "a0 b0 c2 11");
+    g_autoptr(test_problem) problem = problem_of(
+        "{'tasks': [{'name': 'a', 'cost': 2}, {'name': 'b', 'cost': 5}, {'name': 'c', 'cost': 1},"
+        "{'name': 'd', 'cost': 4}, {'name': 'e', 'cost': 3, 'deadline': 12},"
+        "{'name': 'f', 'cost': 1}, {'name': 'g', 'cost': 4, 'deadline': 10}],"
+        "'edges': [{'from': 'a', 'to': 'b'}, {'from': 'b', 'to': 'c'}, {'from': 'd', 'to': 'e'},"
+        "{'from': 'f', 'to': 'c'}]}",
+        1);
+
+    ASSERT_LIST_BY(problem, PRIORITY_B_LEVEL, "a:p@0 d:p@2 b:p@6 g:p@11 e:p@15 f:p@18 c:p@19 =20");
+    ASSERT_LIST_BY(problem, PRIORITY_T_LEVEL, "a:p@0 d:p@2 g:p@6 f:p@10 b:p@11 e:p@16 c:p@19 =20");
+    ASSERT_LIST_BY(problem, PRIORITY_LEVEL_SUM,
+                   "a:p@0 b:p@2 d:p@7 e:p@11 g:p@14 f:p@18 c:p@19 =20");
+    ASSERT_LIST_BY(problem, PRIORITY_CRITICAL_PATH,
+                   "a:p@0 b:p@2 f:p@7 c:p@8 d:p@9 g:p@13 e:p@17 =20");
+    ASSERT_LIST_BY(problem, PRIORITY_DEADLINE, "d:p@0 g:p@4 e:p@8 a:p@11 b:p@13 f:p@18 c:p@19 =20");
 }
 
-static void test_what_the_graph_says_of_a_machine_applies(void)
+static void test_only_heft_goes_back_to_a_gap(void)
 {
-    const struct plan_machine twins[] = { { "p", NULL, 1, 1 }, { "p", NULL, 1, 1 } };
+    g_autoptr(test_problem) problem =
+        problem_of("{'tasks': [{'name': 'a', 'cost': {'p': 4}}, {'name': 'b', 'cost': {'q': 5}},"
+                   "{'name': 'c', 'cost': {'q': 4}}], 'edges': [{'from': 'a', 'to': 'b'}]}",
+                   2);
 
-    assert_plan(graph_of("{'machines': [{'name': 'Q', 'speed': 4}],"
-                         "'tasks': [{'name': 'a', 'cost': 8}]}"),
-                three, 3, "a1 2");
-    assert_plan(graph_of("{'tasks': [{'name': 'a', 'cost': {'q': 7, 'r': 5, 'gone': 0}}]}"), three,
-                3, "a2 5");
-    assert_plan(graph_of("{'tasks': [{'name': 'a', 'cost': {'p': 2, 'q': 8}},"
-                         "{'name': 'b', 'cost': {'p': 2}}]}"),
-                twins, 2, "a0 b1 2");
+    ASSERT_PLAN_BY(problem, PLAN_LIST, "a:p@0 b:q@4 c:q@9 =13");
+    ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 c:q@0 b:q@4 =9");
 }
 
-static void test_a_task_whose_machines_are_absent_takes_its_mean_time(void)
+static void test_heft_leaves_a_free_lane_whole(void)
 {
-    assert_plan(graph_of("{'tasks': [{'name': 'a', 'cost': {'x': 2, 'y': 4}}]}"), three, 3, "a0 3");
+    g_autoptr(test_problem) problem =
+        problem_of("{'tasks': [{'name': 'a', 'cost': 2}, {'name': 'b', 'cost': 6},"
+                   "{'name': 'c', 'cost': 5}], 'edges': [{'from': 'a', 'to': 'b'}]}",
+                   1);
+
+    machine_of(problem, 0)->lanes = 2;
+    ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 c:p@0 b:p@2 =8");
 }
 
-/* Edges go from higher indexes to lower ones, and many costs are 0, so that ties matter. */
-static void test_plans_of_random_graphs_are_valid(void)
+/* The numbers are the example of Topcuoglu, Hariri and Wu (2002). */
+static test_problem *example_of_the_heft_paper(void)
 {
-    const struct plan_machine machines[] = {
-        { "p", "north", 1, 5 },
-        { "q", "north", 3, 1 },
-        { "r", "south", 0.5, 2 },
-    };
+    static const int times[][3] = { { 14, 16, 9 },  { 13, 19, 18 }, { 11, 13, 19 }, { 13, 8, 17 },
+                                    { 12, 13, 10 }, { 13, 16, 9 },  { 7, 15, 11 },  { 5, 11, 14 },
+                                    { 18, 12, 20 }, { 21, 7, 16 } };
+    static const int edges[][3] = { { 1, 2, 18 },  { 1, 3, 12 },  { 1, 4, 9 },  { 1, 5, 11 },
+                                    { 1, 6, 14 },  { 2, 8, 19 },  { 2, 9, 16 }, { 3, 7, 23 },
+                                    { 4, 8, 27 },  { 4, 9, 23 },  { 5, 9, 13 }, { 6, 8, 15 },
+                                    { 7, 10, 17 }, { 8, 10, 11 }, { 9, 10, 13 } };
+    g_autoptr(GString) text = g_string_new("{'tasks': [");
 
-    for (int seed = 0; seed < 60; seed++) {
-        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
-        struct task_graph *graph = task_graph_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        g_string_append_printf(text, "%s{'name': 't%zu', 'cost': {'p': %d, 'q': %d, 'r': %d}}",
+                               i ? "," : "", i + 1, times[i][0], times[i][1], times[i][2]);
+    g_string_append(text, "], 'edges': [");
+    for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
+        g_string_append_printf(text, "%s{'from': 't%d', 'to': 't%d', 'bytes': %d}", i ? "," : "",
+                               edges[i][0], edges[i][1], edges[i][2]);
+    return problem_of(g_string_append(text, "]}")->str, 3);
+}
 
-        for (int task = 0; task < 60; task++) {
-            task_graph_add_task(graph, "t", g_rand_int_range(dice, 0, 3));
-            for (int i = g_rand_int_range(dice, 0, 3); i > 0 && task > 0; i--)
-                task_graph_add_edge(graph, task, g_rand_int_range(dice, 0, task),
-                                    g_rand_int_range(dice, 0, 2));
-        }
-        UNIT_REQUIRE(task_graph_seal(graph, NULL) == 0);
-        list_plan_free(valid_plan(graph, machines, 1 + seed % 3));
-        task_graph_free(graph);
-    }
+static void test_heft_gives_the_plan_of_its_paper(void)
+{
+    g_autoptr(test_problem) problem = example_of_the_heft_paper();
+    struct task_plan *plan = valid_plan(problem, (struct plan_options){ .algorithm = PLAN_HEFT });
+
+    CU_ASSERT_DOUBLE_EQUAL(plan_measure(problem, plan).slr, 80.0 / 41, 1e-12);
+    CU_ASSERT_DOUBLE_EQUAL(plan_measure(problem, plan).speedup, 127.0 / 80, 1e-12);
+    ASSERT_PLAN(
+        problem, plan,
+        "t1:r@0 t3:r@9 t4:q@18 t6:q@26 t2:p@27 t5:r@28 t7:r@38 t9:q@56 t8:p@57 t10:q@73 =80");
+}
+
+static void test_round_robin_heeds_neither_speed_nor_data(void)
+{
+    g_autoptr(test_problem) problem = problem_of(
+        "{'tasks': [{'name': 'a', 'cost': 1}, {'name': 'b', 'cost': 1}, {'name': 'c', 'cost': 1},"
+        "{'name': 'd', 'cost': 1}], 'edges': [{'from': 'd', 'to': 'a', 'bytes': 5}]}",
+        2);
+
+    machine_of(problem, 1)->speed = 0.1;
+    ASSERT_PLAN_BY(problem, PLAN_ROUND_ROBIN, "b:q@0 c:p@0 d:q@10 a:p@25 =26");
+}
+
+static void test_round_robin_gives_each_lane_a_turn(void)
+{
+    g_autoptr(test_problem) problem = independent(5, 1, 2);
+
+    machine_of(problem, 1)->lanes = 2;
+    ASSERT_PLAN_BY(problem, PLAN_ROUND_ROBIN, "a:p@0 b:q@0 c:q@0 d:p@1 e:q@1 =2");
+}
+
+static void test_round_robin_passes_a_task_on_to_where_it_can_run(void)
+{
+    g_autoptr(test_problem) problem =
+        problem_of("{'tasks': [{'name': 'a', 'cost': 1}, {'name': 'b', 'cost': {'p': 1}},"
+                   "{'name': 'c', 'cost': 1}]}",
+                   3);
+
+    ASSERT_PLAN_BY(problem, PLAN_ROUND_ROBIN, "a:p@0 c:r@0 b:p@1 =2");
 }
 
 UNIT_SUITE(list_plan)
@@ -171,8 +162,11 @@ UNIT_SUITE(list_plan)
     CU_ADD_TEST(suite, test_equal_tasks_go_round);
     CU_ADD_TEST(suite, test_speed_and_lanes_draw_tasks);
     CU_ADD_TEST(suite, test_the_longest_way_goes_first_and_heavy_edges_stay_home);
-    CU_ADD_TEST(suite, test_a_link_overrides_the_default_between_its_sites);
-    CU_ADD_TEST(suite, test_what_the_graph_says_of_a_machine_applies);
-    CU_ADD_TEST(suite, test_a_task_whose_machines_are_absent_takes_its_mean_time);
-    CU_ADD_TEST(suite, test_plans_of_random_graphs_are_valid);
+    CU_ADD_TEST(suite, test_each_priority_gives_its_order);
+    CU_ADD_TEST(suite, test_only_heft_goes_back_to_a_gap);
+    CU_ADD_TEST(suite, test_heft_leaves_a_free_lane_whole);
+    CU_ADD_TEST(suite, test_heft_gives_the_plan_of_its_paper);
+    CU_ADD_TEST(suite, test_round_robin_heeds_neither_speed_nor_data);
+    CU_ADD_TEST(suite, test_round_robin_gives_each_lane_a_turn);
+    CU_ADD_TEST(suite, test_round_robin_passes_a_task_on_to_where_it_can_run);
 }

@@ -392,7 +392,7 @@ void tree_begin(struct tree *tree)
     for (int i = 0; i < tree->member_count; i++) {
         while (!tree->members[i].is_welcomed)
             tree_step(tree);
-        machines[i] = (struct plan_machine){ "host", NULL, 1, tree->members[i].turns };
+        machines[i] = (struct plan_machine){ "host", NULL, 1, .lanes = tree->members[i].turns };
         members[i] = i;
     }
     conductor_begin(tree->conductor, machines, members, tree->member_count);

@@ -1,0 +1,91 @@
+/* seeded_plans.c - the seeded graphs of tests/unit/plan/seeded_graphs.h, for planning.py.
+ *
+ *     seeded-plans lengths FIRST COUNT    plans each by each algorithm, and prints a line of JSON
+ *     seeded-plans graph SEED             prints one
+ *     seeded-plans graph SEED TASKS MACHINES PARENTS speeds|times    the same, resized */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "plan/plan.h"
+#include "unit/plan/seeded_graphs.h"
+
+static int number_of(const char *text)
+{
+    gint64 number;
+
+    if (!g_ascii_string_to_signed(text, 10, 0, 1000 * 1000 * 1000, &number, NULL)) {
+        fprintf(stderr, "seeded-plans: \"%s\" is not a count\n", text);
+        exit(2);
+    }
+    return (int)number;
+}
+
+static void print_length(const struct plan_problem *problem, enum plan_algorithm algorithm)
+{
+    struct xp_error err;
+    clock_t start = clock();
+    struct task_plan *plan =
+        task_plan_new(problem, (struct plan_options){ .algorithm = algorithm }, &err);
+    double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+
+    if (!plan || plan_validate(problem, plan, &err) < 0) {
+        fprintf(stderr, "seeded-plans: %s: %s\n", plan_algorithm_names[algorithm], err.text);
+        exit(1);
+    }
+    printf(", \"%s\": {\"makespan\": %.17g, \"seconds\": %g}", plan_algorithm_names[algorithm],
+           plan->makespan, seconds);
+    task_plan_free(plan);
+}
+
+static void print_lengths(struct graph_recipe recipe)
+{
+    struct task_graph *graph = seeded_graph_new(recipe);
+    struct plan_problem problem = { .graph = graph };
+    g_autofree struct plan_machine *machines =
+        plan_machines_of_graph(graph, &problem.machine_count);
+
+    problem.machines = machines;
+    printf("{\"seed\": %u, \"family\": \"%s\", \"tasks\": %d, \"machines\": %d, \"ccr\": %g",
+           recipe.seed, graph_family_names[recipe.family], task_graph_size(graph), recipe.machines,
+           recipe.ccr);
+    for (enum plan_algorithm algorithm = 0; algorithm < PLAN_ALGORITHMS; algorithm++)
+        print_length(&problem, algorithm);
+    puts("}");
+    task_graph_free(graph);
+}
+
+static void print_graph(char **arguments)
+{
+    struct graph_recipe recipe = graph_recipe_of_seed(number_of(arguments[0]));
+    g_autoptr(GString) json = g_string_new(NULL);
+    struct task_graph *graph;
+
+    if (arguments[1]) {
+        recipe.tasks = MAX(number_of(arguments[1]), 1);
+        recipe.machines = MAX(number_of(arguments[2]), 1);
+        recipe.parents = number_of(arguments[3]);
+        recipe.is_speed_based = strcmp(arguments[4], "speeds") == 0;
+    }
+    graph = seeded_graph_new(recipe);
+    task_graph_write(graph, json);
+    fputs(json->str, stdout);
+    task_graph_free(graph);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 4 && strcmp(argv[1], "lengths") == 0) {
+        for (int first = number_of(argv[2]), i = 0; i < number_of(argv[3]); i++)
+            print_lengths(graph_recipe_of_seed(first + i));
+    } else if ((argc == 3 || argc == 7) && strcmp(argv[1], "graph") == 0) {
+        print_graph(argv + 2);
+    } else {
+        fputs("usage: seeded-plans lengths FIRST COUNT\n"
+              "       seeded-plans graph SEED [TASKS MACHINES PARENTS speeds|times]\n",
+              stderr);
+        return 2;
+    }
+    return fflush(stdout) == 0 ? 0 : 1;
+}

@@ -1,0 +1,117 @@
+/* plan_measure.c - the part of plan.h that says how good a plan is. */
+#include <math.h>
+
+#include "base/text.h"
+#include "plan/bounds.h"
+#include "plan/plan.h"
+
+/* Deadlines */
+
+static double deadline_of(const struct plan_problem *problem, int task)
+{
+    return task_graph_task(problem->graph, task)->deadline;
+}
+
+static int fail_for_deadline(const struct cost_table *costs, const struct task_plan *plan, int late,
+                             struct xp_error *err)
+{
+    const struct plan_problem *problem = costs->problem;
+    g_autofree double *ends = bounds_earliest_ends(costs);
+
+    for (int place = 0; place < plan->size; place++) {
+        int task = plan->order[place];
+
+        if (plan_is_after(ends[task], deadline_of(problem, task)))
+            return xp_fail(err,
+                           "task \"%s\" cannot meet its deadline of %.12g: no plan ends it before "
+                           "%.12g",
+                           task_graph_task(problem->graph, task)->name, deadline_of(problem, task),
+                           ends[task]);
+    }
+    return xp_fail(err, "task \"%s\" misses its deadline of %.12g: this plan ends it at %.12g",
+                   task_graph_task(problem->graph, late)->name, deadline_of(problem, late),
+                   plan->tasks[late].finish);
+}
+
+int plan_check_deadlines(const struct plan_problem *problem, const struct task_plan *plan,
+                         struct xp_error *err)
+{
+    for (int place = 0; place < plan->size; place++) {
+        int task = plan->order[place];
+        struct cost_table *costs;
+
+        if (!plan_is_after(plan->tasks[task].finish, deadline_of(problem, task)))
+            continue;
+        if ((costs = cost_table_new(problem, err)))
+            fail_for_deadline(costs, plan, task, err);
+        if (err)
+            xp_one_line(err->text);
+        cost_table_free(costs);
+        return -1;
+    }
+    return 0;
+}
+
+/* Ratios */
+
+static double longest_path(const struct cost_table *costs)
+{
+    double *ends = g_new0(double, costs->size);
+    double longest = 0;
+
+    for (int place = 0; place < costs->size; place++) {
+        int task = costs->sorted[place];
+        struct task_edges inputs = costs->inputs[task];
+
+        for (int i = 0; i < inputs.count; i++)
+            ends[task] = MAX(ends[task], ends[inputs.at[i].task]);
+        ends[task] += costs->shortest_times[task];
+        longest = MAX(longest, ends[task]);
+    }
+    g_free(ends);
+    return longest;
+}
+
+static double serial_time(const struct cost_table *costs)
+{
+    double *sums = g_new0(double, costs->machine_count);
+    double least = INFINITY, sum_of_shortest = 0;
+
+    for (int task = 0; task < costs->size; task++) {
+        const double *times =
+            cost_table_is_open(costs, task) ? cost_table_times(costs, task) : NULL;
+
+        sum_of_shortest += costs->shortest_times[task];
+        for (int machine = 0; machine < costs->machine_count; machine++)
+            sums[machine] += times ? times[machine] : costs->shortest_times[task];
+    }
+    for (int machine = 0; machine < costs->machine_count; machine++)
+        least = MIN(least, sums[machine]);
+    g_free(sums);
+    return isinf(least) ? sum_of_shortest : least;
+}
+
+static double ratio(double over, double under)
+{
+    if (under > 0)
+        return over / under;
+    return over > 0 ? INFINITY : 1;
+}
+
+struct plan_measures plan_measure(const struct plan_problem *problem, const struct task_plan *plan)
+{
+    struct plan_problem computation = *problem;
+    struct cost_table *costs;
+    struct plan_measures measures;
+    double outset = problem->now;
+
+    computation.stages_files = false;
+    costs = cost_table_new(&computation, NULL);
+    g_assert(costs); /* or there would be no plan */
+    for (int i = 0; i < problem->settled_count; i++)
+        outset = MIN(outset, problem->settled[i].at.start);
+    measures.slr = ratio(plan->makespan - outset, longest_path(costs));
+    measures.speedup = ratio(serial_time(costs), plan->makespan - outset);
+    cost_table_free(costs);
+    return measures;
+}

@@ -1,0 +1,68 @@
+#include "unit/plan/plans.h"
+#include "unit/unit.h"
+
+/* HEFT takes p for a, where it ends first, and is then held there by the edge. */
+static void test_a_path_goes_whole_to_where_it_ends_first(void)
+{
+    g_autoptr(test_problem) problem =
+        problem_of("{'tasks': [{'name': 'a', 'cost': {'p': 1, 'q': 2}}, {'name': 'b', 'cost': "
+                   "{'p': 9, 'q': 2}}],"
+                   "'edges': [{'from': 'a', 'to': 'b', 'bytes': 20}]}",
+                   2);
+
+    ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 b:p@1 =10");
+    ASSERT_PLAN_BY(problem, PLAN_PCH, "a:q@0 b:q@2 =4");
+}
+
+static test_problem *diamond(int bytes)
+{
+    g_autofree char *text = g_strdup_printf(
+        "{'tasks': [{'name': 'a', 'cost': 1}, {'name': 'b', 'cost': 3}, {'name': 'c', 'cost': 5},"
+        "{'name': 'd', 'cost': 1}], 'edges': [{'from': 'a', 'to': 'b'}, {'from': 'a', 'to': 'c'},"
+        "{'from': 'b', 'to': 'd', 'bytes': %d}, {'from': 'c', 'to': 'd', 'bytes': %d}]}",
+        bytes, bytes);
+
+    return problem_of(text, 2);
+}
+
+/* The paths are a and c, which stops at the join, and then b and d. */
+static void test_a_path_follows_the_longest_way_and_ends_with_a_join_that_it_completes(void)
+{
+    g_autoptr(test_problem) light = diamond(1);
+    g_autoptr(test_problem) heavy = diamond(10);
+
+    ASSERT_PLAN_BY(light, PLAN_PCH, "a:p@0 c:p@1 b:q@1 d:q@7 =8");
+    ASSERT_PLAN_BY(heavy, PLAN_PCH, "a:p@0 c:p@1 b:p@6 d:p@9 =10");
+}
+
+/* b would end sooner on q, but j would then wait for data. */
+static void test_a_path_goes_where_its_successor_starts_soonest(void)
+{
+    g_autoptr(test_problem) problem = problem_of(
+        "{'tasks': [{'name': 'a', 'cost': 3}, {'name': 'b', 'cost': 2}, {'name': 'c', 'cost': 1},"
+        "{'name': 'j', 'cost': 1}], 'edges': [{'from': 'a', 'to': 'j', 'bytes': 10},"
+        "{'from': 'b', 'to': 'j', 'bytes': 10}, {'from': 'c', 'to': 'j', 'bytes': 10}]}",
+        2);
+
+    ASSERT_PLAN_BY(problem, PLAN_PCH, "a:p@0 b:p@3 c:p@5 j:p@6 =7");
+    ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 b:q@0 c:q@2 j:p@13 =14");
+}
+
+static void test_a_path_breaks_where_no_machine_could_run_it_all(void)
+{
+    g_autoptr(test_problem) problem =
+        problem_of("{'tasks': [{'name': 'a', 'cost': {'p': 1}}, {'name': 'b', 'cost': 1},"
+                   "{'name': 'c', 'cost': {'q': 1}}], 'edges': [{'from': 'a', 'to': 'b'}, {'from': "
+                   "'b', 'to': 'c'}]}",
+                   2);
+
+    ASSERT_PLAN_BY(problem, PLAN_PCH, "a:p@0 b:p@1 c:q@2 =3");
+}
+
+UNIT_SUITE(path_clustering)
+{
+    CU_ADD_TEST(suite, test_a_path_goes_whole_to_where_it_ends_first);
+    CU_ADD_TEST(suite, test_a_path_follows_the_longest_way_and_ends_with_a_join_that_it_completes);
+    CU_ADD_TEST(suite, test_a_path_goes_where_its_successor_starts_soonest);
+    CU_ADD_TEST(suite, test_a_path_breaks_where_no_machine_could_run_it_all);
+}
