@@ -1,9 +1,10 @@
-/* A task graph's JSON. One that is accepted must survive being written, and get a sound plan from
- * each algorithm. */
+/* A task graph's JSON, or a WfFormat instance. One that is accepted must get a sound plan from each
+ * algorithm, and the first must survive being written. */
 #include <math.h>
 
 #include "fuzz/fuzz.h"
 #include "plan/plan.h"
+#include "plan/wfformat.h"
 #include "unit/round_trips.h"
 
 /* Returns NULL if a task can run nowhere. */
@@ -71,8 +72,12 @@ void fuzz_one(const char *input, size_t size)
 {
     g_autofree char *unended = g_memdup2(input, size);
     struct xp_error err = { "" };
-    struct task_graph *graph = task_graph_read(size ? unended : "", size, &err);
-    const char *lost = graph ? round_trip_task_graph(graph) : NULL;
+    const char *json = size ? unended : "";
+    bool is_instance = wfformat_is_instance(json, size);
+    struct wfformat_doubts doubts;
+    struct task_graph *graph =
+        is_instance ? wfformat_read(json, size, &doubts, &err) : task_graph_read(json, size, &err);
+    const char *lost = graph && !is_instance ? round_trip_task_graph(graph) : NULL;
 
     FUZZ_REQUIRE(graph || *err.text, "a refusal");
     FUZZ_REQUIRE(!lost, "%s", lost);

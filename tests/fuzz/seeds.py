@@ -112,7 +112,7 @@ def settings_seeds():
 
 def graph_seeds():
     yield from matching('"tasks"', prose())
-    for text in matching("tasks", c_strings("tests/unit/plan/*.c")):
+    for text in matching("tasks|workflow", c_strings("tests/unit/plan/*.c")):
         yield text.replace("'", '"')
 
 
