@@ -7,7 +7,7 @@ from pathlib import Path
 
 # Each may include those before it.
 LIBRARIES = ["base", "classad", "config", "job", "match", "wire", "store", "plan",
-             "client", "transfer", "submit", "workflow"]
+             "client", "transfer", "submit", "workflow", "forecast"]
 # These may include any library, but not each other.
 PROGRAMS = ["tools", "web", "supervisor", "matchmaker", "schedd", "startd", "launcher", "agent",
             "steward", "relay", "fetch", "mpiexec", "mpirank"]

@@ -1,0 +1,14 @@
+noinst_LIBRARIES += %D%/libforecast.a
+%C%_libforecast_a_SOURCES = \
+	%D%/costs.c %D%/costs.h \
+	%D%/fitting.c %D%/fitting.h \
+	%D%/flows.c %D%/flows.h \
+	%D%/forecast.c %D%/forecast.h \
+	%D%/history.c %D%/history.h \
+	%D%/hosts.c %D%/hosts.h \
+	%D%/job_files.c %D%/job_files.h \
+	%D%/machines.c %D%/machines.h \
+	%D%/previews.c %D%/previews.h \
+	%D%/samples.c %D%/samples.h \
+	%D%/speeds.c %D%/speeds.h \
+	%D%/survey.c %D%/survey_history.c %D%/survey.h
