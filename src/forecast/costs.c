@@ -84,7 +84,7 @@ static enum cost_source recall(GHashTable *files, const struct previews *preview
 {
     const struct preview *preview = previews->of[number];
     g_autofree char *program = preview ? classad_eval_string(preview->job, "Cmd", NULL) : NULL;
-    g_autofree char *own = previews_own(previews, number) ? job_work_key(preview->job) : NULL;
+    g_autofree char *own = preview && preview->node == number ? job_work_key(preview->job) : NULL;
     g_autoptr(GString) key = g_string_new(NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {

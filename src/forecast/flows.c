@@ -212,7 +212,7 @@ void flows_add_edges(struct task_graph *tasks, const struct forecast_request *re
                      const struct survey *survey, const bool *is_sent_files)
 {
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(struct source));
-    g_autofree int *source_for = g_new0(int, graph_size(request->graph));
+    int *source_for = g_new0(int, graph_size(request->graph));
     struct flows flows = {
         tasks, request, survey, sources, source_for, MOST_PAIRS_ACROSS_JOINS, MOST_COMPARISONS,
     };
@@ -222,4 +222,5 @@ void flows_add_edges(struct task_graph *tasks, const struct forecast_request *re
         if (is_sent_files[i])
             add_data_edges(&flows, i);
     }
+    g_free(source_for);
 }

@@ -136,8 +136,8 @@ static double place_node(struct making *making, int number, const struct offer *
 static int add_tasks(struct making *making)
 {
     struct forecast *forecast = making->forecast;
-    g_autofree struct offer *offers = offers_to_kinds(making);
-    g_autofree bool *is_sent_files = g_new0(bool, making->size);
+    struct offer *offers = offers_to_kinds(making);
+    bool *is_sent_files = g_new0(bool, making->size);
     int unsteered = 0;
 
     for (int i = 0; i < making->size; i++) {
@@ -151,6 +151,8 @@ static int add_tasks(struct making *making)
         unsteered += takes_time && forecast->kind_of[i] == NO_KIND;
     }
     flows_add_edges(forecast->graph, making->request, making->survey, is_sent_files);
+    g_free(is_sent_files);
+    g_free(offers);
     return unsteered;
 }
 
@@ -191,16 +193,19 @@ static struct forecast *empty_forecast(int size)
 static void add_machines(struct making *making)
 {
     const struct forecast_request *request = making->request;
-    g_autofree double *work = NULL;
+    double *work;
 
-    fitting_kind(&making->fitting, PLAIN_KIND)->is_used = !request->graph;
-    sort_into_kinds(making);
+    if (request->graph)
+        sort_into_kinds(making);
+    else
+        fitting_kind(&making->fitting, PLAIN_KIND)->is_used = true;
     if (request->machines)
         fitting_take_machines(&making->fitting, request->machines, request->machine_count);
     else
         fitting_choose_hosts(&making->fitting);
     work = work_of_kinds(making);
     machines_describe(making->forecast, request, &making->fitting, work);
+    g_free(work);
 }
 
 static void add_workflow(struct making *making)

@@ -89,7 +89,7 @@ static void pick_from_earlier_runs(struct picking *picking, struct client *clien
     const struct node_numbers *chosen = &picking->survey->previews.chosen;
     const char *identity = request->charter->text[CHARTER_IDENTITY];
     g_autoptr(GHashTable) lacking = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree int *picked = g_new0(int, graph_size(request->graph));
+    int *picked = g_new0(int, graph_size(request->graph));
     int later = request->id;
     int listed = 0;
     bool goes_on = *identity;
@@ -112,6 +112,7 @@ static void pick_from_earlier_runs(struct picking *picking, struct client *clien
         }
         snapshot_clear(&run);
     }
+    g_free(picked);
 }
 
 /* Other jobs */
