@@ -90,6 +90,13 @@ static void on_spawn_report(evutil_socket_t fd, short what XP_UNUSED, void *cont
     close_report(run);
 }
 
+static void keep_note(struct run *run, const struct launch_request *request)
+{
+    free(run->note);
+    run->note = memcpy(xp_alloc(request->note_size), request->note, request->note_size);
+    run->note_size = request->note_size;
+}
+
 static struct run *add_run(struct runs *runs, const struct launch_request *request)
 {
     struct run *run = xp_alloc(sizeof *run);
@@ -98,8 +105,6 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
         .runs = runs,
         .phase = PREPARED,
         .token = request->token,
-        .note = memcpy(xp_alloc(request->note_size), request->note, request->note_size),
-        .note_size = request->note_size,
         .job_ad = xp_strdup(request->job_ad),
         .scratch = xp_strdup(request->scratch),
         .spare = spares_lend(runs->spares, request),
@@ -108,6 +113,7 @@ static struct run *add_run(struct runs *runs, const struct launch_request *reque
         .end_signal = request->end_signal,
         .grace_ms = request->grace_ms,
     };
+    keep_note(run, request);
     TAILQ_INSERT_TAIL(&runs->in_phase[PREPARED], run, link);
     if (!tsearch(run, &runs->by_token, compare_tokens))
         abort();
@@ -172,7 +178,9 @@ int runs_spawn(struct runs *runs, const struct launch_request *request)
 
     if ((run && run->phase != PREPARED) || !is_allowed(runs, request))
         return -1;
-    if (!run)
+    if (run)
+        keep_note(run, request);
+    else
         run = add_run(runs, request);
     run_enter_phase(run, ALIVE);
     runs_keep_vigil(runs);

@@ -238,12 +238,15 @@ static void end_gangs_run(struct attempt *attempt, const struct outcome *outcome
 }
 
 /* Fails if the outcome contradicts what the startd said before. */
-static int attempt_end(struct attempt *attempt, const struct outcome *outcome)
+static int attempt_end(struct attempt *attempt, const struct outcome *outcome,
+                       const struct traffic *traffic)
 {
     struct host *host = attempt->host;
     struct schedd *schedd = host->dispatch->schedd;
     struct job *job = attempt->job;
-    struct job_news news = { .trigger = attempt_trigger(outcome->kind), .outcome = outcome };
+    struct job_news news = { .trigger = attempt_trigger(outcome->kind),
+                             .outcome = outcome,
+                             .traffic = traffic };
     int64_t claim = attempt->claim;
     enum blame blame;
 
@@ -268,7 +271,7 @@ static int attempt_end(struct attempt *attempt, const struct outcome *outcome)
 
 static void attempt_give_up(struct attempt *attempt)
 {
-    attempt_end(attempt, &(struct outcome){ .kind = OUTCOME_INTERRUPTED });
+    attempt_end(attempt, &(struct outcome){ .kind = OUTCOME_INTERRUPTED }, NULL);
 }
 
 static void send_kill(const struct host *host, struct run_id id, int signal, int64_t grace_ms)
@@ -541,10 +544,15 @@ static int on_ended(struct frame *in, void *context)
     struct run_id id = run_id_get(in);
     struct attempt *attempt = attempt_find(host, id);
     struct outcome outcome;
+    struct traffic traffic;
+    bool had_sandbox;
 
     outcome_get(in, &outcome);
     outcome.ended_wall_ms = by_own_clock(host, outcome.ended_wall_ms, in);
-    if (in->bad || !host->listed || (attempt && attempt_end(attempt, &outcome) < 0))
+    if ((had_sandbox = in->at < in->end))
+        traffic = traffic_get(in);
+    if (in->bad || !host->listed ||
+        (attempt && attempt_end(attempt, &outcome, had_sandbox ? &traffic : NULL) < 0))
         return -1;
     run_id_put(host_begin(host, MSG_RECORDED), id);
     return 0;

@@ -72,6 +72,7 @@ static void note_start(struct classad *ad, const struct job_news *news)
     rename_attribute(ad, "JobCurrentStartDate", "JobLastStartDate");
     for (size_t i = 0; i < G_N_ELEMENTS(dates); i++)
         classad_set_int(ad, dates[i], news->started_wall_ms / 1000);
+    classad_set_real(ad, "RunStartDate", (double)news->started_wall_ms / 1000);
     classad_set_string(ad, "RemoteHost", news->slot);
 }
 
@@ -98,10 +99,12 @@ static void end_suspension(struct classad *ad, int64_t wall_s)
     classad_set_int(ad, "LastSuspensionTime", 0);
 }
 
-static void note_usage(struct classad *ad, const struct outcome *run)
+static void note_usage(struct classad *ad, const struct outcome *run, const struct traffic *traffic)
 {
     rename_attribute(ad, "RemoteHost", "LastRemoteHost");
     unset(ad, "ShadowBday");
+    classad_remove(ad, "RunStartDate");
+    traffic_publish(traffic, run->run_us, ad);
     classad_set_real(ad, "LastRemoteWallClockTime", (double)run->run_us / G_USEC_PER_SEC);
     add_seconds(ad, "RemoteWallClockTime", run->run_us);
     note_cpu(ad, run->user_cpu_us, run->system_cpu_us);
@@ -277,7 +280,7 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
     ad = queue_job_ad(schedd->queue, job);
     job->attempt += news->trigger == ON_DISPATCH;
     if (news->outcome && classad_lookup(ad, "RemoteHost"))
-        note_usage(ad, news->outcome);
+        note_usage(ad, news->outcome, news->traffic);
     if (news->outcome && (news->trigger == ON_FINISH || news->is_judged))
         note_exit(ad, news->outcome);
     else if (news->outcome && move->to == JOB_COMPLETED)

@@ -4,6 +4,7 @@
 #define XP_SCHEDD_LIFECYCLE_H
 
 #include "base/outcome.h"
+#include "job/traffic.h"
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
 
@@ -17,6 +18,7 @@ struct job_news {
     int64_t started_wall_ms;
     const struct outcome *outcome; /* at the end of an attempt */
     bool is_judged;                /* the trigger stands, whatever the job's exit policy says */
+    const struct traffic *traffic; /* with an outcome, if the run had a sandbox */
 };
 
 /* Returns the move, or NULL if the job's state allows none. dispatch_move() adds DO_KILL. A move to

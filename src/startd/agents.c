@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/descriptors.h"
 #include "base/launch.h"
+#include "startd/sampler.h"
 #include "transfer/cache.h"
 #include "wire/handoff.h"
 #include "wire/workers.h"
@@ -44,6 +45,7 @@ struct agent {
 struct order {
     struct stage_order stage;
     GStringChunk *strings;
+    int64_t given_us;
     bool is_delivered; /* so the agent has no work on it to call off */
 };
 
@@ -124,9 +126,9 @@ static struct order *order_new(struct agents *agents, const struct stage_order *
 {
     struct order *order = g_new(struct order, 1);
     GStringChunk *strings = g_string_chunk_new(512);
-    const char *cache = stage->step == STAGE_IN ? folder_of(agents, stage->owner) : NULL;
+    const char *cache = stage->needs_cache ? folder_of(agents, stage->owner) : NULL;
 
-    *order = (struct order){ *stage, strings, false };
+    *order = (struct order){ *stage, strings, .given_us = xp_boot_us() };
     order->stage.schedd = g_string_chunk_insert(strings, stage->schedd);
     order->stage.owner = g_string_chunk_insert(strings, stage->owner);
     order->stage.scratch = g_string_chunk_insert(strings, stage->scratch);
@@ -161,8 +163,8 @@ static void fail_orders(struct agent *agent)
             stage->step,
             STAGE_FAILED,
             ECHILD,
-            "the machine cannot start xpool-agent as the job's user, who must be able to run it",
-            0
+            .reason = "the machine cannot start xpool-agent as the job's user, who must be able "
+                      "to run it",
         };
 
         if (stage->step != STAGE_FOLLOW)
@@ -235,6 +237,47 @@ void agents_unstage(struct agents *agents, uid_t uid, int64_t token)
     g_hash_table_remove(agent->orders, &token);
 }
 
+/* The link */
+
+static bool is_far(const struct agents *agents, const struct order *order)
+{
+    return strcmp(order->stage.schedd, agents->startd->daemon.trust.membership.name) != 0;
+}
+
+static bool has_company(const struct agents *agents, const struct gauge_transfer *transfer)
+{
+    GHashTableIter each_agent;
+    GHashTableIter each_order;
+    void *agent;
+    void *order;
+
+    g_hash_table_iter_init(&each_agent, agents->by_uid);
+    while (g_hash_table_iter_next(&each_agent, NULL, &agent)) {
+        g_hash_table_iter_init(&each_order, ((struct agent *)agent)->orders);
+        while (g_hash_table_iter_next(&each_order, NULL, &order)) {
+            if (((struct order *)order)->stage.step == transfer->step &&
+                is_far(agents, order) == transfer->is_far)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void gauge_link(const struct agents *agents, const struct order *order,
+                       const struct stage_result *result)
+{
+    struct startd *startd = agents->startd;
+    struct gauge_transfer transfer = { result->step, is_far(agents, order), .pace = result->pace,
+                                       .ordered_us = order->given_us };
+
+    if (!gauge_heeds(&startd->gauge, &transfer))
+        return;
+    transfer.reported_us = xp_boot_us();
+    transfer.has_company = has_company(agents, &transfer);
+    if (gauge_note_transfer(&startd->gauge, &transfer))
+        sampler_hurry(startd->sampler);
+}
+
 /* From an agent, which may speak only of its own orders */
 
 static int on_staged(struct frame *in, void *context)
@@ -249,6 +292,7 @@ static int on_staged(struct frame *in, void *context)
     if (order && order->stage.step == result.step) {
         order->stage.step = STAGE_FOLLOW;
         order->is_delivered = result.step == STAGE_OUT;
+        gauge_link(agent->agents, order, &result);
         slots_staged(agent->agents->startd->slots, &result, xp_boot_ms());
     }
     return 0;

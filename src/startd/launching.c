@@ -38,6 +38,8 @@ static void write_note(struct frame_buffer *note, const struct run *run)
     frame_put_int(note, run->uid);
     frame_put_string(note, run->sandbox);
     frame_put_int(note, run->arrived_ms);
+    if (run->sandbox)
+        traffic_put(note, &run->traffic);
 }
 
 static void stage(const struct run *run, enum stage_step step)
@@ -53,6 +55,7 @@ static void stage(const struct run *run, enum stage_step step)
         .outcome = run->outcome,
         .lane = run->overlaps ? run->claim->report.id : 0,
         .can_wait = step == STAGE_OUT && run->overlaps && claim_has_plenty(run->claim),
+        .needs_cache = step == STAGE_IN || classad_lookup(run->job, "KeepOutputs"),
     };
 
     slots->actions->stage(run->uid, &order, slots->context);
@@ -136,6 +139,8 @@ int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t not
         stage(run, STAGE_FOLLOW);
     }
     run->launched_ms = run->arrived_ms = frame_get_int(&in);
+    if (in.at < in.end)
+        run->traffic = traffic_get(&in);
     return 0;
 }
 
@@ -298,7 +303,7 @@ static void conclude(struct run *run, const struct stage_result *result)
 {
     struct outcome outcome = run->outcome;
 
-    outcome.run_us += run->started_wall_ms ? run->moved_ms * 1000 : 0;
+    outcome.run_us += run->started_wall_ms ? run->traffic.waited_ms * 1000 : 0;
     if (result->verdict == STAGE_DISOWNED) {
         outcome.kind = OUTCOME_INTERRUPTED;
     } else if (result->verdict == STAGE_FAILED && outcome.kind != OUTCOME_INTERRUPTED) {
@@ -322,7 +327,8 @@ void slots_staged(struct slots *slots, const struct stage_result *result, int64_
         return;
     claim = run->claim;
     if (!run->overlaps || (claim && claim->current == run))
-        run->moved_ms += now_ms - run->moving_since_ms;
+        run->traffic.waited_ms += now_ms - run->moving_since_ms;
+    *(result->step == STAGE_IN ? &run->traffic.inputs : &run->traffic.outputs) = result->haul;
     if (result->step == STAGE_IN && result->verdict == STAGE_DONE)
         run->phase = RUN_READY;
     else

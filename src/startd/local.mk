@@ -5,6 +5,7 @@ noinst_LIBRARIES += %D%/libstartd.a
 	%D%/claims.c \
 	%D%/command.c %D%/command.h \
 	%D%/detect.c %D%/detect.h \
+	%D%/gauge.c %D%/gauge.h \
 	%D%/glue.c %D%/glue.h \
 	%D%/launching.c \
 	%D%/load.c %D%/load.h \

@@ -119,7 +119,7 @@ void run_report_recall(const struct run *run)
 }
 
 static void report_end(const struct holder *holder, struct run_id id, const struct outcome *outcome,
-                       bool urgent)
+                       const struct traffic *traffic, bool urgent)
 {
     struct frame_buffer *out;
 
@@ -129,11 +129,18 @@ static void report_end(const struct holder *holder, struct run_id id, const stru
     run_id_put(out, id);
     outcome_put(out, outcome);
     holder_put_time(holder, out);
+    if (traffic)
+        traffic_put(out, traffic);
+}
+
+static void report_outcome(const struct run *run, bool urgent)
+{
+    report_end(run->holder, run->id, &run->outcome, run->sandbox ? &run->traffic : NULL, urgent);
 }
 
 static void refuse(const struct holder *holder, struct run_id id)
 {
-    report_end(holder, id, &(struct outcome){ .kind = OUTCOME_INTERRUPTED }, true);
+    report_end(holder, id, &(struct outcome){ .kind = OUTCOME_INTERRUPTED }, NULL, true);
 }
 
 static void give_back(struct run *run)
@@ -197,7 +204,7 @@ void holder_list_runs(const struct holder *holder)
         run_report_suspension(run);
         run_report_recall(run);
         if (run->phase == RUN_OVER)
-            report_end(holder, run->id, &run->outcome, true);
+            report_outcome(run, true);
     }
     g_list_free(runs);
 }
@@ -214,7 +221,7 @@ void run_keep_outcome(struct run *run, const struct outcome *outcome)
 void run_finish(struct run *run, const struct outcome *outcome)
 {
     run_keep_outcome(run, outcome);
-    report_end(run->holder, run->id, &run->outcome, is_urgent(run->claim));
+    report_outcome(run, is_urgent(run->claim));
     wind_up(run);
 }
 
@@ -298,7 +305,7 @@ static void turn_away(struct run *run)
     };
     struct claim *claim = run->claim;
 
-    report_end(run->holder, run->id, &too_large, true);
+    report_end(run->holder, run->id, &too_large, NULL, true);
     forget(run);
     claim_forget_cluster(claim);
     claim_close(claim);

@@ -50,6 +50,7 @@ static void sample(struct sampler *sampler, bool is_news, bool tells_mistakes)
     struct machine_offer offer;
     bool would_start;
 
+    gauge_publish(&sampler->startd->gauge, scripted); /* a script may know better */
     cron_publish(sampler->cron, scripted);
     sampler->sources.jobs_disk_kib = slots_used_disk_kib(sampler->startd->slots);
     offer = machine_sample(&sampler->sources, scripted, daemon->config, mistakes);
@@ -92,6 +93,11 @@ static void poll_once(void *context)
 void sampler_watch_jobs(struct sampler *sampler)
 {
     keep_polling(sampler);
+}
+
+void sampler_hurry(struct sampler *sampler)
+{
+    task_after(sampler->update, 0);
 }
 
 /* GPUs */

@@ -12,6 +12,8 @@ struct sampler *sampler_new(struct startd *startd);
 void sampler_reload(struct sampler *sampler);
 /* Call it when a job has started. */
 void sampler_watch_jobs(struct sampler *sampler);
+/* Has the matchmaker told of the machine in the next turn, instead of when that is due. */
+void sampler_hurry(struct sampler *sampler);
 /* Whether the machine's ad has all that is detected only once. */
 bool sampler_is_ready(const struct sampler *sampler);
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "startd/sampler.h"
 
 struct schedds {
     struct startd *startd;
@@ -15,6 +16,7 @@ struct schedd {
     struct startd *startd;
     char *name;
     struct link link;
+    int64_t beat_us; /* when the heartbeat that is being timed left, or 0 */
 };
 
 static struct slots *slots_of(void *schedd)
@@ -25,6 +27,11 @@ static struct slots *slots_of(void *schedd)
 static const char *name_of(void *schedd)
 {
     return ((struct schedd *)schedd)->name;
+}
+
+static bool is_far(const struct schedd *schedd)
+{
+    return strcmp(schedd->name, schedd->startd->daemon.trust.membership.name) != 0;
 }
 
 static int on_run(struct frame *in, void *context)
@@ -104,13 +111,39 @@ static int on_suspect(struct frame *in, void *context)
     return 0;
 }
 
+/* A renewal cannot be timed itself: it may wait for a handshake, or for the commit of the offer
+ * that it goes with. */
+static void beat_if_due(struct schedd *schedd)
+{
+    int64_t now_us = xp_boot_us();
+
+    if (schedd->beat_us || !gauge_wants_beat(&schedd->startd->gauge, is_far(schedd), now_us))
+        return;
+    schedd->beat_us = now_us;
+    frame_put_int(conn_begin(schedd->link.conn, MSG_RENEW), 0);
+}
+
+static void end_beat(struct schedd *schedd)
+{
+    struct startd *startd = schedd->startd;
+
+    if (schedd->beat_us &&
+        gauge_note_beat(&startd->gauge, is_far(schedd), schedd->beat_us, xp_boot_us()))
+        sampler_hurry(startd->sampler);
+    schedd->beat_us = 0;
+}
+
 static int on_renewed(struct frame *in, void *context)
 {
     int64_t asked_ms = frame_get_range(in, 0, INT64_MAX);
 
     if (in->bad)
         return -1;
-    slots_renewed(slots_of(context), name_of(context), asked_ms, xp_boot_ms());
+    if (asked_ms == 0)
+        end_beat(context);
+    else
+        slots_renewed(slots_of(context), name_of(context), asked_ms, xp_boot_ms());
+    beat_if_due(context);
     return 0;
 }
 
@@ -125,9 +158,10 @@ static void on_closed(void *context)
     const struct daemon *daemon = &schedd->startd->daemon;
     bool has_runs = slots_schedd_lost(slots_of(schedd), schedd->name);
 
+    schedd->beat_us = 0;
     if (!daemon->supervisor) /* nobody will start another */
         schedd->startd->is_deserted = true;
-    if (!has_runs && strcmp(schedd->name, daemon->trust.membership.name) != 0)
+    if (!has_runs && is_far(schedd))
         link_stop(&schedd->link);
 }
 

@@ -97,7 +97,7 @@ struct run {
     uid_t uid;
     char *sandbox;           /* the folder's path, or NULL if it runs in place */
     int64_t moving_since_ms; /* while it is fetching or delivering */
-    int64_t moved_ms;
+    struct traffic traffic;
     bool overlaps; /* its transfer goes on beside its claim's current run */
     bool is_unwanted;
     bool is_too_costly; /* to be judged, so it is not to begin */

@@ -2,6 +2,7 @@
 #ifndef XP_STARTD_STARTD_H
 #define XP_STARTD_STARTD_H
 
+#include "startd/gauge.h"
 #include "startd/slots.h"
 #include "wire/link.h"
 #include "wire/server.h"
@@ -16,6 +17,7 @@ struct startd {
     struct schedds *schedds;
     struct agents *agents;
     struct sampler *sampler;
+    struct gauge gauge;
     struct task *tick;
     struct task *give_up;
     struct task *ready_anyway;

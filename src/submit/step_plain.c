@@ -43,6 +43,7 @@ const struct plain_command plain_commands[] = {
     { "checkpoint_destination", "CheckpointDestination", .kind = PLAIN_STRING },
     { "transfer_checkpoint_files", "TransferCheckpoint", .kind = PLAIN_STRING },
     { "preserve_relative_paths", "PreserveRelativePaths", .kind = PLAIN_BOOL },
+    { "keep_outputs", "KeepOutputs", .kind = PLAIN_BOOL },
     { "max_transfer_input_mb", "MaxTransferInputMB", .kind = PLAIN_EXPR },
     { "max_transfer_output_mb", "MaxTransferOutputMB", .kind = PLAIN_EXPR },
     { "output_directory", "OutputDirectory", .kind = PLAIN_STRING },

@@ -165,6 +165,32 @@ void cache_filling_follow(struct cache_filling *filling, int fd, size_t size)
     g_thread_pool_push(filling->copier, filling, NULL);
 }
 
+static bool is_only_name(const char *path, int fd)
+{
+    struct stat named;
+    struct stat opened;
+
+    return lstat(path, &named) == 0 && fstat(fd, &opened) == 0 && opened.st_nlink == 1 &&
+           named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
+}
+
+/* It is looked at again once it is out of reach, and if it has changed it counts as not copied. */
+bool cache_filling_adopt(struct cache_filling *filling, const char *path, int fd)
+{
+    if (!is_only_name(path, fd) || rename(path, filling->draft_path) < 0)
+        return false;
+    if (is_only_name(filling->draft_path, fd) && futimens(open_to_all(fd), NULL) == 0)
+        filling->copied = lseek(fd, 0, SEEK_END);
+    return true;
+}
+
+void cache_filling_copy(struct cache_filling *filling, int fd)
+{
+    filling->source_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    while (copy_more(filling))
+        continue;
+}
+
 static int64_t settle(struct cache_filling *filling, bool is_good)
 {
     if (filling->copier)

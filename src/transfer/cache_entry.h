@@ -19,9 +19,13 @@ struct cache_filling;
 /* NULL if the entry is not to be made. *is_taken then says whether another run is making it. */
 struct cache_filling *cache_filling_begin(const char *pool_dir, const char *path, int64_t size,
                                           bool *is_taken);
-/* Tells it that the job's copy, fd, has grown by size. This and the next accept NULL. */
+/* Tells it that the job's copy, fd, has grown by size. Accepts NULL. */
 void cache_filling_follow(struct cache_filling *filling, int fd, size_t size);
-/* Frees it, and returns how many bytes the cache has gained. */
+/* Instead, either of these fills it with the whole file that is open as fd. The first moves it from
+ * `path`, and fails if it cannot, or the file has another name too. */
+bool cache_filling_adopt(struct cache_filling *filling, const char *path, int fd);
+void cache_filling_copy(struct cache_filling *filling, int fd);
+/* Frees it, and returns how many bytes the cache has gained. Accepts NULL. */
 int64_t cache_filling_end(struct cache_filling *filling, bool is_good);
 
 /* Deletes the folder's entries, and returns whether it had any. */

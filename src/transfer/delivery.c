@@ -362,6 +362,13 @@ int delivery_take_file(struct delivery *delivery, const struct plan_place *place
     return delivery_close_file(delivery, true, mishap);
 }
 
+const char *delivery_latest_hidden(const struct delivery *delivery)
+{
+    const struct arrival *arrival = g_hash_table_lookup(delivery->arrivals, delivery->file.path);
+
+    return arrival->hidden;
+}
+
 static int write_in_place(struct sink *sink, int64_t offset, bool is_whole, struct tunnel *tunnel,
                           struct mishap *mishap)
 {

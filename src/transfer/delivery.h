@@ -29,7 +29,9 @@ int delivery_take_folder(struct delivery *delivery, const struct plan_place *pla
 /* With a mode of 0, it gets that of the file that it replaces. */
 int delivery_take_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,
                        struct tunnel *tunnel, struct mishap *mishap);
-/* The same in steps, for one file at a time. One that is not whole is dropped. */
+/* Where the file that it has just taken waits, or NULL if that was dropped. */
+const char *delivery_latest_hidden(const struct delivery *delivery);
+/* delivery_take_file() in steps, for one file at a time. One that is not whole is dropped. */
 int delivery_open_file(struct delivery *delivery, const struct plan_place *place, mode_t mode,
                        struct mishap *mishap);
 int delivery_write(struct delivery *delivery, const void *bytes, size_t size,

@@ -1,6 +1,7 @@
 noinst_LIBRARIES += %D%/libtransfer.a
 %C%_libtransfer_a_SOURCES = \
 	%D%/baseline.c %D%/baseline.h \
+	%D%/bequest.c %D%/bequest.h \
 	%D%/cache.c %D%/cache.h \
 	%D%/cache_entry.c %D%/cache_entry.h \
 	%D%/convoy.c %D%/convoy.h \
@@ -14,10 +15,12 @@ noinst_LIBRARIES += %D%/libtransfer.a
 	%D%/names.c %D%/names.h \
 	%D%/offer.c %D%/offer.h \
 	%D%/outputs.c %D%/outputs.h \
+	%D%/pace.c %D%/pace.h \
 	%D%/packer.c %D%/packer.h \
 	%D%/plan.c %D%/plan.h \
 	%D%/plan_places.c \
 	%D%/protocol.h \
+	%D%/receipts.c %D%/receipts.h \
 	%D%/sandbox.c %D%/sandbox.h \
 	%D%/serve.c %D%/serve.h \
 	%D%/stage.c %D%/stage.h \
@@ -30,4 +33,5 @@ noinst_LIBRARIES += %D%/libtransfer.a
 	%D%/tunnel.c %D%/tunnel.h \
 	%D%/tunnel_pool.c %D%/tunnel_pool.h \
 	%D%/unpacker.c %D%/unpacker.h \
-	%D%/url.c %D%/url.h
+	%D%/url.c %D%/url.h \
+	%D%/vigil.c %D%/vigil.h

@@ -11,7 +11,7 @@
 
 /* A small file is sent at once, since to ask whether it is cached would cost more; but not those of
  * a job that has many, or one that was sent a moment ago, unless they are tiny. */
-enum { SMALL_BYTES = 64 << 10, MANY_SMALL_BYTES = 1 << 20, TINY_BYTES = 1 << 10 };
+enum { MANY_SMALL_BYTES = 1 << 20, TINY_BYTES = 1 << 10 };
 enum { MOST_REMEMBERED = 1024 };
 
 struct offer {
@@ -34,7 +34,7 @@ void offer_free(struct offer *offer)
     g_free(offer);
 }
 
-static char *version_of(const struct stat *status)
+char *offer_version(const struct stat *status)
 {
     g_autofree char *facts = g_strdup_printf(
         "%ju %ju %jd %jd.%ld %jd.%ld", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
@@ -47,7 +47,7 @@ static char *version_of(const struct stat *status)
 static bool is_still(int fd, const char *version)
 {
     struct stat status;
-    g_autofree char *now = fstat(fd, &status) == 0 ? version_of(&status) : NULL;
+    g_autofree char *now = fstat(fd, &status) == 0 ? offer_version(&status) : NULL;
 
     return g_strcmp0(now, version) == 0;
 }
@@ -77,11 +77,11 @@ static struct frame_buffer *begin_entry(struct offer *offer, const char *name, m
 /* NULL if the file is to be sent at once. */
 static char *version_to_offer(struct offer *offer, const struct stat *status)
 {
-    char *version = status->st_size < TINY_BYTES ? NULL : version_of(status);
+    char *version = status->st_size < TINY_BYTES ? NULL : offer_version(status);
 
-    if (version &&
-        (status->st_size >= SMALL_BYTES || offer->unversioned_bytes >= MANY_SMALL_BYTES ||
-         g_hash_table_contains(offer->sent, version)))
+    if (version && (status->st_size >= TALK_LEAST_VERSIONED_BYTES ||
+                    offer->unversioned_bytes >= MANY_SMALL_BYTES ||
+                    g_hash_table_contains(offer->sent, version)))
         return version;
     if (g_hash_table_size(offer->sent) >= MOST_REMEMBERED)
         g_hash_table_remove_all(offer->sent);

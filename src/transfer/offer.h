@@ -2,6 +2,8 @@
 #ifndef XP_TRANSFER_OFFER_H
 #define XP_TRANSFER_OFFER_H
 
+#include <sys/stat.h>
+
 #include "job/run_id.h"
 #include "transfer/plan.h"
 #include "transfer/tunnel.h"
@@ -16,5 +18,7 @@ struct offer *offer_list(struct tunnel *tunnel, GHashTable *sent, const struct p
 int offer_send(struct offer *offer, int64_t index, struct mishap *mishap);
 /* Accepts NULL. */
 void offer_free(struct offer *offer);
+/* What a file in that state is known by, in the caches. Free it. */
+char *offer_version(const struct stat *status);
 
 #endif

@@ -173,6 +173,8 @@ static void read_numbers(struct plan *plan, const struct classad *job)
     number[PLAN_MOST_OUTPUT_MIB] = classad_int_or(job, "MaxTransferOutputMB", -1);
     number[PLAN_SHARES_OUTPUTS] = classad_lookup(job, MANAGER_MEMBER) != NULL;
     number[PLAN_HAS_LEDGER] = job_is_managed(job) && managed_terms_of(job).recovers;
+    number[PLAN_CACHES_OUTPUTS] = classad_int_or(job, "KeepOutputs", false) &&
+                                  !number[PLAN_SHARES_OUTPUTS] && !number[PLAN_HAS_LEDGER];
     if (number[PLAN_HAS_LEDGER]) /* an evicted rank begins anew, and on any host */
         number[PLAN_KEEPS_EVICTED] = false;
     if (sandbox_merges_streams(job)) {
@@ -226,13 +228,14 @@ void plan_put(struct frame_buffer *out, const struct plan *plan)
         frame_put_int(out, plan->number[i]);
 }
 
+/* An older release sends fewer numbers. */
 struct plan *plan_get(struct frame *in)
 {
     struct plan *plan = plan_new();
 
     for (int i = 0; i < PLAN_TEXT_COUNT; i++)
         plan->text[i] = g_strdup(frame_get_string(in));
-    for (int i = 0; i < PLAN_NUMBER_COUNT; i++)
+    for (int i = 0; i < PLAN_NUMBER_COUNT && (i < PLAN_CACHES_OUTPUTS || in->at < in->end); i++)
         plan->number[i] = frame_get_int(in);
     return with_lists(plan);
 }

@@ -39,6 +39,7 @@ enum plan_number {
     PLAN_MOST_OUTPUT_MIB,
     PLAN_SHARES_OUTPUTS, /* with other hosts, so the schedd judges whether one is missing */
     PLAN_HAS_LEDGER,     /* its outputs leave as they are made */
+    PLAN_CACHES_OUTPUTS, /* on the execute host, as inputs for later jobs */
     PLAN_NUMBER_COUNT,
 };
 

@@ -20,9 +20,11 @@ enum {
     TALK_LIST = 151,   /* -> INPUTs, then DONE */
     TALK_WANT = 152,   /* which of the inputs that have a version, from 0 -> content */
     TALK_FOLLOW = 153, /* stream, offset; content -> DONE */
-    TALK_OUTPUT = 154, /* plan's item, path within it, mode; content unless it is a folder */
+    TALK_OUTPUT = 154, /* plan's item, path within it, mode; unless it is a folder, also a label for
+                        * its receipt or 0, and then content */
     TALK_COMMIT = 155, /* for each open run, whether its job will start again -> DONE, once all
-                        * OUTPUTs are synced */
+                        * OUTPUTs are synced: how many us that took, then the label and the version
+                        * of each that gets a receipt */
     TALK_CONVOY = 156, /* count, that many runs of one slot, the slot's ad -> a PLAN for each */
     TALK_TURN = 157,   /* which of them, from 0; at first it is that one's */
 
@@ -36,6 +38,7 @@ enum {
      * large input. */
     TALK_PATIENCE_MS = 5 * 60 * 1000,
     TALK_LARGEST_DATA = 4 << 20,
+    TALK_LEAST_VERSIONED_BYTES = 64 << 10, /* a smaller input may come without a version */
     TALK_LARGEST_SLOT_AD = 100 << 10,
     /* For each direction of one run, since an agent remembers their names. */
     TALK_MOST_FILES = 100000,

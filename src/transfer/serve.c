@@ -3,11 +3,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "transfer/delivery.h"
 #include "transfer/kept.h"
 #include "transfer/names.h"
 #include "transfer/offer.h"
+#include "transfer/receipts.h"
 
 enum { RIVAL_PATIENCE_MS = 1000, STUCK_MS = 2000 };
 
@@ -42,7 +44,8 @@ struct session {
     int turn;
     struct run_id ids[TALK_LARGEST_CONVOY];
     struct open_run runs[TALK_LARGEST_CONVOY];
-    char *in_hand; /* the name of one, or NULL */
+    struct receipts *receipts; /* NULL unless one has been asked for */
+    char *in_hand;             /* the name of one, or NULL */
 };
 
 struct file_server *serve_new(serve_vouch_fn *vouch, void *context)
@@ -162,6 +165,7 @@ static void end_delivery(struct session *session, int index)
 
 static void close_runs(struct session *session)
 {
+    receipts_free(g_steal_pointer(&session->receipts));
     for (int i = 0; i < session->count; i++) {
         if (session->runs[i].delivery)
             end_delivery(session, i);
@@ -283,8 +287,20 @@ static bool find_place(struct session *session, int item, const char *inside, bo
            !name_has_own_part(inside);
 }
 
+static void promise_receipt(struct session *session, int64_t label)
+{
+    const struct open_run *run = current(session);
+    const char *hidden = delivery_latest_hidden(run->delivery);
+
+    if (!hidden || !run->plan->number[PLAN_CACHES_OUTPUTS])
+        return;
+    if (!session->receipts)
+        session->receipts = receipts_new();
+    receipts_promise(session->receipts, label, hidden);
+}
+
 static int take_output(struct session *session, int item, const struct plan_place *place,
-                       mode_t mode)
+                       mode_t mode, int64_t label)
 {
     bool is_stream = item == PLAN_ITEM_STDOUT || item == PLAN_ITEM_STDERR;
 
@@ -294,8 +310,12 @@ static int take_output(struct session *session, int item, const struct plan_plac
         return take_stream(session, item - PLAN_ITEM_STDOUT, 0, true, session->tunnel);
     if (S_ISDIR(mode))
         return delivery_take_folder(current(session)->delivery, place, mode, &session->mishap);
-    return delivery_take_file(current(session)->delivery, place, is_stream ? 0 : mode | S_IRUSR,
-                              session->tunnel, &session->mishap);
+    if (delivery_take_file(current(session)->delivery, place, is_stream ? 0 : mode | S_IRUSR,
+                           session->tunnel, &session->mishap) < 0)
+        return -1;
+    if (label)
+        promise_receipt(session, label);
+    return 0;
 }
 
 static int on_output(struct session *session, struct frame *in)
@@ -303,6 +323,7 @@ static int on_output(struct session *session, struct frame *in)
     int item = (int)frame_get_range(in, PLAN_ITEM_KEPT, INT32_MAX);
     const char *inside = frame_get_string(in);
     mode_t mode = (mode_t)frame_get_range(in, 0, UINT16_MAX);
+    int64_t label = in->at < in->end ? frame_get_int(in) : 0;
     struct plan_place place = { 0 };
     int rc;
 
@@ -314,7 +335,7 @@ static int on_output(struct session *session, struct frame *in)
                         "job " JOB_ID_FORMAT " may have no such output as '%.200s'",
                         JOB_ID_PARTS(session->ids[session->turn].job), inside);
     else
-        rc = take_output(session, item, &place, mode);
+        rc = take_output(session, item, &place, mode, label);
     plan_place_clear(&place);
     return rc;
 }
@@ -353,8 +374,21 @@ static int settle_kept_files(const struct open_run *run, struct run_id id, struc
     return 0;
 }
 
+static void confirm_commit(struct session *session, int64_t began_us)
+{
+    struct frame_buffer *out = tunnel_begin(session->tunnel, TALK_DONE);
+
+    if (session->receipts)
+        receipts_verify(session->receipts);
+    frame_put_int(out, xp_boot_us() - began_us);
+    if (session->receipts)
+        receipts_put(out, session->receipts);
+}
+
 static int on_commit(struct session *session, struct frame *in)
 {
+    int64_t began_us = xp_boot_us();
+
     for (int i = 0; i < session->count; i++)
         session->runs[i].starts_again = frame_get_int(in);
     if (in->bad)
@@ -366,8 +400,8 @@ static int on_commit(struct session *session, struct frame *in)
             settle_kept_files(&session->runs[i], session->ids[i], &session->mishap) < 0)
             return -1;
     }
+    confirm_commit(session, began_us);
     close_runs(session);
-    tunnel_begin(session->tunnel, TALK_DONE);
     return 0;
 }
 

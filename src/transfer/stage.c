@@ -42,6 +42,8 @@ void stage_result_put(struct frame_buffer *out, const struct stage_result *resul
     frame_put_int(out, result->code);
     frame_put_string(out, result->reason);
     frame_put_int(out, result->cached_bytes);
+    haul_put(out, &result->haul);
+    pace_put(out, &result->pace);
 }
 
 struct stage_result stage_result_get(struct frame *in)
@@ -53,6 +55,10 @@ struct stage_result stage_result_get(struct frame *in)
     result.code = (int)frame_get_range(in, 0, INT32_MAX);
     result.reason = frame_get_string(in);
     result.cached_bytes = frame_get_range(in, 0, INT64_MAX / 4);
+    if (in->at < in->end) {
+        result.haul = haul_get(in);
+        result.pace = pace_get(in);
+    }
     in->bad |= strlen(result.reason) > LONGEST_REASON;
     return result;
 }

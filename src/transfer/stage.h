@@ -8,6 +8,8 @@
 
 #include "base/outcome.h"
 #include "job/run_id.h"
+#include "job/traffic.h"
+#include "transfer/pace.h"
 
 enum stage_step {
     STAGE_IN = 0,     /* fetch the inputs and answer; then as STAGE_FOLLOW */
@@ -26,7 +28,8 @@ struct stage_order {
     const char *cache;   /* the owner's folder of cached inputs, or "" */
     struct outcome outcome; /* for STAGE_OUT; OUTCOME_INTERRUPTED is an eviction */
     int64_t lane;           /* unless it is 0, the runs of one slot that may be staged together */
-    bool can_wait;          /* for other orders; this is not sent */
+    bool can_wait;          /* for other orders; this and the next are not sent */
+    bool needs_cache;
 };
 
 enum stage_verdict {
@@ -42,6 +45,8 @@ struct stage_result {
     int code;             /* an errno, or an HTTP status */
     const char *reason;   /* one sentence for the owner; once done, a manifest or nothing */
     int64_t cached_bytes; /* how much it added to the cache */
+    struct haul haul;
+    struct pace pace;
 };
 
 void stage_order_put(struct frame_buffer *out, const struct stage_order *order);

@@ -40,6 +40,8 @@ void staging_prepare(struct staging *staging, enum stage_step step, const struct
     staging->order.step = step;
     staging->order.outcome = (struct outcome){ .kind = outcome->kind, .code = outcome->code };
     staging->cached_bytes = 0;
+    staging->haul = (struct haul){ 0 };
+    staging->pace = (struct pace){ 0 };
     staging->manifest = NULL;
 }
 
@@ -52,9 +54,11 @@ void staging_call_off(struct staging *staging)
 
 struct stage_result staging_result(const struct staging *staging, int rc)
 {
-    struct stage_result result = { staging->order.token, staging->order.step,
-                                   .reason = staging->manifest,
-                                   .cached_bytes = staging->cached_bytes };
+    struct stage_result result = {
+        staging->order.token,        staging->order.step,
+        .reason = staging->manifest, .cached_bytes = staging->cached_bytes,
+        .haul = staging->haul,       .pace = staging->pace
+    };
 
     if (rc < 0) {
         result.verdict = staging->mishap.kind == MISHAP_DISOWNED ? STAGE_DISOWNED : STAGE_FAILED;

@@ -17,8 +17,10 @@ struct staging {
     struct tunnel *tunnel; /* within staging_talk(), or a convoy */
     struct convoy *convoy;
     bool is_called_off;
-    bool is_through; /* its step was done in a convoy */
-    int64_t cached_bytes;
+    bool is_through;      /* its step was done in a convoy */
+    int64_t cached_bytes; /* these three are the step's */
+    struct haul haul;
+    struct pace pace;
     const char *manifest; /* among the strings, once shared outputs have all been sent */
     struct mishap mishap;
     GStringChunk *strings;

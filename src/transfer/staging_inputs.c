@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "transfer/baseline.h"
 #include "transfer/cache_entry.h"
 #include "transfer/files.h"
@@ -34,6 +35,7 @@ struct sink {
     const struct input *input;
     int fd;
     struct cache_filling *filling;
+    int64_t bytes;
 };
 
 static void input_free(void *data)
@@ -114,7 +116,20 @@ static int take_bytes(void *context, const void *bytes, size_t size, struct mish
     if (files_write(sink->fd, bytes, size) < 0)
         return cannot_store(sink->input->name, mishap);
     cache_filling_follow(sink->filling, sink->fd, size);
+    sink->bytes += (int64_t)size;
     return 0;
+}
+
+static int receive(struct staging *staging, struct sink *sink)
+{
+    bool is_timed = sink->input->size >= PACE_LEAST_FILE_BYTES;
+    int64_t began_us = is_timed ? xp_boot_us() : 0;
+    int rc = tunnel_receive(staging->tunnel, take_bytes, sink, &staging->mishap);
+
+    staging->haul.crossed_bytes += sink->bytes;
+    if (is_timed && rc >= 0)
+        pace_add(&staging->pace, pace_of(sink->bytes, began_us, xp_boot_us()));
+    return rc;
 }
 
 /* From the tunnel if cached_fd is negative. Returns what tunnel_receive() does. */
@@ -123,13 +138,13 @@ static int store(struct staging *staging, const struct input *input, int cached_
 {
     struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = input->modified_s } };
     struct sink sink = { input, files_create(staging->order.scratch, input->name, input->mode),
-                         filling };
+                         .filling = filling };
     int rc = 0;
 
     if (sink.fd < 0)
         return cannot_store(input->name, &staging->mishap);
     if (cached_fd < 0)
-        rc = tunnel_receive(staging->tunnel, take_bytes, &sink, &staging->mishap);
+        rc = receive(staging, &sink);
     else if (files_copy(cached_fd, sink.fd, staging->stop_fd) < 0)
         rc = cannot_store(input->name, &staging->mishap);
     futimens(sink.fd, times);
@@ -198,6 +213,7 @@ static int take_entry(struct intake *intake, struct frame *in, struct tally *tal
         return mishap_garbled(&staging->mishap);
     if (tally_name(tally, name, &staging->mishap) < 0)
         return -1;
+    staging->haul.bytes += MIN(input.size, INT64_MAX - staging->haul.bytes);
     if (is_kept && !strchr(name, '/'))
         g_hash_table_add(intake->left_out, g_strdup(name));
     g_hash_table_remove(intake->latest, name);
@@ -220,6 +236,7 @@ static int take_list(struct intake *intake)
 
     g_hash_table_remove_all(intake->latest);
     g_ptr_array_set_size(intake->listed, 0);
+    staging->haul.bytes = 0;
     while (tunnel_next(staging->tunnel, &in, &staging->mishap) == 0) {
         if (in.type == TALK_DONE)
             return 0;

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "transfer/baseline.h"
+#include "transfer/bequest.h"
 #include "transfer/files.h"
 #include "transfer/ledger.h"
 #include "transfer/manifest.h"
@@ -20,26 +22,33 @@ struct shipment {
     struct staging *staging;
     enum plan_cargo cargo;
     bool is_for_urls; /* one pass takes what goes to URLs, and another the rest */
-    bool is_weighed;  /* this pass sends nothing, and adds up the files and bytes */
+    bool is_weighed;  /* this pass sends nothing, and only adds up the files and bytes */
     bool is_held;
     int missing;
-    GHashTable *ledger; /* NULL if the run has none */
+    GHashTable *ledger; /* these two are NULL if the run has none */
+    struct bequest *bequest;
     int64_t files;
     int64_t bytes;
 };
 
-static int send_to_owner(struct staging *staging, int item, const char *inside, int fd,
-                         const struct stat *status, const char *path)
+static int send_to_owner(struct shipment *shipment, const struct output *output, int fd,
+                         const struct stat *status)
 {
+    struct staging *staging = shipment->staging;
     struct frame_buffer *out = convoy_ask(staging, TALK_OUTPUT);
 
-    frame_put_int(out, item);
-    frame_put_string(out, inside);
+    frame_put_int(out, output->item);
+    frame_put_string(out, output->inside);
     frame_put_int(out, status->st_mode);
     if (fd >= 0) {
-        if (tunnel_send_range(staging->tunnel, fd, 0, status->st_size, path, &staging->mishap) < 0)
+        frame_put_int(out, bequest_add(shipment->bequest, fd, status, output->path));
+        if (tunnel_send_range(staging->tunnel, fd, 0, status->st_size, output->path,
+                              &staging->mishap) < 0)
             return -1;
         tunnel_end_content(staging->tunnel, true);
+        shipment->files++;
+        staging->haul.bytes += status->st_size;
+        staging->haul.crossed_bytes += status->st_size;
     }
     return tunnel_keep_up(staging->tunnel, &staging->mishap);
 }
@@ -61,7 +70,7 @@ static int send_one(struct shipment *shipment, const struct output *output, cons
         return mishap_errno(&staging->mishap, "cannot read the output %s on the execute host",
                             output->path);
     if (!url)
-        rc = send_to_owner(staging, output->item, output->inside, fd, &status, output->path);
+        rc = send_to_owner(shipment, output, fd, &status);
     else if (fd >= 0)
         rc = url_move(URL_PUT, url, fd, staging->stop_fd, &staging->mishap);
     if (fd >= 0)
@@ -141,15 +150,46 @@ static bool has_failed_on_full_disk(const struct shipment *shipment)
 
 /* Alone */
 
-static int deliver(struct staging *staging, void *context)
+/* The link has done its part once the submit side begins to commit. */
+static void note_pace(const struct shipment *shipment, int64_t began_us, struct frame *done)
 {
-    struct shipment *shipment = context;
-    struct frame answer;
+    struct staging *staging = shipment->staging;
+    int64_t commit_us = done->at < done->end ? frame_get_range(done, 0, INT64_MAX) : 0;
+    int64_t ended_us = xp_boot_us() - commit_us;
 
+    if (staging->haul.bytes >= shipment->files * PACE_LEAST_FILE_BYTES && ended_us > began_us)
+        pace_add(&staging->pace, pace_of(staging->haul.bytes, began_us, ended_us));
+}
+
+static int ship_and_commit(struct shipment *shipment, struct frame *done)
+{
+    struct staging *staging = shipment->staging;
+    int64_t began_us = xp_boot_us();
+
+    shipment->files = staging->haul.bytes = 0;
     if (ship_all(shipment) < 0)
         return -1;
     frame_put_int(tunnel_begin(staging->tunnel, TALK_COMMIT), starts_again(shipment));
-    return tunnel_expect(staging->tunnel, TALK_DONE, &answer, &staging->mishap);
+    if (tunnel_expect(staging->tunnel, TALK_DONE, done, &staging->mishap) < 0)
+        return -1;
+    note_pace(shipment, began_us, done);
+    return 0;
+}
+
+static int deliver(struct staging *staging, void *context)
+{
+    struct shipment *shipment = context;
+    struct frame done;
+    int rc;
+
+    if (staging->plan->number[PLAN_CACHES_OUTPUTS] && *staging->order.cache &&
+        shipment->cargo >= PLAN_CARGO_WHAT_EXISTS)
+        shipment->bequest = bequest_new(staging);
+    rc = ship_and_commit(shipment, &done);
+    if (rc == 0 && shipment->bequest && !lacks_output(shipment))
+        bequest_settle(shipment->bequest, &done);
+    bequest_free(g_steal_pointer(&shipment->bequest));
+    return rc;
 }
 
 /* Nothing can be taken back from a URL, so the schedd first vouches for the run once more. */
@@ -207,12 +247,15 @@ int staging_send_outputs(struct staging *staging)
 {
     struct shipment shipment = { staging, .missing = -1 };
     g_autoptr(GHashTable) ledger = NULL;
+    int settled;
 
     if (staging_learn_plan(staging) < 0)
         return -1;
     shipment.cargo = plan_cargo(staging->plan, &staging->order.outcome);
     if (shipment.cargo == PLAN_CARGO_NONE)
         return 0;
+    if (staging->plan->number[PLAN_CACHES_OUTPUTS] && (settled = bequest_was_settled(staging)))
+        return MIN(settled, 0);
     if (staging->plan->number[PLAN_HAS_LEDGER] &&
         !(shipment.ledger = ledger = ledger_read(staging->order.scratch, &staging->mishap)))
         return -1;
@@ -237,7 +280,7 @@ static bool is_plain(struct shipment *shipment)
     int rc;
 
     if (!plan || plan_may_upload(plan) || plan->number[PLAN_SHARES_OUTPUTS] ||
-        plan->number[PLAN_HAS_LEDGER])
+        plan->number[PLAN_HAS_LEDGER] || plan->number[PLAN_CACHES_OUTPUTS])
         return false;
     shipment->cargo = plan_cargo(plan, &shipment->staging->order.outcome);
     if (shipment->cargo == PLAN_CARGO_NONE || has_failed_on_full_disk(shipment))

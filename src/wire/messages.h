@@ -104,11 +104,11 @@ enum message {
 
     /* A startd to a schedd */
     MSG_RUNS = 100,         /* count, runs: all that it has of this schedd's. Always first */
-    MSG_RENEW = 101,        /* the startd's boot time in ms */
+    MSG_RENEW = 101,        /* the startd's boot time in ms; or 0, only to time the answer */
     MSG_OFFER = 102,        /* claim, class, share, machine ad; in a set, its grant's member */
     MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
     MSG_STARTED = 104,      /* run, wall time in ms, slot's name, now, whether in a sandbox */
-    MSG_ENDED = 105,        /* run, outcome, now: the sender's wall time in ms */
+    MSG_ENDED = 105,        /* run, outcome, now as wall time in ms; with a sandbox, traffic */
     MSG_USAGE = 106,        /* run, usage */
     MSG_SUSPENDED = 107,    /* run, how many processes are or 0, since what wall time in ms, now */
     MSG_ASKED_BACK = 108,   /* run: a member, whose claim is recalled or whose machine drains */

@@ -64,8 +64,8 @@ static struct stage_result result_of(const struct transfer *transfer)
         result.verdict = STAGE_DISOWNED;
         TALLY("Sandbox: a transfer was disowned");
     } else if (world_is_stormy && chance_one_in(100)) {
-        result =
-            (struct stage_result){ order->token, order->step, STAGE_FAILED, EIO, "it broke", 0 };
+        result = (struct stage_result){ order->token, order->step, STAGE_FAILED, EIO,
+                                        .reason = "it broke" };
         excuse_losses_until(world_now_us);
         TALLY("Sandbox: a transfer failed");
     } else if (order->lane) {

@@ -166,7 +166,7 @@ static void test_a_member_is_asked_back_also_of_a_schedd_that_was_away(void)
 
 static void answer_stage(struct startd *startd, enum stage_verdict verdict, int64_t now_ms)
 {
-    slots_staged(startd->slots, &(struct stage_result){ 1, startd->step, verdict, 0, "why", 0 },
+    slots_staged(startd->slots, &(struct stage_result){ 1, startd->step, verdict, .reason = "why" },
                  now_ms);
 }
 
@@ -199,6 +199,37 @@ static struct outcome told_outcome(const struct startd *startd)
     CU_ASSERT_FALSE(frame.bad);
     CU_ASSERT_EQUAL(startd->step, NO_STEP);
     return outcome;
+}
+
+static void test_the_schedd_hears_what_the_transfers_moved_and_took(void)
+{
+    struct classad *job = classad_new();
+    struct startd startd;
+    struct outcome outcome;
+    struct traffic traffic;
+    struct frame frame;
+
+    startd_begin_fetching(&startd);
+    slots_staged(startd.slots, &(struct stage_result){ 1, STAGE_IN, .haul = { 50, 20 } },
+                 NOW_MS + 1000);
+    slots_started(startd.slots, 1, 1);
+    slots_ended(startd.slots, 1, &(struct outcome){ .run_us = 7000000 }, NOW_MS + 8000);
+    slots_staged(startd.slots, &(struct stage_result){ 1, STAGE_OUT, .haul = { 3, 6 } },
+                 NOW_MS + 10000);
+    frame = unit_frame(&startd.schedd, MSG_ENDED, 0);
+    run_id_get(&frame);
+    outcome_get(&frame, &outcome);
+    frame_get_int(&frame);
+    traffic = traffic_get(&frame);
+    traffic_publish(&traffic, outcome.run_us, job);
+    CU_ASSERT_EQUAL(outcome.run_us, 10000000);
+    CU_ASSERT_EQUAL(classad_int_or(job, "RunSeconds", 0), 7);
+    CU_ASSERT_EQUAL(classad_int_or(job, "RunInputBytes", 0), 50);
+    CU_ASSERT_EQUAL(classad_int_or(job, "BytesRecvd", 0), 20);
+    CU_ASSERT_EQUAL(classad_int_or(job, "RunOutputBytes", 0), 3);
+    CU_ASSERT_EQUAL(classad_int_or(job, "BytesSent", 0), 6);
+    classad_unref(job);
+    startd_end(&startd);
 }
 
 static void test_a_failed_transfer_says_which_way_it_went(void)
@@ -257,6 +288,7 @@ UNIT_SUITE(slots)
     CU_ADD_TEST(suite, test_only_this_hosts_schedd_runs_jobs_without_a_grant);
     CU_ADD_TEST(suite, test_a_retiring_claim_evicts_its_job_when_its_time_is_up);
     CU_ADD_TEST(suite, test_a_member_is_asked_back_also_of_a_schedd_that_was_away);
+    CU_ADD_TEST(suite, test_the_schedd_hears_what_the_transfers_moved_and_took);
     CU_ADD_TEST(suite, test_a_failed_transfer_says_which_way_it_went);
     CU_ADD_TEST(suite, test_fetching_ends_with_the_lease);
     CU_ADD_TEST(suite, test_outputs_outlast_the_lease_but_leave_the_slot);
