@@ -179,14 +179,12 @@ static int compare_names(const void *one, const void *other)
                   ((const struct fitted_machine *)other)->host->name);
 }
 
-void fitting_choose_hosts(struct fitting *fitting)
+/* Returns whether it looked at all of them. */
+static bool choose_among(struct fitting *fitting, const GPtrArray *hosts)
 {
-    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     int64_t stop_at = classad_work() + STEPS_IN_ALL;
     guint next = 0;
 
-    g_ptr_array_extend(hosts, (GPtrArray *)fitting->hosts, NULL, NULL);
-    g_ptr_array_sort(hosts, compare_hosts);
     for (; next < hosts->len && fitting->machines->len < FITTING_MOST_MACHINES &&
            classad_work() < stop_at;
          next++) {
@@ -195,7 +193,21 @@ void fitting_choose_hosts(struct fitting *fitting)
         if (is_wanted(fitting, host))
             add_machine(fitting, (struct fitted_machine){ host, judge_all(fitting, host) });
     }
-    fitting->saw_all = next == hosts->len;
+    return next == hosts->len;
+}
+
+/* A pool that suits no node must not look like one with no hosts. */
+void fitting_choose_hosts(struct fitting *fitting)
+{
+    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+
+    g_ptr_array_extend(hosts, (GPtrArray *)fitting->hosts, NULL, NULL);
+    g_ptr_array_sort(hosts, compare_hosts);
+    fitting->saw_all = choose_among(fitting, hosts);
+    if (fitting->machines->len == 0 && !fitting_kind(fitting, PLAIN_KIND)->is_used) {
+        fitting_kind(fitting, PLAIN_KIND)->is_used = true;
+        choose_among(fitting, hosts);
+    }
     g_array_sort(fitting->machines, compare_names);
 }
 

@@ -15,7 +15,7 @@ enum {
 
 struct kind {
     const struct classad *job; /* borrowed; the first of them */
-    bool is_used;              /* the caller's to set; machines are chosen for those that are */
+    bool is_used;              /* machines are chosen for those that the caller marks so */
     bool is_in_doubt;          /* it may match more than is shown, and nothing should rely on it */
     int machines;              /* that it matches */
 };

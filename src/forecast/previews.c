@@ -9,7 +9,7 @@
 #include "workflow/node_jobs.h"
 
 enum {
-    MOST_JOBS = 2000000,         /* that are counted, of all nodes together */
+    MOST_JOBS = 100000,          /* that are counted, of all nodes together */
     MOST_JOBS_WITH_FILES = 8000, /* after their nodes' first */
 };
 
@@ -124,7 +124,9 @@ static bool make_jobs(struct reading *reading, int number)
            reading->preview->jobs > 0;
 }
 
-static const struct preview *read_node(struct reading *reading, int number)
+/* `like` is that of an earlier node with the same file, or NULL. */
+static const struct preview *read_node(struct reading *reading, int number,
+                                       const struct preview *like)
 {
     const struct node *node = graph_node(reading->request->graph, number);
     struct preview *preview = reading->preview = g_new0(struct preview, 1);
@@ -134,6 +136,8 @@ static const struct preview *read_node(struct reading *reading, int number)
     g_ptr_array_add(reading->previews->owned, preview);
     if (!make_jobs(reading, number))
         return NULL;
+    if (reading->was_cut_short && like)
+        preview->jobs = MAX(preview->jobs, like->jobs);
     classad_set_string(preview->job, "DAGNodeName", node->name);
     classad_set_int(preview->job, "DAGManJobId", reading->request->id);
     job_files_add_outputs(&preview->files, preview->job);
@@ -181,15 +185,16 @@ static void read_nodes(struct reading *reading, const struct node_numbers *nodes
         const struct node *node = graph_node(reading->request->graph, number);
         g_autofree char *key = has_jobs(node) ? file_key(node) : NULL;
         void *like = NULL;
+        bool is_known = key && g_hash_table_lookup_extended(by_file, key, NULL, &like);
 
         if (!key)
             continue;
-        if (i >= PREVIEWS_MOST_NODES && (g_hash_table_lookup_extended(by_file, key, NULL, &like) ||
-                                         previews->owned->len >= 2 * PREVIEWS_MOST_NODES)) {
+        if (i >= PREVIEWS_MOST_NODES &&
+            (is_known || previews->owned->len >= 2 * PREVIEWS_MOST_NODES)) {
             previews->of[number] = like;
             continue;
         }
-        previews->of[number] = read_node(reading, number);
+        previews->of[number] = read_node(reading, number, like);
         if (*key)
             g_hash_table_insert(by_file, g_steal_pointer(&key), (void *)previews->of[number]);
     }

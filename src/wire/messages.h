@@ -72,11 +72,13 @@ enum message {
                             * Also to its steward, first of all */
     MSG_NODE = 62,         /* node_record of its next node; not answered. In a listing, also how
                             * many jobs it has queued and held */
-    MSG_FIND_WORKFLOW = 63, /* cluster or 0, identity or "" -> cluster or 0, whether it has ended,
-                             * halt, its idle, running and held jobs, charter */
-    MSG_LIST_NODES = 64, /* cluster, the first one's number -> NODEs, then whether there are more */
-    MSG_RERUN_NODE = 65, /* cluster, name -> how many run again */
-    MSG_KEEP_LOG = 66,   /* -> ; the database's log only grows, until the connection ends */
+    MSG_FIND_WORKFLOW = 63, /* cluster or 0, identity or "", an id to stay below or 0 -> cluster or
+                             * 0, whether it has ended, halt, its idle, running and held jobs,
+                             * charter */
+    MSG_LIST_NODES = 64,    /* cluster, the first one's number, whether with recipes -> NODEs, then
+                             * whether there are more */
+    MSG_RERUN_NODE = 65,    /* cluster, name -> how many run again */
+    MSG_KEEP_LOG = 66,      /* -> ; the database's log only grows, until the connection ends */
 
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after, whether it takes overlays -> SLOT_ADs,

@@ -100,6 +100,7 @@ def jdl_seeds():
 def dag_seeds():
     yield from bundles("dag", "flow.dag")
     yield from matching(r"^\s*(JOB|SUBDAG|SPLICE) |(?i:type *= *\"dag\")", prose())
+    yield from matching(r"(?s)JOB .*ESTIMATE ", c_strings("tests/unit/forecast/test_*.c"))
     yield from (bundle(case["files"], "job.jdl") for case in cases("jdl")
                 if '"dag"' in case["files"].get("job.jdl", "").lower())
 

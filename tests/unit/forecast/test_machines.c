@@ -31,6 +31,18 @@ static void test_both_sides_requirements_hold(void)
     rig_free(rig);
 }
 
+static void test_a_pool_that_suits_no_node_still_has_its_hosts(void)
+{
+    struct rig *rig = rig_new();
+
+    rig_read(rig, "JOB a n.sub\nVARS a memory=\"1000000\"\n");
+    rig_add_host(rig, "x", "TotalCpus = 3");
+    rig_forecast(rig);
+    CU_ASSERT(rig_node(rig, "a")->is_unmatched);
+    CU_ASSERT_EQUAL(rig_machine(rig, "x")->lanes, 3);
+    rig_free(rig);
+}
+
 static void test_the_scarcest_resource_sets_the_lanes(void)
 {
     static const struct {
@@ -195,6 +207,7 @@ static void test_a_job_that_waits_for_a_date_is_not_unmatched(void)
 UNIT_SUITE(machines)
 {
     CU_ADD_TEST(suite, test_both_sides_requirements_hold);
+    CU_ADD_TEST(suite, test_a_pool_that_suits_no_node_still_has_its_hosts);
     CU_ADD_TEST(suite, test_the_scarcest_resource_sets_the_lanes);
     CU_ADD_TEST(suite, test_only_jobs_outside_the_plan_take_lanes);
     CU_ADD_TEST(suite, test_a_full_host_is_only_for_nodes_with_no_other);

@@ -46,6 +46,19 @@ static void test_nodes_without_one_slot_take_time_but_no_lane(void)
     rig_free(rig);
 }
 
+static void test_nodes_with_too_many_jobs_to_count_are_like_their_fellows(void)
+{
+    struct rig *rig = rig_new();
+
+    rig_read(rig, "JOB a n.sub\nJOB b n.sub\nJOB c n.sub\nVARS ALL_NODES jobs=\"60000\"\n"
+                  "ESTIMATE ALL_NODES 1\n");
+    rig_add_host(rig, "home", "");
+    rig_forecast(rig);
+    ASSERT_NEAR(rig_cost(rig, "a"), 60000);
+    ASSERT_NEAR(rig_cost(rig, "c"), 60000);
+    rig_free(rig);
+}
+
 static void test_files_that_a_parent_will_make_are_no_hindrance(void)
 {
     struct rig *rig = rig_new();
@@ -117,6 +130,7 @@ UNIT_SUITE(nodes)
 {
     CU_ADD_TEST(suite, test_nodes_without_work_are_milestones);
     CU_ADD_TEST(suite, test_nodes_without_one_slot_take_time_but_no_lane);
+    CU_ADD_TEST(suite, test_nodes_with_too_many_jobs_to_count_are_like_their_fellows);
     CU_ADD_TEST(suite, test_files_that_a_parent_will_make_are_no_hindrance);
     CU_ADD_TEST(suite, test_what_cannot_be_read_without_effect_is_a_plain_job);
     CU_ADD_TEST(suite, test_a_large_workflow_is_read_only_where_it_goes_on);
