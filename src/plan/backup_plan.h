@@ -35,6 +35,8 @@ struct backup_plan {
  * Fails, and names the task, if one has fewer than two machines. A plan may miss deadlines. */
 struct backup_plan *backup_plan_new(const struct plan_problem *problem, struct plan_options options,
                                     struct xp_error *err);
+/* What one of its passes takes, in steps of about 50 ns. It makes as many as the effort allows. */
+double backup_plan_steps(const struct plan_problem *problem);
 /* Accepts NULL. */
 void backup_plan_free(struct backup_plan *plan);
 

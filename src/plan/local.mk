@@ -1,6 +1,5 @@
 noinst_LIBRARIES += %D%/libplan.a
 %C%_libplan_a_SOURCES = \
-	%D%/backup_plan.h \
 	%D%/cycle.c %D%/cycle.h \
 	%D%/json_cursor.c %D%/json_cursor.h \
 	%D%/json_values.c %D%/json_values.h \
@@ -9,6 +8,16 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/task_graph_write.c \
 	%D%/wfformat.c %D%/wfformat.h \
 	%D%/wfformat_instance.c %D%/wfformat_instance.h
+
+# What is behind backup_plan.h
+%C%_libplan_a_SOURCES += \
+	%D%/backup_draft.c %D%/backup_draft.h \
+	%D%/backup_lanes.c %D%/backup_lanes.h \
+	%D%/backup_losses.c %D%/backup_losses.h \
+	%D%/backup_plan.c %D%/backup_plan.h \
+	%D%/backup_search.c %D%/backup_search.h \
+	%D%/backup_validate.c \
+	%D%/machine_set.h
 
 # What is behind plan.h
 %C%_libplan_a_SOURCES += \

@@ -183,6 +183,11 @@ int task_graph_size(const struct task_graph *graph)
     return graph->tasks->len;
 }
 
+int task_graph_edge_count(const struct task_graph *graph)
+{
+    return graph->successors.first[graph->tasks->len];
+}
+
 const struct task *task_graph_task(const struct task_graph *graph, int task)
 {
     return &g_array_index(graph->tasks, struct task, task);

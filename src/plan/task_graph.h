@@ -105,6 +105,7 @@ int task_graph_seal(struct task_graph *graph, struct xp_error *err);
 /* Asking a sealed graph. Names of machines and sites are compared without regard to case. */
 
 int task_graph_size(const struct task_graph *graph);
+int task_graph_edge_count(const struct task_graph *graph);
 const struct task *task_graph_task(const struct task_graph *graph, int task);
 struct task_edges task_graph_predecessors(const struct task_graph *graph, int task);
 struct task_edges task_graph_successors(const struct task_graph *graph, int task);

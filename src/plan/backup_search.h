@@ -1,0 +1,14 @@
+/* backup_search.h - drafts a backup plan by several tactics, as many as its size allows, and keeps
+ * the best. */
+#ifndef XP_PLAN_BACKUP_SEARCH_H
+#define XP_PLAN_BACKUP_SEARCH_H
+
+#include "plan/backup_draft.h"
+
+/* Each task must have two machines. */
+struct backup_draft backup_search(const struct cost_table *costs, struct plan_options options);
+/* The sum of failure rate times busy time. */
+double backup_reliability_cost(const struct cost_table *costs, const struct placement *copies);
+double backup_latest_end(const struct cost_table *costs, const struct placement *copies);
+
+#endif
