@@ -26,8 +26,8 @@ dist_doc_DATA += %D%/machines.md %D%/why.md
 dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
 
 # Workflows
-dist_man_MANS += %D%/man/xdag.1
-dist_doc_DATA += %D%/planning.md %D%/workflows.md
+dist_man_MANS += %D%/man/xdag.1 %D%/man/xplan.1
+dist_doc_DATA += %D%/planning.md %D%/planning.svg %D%/workflows.md
 
 # Sharing
 dist_man_MANS += %D%/man/xuserprio.1

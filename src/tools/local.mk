@@ -57,6 +57,19 @@ bin_PROGRAMS += bin/xdag
 bin_xdag_SOURCES = %D%/xdag.c %D%/dag_retry.c %D%/dag_retry.h
 bin_xdag_LDADD = $(TOOL_LIBS)
 
+# Planning
+bin_PROGRAMS += bin/xplan
+bin_xplan_SOURCES = %D%/xplan.c \
+	%D%/plan_batch.c %D%/plan_batch.h \
+	%D%/plan_chart.c %D%/plan_chart.h \
+	%D%/plan_input.c %D%/plan_input.h \
+	%D%/plan_json.c %D%/plan_json.h \
+	%D%/plan_lanes.c %D%/plan_lanes.h \
+	%D%/plan_notes.c %D%/plan_notes.h \
+	%D%/plan_schedule.c %D%/plan_schedule.h \
+	%D%/plan_table.c %D%/plan_table.h
+bin_xplan_LDADD = $(TOOL_LIBS)
+
 # Jobs and machines
 bin_PROGRAMS += bin/xhistory bin/xhold bin/xpool bin/xqueue bin/xrelease bin/xrm bin/xstatus \
 	bin/xwait
