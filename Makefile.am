@@ -54,6 +54,7 @@ include src/launcher/local.mk
 include src/relay/local.mk
 include src/agent/local.mk
 include src/steward/local.mk
+include src/planner/local.mk
 include src/fetch/local.mk
 include src/mpiexec/local.mk
 include src/mpirank/local.mk

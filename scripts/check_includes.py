@@ -10,7 +10,7 @@ LIBRARIES = ["base", "classad", "config", "job", "match", "wire", "store", "plan
              "client", "transfer", "submit", "workflow", "forecast"]
 # These may include any library, but not each other.
 PROGRAMS = ["tools", "web", "supervisor", "matchmaker", "schedd", "startd", "launcher", "agent",
-            "steward", "relay", "fetch", "mpiexec", "mpirank"]
+            "steward", "planner", "relay", "fetch", "mpiexec", "mpirank"]
 # These link libc alone, but for the launcher's event loop.
 BARE = ["base", "launcher", "mpirank"]
 

@@ -8,6 +8,10 @@ enum { JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_PARALLEL = 11, JOB_UNIVERSE_LOCA
 enum { JOB_HELD_BY_USER = 1, JOB_HELD_BY_SYSTEM_POLICY = 26 }; /* values of HoldReasonCode */
 enum { JOB_LONGEST_REASON = 1000 };
 
+/* Of a node that a plan steers: the host, and how long its program should run there. */
+#define JOB_PLANNED_MACHINE "PlannedMachine"
+#define JOB_PLANNED_SECONDS "PlannedSeconds"
+
 /* These lists end with NULL. */
 
 /* What a job's expressions can read once it is queued or has run, though a submit file lacks it. */

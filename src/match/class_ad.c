@@ -138,3 +138,16 @@ struct classad *class_ad_project(const struct classad *job, const struct classad
     g_list_free(names);
     return ad;
 }
+
+void class_ad_pin(struct classad *ad, const char *host)
+{
+    const struct classad_expr *own = classad_lookup(ad, "Requirements");
+
+    if (!own)
+        return;
+    classad_set(ad, "UnpinnedRequirements", own);
+    classad_set_string(ad, "PinnedHost", host);
+    classad_set_text(ad, "Requirements",
+                     "TARGET.PoolHost =?= MY.PinnedHost && MY.UnpinnedRequirements", CLASSAD_NEW,
+                     NULL);
+}

@@ -35,5 +35,7 @@ struct classad *class_ad_make(const struct classad *job, const struct machine_re
                               struct classad_reads *reads);
 /* The same for any reads. */
 struct classad *class_ad_project(const struct classad *job, const struct classad_reads *reads);
+/* Narrows its Requirements to the one machine of that PoolHost. */
+void class_ad_pin(struct classad *ad, const char *host);
 
 #endif

@@ -3,6 +3,7 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/cycle.c %D%/cycle.h \
 	%D%/json_cursor.c %D%/json_cursor.h \
 	%D%/json_values.c %D%/json_values.h \
+	%D%/rounds.c %D%/rounds.h \
 	%D%/task_graph.c %D%/task_graph.h \
 	%D%/task_graph_read.c \
 	%D%/task_graph_write.c \

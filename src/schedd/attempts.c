@@ -8,6 +8,7 @@
 #include "schedd/dispatch_internal.h"
 #include "schedd/gang.h"
 #include "schedd/lifecycle.h"
+#include "schedd/workflows.h"
 
 enum {
     SHORTEST_LEASE_S = 2,
@@ -562,6 +563,8 @@ static void on_startd_gone(void *context)
 {
     struct host *host = context;
 
+    if (host->conn)
+        workflows_note_lost_host(host->dispatch->schedd->workflows, host->name);
     host->conn = NULL;
     host->listed = false;
     g_hash_table_remove_all(host->claims);

@@ -270,6 +270,7 @@ static void send_job(struct claim *claim, struct job_class *class)
     frame_put_ad(out, claim->cluster == job->cluster->id ? NULL : classad_parent(job->ad));
     frame_put_ad(out, job->ad);
     claim->last_bytes = out->size - out->last_frame;
+    workflows_note_sent(claim->host->dispatch->schedd->workflows, job->cluster, claim->host->name);
     if (claim->cluster == 0 && claim->machine) {
         claim->owner = class->owner;
         claim->payer = g_strdup(class->payer);

@@ -11,6 +11,7 @@
 #include "schedd/piles.h"
 #include "schedd/policy.h"
 #include "schedd/variety.h"
+#include "schedd/workflows.h"
 
 enum { SLICE_JOBS = 2000, SLICE_MS = 10, JOBS_A_GLANCE = 16, SLICE_STEPS = 4000000 };
 enum { SETS_AT_ONCE = 16 };
@@ -212,7 +213,21 @@ static void file(struct classes *classes, struct job_class *class, struct job *j
     note_change(classes, class);
 }
 
-void classes_add(struct classes *classes, struct job *job, const struct classad *ad)
+static struct job_class *pinned_class_of(struct classes *classes, const struct job *job,
+                                         const struct classad *ad, const char *host)
+{
+    struct classad_reads reads;
+    struct classad *class_ad;
+
+    classad_reads_init(&reads);
+    class_ad = class_ad_of(classes, ad, &reads);
+    classad_reads_clear(&reads);
+    class_ad_pin(class_ad, host);
+    return class_of(classes, job, class_ad);
+}
+
+static struct job_class *plain_class_of(struct classes *classes, const struct job *job,
+                                        const struct classad *ad)
 {
     struct plain_class *plain = &classes->plain;
     struct job_class *class = g_hash_table_lookup(classes->by_id, &plain->class_id);
@@ -224,6 +239,15 @@ void classes_add(struct classes *classes, struct job *job, const struct classad 
         plain->class_id = class ? class->id : 0;
         plain->cluster = !class || variety_is_read(ad, &plain->reads) ? 0 : job->cluster->id;
     }
+    return class;
+}
+
+void classes_add(struct classes *classes, struct job *job, const struct classad *ad)
+{
+    const char *host = workflows_planned_host(classes->schedd->workflows, job->cluster);
+    struct job_class *class = host && !job_is_local(ad) ? pinned_class_of(classes, job, ad, host)
+                                                        : plain_class_of(classes, job, ad);
+
     if (class)
         file(classes, class, job, priority_of(ad));
 }

@@ -200,6 +200,7 @@ static void add_schedd_attributes(const struct cluster_draft *draft)
         classad_set_int(ad, "DAGManJobId", origin->tie.workflow);
         classad_set_int(ad, "DAGManRootJobId", origin->tie.root);
         classad_set_string(ad, "DAGNodeName", origin->node_name);
+        workflows_describe_node(draft->schedd->workflows, &origin->tie, ad);
     }
     g_free(user);
 }

@@ -63,6 +63,7 @@ static void dismiss(struct live_workflow *workflow)
     struct conn *agent = agents_find(workflow->schedd->agents, workflow->cluster->uid);
 
     set_counted(workflow, false);
+    planners_note_loss(workflow);
     if (!steward)
         return;
     if (agent)
@@ -308,9 +309,10 @@ bool errands_send(struct live_workflow *workflow)
     struct errands *errands = &workflow->errands;
     enum report_kind kind = REPORT_START;
     bool reports = wants_report(workflow, &kind);
+    bool plans = planners_is_wanted(workflow);
 
-    if (!reports && errands->unsent.length == 0) {
-        if (errands->steward && !errands_are_out(workflow) &&
+    if (!reports && !plans && errands->unsent.length == 0) {
+        if (errands->steward && !errands_are_out(workflow) && !workflow->steering.is_asked &&
             (are_too_many(workflow->workflows) ||
              workflow_is_due(workflow, errands->idle_since_ms + IDLE_MS)))
             dismiss(workflow);
@@ -319,5 +321,7 @@ bool errands_send(struct live_workflow *workflow)
     if (!errands->steward)
         return errands->summonses <= MOST_SUMMONSES && summon(workflow);
     send_unsent(workflow);
+    if (plans)
+        planners_ask(workflow);
     return (reports && !send_report(workflow, kind)) || errands->unsent.length > 0;
 }

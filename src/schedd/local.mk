@@ -36,7 +36,7 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/waiting.c %D%/waiting.h \
 	%D%/workflow_rows.c %D%/workflow_rows.h \
 	%D%/workflows.c %D%/workflow_jobs.c %D%/workflow_requests.c %D%/errands.c %D%/journal.c \
-	%D%/steward_answers.c %D%/workflows.h %D%/workflows_internal.h
+	%D%/planners.c %D%/steering.c %D%/steward_answers.c %D%/workflows.h %D%/workflows_internal.h
 
 daemon_PROGRAMS += libexec/xpool/xpool-schedd
 libexec_xpool_xpool_schedd_SOURCES = %D%/main.c %D%/tunnels.c %D%/tunnels.h

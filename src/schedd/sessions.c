@@ -219,6 +219,9 @@ static int on_request(struct frame *in, void *context)
     case MSG_LIST_NODES:
     case MSG_RERUN_NODE:
         return workflows_serve(session, in);
+    case MSG_GET_PLAN:
+    case MSG_SET_PLAN:
+        return workflows_serve_plan(session, in);
     default:
         return intake_serve(session, in);
     }
@@ -240,6 +243,7 @@ static const struct conn_route client_routes[] = {
     { MSG_WAIT, on_request },         { MSG_NODE, on_request },
     { MSG_CHARTER, on_request },      { MSG_FIND_WORKFLOW, on_request },
     { MSG_LIST_NODES, on_request },   { MSG_RERUN_NODE, on_request },
+    { MSG_GET_PLAN, on_request },     { MSG_SET_PLAN, on_request },
     { MSG_KEEP_LOG, on_request },     { 0 },
 };
 const struct conn_handler sessions_client_handler = { client_routes, on_client_gone };

@@ -165,6 +165,18 @@ static int on_reported(struct frame *in, void *context)
     return 0;
 }
 
+static int on_planned(struct frame *in, void *context)
+{
+    struct live_workflow *workflow = ((struct steward *)context)->workflow;
+    g_autofree char *failure = g_strndup(frame_get_string(in), ITINERARY_LONGEST_TEXT);
+
+    if (in->bad || !workflow || !workflow->steering.is_asked)
+        return -1;
+    planners_note_end(workflow, failure);
+    note_answer(workflow);
+    return 0;
+}
+
 static void on_steward_gone(void *context)
 {
     struct live_workflow *workflow = ((struct steward *)context)->workflow;
@@ -185,6 +197,7 @@ static const struct conn_route routes[] = {
     { MSG_CHARTER, on_part_of_cluster },
     { MSG_REMARK, on_remark },
     { MSG_REPORTED, on_reported },
+    { MSG_PLANNED, on_planned },
     { MSG_STEWARD_OF, on_steward_of },
     { 0 },
 };

@@ -75,6 +75,7 @@ void workflows_note_cluster(struct workflows *workflows, const struct cluster *c
     if (!workflow)
         return;
     engine_submitted(workflow->engine, cluster->tie.node, cluster->id);
+    steering_note_cluster(workflow, cluster);
     workflow_count_cluster(workflows, cluster);
     journal_add(workflow, "Node %s is queued as cluster %d",
                 graph_node(workflow->graph, cluster->tie.node)->name, cluster->id);
@@ -122,9 +123,10 @@ void workflows_note_job(struct workflows *workflows, const struct job_step *step
 {
     struct live_workflow *workflow = workflow_find(workflows, step->tie.workflow);
 
-    if (!workflow || job_state_is_final(step->from) ||
-        (job_state_status(step->from) == job_state_status(step->to) &&
-         !job_state_is_final(step->to)))
+    if (!workflow || job_state_is_final(step->from))
+        return;
+    steering_note_job(workflow, step);
+    if (job_state_status(step->from) == job_state_status(step->to) && !job_state_is_final(step->to))
         return;
     count_job(workflow, step->from, -1);
     count_job(workflow, step->to, 1);

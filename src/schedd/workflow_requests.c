@@ -114,6 +114,7 @@ static int rerun(const struct session *session, int id, const char *name, struct
         return xp_fail(err, "workflow %d is ending; ask again when it has ended", id);
     journal_add(workflow, "Node %s and the %d that depend on it run again, as %s asks", name,
                 count - 1, session->owner);
+    steering_note_rerun(workflow);
     workflow_stir(workflow);
     frame_put_int(session_begin(session, MSG_DONE), count);
     return 0;

@@ -79,6 +79,7 @@ static void on_news(int number, enum node_news news, void *context)
                                      &graph_node(workflow->graph, number)->progress);
     workflow->has_unreported_news = true;
     journal_note_node(workflow, number, news);
+    steering_note_node(workflow, number);
 }
 
 static void plan_reports(struct live_workflow *workflow, const struct charter *charter)
@@ -124,6 +125,7 @@ static struct live_workflow *workflow_new(struct workflows *workflows, int id,
     errands_init(workflow);
     plan_reports(workflow, charter);
     workflow->engine = engine_new(graph, &throttles, halt, on_news, workflow);
+    steering_begin(workflow, charter);
     g_hash_table_insert(workflows->by_id, GINT_TO_POINTER(id), workflow);
     workflow_stir(workflow);
     return workflow;
@@ -135,6 +137,7 @@ static void workflow_free(void *data)
 
     settle(workflow);
     errands_clear(workflow);
+    steering_end(workflow);
     workflow_tally(workflow, workflow->workflows->owned, -1);
     engine_free(workflow->engine);
     graph_free(workflow->graph);
@@ -226,6 +229,8 @@ struct workflows *workflows_load(struct schedd *schedd)
         .owned = g_hash_table_new(NULL, NULL),
         .expected = g_hash_table_new(NULL, NULL),
         .first_due_ms = INT64_MAX,
+        .timetable = timetable_new(),
+        .planning_lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free),
     };
     for (const struct cluster *cluster = queue_cluster_from(schedd->queue, 0); cluster;
          cluster = queue_cluster_from(schedd->queue, (int64_t)cluster->id + 1)) {
@@ -245,6 +250,8 @@ void workflows_free(struct workflows *workflows)
     g_hash_table_unref(workflows->by_id);
     g_hash_table_unref(workflows->owned);
     g_hash_table_unref(workflows->expected);
+    timetable_free(workflows->timetable);
+    g_hash_table_unref(workflows->planning_lines);
     g_free(workflows);
 }
 
@@ -400,7 +407,7 @@ void workflows_advance(struct workflows *workflows)
     }
     waiting = g_array_new(FALSE, FALSE, sizeof(int));
     while (slice_goes_on(&slice)) {
-        if (workflows_sweep_step(workflows))
+        if (workflows_sweep_step(workflows) || steering_step(workflows))
             continue;
         if (workflows->restless.length == 0)
             break;

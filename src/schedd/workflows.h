@@ -43,6 +43,18 @@ void workflows_note_job(struct workflows *workflows, const struct job_step *step
 void workflows_log(struct workflows *workflows, int id, const struct log_entry *entry);
 bool workflows_is_nodes_log(const struct workflows *workflows, int id, const char *path);
 
+/* These do nothing unless its workflow is planned. */
+
+/* Adds the plan's attributes to the ad of a node's new cluster. */
+void workflows_describe_node(const struct workflows *workflows, const struct cluster_tie *tie,
+                             struct classad *ad);
+/* The only host that its idle job may take for now, or NULL. */
+const char *workflows_planned_host(const struct workflows *workflows,
+                                   const struct cluster *cluster);
+void workflows_note_sent(struct workflows *workflows, const struct cluster *cluster,
+                         const char *host);
+void workflows_note_lost_host(struct workflows *workflows, const char *host);
+
 /* How many jobs count against that owner's cap when a node is queued. The jobs that stand for
  * workflows mostly do not, or they could leave their own nodes no room. */
 int64_t workflows_count_owned(const struct workflows *workflows, const char *owner);
@@ -63,6 +75,8 @@ bool workflows_count(const struct workflows *workflows, int id, struct job_count
 
 /* Handles MSG_FIND_WORKFLOW, MSG_LIST_NODES and MSG_RERUN_NODE. */
 int workflows_serve(struct session *session, struct frame *in);
+/* Handles MSG_GET_PLAN and MSG_SET_PLAN. */
+int workflows_serve_plan(struct session *session, struct frame *in);
 
 /* Returns the context for workflows_steward_handler. */
 void *workflows_welcome_steward(struct workflows *workflows, struct conn *conn, uid_t uid);

@@ -5,6 +5,7 @@
 #include "schedd/cluster_draft.h"
 #include "schedd/workflows.h"
 #include "workflow/errand.h"
+#include "workflow/timetable.h"
 
 struct workflows {
     struct schedd *schedd;
@@ -16,6 +17,8 @@ struct workflows {
     GHashTable *expected; /* by owner: how many first tries are with stewards */
     int steward_count;    /* of those that are summoned or connected */
     bool is_draining;
+    struct timetable *timetable;
+    GHashTable *planning_lines; /* by owner: a GQueue of those that want a round */
 };
 
 struct steward {
@@ -66,6 +69,21 @@ struct journal {
     char *last_remark;
 };
 
+/* Nothing of it is stored: after a restart the workflow is planned anew. */
+struct steering {
+    struct route *route; /* NULL unless the workflow is planned */
+    int round;
+    int64_t end_ms; /* as predicted, or 0 */
+    char *warning;
+    int64_t round_ms;  /* when it wants the next round */
+    int64_t rested_ms; /* and may have it */
+    GList place;       /* its data is NULL unless it is in its owner's line */
+    bool is_asked;     /* its planner runs */
+    bool is_overdue;
+    int64_t asked_ms;
+    bool is_shelved;
+};
+
 struct live_workflow {
     struct workflows *workflows;
     struct schedd *schedd;
@@ -78,6 +96,7 @@ struct live_workflow {
     enum { RUNS_NODES, REPORTS_END, CLOSES_JOURNAL } stage;
     struct errands errands;
     struct journal journal;
+    struct steering steering;
 
     int64_t report_interval_ms; /* 0 for none */
     bool always_reports;
@@ -126,6 +145,27 @@ void errands_start_over(struct live_workflow *workflow);
  * returns false. */
 bool errands_send(struct live_workflow *workflow);
 bool errands_are_out(const struct live_workflow *workflow);
+
+/* steering.c. These do nothing for a workflow that is not planned. */
+void steering_begin(struct live_workflow *workflow, const struct charter *charter);
+void steering_end(struct live_workflow *workflow);
+/* Acts on one of the timetable's cues. False if there was none. */
+bool steering_step(struct workflows *workflows);
+/* Its progress has changed. */
+void steering_note_node(struct live_workflow *workflow, int number);
+void steering_note_rerun(struct live_workflow *workflow);
+void steering_note_cluster(struct live_workflow *workflow, const struct cluster *cluster);
+void steering_note_job(struct live_workflow *workflow, const struct job_step *step);
+
+/* planners.c */
+/* Whether planners_ask() is due, once there is a steward. For each turn that looks at it. */
+bool planners_is_wanted(struct live_workflow *workflow);
+void planners_ask(struct live_workflow *workflow);
+/* The failure is empty after a success. */
+void planners_note_end(struct live_workflow *workflow, const char *failure);
+/* Its steward is gone. */
+void planners_note_loss(struct live_workflow *workflow);
+void planners_leave_line(struct live_workflow *workflow);
 
 /* journal.c */
 void journal_add(struct live_workflow *workflow, const char *format, ...) XP_PRINTF(2, 3);

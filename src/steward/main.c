@@ -51,6 +51,9 @@ static int take_frame(struct steward *steward, struct frame *in, struct xp_error
 
     if (in->type == MSG_ERRAND) {
         rc = take_errand(steward, in, err);
+    } else if (in->type == MSG_PLAN) {
+        scripts_wait_for_room(steward);
+        scripts_start_planner(steward);
     } else if (in->type == MSG_REPORT) {
         enum report_kind kind = frame_get_range(in, REPORT_START, REPORT_END);
 

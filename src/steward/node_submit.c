@@ -79,6 +79,7 @@ static void inherit(struct charter *inner, const struct making *making)
     charter_set_list(inner, CHARTER_DEFINITIONS, g_strdupv(outer->list[CHARTER_DEFINITIONS]));
     inner->number[CHARTER_PRIORITY] = node_priority(outer, node);
     inner->number[CHARTER_USE_DAG_DIR] = outer->number[CHARTER_USE_DAG_DIR];
+    inner->number[CHARTER_PLANNING] = outer->number[CHARTER_PLANNING];
     inner->number[CHARTER_FORCE] = node->progress.is_stale;
 }
 

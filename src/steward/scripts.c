@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
@@ -18,6 +19,7 @@
 #include "wire/messages.h"
 
 enum { KEPT_BYTES = 1000, CANNOT_RUN = 127 /* as a shell says it */ };
+enum { PLANNER = -1 }; /* in place of a node */
 
 struct script {
     struct script *next;
@@ -49,11 +51,24 @@ void scripts_end_on_sigterm(void)
     signal(SIGTERM, on_sigterm);
 }
 
+static void report_planner(struct steward *steward, int result, const char *complaint)
+{
+    g_autofree char *cause = *complaint ? g_strstrip(g_strdup(complaint))
+                                        : g_strdup_printf("its planner gave %d", result);
+
+    frame_put_string(steward_begin(steward, MSG_PLANNED), result == 0 ? "" : cause);
+}
+
 static void report(struct steward *steward, const struct script *script, int result,
                    const char *complaint)
 {
-    struct frame_buffer *out = steward_begin(steward, MSG_SCRIPT_ENDED);
+    struct frame_buffer *out;
 
+    if (script->node == PLANNER) {
+        report_planner(steward, result, complaint);
+        return;
+    }
+    out = steward_begin(steward, MSG_SCRIPT_ENDED);
     frame_put_int(out, script->node);
     frame_put_int(out, script->kind);
     frame_put_int(out, result);
@@ -121,6 +136,17 @@ static char *explain(const struct assignment *assignment, const GError *error)
     return g_strdup_printf("xpool cannot run %s: %s", path, cause);
 }
 
+static void follow(struct script script)
+{
+    script.complaint = g_string_new(NULL);
+    script.exit_fd = pidfd_open(script.pid, 0);
+    running = g_memdup2(&script, sizeof script);
+    if (script.exit_fd < 0) /* it has run out of descriptors; the next steward has them all */
+        scripts_end_with_process();
+    if (script.stderr_fd >= 0)
+        fcntl(script.stderr_fd, F_SETFL, O_NONBLOCK);
+}
+
 void scripts_start(struct steward *steward, const struct assignment *assignment)
 {
     struct script script = { running, assignment->errand.node, assignment->errand.kind,
@@ -134,13 +160,26 @@ void scripts_start(struct steward *steward, const struct assignment *assignment)
         report(steward, &script, CANNOT_RUN, cause);
         return;
     }
-    script.complaint = g_string_new(NULL);
-    script.exit_fd = pidfd_open(script.pid, 0);
-    running = g_memdup2(&script, sizeof script);
-    if (script.exit_fd < 0) /* it has run out of descriptors; the next steward has them all */
-        scripts_end_with_process();
-    if (script.stderr_fd >= 0)
-        fcntl(script.stderr_fd, F_SETFL, O_NONBLOCK);
+    follow(script);
+}
+
+void scripts_start_planner(struct steward *steward)
+{
+    struct script script = { running, .node = PLANNER };
+    g_autofree char *id = g_strdup_printf("%d", steward->id);
+    g_autoptr(GError) error = NULL;
+    struct xp_error err;
+    char *path = process_path_beside("xpool-planner", &err);
+    const char *words[] = { path, id, NULL };
+
+    if (path &&
+        g_spawn_async_with_pipes_and_fds(
+            NULL, words, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, set_up_child,
+            NULL, -1, -1, -1, NULL, NULL, 0, &script.pid, NULL, NULL, &script.stderr_fd, &error))
+        follow(script);
+    else
+        report_planner(steward, CANNOT_RUN, error ? error->message : err.text);
+    free(path);
 }
 
 void scripts_cancel(int node)

@@ -10,6 +10,8 @@
 
 /* One that cannot start is reported at once. */
 void scripts_start(struct steward *steward, const struct assignment *assignment);
+/* The workflow's planner runs as a script does, and is reported with MSG_PLANNED. */
+void scripts_start_planner(struct steward *steward);
 /* Kills the node's PRE or POST script, if it has one. */
 void scripts_cancel(int node);
 /* Waits for anything to happen, and reports those that have ended. Returns whether the schedd's

@@ -46,6 +46,8 @@ static void take_over_options(struct charter *fresh, const struct snapshot *snap
             fresh->number[i] = earlier->number[i];
     }
     fresh->number[CHARTER_USE_DAG_DIR] = earlier->number[CHARTER_USE_DAG_DIR];
+    if (fresh->number[CHARTER_PLANNING] == PLANNING_NONE)
+        fresh->number[CHARTER_PLANNING] = earlier->number[CHARTER_PLANNING];
     if (fresh->number[CHARTER_PRIORITY] == 0)
         fresh->number[CHARTER_PRIORITY] = earlier->number[CHARTER_PRIORITY];
 }

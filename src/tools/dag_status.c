@@ -11,6 +11,7 @@
 #include "tools/json_output.h"
 #include "tools/lookup.h"
 #include "tools/phrase.h"
+#include "workflow/itinerary.h"
 #include "workflow/picture.h"
 #include "workflow/rescue.h"
 
@@ -66,6 +67,35 @@ static void print_counts(FILE *out, const struct snapshot *snapshot)
     if (!snapshot->has_ended)
         fprintf(out, "Jobs: %d running, %d idle, %d held\n", snapshot->running_jobs,
                 snapshot->idle_jobs, snapshot->held_jobs);
+}
+
+/* NULL unless it is planned, and runs. */
+static struct itinerary *plan_of(struct client *client, const struct snapshot *snapshot)
+{
+    if (snapshot->has_ended || snapshot->charter.number[CHARTER_PLANNING] == PLANNING_NONE)
+        return NULL;
+    return itinerary_fetch(client, snapshot->id, NULL);
+}
+
+static int64_t wall_ms_of(int64_t boot_ms)
+{
+    return boot_ms - xp_boot_ms() + xp_wall_ms();
+}
+
+static void print_prediction(FILE *out, struct client *client, const struct snapshot *snapshot)
+{
+    struct itinerary *plan = plan_of(client, snapshot);
+    int64_t end_ms = plan ? MAX(plan->end_ms, xp_boot_ms()) : 0;
+
+    if (plan && plan->end_ms)
+        fprintf(out, "Predicted end: %s, in %s (round %d of its plan)\n",
+                phrase_date(wall_ms_of(end_ms) / 1000).text,
+                phrase_duration(MAX(end_ms - xp_boot_ms(), 0)).text, plan->round);
+    else if (plan)
+        fputs("Predicted end: not known\n", out);
+    if (plan && *plan->warning)
+        phrase_print_line(out, 0, "Warning: %s", plan->warning);
+    itinerary_free(plan);
 }
 
 static void print_heading(FILE *out, struct client *client, const struct snapshot *snapshot)
@@ -260,6 +290,7 @@ int dag_status_print(FILE *out, struct client *client, struct snapshot *snapshot
     if (snapshot_fetch_nodes(snapshot, client, err) < 0)
         return -1;
     print_heading(out, client, snapshot);
+    print_prediction(out, client, snapshot);
     print_holds(out, client, snapshot);
     print_failures(out, 0, client, snapshot);
     print_advice(out, snapshot);
@@ -293,8 +324,39 @@ static json_t *json_of_node(const struct snapshot *snapshot, int number)
                      "failure", cause ? json_output_string(cause) : NULL);
 }
 
+static json_t *json_of_time(int64_t boot_ms)
+{
+    return boot_ms ? json_real((double)wall_ms_of(boot_ms) / 1000) : json_null();
+}
+
+static void add_booking(json_t *node, const struct itinerary *plan, const struct booking *booking)
+{
+    if (!node || booking->host == ANY_HOST)
+        return;
+    json_object_set_new(node, "machine", json_output_string(itinerary_host_of(plan, booking)));
+    json_object_set_new(node, "start", json_of_time(booking->start_ms));
+    json_object_set_new(node, "finish", json_of_time(booking->finish_ms));
+}
+
+/* `nodes` is by number. */
+static void add_plan(json_t *whole, const GPtrArray *nodes, const struct itinerary *plan)
+{
+    json_object_set_new(whole, "round", json_integer(plan->round));
+    json_object_set_new(whole, "predicted_end", json_of_time(plan->end_ms));
+    if (*plan->warning)
+        json_object_set_new(whole, "warning", json_output_string(plan->warning));
+    for (guint i = 0; i < plan->bookings->len; i++) {
+        const struct booking *booking = itinerary_booking(plan, i);
+
+        if ((guint)booking->node < nodes->len)
+            add_booking(nodes->pdata[booking->node], plan, booking);
+    }
+}
+
 int dag_status_print_json(struct client *client, struct snapshot *snapshot, struct xp_error *err)
 {
+    g_autoptr(GPtrArray) by_number = g_ptr_array_new();
+    struct itinerary *plan;
     struct classad *ad;
     json_t *counts;
     json_t *nodes;
@@ -311,9 +373,15 @@ int dag_status_print_json(struct client *client, struct snapshot *snapshot, stru
         json_object_set_new(counts, node_state_name(state),
                             json_integer(engine_counts(snapshot->engine)->of[state]));
     for (int i = 0; i < graph_size(snapshot->graph); i++) {
-        if (graph_node(snapshot->graph, i)->kind != NODE_JOIN)
-            json_array_append_new(nodes, json_of_node(snapshot, i));
+        bool is_shown = graph_node(snapshot->graph, i)->kind != NODE_JOIN;
+
+        g_ptr_array_add(by_number, is_shown ? json_of_node(snapshot, i) : NULL);
+        if (is_shown)
+            json_array_append_new(nodes, by_number->pdata[i]);
     }
+    if ((plan = plan_of(client, snapshot)))
+        add_plan(whole, by_number, plan);
+    itinerary_free(plan);
     json_output_print(whole);
     json_decref(whole);
     classad_unref(ad);

@@ -27,6 +27,8 @@ enum {
     OPTION_OUTFILE_DIR,
     OPTION_NOTIFICATION,
     OPTION_NEVER_RUN_POST,
+    OPTION_PLAN,
+    OPTION_FIXED,
     OPTION_NUMBER = 100, /* plus a charter_number, which is its value or else true */
 };
 
@@ -61,6 +63,8 @@ static const struct cli_option options[] = {
     { OPTION_NOTIFICATION, "notification", "WHEN",
       "mail on its end: complete, error, always or never" },
     { OPTION_BATCH_NAME, "batch_name", "NAME", NULL },
+    { OPTION_PLAN, "plan", NULL, "steer its nodes by a plan, which is corrected in rounds" },
+    { OPTION_FIXED, "fixed", NULL, "with -plan: keep the first plan, unless a machine leaves" },
     { 0 },
 };
 
@@ -102,6 +106,7 @@ static const struct cli_command command = {
     .options = options,
     .compat_options = compat_options,
     .examples = "xdag -wait pipeline.dag\n"
+                "xdag -plan pipeline.dag              # by its ESTIMATE lines, or earlier runs\n"
                 "xdag -status                         # what failed, and what that blocks\n"
                 "xdag -retry align pipeline.dag       # that node and all below it\n"
                 "xdag -dot pipeline.dag | dot -Tsvg > pipeline.svg\n"
@@ -112,6 +117,8 @@ struct request {
     int action; /* an option, or 0 to run it */
     const char *node;
     bool json;
+    bool plans;
+    bool keeps_plan;
     struct dag_run how;
     struct workflow workflow;
 };
@@ -205,6 +212,8 @@ static void take_option(struct request *request, const struct cli *cli, int opti
         take_notification(&request->workflow, cli->value);
     else if (option == OPTION_NEVER_RUN_POST)
         charter->number[CHARTER_ALWAYS_RUN_POST] = false;
+    request->plans |= option == OPTION_PLAN;
+    request->keeps_plan |= option == OPTION_FIXED;
     request->json |= option == OPTION_JSON;
     request->how.terse |= option == OPTION_TERSE;
     request->how.waits |= option == OPTION_WAIT;
@@ -212,7 +221,7 @@ static void take_option(struct request *request, const struct cli *cli, int opti
 
 static void read_arguments(struct request *request, char **argv)
 {
-    const struct charter *charter = &request->workflow.charter;
+    struct charter *charter = &request->workflow.charter;
     struct cli cli = cli_begin(&command, argv);
 
     for (int option; (option = cli_next(&cli)) != CLI_END;)
@@ -225,6 +234,11 @@ static void read_arguments(struct request *request, char **argv)
         cli_usage_error("-wait goes only with a submit or -retry; xwait ID waits for any workflow");
     if (charter->number[CHARTER_FORCE] && charter->number[CHARTER_RESCUE_FROM])
         cli_usage_error("-force starts afresh, so it cannot go with -dorescuefrom");
+    if (request->keeps_plan && !request->plans)
+        cli_usage_error("-fixed goes only with -plan");
+    if (request->plans)
+        charter->number[CHARTER_PLANNING] =
+            request->keeps_plan ? PLANNING_FIXED : PLANNING_IN_ROUNDS;
 }
 
 /* Actions */

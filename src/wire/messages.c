@@ -65,6 +65,8 @@ static const unsigned short senders[] = {
     [MSG_FIND_WORKFLOW] = CLIENT,
     [MSG_LIST_NODES] = CLIENT,
     [MSG_RERUN_NODE] = CLIENT,
+    [MSG_GET_PLAN] = CLIENT,
+    [MSG_SET_PLAN] = CLIENT,
     [MSG_KEEP_LOG] = ADMINISTRATOR,
     [MSG_LIST_SLOTS] = CLIENT,
     [MSG_SEARCH_MACHINES] = CLIENT,
@@ -121,6 +123,7 @@ static const unsigned short senders[] = {
     [MSG_SUBMITTED] = STEWARD,
     [MSG_SCRIPT_ENDED] = STEWARD,
     [MSG_REPORTED] = STEWARD,
+    [MSG_PLANNED] = STEWARD,
 
     [MSG_MANAGE] = MANAGER,
     [MSG_BLUEPRINT] = SCHEDD,

@@ -79,6 +79,8 @@ enum message {
                              * whether there are more */
     MSG_RERUN_NODE = 65,    /* cluster, name -> how many run again */
     MSG_KEEP_LOG = 66,      /* -> ; the database's log only grows, until the connection ends */
+    MSG_GET_PLAN = 67,   /* cluster -> itinerary */
+    MSG_SET_PLAN = 68,   /* itinerary -> */
 
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after, whether it takes overlays -> SLOT_ADs,
@@ -168,6 +170,8 @@ enum message {
     MSG_SCRIPT_ENDED = 174, /* node, script_kind, result, the end of its stderr */
     MSG_REPORT = 175,       /* report_kind, whether a rescue file is due */
     MSG_REPORTED = 176,     /* why what matters could not be written, or "" */
+    MSG_PLAN = 177,         /* run the planner once */
+    MSG_PLANNED = 178,      /* why that failed, or "" */
 
     /* A schedd and a global manager, which says all again on each connection */
     MSG_MANAGE = 180,    /* run. Always first; answered with BLUEPRINT or DISMISSED */

@@ -52,8 +52,12 @@ enum charter_number {
     CHARTER_ALWAYS_REPORTS,
     CHARTER_DOT_UPDATES,
     CHARTER_DOT_IS_NUMBERED,
+    /* An option */
+    CHARTER_PLANNING,
     CHARTER_NUMBERS,
 };
+
+enum planning { PLANNING_NONE = 0, PLANNING_IN_ROUNDS = 1, PLANNING_FIXED = 2 };
 
 #define NODES_LOG_SUFFIX ".nodes.log"
 

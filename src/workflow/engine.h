@@ -87,6 +87,14 @@ void engine_free(struct engine *engine);
 bool engine_next(struct engine *engine, int64_t now_ms, struct order *order);
 int64_t engine_due_ms(const struct engine *engine);
 
+/* Asked, with the listener's context, whether a node that could be submitted must wait for
+ * engine_let_go(). It may be asked again. NOOP nodes, services and the FINAL node never wait. */
+typedef bool engine_gate(int number, void *context);
+void engine_set_gate(struct engine *engine, engine_gate *gate);
+bool engine_holds_back(const struct engine *engine, int number);
+/* False if it is not held back. */
+bool engine_let_go(struct engine *engine, int number);
+
 /* How orders went. One that is not under way is the caller's fault. */
 void engine_script_ended(struct engine *engine, int number, enum script_kind script, int result,
                          int64_t now_ms);

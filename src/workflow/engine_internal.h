@@ -17,6 +17,7 @@ struct standing {
     int awaited;
     enum node_state state;
     bool is_futile;
+    bool is_held_back;
     bool wants_hold_script;
     int64_t due_ms; /* of a deferred script */
 };
@@ -28,6 +29,7 @@ struct engine {
     struct standing *standings;
     struct throttles throttles;
     engine_listener *listener;
+    engine_gate *gate; /* or NULL */
     void *context;
 
     struct halt halt;

@@ -156,10 +156,32 @@ static void wait_for_step(struct engine *engine, int number)
                                  engine->standings);
     else if (step != STAGE_SUBMIT)
         lane_join(engine, &engine->scripts[step == STAGE_POST ? SCRIPT_POST : SCRIPT_PRE], number);
-    else if (is_throttled(node))
-        lane_join(engine, &engine->submits, number);
-    else
+    else if (!is_throttled(node))
         g_queue_push_tail(&engine->unthrottled, GINT_TO_POINTER(number));
+    else if (engine->gate && engine->gate(number, engine->context))
+        engine->standings[number].is_held_back = true;
+    else
+        lane_join(engine, &engine->submits, number);
+}
+
+void engine_set_gate(struct engine *engine, engine_gate *gate)
+{
+    engine->gate = gate;
+    lanes_rebuild(engine);
+}
+
+bool engine_holds_back(const struct engine *engine, int number)
+{
+    return engine->standings[number].is_held_back;
+}
+
+bool engine_let_go(struct engine *engine, int number)
+{
+    if (!engine_holds_back(engine, number))
+        return false;
+    engine->standings[number].is_held_back = false;
+    lane_join(engine, &engine->submits, number);
+    return true;
 }
 
 static bool wants_cancel(const struct node *node)
@@ -300,7 +322,7 @@ static void count_awaited(struct engine *engine)
 
     for (int i = 0; i < graph_size(graph); i++) {
         engine->standings[i].awaited = graph_node(graph, i)->parents.count;
-        engine->standings[i].is_futile = false;
+        engine->standings[i].is_futile = engine->standings[i].is_held_back = false;
     }
     for (int i = 0; i < graph_size(graph); i++) {
         if (graph_node(graph, i)->progress.stage == STAGE_SUCCEEDED)

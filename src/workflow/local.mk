@@ -7,6 +7,7 @@ noinst_LIBRARIES += %D%/libworkflow.a
 	%D%/engine.c %D%/lanes.c %D%/engine.h %D%/engine_internal.h \
 	%D%/errand.c %D%/errand.h \
 	%D%/graph.c %D%/graph.h \
+	%D%/itinerary.c %D%/itinerary.h \
 	%D%/jdl_dag.c %D%/jdl_dag.h \
 	%D%/node.c %D%/node.h \
 	%D%/node_jobs.c %D%/node_jobs.h \
@@ -14,4 +15,5 @@ noinst_LIBRARIES += %D%/libworkflow.a
 	%D%/record.c %D%/record.h \
 	%D%/rescue.c %D%/rescue.h \
 	%D%/snapshot.c %D%/snapshot.h \
+	%D%/routes.c %D%/tracks.c %D%/timetable.h %D%/timetable_internal.h \
 	%D%/workflow.c %D%/workflow.h

@@ -9,6 +9,7 @@
 #include "wire/messages.h"
 #include "workflow/dag_file.h"
 #include "workflow/dag_settings.h"
+#include "workflow/itinerary.h"
 #include "workflow/jdl_dag.h"
 
 void workflow_init(struct workflow *workflow, void (*warn)(void *context, const char *text),
@@ -99,6 +100,9 @@ int workflow_read(struct workflow *workflow, const struct config *config, struct
     if (graph_size(workflow->graph) == 0)
         return xp_fail(err, "%s has no nodes; add a line such as `JOB name file.sub`",
                        charter->list[CHARTER_FILES][0]);
+    if (charter->number[CHARTER_PLANNING] && graph_size(workflow->graph) > ITINERARY_MOST_NODES)
+        return xp_fail(err, "%s has too many nodes for -plan, which takes %d; run it without",
+                       charter->list[CHARTER_FILES][0], ITINERARY_MOST_NODES);
     for (int i = 0; i < DAG_SETTINGS; i++) {
         charter->number[i] = settings.value[i];
         charter->number[CHARTER_OPTION_BITS] |= settings.is_option[i] << i;

@@ -8,3 +8,4 @@ check_PROGRAMS += %D%/test_plan
 	%D%/test_plan_properties.c %D%/test_plan_rules.c %D%/test_plan_validate.c
 %C%_test_plan_SOURCES += %D%/loss_replay.c %D%/loss_replay.h %D%/test_backup_plan.c %D%/trial.c \
 	%D%/trial.h
+%C%_test_plan_SOURCES += %D%/test_rounds.c

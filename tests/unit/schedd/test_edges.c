@@ -1,73 +1,18 @@
 /* What the schedd does between the end of a parent's job and the start of its child's. */
 #include "schedd/dispatch.h"
-#include "schedd/workflows.h"
 #include "unit/frames.h"
-#include "unit/schedd/rig.h"
-#include "unit/scratch.h"
+#include "unit/schedd/workflow_scene.h"
 #include "unit/unit.h"
-#include "workflow/errand.h"
-#include "workflow/workflow.h"
-
-enum { WORKFLOW = 1 };
-
-static void submit_workflow(struct rig *rig, const char *text)
-{
-    char *folder = scratch_new();
-    struct config *config = config_load(folder, NULL);
-    struct workflow workflow;
-
-    scratch_write(folder, "w.dag", text);
-    scratch_write(folder, "n.sub", "executable = /bin/true\nqueue\n");
-    workflow_init(&workflow, NULL, NULL);
-    charter_set_text(&workflow.charter, CHARTER_DIRECTORY, g_strdup(folder));
-    charter_append(&workflow.charter, CHARTER_FILES, "w.dag");
-    CU_ASSERT_EQUAL(workflow_read(&workflow, config, NULL), 0);
-    frame_put_string(rig_say(&rig->client, MSG_SUBMIT), "key");
-    rig_say(&rig->client, MSG_RESERVE);
-    rig_turn(rig, 0);
-    CU_ASSERT_EQUAL(workflow_put(&rig->client.said, &workflow, WORKFLOW, NULL), 0);
-    rig_say(&rig->client, MSG_PUBLISH);
-    rig_turn(rig, 0);
-    workflow_clear(&workflow);
-    config_free(config);
-    scratch_remove(folder);
-}
-
-static struct errand last_errand(const struct conn *steward)
-{
-    struct frame in = unit_frame(&steward->heard, MSG_ERRAND, 0);
-    struct errand errand = errand_get(&in);
-
-    CU_ASSERT_FALSE(in.bad);
-    return errand;
-}
-
-static void answer(struct rig *rig, int cluster)
-{
-    struct conn *steward = &rig->others[0];
-
-    frame_put_int(rig_say(steward, MSG_CLUSTER_AD), cluster);
-    frame_put_string(&steward->said, "[ Requirements = true; RequestMemory = 100 ]");
-    frame_put_string(rig_say(steward, MSG_JOB_AD), "[]");
-    frame_put_string(rig_say(steward, MSG_SUBMITTED), "");
-    rig_turn(rig, 0);
-}
 
 /* Returns the steward, just after the first node's job has ended. */
 static struct conn *end_parent(struct rig *rig, const char *more)
 {
     g_autofree char *text = g_strconcat("JOB a n.sub\nJOB b n.sub\nPARENT a CHILD b\n", more, NULL);
-    struct conn *steward = &rig->others[0];
+    struct conn *steward = open_workflow(rig, text, PLANNING_NONE);
     struct frame demand;
 
-    rig_open(rig);
-    submit_workflow(rig, text);
-    steward->handler = &workflows_steward_handler;
-    steward->context = workflows_welcome_steward(rig->schedd.workflows, steward, 1000);
-    frame_put_int(rig_say(steward, MSG_STEWARD_OF), WORKFLOW);
-    rig_turn(rig, 0);
     CU_ASSERT_FALSE(dispatch_puts_off_commit(rig->schedd.dispatch));
-    answer(rig, last_errand(steward).cluster);
+    answer_errand(rig, last_errand(steward).cluster);
     demand = unit_frame(&rig->matchmaker.heard, MSG_DEMAND, 0);
     frame_get_int(&demand);
     rig_connect_startd(rig);
@@ -85,7 +30,7 @@ static void test_one_commit_ends_the_parent_and_sends_the_child(void)
 
     CU_ASSERT_EQUAL(steward->early_frames, 1);
     CU_ASSERT_TRUE(dispatch_puts_off_commit(rig.schedd.dispatch));
-    answer(&rig, cluster);
+    answer_errand(&rig, cluster);
     CU_ASSERT_EQUAL(rig_run(&rig, 0).job, job_id_make(cluster, 0));
     CU_ASSERT_FALSE(dispatch_puts_off_commit(rig.schedd.dispatch));
     rig_close(&rig);
@@ -123,7 +68,7 @@ static void test_a_large_node_waits_if_the_disk_fills_while_its_file_is_read(voi
 
     rig.schedd.room = (struct disk_room){ .wanted = 1 };
     rig.schedd.refusal = g_strdup("the disk is full");
-    answer(&rig, cluster);
+    answer_errand(&rig, cluster);
     CU_ASSERT_PTR_NULL(queue_job(rig.schedd.queue, job_id_make(cluster, 0)));
     rig_turn(&rig, 2000);
     CU_ASSERT_EQUAL(last_errand(steward).kind, ERRAND_SUBMIT);

@@ -1,3 +1,3 @@
 check_PROGRAMS += %D%/test_workflow
-%C%_test_workflow_SOURCES = %D%/test_engine.c %D%/test_graph.c
+%C%_test_workflow_SOURCES = %D%/test_engine.c %D%/test_graph.c %D%/test_timetable.c
 %C%_test_workflow_LDADD = $(UNIT_LIBS)
