@@ -214,16 +214,18 @@ static void put_key(struct chart *chart, double *x, const char *class, const cha
 static void put_legend(struct chart *chart)
 {
     double x = MARGIN;
-    bool has_late = false;
+    bool has_backups = false, has_late = false;
 
     for (unsigned i = 0; i < chart->colour_names->len; i++) {
         g_autofree char *class = g_strdup_printf("c%u", i % COLOURS);
 
         put_key(chart, &x, class, chart->colour_names->pdata[i]);
     }
-    for (int i = 0; i < chart->panel_count; i++)
+    for (int i = 0; i < chart->panel_count; i++) {
+        has_backups |= chart->panels[i].schedule->request.has_backups;
         has_late |= chart->panels[i].schedule->summary.late_tasks > 0;
-    if (chart->panels[0].schedule->request.has_backups)
+    }
+    if (has_backups)
         put_key(chart, &x, "c0 backup", "backup");
     if (has_late)
         put_key(chart, &x, "c0 late", "misses its deadline");

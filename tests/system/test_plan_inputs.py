@@ -191,7 +191,7 @@ def test_costs_come_from_the_history_of_a_run(pool):
     workflows.run(pool)
     seconds = {ad["DAGNodeName"]: ad["RunSeconds"] for ad in pool.history() if "DAGNodeName" in ad}
     pool.stop()
-    done = pool.run("xplan", "-json", "flow.dag", "-machines", 2)
+    done = pool.run("xplan", "-json", "flow.dag", "-machines", 2, "-bandwidth", "1e30")
     assert "costs: 4 from the node's history" in done.stderr and "guess" not in done.stderr
     validate(json.loads(done.stdout), graph_of(dict(sorted(seconds.items())), *DIAMOND_EDGES))
 
