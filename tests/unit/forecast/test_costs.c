@@ -1,4 +1,5 @@
 #include "unit/forecast/rig.h"
+#include "unit/round_trips.h"
 
 #define THREE_NODES "JOB a n.sub\nJOB b n.sub\nJOB c n.sub\n"
 
@@ -51,6 +52,16 @@ static void test_estimates_keep_to_their_file_and_the_later_wins(void)
     expect(rig, "b", 3, COST_ESTIMATE);
     expect(rig, "c", 1, COST_ESTIMATE);
     expect(rig, "s+x", 7, COST_ESTIMATE);
+    rig_free(rig);
+}
+
+static void test_estimates_are_stored_with_their_nodes(void)
+{
+    struct rig *rig = rig_of(THREE_NODES "JOB d n.sub\nESTIMATE a 0\nESTIMATE b OUTPUT 0\n"
+                                         "ESTIMATE c 100d OUTPUT 9T\n");
+    g_autofree char *lost = round_trip_workflow(&rig->workflow.charter, rig->workflow.graph);
+
+    UNIT_ASSERT_TEXT(lost ? lost : "", "");
     rig_free(rig);
 }
 
@@ -178,6 +189,7 @@ UNIT_SUITE(costs)
 {
     CU_ADD_TEST(suite, test_estimates_take_units_in_any_case_and_spacing);
     CU_ADD_TEST(suite, test_estimates_keep_to_their_file_and_the_later_wins);
+    CU_ADD_TEST(suite, test_estimates_are_stored_with_their_nodes);
     CU_ADD_TEST(suite, test_an_attribute_estimates_unless_a_command_does);
     CU_ADD_TEST(suite, test_a_jdl_node_may_have_an_estimate);
     CU_ADD_TEST(suite, test_a_node_costs_the_median_of_its_own_runs);
