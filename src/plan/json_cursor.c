@@ -68,37 +68,7 @@ static bool take(struct json_cursor *cursor, char mark)
     return found;
 }
 
-json_t *json_cursor_take(struct json_cursor *cursor, struct xp_error *err)
-{
-    json_error_t fault;
-    json_t *value = json_loadb(cursor->at, cursor->end - cursor->at,
-                               JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL |
-                                   JSON_REJECT_DUPLICATES,
-                               &fault);
-
-    cursor->at += fault.position;
-    if (!value) {
-        cursor->at -= fault.position > 0; /* to the last byte read */
-        fail_here(cursor, fault.text, err);
-    }
-    return value;
-}
-
-int json_cursor_read_item(struct json_cursor *cursor, json_item_reader *read, void *data,
-                          struct xp_error *err)
-{
-    struct json_cursor before = *cursor;
-    json_auto_t *item = json_cursor_take(cursor, err);
-
-    if (!item)
-        return -1;
-    if (read(data, item, err) == 0)
-        return 0;
-    skip_space(&before);
-    return json_cursor_blame(&before, err);
-}
-
-/* Numbers */
+/* Values */
 
 /* Goes on with the whole number in `digits`, and returns where the digits end. */
 static const char *add_digits(const char *at, const char *end, uint64_t *digits)
@@ -133,6 +103,53 @@ static bool take_plain_number(struct json_cursor *cursor, double *number)
     return true;
 }
 
+/* Takes a short string of printable ASCII that has no escapes. */
+static bool take_plain_string(struct json_cursor *cursor, char copy[static PLAIN_TOKEN_SIZE])
+{
+    const char *text;
+    size_t most;
+
+    if (!json_cursor_looks_at(cursor, '"'))
+        return false;
+    text = cursor->at + 1;
+    most = MIN(cursor->end - text, PLAIN_TOKEN_SIZE);
+    for (size_t i = 0; i < most && text[i] >= ' ' && text[i] <= '~' && text[i] != '\\'; i++) {
+        copy[i] = text[i];
+        if (text[i] == '"') {
+            copy[i] = '\0';
+            cursor->at = text + i + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+static json_t *take_with_jansson(struct json_cursor *cursor, struct xp_error *err)
+{
+    json_error_t fault;
+    json_t *value = json_loadb(cursor->at, cursor->end - cursor->at,
+                               JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL |
+                                   JSON_REJECT_DUPLICATES,
+                               &fault);
+
+    cursor->at += fault.position;
+    if (!value) {
+        cursor->at -= fault.position > 0; /* to the last byte read */
+        fail_here(cursor, fault.text, err);
+    }
+    return value;
+}
+
+json_t *json_cursor_take(struct json_cursor *cursor, struct xp_error *err)
+{
+    char text[PLAIN_TOKEN_SIZE];
+    double number;
+
+    if (take_plain_string(cursor, text))
+        return json_string_nocheck(text);
+    return take_plain_number(cursor, &number) ? json_real(number) : take_with_jansson(cursor, err);
+}
+
 int json_cursor_take_number(struct json_cursor *cursor, double *number, struct xp_error *err)
 {
     json_auto_t *value = NULL;
@@ -148,8 +165,8 @@ int json_cursor_take_number(struct json_cursor *cursor, double *number, struct x
 
 /* Lists */
 
-int json_cursor_read_elements(struct json_cursor *cursor, json_element_reader *read, void *data,
-                              struct xp_error *err)
+int json_cursor_read_list(struct json_cursor *cursor, json_element_reader *read, void *data,
+                          struct xp_error *err)
 {
     if (!take(cursor, '['))
         return fail_expecting(cursor, "a list in [ ]", err);
@@ -163,25 +180,6 @@ int json_cursor_read_elements(struct json_cursor *cursor, json_element_reader *r
     return take(cursor, ']') ? 0 : fail_expecting(cursor, "',' or ']'", err);
 }
 
-struct item_reading {
-    json_item_reader *read;
-    void *data;
-};
-
-static int read_element_as_item(void *data, struct json_cursor *cursor, struct xp_error *err)
-{
-    const struct item_reading *reading = data;
-
-    return json_cursor_read_item(cursor, reading->read, reading->data, err);
-}
-
-int json_cursor_read_list(struct json_cursor *cursor, json_item_reader *read, void *data,
-                          struct xp_error *err)
-{
-    return json_cursor_read_elements(cursor, read_element_as_item,
-                                     &(struct item_reading){ read, data }, err);
-}
-
 static int skip_element(XP_UNUSED void *data, struct json_cursor *cursor, struct xp_error *err)
 {
     json_auto_t *value = json_cursor_take(cursor, err);
@@ -192,28 +190,11 @@ static int skip_element(XP_UNUSED void *data, struct json_cursor *cursor, struct
 int json_cursor_skip(struct json_cursor *cursor, struct xp_error *err)
 {
     if (json_cursor_looks_at(cursor, '['))
-        return json_cursor_read_elements(cursor, skip_element, NULL, err);
+        return json_cursor_read_list(cursor, skip_element, NULL, err);
     return skip_element(NULL, cursor, err);
 }
 
 /* Objects */
-
-/* From its opening quote, takes a short string of printable ASCII that has no escapes. */
-static bool take_plain_key(struct json_cursor *cursor, char key[static PLAIN_TOKEN_SIZE])
-{
-    const char *text = cursor->at + 1;
-    size_t most = MIN(cursor->end - text, PLAIN_TOKEN_SIZE);
-
-    for (size_t i = 0; i < most && text[i] >= ' ' && text[i] <= '~' && text[i] != '\\'; i++) {
-        key[i] = text[i];
-        if (text[i] == '"') {
-            key[i] = '\0';
-            cursor->at = text + i + 1;
-            return true;
-        }
-    }
-    return false;
-}
 
 static int read_member(struct json_cursor *cursor, json_member_reader *read, void *data,
                        struct xp_error *err)
@@ -223,7 +204,7 @@ static int read_member(struct json_cursor *cursor, json_member_reader *read, voi
 
     if (!json_cursor_looks_at(cursor, '"'))
         return fail_expecting(cursor, "a key in double quotes", err);
-    if (!take_plain_key(cursor, plain_key) && !(key = json_cursor_take(cursor, err)))
+    if (!take_plain_string(cursor, plain_key) && !(key = json_cursor_take(cursor, err)))
         return -1;
     if (!take(cursor, ':'))
         return fail_expecting(cursor, "':'", err);

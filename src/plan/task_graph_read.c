@@ -14,6 +14,12 @@ static const char *const section_keys[] = {
     "tasks", "edges", "machines", "links", "latency", "bandwidth", "detection_time", NULL,
 };
 
+/* The keys of the items in each list */
+enum { TASK_NAME, TASK_COST, TASK_DEADLINE };
+enum { EDGE_FROM, EDGE_TO, EDGE_BYTES };
+enum { MACHINE_NAME, MACHINE_SITE, MACHINE_SPEED, MACHINE_FAILURE_RATE, MACHINE_SLOTS, MOST_KEYS };
+enum { LINK_FROM, LINK_TO, LINK_LATENCY, LINK_BANDWIDTH };
+
 /* A machine that some cost names. */
 struct costed_machine {
     const char *name; /* as it was first spelt */
@@ -25,6 +31,7 @@ struct reader {
     GHashTable *task_numbers; /* by name, from 1 */
     GPtrArray *costed_machines;
     GHashTable *spellings;          /* each of those by all its names, and by that in lower case */
+    int first_time;                 /* of the task that is being read */
     bool has[SECTION_COUNT];        /* so far */
     struct json_cursor early_edges; /* where they are, if they come before the tasks */
 };
@@ -48,39 +55,7 @@ static int find_key(const char *const *keys, const char *key, struct xp_error *e
     return xp_fail(err, "unknown key \"%s\"; the keys here are %s", key, known);
 }
 
-static int find_new_key(const char *const *keys, json_t *const *values, const char *key,
-                        struct xp_error *err)
-{
-    int which = find_key(keys, key, err);
-
-    return which >= 0 && values[which] ? xp_fail(err, "\"%s\" is given twice", keys[which]) : which;
-}
-
-/* Sets the value of each of the keys that the object has. */
-static int unpack(json_t *object, const char *const *keys, json_t **values, struct xp_error *err)
-{
-    if (!json_is_object(object))
-        return xp_fail(err, "an object in { } was expected");
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        int key = find_new_key(keys, values, json_object_iter_key(at), err);
-
-        if (key < 0)
-            return -1;
-        values[key] = json_object_iter_value(at);
-    }
-    return 0;
-}
-
-/* Tasks, which are read a member at a time, since each may have hundreds of times */
-
-enum task_key { TASK_NAME, TASK_COST, TASK_DEADLINE, TASK_KEY_COUNT };
-
-static const char *const task_keys[] = { "name", "cost", "deadline", NULL };
-
-struct task_members {
-    struct reader *reader;
-    json_t *values[TASK_KEY_COUNT]; /* a cost by machine is an empty object here */
-};
+/* Tasks */
 
 static struct costed_machine *costed_machine_named(struct reader *reader, const char *name)
 {
@@ -118,23 +93,6 @@ static int read_time(void *data, const char *key, struct json_cursor *cursor, st
     return 0;
 }
 
-static int read_task_member(void *data, const char *key, struct json_cursor *cursor,
-                            struct xp_error *err)
-{
-    struct task_members *members = data;
-    int which = find_new_key(task_keys, members->values, key, err);
-
-    if (which < 0) {
-        xp_wrap(err, "in a task");
-        return json_cursor_blame(cursor, err);
-    }
-    if (which == TASK_COST && json_cursor_looks_at(cursor, '{')) {
-        members->values[which] = json_object();
-        return json_cursor_read_object(cursor, read_time, members->reader, err);
-    }
-    return (members->values[which] = json_cursor_take(cursor, err)) ? 0 : -1;
-}
-
 /* Gives the task the times from its first to the graph's last. */
 static int adopt_times(const GArray *times, struct task *task, struct xp_error *err)
 {
@@ -160,8 +118,7 @@ static int read_cost(struct reader *reader, struct task *task, json_t *cost, str
     return json_value_amount(cost, "cost", &task->cost, err);
 }
 
-static int add_task(struct reader *reader, json_t *const *values, int first_time,
-                    struct xp_error *err)
+static int add_task(struct reader *reader, json_t *const *values, struct xp_error *err)
 {
     const char *name = json_value_name(values[TASK_NAME], "name", err);
     struct task *task;
@@ -169,7 +126,8 @@ static int add_task(struct reader *reader, json_t *const *values, int first_time
     if (!name)
         return xp_wrap(err, "in a task");
     task = task_graph_add_task(reader->graph, name, 0);
-    task->first_time = first_time;
+    task->first_time = reader->first_time;
+    reader->first_time = (int)reader->graph->times->len;
     if (!g_hash_table_insert(reader->task_numbers, (char *)task->name,
                              GINT_TO_POINTER(task_graph_size(reader->graph))))
         return xp_fail(err, "two tasks are named \"%s\"", name);
@@ -177,25 +135,6 @@ static int add_task(struct reader *reader, json_t *const *values, int first_time
         json_value_amount(values[TASK_DEADLINE], "deadline", &task->deadline, err) < 0)
         return xp_wrap(err, "task \"%s\"", name);
     return 0;
-}
-
-static int read_task(void *data, struct json_cursor *cursor, struct xp_error *err)
-{
-    struct task_members members = { .reader = data };
-    int first_time = members.reader->graph->times->len;
-    struct json_cursor start = *cursor;
-    int rc;
-
-    if (!json_cursor_looks_at(cursor, '{')) {
-        xp_fail(err, "in a task: an object in { } was expected");
-        return json_cursor_blame(cursor, err);
-    }
-    rc = json_cursor_read_object(cursor, read_task_member, &members, err);
-    if (rc == 0 && add_task(members.reader, members.values, first_time, err) < 0)
-        rc = json_cursor_blame(&start, err);
-    for (int i = 0; i < TASK_KEY_COUNT; i++)
-        json_decref(members.values[i]);
-    return rc;
 }
 
 /* Edges */
@@ -207,23 +146,18 @@ static int find_task(const struct reader *reader, const char *name, struct xp_er
     return number ? number - 1 : xp_fail(err, "there is no task \"%s\"", name);
 }
 
-static int read_edge(void *data, json_t *item, struct xp_error *err)
+static int add_edge(struct reader *reader, json_t *const *values, struct xp_error *err)
 {
-    enum { FROM, TO, BYTES, KEY_COUNT };
-    static const char *const keys[] = { "from", "to", "bytes", NULL };
-    struct reader *reader = data;
-    json_t *values[KEY_COUNT] = { 0 };
     const char *from, *to;
     int sender, receiver;
     double bytes = 0;
 
-    if (unpack(item, keys, values, err) < 0 ||
-        !(from = json_value_name(values[FROM], "from", err)) ||
-        !(to = json_value_name(values[TO], "to", err)))
+    if (!(from = json_value_name(values[EDGE_FROM], "from", err)) ||
+        !(to = json_value_name(values[EDGE_TO], "to", err)))
         return xp_wrap(err, "in an edge");
     if ((sender = find_task(reader, from, err)) < 0 ||
         (receiver = find_task(reader, to, err)) < 0 ||
-        json_value_amount(values[BYTES], "bytes", &bytes, err) < 0)
+        json_value_amount(values[EDGE_BYTES], "bytes", &bytes, err) < 0)
         return xp_wrap(err, "the edge from \"%s\" to \"%s\"", from, to);
     task_graph_add_edge(reader->graph, sender, receiver, bytes);
     return 0;
@@ -241,43 +175,37 @@ static int read_slots(const json_t *value, int *slots, struct xp_error *err)
     return 0;
 }
 
-static int read_machine(void *data, json_t *item, struct xp_error *err)
+static int add_machine(struct reader *reader, json_t *const *values, struct xp_error *err)
 {
-    enum { NAME, SITE, SPEED, FAILURE_RATE, SLOTS, KEY_COUNT };
-    static const char *const keys[] = { "name", "site", "speed", "failure_rate", "slots", NULL };
-    struct task_graph *graph = ((struct reader *)data)->graph;
-    json_t *values[KEY_COUNT] = { 0 };
+    struct task_graph *graph = reader->graph;
     struct graph_machine machine = { .speed = 1 };
     const char *name;
 
-    if (unpack(item, keys, values, err) < 0 || !(name = json_value_name(values[NAME], "name", err)))
+    if (!(name = json_value_name(values[MACHINE_NAME], "name", err)))
         return xp_wrap(err, "in a machine");
     if (task_graph_machine(graph, name))
         return xp_fail(err, "two machines are named \"%s\"", name);
-    if ((values[SITE] && !json_value_name(values[SITE], "site", err)) ||
-        json_value_rate(values[SPEED], "speed", &machine.speed, err) < 0 ||
-        json_value_amount(values[FAILURE_RATE], "failure_rate", &machine.failure_rate, err) < 0 ||
-        read_slots(values[SLOTS], &machine.slots, err) < 0)
+    if ((values[MACHINE_SITE] && !json_value_name(values[MACHINE_SITE], "site", err)) ||
+        json_value_rate(values[MACHINE_SPEED], "speed", &machine.speed, err) < 0 ||
+        json_value_amount(values[MACHINE_FAILURE_RATE], "failure_rate", &machine.failure_rate,
+                          err) < 0 ||
+        read_slots(values[MACHINE_SLOTS], &machine.slots, err) < 0)
         return xp_wrap(err, "machine \"%s\"", name);
     machine.name = task_graph_keep(graph, name);
-    machine.site = task_graph_keep(graph, json_string_value(values[SITE]));
+    machine.site = task_graph_keep(graph, json_string_value(values[MACHINE_SITE]));
     g_array_append_val(graph->machines, machine);
     return 0;
 }
 
 /* What it leaves out is NAN until the graph's default is known. */
-static int read_link(void *data, json_t *item, struct xp_error *err)
+static int add_link(struct reader *reader, json_t *const *values, struct xp_error *err)
 {
-    enum { FROM, TO, LINK_LATENCY, LINK_BANDWIDTH, KEY_COUNT };
-    static const char *const keys[] = { "from", "to", "latency", "bandwidth", NULL };
-    struct task_graph *graph = ((struct reader *)data)->graph;
-    json_t *values[KEY_COUNT] = { 0 };
+    struct task_graph *graph = reader->graph;
     struct graph_link link = { .latency = NAN, .bandwidth = NAN };
     const char *from, *to;
 
-    if (unpack(item, keys, values, err) < 0 ||
-        !(from = json_value_name(values[FROM], "from", err)) ||
-        !(to = json_value_name(values[TO], "to", err)))
+    if (!(from = json_value_name(values[LINK_FROM], "from", err)) ||
+        !(to = json_value_name(values[LINK_TO], "to", err)))
         return xp_wrap(err, "in a link");
     if (task_graph_link(graph, from, to) != &graph->default_link)
         return xp_fail(err, "two links join \"%s\" and \"%s\"", from, to);
@@ -290,38 +218,99 @@ static int read_link(void *data, json_t *item, struct xp_error *err)
     return 0;
 }
 
-static int read_latency(void *data, json_t *item, struct xp_error *err)
+/* Items, which are read a member at a time, since a task may have hundreds of times */
+
+static const struct list {
+    const char *noun;
+    const char *keys[MOST_KEYS + 1];
+    /* A value is NULL if it is absent or null, and a cost by machine is an empty object. */
+    int (*add)(struct reader *reader, json_t *const *values, struct xp_error *err);
+} lists[] = {
+    [TASKS] = { "a task", { "name", "cost", "deadline" }, add_task },
+    [EDGES] = { "an edge", { "from", "to", "bytes" }, add_edge },
+    [MACHINES] = { "a machine", { "name", "site", "speed", "failure_rate", "slots" }, add_machine },
+    [LINKS] = { "a link", { "from", "to", "latency", "bandwidth" }, add_link },
+};
+
+struct item {
+    struct reader *reader;
+    const struct list *list;
+    json_t *values[MOST_KEYS];
+};
+
+static int blame_item(const struct item *item, const struct json_cursor *cursor,
+                      struct xp_error *err)
 {
-    return json_value_amount(item, "latency", &((struct reader *)data)->graph->default_link.latency,
-                             err);
+    xp_wrap(err, "in %s", item->list->noun);
+    return json_cursor_blame(cursor, err);
 }
 
-static int read_bandwidth(void *data, json_t *item, struct xp_error *err)
+static int read_member(void *data, const char *key, struct json_cursor *cursor,
+                       struct xp_error *err)
 {
-    struct reader *reader = data;
+    struct item *item = data;
+    int which = find_key(item->list->keys, key, err);
 
-    return json_value_rate(item, "bandwidth", &reader->graph->default_link.bandwidth, err);
+    if (which >= 0 && item->values[which])
+        which = xp_fail(err, "\"%s\" is given twice", item->list->keys[which]);
+    if (which < 0)
+        return blame_item(item, cursor, err);
+    if (item->list == &lists[TASKS] && which == TASK_COST && json_cursor_looks_at(cursor, '{')) {
+        item->values[which] = json_object();
+        return json_cursor_read_object(cursor, read_time, item->reader, err);
+    }
+    if (!(item->values[which] = json_cursor_take(cursor, err)))
+        return -1;
+    if (json_is_null(item->values[which]))
+        g_clear_pointer(&item->values[which], json_decref);
+    return 0;
 }
 
-static int read_detection_time(void *data, json_t *item, struct xp_error *err)
+static int read_item(void *empty_item, struct json_cursor *cursor, struct xp_error *err)
 {
-    return json_value_amount(item, "detection_time",
-                             &((struct reader *)data)->graph->detection_time, err);
+    struct item item = *(const struct item *)empty_item;
+    struct json_cursor start = *cursor;
+    int rc;
+
+    if (!json_cursor_looks_at(cursor, '{')) {
+        xp_fail(err, "an object in { } was expected");
+        return blame_item(&item, cursor, err);
+    }
+    rc = json_cursor_read_object(cursor, read_member, &item, err);
+    if (rc == 0 && item.list->add(item.reader, item.values, err) < 0)
+        rc = json_cursor_blame(&start, err);
+    for (int i = 0; i < MOST_KEYS; i++)
+        json_decref(item.values[i]);
+    return rc;
+}
+
+static int read_list(struct reader *reader, enum section section, struct json_cursor *cursor,
+                     struct xp_error *err)
+{
+    return json_cursor_read_list(cursor, read_item,
+                                 &(struct item){ .reader = reader, .list = &lists[section] }, err);
 }
 
 /* The whole */
 
+static int read_number(struct task_graph *graph, enum section section, struct json_cursor *cursor,
+                       struct xp_error *err)
+{
+    json_auto_t *value = json_cursor_take(cursor, err);
+    const char *key = section_keys[section];
+    double *amount = section == LATENCY ? &graph->default_link.latency : &graph->detection_time;
+
+    if (!value)
+        return -1;
+    if ((section == BANDWIDTH ? json_value_rate(value, key, &graph->default_link.bandwidth, err)
+                              : json_value_amount(value, key, amount, err)) < 0)
+        return json_cursor_blame(cursor, err);
+    return 0;
+}
+
 static int read_section(void *data, const char *key, struct json_cursor *cursor,
                         struct xp_error *err)
 {
-    static const struct {
-        json_item_reader *read;
-        bool is_list;
-    } sections[] = {
-        [EDGES] = { read_edge, true },           [MACHINES] = { read_machine, true },
-        [LINKS] = { read_link, true },           [LATENCY] = { read_latency, false },
-        [BANDWIDTH] = { read_bandwidth, false }, [DETECTION_TIME] = { read_detection_time, false },
-    };
     struct reader *reader = data;
     int section = find_key(section_keys, key, err);
 
@@ -334,11 +323,9 @@ static int read_section(void *data, const char *key, struct json_cursor *cursor,
         reader->early_edges = *cursor;
         return json_cursor_skip(cursor, err);
     }
-    if (section == TASKS)
-        return json_cursor_read_elements(cursor, read_task, reader, err);
-    if (sections[section].is_list)
-        return json_cursor_read_list(cursor, sections[section].read, reader, err);
-    return json_cursor_read_item(cursor, sections[section].read, reader, err);
+    if (section < (int)G_N_ELEMENTS(lists))
+        return read_list(reader, section, cursor, err);
+    return read_number(reader->graph, section, cursor, err);
 }
 
 /* A graph that lists no machines is for a pool's, whose names cannot be checked here. */
@@ -379,8 +366,7 @@ static int read_graph(struct reader *reader, const char *json, size_t length, en
         return xp_fail(err, "the graph has no tasks");
     if (needed == MACHINES && reader->graph->machines->len == 0)
         return xp_fail(err, "it lists no \"machines\"");
-    if (reader->early_edges.at &&
-        json_cursor_read_list(&reader->early_edges, read_edge, reader, err) < 0)
+    if (reader->early_edges.at && read_list(reader, EDGES, &reader->early_edges, err) < 0)
         return -1;
     reader->graph->states_latency = reader->has[LATENCY];
     reader->graph->states_bandwidth = reader->has[BANDWIDTH];

@@ -265,22 +265,25 @@ struct task_graph *wfformat_read(const char *json, size_t length, struct wfforma
     return builder.graph;
 }
 
+enum verdict { UNDECIDED, GRAPH, INSTANCE };
+
 /* Stops at the first key that tells. */
-static int look_at_key(void *is_instance, const char *key, struct json_cursor *cursor,
+static int look_at_key(void *data, const char *key, struct json_cursor *cursor,
                        struct xp_error *err)
 {
-    *(bool *)is_instance =
-        g_ascii_strcasecmp(key, "workflow") == 0 || g_ascii_strcasecmp(key, "schemaVersion") == 0;
-    if (*(bool *)is_instance || g_ascii_strcasecmp(key, "tasks") == 0 ||
-        g_ascii_strcasecmp(key, "edges") == 0)
-        return -1;
-    return json_cursor_skip(cursor, err);
+    enum verdict *verdict = data;
+
+    if (g_ascii_strcasecmp(key, "workflow") == 0 || g_ascii_strcasecmp(key, "schemaVersion") == 0)
+        *verdict = INSTANCE;
+    if (g_ascii_strcasecmp(key, "tasks") == 0 || g_ascii_strcasecmp(key, "edges") == 0)
+        *verdict = GRAPH;
+    return *verdict == UNDECIDED ? json_cursor_skip(cursor, err) : -1;
 }
 
 bool wfformat_is_instance(const char *json, size_t length)
 {
-    bool is_instance = false;
+    enum verdict verdict = UNDECIDED;
 
-    json_cursor_read_document(json, length, look_at_key, &is_instance, NULL);
-    return is_instance;
+    return json_cursor_read_document(json, length, look_at_key, &verdict, NULL) < 0 &&
+           verdict != GRAPH;
 }

@@ -12,7 +12,9 @@ struct wfformat_doubts {
     int unsized_files;   /* that pass between tasks; each counts as empty */
 };
 
-/* Whether the JSON has the keys of an instance, as opposed to those of a graph. */
+/* Whether the JSON has the keys of an instance, as opposed to those of a graph. Also true of
+ * a text that breaks off before it tells, since this reader then finds the fault, and blames no
+ * key. */
 bool wfformat_is_instance(const char *json, size_t length);
 /* Returns a sealed graph that states no links. Fails as task_graph_read() does. */
 struct task_graph *wfformat_read(const char *json, size_t length, struct wfformat_doubts *doubts,

@@ -274,7 +274,7 @@ static int read_part(void *data, const char *key, struct json_cursor *cursor, st
     if (!walk.at->key || json_cursor_looks_at(cursor, 'n')) /* null */
         return json_cursor_skip(cursor, err);
     if (walk.at->read_item)
-        return json_cursor_read_elements(cursor, read_element, &walk, err);
+        return json_cursor_read_list(cursor, read_element, &walk, err);
     walk.at = walk.at->parts;
     return json_cursor_read_object(cursor, read_part, &walk, err);
 }

@@ -378,14 +378,18 @@ static void put_lanes(struct chart *chart, const struct panel *panel)
     }
 }
 
-static void put_caption(struct chart *chart, const struct schedule *schedule)
+static void put_caption(struct chart *chart, const struct panel *panel)
 {
+    const struct schedule *schedule = panel->schedule;
+    int idle = plan_batch_count_lanes(chart->batch) - (int)panel->lanes.lanes->len;
     g_autofree char *summary = plan_table_summary(schedule);
     g_autoptr(GString) text = g_string_new(schedule_algorithm(schedule).text);
 
     g_string_append_printf(text, ": %s", summary);
     if (schedule->request.has_backups)
         g_string_append_printf(text, "; at worst %.5g s", schedule->summary.worst_case);
+    if (idle > 0)
+        g_string_append_printf(text, "; %d idle lane(s) left out", idle);
     put_line_of_text(chart, "caption", text->str, WIDTH / (LETTER + 1));
 }
 
@@ -394,7 +398,7 @@ static void put_panel(struct chart *chart, const struct panel *panel)
     double height;
 
     chart->y += LINE / 2.0;
-    put_caption(chart, panel->schedule);
+    put_caption(chart, panel);
     chart->y += 4;
     height = put_bands(chart, panel);
     put_axis(chart, height);

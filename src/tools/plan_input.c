@@ -8,6 +8,7 @@
 #include "plan/wfformat.h"
 #include "submit/file_text.h"
 #include "tools/dag_run.h"
+#include "workflow/dag_file.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -50,12 +51,14 @@ static int read_text(const char *path, GString *text, struct xp_error *err)
     return rc;
 }
 
-/* A workflow must be in a plain file. What can be none is best explained as faulty JSON. */
+/* The name only decides how a text that is neither is explained. */
 static bool is_workflow(const char *path, const char *text)
 {
     text += g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     text += strspn(text, " \t\r\n");
-    return *text && *text != '{' && !(*text == '[' && g_str_has_suffix(path, ".json"));
+    if (!*text || *text == '{')
+        return false;
+    return !g_str_has_suffix(path, ".json") || dag_file_begins(text);
 }
 
 /* JSON */

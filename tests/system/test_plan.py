@@ -230,6 +230,24 @@ def test_the_chart_colours_graphs_and_hatches_backups(xplan):
     assert len(bars) == 40 and {"1.json", "2.json", "backup"} <= set(texts)
 
 
+def test_the_chart_colours_the_kinds_of_task_in_one_graph(xplan):
+    names = ["cut", "align_ID01", "align_ID02", "sum-1", "sum-2", "7"]
+    bars, texts = chart_of(xplan([on_two(dict.fromkeys(names, 1))], "-svg", "-").stdout)
+    colours = {tip.split()[0]: bar["class"] for tip, bar in bars.items()}
+    assert [colours[name] for name in names] == ["c0", "c1", "c1", "c2", "c2", "c3"]
+    assert {"align", "sum"} <= set(texts)
+
+
+def test_a_crowded_chart_keeps_every_task_and_shortens_names(xplan):
+    graph = graph_of({f"t{i}": 1 for i in range(600)},
+                     machines=[{"name": "界" * 40 + "end", "slots": 1000}])
+    bars, texts = chart_of(xplan([graph], "-algorithm", "heft", "-svg", "-").stdout)
+    lanes = [text for text in texts if text.startswith("slot")]
+    assert len(bars) == 600 and 100 < len(lanes) < 600
+    assert re.fullmatch("slot1@界+…界+end", lanes[0])
+    assert texts[2].endswith("400 idle lane(s) left out")
+
+
 def test_the_chart_of_a_comparison_has_a_panel_for_each_algorithm(xplan):
     texts = chart_of(xplan([PAPER], "-compare", "-svg", "-").stdout)[1]
     assert [text.partition(": ")[0] for text in texts if "makespan" in text] == ALGORITHMS
@@ -274,6 +292,8 @@ def test_a_missed_deadline_is_named_and_the_plan_is_still_shown(xplan, plan):
     (on_two({"a": {"p": 1}}), ["-machines", 2], r': task "a" .*no machine'),
     (on_two({"a": {"p": 1}}), ["-backups"], r': task "a"'),
     ([], [], r":1:1: a JSON object in \{ \} was expected"),
+    ("no JSON", [], r":1:1: a JSON object in \{ \} was expected"),
+    ({"name": "\0", "workflow": {}}, [], r":1:\d+: \\u0000 is not allowed"),
     ({}, [], r": the graph has no tasks"),
 ])
 def test_bad_input_is_named(pool, xplan, graph, words, error):

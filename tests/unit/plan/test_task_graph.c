@@ -47,7 +47,8 @@ static void test_order_case_spacing_and_a_byte_order_mark_change_nothing(void)
     assert_written_as(
         "\xEF\xBB\xBF\r\n{'Edges':[{'TO':'b','from':'a\\\\\\n','bytes':5e9}],\r\n"
         "'links':[{'from':'north','to':'south','latency':0.05}] ,\t'tasks' : [ {'deadline':9,"
-        "'name':'a\\\\\\n','cost':{'p':1,'q':2.5}} , {'name':'b','cost':0.1} ],'bandwidth':1000,"
+        "'name':'a\\\\\\n','cost':{'p':1,'q':2.5}} , {'name':'b','cost':0.1,'deadline':null} "
+        "],'bandwidth':1000,"
         "'machines':[{'name':'p','site':'north','speed':2,'failure_rate':0.1},{'name':'q','slots':"
         "4}],"
         "'latency':0.001,'detection_time':2.5}\r\n",

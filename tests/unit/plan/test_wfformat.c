@@ -177,7 +177,8 @@ static void test_an_instance_is_told_from_a_graph_by_its_outer_keys(void)
     CU_ASSERT(is_instance(schema_1_5) && is_instance(schema_1_0));
     CU_ASSERT(is_instance("{'schemaVersion': broken"));
     CU_ASSERT(!is_instance("{'machines': [{'workflow': 1}], 'tasks': [], 'workflow': {}}"));
-    CU_ASSERT(!is_instance("{}") && !is_instance("JOB workflow a.sub"));
+    CU_ASSERT(!is_instance("{}") && !is_instance("{'tasks': broken"));
+    CU_ASSERT(is_instance("{'name': broken"));
 }
 
 UNIT_SUITE(wfformat)
