@@ -165,6 +165,11 @@ def test_the_pool_s_links_give_way_to_those_that_a_graph_states(hosts):
         assert least <= planned(hosts, {**graph, **links}, "graph.json")[0]["makespan"] <= most
 
 
+def test_a_cost_may_name_a_host_by_its_slots(hosts):
+    hosts.write("graph.json", json.dumps(graph_of({"a": {"slot1@big": 2, "slot2@big": 2}})))
+    assert planned(hosts, graph_of({"a": {"big": 2}}), "graph.json")[0]["makespan"] == 2
+
+
 def test_the_pool_may_replace_the_machines_of_an_instance(hosts):
     plan, _ = planned(hosts, READS_GRAPH, READS, "-machines", "pool")
     assert machines_of(plan)["align_1"] == "slot1@quick"
