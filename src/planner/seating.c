@@ -8,9 +8,14 @@ struct seats {
 struct seating {
     const struct situation *situation;
     const struct forecast *forecast;
-    struct seats *machines;
+    GArray *machines;      /* struct seats */
     GHashTable *squatters; /* lanes from 1, by the booking of a node that came without one */
 };
+
+static struct seats *seats_of(const struct seating *seating, int machine)
+{
+    return &g_array_index(seating->machines, struct seats, machine);
+}
 
 int seating_machine(const struct seating *seating, const struct itinerary *itinerary,
                     const struct booking *booking)
@@ -24,22 +29,21 @@ int seating_lane(const struct seating *seating, int machine, const struct bookin
         return NO_LANE;
     if (booking->lane == NO_LANE)
         return GPOINTER_TO_INT(g_hash_table_lookup(seating->squatters, booking)) - 1;
-    return GPOINTER_TO_INT(g_hash_table_lookup(seating->machines[machine].used,
+    return GPOINTER_TO_INT(g_hash_table_lookup(seats_of(seating, machine)->used,
                                                GINT_TO_POINTER(booking->lane))) -
            1;
 }
 
 int seating_number(const struct seating *seating, struct placement at)
 {
-    return g_array_index(seating->machines[at.machine].numbers, int, at.lane);
+    return g_array_index(seats_of(seating, at.machine)->numbers, int, at.lane);
 }
 
 /* Returns the lane from 1, or 0 if the machine is full or has that number. */
 static int add_lane(struct seating *seating, int machine, int number)
 {
-    struct seats *seats = &seating->machines[machine];
+    struct seats *seats = seats_of(seating, machine);
 
-    g_assert(machine < seating->forecast->problem.machine_count);
     if ((int)seats->numbers->len == seating->forecast->problem.machines[machine].lanes ||
         g_hash_table_contains(seats->used, GINT_TO_POINTER(number)))
         return 0;
@@ -89,11 +93,14 @@ struct seating *seating_new(const struct situation *situation)
     struct seating *seating = g_new(struct seating, 1);
     int count = forecast->problem.machine_count;
 
-    *seating = (struct seating){ situation, forecast, g_new0(struct seats, count),
-                                 g_hash_table_new(NULL, NULL) };
+    *seating =
+        (struct seating){ situation, forecast, g_array_new(FALSE, FALSE, sizeof(struct seats)),
+                          g_hash_table_new(NULL, NULL) };
     for (int i = 0; i < count; i++)
-        seating->machines[i] =
-            (struct seats){ g_array_new(FALSE, FALSE, sizeof(int)), g_hash_table_new(NULL, NULL) };
+        g_array_append_vals(
+            seating->machines,
+            &(struct seats){ g_array_new(FALSE, FALSE, sizeof(int)), g_hash_table_new(NULL, NULL) },
+            1);
     seat_all_users(seating, situation, true);
     seat_all_users(seating, situation, false);
     for (int i = 0; i < count; i++) {
@@ -107,10 +114,10 @@ struct seating *seating_new(const struct situation *situation)
 void seating_free(struct seating *seating)
 {
     for (int i = 0; i < seating->forecast->problem.machine_count; i++) {
-        g_array_unref(seating->machines[i].numbers);
-        g_hash_table_unref(seating->machines[i].used);
+        g_array_unref(seats_of(seating, i)->numbers);
+        g_hash_table_unref(seats_of(seating, i)->used);
     }
-    g_free(seating->machines);
+    g_array_unref(seating->machines);
     g_hash_table_unref(seating->squatters);
     g_free(seating);
 }

@@ -29,6 +29,8 @@ static void write_ordinary_node(GString *text, struct work *work, int number)
 {
     write_node(text, work, number, "JOB");
     if (chance_one_in(2))
+        g_string_append_printf(text, "ESTIMATE n%d %dms\n", number, (int)chance_scaled(1, 8000));
+    if (chance_one_in(2))
         g_string_append_printf(text, "RETRY n%d 2\n", number);
     if (chance_one_in(3))
         write_script(text, work, number, "HOLD");

@@ -46,7 +46,7 @@ check_PROGRAMS += %D%/simulate
 	%D%/os/stand_in.h \
 	%D%/os/threads.c
 SIMULATED_WHOLES = %D%/matchmaker.whole %D%/schedd.whole %D%/startd.whole %D%/launcher.whole %D%/agent.whole \
-	%D%/steward.whole %D%/global.whole %D%/site.whole %D%/machine.whole
+	%D%/steward.whole %D%/planner.whole %D%/global.whole %D%/site.whole %D%/machine.whole
 SIMULATED_LIBS = $(SIMULATED_WHOLES) tests/unit/libunit.a src/mpiexec/libmpiexec.a \
 	src/store/libstore.a $(SHARED_LIBS)
 %C%_simulate_DEPENDENCIES = $(SIMULATED_LIBS) %D%/stand-ins.txt
@@ -60,6 +60,7 @@ SIMULATED_LIBS = $(SIMULATED_WHOLES) tests/unit/libunit.a src/mpiexec/libmpiexec
 %D%/launcher.whole: $(libexec_xpool_xpool_launcher_OBJECTS)
 %D%/agent.whole: $(libexec_xpool_xpool_agent_OBJECTS) src/agent/libagent.a
 %D%/steward.whole: $(libexec_xpool_xpool_steward_OBJECTS)
+%D%/planner.whole: $(libexec_xpool_xpool_planner_OBJECTS) src/planner/libplanner.a
 %D%/global.whole: $(libexec_xpool_xpool_mpi_global_OBJECTS)
 %D%/site.whole: $(libexec_xpool_xpool_mpi_site_OBJECTS)
 %D%/machine.whole: $(filter-out src/mpiexec/pmix_%,$(libexec_xpool_xpool_mpi_machine_OBJECTS))

@@ -135,6 +135,16 @@ bool promises_see_claims(void)
 }
 
 /* A run takes what its job asks for, or what its slot has if that is more. */
+static void count_steering(const char *job_ad, const struct host *host)
+{
+    g_autofree char *here = g_strdup_printf("PlannedMachine = \"%s\"", host->name);
+
+    if (strstr(job_ad, here))
+        TALLY("Workflow: a node ran on its planned host");
+    else if (strstr(job_ad, "PlannedSeconds = undefined"))
+        TALLY("Workflow: a node gave up its planned host");
+}
+
 void promises_note_launch(struct process *head, const struct launch_request *request)
 {
     struct frame note = frame_open(request->note, request->note_size);
@@ -156,6 +166,7 @@ void promises_note_launch(struct process *head, const struct launch_request *req
     run.board = g_intern_string(g_environ_getenv(request->environment, "_CONDOR_AssignedBoards"));
     run.board = run.board && *run.board ? run.board : NULL;
     add_run(run);
+    count_steering(request->job_ad, head->host);
     moment_occurs(MOMENT_LAUNCHED, run.job, head->host);
 }
 

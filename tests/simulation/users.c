@@ -106,6 +106,9 @@ static int send_workflow(struct submission *submission, const struct work *work,
     charter_set_text(&workflow.charter, CHARTER_DIRECTORY, g_strdup(WORK_FOLDER));
     charter_set_text(&workflow.charter, CHARTER_BATCH_NAME, g_strdup(name));
     charter_append(&workflow.charter, CHARTER_FILES, work->path);
+    if (chance_one_in(2))
+        workflow.charter.number[CHARTER_PLANNING] =
+            chance_one_in(4) ? PLANNING_FIXED : PLANNING_IN_ROUNDS;
     if (workflow_read(&workflow, config, err) < 0 || rescue_resume(&workflow, &note, err) < 0 ||
         (id = submission_reserve(submission, err)) < 0 ||
         workflow_put(submission_frames(submission), &workflow, id, err) < 0 ||

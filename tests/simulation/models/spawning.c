@@ -39,6 +39,7 @@ static const struct program *program_at(const char *path)
         { SITE_MANAGER, &site_program },
         { MACHINE_MANAGER, &machine_program },
         { "xpool-steward", &steward_program },
+        { "xpool-planner", &planner_program },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {

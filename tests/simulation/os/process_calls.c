@@ -111,6 +111,13 @@ sighandler_t stand_in_signal(int number, sighandler_t handler)
 }
 
 /* Its callers only ever set the whole mask. */
+/* Only the planner sets one, and no fault here lasts until it would go off. */
+STAND_IN(alarm);
+unsigned stand_in_alarm(unsigned seconds UNUSED)
+{
+    return 0;
+}
+
 STAND_IN(sigprocmask);
 int stand_in_sigprocmask(int how UNUSED, const sigset_t *restrict set,
                          sigset_t *restrict earlier UNUSED)

@@ -24,6 +24,7 @@ REAL_PROGRAM(startd);
 REAL_PROGRAM(launcher);
 REAL_PROGRAM(agent);
 REAL_PROGRAM(steward);
+REAL_PROGRAM(planner);
 REAL_PROGRAM(global);
 REAL_PROGRAM(site);
 REAL_PROGRAM(machine);

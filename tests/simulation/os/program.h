@@ -12,7 +12,7 @@ struct program {
 };
 
 extern const struct program matchmaker_program, schedd_program, startd_program, launcher_program,
-    agent_program, steward_program, global_program, site_program, machine_program;
+    agent_program, steward_program, planner_program, global_program, site_program, machine_program;
 
 /* Both take any program. */
 void *program_new_variables(const struct program *program);
