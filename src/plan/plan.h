@@ -73,5 +73,8 @@ struct plan_measures {
 };
 
 struct plan_measures plan_measure(const struct plan_problem *problem, const struct task_plan *plan);
+/* By machine: the time for all tasks on one of its lanes, or INFINITY. For a problem that has a
+ * plan. Free it with g_free(). */
+double *plan_serial_times(const struct plan_problem *problem);
 
 #endif

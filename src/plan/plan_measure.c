@@ -72,23 +72,53 @@ static double longest_path(const struct cost_table *costs)
     return longest;
 }
 
-static double serial_time(const struct cost_table *costs)
+static double *serial_times(const struct cost_table *costs)
 {
     double *sums = g_new0(double, costs->machine_count);
-    double least = INFINITY, sum_of_shortest = 0;
 
     for (int task = 0; task < costs->size; task++) {
         const double *times =
             cost_table_is_open(costs, task) ? cost_table_times(costs, task) : NULL;
 
-        sum_of_shortest += costs->shortest_times[task];
         for (int machine = 0; machine < costs->machine_count; machine++)
             sums[machine] += times ? times[machine] : costs->shortest_times[task];
     }
+    return sums;
+}
+
+static double serial_time(const struct cost_table *costs)
+{
+    double *sums = serial_times(costs);
+    double least = INFINITY, sum_of_shortest = 0;
+
+    for (int task = 0; task < costs->size; task++)
+        sum_of_shortest += costs->shortest_times[task];
     for (int machine = 0; machine < costs->machine_count; machine++)
         least = MIN(least, sums[machine]);
     g_free(sums);
     return isinf(least) ? sum_of_shortest : least;
+}
+
+static struct cost_table *costs_of_computation(const struct plan_problem *problem,
+                                               struct plan_problem *computation)
+{
+    struct cost_table *costs;
+
+    *computation = *problem;
+    computation->stages_files = false;
+    costs = cost_table_new(computation, NULL);
+    g_assert(costs); /* or there would be no plan */
+    return costs;
+}
+
+double *plan_serial_times(const struct plan_problem *problem)
+{
+    struct plan_problem computation;
+    struct cost_table *costs = costs_of_computation(problem, &computation);
+    double *sums = serial_times(costs);
+
+    cost_table_free(costs);
+    return sums;
 }
 
 static double ratio(double over, double under)
@@ -100,14 +130,11 @@ static double ratio(double over, double under)
 
 struct plan_measures plan_measure(const struct plan_problem *problem, const struct task_plan *plan)
 {
-    struct plan_problem computation = *problem;
-    struct cost_table *costs;
+    struct plan_problem computation;
+    struct cost_table *costs = costs_of_computation(problem, &computation);
     struct plan_measures measures;
     double outset = problem->now;
 
-    computation.stages_files = false;
-    costs = cost_table_new(&computation, NULL);
-    g_assert(costs); /* or there would be no plan */
     for (int i = 0; i < problem->settled_count; i++)
         outset = MIN(outset, problem->settled[i].at.start);
     measures.slr = ratio(plan->makespan - outset, longest_path(costs));

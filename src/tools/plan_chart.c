@@ -336,6 +336,7 @@ static void put_bar(const struct chart *chart, const struct panel *panel,
             top + room * 0.1, width, height, width < 2 * LETTER ? 0 : 2);
     put_tooltip(chart, bar, lane);
     fputs("</rect>\n", chart->out);
+    letters -= letters < count_letters(name); /* an ellipsis is as wide as two */
     if (height >= LABEL_HEIGHT && !bar->shares_track && letters >= MIN(count_letters(name), 4))
         put_label(chart->out, "task", x + width / 2, top + room / 2, name, letters);
 }

@@ -144,16 +144,6 @@ static int plan_graph(struct schedule *schedule, int place, struct xp_error *err
 
 /* Several graphs as one */
 
-/* INFINITY if the machine may not run them all. */
-static double time_alone(const struct plan_problem *problem, int machine)
-{
-    double sum = 0;
-
-    for (int task = 0; task < task_graph_size(problem->graph) && !isinf(sum); task++)
-        sum += plan_task_time(problem, task, machine);
-    return sum;
-}
-
 static double least_time_on_one_machine(const struct plan_batch *batch)
 {
     double *sums = g_new0(double, batch->machines->len);
@@ -162,10 +152,12 @@ static double least_time_on_one_machine(const struct plan_batch *batch)
 
     for (const struct batch_graph *graph = batch->graphs; graph < batch->graphs + batch->size;
          graph++) {
+        g_autofree double *times = plan_serial_times(&graph->problem);
+
         for (int i = 0; i < graph->problem.machine_count; i++) {
             int machine = graph->machine_numbers[i];
 
-            sums[machine] += time_alone(&graph->problem, i);
+            sums[machine] += times[i];
             if (++users[machine] == batch->size)
                 least = MIN(least, sums[machine]);
         }

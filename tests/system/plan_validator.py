@@ -41,12 +41,10 @@ class Model:
     def time(self, task, machine):
         cost = self.tasks[task]["cost"]
         if isinstance(cost, dict):
-            return cost.get(machine, math.inf) + self.upload_time(task, machine)
-        return cost / self.machines[machine].get("speed", 1) + self.upload_time(task, machine)
+            return cost.get(machine, math.inf)
+        return cost / self.machines[machine].get("speed", 1)
 
     def upload_time(self, task, machine):
-        if not self.stages_files:
-            return 0
         largest = max(inputs.get(task, 0) for inputs in self.inputs.values())
         return largest / self.machines[machine].get("bandwidth", math.inf)
 
@@ -91,6 +89,7 @@ def check_copy(model, copy, senders=()):
     time = model.time(copy["name"], model.host(copy))
     if model.stages_files:
         time += sum(model.edge_time(sender, copy) for sender in senders)
+        time += model.upload_time(copy["name"], model.host(copy))
     assert copy["start"] >= 0 and copy["finish"] == approx(copy["start"] + time, rel=SLACK)
 
 

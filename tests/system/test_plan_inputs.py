@@ -184,6 +184,13 @@ def test_a_workflow_keeps_its_requirements(hosts):
     assert 'node "b" can run on no machine' in hosts.run("xplan", "flow.dag", status=1).stderr
 
 
+def test_in_the_pool_a_node_also_sends_its_output_home(hosts):
+    workflows.write(hosts, "a b", "PARENT a CHILD b\nESTIMATE ALL_NODES 8 OUTPUT 300",
+                    extra="should_transfer_files = yes")
+    graph = graph_of({"a": 8, "b": 8}, ("a", "b", 300), stages_files=True)
+    assert planned(hosts, graph, "flow.dag", "-bandwidth", 100)[0]["makespan"] == 2 + 3 + 2
+
+
 def test_large_jobs_keep_several_slots_from_a_later_graph(pool):
     workflows.write(pool.start(NUM_CPUS=4), "a", "ESTIMATE a 10", extra="request_cpus = 4")
     pool.write("graph.json", json.dumps(graph_of({"b": 1})))
