@@ -324,6 +324,15 @@ static void place_primary(struct pass *pass, int task)
 
 /* The whole */
 
+/* Tasks without deadlines must not get in the way of the backups of those before them. */
+static bool is_last_due(const struct pass *pass, int place)
+{
+    const struct backup_tactic *tactic = pass->tactic;
+
+    return place + 1 < pass->costs->size && isfinite(tactic->due[tactic->order[place]].backup) &&
+           isinf(tactic->due[tactic->order[place + 1]].backup);
+}
+
 static void pass_clear(struct pass *pass)
 {
     backup_lanes_free(pass->lanes);
@@ -354,7 +363,7 @@ struct backup_draft backup_draft_make(const struct cost_table *costs,
 
     for (int i = 0; i < size; i++) {
         place_primary(&pass, tactic->order[i]);
-        if (tactic->is_eager)
+        if (tactic->is_eager || is_last_due(&pass, i))
             place_backups(&pass);
     }
     place_backups(&pass);

@@ -116,15 +116,10 @@ struct backup_losses backup_losses_of(const struct cost_table *costs,
 {
     int size = costs->size;
     int words = machine_set_words(costs->machine_count);
-    g_new(struct way, task_graph_edge_count(costs->problem->graph) + 1);
-    struct study study = {
-        .costs = costs,
-        .primaries = plan->primaries->tasks,
-        .backups = plan->backups,
-        .ways = g_new(struct way, task_graph_edge_count(costs->problem->graph) + 1),
-        .called_before = g_new(double, size),
-    };
+    struct study study = { costs, plan->primaries->tasks, .backups = plan->backups };
 
+    study.ways = g_new(struct way, task_graph_edge_count(costs->problem->graph) + 1);
+    study.called_before = g_new(double, size);
     study.losses.words = words;
     study.losses.threats = g_new0(uint64_t, (size_t)size * words);
     study.losses.safe = g_new(double, size);
