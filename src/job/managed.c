@@ -50,5 +50,7 @@ struct managed_terms managed_terms_of(const struct classad *job)
         .recovers = classad_int_or(job, MPI_RECOVERY, true),
         .log_limit = (int64_t)count_of(job, MPI_LOG_LIMIT, DEFAULT_LOG_LIMIT_MIB, 1, INT32_MAX)
                      << 20,
+        .has_backups =
+            classad_int_or(job, MPI_BACKUPS, false) && classad_int_or(job, MPI_RECOVERY, true),
     };
 }

@@ -22,6 +22,7 @@
 #define MPI_MAX_BLOCKED "MpiMaxBlocked"
 #define MPI_RANK_TRIES "MpiRankTries"
 #define MPI_RECOVERY "MpiRecovery"
+#define MPI_BACKUPS "MpiBackups"
 #define MPI_LOG_LIMIT "MpiLogLimit" /* MiB */
 
 enum { MANAGED_MOST_RANKS = 1000 * 1000 };
@@ -45,6 +46,7 @@ struct managed_terms {
     int rank_tries;
     bool recovers;
     int64_t log_limit; /* bytes */
+    bool has_backups;  /* if it has a graph, they are to be planned */
 };
 
 bool job_is_managed(const struct classad *job);

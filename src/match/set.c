@@ -11,6 +11,7 @@
 #define SPANS_SITES "set spans sites"
 #define MOST_SLOTS "set most slots"
 #define GROWS "set grows"
+#define SPREADS "set spreads"
 #define PART_FORMAT "set part %u"
 
 static void part_clear(void *part)
@@ -51,6 +52,7 @@ int set_add_job(struct set *set, const struct classad *job, const struct classad
     if (!set->parts) {
         set->spans_sites = parallel_spans_sites(job);
         set->most_slots = job_is_managed(job) ? parallel_most_slots(job) : 0;
+        set->spreads = set->most_slots > 0 && managed_terms_of(job).has_backups;
     } else {
         set->most_slots = 0; /* jobs that run as one are native, whatever xqedit has done */
     }
@@ -82,6 +84,8 @@ struct classad *set_class_ad(const struct set *set)
         classad_set_int(whole, MOST_SLOTS, set->most_slots);
         classad_set_int(whole, GROWS, set->grows);
     }
+    if (set->spreads)
+        classad_set_bool(whole, SPREADS, true);
     for (guint i = 1; i < set->parts->len; i++) {
         struct classad *ad = with_slots(set_part_at(set, i));
         g_autofree char *name = g_strdup_printf(PART_FORMAT, i);
@@ -127,6 +131,7 @@ bool set_read(const struct classad *class_ad, struct set *set)
     set->spans_sites = classad_int_or(class_ad, SPANS_SITES, false);
     set->most_slots = class_ad_most_slots(class_ad);
     set->grows = set->most_slots > 0 ? classad_int_or(class_ad, GROWS, 0) : 0;
+    set->spreads = classad_int_or(class_ad, SPREADS, false);
     first = classad_copy(class_ad);
     read_part(set, first);
     while (set->slots <= PARALLEL_MOST_NODES) {

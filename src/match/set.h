@@ -22,6 +22,7 @@ struct set {
     bool spans_sites;
     int most_slots; /* 0 unless it is elastic */
     int64_t grows;  /* the number of the set that it adds to, or 0 */
+    bool spreads;   /* for backups: at first no machine gets more than half of its most slots */
 };
 
 /* Accepts a zeroed one. */

@@ -40,6 +40,11 @@ static bool widen(struct negotiator *negotiator, const struct wish *wish, struct
     return true;
 }
 
+static bool has_its_half(const struct set *set, const struct holding *holding)
+{
+    return set->spreads && !set->grows && 2 * holding->terms.slots >= set->most_slots;
+}
+
 bool bundle_add(struct negotiator *negotiator, struct wish *wish, struct machine *machine,
                 const struct share *slot, struct terms terms, GArray *tolls)
 {
@@ -53,7 +58,8 @@ bool bundle_add(struct negotiator *negotiator, struct wish *wish, struct machine
         g_hash_table_add(negotiator->bundling, wish);
     }
     if (holding) {
-        is_added = widen(negotiator, wish, holding, slot, terms.weight);
+        is_added = !has_its_half(&wish->set, holding) &&
+                   widen(negotiator, wish, holding, slot, terms.weight);
         terms_clear(&terms);
         g_array_unref(tolls);
     } else {

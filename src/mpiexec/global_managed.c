@@ -115,10 +115,11 @@ void global_managed_begin(struct global *global)
         global->manager.loop, &global->blueprint, global->hub, &global->judge,
         papers->journal && journal_is_of_use(papers->journal) });
     managed->spool = spool_new(global->manager.scratch, SPOOL_MEMORY);
-    managed->conductor = conductor_new(
-        &(struct conductor_stage){ managed->terms, global->blueprint.layout->ranks, &global->judge,
-                                   papers->journal, managed->spool, papers->graph },
-        &world, global);
+    managed->conductor =
+        conductor_new(&(struct conductor_stage){ managed->terms, global->blueprint.layout->ranks,
+                                                 &global->judge, papers->journal, managed->spool,
+                                                 papers->graph, global->limit_ms },
+                      &world, global);
     global_members_begin(global);
 }
 
@@ -130,9 +131,7 @@ void global_managed_start(struct global *global)
     int finished = conductor_finished(managed->conductor);
 
     for (int member = 0; member < global->roster.count; member++) {
-        const struct layout_member *place = layout_member(global->blueprint.layout, member);
-        struct plan_machine machine = { place->machine, place->site, 1,
-                                        .lanes = global->roster.of[member].turns };
+        struct plan_machine machine = global_members_machine(global, member);
 
         if (company_is_open(&managed->company, member)) {
             g_array_append_val(machines, machine);

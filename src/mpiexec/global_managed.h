@@ -25,6 +25,8 @@ void global_send_to_site(int leader, struct frame_buffer draft, void *global);
 
 /* global_members.c */
 void global_members_begin(struct global *global);
+/* It borrows from the layout. */
+struct plan_machine global_members_machine(const struct global *global, int member);
 void global_members_on_ready(struct global *global, struct post *post);
 void global_members_on_invitation(struct global *global, struct post *post);
 void global_members_on_lost(struct global *global, struct post *post);

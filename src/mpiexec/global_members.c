@@ -6,8 +6,9 @@
 #include "job/parallel.h"
 #include "mpiexec/global_managed.h"
 
-/* For the members that were granted with the first, so that the first placement has them. */
-enum { MUSTER_MS = 500 };
+/* For the members that were granted with the first, so that the first placement has them. A plan is
+ * made only once, and so is worth a longer wait. */
+enum { MUSTER_MS = 500, PLAN_MUSTER_MS = 5000 };
 
 static void lead(int member, void *context)
 {
@@ -19,10 +20,15 @@ static void lead(int member, void *context)
     global_tell_contact(global, member);
 }
 
+static void leaves(int member, int cause, void *global)
+{
+    conductor_note_leaving(((struct global *)global)->managed->conductor, member, cause);
+}
+
 void global_members_begin(struct global *global)
 {
     global->managed->company =
-        (struct company){ &global->roster, lead, global_send, global_send_to_site, global };
+        (struct company){ &global->roster, lead, global_send, global_send_to_site, leaves, global };
     for (int member = 0; member < global->roster.count; member++)
         global->roster.of[member].leader = -1;
 }
@@ -35,6 +41,14 @@ static void record_member(struct global *global, struct record record)
         papers_record(&global->managed->papers, &record);
 }
 
+struct plan_machine global_members_machine(const struct global *global, int member)
+{
+    const struct layout_member *place = layout_member(global->blueprint.layout, member);
+
+    return (struct plan_machine){ place->machine, place->site, 1,
+                                  .lanes = global->roster.of[member].turns };
+}
+
 void global_members_on_ready(struct global *global, struct post *post)
 {
     struct managed *managed = global->managed;
@@ -44,11 +58,12 @@ void global_members_on_ready(struct global *global, struct post *post)
         return;
     entry->computer = g_strdup(frame_get_string(&post->fields));
     entry->turns = (int)frame_get_range(&post->fields, 1, INT32_MAX);
-    managed->muster_ms = managed->muster_ms ? managed->muster_ms : xp_boot_ms() + MUSTER_MS;
+    if (!managed->muster_ms)
+        managed->muster_ms = xp_boot_ms() + (managed->papers.graph ? PLAN_MUSTER_MS : MUSTER_MS);
     papers_name_member(&managed->papers, post->from);
     record_member(global, (struct record){ RECORD_JOIN, post->from, .size = entry->turns });
     global_send(post_draft_of(post->from, 0, POST_START, global->is_watched), global);
-    conductor_welcome(managed->conductor, post->from);
+    conductor_welcome(managed->conductor, post->from, global_members_machine(global, post->from));
     if (entry->is_leaving)
         company_ask_back(&managed->company, post->from, conductor_recovers(managed->conductor));
 }
@@ -92,6 +107,7 @@ void global_members_on_lost(struct global *global, struct post *post)
 
         if ((level == LEVEL_SITE ? entry->leader : member) != post->from)
             continue;
+        conductor_note_leaving(managed->conductor, member, post->from);
         if (entry->turns > 0)
             conductor_lose_machine(managed->conductor, entry->is_done ? NULL : news);
         if (entry->turns > 0 && !entry->is_done) {

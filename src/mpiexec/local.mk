@@ -27,13 +27,17 @@ noinst_LIBRARIES += %D%/libmanaged.a
 	%D%/managed/conductor_internal.h \
 	%D%/managed/conductor_log.c \
 	%D%/managed/conductor_output.c \
+	%D%/managed/conductor_plan.c \
 	%D%/managed/dealer.c %D%/managed/dealer.h \
 	%D%/managed/echo.c %D%/managed/echo.h \
 	%D%/managed/floor.c %D%/managed/floor.h \
 	%D%/managed/floor_internal.h \
 	%D%/managed/floor_reports.c \
 	%D%/managed/floor_turns.c \
+	%D%/managed/hosts.c %D%/managed/hosts.h \
+	%D%/managed/itinerary.c %D%/managed/itinerary.h \
 	%D%/managed/journal.c %D%/managed/journal.h \
+	%D%/managed/lag.c %D%/managed/lag.h \
 	%D%/managed/load.c %D%/managed/load.h \
 	%D%/managed/lobby.c %D%/managed/lobby.h \
 	%D%/managed/mailbox.c %D%/managed/mailbox.h \

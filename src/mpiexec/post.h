@@ -81,6 +81,8 @@ enum post_kind {
     POST_PLAN,     /* plan. The answer to SANDBOX */
     POST_UNPACKED, /* whether it could be. The answer to CRATE */
     POST_MADE,     /* the items of listed outputs that have come, up to the end */
+    /* From it to a site manager */
+    POST_HOLD, /* whether ranks are to stay where the plan has them */
     POST_KIND_COUNT,
 };
 

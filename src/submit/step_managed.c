@@ -166,15 +166,44 @@ static void set_log_limit(struct draft *draft)
         draft_set_int(draft, MPI_LOG_LIMIT, mib);
 }
 
-static void set_recovery(struct draft *draft)
+/* Returns whether the job has it. */
+static bool set_recovery(struct draft *draft)
 {
     bool recovers;
 
     if (!draft_bool(draft, NAMES("mpi_recovery", MPI_RECOVERY), &recovers) || !has_effect(draft))
-        return;
+        return true;
     if (!recovers && draft_lookup(draft, MPI_RESCUE))
         draft_fail(draft, "mpi_rescue is the log of recovery, so %s must be true", draft->command);
     draft_set_bool(draft, MPI_RECOVERY, recovers);
+    return recovers;
+}
+
+/* What keeps the job from having backups, or NULL. */
+static const char *obstacle_to_backups(struct draft *draft, int balance, bool recovers)
+{
+    if (!draft_lookup(draft, MPI_GRAPH))
+        return "needs an mpi_graph to plan them for";
+    if (!recovers)
+        return "needs mpi_recovery, whose log gives a backup its messages";
+    if (draft_int_or(draft, "MaxHosts", 2) < 2)
+        return "needs slots on two hosts, but the job takes only one slot";
+    if (balance == BALANCE_ON_DEMAND)
+        return "cannot go with mpi_balance = on-demand, which ignores the plan's hosts";
+    if (draft_int_or(draft, MPI_LEVELS, 3) == 2)
+        return "cannot go with mpi_levels = 2, which ignores the plan's hosts";
+    return NULL;
+}
+
+static void set_backups(struct draft *draft, int balance, bool recovers)
+{
+    const char *obstacle;
+
+    if (!draft_flag(draft, NAMES("mpi_backups", MPI_BACKUPS)) || !has_effect(draft))
+        return;
+    if ((obstacle = obstacle_to_backups(draft, balance, recovers)))
+        draft_fail(draft, "%s %s", draft->command, obstacle);
+    draft_set_bool(draft, MPI_BACKUPS, true);
 }
 
 /* They leave only when a host's run ends, so those of finished ranks would be lost with the host.
@@ -196,9 +225,11 @@ void draft_check_managed_urls(struct draft *draft, const char *remaps, const cha
 
 void step_managed(struct draft *draft)
 {
+    int balance;
+
     set_written_files(draft);
     set_monitor(draft);
-    set_choice(draft, NAMES("mpi_balance", MPI_BALANCE), balance_words);
+    balance = set_choice(draft, NAMES("mpi_balance", MPI_BALANCE), balance_words);
     set_choice(draft, NAMES("mpi_order", MPI_ORDER), order_words);
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         int64_t count = draft_count(draft, counts[i].names, counts[i].least, counts[i].most);
@@ -206,6 +237,6 @@ void step_managed(struct draft *draft)
         if (count && has_effect(draft))
             draft_set_int(draft, counts[i].names[1], count);
     }
-    set_recovery(draft);
+    set_backups(draft, balance, set_recovery(draft));
     set_log_limit(draft);
 }

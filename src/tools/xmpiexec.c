@@ -27,6 +27,7 @@ enum {
     OPTION_RECORD_GRAPH,
     OPTION_BALANCE,
     OPTION_RESCUE,
+    OPTION_BACKUPS,
 };
 
 static const struct cli_option options[] = {
@@ -54,6 +55,7 @@ static const struct cli_option options[] = {
       "with -managed: static, steal, on-demand or predictive" },
     { OPTION_RESCUE, "rescue", "FILE",
       "with -managed: keep what is done there, and resume from it" },
+    { OPTION_BACKUPS, "backups", NULL, "with -graph: plan where a lost host's ranks go" },
     { 0 },
 };
 
@@ -63,6 +65,7 @@ static const char *const managed_commands[] = {
     [OPTION_RECORD_GRAPH] = "mpi_record_graph",
     [OPTION_BALANCE] = "mpi_balance",
     [OPTION_RESCUE] = "mpi_rescue",
+    [OPTION_BACKUPS] = "mpi_backups",
 };
 
 static const struct cli_command command = {
@@ -76,6 +79,7 @@ static const struct cli_command command = {
                 "xmpiexec -n 30 -slots 6 -memory 8GB ./solver  # 6 slots of 5 processors\n"
                 "xmpiexec -n 64 -sites many -retries 2 -input-files mesh.dat ./solver\n"
                 "xmpiexec -n 100000 -managed -trace run.json ./search\n"
+                "xmpiexec -managed -graph gauss.json -backups ./gauss\n"
                 "xmpiexec -tree 12\n",
 };
 
@@ -87,6 +91,7 @@ struct arguments {
     const char *needs_managed; /* the name of such an option, or NULL */
     const char *rescue;
     bool has_graph;
+    bool has_backups;
     bool dry;
 };
 
@@ -160,12 +165,13 @@ static void take_option(struct arguments *arguments, struct cli *cli, int option
         g_ptr_array_add(request->commands, g_strdup(cli->value));
     else if (option == OPTION_TREE)
         arguments->tree = cli->value;
-    else if (option >= OPTION_GRAPH && option <= OPTION_RESCUE)
-        take_managed_option(arguments, option, cli->value);
+    else if (option >= OPTION_GRAPH && option <= OPTION_BACKUPS)
+        take_managed_option(arguments, option, option == OPTION_BACKUPS ? "true" : cli->value);
     request->is_managed |= option == OPTION_MANAGED;
     if (option == OPTION_RESCUE)
         arguments->rescue = cli->value;
     arguments->has_graph |= option == OPTION_GRAPH;
+    arguments->has_backups |= option == OPTION_BACKUPS;
     arguments->dry |= option == OPTION_DRY;
     ad_output_take_option(arguments->output, cli, option);
 }
@@ -196,6 +202,8 @@ static void check_request(const struct arguments *arguments)
         cli_usage_error("say how many ranks to run, with -n before the program");
     if (arguments->needs_managed && !request->is_managed)
         cli_usage_error("-%s needs -managed", arguments->needs_managed);
+    if (arguments->has_backups && !arguments->has_graph)
+        cli_usage_error("-backups needs a -graph to plan them for");
     if (request->ranks > PARALLEL_MOST_RANKS && !request->is_managed)
         cli_usage_error("more than %d ranks need -managed", PARALLEL_MOST_RANKS);
     if (request->slots > request->ranks && !request->is_managed)

@@ -71,21 +71,22 @@ def test_a_rank_that_has_its_message_goes_before_new_ones(pool, actor):
 
 
 @pytest.mark.parametrize("order, first, state", [
-    ("ready", {0, 2}, "1 running, 0 blocked, 1 waiting"),
-    ("strict", {0}, "1 running, 0 blocked, 2 waiting")])
+    ("ready", {0, 2, 3}, "1 running, 0 blocked, 1 waiting"),
+    ("strict", {0, 3}, "1 running, 0 blocked, 2 waiting")])
 def test_a_rank_is_created_after_its_inputs_and_only_ready_lets_others_pass_it(
         pool, actor, order, first, state):
-    job = Job.acting(pool.start(NUM_CPUS=2), actor, 3, f"""
+    """The plan has ranks 0 and 1 on one processor, and 3 and 2 on the other."""
+    job = Job.acting(pool.start(NUM_CPUS=2), actor, 4, f"""
         0 sh {AWAIT_GATE}
         0 send 1 1
-        1 recv 0""", mpi_graph=write_tasks(pool, [1, 9, 1], [(0, 1)]), mpi_order=order,
+        1 recv 0""", mpi_graph=write_tasks(pool, [1, 9, 1, 5], [(0, 1)]), mpi_order=order,
                      machine_count=1, mpi_max_running=2)
     job.wait_for_lines("births", len(first))
     job.wait_for_tree(state)
     assert set(job.lives()) == first
     pool.open_gate()
     job.succeed()
-    assert job.lives() == Counter(range(3))
+    assert job.lives() == Counter(range(4))
 
 
 def test_a_graph_that_does_not_fit(pool, actor):

@@ -36,6 +36,8 @@ def test_earlier_abbreviations_keep_their_meaning(pool):
     ("-n 2 -trace t", 2, "-trace needs -managed"),
     ("-n 65537", 2, "more than 65536 ranks need -managed"),
     ("-n 2 -managed -balance fair", 2, "-balance takes static, steal"),
+    ("-n 2 -backups", 2, "-backups needs -managed"),
+    ("-n 2 -managed -backups", 2, "-backups needs a -graph"),
     ("-n 2 -managed -graph gone", 1, "gone: No such file"),
     ("-n 2 -managed -rescue gone/r", 1, "there is no folder gone"),
 ])

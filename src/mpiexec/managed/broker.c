@@ -91,6 +91,16 @@ static void release(const struct ticket *ticket, void *context)
     send_up(broker, ticket_draft(broker->member, POST_RELEASE, ticket));
 }
 
+/* Only the global manager knows where its backup is. */
+static bool reclaim(const struct ticket *ticket, void *context)
+{
+    const struct broker *broker = context;
+
+    if (broker->terms.has_backups)
+        release(ticket, context);
+    return broker->terms.has_backups;
+}
+
 /* Posts */
 
 int broker_take_from_above(struct broker *broker, struct post *post)
@@ -113,6 +123,8 @@ int broker_take_from_above(struct broker *broker, struct post *post)
 
         broker->is_asked = true;
         dealer_levy(broker->dealer, cost, frame_get_int(in));
+    } else if (post->kind == POST_HOLD) {
+        dealer_hold(broker->dealer, frame_get_int(in));
     } else if (post->kind == POST_WAIVE) {
         dealer_waive_inputs(broker->dealer);
     } else {
@@ -195,7 +207,7 @@ struct broker *broker_new(const struct managed_terms *terms, int member, int ran
                           struct spool *spool, const struct broker_world *world, void *context)
 {
     static const struct dealer_world for_dealer = { send_down, has_room, child_of, on_moved,
-                                                    bounce,    on_gave,  release };
+                                                    bounce,    on_gave,  reclaim,  release };
     struct dealer_terms dealing = { ranks, terms->balance, terms->order,
                                     terms->balance == BALANCE_ON_DEMAND || terms->levels == 2 };
     struct broker *broker = g_new(struct broker, 1);

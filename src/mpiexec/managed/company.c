@@ -83,11 +83,12 @@ void company_drop(const struct company *company, int member)
 
 /* Leaving */
 
-static void retire(const struct company *company, int member, int64_t grace_ms)
+static void retire(const struct company *company, int member, int cause, int64_t grace_ms)
 {
     struct roster_entry *entry = entry_of(company, member);
 
     entry->is_leaving = true;
+    company->leaves(member, cause, company->context);
     if (entry->computer && !entry->is_lost)
         company->send(post_draft_of(member, 0, POST_RETIRE, grace_ms), company->context);
 }
@@ -96,7 +97,7 @@ static void retire_with_site(const struct company *company, int member)
 {
     for (int other = 0; other < company->roster->count; other++) {
         if (other == member || entry_of(company, other)->leader == member)
-            retire(company, other, GRACE_MS);
+            retire(company, other, member, GRACE_MS);
     }
 }
 
@@ -107,7 +108,7 @@ void company_ask_back(const struct company *company, int member, bool recovers)
     if (recovers)
         retire_with_site(company, member);
     else if (entry->leader != member)
-        retire(company, member, -1);
+        retire(company, member, member, -1);
 }
 
 void company_evict(const struct company *company, int member)

@@ -17,6 +17,8 @@ struct company {
     /* Both take over the draft. The first goes by its address. */
     void (*send)(struct frame_buffer draft, void *context);
     void (*send_to_site)(int leader, struct frame_buffer draft, void *context);
+    /* It is leaving, by its own fate or by that of `cause`, whose site manager it goes with. */
+    void (*leaves)(int member, int cause, void *context);
     void *context;
 };
 

@@ -15,11 +15,10 @@ void conductor_place(struct conductor *conductor, int rank, int home, bool is_ur
     struct frame_buffer inputs = { 0 };
     struct frame_buffer buffer = { 0 };
 
-    if (conductor->plan) {
+    if (conductor->course) {
         struct task_edges edges = task_graph_predecessors(stage->graph, rank);
 
-        ticket.order = conductor->places[rank];
-        ticket.cost = ticket_cost(task_graph_task(stage->graph, rank)->cost);
+        conductor_fill_ticket(conductor, &ticket);
         frame_begin(&inputs, 0);
         for (int i = 0; i < edges.count; i++)
             frame_put_int(&inputs, edges.at[i].task);
@@ -27,7 +26,7 @@ void conductor_place(struct conductor *conductor, int rank, int home, bool is_ur
     }
     if (stage->journal)
         journal_read_dossier(stage->journal, rank, &dossier);
-    ticket.is_urgent = is_urgent || dossier.progress.pieces > 0 || fields_size(&dossier.fates) > 0;
+    ticket.is_urgent |= is_urgent || dossier.progress.pieces > 0 || fields_size(&dossier.fates) > 0;
     ticket_set_dossier(&ticket, &dossier, &buffer);
     dealer_place(conductor->dealer, &ticket);
     conductor_feed(conductor, rank);
@@ -51,52 +50,35 @@ static GArray *round_of(const struct plan_machine *machines, int count, int rank
     return round;
 }
 
-/* Some machine can run each task, so this does not fail. */
-static struct task_plan *plan_ranks(const struct task_graph *graph,
-                                    const struct plan_machine *given, int count)
+static void deal_round(struct conductor *conductor, const struct plan_machine *machines,
+                       const int *members, int count)
 {
-    g_autofree struct plan_machine *machines = g_memdup2(given, count * sizeof *given);
-    struct plan_problem problem = { graph, machines, count, .falls_back_on_mean = true };
+    g_autoptr(GArray) round = round_of(machines, count, conductor->stage.ranks);
+    guint placed = 0;
 
-    for (int i = 0; i < count; i++) {
-        const struct graph_machine *listed = task_graph_machine(graph, machines[i].name);
-
-        if (listed)
-            machines[i].speed = listed->speed;
+    for (int rank = 0; rank < conductor->stage.ranks; rank++) {
+        if (!conductor->of[rank].has_finished)
+            conductor_place(conductor, rank,
+                            members[g_array_index(round, int, placed++ % round->len)], false);
     }
-    return task_plan_new(&problem, (struct plan_options){ .algorithm = PLAN_LIST }, NULL);
 }
 
 void conductor_begin(struct conductor *conductor, const struct plan_machine *machines,
                      const int *members, int count)
 {
-    const struct conductor_stage *stage = &conductor->stage;
-    struct task_plan *plan = stage->graph ? plan_ranks(stage->graph, machines, count) : NULL;
-    g_autoptr(GArray) round = round_of(machines, count, stage->ranks);
-    guint placed = 0;
-
-    conductor->plan = plan;
-    conductor->places = plan ? g_new(int, plan->size) : NULL;
-    for (int place = 0; plan && place < plan->size; place++)
-        conductor->places[plan->order[place]] = place;
     conductor->has_begun = true;
-    for (int i = 0; i < stage->ranks; i++) {
-        int rank = plan ? plan->order[i] : i;
-
-        if (!conductor->of[rank].has_finished)
-            conductor_place(conductor, rank,
-                            members[plan ? plan->tasks[rank].machine
-                                         : g_array_index(round, int, placed++ % round->len)],
-                            false);
-    }
+    (conductor->stage.graph ? conductor_follow_plan : deal_round)(conductor, machines, members,
+                                                                  count);
 }
 
-void conductor_welcome(struct conductor *conductor, int member)
+void conductor_welcome(struct conductor *conductor, int member, struct plan_machine machine)
 {
     conductor->world->send(post_draft_of(member, 0, POST_LOGGING, conductor->recovers),
                            conductor->context);
     if (conductor->waives_inputs)
         conductor->world->send(post_draft(member, 0, POST_WAIVE), conductor->context);
+    if (conductor->course)
+        conductor_note_arrival(conductor, member, &machine);
     conductor->machines++;
     stall_reset(&conductor->stall);
 }
@@ -142,6 +124,11 @@ static void on_gave(int leader, int64_t count, void *context)
         conductor->world->record(&(struct record){ RECORD_SITE_MOVE, leader, -1, .size = count,
                                                    .time_us = conductor_now_us(conductor) },
                                  conductor->context);
+}
+
+static bool reclaim(const struct ticket *ticket, void *conductor)
+{
+    return conductor_displace(conductor, ticket->rank);
 }
 
 /* Posts */
@@ -203,6 +190,8 @@ int64_t conductor_advance(struct conductor *conductor)
     int64_t now_us = conductor_now_us(conductor);
     bool has_more;
 
+    if (!conductor_is_over(conductor) && conductor->course)
+        conductor_keep_course(conductor);
     if (!conductor_is_over(conductor))
         dealer_advance(conductor->dealer, now_us);
     has_more = conductor_work_log(conductor);
@@ -221,8 +210,9 @@ bool conductor_recovers(const struct conductor *conductor)
 struct conductor *conductor_new(const struct conductor_stage *stage,
                                 const struct conductor_world *world, void *context)
 {
-    static const struct dealer_world for_dealer = { send_to_site, has_room, leader_of,
-                                                    on_moved,     drop,     .gave = on_gave };
+    static const struct dealer_world for_dealer = { send_to_site,      has_room, leader_of,
+                                                    on_moved,          drop,     on_gave,
+                                                    .reclaim = reclaim };
     struct dealer_terms dealing = { stage->ranks, stage->terms.balance, stage->terms.order,
                                     stage->terms.balance == BALANCE_ON_DEMAND };
     struct conductor *conductor = g_new(struct conductor, 1);
@@ -252,8 +242,7 @@ struct conductor *conductor_new(const struct conductor_stage *stage,
 void conductor_free(struct conductor *conductor)
 {
     dealer_free(conductor->dealer);
-    task_plan_free(conductor->plan);
-    g_free(conductor->places);
+    course_free(conductor->course);
     g_queue_clear_full(&conductor->feeds, g_free);
     g_queue_clear_full(&conductor->unwritten, g_free);
     g_hash_table_unref(conductor->note_counts);

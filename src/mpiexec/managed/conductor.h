@@ -40,6 +40,7 @@ struct conductor_stage {
     struct journal *journal; /* NULL without recovery */
     struct spool *spool;
     const struct task_graph *graph; /* or NULL */
+    int64_t heartbeat_limit_ms;
 };
 
 struct conductor *conductor_new(const struct conductor_stage *stage,
@@ -47,13 +48,16 @@ struct conductor *conductor_new(const struct conductor_stage *stage,
 void conductor_free(struct conductor *conductor);
 
 /* For a machine manager that is ready. */
-void conductor_welcome(struct conductor *conductor, int member);
+void conductor_welcome(struct conductor *conductor, int member, struct plan_machine machine);
 /* Places the ranks on one or more machines, which are those members. Where the graph lists one of
- * their names, its speed applies instead. */
+ * their names, its speed and failure rate apply instead. */
 void conductor_begin(struct conductor *conductor, const struct plan_machine *machines,
                      const int *members, int count);
 /* Fails if it is malformed, or not for a conductor. */
 int conductor_take_post(struct conductor *conductor, struct post *post);
+/* Before a member is sent away, or is told as lost. `cause` is the member itself, or the one whose
+ * site manager it goes with; its host is then expected back. */
+void conductor_note_leaving(struct conductor *conductor, int member, int cause);
 /* For one that was welcomed. `news` tells the user of its loss, and is NULL if it was sent away, or
  * is lost with another. */
 void conductor_lose_machine(struct conductor *conductor, const char *news);

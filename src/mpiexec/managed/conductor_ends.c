@@ -10,9 +10,6 @@
 /* With no rank finishing and no new message in between. A rank may be what kills its machines. */
 enum { MOST_FRUITLESS_LOSSES = 20 };
 
-/* A rank that has sent nothing leaves no sign of having lived, but the lowest are the likeliest. */
-enum { URGENT_ORPHANS = 4 };
-
 /* How long a stall lasts before something is done about it. */
 enum {
     GROWTH_PATIENCE_S = 1,
@@ -48,7 +45,8 @@ static void revive(struct conductor *conductor, int rank, int home, bool is_urge
 {
     conductor_rewind_output(conductor, rank);
     conductor->living = MAX(conductor->living - 1, 0);
-    if (conductor->recovers && !conductor_is_over(conductor))
+    if (conductor->recovers && !conductor_is_over(conductor) &&
+        (home >= 0 || !conductor_displace(conductor, rank)))
         conductor_place(conductor, rank, home, is_urgent);
 }
 
@@ -56,6 +54,7 @@ void conductor_count_finish(struct conductor *conductor, int member, struct rank
 {
     conductor->of[end.rank].has_finished = true;
     conductor->finished++;
+    conductor_note_progress(conductor, end.rank);
     conductor->fruitless_losses = 0;
     conductor->has_seen_mpi |= end.stage != RANK_UNCONNECTED;
     if (end.status && !conductor->failure.status) {
@@ -242,7 +241,7 @@ static void judge_stall(struct conductor *conductor)
     enum stall_kind kind = stall_kind(&conductor->stall, unfinished(conductor));
     int64_t length_s = stall_length_us(&conductor->stall) / G_USEC_PER_SEC;
     bool may_waive =
-        conductor->plan && !conductor->waives_inputs && conductor_uncreated(conductor) > 0;
+        conductor->course && !conductor->waives_inputs && conductor_uncreated(conductor) > 0;
     g_autofree char *waits = NULL;
 
     if (may_waive &&
@@ -265,7 +264,7 @@ void conductor_on_answer(struct conductor *conductor, struct post *post)
     if (stall_take_answer(&conductor->stall, &answer, conductor_now_us(conductor))) {
         conductor->living = conductor->stall.last.running + conductor->stall.last.blocked;
         if (!conductor->has_begun || conductor->feeds.length > 0 ||
-            dealer_is_busy(conductor->dealer))
+            dealer_is_busy(conductor->dealer) || conductor_has_displaced(conductor))
             stall_reset(&conductor->stall);
         judge_stall(conductor);
     }
@@ -293,6 +292,9 @@ void conductor_look_for_end(struct conductor *conductor)
 
     if (conductor->has_begun && unfinished(conductor) == 0)
         conclude(conductor);
+    else if (!conductor->recovers && conductor_has_displaced(conductor))
+        judge_decide(conductor->stage.judge, killed, SEQUEL_RESTART,
+                     g_strdup("the log ended while lost ranks waited for a host"));
     else if ((wave =
                   stall_call(&conductor->stall, conductor->machines, conductor_now_us(conductor))))
         conductor->world->send(post_draft_of(TO_MACHINES, 0, POST_CALL, wave), conductor->context);

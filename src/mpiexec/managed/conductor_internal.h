@@ -5,7 +5,9 @@
 #include "mpiexec/managed/conductor.h"
 #include "mpiexec/managed/dealer.h"
 #include "mpiexec/managed/stall.h"
-#include "plan/plan.h"
+
+/* A rank that has sent nothing leaves no sign of having lived, but the first are the likeliest. */
+enum { URGENT_ORPHANS = 4 };
 
 struct standing {
     int deaths;
@@ -17,9 +19,8 @@ struct conductor {
     const struct conductor_world *world;
     void *context;
     struct dealer *dealer;
-    struct task_plan *plan; /* or NULL */
-    int *places;            /* by rank, in the plan's order */
-    struct standing *of;    /* by rank */
+    struct course *course; /* NULL without a graph, and until it has begun */
+    struct standing *of;   /* by rank */
     bool has_begun;
     bool waives_inputs;
     int machines; /* that were welcomed, and are not lost */
@@ -71,6 +72,23 @@ typedef void conductor_post_fn(struct conductor *conductor, struct post *post);
 /* conductor.c */
 /* With all that it has received and done, on that member if it can be, or on any for -1. */
 void conductor_place(struct conductor *conductor, int rank, int home, bool is_urgent);
+
+/* conductor_plan.c */
+/* As conductor_begin(), for a job with a graph. It makes the course, which the next three need. */
+void conductor_follow_plan(struct conductor *conductor, const struct plan_machine *machines,
+                           const int *members, int count);
+void conductor_fill_ticket(const struct conductor *conductor, struct ticket *ticket);
+void conductor_note_arrival(struct conductor *conductor, int member,
+                            const struct plan_machine *machine);
+/* For each turn. */
+void conductor_keep_course(struct conductor *conductor);
+void conductor_note_progress(struct conductor *conductor, int rank);
+/* For a rank that has lost its member. If backups apply it returns true, and will place the rank
+ * once its host is there. */
+bool conductor_displace(struct conductor *conductor, int rank);
+bool conductor_has_displaced(const struct conductor *conductor);
+/* Accepts NULL. */
+void course_free(struct course *course);
 
 /* conductor_log.c */
 conductor_post_fn conductor_on_piece, conductor_on_note, conductor_on_feed;

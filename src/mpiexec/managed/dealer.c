@@ -29,6 +29,7 @@ struct dealer {
     GArray *hands;
     struct lobby *lobby;
     struct porter porter;
+    bool holds;
     bool has_grown;       /* since the last plan */
     int64_t next_plan_us; /* unless news comes first */
     int64_t now_us;
@@ -124,12 +125,24 @@ static struct hand *hand_for(const struct dealer *dealer, const struct ticket *t
     return home ? home : neediest(dealer);
 }
 
+/* Its home may have gone while it was on its way. */
+static bool sends_back(const struct dealer *dealer, const struct ticket *ticket)
+{
+    struct ticket homeless = *ticket;
+
+    homeless.home = -1;
+    return ticket->home >= 0 && dealer->world->release && !home_of(dealer, ticket) &&
+           dealer->world->reclaim(&homeless, dealer->context);
+}
+
 int dealer_place(struct dealer *dealer, const struct ticket *ticket)
 {
     struct hand *hand = dealer->terms.hands_out ? NULL : hand_for(dealer, ticket);
 
     if (dealer->places[ticket->rank] != NOWHERE)
         return -1;
+    if (sends_back(dealer, ticket))
+        return 0;
     if (hand)
         deal(dealer, hand, ticket);
     else
@@ -192,6 +205,20 @@ void dealer_waive_inputs(struct dealer *dealer)
 }
 
 /* Balancing */
+
+static void tell_hold(const struct dealer *dealer, const struct hand *hand)
+{
+    if (!dealer->world->release)
+        dealer->world->send(hand->child, post_draft_of(TO_NEIGHBOUR, 0, POST_HOLD, dealer->holds),
+                            dealer->context);
+}
+
+void dealer_hold(struct dealer *dealer, bool holds)
+{
+    dealer->holds = holds;
+    for (guint i = 0; i < dealer->hands->len; i++)
+        tell_hold(dealer, hand_at(dealer, i));
+}
 
 /* One for each hand that has turns, in order. */
 static GArray *stakes_of(const struct dealer *dealer)
@@ -292,7 +319,7 @@ void dealer_advance(struct dealer *dealer, int64_t now_us)
     empty_lobby(dealer);
     porter_work(&dealer->porter);
     if (now_us >= dealer->next_plan_us && dealer->hands->len > 1 && !dealer->terms.hands_out &&
-        !awaits_answers(dealer))
+        !dealer->holds && !awaits_answers(dealer))
         plan(dealer);
 }
 
@@ -308,6 +335,8 @@ static int on_load(struct dealer *dealer, int child, struct frame *in)
     if (!hand) {
         g_array_append_vals(dealer->hands, &(struct hand){ .child = child }, 1);
         hand = hand_at(dealer, dealer->hands->len - 1);
+        if (dealer->holds)
+            tell_hold(dealer, hand);
     }
     dealer->has_grown |= load.turns > hand->load.turns;
     dealer->next_plan_us = 0;
@@ -329,6 +358,9 @@ static int on_release(struct dealer *dealer, struct hand *hand, struct frame *in
         release(dealer, &ticket);
         return 0;
     }
+    if ((!hand->is_asked || hand->load.turns == 0) &&
+        dealer->world->reclaim(&ticket, dealer->context))
+        return 0;
     dealer_place(dealer, &ticket);
     dealer->world->moved(ticket.rank, dealer->context);
     return 0;

@@ -22,6 +22,9 @@ struct dealer_world {
     void (*bounce)(const struct piece *piece, void *context);
     /* That child has given away so many ranks, and has no more to give. */
     void (*gave)(int child, int64_t count, void *context);
+    /* The child that should have the rank is leaving, or gone. Returns whether the caller will
+     * place it. */
+    bool (*reclaim)(const struct ticket *ticket, void *context);
     /* NULL for the global manager. The rank leaves the site. */
     void (*release)(const struct ticket *ticket, void *context);
 };
@@ -50,6 +53,8 @@ int dealer_forget(struct dealer *dealer, int child, int rank);
 /* Returns the ranks that the child had, as ints, which the caller unrefs. */
 GArray *dealer_lose(struct dealer *dealer, int child);
 
+/* Whether ranks stay where they are placed, whatever the policy. It tells the dealers below. */
+void dealer_hold(struct dealer *dealer, bool holds);
 void dealer_waive_inputs(struct dealer *dealer);
 /* Releases about that much, as the children give it. */
 void dealer_levy(struct dealer *dealer, int64_t cost, bool takes_any);

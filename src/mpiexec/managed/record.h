@@ -20,6 +20,8 @@ enum record_kind {
     RECORD_MOVE,      /* it gave away `size` ranks */
     RECORD_SITE_MOVE, /* the site whose manager it runs did */
     RECORD_QUEUE,     /* `size` ranks wait to be created there, and `peer` are blocked */
+    /* At each level */
+    RECORD_BACKUP, /* the rank goes to the member as its planned backup */
     RECORD_KIND_COUNT,
 };
 

@@ -28,7 +28,7 @@ struct ticket ticket_get(struct frame *in, int ranks)
 {
     struct ticket ticket = { .rank = (int)frame_get_range(in, 0, ranks - 1) };
 
-    ticket.order = (int)frame_get_range(in, 0, ranks - 1);
+    ticket.order = (int)frame_get_range(in, 0, 2 * ranks - 1); /* backups count too */
     ticket.cost = frame_get_range(in, 1, most_cost);
     ticket.home = (int)frame_get_range(in, -1, PARALLEL_MOST_NODES - 1);
     ticket.moves = (int)frame_get_range(in, 0, TICKET_MOST_MOVES);

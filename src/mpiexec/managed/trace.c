@@ -226,6 +226,14 @@ static void put_decision(struct trace *trace, const struct member *member, const
               name, member->process_id, member->process_id, time_us, args);
 }
 
+static void put_backup(struct trace *trace, const struct member *member, int rank, int64_t time_us)
+{
+    put_event(trace,
+              "{\"ph\":\"i\",\"s\":\"p\",\"cat\":\"backup\",\"name\":\"backup of rank %d\","
+              "\"pid\":%d,\"tid\":%d,\"ts\":%" PRId64 ",\"args\":{}}",
+              rank, member->process_id, member->process_id, time_us);
+}
+
 static void put_queue(struct trace *trace, const struct member *member, const struct record *record,
                       int64_t time_us)
 {
@@ -287,6 +295,9 @@ void trace_add(struct trace *trace, const struct record *record)
         break;
     case RECORD_QUEUE:
         put_queue(trace, member, record, time_us);
+        break;
+    case RECORD_BACKUP:
+        put_backup(trace, member, record->rank, time_us);
         break;
     default:
         return;

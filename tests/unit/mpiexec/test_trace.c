@@ -105,6 +105,7 @@ static void test_the_managers_records_are_instants_and_counters(void)
         { RECORD_MOVE, .size = 15, .time_us = 3, .load_percent = 7 },
         { RECORD_SITE_MOVE, .size = 6, .time_us = 4 },
         { RECORD_LOSS, .tag = 1, .time_us = 5 },
+        { RECORD_BACKUP, .rank = 7, .time_us = 6 },
         { RECORD_KIND_COUNT, .load_percent = 9 },
     };
 
@@ -115,7 +116,8 @@ static void test_the_managers_records_are_instants_and_counters(void)
                  "gave ranks away 3 {'ranks':15}\n"
                  "load 3 {'average':0.07}\n"
                  "site gave ranks away 4 {'ranks':6}\n"
-                 "site lost 5 {}\n");
+                 "site lost 5 {}\n"
+                 "backup of rank 7 6 {}\n");
 }
 
 static void test_names_stay_text_in_a_trace_written_in_pieces(void)

@@ -541,6 +541,21 @@ static void test_a_graph_gives_the_number_of_ranks(void)
     assert_error(MANAGED "mpi_graph = .\nqueue", "", "no plain file");
 }
 
+#define BACKED_UP MANAGED "mpi_backups = true\nmpi_graph = rows\n"
+
+static void test_backups_need_a_graph_a_log_and_two_slots(void)
+{
+    assert_jobs(BACKED_UP "queue", TWO_TASKS, "string(MpiBackups)", "true|");
+    assert_error(MANAGED_PAIR "mpi_backups = true\nqueue", "",
+                 ":5: mpi_backups needs an mpi_graph");
+    assert_error(BACKED_UP "mpi_recovery = false\nqueue", TWO_TASKS, "needs mpi_recovery");
+    assert_error(BACKED_UP "machine_count = 1\nqueue", TWO_TASKS, "only one slot");
+    assert_error(BACKED_UP "mpi_balance = on-demand\nqueue", TWO_TASKS, "cannot go with mpi_bal");
+    assert_error(BACKED_UP "mpi_levels = 2\nqueue", TWO_TASKS, "cannot go with mpi_levels");
+    assert_warning(MANAGED_PAIR "mpi_backups = false\nqueue", "", NULL);
+    assert_warning(PARALLEL "mpi_ranks = 2\nmpi_backups = true\nqueue", "", "only with mpi_mode");
+}
+
 static void test_mistakes_in_managed_commands_are_named(void)
 {
     assert_error(MANAGED_PAIR "mpi_levels = 1\nqueue", "", ":5: mpi_levels must be from 2 to 3");
@@ -606,6 +621,7 @@ UNIT_SUITE(submit)
     CU_ADD_TEST(suite, test_a_managed_job_runs_on_one_slot_or_more);
     CU_ADD_TEST(suite, test_managed_commands_become_attributes);
     CU_ADD_TEST(suite, test_a_graph_gives_the_number_of_ranks);
+    CU_ADD_TEST(suite, test_backups_need_a_graph_a_log_and_two_slots);
     CU_ADD_TEST(suite, test_mistakes_in_managed_commands_are_named);
     CU_ADD_TEST(suite, test_each_file_of_a_managed_job_is_its_own);
     CU_ADD_TEST(suite, test_the_files_of_nodes_are_local_and_not_looked_for);

@@ -32,6 +32,12 @@ static void send_to_site(int leader, struct frame_buffer draft, void *scene)
     frame_buffer_clear(&draft);
 }
 
+static void leaves(int member, int cause, void *scene)
+{
+    if (member != cause)
+        g_string_append_printf(((struct scene *)scene)->said, "%d goes with %d; ", member, cause);
+}
+
 #define ASSERT_SAID(scene, text)                                                                   \
     (UNIT_ASSERT_TEXT((scene).said->str, text), g_string_truncate((scene).said, 0))
 
@@ -46,7 +52,8 @@ static void add(struct scene *scene, const char *site)
 static void open_scene(struct scene *scene)
 {
     *scene = (struct scene){ layout_new(), .said = g_string_new(NULL) };
-    scene->company = (struct company){ &scene->roster, lead, send_post, send_to_site, scene };
+    scene->company =
+        (struct company){ &scene->roster, lead, send_post, send_to_site, leaves, scene };
     roster_init(&scene->roster, scene->layout);
     add(scene, "north");
     add(scene, "south");
@@ -90,7 +97,7 @@ static void test_a_site_leaves_with_its_leader_and_a_newcomer_starts_another(voi
     company_ask_back(&scene.company, 0, true);
     add(&scene, "north");
     add(&scene, "south");
-    ASSERT_SAID(scene, "retire 0 (3000); retire 2 (3000); lead 3; invite 4 by 1; ");
+    ASSERT_SAID(scene, "retire 0 (3000); 2 goes with 0; retire 2 (3000); lead 3; invite 4 by 1; ");
     close_scene(&scene);
 }
 

@@ -33,6 +33,7 @@ static void add_any_member(struct tree *tree)
                                  1 + below(tree, 3));
 
     tree->members[member].pace = 1 + below(tree, 4);
+    tree->members[member].host = below(tree, 6);
 }
 
 static void muster(struct tree *tree)
@@ -85,6 +86,7 @@ static int run_seed(guint32 seed, const char *folder, const struct task_graph *g
     int revived = -RANKS;
 
     tree.terms.recovers = recovers;
+    tree.terms.has_backups = recovers && tree.is_planned && seed % 5 > 1;
     tree_init(&tree, seed);
     muster(&tree);
     if (!succeeds(&tree, MOST_FAULTS)) {

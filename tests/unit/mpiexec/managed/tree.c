@@ -75,6 +75,7 @@ static int create(struct tenant *tenant, struct frame memory XP_UNUSED, void *co
 
     tree->faults += tree->journal && journal_status(tree->journal, tenant->rank) >= 0;
     tree->lives[tenant->rank]++;
+    g_array_append_vals(tree->births, &(struct birth){ tenant->rank, member->host }, 1);
     tenant->body =
         g_memdup2(&(struct body){ .actor = { tenant->rank, tree->ranks, .graph = tree->graph } },
                   sizeof(struct body));
@@ -259,12 +260,15 @@ static int64_t write_line(int member XP_UNUSED, int rank XP_UNUSED, int stream X
     return ++tree->marks;
 }
 
-static void say(const char *sentence XP_UNUSED, void *tree XP_UNUSED)
+static void say(const char *sentence, void *tree)
 {
+    g_string_append_printf(((struct tree *)tree)->said, "%s\n", sentence);
 }
 
-static void record(const struct record *record XP_UNUSED, void *tree XP_UNUSED)
+static void record(const struct record *record, void *tree)
 {
+    if (record->kind == RECORD_BACKUP)
+        g_array_append_vals(((struct tree *)tree)->backups, &record->rank, 1);
 }
 
 static void on_answer(int index, const struct roll_answer *answer, void *context)
@@ -283,6 +287,7 @@ static void global_lose(struct tree *tree, int lost, enum level level)
         if ((level == LEVEL_SITE ? each->leader : each->index) != lost || each->is_lost)
             continue;
         each->is_lost = true;
+        conductor_note_leaving(tree->conductor, each->index, lost);
         if (each->is_welcomed)
             conductor_lose_machine(tree->conductor, each->is_dismissed ? NULL : "a machine died");
     }
@@ -296,7 +301,7 @@ static void global_take(struct member *leader, struct post *post)
 
     if (post->kind == POST_READY) {
         tree->members[post->from].is_welcomed = true;
-        conductor_welcome(tree->conductor, post->from);
+        conductor_welcome(tree->conductor, post->from, tree_machine(tree, post->from));
     } else if (post->kind == POST_LOST) {
         global_lose(tree, post->from, frame_get_int(&post->fields));
     } else {
@@ -370,6 +375,7 @@ int tree_add_member(struct tree *tree, int leader, int turns)
                                index,
                                leader < 0 ? index : leader,
                                turns,
+                               .host = index,
                                .pace = 1,
                                .spool = spool_new(tree->folder, MEMORY),
                                .tenants = g_ptr_array_new_with_free_func(body_free) };
@@ -384,6 +390,14 @@ int tree_add_member(struct tree *tree, int leader, int turns)
     return index;
 }
 
+struct plan_machine tree_machine(const struct tree *tree, int member)
+{
+    g_autofree char *name = g_strdup_printf("h%d", tree->members[member].host);
+
+    return (struct plan_machine){ g_intern_string(name), NULL, 1,
+                                  .lanes = tree->members[member].turns };
+}
+
 void tree_begin(struct tree *tree)
 {
     struct plan_machine machines[TREE_MOST_MEMBERS];
@@ -392,7 +406,7 @@ void tree_begin(struct tree *tree)
     for (int i = 0; i < tree->member_count; i++) {
         while (!tree->members[i].is_welcomed)
             tree_step(tree);
-        machines[i] = (struct plan_machine){ "host", NULL, 1, .lanes = tree->members[i].turns };
+        machines[i] = tree_machine(tree, i);
         members[i] = i;
     }
     conductor_begin(tree->conductor, machines, members, tree->member_count);
@@ -431,8 +445,10 @@ void tree_kill_member(struct tree *tree, int index)
 
 void tree_retire_member(struct tree *tree, int member)
 {
-    if (tree->members[member].leader != member && tree->members[member].is_welcomed)
-        global_send(post_draft_of(member, 0, POST_RETIRE, tree->terms.recovers ? 5 : -1), tree);
+    if (tree->members[member].leader == member || !tree->members[member].is_welcomed)
+        return;
+    conductor_note_leaving(tree->conductor, member, member);
+    global_send(post_draft_of(member, 0, POST_RETIRE, tree->terms.recovers ? 5 : -1), tree);
 }
 
 static void begin_attempt(struct tree *tree)
@@ -452,7 +468,8 @@ static void begin_attempt(struct tree *tree)
     tree->unwritten = g_ptr_array_new_with_free_func(g_free);
     tree->conductor = conductor_new(
         &(struct conductor_stage){ tree->terms, tree->ranks, &tree->judge, tree->journal,
-                                   tree->spool, tree->is_planned ? tree->graph : NULL },
+                                   tree->spool, tree->is_planned ? tree->graph : NULL,
+                                   TREE_HEARTBEAT_LIMIT_MS },
         &world, tree);
 }
 
@@ -492,6 +509,9 @@ void tree_init(struct tree *tree, guint32 seed)
     tree->is_prompt = below(tree, 2);
     tree->lines = g_ptr_array_new_with_free_func(g_free);
     tree->lives = g_new0(int, tree->ranks);
+    tree->births = g_array_new(FALSE, FALSE, sizeof(struct birth));
+    tree->said = g_string_new(NULL);
+    tree->backups = g_array_new(FALSE, FALSE, sizeof(int));
     begin_attempt(tree);
 }
 
@@ -501,4 +521,7 @@ void tree_clear(struct tree *tree)
     g_rand_free(tree->random);
     g_ptr_array_unref(tree->lines);
     g_free(tree->lives);
+    g_array_unref(tree->births);
+    g_string_free(tree->said, TRUE);
+    g_array_unref(tree->backups);
 }

@@ -7,7 +7,7 @@
 #include "mpiexec/managed/conductor.h"
 #include "mpiexec/managed/floor.h"
 
-enum { TREE_MOST_MEMBERS = 64 };
+enum { TREE_MOST_MEMBERS = 64, TREE_HEARTBEAT_LIMIT_MS = 1000 };
 
 /* A member's machine manager, and the site manager that it may run. */
 struct member {
@@ -15,6 +15,7 @@ struct member {
     int index;
     int leader;
     int turns;
+    int host; /* its index, unless it returns for an earlier member */
     int pace; /* its ranks act once in so many chances */
     struct spool *spool;
     struct floor *floor;   /* NULL once it is dead */
@@ -29,6 +30,11 @@ struct member {
     int64_t empty_at;
     bool is_dismissed;
     int finished;
+};
+
+struct birth {
+    int rank;
+    int host;
 };
 
 /* Fill in the first five. */
@@ -54,15 +60,20 @@ struct tree {
     GPtrArray *lines;
     GPtrArray *unwritten;
     int64_t marks;
-    int *lives;   /* by rank, through all attempts */
-    int releases; /* by machines */
-    int faults;   /* of the managers, which the tree has seen */
+    int *lives; /* by rank, through all attempts */
+    GArray *births;
+    GString *said;   /* a line for each sentence */
+    GArray *backups; /* the ranks whose backups were recorded */
+    int releases;    /* by machines */
+    int faults;      /* of the managers, which the tree has seen */
 };
 
 void tree_init(struct tree *tree, guint32 seed);
 void tree_clear(struct tree *tree);
 /* With -1 for a leader, it starts a site of its own. Returns its index. */
 int tree_add_member(struct tree *tree, int leader, int turns);
+/* As a plan knows it. The name is interned. */
+struct plan_machine tree_machine(const struct tree *tree, int member);
 /* Places the ranks, once the members have been heard. */
 void tree_begin(struct tree *tree);
 /* Has one thing happen. */

@@ -1,0 +1,134 @@
+#include "mpiexec/managed/itinerary.h"
+
+/* For each second of the heartbeat limit. Each keeps planning to about a twentieth of it. */
+static const double steps_for_best = 1e6;
+static const double steps_for_backups = 1e6;
+static const double effort_share = 0.02;
+/* A longer limit is no reason to keep the job waiting. */
+static const double most_effort = 0.16;
+
+static double limit_s(const struct itinerary_request *request)
+{
+    return (double)request->heartbeat_limit_ms / 1000;
+}
+
+static struct plan_options best_within(const struct itinerary_request *request)
+{
+    return (struct plan_options){ PLAN_BEST,
+                                  .effort = MIN(effort_share * limit_s(request), most_effort) };
+}
+
+/* Some machine can run each task, so this does not fail. */
+static struct task_plan *plain_plan(const struct plan_problem *problem,
+                                    const struct itinerary_request *request)
+{
+    double size = task_graph_size(problem->graph) + (double)task_graph_edge_count(problem->graph);
+    bool is_small = size * (problem->machine_count + 50) <= steps_for_best * limit_s(request);
+
+    return task_plan_new(
+        problem, is_small ? best_within(request) : (struct plan_options){ .algorithm = PLAN_LIST },
+        NULL);
+}
+
+/* Backups */
+
+static struct backup_plan *try_backups(const struct plan_problem *problem,
+                                       const struct itinerary_request *request,
+                                       struct xp_error *err)
+{
+    if (problem->machine_count == 1)
+        xp_fail(err, "all its slots are on %s", problem->machines[0].name);
+    else if (backup_plan_steps(problem) > steps_for_backups * limit_s(request))
+        xp_fail(err, "its graph is too large to plan them on %d hosts within MPI_HEARTBEAT_LIMIT",
+                problem->machine_count);
+    else
+        return backup_plan_new(problem, best_within(request), err);
+    return NULL;
+}
+
+static void plan_backups(struct itinerary *itinerary, const struct plan_problem *problem,
+                         const struct itinerary_request *request)
+{
+    struct xp_error err;
+    struct backup_plan *plan = try_backups(problem, request, &err);
+
+    if (!plan) {
+        itinerary->warning = g_strdup_printf(
+            "the job has no backups, as %s; lost ranks will go wherever there is room", err.text);
+        return;
+    }
+    if (backup_plan_check_deadlines(problem, plan, &err) < 0)
+        itinerary->warning = g_strdup_printf("%s; the job runs all the same", err.text);
+    itinerary->plan = g_steal_pointer(&plan->primaries);
+    itinerary->backups = g_steal_pointer(&plan->backups);
+    backup_plan_free(plan);
+}
+
+/* The order */
+
+static int compare_starts(const void *a, const void *b, void *backups)
+{
+    double left = ((const struct placement *)backups)[*(const int *)a].start;
+    double right = ((const struct placement *)backups)[*(const int *)b].start;
+
+    return (left > right) - (left < right);
+}
+
+/* Each backup comes after its own primary, and after all that start no later. */
+static void number_copies(struct itinerary *itinerary)
+{
+    const struct task_plan *plan = itinerary->plan;
+    int count = itinerary->backups ? plan->size : 0;
+    g_autofree int *order = g_memdup2(plan->order, count * sizeof(int));
+
+    itinerary->places = g_new(int, plan->size);
+    itinerary->backup_places = g_new(int, count);
+    if (count > 0)
+        g_qsort_with_data(order, count, sizeof(int), compare_starts, itinerary->backups);
+    for (int primary = 0, backup = 0, place = 0; place < plan->size + count; place++) {
+        if (backup < count &&
+            (primary == plan->size ||
+             itinerary->backups[order[backup]].start < plan->tasks[plan->order[primary]].start))
+            itinerary->backup_places[order[backup++]] = place;
+        else
+            itinerary->places[plan->order[primary++]] = place;
+    }
+}
+
+/* The whole */
+
+/* The graph's tasks, with those that have finished as milestones. */
+static GArray *tasks_left(const struct itinerary_request *request)
+{
+    GArray *tasks = g_array_copy(request->graph->tasks);
+
+    for (guint rank = 0; rank < tasks->len; rank++)
+        g_array_index(tasks, struct task, rank).is_milestone |= request->has_finished[rank];
+    return tasks;
+}
+
+struct itinerary itinerary_make(const struct itinerary_request *request)
+{
+    g_autoptr(GArray) tasks = tasks_left(request);
+    struct task_graph graph = *request->graph;
+    struct plan_problem problem = { &graph, request->machines, request->machine_count,
+                                    .falls_back_on_mean = true };
+    struct itinerary itinerary = { 0 };
+
+    graph.tasks = tasks;
+    if (request->wants_backups)
+        plan_backups(&itinerary, &problem, request);
+    if (!itinerary.plan)
+        itinerary.plan = plain_plan(&problem, request);
+    number_copies(&itinerary);
+    return itinerary;
+}
+
+void itinerary_clear(struct itinerary *itinerary)
+{
+    task_plan_free(itinerary->plan);
+    g_free(itinerary->places);
+    g_free(itinerary->backups);
+    g_free(itinerary->backup_places);
+    g_free(itinerary->warning);
+}

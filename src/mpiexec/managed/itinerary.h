@@ -1,0 +1,30 @@
+/* itinerary.h - has the planner place and order a job's ranks. The global manager does nothing else
+ * meanwhile, so the larger the graph, the less the effort. No I/O, no clock. */
+#ifndef XP_MPIEXEC_MANAGED_ITINERARY_H
+#define XP_MPIEXEC_MANAGED_ITINERARY_H
+
+#include "plan/backup_plan.h"
+
+/* Arrays are by rank. */
+struct itinerary {
+    struct task_plan *plan;    /* a rank that has finished is on NO_MACHINE */
+    int *places;               /* in one order of all primaries and backups */
+    struct placement *backups; /* both NULL without backups */
+    int *backup_places;
+    char *warning; /* that backups were wanted, and why there are none or they are late; or NULL */
+};
+
+/* All is borrowed. */
+struct itinerary_request {
+    const struct task_graph *graph;
+    const bool *has_finished; /* by rank, in an earlier attempt */
+    const struct plan_machine *machines;
+    int machine_count; /* 1 or more */
+    bool wants_backups;
+    int64_t heartbeat_limit_ms; /* planning takes a small part of it */
+};
+
+struct itinerary itinerary_make(const struct itinerary_request *request);
+void itinerary_clear(struct itinerary *itinerary);
+
+#endif
