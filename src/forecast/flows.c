@@ -2,6 +2,8 @@
 
 /* Past these, edges across a join carry nothing, and files are no longer told apart. */
 enum { MOST_PAIRS_ACROSS_JOINS = 200000, MOST_COMPARISONS = 20000000 };
+/* A smaller one, such as a script, takes less time than what no plan counts. */
+enum { LEAST_OUTSIDE_BYTES = 1 << 20 };
 
 /* A parent of the child in hand. */
 struct source {
@@ -13,11 +15,18 @@ struct source {
     bool feeds_input; /* the one in hand */
 };
 
+/* An input that none of the node's parents makes. */
+struct outside_use {
+    int node;
+    const struct input_file *input;
+};
+
 struct flows {
     struct task_graph *tasks;
     const struct forecast_request *request;
     const struct survey *survey;
     GArray *sources;
+    GArray *outside_uses;
     int *source_for; /* by node: the latest child that it was a source for, plus one */
     int64_t pairs_left;
     int64_t comparisons_left;
@@ -58,6 +67,17 @@ static void find_sources(struct flows *flows, int child)
     }
 }
 
+/* Negative if there is none. */
+static double estimate_of(const struct flows *flows, int number)
+{
+    const struct recipe *recipe = graph_node(flows->request->graph, number)->recipe;
+    const struct preview *preview = flows->survey->previews.of[number];
+
+    if (recipe && recipe->estimate.has_output)
+        return (double)recipe->estimate.output_bytes;
+    return preview ? job_amount(preview->job, ESTIMATED_OUTPUT_BYTES) : -1;
+}
+
 /* Files */
 
 /* A file that no parent names comes from one if it is missing, or was written while that ran. */
@@ -95,8 +115,8 @@ static int mark_makers(struct flows *flows, const struct input_file *input, bool
     return count;
 }
 
-/* Several parents may fill one folder, and then count alike. */
-static void trace_input(struct flows *flows, const struct input_file *input)
+/* Several parents may fill one folder, and then count alike. Returns how many make it. */
+static int trace_input(struct flows *flows, const struct input_file *input)
 {
     int makers = mark_makers(flows, input, false);
 
@@ -110,39 +130,44 @@ static void trace_input(struct flows *flows, const struct input_file *input)
         source->bytes += input->bytes / makers;
         source->missing += !input->exists;
     }
+    return makers;
+}
+
+/* Whether what its edge carries might be any of the child's inputs. */
+static bool is_vague(const struct flows *flows, const struct source *source)
+{
+    return !source->preview ||
+           (source->preview->files.listed == 0 && estimate_of(flows, source->node) > 0);
 }
 
 /* False if that cannot be done. */
 static bool trace_inputs(struct flows *flows, const struct preview *child)
 {
     int64_t comparisons = 0;
+    bool has_vague_parent = false;
 
     for (guint i = 0; child && i < flows->sources->len; i++) {
         const struct preview *parent = source_at(flows, i)->preview;
 
         comparisons +=
             (int64_t)child->files.inputs->len * (parent ? parent->files.outputs->len : 1);
+        has_vague_parent |= is_vague(flows, source_at(flows, i));
     }
     if (!child || comparisons > flows->comparisons_left)
         return false;
     flows->comparisons_left -= comparisons;
-    for (guint i = 0; i < child->files.inputs->len; i++)
-        trace_input(flows, &g_array_index(child->files.inputs, struct input_file, i));
+    for (guint i = 0; i < child->files.inputs->len; i++) {
+        struct outside_use use = { child->node,
+                                   &g_array_index(child->files.inputs, struct input_file, i) };
+
+        if (trace_input(flows, use.input) == 0 && !has_vague_parent &&
+            use.input->bytes >= LEAST_OUTSIDE_BYTES)
+            g_array_append_val(flows->outside_uses, use);
+    }
     return true;
 }
 
 /* Bytes */
-
-/* Negative if there is none. */
-static double estimate_of(const struct flows *flows, int number)
-{
-    const struct recipe *recipe = graph_node(flows->request->graph, number)->recipe;
-    const struct preview *preview = flows->survey->previews.of[number];
-
-    if (recipe && recipe->estimate.has_output)
-        return (double)recipe->estimate.output_bytes;
-    return preview ? job_amount(preview->job, ESTIMATED_OUTPUT_BYTES) : -1;
-}
 
 /* The history knows only the sum of a job's outputs, so each counts as an equal part. */
 static double missing_bytes(const struct source *source, double child_took)
@@ -182,6 +207,25 @@ static void add_data_edges(struct flows *flows, int child)
     }
 }
 
+/* A machine caches a file, so those who share one pay for one crossing to each at most. */
+static void charge_outside_inputs(const struct flows *flows, int machines)
+{
+    g_autoptr(GHashTable) users = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct outside_use *uses = (const struct outside_use *)flows->outside_uses->data;
+
+    for (guint i = 0; i < flows->outside_uses->len; i++) {
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(users, uses[i].input->path));
+
+        g_hash_table_insert(users, uses[i].input->path, GINT_TO_POINTER(count + 1));
+    }
+    for (guint i = 0; i < flows->outside_uses->len; i++) {
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(users, uses[i].input->path));
+
+        g_array_index(flows->tasks->tasks, struct task, uses[i].node).outside_bytes +=
+            uses[i].input->bytes * MIN(machines, count) / count;
+    }
+}
+
 /* Order */
 
 static int final_node(const struct graph *graph)
@@ -209,18 +253,25 @@ static void add_dependencies(struct task_graph *tasks, const struct graph *graph
 }
 
 void flows_add_edges(struct task_graph *tasks, const struct forecast_request *request,
-                     const struct survey *survey, const bool *is_sent_files)
+                     const struct survey *survey, const bool *is_sent_files, int machines)
 {
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(struct source));
+    g_autoptr(GArray) outside_uses = g_array_new(FALSE, FALSE, sizeof(struct outside_use));
     int *source_for = g_new0(int, graph_size(request->graph));
-    struct flows flows = {
-        tasks, request, survey, sources, source_for, MOST_PAIRS_ACROSS_JOINS, MOST_COMPARISONS,
-    };
+    struct flows flows = { tasks,
+                           request,
+                           survey,
+                           sources,
+                           outside_uses,
+                           source_for,
+                           .pairs_left = MOST_PAIRS_ACROSS_JOINS,
+                           .comparisons_left = MOST_COMPARISONS };
 
     add_dependencies(tasks, request->graph);
     for (int i = 0; i < graph_size(request->graph); i++) {
         if (is_sent_files[i])
             add_data_edges(&flows, i);
     }
+    charge_outside_inputs(&flows, machines);
     g_free(source_for);
 }

@@ -5,8 +5,9 @@
 #include "forecast/survey.h"
 
 /* A node that is not sent its files gets no bytes. Since a milestone's edges are free, data that
- * crosses a join gets an edge of its own beside it. */
+ * crosses a join gets an edge of its own beside it. It also sets the tasks' outside_bytes, for a
+ * pool of that many machines. */
 void flows_add_edges(struct task_graph *tasks, const struct forecast_request *request,
-                     const struct survey *survey, const bool *is_sent_files);
+                     const struct survey *survey, const bool *is_sent_files, int machines);
 
 #endif

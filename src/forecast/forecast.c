@@ -150,7 +150,8 @@ static int add_tasks(struct making *making)
         is_sent_files[i] = kind != NO_KIND && offers[kind].sends_files;
         unsteered += takes_time && forecast->kind_of[i] == NO_KIND;
     }
-    flows_add_edges(forecast->graph, making->request, making->survey, is_sent_files);
+    flows_add_edges(forecast->graph, making->request, making->survey, is_sent_files,
+                    forecast->problem.machine_count);
     g_free(is_sent_files);
     g_free(offers);
     return unsteered;

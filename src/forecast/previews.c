@@ -141,8 +141,7 @@ static const struct preview *read_node(struct reading *reading, int number,
     classad_set_string(preview->job, "DAGNodeName", node->name);
     classad_set_int(preview->job, "DAGManJobId", reading->request->id);
     job_files_add_outputs(&preview->files, preview->job);
-    if (node->parents.count > 0)
-        job_files_add_inputs(&preview->files, preview->job, reading->disk);
+    job_files_add_inputs(&preview->files, preview->job, reading->disk);
     return preview;
 }
 

@@ -72,9 +72,10 @@ static bool fill_listed_times(const struct cost_table *costs, const struct task 
     return lists_any;
 }
 
-static void add_uploads(const struct cost_table *costs, int task, double *row)
+static void add_staging(const struct cost_table *costs, int task, double *row)
 {
     struct task_edges outputs = task_graph_successors(costs->problem->graph, task);
+    double outside = task_graph_task(costs->problem->graph, task)->outside_bytes;
     double largest = 0;
 
     for (int i = 0; i < outputs.count; i++)
@@ -83,7 +84,7 @@ static void add_uploads(const struct cost_table *costs, int task, double *row)
         double bandwidth = costs->problem->machines[machine].inbound.bandwidth;
 
         if (bandwidth > 0)
-            row[machine] += largest / bandwidth;
+            row[machine] += (outside + largest) / bandwidth;
     }
 }
 
@@ -108,7 +109,7 @@ static const double *fill_row(const struct cost_table *costs, int task)
             row[machine] = INFINITY;
     }
     if (problem->stages_files)
-        add_uploads(costs, task, row);
+        add_staging(costs, task, row);
     *costs->task_in_row = task;
     return row;
 }

@@ -1,5 +1,5 @@
 /* cost_table.h - a problem in the form that the algorithms read in their inner loops. Here a
- * task's time includes its upload. Internal to src/plan. */
+ * task's time includes its upload and its outside inputs. Internal to src/plan. */
 #ifndef XP_PLAN_COST_TABLE_H
 #define XP_PLAN_COST_TABLE_H
 

@@ -36,7 +36,9 @@ static double time_on_lane(const struct audit *audit, int task, int machine)
 {
     const struct plan_problem *problem = audit->problem;
     struct task_edges inputs = task_graph_predecessors(problem->graph, task);
-    double time = plan_task_time(problem, task, machine) + plan_upload_time(problem, task, machine);
+    double time = plan_task_time(problem, task, machine) +
+                  plan_upload_time(problem, task, machine) +
+                  plan_outside_time(problem, task, machine);
 
     for (int i = 0; problem->stages_files && i < inputs.count; i++) {
         struct task_edge input = inputs.at[i];

@@ -82,14 +82,24 @@ double plan_edge_time(const struct plan_problem *problem, int from_machine, int 
     return plan_link_time((struct plan_link){ link->latency, link->bandwidth }, bytes);
 }
 
+static double staging_time(const struct plan_problem *problem, int machine, double bytes)
+{
+    double bandwidth = problem->machines[machine].inbound.bandwidth;
+
+    return problem->stages_files && bandwidth > 0 ? bytes / bandwidth : 0;
+}
+
 double plan_upload_time(const struct plan_problem *problem, int task, int machine)
 {
     struct task_edges outputs = task_graph_successors(problem->graph, task);
-    double bandwidth = problem->machines[machine].inbound.bandwidth, largest = 0;
+    double largest = 0;
 
-    if (!problem->stages_files || !(bandwidth > 0))
-        return 0;
-    for (int i = 0; i < outputs.count; i++)
+    for (int i = 0; problem->stages_files && i < outputs.count; i++)
         largest = MAX(largest, outputs.at[i].bytes);
-    return largest / bandwidth;
+    return staging_time(problem, machine, largest);
+}
+
+double plan_outside_time(const struct plan_problem *problem, int task, int machine)
+{
+    return staging_time(problem, machine, task_graph_task(problem->graph, task)->outside_bytes);
 }

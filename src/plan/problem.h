@@ -53,7 +53,7 @@ struct plan_problem {
     bool falls_back_on_mean;
     /* Data is not sent ahead, but moved by the task that has the lane. A task may then start once
      * its predecessors have ended. It first fetches each input that has bytes from its machine, one
-     * after the other, and at last takes plan_upload_time(). */
+     * after the other, and takes plan_outside_time(); at last it takes plan_upload_time(). */
     bool stages_files;
 
     /* For planning again */
@@ -76,6 +76,8 @@ double plan_edge_time(const struct plan_problem *problem, int from_machine, int 
 /* With `stages_files`: its largest output over the machine's inbound bandwidth, if that is known.
  */
 double plan_upload_time(const struct plan_problem *problem, int task, int machine);
+/* The same for its outside_bytes. */
+double plan_outside_time(const struct plan_problem *problem, int task, int machine);
 
 static inline double plan_link_time(struct plan_link link, double bytes)
 {

@@ -30,18 +30,25 @@ double rounds_time_left(double expected, double elapsed)
     return elapsed <= expected ? expected - elapsed : (OVERRUN - 1) * elapsed;
 }
 
+/* Of one that goes on, what is sure not to be its upload. */
+static double program_time(const struct round_sample *sample)
+{
+    return fmax(sample->measured - (sample->goes_on ? TOLERANCE * sample->upload : 0), 0);
+}
+
 /* A task that goes on tells something only once it has outlasted the pace so far. */
 static void add_sample(struct pace *pace, const struct plan_machine *machine,
                        const struct round_sample *sample, double weight_of_past)
 {
     double assumed = sample->work / machine->speed;
     double expected = is_known(*pace) ? assumed / ratio_of(*pace) : assumed;
+    double measured = program_time(sample);
 
-    if (sample->goes_on && sample->measured <= TOLERANCE * expected + TOLERATED_S)
+    if (sample->goes_on && measured <= TOLERANCE * expected + TOLERATED_S)
         return;
     pace->assumed = weight_of_past * pace->assumed + assumed;
-    pace->measured = weight_of_past * pace->measured + sample->measured +
-                     (sample->goes_on ? rounds_time_left(expected, sample->measured) : 0);
+    pace->measured = weight_of_past * pace->measured + measured +
+                     (sample->goes_on ? rounds_time_left(expected, measured) : 0);
 }
 
 static int compare_ratios(const void *one, const void *other)
@@ -95,7 +102,7 @@ int rounds_resize(int size, const struct round_sample *sample)
 {
     if (sample->promised <= 0)
         return size;
-    if (sample->measured > TOLERANCE * sample->promised + TOLERATED_S)
+    if (program_time(sample) > TOLERANCE * sample->promised + TOLERATED_S)
         return MAX(size / 2, 1);
     return sample->goes_on ? size : MIN(size + 1, ROUND_LARGEST_SIZE);
 }

@@ -16,6 +16,7 @@ struct round_sample {
     double promised; /* by the plan that released it; 0 if none did */
     double measured;
     bool goes_on;
+    double upload; /* as estimated. While it goes on, `measured` may include some of that */
 };
 
 /* Samples come oldest first, and the latest count most. What all machines miss their estimates by

@@ -35,10 +35,11 @@ struct machine_time {
 
 struct task {
     const char *name;
-    double cost;     /* its time at speed 1, or else the mean of its times */
-    double deadline; /* INFINITY for none */
-    int first_time;  /* in the graph's `times` */
-    int time_count;  /* 0 unless its cost is given for each machine */
+    double cost;          /* its time at speed 1, or else the mean of its times */
+    double deadline;      /* INFINITY for none */
+    int first_time;       /* in the graph's `times` */
+    int time_count;       /* 0 unless its cost is given for each machine */
+    double outside_bytes; /* of its inputs that no task makes. JSON has none */
     /* It only orders others: it takes no time and no machine, and its edges are free. JSON has
      * none. */
     bool is_milestone;

@@ -96,6 +96,7 @@ static GArray *samples_of(const struct outlook *outlook)
             .promised = seconds_of(run->promised_ms),
             .measured = seconds_of(run->run_ms),
             .goes_on = run->stage == BOOKING_RUNS,
+            .upload = plan_upload_time(&outlook->problem, run->node, machine_of(outlook, run)),
         };
 
         g_array_append_val(samples, sample);
@@ -136,6 +137,7 @@ static double time_left(const struct outlook *outlook, int number, int machine)
     if (machine == NO_MACHINE)
         return rounds_time_left(expected,
                                 seconds_of(outlook->situation->now_ms - booking->start_ms));
+    expected += plan_upload_time(&outlook->problem, number, machine);
     return fmax(rounds_time_left(expected, seconds_of(booking->run_ms)),
                 from_now(outlook, booking->finish_ms));
 }
@@ -201,6 +203,7 @@ void outlook_init(struct outlook *outlook, const struct situation *situation)
 {
     *outlook = (struct outlook){ situation, seating_new(situation), situation->forecast->problem,
                                  .size = task_graph_size(situation->forecast->graph) };
+    outlook->problem.stages_files = true;
     find_phases(outlook);
     correct_machines(outlook);
     settle(outlook);

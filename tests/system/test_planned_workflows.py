@@ -223,6 +223,19 @@ def test_a_child_finds_its_parents_output_on_its_machine(head, add):
     assert head.history("-constraint", 'DAGNodeName == "b"')[0]["BytesRecvd"] == 0
 
 
+def test_a_node_has_its_slot_while_its_files_travel(head, add_host):
+    add_host("far", FILESYSTEM_DOMAIN="far", LinkBandwidth=1000, STARTD_ATTRS="LinkBandwidth")
+    head.write("raw", bytes(2_000_000))
+    head.write("n.sub", "executable = /bin/sleep\ntransfer_executable = false\narguments = 1000\n"
+               "transfer_input_files = raw\ntransfer_output_files = made\nqueue\n")
+    head.write("flow.dag", "JOB a n.sub\nJOB b n.sub\nPARENT a CHILD b\n"
+                           "ESTIMATE ALL_NODES 500 OUTPUT 4000000\n")
+    submit(head, "-plan")
+    nodes = wait_until(lambda: plan(head), "a plan")
+    lengths = [nodes[name]["finish"] - nodes[name]["start"] for name in "ab"]
+    assert lengths == pytest.approx([1000 + 500 + 4000, 1000 + 500], abs=130)
+
+
 def test_costs_come_from_an_earlier_run(pool):
     write(pool, "a b c d", DIAMOND)
     run(pool, "-plan")

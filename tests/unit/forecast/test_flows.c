@@ -65,6 +65,31 @@ static void test_only_what_one_gives_and_the_other_takes_counts(void)
     }
 }
 
+static double outside_bytes(const struct rig *rig, const char *node)
+{
+    return task_graph_task(rig->forecast->graph, rig_task(rig, node))->outside_bytes;
+}
+
+static void test_inputs_that_no_parent_makes_count_once_for_each_machine(void)
+{
+    struct rig *rig = rig_new();
+
+    rig_write_bytes(rig, "raw", 5000000);
+    rig_write_bytes(rig, "made", 7000000);
+    rig_write_bytes(rig, "common", 2000000);
+    rig_write_bytes(rig, "note", 90000);
+    forecast_remotely(rig, PAIR "VARS a takes=\"raw, common, note\" gives=\"made\"\n"
+                                "VARS b takes=\"made, common\"\nESTIMATE b 1 OUTPUT 7000000\n"
+                                "JOB c n.sub\nPARENT b CHILD c\nVARS c takes=\"made\"\n");
+    ASSERT_NEAR(outside_bytes(rig, "a"), 6000000);
+    ASSERT_NEAR(outside_bytes(rig, "b"), 1000000);
+    CU_ASSERT_EQUAL(outside_bytes(rig, "c"), 0); /* the estimate may be of that very file */
+    rig_add_host(rig, "further", "");
+    rig_forecast(rig);
+    ASSERT_NEAR(outside_bytes(rig, "b"), 2000000);
+    rig_free(rig);
+}
+
 static void test_a_missing_file_is_as_large_as_the_history_says(void)
 {
     struct rig *rig = rig_new();
@@ -154,6 +179,7 @@ UNIT_SUITE(flows)
 {
     CU_ADD_TEST(suite, test_an_estimate_beats_the_files);
     CU_ADD_TEST(suite, test_only_what_one_gives_and_the_other_takes_counts);
+    CU_ADD_TEST(suite, test_inputs_that_no_parent_makes_count_once_for_each_machine);
     CU_ADD_TEST(suite, test_a_missing_file_is_as_large_as_the_history_says);
     CU_ADD_TEST(suite, test_an_unlisted_file_is_its_parents_if_written_in_its_time);
     CU_ADD_TEST(suite, test_nodes_that_cannot_be_read_pass_what_they_did_before);

@@ -41,6 +41,18 @@ static void test_staged_files_hold_the_lane(void)
     ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 b:p@3 c:q@3 =15");
 }
 
+static void test_an_input_from_outside_draws_a_task_to_the_better_link(void)
+{
+    g_autoptr(test_problem) problem = problem_of("{'tasks': [{'name': 'a', 'cost': 1}]}", 2);
+
+    machine_of(problem, 0)->inbound.bandwidth = 1;
+    machine_of(problem, 1)->inbound.bandwidth = 4;
+    g_array_index(problem->graph->tasks, struct task, 0).outside_bytes = 8;
+    ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 =1");
+    problem->stages_files = true;
+    ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:q@0 =3");
+}
+
 static void test_a_task_goes_only_where_its_cost_says(void)
 {
     g_autoptr(test_problem) one =
@@ -186,6 +198,7 @@ UNIT_SUITE(plan_rules)
     CU_ADD_TEST(suite, test_a_link_overrides_the_default_between_its_sites);
     CU_ADD_TEST(suite, test_a_measured_link_overrides_the_graphs);
     CU_ADD_TEST(suite, test_staged_files_hold_the_lane);
+    CU_ADD_TEST(suite, test_an_input_from_outside_draws_a_task_to_the_better_link);
     CU_ADD_TEST(suite, test_a_task_goes_only_where_its_cost_says);
     CU_ADD_TEST(suite, test_a_task_with_no_possible_machine_is_named);
     CU_ADD_TEST(suite, test_a_milestone_orders_tasks_for_free);

@@ -59,6 +59,19 @@ static void test_a_task_that_goes_on_counts_once_it_is_overdue(void)
     CU_ASSERT_DOUBLE_EQUAL(CORRECTED(done, { 1, 8, .measured = 1, .goes_on = true }).of[1], 2,
                            1e-9);
     CU_ASSERT(CORRECTED(done, { 1, 8, .measured = 12, .goes_on = true }).of[1] < 1);
+}
+
+static void test_the_upload_of_a_task_that_goes_on_is_not_taken_for_slowness(void)
+{
+    struct round_sample done = { 0, 8, .measured = 8 };
+    struct round_sample sending = { 1,          8, .promised = 4, .measured = 12, .goes_on = true,
+                                    .upload = 7 };
+
+    CU_ASSERT_DOUBLE_EQUAL(CORRECTED(done, sending).of[1], 2, 1e-9);
+    CU_ASSERT_EQUAL(rounds_resize(4, &sending), 4);
+    sending.measured = 24;
+    CU_ASSERT(CORRECTED(done, sending).of[1] < 1);
+    CU_ASSERT_EQUAL(rounds_resize(4, &sending), 2);
     CU_ASSERT_DOUBLE_EQUAL(rounds_time_left(10, 4), 6, 1e-9);
     CU_ASSERT(rounds_time_left(10, 40) > rounds_time_left(10, 20));
 }
@@ -121,6 +134,7 @@ UNIT_SUITE(rounds)
     CU_ADD_TEST(suite, test_estimates_that_are_all_wrong_favour_no_untried_machine);
     CU_ADD_TEST(suite, test_guesses_tell_no_machines_apart);
     CU_ADD_TEST(suite, test_a_task_that_goes_on_counts_once_it_is_overdue);
+    CU_ADD_TEST(suite, test_the_upload_of_a_task_that_goes_on_is_not_taken_for_slowness);
     CU_ADD_TEST(suite, test_a_round_shrinks_after_a_broken_promise_and_else_grows);
     CU_ADD_TEST(suite, test_large_tasks_end_a_round_sooner);
     CU_ADD_TEST(suite, test_a_change_must_gain_something_of_what_is_left);
