@@ -35,6 +35,7 @@ static const char *const jobs[] = {
     "Out = \"out\"; StreamOut = true; WhenToTransferOutput = \"ON_EXIT_OR_EVICT\"",
     "TransferInput = \"$$(Tag)/two\"; TransferOutput = \"$$(Tag)\"; PreserveRelativePaths = true",
     "OutputDirectory = \"new\"; MaxTransferOutputMB = 0; UserLog = \"one\"; MpiRanks = 2",
+    "KeepOutputs = true; Out = \"out\"; UserLog = \"one\"",
 };
 
 static const char *job;
@@ -122,7 +123,10 @@ static void be_execute_end(struct stranger *stranger)
 
     staging->stop_fd = stranger->stop_fd;
     if (staging_fetch_inputs(staging) == 0) {
-        jail_write(SCRATCH "/made.txt", "made");
+        g_autofree char *large = g_strnfill(TALK_LEAST_VERSIONED_BYTES, 'x');
+
+        jail_write(SCRATCH "/made.txt",
+                   staging->plan->number[PLAN_CACHES_OUTPUTS] ? large : "made");
         staging_prepare(staging, STAGE_OUT, &(struct outcome){ .kind = OUTCOME_EXITED });
         staging_result(staging, staging_send_outputs(staging));
     }
