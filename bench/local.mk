@@ -3,6 +3,7 @@ EXTRA_DIST += %D%/inputs.py %D%/sweeps.py %D%/tls_server.py %D%/workflows.py
 EXTRA_DIST += %D%/hello.c %D%/mpi.py %D%/ping_pong.c
 EXTRA_DIST += %D%/chore.c %D%/managed.py
 EXTRA_DIST += %D%/sandboxes.py
+EXTRA_DIST += %D%/planned.py %D%/planned_pool.py
 EXTRA_DIST += %D%/peers.py %D%/peer_htcondor.py %D%/peer_slurm.py %D%/peer_tools.py
 EXTRA_DIST += %D%/crowd.py %D%/footprint.py %D%/idle.py
 

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,11 +58,12 @@ class Setup:
 class Pool:
     work: Path
     env: dict[str, str]
+    prefix: Sequence[str] = field(default=(), kw_only=True)  # runs each command elsewhere
 
     def run(self, *command: str) -> str:
         """Run a command in the working directory, and return its output."""
-        done = subprocess.run(command, cwd=self.work, env=self.env, stdin=subprocess.DEVNULL,
-                              capture_output=True, text=True)
+        done = subprocess.run([*self.prefix, *command], cwd=self.work, env=self.env,
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if done.returncode != 0:
             raise BenchmarkError(f"{' '.join(command)} failed: {done.stderr.strip()}")
         return done.stdout
@@ -87,12 +88,14 @@ def file_system(folder: Path) -> str:
 
 
 @contextlib.contextmanager
-def started_pool(setup: Setup, token: str = "", **settings: int | str) -> Iterator[Pool]:
+def started_pool(setup: Setup, token: str = "", prefix: Sequence[str] = (), /,
+                 **settings: int | str) -> Iterator[Pool]:
     """With a token, it is a host that has joined another."""
     with tempfile.TemporaryDirectory(prefix="bench-", dir=setup.folder) as name:
         work = Path(name).resolve()
         path = f"{setup.build.resolve() / 'bin'}{os.pathsep}{os.environ['PATH']}"
-        pool = Pool(work, {**os.environ, "XPOOL_DIR": str(work / "pool"), "PATH": path})
+        pool = Pool(work, {**os.environ, "XPOOL_DIR": str(work / "pool"), "PATH": path},
+                    prefix=prefix)
         try:
             pool.run("xpool", *(["join", token] if token else ["start"]),
                      *(f"-set={key}={value}" for key, value in settings.items()))
