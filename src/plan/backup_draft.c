@@ -278,7 +278,8 @@ static struct placement choose_primary(const struct pass *pass, int task, bool m
         struct offer offer;
         double ready;
 
-        if (!machine_set_has(pass->possible, machine))
+        if (!machine_set_has(pass->possible, machine) ||
+            (pass->tactic->must_follow && pass->tactic->guide[task].machine != machine))
             continue;
         ready = primaries_arrival(pass, task, machine);
         if (!beats(primary_offer(pass, task, at_once(pass, machine, ready)), best))

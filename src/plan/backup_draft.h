@@ -23,6 +23,7 @@ struct backup_tactic {
     /* By task and by machine: these count for a primary before its end does. */
     const struct placement *guide;
     const bool *is_spare;
+    bool must_follow; /* the guide's machines count before all else */
     int most_threats; /* a primary waits rather than have more; 0 for no limit */
     /* Each backup is placed with its primary, and not only once a primary must wait for one. */
     bool is_eager;

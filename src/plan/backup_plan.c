@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "plan/backup_losses.h"
+#include "plan/backup_score.h"
 #include "plan/backup_search.h"
 
 static int fail_in_one_line(struct xp_error *err)
@@ -40,14 +41,15 @@ static int check_machines(const struct cost_table *costs, struct xp_error *err)
 static struct backup_plan *plan_of(const struct cost_table *costs, struct backup_draft draft)
 {
     struct backup_plan *plan = g_new(struct backup_plan, 1);
+    struct backup_score score = backup_score_of(costs, draft);
     struct backup_losses losses;
 
     *plan = (struct backup_plan){
         .primaries = backup_plan_of_copies(costs, draft.primaries),
         .backups = draft.backups,
         .is_strong = g_new(bool, costs->size),
-        .worst_case = backup_latest_end(costs, draft.backups),
-        .reliability_cost = backup_reliability_cost(costs, draft.primaries),
+        .worst_case = score.worst_case,
+        .reliability_cost = score.primary_risk,
     };
     losses = backup_losses_of(costs, plan);
     for (int task = 0; task < costs->size; task++)

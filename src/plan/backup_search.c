@@ -3,12 +3,13 @@
 #include <math.h>
 
 #include "plan/backup_plan.h"
+#include "plan/backup_score.h"
 #include "plan/task_order.h"
 
 /* For all passes together, at the usual effort. */
 static const double usual_steps = 40e6;
-/* Most runs lose no machine, so the makespan counts for more than the worst case. */
-static const double worst_case_weight = 0.5;
+/* For moving single primaries afterwards, if each can be tried on each machine within that. */
+static const double polish_share = 0.25;
 
 /* Primaries that never wait end soonest, but their backups have few machines left, and cannot
  * overlap. Which mean is best depends on the graph's width and on its edges' times. */
@@ -40,14 +41,6 @@ static const struct round {
 
 enum { STYLES = G_N_ELEMENTS(styles), FEWEST_ROUNDS = 3, GUIDES = 3 };
 
-struct score {
-    double lateness;
-    double primary_risk;
-    double makespan;
-    double backup_risk;
-    double worst_case;
-};
-
 /* A style, for so many machines. */
 struct recipe {
     int spares;
@@ -66,72 +59,9 @@ struct search {
     GPtrArray *guides; /* which recipes share */
 
     struct backup_draft best;
-    struct score score;
+    const struct recipe *best_recipe;
+    struct round best_round;
 };
-
-/* Scores */
-
-static double deadline_of(const struct cost_table *costs, int task)
-{
-    return task_graph_task(costs->problem->graph, task)->deadline;
-}
-
-double backup_reliability_cost(const struct cost_table *costs, const struct placement *copies)
-{
-    double sum = 0;
-
-    for (int task = 0; task < costs->size; task++) {
-        const struct placement *at = &copies[task];
-
-        if (at->machine != NO_MACHINE)
-            sum += costs->problem->machines[at->machine].failure_rate * (at->finish - at->start);
-    }
-    return sum;
-}
-
-double backup_latest_end(const struct cost_table *costs, const struct placement *copies)
-{
-    double latest = 0;
-
-    for (int task = 0; task < costs->size; task++)
-        latest = MAX(latest, copies[task].finish);
-    return latest;
-}
-
-static double lateness_of(const struct cost_table *costs, const struct placement *copies)
-{
-    double sum = 0;
-
-    for (int task = 0; task < costs->size; task++) {
-        if (plan_is_after(copies[task].finish, deadline_of(costs, task)))
-            sum += copies[task].finish - deadline_of(costs, task);
-    }
-    return sum;
-}
-
-static struct score score_of(const struct cost_table *costs, struct backup_draft draft)
-{
-    return (struct score){
-        .lateness = lateness_of(costs, draft.primaries) + lateness_of(costs, draft.backups),
-        .primary_risk = backup_reliability_cost(costs, draft.primaries),
-        .makespan = backup_latest_end(costs, draft.primaries),
-        .backup_risk = backup_reliability_cost(costs, draft.backups),
-        .worst_case = backup_latest_end(costs, draft.backups),
-    };
-}
-
-static int compare_scores(struct score one, struct score other)
-{
-    int order = backup_compare_sums(one.lateness, other.lateness);
-
-    if (!order)
-        order = backup_compare_sums(one.primary_risk, other.primary_risk);
-    if (!order && !backup_compare_sums(one.makespan, other.makespan))
-        order = backup_compare_sums(one.backup_risk, other.backup_risk);
-    return order ? order
-                 : backup_compare_sums(one.makespan + worst_case_weight * one.worst_case,
-                                       other.makespan + worst_case_weight * other.worst_case);
-}
 
 /* Recipes */
 
@@ -190,7 +120,7 @@ static struct recipe recipe_of(const struct search *search, struct style style)
 {
     bool is_named = search->options.algorithm != PLAN_BEST;
     int machines = search->costs->machine_count;
-    int spares = is_named ? 0 : (int)ceil(style.spare_share * machines - 0.5);
+    int spares = (int)ceil(style.spare_share * machines - 0.5);
 
     return (struct recipe){ spares, MAX(1, (int)(style.threat_share * (machines - spares))),
                             style.is_eager, .is_guided = style.is_guided || is_named };
@@ -227,6 +157,11 @@ static void add_recipes(struct search *search, double most)
 
 /* Rounds */
 
+static double deadline_of(const struct cost_table *costs, int task)
+{
+    return task_graph_task(costs->problem->graph, task)->deadline;
+}
+
 static bool has_deadlines(const struct cost_table *costs)
 {
     for (int task = 0; task < costs->size; task++) {
@@ -262,42 +197,60 @@ static struct due_times *due_times_for(const struct cost_table *costs, double ca
     return due;
 }
 
-static void try_tactic(struct search *search, const struct backup_tactic *tactic)
-{
-    struct backup_draft draft = backup_draft_make(search->costs, tactic);
-    struct score score = score_of(search->costs, draft);
+/* What the tactics of a round share. */
+struct setting {
+    struct round round;
+    struct due_times *due;
+    int *order;
+};
 
-    if (!search->best.primaries || compare_scores(score, search->score) < 0) {
-        backup_draft_clear(&search->best);
-        search->best = draft;
-        search->score = score;
-    } else {
-        backup_draft_clear(&draft);
-    }
+static struct setting setting_of(const struct cost_table *costs, struct round round)
+{
+    enum plan_priority priority = isnan(round.caution) ? PRIORITY_B_LEVEL : PRIORITY_DEADLINE;
+
+    return (struct setting){ round, due_times_for(costs, round.caution),
+                             task_order_by_priority(costs, priority) };
+}
+
+static void setting_clear(struct setting *setting)
+{
+    g_free(setting->due);
+    g_free(setting->order);
+}
+
+static struct backup_tactic tactic_of(const struct setting *setting, const struct recipe *recipe)
+{
+    return (struct backup_tactic){
+        .order =
+            recipe->guide && isnan(setting->round.caution) ? recipe->guide->order : setting->order,
+        .due = setting->due,
+        .guide = recipe->guide ? recipe->guide->tasks : NULL,
+        .is_spare = recipe->is_spare,
+        .most_threats = recipe->most_threats,
+        .is_eager = recipe->is_eager,
+        .ignores_risk = setting->round.ignores_risk,
+    };
 }
 
 static void play(struct search *search, struct round round)
 {
-    bool heeds_deadlines = !isnan(round.caution);
-    struct due_times *due = due_times_for(search->costs, round.caution);
-    g_autofree int *order = task_order_by_priority(
-        search->costs, heeds_deadlines ? PRIORITY_DEADLINE : PRIORITY_B_LEVEL);
+    struct setting setting = setting_of(search->costs, round);
 
     for (int i = 0; i < search->recipe_count; i++) {
-        const struct recipe *recipe = &search->recipes[i];
-        struct backup_tactic tactic = {
-            .order = recipe->guide && !heeds_deadlines ? recipe->guide->order : order,
-            .due = due,
-            .guide = recipe->guide ? recipe->guide->tasks : NULL,
-            .is_spare = recipe->is_spare,
-            .most_threats = recipe->most_threats,
-            .is_eager = recipe->is_eager,
-            .ignores_risk = round.ignores_risk,
-        };
+        struct backup_tactic tactic = tactic_of(&setting, &search->recipes[i]);
 
-        try_tactic(search, &tactic);
+        if (backup_keep_better(search->costs, &search->best,
+                               backup_draft_make(search->costs, &tactic))) {
+            search->best_recipe = &search->recipes[i];
+            search->best_round = round;
+        }
     }
-    g_free(due);
+    setting_clear(&setting);
+}
+
+static bool is_late(const struct search *search)
+{
+    return backup_score_of(search->costs, search->best).lateness > 0;
 }
 
 static void pursue_deadlines(struct search *search, double passes)
@@ -307,12 +260,52 @@ static void pursue_deadlines(struct search *search, double passes)
     for (size_t i = 0; i < G_N_ELEMENTS(rounds) &&
                        (played < FEWEST_ROUNDS || (played + 2) * search->recipe_count <= passes);
          i++) {
-        if (!rounds[i].ignores_risk || search->score.lateness > 0) {
+        if (!rounds[i].ignores_risk || is_late(search)) {
             play(search, rounds[i]);
             played++;
         }
     }
 }
+
+/* Polishing */
+
+static bool try_move(struct search *search, struct backup_tactic tactic, int task, int machine)
+{
+    const struct cost_table *costs = search->costs;
+    struct placement *moved = &search->best.primaries[task];
+    int home = moved->machine;
+    struct backup_draft draft;
+
+    if (home == NO_MACHINE || home == machine || isinf(cost_table_time(costs, task, machine)))
+        return false;
+    moved->machine = machine;
+    tactic.guide = search->best.primaries;
+    tactic.must_follow = true;
+    draft = backup_draft_make(costs, &tactic);
+    moved->machine = home;
+    return backup_keep_better(costs, &search->best, draft);
+}
+
+/* A pass does not foresee what a primary's machine will cost the backups and the later tasks. */
+static void polish(struct search *search, double passes)
+{
+    int machines = search->costs->machine_count;
+    double moves = (double)search->costs->size * machines;
+    struct setting setting;
+    int64_t last_gain = 0;
+
+    if (moves > passes || !search->best_recipe)
+        return;
+    setting = setting_of(search->costs, search->best_round);
+    for (int64_t move = 0; (double)move < MIN(passes, (double)last_gain + moves); move++) {
+        if (try_move(search, tactic_of(&setting, search->best_recipe),
+                     (int)(move / machines % search->costs->size), (int)(move % machines)))
+            last_gain = move;
+    }
+    setting_clear(&setting);
+}
+
+/* The whole */
 
 /* With few machines, each has a long row of copies to search. */
 double backup_plan_steps(const struct plan_problem *problem)
@@ -331,13 +324,16 @@ struct backup_draft backup_search(const struct cost_table *costs, struct plan_op
     g_autoptr(GPtrArray) guides = g_ptr_array_new_with_free_func((GDestroyNotify)task_plan_free);
     struct search search = { costs, options, .guides = guides };
     double passes;
+    bool was_late;
 
     search.options.effort = options.effort > 0 ? options.effort : 1;
     passes = floor(search.options.effort * usual_steps / backup_plan_steps(costs->problem));
     add_recipes(&search, has_deadlines(costs) ? passes / (1 + FEWEST_ROUNDS) : passes);
     play(&search, (struct round){ NAN, false });
-    if (search.score.lateness > 0)
+    if ((was_late = is_late(&search)))
         pursue_deadlines(&search, passes);
+    if (was_late || options.algorithm == PLAN_BEST)
+        polish(&search, polish_share * passes);
     for (int i = 0; i < search.recipe_count; i++)
         g_free(search.recipes[i].is_spare);
     return search.best;

@@ -7,8 +7,5 @@
 
 /* Each task must have two machines. */
 struct backup_draft backup_search(const struct cost_table *costs, struct plan_options options);
-/* The sum of failure rate times busy time. */
-double backup_reliability_cost(const struct cost_table *costs, const struct placement *copies);
-double backup_latest_end(const struct cost_table *costs, const struct placement *copies);
 
 #endif

@@ -16,6 +16,7 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/backup_lanes.c %D%/backup_lanes.h \
 	%D%/backup_losses.c %D%/backup_losses.h \
 	%D%/backup_plan.c %D%/backup_plan.h \
+	%D%/backup_score.c %D%/backup_score.h \
 	%D%/backup_search.c %D%/backup_search.h \
 	%D%/backup_validate.c \
 	%D%/machine_set.h

@@ -98,14 +98,11 @@ static void test_the_backup_of_a_weak_primary_avoids_its_predecessors_machine(vo
 
 static void test_a_primary_waits_rather_than_leave_its_backup_no_machine(void)
 {
-    g_autoptr(test_problem) problem = problem_of(
-        "{'tasks': [{'name': 'a', 'cost': 1}, {'name': 'b', 'cost': 1}], " A_THEN_B "}", 2);
-    g_autoptr(test_plan) plan =
-        sound_plan_by(problem, (struct plan_options){ .algorithm = PLAN_ROUND_ROBIN });
-
-    CU_ASSERT_EQUAL(plan->primaries->tasks[1].machine, 1);
-    CU_ASSERT_EQUAL(plan->primaries->tasks[1].start, 2);
-    CU_ASSERT(plan->is_strong[1]);
+    assert_copies_of(
+        "{'machines': [{'name': 'p', 'failure_rate': 1}, {'name': 'q', 'failure_rate': 1}],"
+        " 'tasks': [{'name': 'a', 'cost': {'p': 1, 'q': 2}},"
+        " {'name': 'b', 'cost': {'p': 2, 'q': 1}}], " A_THEN_B "}",
+        0, "a:p@0/q@1 b:q@3/p@4");
 }
 
 static void test_backups_do_not_delay_primaries_that_need_not_wait(void)
@@ -131,12 +128,12 @@ static void test_backups_do_not_delay_primaries_that_need_not_wait(void)
 static void test_a_named_algorithm_chooses_the_primaries_machines(void)
 {
     g_autoptr(test_problem) problem =
-        problem_of("{'tasks': [{'name': 'a', 'cost': {'p': 9, 'q': 1, 'r': 2}}]}", 3);
+        problem_of("{'tasks': [{'name': 'a', 'cost': {'p': 2, 'q': 1, 'r': 3}}]}", 3);
     g_autoptr(test_plan) plan =
         sound_plan_by(problem, (struct plan_options){ .algorithm = PLAN_ROUND_ROBIN });
 
     CU_ASSERT_EQUAL(plan->primaries->tasks[0].machine, 0);
-    assert_copies(problem, "a:q@0/r@1");
+    assert_copies(problem, "a:q@0/p@1");
 }
 
 static void test_a_task_with_one_machine_is_named(void)
