@@ -35,7 +35,6 @@ noinst_LIBRARIES += %D%/libmanaged.a
 	%D%/managed/floor_reports.c \
 	%D%/managed/floor_turns.c \
 	%D%/managed/hosts.c %D%/managed/hosts.h \
-	%D%/managed/itinerary.c %D%/managed/itinerary.h \
 	%D%/managed/journal.c %D%/managed/journal.h \
 	%D%/managed/lag.c %D%/managed/lag.h \
 	%D%/managed/load.c %D%/managed/load.h \
@@ -43,6 +42,7 @@ noinst_LIBRARIES += %D%/libmanaged.a
 	%D%/managed/mailbox.c %D%/managed/mailbox.h \
 	%D%/managed/piece.c %D%/managed/piece.h \
 	%D%/managed/porter.c %D%/managed/porter.h \
+	%D%/managed/rank_plan.c %D%/managed/rank_plan.h \
 	%D%/managed/record.c %D%/managed/record.h \
 	%D%/managed/recorder.c %D%/managed/recorder.h \
 	%D%/managed/roll_call.c %D%/managed/roll_call.h \

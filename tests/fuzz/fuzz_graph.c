@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "fuzz/fuzz.h"
-#include "plan/plan.h"
+#include "plan/backup_plan.h"
 #include "plan/wfformat.h"
 #include "unit/round_trips.h"
 
@@ -42,6 +42,18 @@ static struct task_plan *try_algorithms(const struct plan_problem *problem,
     return best;
 }
 
+static void check_backups(struct plan_problem problem)
+{
+    struct xp_error err = { "" };
+    struct backup_plan *plan;
+
+    problem.stages_files = false;
+    plan = backup_plan_new(&problem, (struct plan_options){ .effort = 0.002 }, &err);
+    FUZZ_REQUIRE(plan ? backup_plan_validate(&problem, plan, &err) == 0 : *err.text, "backups: %s",
+                 err.text);
+    backup_plan_free(plan);
+}
+
 /* Then plans the graph once more, in the gaps. The input's size makes the choices. */
 static void check_plans(const struct task_graph *graph, size_t size)
 {
@@ -61,6 +73,7 @@ static void check_plans(const struct task_graph *graph, size_t size)
     }
     if (!(first = try_algorithms(&problem, size % PLAN_PRIORITIES)))
         return;
+    check_backups(problem);
     problem.taken = first->tasks;
     problem.taken_count = first->size;
     problem.margin = 0.1;

@@ -5,15 +5,15 @@
  * it instead, since the log has all that it needs. */
 #include "mpiexec/managed/conductor_internal.h"
 #include "mpiexec/managed/hosts.h"
-#include "mpiexec/managed/itinerary.h"
 #include "mpiexec/managed/lag.h"
+#include "mpiexec/managed/rank_plan.h"
 
 enum { ANYWHERE = -1, NOT_YET = -2 };
 enum { RESETTLE_US = 1000 * 1000 }; /* between looks at ranks whose host is awaited */
 
 struct course {
     struct hosts *hosts;
-    struct itinerary itinerary;
+    struct rank_plan planned;
     struct lag *lag; /* NULL once ranks may move for balance */
 
     bool has_backups;  /* that still apply */
@@ -54,19 +54,17 @@ static void allow_relief(struct conductor *conductor)
 
 static bool is_backup(const struct course *course, int rank)
 {
-    return course->has_backups && course->itinerary.plan->tasks[rank].machine == course->lost_host;
+    return course->has_backups && course->planned.plan->tasks[rank].machine == course->lost_host;
 }
 
 static struct placement copy_of(const struct course *course, int rank)
 {
-    return (is_backup(course, rank) ? course->itinerary.backups
-                                    : course->itinerary.plan->tasks)[rank];
+    return (is_backup(course, rank) ? course->planned.backups : course->planned.plan->tasks)[rank];
 }
 
 static int place_of(const struct course *course, int rank)
 {
-    return (is_backup(course, rank) ? course->itinerary.backup_places
-                                    : course->itinerary.places)[rank];
+    return (is_backup(course, rank) ? course->planned.backup_places : course->planned.places)[rank];
 }
 
 /* In strict order, a backup must not wait behind a primary that may be waiting for it. */
@@ -205,7 +203,7 @@ void conductor_follow_plan(struct conductor *conductor, const struct plan_machin
     const struct conductor_stage *stage = &conductor->stage;
     struct course *course = conductor->course = g_new0(struct course, 1);
     bool *has_finished = g_new(bool, stage->ranks);
-    struct itinerary_request request = { stage->graph, has_finished,
+    struct rank_plan_request request = { stage->graph, has_finished,
                                          .wants_backups = stage->terms.has_backups,
                                          .heartbeat_limit_ms = stage->heartbeat_limit_ms };
 
@@ -213,16 +211,16 @@ void conductor_follow_plan(struct conductor *conductor, const struct plan_machin
         has_finished[rank] = conductor->of[rank].has_finished;
     course->hosts = hosts_new(stage->graph, machines, members, count);
     request.machines = hosts_machines(course->hosts, &request.machine_count);
-    course->itinerary = itinerary_make(&request);
-    course->lag = lag_new(course->itinerary.plan, conductor_now_us(conductor));
-    course->has_backups = course->itinerary.backups;
+    course->planned = rank_plan_make(&request);
+    course->lag = lag_new(course->planned.plan, conductor_now_us(conductor));
+    course->has_backups = course->planned.backups;
     course->lost_host = NO_MACHINE;
     course->displaced = g_array_new(FALSE, FALSE, sizeof(int));
-    if (course->itinerary.warning)
-        conductor->world->say(course->itinerary.warning, conductor->context);
+    if (course->planned.warning)
+        conductor->world->say(course->planned.warning, conductor->context);
     dealer_hold(conductor->dealer, true);
     for (int i = 0; i < stage->ranks; i++) {
-        int rank = course->itinerary.plan->order[i];
+        int rank = course->planned.plan->order[i];
 
         if (!has_finished[rank])
             conductor_place(conductor, rank, hosts_member(course->hosts, copy_of(course, rank)),
@@ -258,7 +256,7 @@ void course_free(struct course *course)
         return;
     hosts_free(course->hosts);
     lag_free(course->lag);
-    itinerary_clear(&course->itinerary);
+    rank_plan_clear(&course->planned);
     g_array_unref(course->displaced);
     g_free(course);
 }

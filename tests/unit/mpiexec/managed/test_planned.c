@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "mpiexec/managed/hosts.h"
-#include "mpiexec/managed/itinerary.h"
+#include "mpiexec/managed/rank_plan.h"
 #include "unit/mpiexec/managed/actor.h"
 #include "unit/mpiexec/managed/tree.h"
 #include "unit/scratch.h"
@@ -15,7 +15,7 @@ struct scene {
     struct tree tree;
     struct task_graph *graph;
     char *folder;
-    struct itinerary planned;
+    struct rank_plan planned;
 };
 
 /* The graph says that h0 is the fastest, which the ranks' own pace does not bear out. */
@@ -48,8 +48,8 @@ static void begin(struct scene *scene)
     for (int i = 0; i < scene->tree.member_count; i++)
         machines[i] = tree_machine(&scene->tree, i);
     machines[0].speed = 2;
-    scene->planned = itinerary_make(
-        &(struct itinerary_request){ scene->graph, has_finished, machines, scene->tree.member_count,
+    scene->planned = rank_plan_make(
+        &(struct rank_plan_request){ scene->graph, has_finished, machines, scene->tree.member_count,
                                      scene->tree.terms.has_backups, TREE_HEARTBEAT_LIMIT_MS });
     g_free(has_finished);
     tree_begin(&scene->tree);
@@ -92,7 +92,7 @@ static bool succeeds(struct scene *scene)
 static void close_scene(struct scene *scene)
 {
     tree_clear(&scene->tree);
-    itinerary_clear(&scene->planned);
+    rank_plan_clear(&scene->planned);
     task_graph_free(scene->graph);
     scratch_remove(scene->folder);
 }
@@ -344,14 +344,14 @@ static void test_a_graph_too_large_for_backups_gets_a_plain_plan(void)
                                              { "q", NULL, 1, .lanes = 1 } };
     const bool has_finished[RANKS] = { [7] = true };
     struct task_graph *graph = equal_tasks(RANKS);
-    struct itinerary itinerary =
-        itinerary_make(&(struct itinerary_request){ graph, has_finished, machines, 2, true, 0 });
+    struct rank_plan planned =
+        rank_plan_make(&(struct rank_plan_request){ graph, has_finished, machines, 2, true, 0 });
 
-    UNIT_ASSERT_CONTAINS(itinerary.warning, "too large to plan them on 2 hosts");
-    CU_ASSERT_PTR_NULL(itinerary.backups);
-    CU_ASSERT_EQUAL(itinerary.plan->tasks[7].machine, NO_MACHINE);
-    CU_ASSERT_EQUAL(itinerary.plan->makespan, 20);
-    itinerary_clear(&itinerary);
+    UNIT_ASSERT_CONTAINS(planned.warning, "too large to plan them on 2 hosts");
+    CU_ASSERT_PTR_NULL(planned.backups);
+    CU_ASSERT_EQUAL(planned.plan->tasks[7].machine, NO_MACHINE);
+    CU_ASSERT_EQUAL(planned.plan->makespan, 20);
+    rank_plan_clear(&planned);
     task_graph_free(graph);
 }
 

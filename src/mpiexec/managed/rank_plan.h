@@ -1,12 +1,12 @@
-/* itinerary.h - has the planner place and order a job's ranks. The global manager does nothing else
+/* rank_plan.h - has the planner place and order a job's ranks. The global manager does nothing else
  * meanwhile, so the larger the graph, the less the effort. No I/O, no clock. */
-#ifndef XP_MPIEXEC_MANAGED_ITINERARY_H
-#define XP_MPIEXEC_MANAGED_ITINERARY_H
+#ifndef XP_MPIEXEC_MANAGED_RANK_PLAN_H
+#define XP_MPIEXEC_MANAGED_RANK_PLAN_H
 
 #include "plan/backup_plan.h"
 
 /* Arrays are by rank. */
-struct itinerary {
+struct rank_plan {
     struct task_plan *plan;    /* a rank that has finished is on NO_MACHINE */
     int *places;               /* in one order of all primaries and backups */
     struct placement *backups; /* both NULL without backups */
@@ -15,7 +15,7 @@ struct itinerary {
 };
 
 /* All is borrowed. */
-struct itinerary_request {
+struct rank_plan_request {
     const struct task_graph *graph;
     const bool *has_finished; /* by rank, in an earlier attempt */
     const struct plan_machine *machines;
@@ -24,7 +24,7 @@ struct itinerary_request {
     int64_t heartbeat_limit_ms; /* planning takes a small part of it */
 };
 
-struct itinerary itinerary_make(const struct itinerary_request *request);
-void itinerary_clear(struct itinerary *itinerary);
+struct rank_plan rank_plan_make(const struct rank_plan_request *request);
+void rank_plan_clear(struct rank_plan *planned);
 
 #endif

@@ -1,4 +1,4 @@
-#include "mpiexec/managed/itinerary.h"
+#include "mpiexec/managed/rank_plan.h"
 
 /* For each second of the heartbeat limit. Each keeps planning to about a twentieth of it. */
 static const double steps_for_best = 1e6;
@@ -7,12 +7,12 @@ static const double effort_share = 0.02;
 /* A longer limit is no reason to keep the job waiting. */
 static const double most_effort = 0.16;
 
-static double limit_s(const struct itinerary_request *request)
+static double limit_s(const struct rank_plan_request *request)
 {
     return (double)request->heartbeat_limit_ms / 1000;
 }
 
-static struct plan_options best_within(const struct itinerary_request *request)
+static struct plan_options best_within(const struct rank_plan_request *request)
 {
     return (struct plan_options){ PLAN_BEST,
                                   .effort = MIN(effort_share * limit_s(request), most_effort) };
@@ -20,7 +20,7 @@ static struct plan_options best_within(const struct itinerary_request *request)
 
 /* Some machine can run each task, so this does not fail. */
 static struct task_plan *plain_plan(const struct plan_problem *problem,
-                                    const struct itinerary_request *request)
+                                    const struct rank_plan_request *request)
 {
     double size = task_graph_size(problem->graph) + (double)task_graph_edge_count(problem->graph);
     bool is_small = size * (problem->machine_count + 50) <= steps_for_best * limit_s(request);
@@ -33,7 +33,7 @@ static struct task_plan *plain_plan(const struct plan_problem *problem,
 /* Backups */
 
 static struct backup_plan *try_backups(const struct plan_problem *problem,
-                                       const struct itinerary_request *request,
+                                       const struct rank_plan_request *request,
                                        struct xp_error *err)
 {
     if (problem->machine_count == 1)
@@ -46,21 +46,21 @@ static struct backup_plan *try_backups(const struct plan_problem *problem,
     return NULL;
 }
 
-static void plan_backups(struct itinerary *itinerary, const struct plan_problem *problem,
-                         const struct itinerary_request *request)
+static void plan_backups(struct rank_plan *planned, const struct plan_problem *problem,
+                         const struct rank_plan_request *request)
 {
     struct xp_error err;
     struct backup_plan *plan = try_backups(problem, request, &err);
 
     if (!plan) {
-        itinerary->warning = g_strdup_printf(
+        planned->warning = g_strdup_printf(
             "the job has no backups, as %s; lost ranks will go wherever there is room", err.text);
         return;
     }
     if (backup_plan_check_deadlines(problem, plan, &err) < 0)
-        itinerary->warning = g_strdup_printf("%s; the job runs all the same", err.text);
-    itinerary->plan = g_steal_pointer(&plan->primaries);
-    itinerary->backups = g_steal_pointer(&plan->backups);
+        planned->warning = g_strdup_printf("%s; the job runs all the same", err.text);
+    planned->plan = g_steal_pointer(&plan->primaries);
+    planned->backups = g_steal_pointer(&plan->backups);
     backup_plan_free(plan);
 }
 
@@ -75,30 +75,30 @@ static int compare_starts(const void *a, const void *b, void *backups)
 }
 
 /* Each backup comes after its own primary, and after all that start no later. */
-static void number_copies(struct itinerary *itinerary)
+static void number_copies(struct rank_plan *planned)
 {
-    const struct task_plan *plan = itinerary->plan;
-    int count = itinerary->backups ? plan->size : 0;
+    const struct task_plan *plan = planned->plan;
+    int count = planned->backups ? plan->size : 0;
     g_autofree int *order = g_memdup2(plan->order, count * sizeof(int));
 
-    itinerary->places = g_new(int, plan->size);
-    itinerary->backup_places = g_new(int, count);
+    planned->places = g_new(int, plan->size);
+    planned->backup_places = g_new(int, count);
     if (count > 0)
-        g_qsort_with_data(order, count, sizeof(int), compare_starts, itinerary->backups);
+        g_qsort_with_data(order, count, sizeof(int), compare_starts, planned->backups);
     for (int primary = 0, backup = 0, place = 0; place < plan->size + count; place++) {
         if (backup < count &&
             (primary == plan->size ||
-             itinerary->backups[order[backup]].start < plan->tasks[plan->order[primary]].start))
-            itinerary->backup_places[order[backup++]] = place;
+             planned->backups[order[backup]].start < plan->tasks[plan->order[primary]].start))
+            planned->backup_places[order[backup++]] = place;
         else
-            itinerary->places[plan->order[primary++]] = place;
+            planned->places[plan->order[primary++]] = place;
     }
 }
 
 /* The whole */
 
 /* The graph's tasks, with those that have finished as milestones. */
-static GArray *tasks_left(const struct itinerary_request *request)
+static GArray *tasks_left(const struct rank_plan_request *request)
 {
     GArray *tasks = g_array_copy(request->graph->tasks);
 
@@ -107,28 +107,28 @@ static GArray *tasks_left(const struct itinerary_request *request)
     return tasks;
 }
 
-struct itinerary itinerary_make(const struct itinerary_request *request)
+struct rank_plan rank_plan_make(const struct rank_plan_request *request)
 {
     g_autoptr(GArray) tasks = tasks_left(request);
     struct task_graph graph = *request->graph;
     struct plan_problem problem = { &graph, request->machines, request->machine_count,
                                     .falls_back_on_mean = true };
-    struct itinerary itinerary = { 0 };
+    struct rank_plan planned = { 0 };
 
     graph.tasks = tasks;
     if (request->wants_backups)
-        plan_backups(&itinerary, &problem, request);
-    if (!itinerary.plan)
-        itinerary.plan = plain_plan(&problem, request);
-    number_copies(&itinerary);
-    return itinerary;
+        plan_backups(&planned, &problem, request);
+    if (!planned.plan)
+        planned.plan = plain_plan(&problem, request);
+    number_copies(&planned);
+    return planned;
 }
 
-void itinerary_clear(struct itinerary *itinerary)
+void rank_plan_clear(struct rank_plan *planned)
 {
-    task_plan_free(itinerary->plan);
-    g_free(itinerary->places);
-    g_free(itinerary->backups);
-    g_free(itinerary->backup_places);
-    g_free(itinerary->warning);
+    task_plan_free(planned->plan);
+    g_free(planned->places);
+    g_free(planned->backups);
+    g_free(planned->backup_places);
+    g_free(planned->warning);
 }
