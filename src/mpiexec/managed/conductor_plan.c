@@ -3,12 +3,14 @@
  *
  * Only that host's ranks move. A primary that the plan would give up for a late input waits for
  * it instead, since the log has all that it needs. */
+#include "job/manager.h"
 #include "mpiexec/managed/conductor_internal.h"
 #include "mpiexec/managed/hosts.h"
 #include "mpiexec/managed/lag.h"
 #include "mpiexec/managed/rank_plan.h"
 
 enum { ANYWHERE = -1, NOT_YET = -2 };
+enum { LAG_PATIENCE_MS = 1000 };
 enum { RESETTLE_US = 1000 * 1000 }; /* between looks at ranks whose host is awaited */
 
 struct course {
@@ -197,6 +199,14 @@ void conductor_note_leaving(struct conductor *conductor, int member, int cause)
 
 /* As a whole */
 
+/* A host that has fallen silent lags too, and is a case for the backups. */
+static int64_t patience_with_lag_us(const struct conductor *conductor)
+{
+    int64_t silence_ms = conductor->stage.heartbeat_limit_ms + MANAGER_MARGIN_MS;
+
+    return 1000 * (LAG_PATIENCE_MS + (conductor->course->has_backups ? silence_ms : 0));
+}
+
 void conductor_follow_plan(struct conductor *conductor, const struct plan_machine *machines,
                            const int *members, int count)
 {
@@ -212,8 +222,9 @@ void conductor_follow_plan(struct conductor *conductor, const struct plan_machin
     course->hosts = hosts_new(stage->graph, machines, members, count);
     request.machines = hosts_machines(course->hosts, &request.machine_count);
     course->planned = rank_plan_make(&request);
-    course->lag = lag_new(course->planned.plan, conductor_now_us(conductor));
     course->has_backups = course->planned.backups;
+    course->lag =
+        lag_new(course->planned.plan, patience_with_lag_us(conductor), conductor_now_us(conductor));
     course->lost_host = NO_MACHINE;
     course->displaced = g_array_new(FALSE, FALSE, sizeof(int));
     if (course->planned.warning)

@@ -1,6 +1,6 @@
 #include "mpiexec/managed/lag.h"
 
-enum { LEAST_LAG_US = 1000 * 1000, RUN_PARTS = 10 };
+enum { RUN_PARTS = 10 };
 
 struct runner {
     double finish; /* as planned */
@@ -10,6 +10,7 @@ struct runner {
 
 struct lag {
     const struct task_plan *plan;
+    int64_t patience_us;
     int64_t began_us;
     bool *has_finished; /* by rank */
     GArray *runners;    /* by their finish */
@@ -30,11 +31,11 @@ static int compare_finishes(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-struct lag *lag_new(const struct task_plan *plan, int64_t now_us)
+struct lag *lag_new(const struct task_plan *plan, int64_t patience_us, int64_t now_us)
 {
     struct lag *lag = g_new(struct lag, 1);
 
-    *lag = (struct lag){ plan, now_us, g_new0(bool, plan->size),
+    *lag = (struct lag){ plan, patience_us, now_us, g_new0(bool, plan->size),
                          .runners = g_array_new(FALSE, FALSE, sizeof(struct runner)) };
     for (int place = 0; place < plan->size; place++) {
         int rank = plan->order[place];
@@ -70,5 +71,5 @@ bool lag_is_large(const struct lag *lag, int64_t now_us)
 {
     return lag->hindmost < lag->overtaken &&
            now_us - runner_at(lag, lag->hindmost)->overtaken_us >
-               MAX(LEAST_LAG_US, (now_us - lag->began_us) / RUN_PARTS);
+               MAX(lag->patience_us, (now_us - lag->began_us) / RUN_PARTS);
 }

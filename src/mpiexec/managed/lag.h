@@ -12,11 +12,11 @@
 struct lag;
 
 /* It borrows the plan. Ranks that are on no machine there count for nothing. */
-struct lag *lag_new(const struct task_plan *plan, int64_t now_us);
+struct lag *lag_new(const struct task_plan *plan, int64_t patience_us, int64_t now_us);
 /* Accepts NULL. */
 void lag_free(struct lag *lag);
 void lag_note_finish(struct lag *lag, int rank, int64_t now_us);
-/* Whether a rank has been overtaken for a second, and for a tenth of the run. */
+/* Whether a rank has been overtaken for longer than the patience, and than a tenth of the run. */
 bool lag_is_large(const struct lag *lag, int64_t now_us);
 
 #endif

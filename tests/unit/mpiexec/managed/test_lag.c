@@ -13,7 +13,7 @@ static const struct task_plan plan = { (struct placement[]){ { 0, 0, 0, 1 },
 
 static void test_a_run_that_is_slow_all_over_keeps_to_its_plan(void)
 {
-    struct lag *lag = lag_new(&plan, 0);
+    struct lag *lag = lag_new(&plan, second, 0);
 
     for (int rank = 0; rank < 4; rank++) {
         CU_ASSERT_FALSE(lag_is_large(lag, second * 100 * (rank + 1)));
@@ -25,7 +25,7 @@ static void test_a_run_that_is_slow_all_over_keeps_to_its_plan(void)
 
 static void test_an_overtaken_rank_has_a_second_to_catch_up(void)
 {
-    struct lag *lag = lag_new(&plan, 0);
+    struct lag *lag = lag_new(&plan, second, 0);
 
     lag_note_finish(lag, 0, second);
     lag_note_finish(lag, 2, 2 * second);
@@ -38,7 +38,7 @@ static void test_an_overtaken_rank_has_a_second_to_catch_up(void)
 
 static void test_in_a_long_run_it_has_a_tenth_of_the_time(void)
 {
-    struct lag *lag = lag_new(&plan, 1000 * second);
+    struct lag *lag = lag_new(&plan, second, 1000 * second);
 
     lag_note_finish(lag, 1, 1090 * second);
     CU_ASSERT_FALSE(lag_is_large(lag, 1099 * second));

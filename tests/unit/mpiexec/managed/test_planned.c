@@ -149,7 +149,7 @@ static bool a_slow_host_is_relieved(GRand *dice)
     open_scene(&scene, dice, equal_tasks(RANKS), g_rand_boolean(dice));
     scene.tree.is_fast = false;
     begin_on_four(&scene, dice);
-    scene.tree.members[0].pace = 1000;
+    scene.tree.members[0].pace = 2000;
     holds = succeeds(&scene) &&
             (strays(&scene, NO_MACHINE) > 0) == (scene.tree.terms.balance != BALANCE_STATIC);
     close_scene(&scene);
@@ -311,6 +311,26 @@ static void test_a_host_that_left_with_its_site_is_not_awaited_for_ever(void)
     close_scene(&scene);
 }
 
+static void test_no_rank_moves_for_balance_while_a_loss_goes_unnoticed(void)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    struct scene scene;
+
+    open_scene(&scene, dice, equal_tasks(RANKS), true);
+    scene.tree.is_fast = false;
+    for (int i = 0; i < 3; i++)
+        tree_add_member(&scene.tree, -1, 1);
+    scene.tree.members[0].pace = INT32_MAX;
+    begin(&scene);
+    CU_ASSERT_NOT_EQUAL(scene.tree.terms.balance, BALANCE_STATIC);
+    while (scene.tree.now_us < 3 * G_TIME_SPAN_SECOND)
+        tree_step(&scene.tree);
+    tree_kill_member(&scene.tree, 0);
+    CU_ASSERT(succeeds(&scene));
+    CU_ASSERT_EQUAL(strays(&scene, 0), 0);
+    close_scene(&scene);
+}
+
 static void assert_warning(struct task_graph *graph, int second_host, const char *warning)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
@@ -364,6 +384,7 @@ UNIT_SUITE(planned)
     CU_ADD_TEST(suite, test_backups_are_created_in_their_planned_order);
     CU_ADD_TEST(suite, test_after_a_second_loss_ranks_go_wherever_there_is_room);
     CU_ADD_TEST(suite, test_a_host_that_left_with_its_site_is_not_awaited_for_ever);
+    CU_ADD_TEST(suite, test_no_rank_moves_for_balance_while_a_loss_goes_unnoticed);
     CU_ADD_TEST(suite, test_what_cannot_be_planned_is_named_and_the_job_runs);
     CU_ADD_TEST(suite, test_a_graph_too_large_for_backups_gets_a_plain_plan);
 }
