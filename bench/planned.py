@@ -68,8 +68,19 @@ def pipeline(scale: float) -> list[Step]:
     return [*steps, Step("merge", MERGE[0] * scale, size(MERGE[1]), results)]
 
 
-def write_workflow(head: Pool, steps: list[Step], commands: str, seed: int) -> None:
-    """The seed decides how far off each estimate is."""
+def priorities(steps: list[Step]) -> list[str]:
+    """The more work still depends on a node, the sooner it goes."""
+    left: dict[str, float] = {}
+    for step in reversed(steps):
+        left[step.name] = step.seconds + max(
+            (left[child.name] for child in steps if step.name in child.inputs), default=0)
+    order = sorted(left, key=lambda name: left[name])
+    return [f"PRIORITY {name} {place}" for place, name in enumerate(order)]
+
+
+def write_workflow(head: Pool, steps: list[Step], is_tuned: bool, seed: int) -> None:
+    """The seed decides how far off each estimate is. A tuned one has the best that a user can
+    give it without a plan."""
     chance = random.Random(seed)
     names = {step.name for step in steps}
     lines = []
@@ -86,9 +97,11 @@ def write_workflow(head: Pool, steps: list[Step], commands: str, seed: int) -> N
                 lines.append(f"PARENT {name} CHILD {step.name}")
             else:
                 (head.work / name).write_bytes(bytes(input_bytes))
+    lines += priorities(steps) if is_tuned else []
     (head.work / "pipeline.dag").write_text("\n".join(lines) + "\n")
     (head.work / "step.sub").write_text(
-        f"{DESCRIPTION}environment = SLOWDOWN={head.work}/slowdown\n{commands}\nqueue\n")
+        f"{DESCRIPTION}environment = SLOWDOWN={head.work}/slowdown\n"
+        + "keep_outputs = true\n" * is_tuned + "queue\n")
     (head.work / "step.sh").write_text(PROGRAM)
     (head.work / "step.sh").chmod(0o755)
 
@@ -100,7 +113,7 @@ class Contender:
     setup: Setup
     limits_links: bool
     options: tuple[str, ...] = ()
-    commands: str = ""
+    is_tuned: bool = False
     slowed_by: int = 1
     runs: int = 0
 
@@ -108,7 +121,7 @@ class Contender:
         steps = pipeline(self.setup.scale)
         self.runs += 1
         with unequal_pool(self.setup, self.limits_links) as head:
-            write_workflow(head, steps, self.commands, seed=self.runs)
+            write_workflow(head, steps, self.is_tuned, seed=self.runs)
             os.sync()
             slow_from = time.time() + SLOWED_AFTER_S * self.setup.scale
             (head.work / "slowdown").write_text(f'"{SLOWED_HOST}" {slow_from} {self.slowed_by}\n')
@@ -128,12 +141,12 @@ def planned_workflow(setup: Setup) -> None:
     """How much sooner a workflow with large intermediate files ends if it is planned."""
     limits = can_limit_links()
     timings = alternate(setup, {"plain": Contender(setup, limits),
-                                "keeping": Contender(setup, limits, commands="keep_outputs = true"),
+                                "tuned": Contender(setup, limits, is_tuned=True),
                                 "planned": Contender(setup, limits, ("-plan",))})
     report_ratio(setup, f"`xdag -plan`: {describe(setup, limits)}", timings["planned"],
                  "plain `xdag`", timings["plain"], 0.75)
-    report_ratio(setup, "the same", timings["planned"], "plain `xdag` with `keep_outputs`",
-                 timings["keeping"], None)
+    report_ratio(setup, "the same", timings["planned"], "with `PRIORITY` and `keep_outputs`",
+                 timings["tuned"], None)
 
 
 def planned_slowdown(setup: Setup) -> None:
