@@ -45,6 +45,14 @@ def test_workflow_example(pool, name, file, words):
     assert "Warning" not in pool.read(f"{name}.dag.dagman.out")
 
 
+def test_the_planned_example(pool):
+    copy_example(pool, "planning")
+    assert "guess" not in pool.run("xplan", "primes.dag").stderr
+    pool.run("xdag", "-plan", "-wait", "primes.dag")
+    assert pool.read("total.out") == "78498\n"
+    assert "Round 1: 4 node(s) are planned" in pool.read("primes.dag.dagman.out")
+
+
 def test_the_example_that_fails_resumes_once_it_is_mended(pool):
     copy_example(pool, "resume")
     said = pool.run("xdag", "-wait", "resume.dag", status=1).stderr
