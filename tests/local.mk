@@ -23,6 +23,7 @@ include %D%/unit/mpiexec/local.mk
 include %D%/unit/mpiexec/managed/local.mk
 include %D%/unit/mpirank/local.mk
 include %D%/unit/plan/local.mk
+include %D%/unit/planner/local.mk
 include %D%/unit/properties/local.mk
 include %D%/unit/relay/local.mk
 include %D%/unit/schedd/local.mk

@@ -17,6 +17,7 @@ struct kind {
     const struct classad *job; /* borrowed; the first of them */
     bool is_used;              /* machines are chosen for those that the caller marks so */
     bool is_in_doubt;          /* it may match more than is shown, and nothing should rely on it */
+    int at_hand;               /* the caller's count of its nodes that are ready or queued */
     int machines;              /* that it matches */
 };
 

@@ -70,13 +70,21 @@ static void sort_into_kinds(struct making *making)
     }
 }
 
-static double *work_of_kinds(const struct making *making)
+/* Returns the work that is left of each. */
+static double *weigh_kinds(struct making *making)
 {
+    const struct engine *engine = making->request->engine;
     double *work = g_new0(double, making->fitting.kinds->len);
 
     for (int i = 0; i < making->size; i++) {
-        if (making->forecast->kind_of[i] != NO_KIND)
-            work[making->forecast->kind_of[i]] += making->work[i] * jobs_of(making, i);
+        enum node_state state = engine ? engine_state(engine, i) : NODE_UNREADY;
+        int kind = making->forecast->kind_of[i];
+
+        if (kind == NO_KIND || state >= NODE_DONE)
+            continue;
+        work[kind] += making->work[i] * jobs_of(making, i);
+        fitting_kind(&making->fitting, kind)->at_hand +=
+            state == NODE_READY || state == NODE_QUEUED;
     }
     return work;
 }
@@ -124,9 +132,10 @@ static double place_node(struct making *making, int number, const struct offer *
     bool is_known = node->is_steerable && !kind->is_in_doubt;
     int jobs = jobs_of(making, number);
 
-    node->is_steerable = is_known && kind->machines > 0 && jobs == 1;
+    node->takes_one_slot = kind->machines > 0 && jobs == 1;
+    node->is_steerable = is_known && node->takes_one_slot;
     node->is_unmatched = is_known && kind->machines == 0 && making->fitting.saw_all;
-    if (kind->machines == 0 || jobs > 1)
+    if (!node->takes_one_slot)
         making->forecast->kind_of[number] = NO_KIND;
     return kind->machines > 0 && jobs > 1 ? time_of_jobs(jobs, making->work[number], offer)
                                           : making->work[number];
@@ -204,7 +213,7 @@ static void add_machines(struct making *making)
         fitting_take_machines(&making->fitting, request->machines, request->machine_count);
     else
         fitting_choose_hosts(&making->fitting);
-    work = work_of_kinds(making);
+    work = weigh_kinds(making);
     machines_describe(making->forecast, request, &making->fitting, work);
     g_free(work);
 }

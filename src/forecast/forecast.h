@@ -21,6 +21,8 @@ struct forecast_request {
     const struct charter *charter;
     int id;          /* the workflow's, if it has been submitted */
     bool drops_done; /* a node that has succeeded becomes a milestone */
+    const struct engine
+        *engine; /* of one that runs, so that the lanes suit the nodes that are left */
 
     /* In place of the pool's hosts. One that the pool has too keeps its say in Requirements. */
     const struct plan_machine *machines;
@@ -49,7 +51,8 @@ struct node_forecast {
     /* It is one ordinary job, whose ad is known, and matches the machine that a plan gives it. Any
      * other is planned only for the sake of the rest, and must be left to the matchmaker. */
     bool is_steerable;
-    bool is_unmatched; /* its job is known, and no machine would take it even if empty */
+    bool takes_one_slot; /* as far as is known; then it is planned on a host */
+    bool is_unmatched;   /* its job is known, and no machine would take it even if empty */
 };
 
 struct machine_forecast {

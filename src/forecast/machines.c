@@ -12,7 +12,7 @@ static const double shared_files_bandwidth = 1e18;
 
 /* Kinds differ in size, so this is how many of the usual mix run at once: the mean of their counts,
  * as each takes its part of the machine for its time. */
-static int count_lanes(const struct fitting *fitting, const struct fit *fits, const double *work,
+static int usual_lanes(const struct fitting *fitting, const struct fit *fits, const double *work,
                        bool if_empty)
 {
     const double tiny_s = 1e-6; /* so that work of no length counts too */
@@ -28,6 +28,30 @@ static int count_lanes(const struct fitting *fitting, const struct fit *fits, co
         machine_seconds += (work[i] + tiny_s) / count;
     }
     return seconds > 0 ? (int)lround(seconds / machine_seconds) : 0;
+}
+
+/* Whether that many of the nodes at hand are small enough to run at once. */
+static bool fills_lanes(const struct fitting *fitting, const struct fit *fits, int lanes,
+                        bool if_empty)
+{
+    int nodes = 0;
+
+    for (int i = 0; i < (int)fitting->kinds->len && nodes < lanes; i++) {
+        if ((if_empty ? fits[i].if_empty : fits[i].now) >= lanes)
+            nodes += fitting_kind(fitting, i)->at_hand;
+    }
+    return nodes >= lanes;
+}
+
+/* A node waits for a lane, so large nodes that are to come must not keep small ones from a slot. */
+static int count_lanes(const struct fitting *fitting, const struct fit *fits, const double *work,
+                       bool if_empty)
+{
+    int lanes = usual_lanes(fitting, fits, work, if_empty);
+
+    while (fills_lanes(fitting, fits, lanes + 1, if_empty))
+        lanes++;
+    return lanes;
 }
 
 /* A kind waits for other jobs to end only if it has room nowhere. */

@@ -47,10 +47,18 @@ static int ask_for_slots(struct survey *survey, bool counts_load, struct client 
 struct search {
     const struct forecast_request *request;
     struct survey *survey;
-    GHashTable *own_clusters;
+    GHashTable *own_clusters; /* their nodes, by their ids */
     struct job_selection jobs;
     int64_t running;
 };
+
+/* It holds its slot throughout, and no plan books that. */
+static bool is_service(const struct search *search, int64_t cluster)
+{
+    const struct node *node = g_hash_table_lookup(search->own_clusters, GINT_TO_POINTER(cluster));
+
+    return node && node->kind == NODE_SERVICE;
+}
 
 static void note_batch(const struct job_batch *batch, void *context)
 {
@@ -61,7 +69,8 @@ static void note_batch(const struct job_batch *batch, void *context)
 
     if (batch->counts.running == 0 || batch->is_workflow ||
         search->jobs.ranges->len == MOST_BUSY_CLUSTERS ||
-        g_hash_table_contains(search->own_clusters, GINT_TO_POINTER(batch->cluster)))
+        (g_hash_table_contains(search->own_clusters, GINT_TO_POINTER(batch->cluster)) &&
+         !is_service(search, batch->cluster)))
         return;
     g_array_append_val(search->jobs.ranges, range);
     search->running += batch->counts.running;
@@ -81,7 +90,8 @@ static void note_job(const struct classad *job, void *context)
     const struct search *search = context;
     g_autofree char *slot = classad_eval_string(job, "RemoteHost", NULL);
 
-    if (slot && !is_planned(search->request, classad_int_or(job, "DAGManJobId", 0)))
+    if (slot && (!is_planned(search->request, classad_int_or(job, "DAGManJobId", 0)) ||
+                 is_service(search, classad_int_or(job, "ClusterId", 0))))
         g_hash_table_add(search->survey->unplanned_slots, g_steal_pointer(&slot));
 }
 
@@ -93,9 +103,11 @@ static int ask_for_other_jobs(struct survey *survey, const struct forecast_reque
     struct job_selection users;
     int rc;
 
-    for (int i = 0; request->graph && i < graph_size(request->graph); i++)
-        g_hash_table_add(own_clusters,
-                         GINT_TO_POINTER(graph_node(request->graph, i)->progress.cluster));
+    for (int i = 0; request->graph && i < graph_size(request->graph); i++) {
+        struct node *node = graph_node(request->graph, i);
+
+        g_hash_table_insert(own_clusters, GINT_TO_POINTER(node->progress.cluster), node);
+    }
     job_selection_init(&users);
     g_ptr_array_add(users.owners, g_strdup(g_get_user_name()));
     job_selection_init(&search.jobs);

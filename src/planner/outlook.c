@@ -6,7 +6,6 @@
 
 /* More than the timetable's, so that a node still fits when its gap has shrunk a little. */
 #define MARGIN 0.25
-#define STUCK_S 86400.0 /* so that what depends on such a node comes after all else */
 
 static double seconds_of(int64_t ms)
 {
@@ -45,6 +44,22 @@ static enum node_phase phase_of(const struct outlook *outlook, int number)
     return PHASE_UNDER_WAY;
 }
 
+/* With them in the plan, its end would say nothing of how well the others are placed. */
+static void spread_stuckness(struct outlook *outlook)
+{
+    const struct task_graph *graph = outlook->problem.graph;
+
+    for (int place = 0; place < outlook->size; place++) {
+        enum node_phase *phase = &outlook->phases[graph->sorted[place]];
+        struct task_edges inputs = task_graph_predecessors(graph, graph->sorted[place]);
+
+        for (int i = 0; i < inputs.count && *phase == PHASE_TO_COME; i++) {
+            if (outlook->phases[inputs.at[i].task] == PHASE_STUCK)
+                *phase = PHASE_STUCK;
+        }
+    }
+}
+
 static void find_phases(struct outlook *outlook)
 {
     const struct itinerary *own = outlook->situation->own;
@@ -59,18 +74,18 @@ static void find_phases(struct outlook *outlook)
     }
     for (int i = 0; i < outlook->size; i++)
         outlook->phases[i] = phase_of(outlook, i);
+    spread_stuckness(outlook);
 }
 
 /* Machines */
 
-static int compare_ends(const void *one, const void *other)
+/* By their ends, one long node would outweigh all that its host's other lanes have run since. */
+static int compare_starts(const void *one, const void *other)
 {
     const struct booking *a = *(const struct booking *const *)one;
     const struct booking *b = *(const struct booking *const *)other;
 
-    if (a->stage != b->stage)
-        return a->stage == BOOKING_ENDED ? -1 : 1;
-    return (a->finish_ms > b->finish_ms) - (a->finish_ms < b->finish_ms);
+    return (a->start_ms > b->start_ms) - (a->start_ms < b->start_ms);
 }
 
 static GArray *samples_of(const struct outlook *outlook)
@@ -83,10 +98,10 @@ static GArray *samples_of(const struct outlook *outlook)
         const struct booking *booking = outlook->bookings[i];
 
         if (machine_of(outlook, booking) != NO_MACHINE && booking->run_ms > 0 &&
-            nodes[i].is_steerable)
+            nodes[i].takes_one_slot)
             g_ptr_array_add(runs, (void *)booking);
     }
-    g_ptr_array_sort(runs, compare_ends);
+    g_ptr_array_sort(runs, compare_starts);
     for (guint i = 0; i < runs->len; i++) {
         const struct booking *run = runs->pdata[i];
         struct round_sample sample = {
@@ -126,6 +141,15 @@ static void correct_machines(struct outlook *outlook)
 
 /* What is settled */
 
+/* It may be late before its program begins: with its inputs, or on a host that hangs. */
+static double booked_time_left(const struct outlook *outlook, const struct booking *booking)
+{
+    if (booking->run_ms > 0)
+        return from_now(outlook, booking->finish_ms);
+    return rounds_time_left(seconds_of(booking->finish_ms - booking->start_ms),
+                            seconds_of(outlook->situation->now_ms - booking->start_ms));
+}
+
 static double time_left(const struct outlook *outlook, int number, int machine)
 {
     const struct booking *booking = outlook->bookings[number];
@@ -139,7 +163,7 @@ static double time_left(const struct outlook *outlook, int number, int machine)
                                 seconds_of(outlook->situation->now_ms - booking->start_ms));
     expected += plan_upload_time(&outlook->problem, number, machine);
     return fmax(rounds_time_left(expected, seconds_of(booking->run_ms)),
-                from_now(outlook, booking->finish_ms));
+                booked_time_left(outlook, booking));
 }
 
 /* One that is past keeps its machine, where its outputs are. */
@@ -151,7 +175,7 @@ static struct placement placement_of(const struct outlook *outlook, int number)
     if (outlook->phases[number] == PHASE_PAST)
         return at;
     if (outlook->phases[number] == PHASE_STUCK)
-        return (struct placement){ NO_MACHINE, .finish = STUCK_S };
+        return (struct placement){ .machine = NO_MACHINE };
     if (at.machine == NO_MACHINE || booking->stage == BOOKING_ENDED ||
         (at.lane = seating_lane(outlook->seating, at.machine, booking)) == NO_LANE)
         at = (struct placement){ .machine = NO_MACHINE };
@@ -172,7 +196,7 @@ static void settle(struct outlook *outlook)
 }
 
 /* Of a later workflow, only what is released stands in the way. */
-static void take_lanes(struct outlook *outlook, const struct itinerary *other)
+static void take_lanes(struct outlook *outlook, const struct itinerary *other, bool is_later)
 {
     for (guint i = 0; i < other->bookings->len; i++) {
         const struct booking *booking = itinerary_booking(other, i);
@@ -180,9 +204,7 @@ static void take_lanes(struct outlook *outlook, const struct itinerary *other)
                                 .start = from_now(outlook, booking->start_ms),
                                 .finish = from_now(outlook, booking->finish_ms) };
 
-        if (booking->stage == BOOKING_ENDED ||
-            (booking->stage == BOOKING_WAITS &&
-             other->workflow > outlook->situation->own->workflow))
+        if (booking->stage == BOOKING_ENDED || (booking->stage == BOOKING_WAITS && is_later))
             continue;
         if ((at.lane = seating_lane(outlook->seating, at.machine, booking)) != NO_LANE)
             g_array_append_val(outlook->taken, at);
@@ -193,7 +215,8 @@ static void take_others(struct outlook *outlook)
 {
     outlook->taken = g_array_new(FALSE, FALSE, sizeof(struct placement));
     for (guint i = 0; i < outlook->situation->others->len; i++)
-        take_lanes(outlook, outlook->situation->others->pdata[i]);
+        take_lanes(outlook, outlook->situation->others->pdata[i],
+                   (int)i >= outlook->situation->own->earlier_others);
     outlook->problem.taken = (const struct placement *)outlook->taken->data;
     outlook->problem.taken_count = (int)outlook->taken->len;
     outlook->problem.margin = MARGIN;

@@ -9,7 +9,7 @@
 enum node_phase {
     PHASE_TO_COME,
     PHASE_UNDER_WAY,
-    PHASE_STUCK, /* held, or matches no machine */
+    PHASE_STUCK, /* it is held or matches no machine, or it waits for such a node */
     PHASE_PAST,  /* it has ended, or will never run */
 };
 

@@ -48,10 +48,10 @@ static int fetch_forecast(struct situation *situation, struct client *client, st
     if (!config)
         return -1;
     situation->forecast = forecast_new(
-        &(struct forecast_request){ config, situation->snapshot.graph, &situation->snapshot.charter,
-                                    situation->snapshot.id, .counts_load = true,
-                                    .planned_workflows = (const int *)others->data,
-                                    .planned_count = (int)others->len },
+        &(struct forecast_request){
+            config, situation->snapshot.graph, &situation->snapshot.charter, situation->snapshot.id,
+            .engine = situation->snapshot.engine, .counts_load = true,
+            .planned_workflows = (const int *)others->data, .planned_count = (int)others->len },
         client, err);
     config_free(config);
     if (!situation->forecast)

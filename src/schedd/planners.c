@@ -53,7 +53,7 @@ static bool starts_nodes(const struct live_workflow *workflow)
            engine_halt(workflow->engine).cause == WORKFLOW_OK;
 }
 
-static void set_warning(struct live_workflow *workflow, const char *text)
+void planners_warn(struct live_workflow *workflow, const char *text)
 {
     if (*text && g_strcmp0(text, workflow->steering.warning) != 0)
         journal_add(workflow, "Warning: %s", text);
@@ -65,7 +65,7 @@ static void go_on_unplanned(struct live_workflow *workflow, const char *cause)
 {
     g_autofree char *text = g_strconcat("it goes on without a plan: ", cause, NULL);
 
-    set_warning(workflow, text);
+    planners_warn(workflow, text);
     route_abandon(workflow->steering.route);
     workflow->steering.end_ms = 0;
     workflow->steering.rested_ms = schedd_now_ms(workflow->schedd) + LONGEST_ROUND_MS;
@@ -142,12 +142,13 @@ static void tell_plan(const struct session *session, int id, const struct live_w
 {
     struct itinerary *plan = itinerary_new(id);
 
-    if (workflow && workflow->steering.route) {
+    if (workflow) {
         plan->round = workflow->steering.round;
         plan->end_ms = workflow->steering.end_ms;
         plan->warning = g_strdup(workflow->steering.warning);
-        route_describe(workflow->steering.route, schedd_now_ms(session->schedd), plan);
     }
+    if (workflow && workflow->steering.route)
+        route_describe(workflow->steering.route, schedd_now_ms(session->schedd), plan);
     itinerary_put(session_begin(session, MSG_DONE), plan);
     itinerary_free(plan);
 }
@@ -163,7 +164,7 @@ static void follow(struct live_workflow *workflow, const struct itinerary *plan)
     steering->end_ms = plan->end_ms;
     if (*plan->news)
         journal_add(workflow, "Round %d: %s", steering->round, plan->news);
-    set_warning(workflow, plan->warning);
+    planners_warn(workflow, plan->warning);
     route_follow(steering->route, plan);
 }
 
@@ -181,6 +182,9 @@ int workflows_serve_plan(struct session *session, struct frame *in)
     if (workflow && !session_speaks_for(session, workflow->cluster->owner)) {
         xp_fail(&err, "only %.100s or an administrator may see or set the plan of workflow %d",
                 workflow->cluster->owner, id);
+        session_refuse(session, &err);
+    } else if (plan && plan->hosts->len > ITINERARY_MOST_PLANNED_HOSTS) {
+        xp_fail(&err, "a plan may have at most %d hosts", ITINERARY_MOST_PLANNED_HOSTS);
         session_refuse(session, &err);
     } else if (plan) {
         follow(workflow, plan);

@@ -14,14 +14,32 @@ static bool holds_back(int number, void *context)
     return route_holds_back(workflow->steering.route, number, schedd_now_ms(workflow->schedd));
 }
 
+/* NULL unless that workflow is planned. */
+static struct route *route_of(const struct workflows *workflows, const struct cluster_tie *tie)
+{
+    const struct live_workflow *workflow =
+        tie->workflow ? workflow_find(workflows, tie->workflow) : NULL;
+
+    return workflow ? workflow->steering.route : NULL;
+}
+
+/* The sub-DAG of a workflow that is not planned would have no place in its owner's order. */
 void steering_begin(struct live_workflow *workflow, const struct charter *charter)
 {
+    const struct cluster *cluster = workflow->cluster;
+    struct route *outer = route_of(workflow->workflows, &cluster->tie);
+
     if (charter->number[CHARTER_PLANNING] == PLANNING_NONE ||
         graph_size(workflow->graph) > ITINERARY_MOST_NODES)
         return;
-    workflow->steering.route = route_open(workflow->workflows->timetable, workflow->id,
-                                          workflow->cluster->owner, graph_size(workflow->graph));
-    engine_set_gate(workflow->engine, holds_back);
+    if (outer || !cluster->tie.workflow)
+        workflow->steering.route = route_open(workflow->workflows->timetable, workflow->id,
+                                              cluster->owner, graph_size(workflow->graph), outer);
+    if (workflow->steering.route)
+        engine_set_gate(workflow->engine, holds_back);
+    else
+        planners_warn(workflow,
+                      "it runs without a plan: too many of its owner's workflows have one");
 }
 
 void steering_end(struct live_workflow *workflow)
@@ -80,13 +98,16 @@ bool steering_step(struct workflows *workflows)
 
 /* What becomes of nodes */
 
+/* To the planner, a service is one of the other jobs. */
 void steering_note_node(struct live_workflow *workflow, int number)
 {
-    const struct node_progress *progress = &graph_node(workflow->graph, number)->progress;
+    const struct node *node = graph_node(workflow->graph, number);
+    const struct node_progress *progress = &node->progress;
     struct route *route = workflow->steering.route;
     int64_t now_ms = route ? schedd_now_ms(workflow->schedd) : 0;
 
-    if (!route || progress->is_busy || progress->stage == STAGE_SUBMIT)
+    if (!route || node->kind == NODE_SERVICE || progress->is_busy ||
+        progress->stage == STAGE_SUBMIT)
         return;
     if (progress->stage == STAGE_JOBS)
         route_note_queued(route, number, now_ms);
@@ -136,15 +157,6 @@ void steering_note_job(struct live_workflow *workflow, const struct job_step *st
         route_note_start(route, step->tie.node, schedd_now_ms(workflow->schedd));
     else
         route_note_end(route, step->tie.node, run_ms_of(step), schedd_now_ms(workflow->schedd));
-}
-
-/* NULL unless that workflow is planned. */
-static struct route *route_of(const struct workflows *workflows, const struct cluster_tie *tie)
-{
-    const struct live_workflow *workflow =
-        tie->workflow ? workflow_find(workflows, tie->workflow) : NULL;
-
-    return workflow ? workflow->steering.route : NULL;
 }
 
 void workflows_note_sent(struct workflows *workflows, const struct cluster *cluster,

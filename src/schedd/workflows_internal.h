@@ -166,6 +166,8 @@ void planners_note_end(struct live_workflow *workflow, const char *failure);
 /* Its steward is gone. */
 void planners_note_loss(struct live_workflow *workflow);
 void planners_leave_line(struct live_workflow *workflow);
+/* For the journal, and for xdag -status until the next. It may be empty. */
+void planners_warn(struct live_workflow *workflow, const char *text);
 
 /* journal.c */
 void journal_add(struct live_workflow *workflow, const char *format, ...) XP_PRINTF(2, 3);

@@ -86,6 +86,7 @@ void itinerary_put(struct frame_buffer *out, const struct itinerary *itinerary)
     frame_put_int(out, itinerary->others->len);
     for (guint i = 0; i < itinerary->others->len; i++)
         frame_put_int(out, g_array_index(itinerary->others, int, i));
+    frame_put_int(out, itinerary->earlier_others);
 }
 
 static int get_count(struct frame *in)
@@ -132,6 +133,8 @@ struct itinerary *itinerary_get(struct frame *in)
         get_booking(in, itinerary);
     for (int left = get_count(in); left > 0 && !in->bad; left--)
         g_array_append_vals(itinerary->others, &(int){ (int)frame_get_range(in, 1, INT32_MAX) }, 1);
+    if (in->at < in->end)
+        itinerary->earlier_others = get_count(in);
     return itinerary;
 }
 

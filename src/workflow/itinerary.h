@@ -9,7 +9,8 @@
 #include "client/client.h"
 
 enum {
-    ITINERARY_MOST_NODES = 100000, /* joins included */
+    ITINERARY_MOST_NODES = 100000,       /* joins included */
+    ITINERARY_MOST_PLANNED_HOSTS = 1000, /* the schedd may tell of more, where nodes have run */
     ITINERARY_MOST_LANES = 100000,
     ITINERARY_LONGEST_TEXT = 1000,
 };
@@ -43,13 +44,14 @@ struct itinerary_host {
 
 struct itinerary {
     int workflow;
-    int round;        /* from 1; 0 before the first plan. The schedd counts them */
-    int64_t end_ms;   /* 0 if it cannot be told */
-    char *news;       /* for the journal; may be empty */
-    char *warning;    /* what keeps the plan from being whole; may be empty */
-    GArray *hosts;    /* struct itinerary_host */
-    GArray *bookings; /* struct booking; a planner gives each lane's in their order */
-    GArray *others;   /* int, from the schedd: the owner's other planned workflows */
+    int round;          /* from 1; 0 before the first plan. The schedd counts them */
+    int64_t end_ms;     /* 0 if it cannot be told */
+    char *news;         /* for the journal; may be empty */
+    char *warning;      /* what keeps the plan from being whole; may be empty */
+    GArray *hosts;      /* struct itinerary_host */
+    GArray *bookings;   /* struct booking; a planner gives each lane's in their order */
+    GArray *others;     /* int, from the schedd: the owner's other planned workflows */
+    int earlier_others; /* so many come first there, and it gives way to them */
 };
 
 struct itinerary *itinerary_new(int workflow);

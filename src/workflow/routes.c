@@ -1,22 +1,42 @@
 /* routes.c - the part of timetable.h that takes one workflow's plans and events. */
+#include "base/hash.h"
 #include "workflow/timetable_internal.h"
 
-struct route *route_open(struct timetable *timetable, int workflow, const char *owner, int nodes)
+/* Returns how many they are. */
+static int number_routes(const struct timetable *timetable, const char *owner)
 {
-    struct route *route = g_new(struct route, 1);
+    int count = 0;
 
+    for (const GList *each = timetable->routes.head; each; each = each->next) {
+        struct route *route = each->data;
+
+        if (route->owner == owner)
+            route->place = count++;
+    }
+    return count;
+}
+
+struct route *route_open(struct timetable *timetable, int workflow, const char *owner, int nodes,
+                         struct route *outer)
+{
+    struct route *route;
+
+    if (number_routes(timetable, owner) >= TIMETABLE_MOST_ROUTES)
+        return NULL;
+    route = g_new(struct route, 1);
     *route = (struct route){
         timetable,
         workflow,
         owner,
-        g_new0(struct stop, nodes),
-        nodes,
+        .stops = g_new0(struct stop, nodes),
+        .size = nodes,
         .first_rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .link.data = route,
     };
     for (int i = 0; i < nodes; i++)
         route->stops[i].route = route;
-    g_queue_push_tail_link(&timetable->routes, &route->link);
+    g_queue_insert_before_link(&timetable->routes, outer ? &outer->link : NULL, &route->link);
+    number_routes(timetable, owner);
     return route;
 }
 
@@ -28,11 +48,9 @@ static bool is_sibling(const struct route *route, const struct route *other)
 /* Their gaps have changed. */
 static void tell_later_routes(const struct route *route)
 {
-    for (const GList *each = route->timetable->routes.head; each; each = each->next) {
-        const struct route *other = each->data;
-
-        if (is_sibling(route, other) && other->workflow > route->workflow)
-            route_cue(other, CUE_ROUND, NULL);
+    for (const GList *each = route->link.next; each; each = each->next) {
+        if (is_sibling(route, each->data))
+            route_cue(each->data, CUE_ROUND, NULL);
     }
 }
 
@@ -188,7 +206,7 @@ static struct booking booking_of(const struct stop *stop, int64_t now_ms)
 
 void route_describe(const struct route *route, int64_t now_ms, struct itinerary *itinerary)
 {
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(xp_hash_text, g_str_equal);
     GHashTableIter iter;
     void *host, *first_round;
 
@@ -203,6 +221,8 @@ void route_describe(const struct route *route, int64_t now_ms, struct itinerary 
             g_array_append_val(itinerary->bookings, booking);
     }
     for (const GList *each = route->timetable->routes.head; each; each = each->next) {
+        if (each->data == route)
+            itinerary->earlier_others = (int)itinerary->others->len;
         if (is_sibling(route, each->data))
             g_array_append_val(itinerary->others, ((struct route *)each->data)->workflow);
     }
@@ -260,7 +280,7 @@ void route_note_sent(struct route *route, int node, const char *host, int64_t no
         track_stir(stop->track);
     } else {
         track_leave(stop, now_ms);
-        stop->host = g_ref_string_new_intern(host);
+        stop->host = g_ref_string_new(host);
         stop->promised_ms = 0;
         stop->start_ms = stop->finish_ms = now_ms;
     }
@@ -277,13 +297,19 @@ void route_note_start(struct route *route, int node, int64_t now_ms)
     stop->since_ms = now_ms;
 }
 
+/* Its lane may then run out of nodes long before the round's last one has ended. */
+static bool is_early(const struct stop *stop, int64_t now_ms)
+{
+    return stop->finish_ms - now_ms > now_ms - stop->start_ms + SLACK_MS;
+}
+
 void route_note_end(struct route *route, int node, int64_t run_ms, int64_t now_ms)
 {
     struct stop *stop = &route->stops[node];
 
     if (stop->stage == STOP_ENDED)
         return;
-    if (stop->ends_round || !stop->track || run_ms == 0)
+    if (stop->ends_round || !stop->track || run_ms == 0 || is_early(stop, now_ms))
         route_cue(route, CUE_ROUND, NULL);
     track_leave(stop, now_ms);
     stop->stage = STOP_ENDED;

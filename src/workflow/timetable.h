@@ -11,6 +11,8 @@
 
 /* How long a released node may take to be queued, and then to get its host. */
 enum { TIMETABLE_PATIENCE_MS = 2000 };
+/* Of one owner. Each plan takes all the others into account. */
+enum { TIMETABLE_MOST_ROUTES = 100 };
 /* A node fits into a gap if this share of its length is left over. */
 #define TIMETABLE_MARGIN 0.1
 
@@ -39,8 +41,11 @@ int64_t timetable_due_ms(const struct timetable *timetable);
 void timetable_lose_host(struct timetable *timetable, const char *host);
 
 /* The owner is interned. One owner's workflows share their lanes, and a later one gives way to an
- * earlier one. Other owners' are the matchmaker's business. */
-struct route *route_open(struct timetable *timetable, int workflow, const char *owner, int nodes);
+ * earlier one. A sub-DAG counts as just earlier than `outer`, whose nodes may wait for it; any
+ * other has NULL there. Other owners' are the matchmaker's business. NULL if the owner has too
+ * many. */
+struct route *route_open(struct timetable *timetable, int workflow, const char *owner, int nodes,
+                         struct route *outer);
 /* Accepts NULL. */
 void route_close(struct route *route);
 /* Nodes that the plan leaves out may run anywhere. Of one that is released, it takes only the end.

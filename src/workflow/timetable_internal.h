@@ -6,7 +6,7 @@
 #include "workflow/timetable.h"
 
 struct timetable {
-    GQueue routes;
+    GQueue routes;      /* earlier ones first */
     GHashTable *tracks; /* a set */
     GSequence *agenda;  /* tracks, by when they are to be reviewed */
     GQueue cues;
@@ -15,7 +15,7 @@ struct timetable {
 /* One lane of one host, as one owner's plans use it. */
 struct track {
     const char *owner;
-    char *host; /* an interned GRefString, as all names of hosts are */
+    char *host; /* a GRefString, as all names of hosts are */
     int lane;
     struct timetable *timetable;
     GList *legs;       /* earlier workflows first */
@@ -51,6 +51,7 @@ struct stop {
     enum stop_stage stage;
     bool is_ready;
     bool ends_round;
+    bool was_missed;      /* a lane was kept for it in vain, and none is again */
     bool is_late;         /* and a round has been asked for */
     int place;            /* in the plan's order */
     char *host;           /* where it is booked or has run, or NULL */
@@ -69,6 +70,7 @@ struct route {
     struct timetable *timetable;
     int workflow;
     const char *owner;
+    int place; /* grows along its owner's routes */
     struct stop *stops;
     int size;
     GQueue legs;
@@ -78,6 +80,8 @@ struct route {
 };
 
 void route_cue(const struct route *route, enum cue_kind kind, const struct stop *stop);
+
+enum { SLACK_MS = 200 }; /* for what no plan counts, such as a match */
 
 /* Books a stop that is not, behind those that its plan has booked there so far. */
 void track_book(struct stop *stop, const char *host, int lane);

@@ -1,7 +1,8 @@
 /* tracks.c - the part of timetable.h that decides whose turn it is on each lane. */
-#include "workflow/timetable_internal.h"
+#include <string.h>
 
-enum { SLACK_MS = 200 }; /* for what no plan counts, such as a match */
+#include "base/hash.h"
+#include "workflow/timetable_internal.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -18,7 +19,7 @@ static guint track_hash(const void *data)
 {
     const struct track *track = data;
 
-    return (g_str_hash(track->host) + g_str_hash(track->owner)) * 31 + track->lane;
+    return (xp_hash_text(track->host) + xp_hash_text(track->owner)) * 31 + track->lane;
 }
 
 static gboolean track_equal(const void *one, const void *other)
@@ -40,7 +41,7 @@ static struct track *track_of(const struct route *route, const char *host, int l
     struct track *track = g_hash_table_lookup(route->timetable->tracks, &wanted);
 
     if (!track) {
-        wanted.host = g_ref_string_new_intern(host);
+        wanted.host = g_ref_string_new(host);
         track = g_memdup2(&wanted, sizeof wanted);
         g_hash_table_add(route->timetable->tracks, track);
     }
@@ -71,8 +72,7 @@ void track_stir(struct track *track)
 
 static int compare_legs(const void *a, const void *b)
 {
-    return ORDER(((const struct leg *)a)->route->workflow,
-                 ((const struct leg *)b)->route->workflow);
+    return ORDER(((const struct leg *)a)->route->place, ((const struct leg *)b)->route->place);
 }
 
 static struct leg *leg_of(struct route *route, struct track *track)
@@ -233,8 +233,11 @@ static bool may_go(const struct stop *stop, int64_t now_ms)
         struct leg *leg = each->data;
 
         while (would_delay(stop, leg, now_ms)) {
-            if (!has_come(track, patient_ms, now_ms))
+            struct stop *awaited = leg->awaited->data;
+
+            if (!awaited->was_missed && !has_come(track, patient_ms, now_ms))
                 return false;
+            awaited->was_missed = true;
             leg->awaited = leg->awaited->next;
         }
         if (leg == stop->leg)
@@ -312,16 +315,24 @@ static gboolean is_used_on(void *data, void *value XP_UNUSED, void *host)
     return track->user && track->user->stage >= STOP_SENT && g_str_equal(track->host, host);
 }
 
-static void close_if_on(void *track, void *value XP_UNUSED, void *host)
+static int compare_tracks(const void *one, const void *other)
 {
-    if (g_str_equal(((struct track *)track)->host, host))
-        close_track(track);
+    const struct track *a = one, *b = other;
+
+    return a->owner == b->owner ? ORDER(a->lane, b->lane) : strcmp(a->owner, b->owner);
 }
 
+/* The table's own order differs from run to run, and that of the cues must not. */
 void timetable_lose_host(struct timetable *timetable, const char *host)
 {
+    g_autoptr(GList) tracks = NULL;
+
     if (g_hash_table_find(timetable->tracks, is_used_on, (char *)host))
-        g_hash_table_foreach(timetable->tracks, close_if_on, (char *)host);
+        tracks = g_list_sort(g_hash_table_get_keys(timetable->tracks), compare_tracks);
+    for (const GList *each = tracks; each; each = each->next) {
+        if (g_str_equal(((struct track *)each->data)->host, host))
+            close_track(each->data);
+    }
 }
 
 struct timetable *timetable_new(void)

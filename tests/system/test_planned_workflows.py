@@ -192,7 +192,9 @@ def test_a_later_workflow_fills_a_gap_and_leaves_the_earlier_plan_alone(head, ad
     add("one", 1)
     add("two", 1)
     write_flow(head, "a b c", "PARENT a CHILD b c")
-    write_flow(head, "short long", "ESTIMATE short 1000\nESTIMATE long 5000", name="later.dag")
+    write_flow(head, "short long", "ESTIMATE short 1000\nESTIMATE long 5000\n"
+               "SCRIPT POST short /bin/true", name="later.dag")
+    fail(head, "short", 1)  # the time of a success would show that the estimates are far too long
     block(head, "a", "b", "c")
     first = submit(head, "-plan")
     wait_for_start(head, "a")

@@ -121,6 +121,23 @@ static void test_another_user_can_neither_set_nor_see_the_plan(void)
     rig_close(&rig);
 }
 
+static void test_a_plan_of_more_hosts_than_a_planner_knows_is_refused(void)
+{
+    struct rig rig;
+    struct conn *steward = open_planned(&rig);
+    struct conn *client = connect_as(&rig, 1000, "ann");
+    struct itinerary *plan = itinerary_new(WORKFLOW);
+
+    while (plan->hosts->len <= ITINERARY_MOST_PLANNED_HOSTS)
+        itinerary_add_host(plan, "north", 1);
+    itinerary_put(rig_say(client, MSG_SET_PLAN), plan);
+    rig_turn(&rig, 0);
+    CU_ASSERT_EQUAL(unit_count_frames(&client->heard, MSG_ERROR), 1);
+    CU_ASSERT_EQUAL(unit_count_frames(&steward->heard, MSG_ERRAND), 0);
+    itinerary_free(plan);
+    rig_close(&rig);
+}
+
 UNIT_SUITE(steering)
 {
     CU_ADD_TEST(suite, test_a_job_asks_for_its_planned_host_alone_and_soon_for_any);
@@ -128,4 +145,5 @@ UNIT_SUITE(steering)
     CU_ADD_TEST(suite, test_nodes_go_on_if_the_planner_fails);
     CU_ADD_TEST(suite, test_nodes_go_on_if_the_planner_hangs);
     CU_ADD_TEST(suite, test_another_user_can_neither_set_nor_see_the_plan);
+    CU_ADD_TEST(suite, test_a_plan_of_more_hosts_than_a_planner_knows_is_refused);
 }

@@ -13,9 +13,9 @@ struct bench {
 static void bench_open(struct bench *bench, const char *second_owner)
 {
     *bench = (struct bench){ timetable_new(), .now_ms = START_MS };
-    bench->routes[FIRST] = route_open(bench->timetable, FIRST, g_intern_string("ann"), NODES);
+    bench->routes[FIRST] = route_open(bench->timetable, FIRST, g_intern_string("ann"), NODES, NULL);
     bench->routes[SECOND] =
-        route_open(bench->timetable, SECOND, g_intern_string(second_owner), NODES);
+        route_open(bench->timetable, SECOND, g_intern_string(second_owner), NODES, NULL);
 }
 
 static void bench_close(struct bench *bench)
@@ -125,6 +125,62 @@ static void test_new_plans_do_not_lengthen_that_wait(void)
         expect(&bench, now, "");
     }
     expect(&bench, 2200, "go 1.1");
+    bench_close(&bench);
+}
+
+static void test_a_lane_waits_for_a_missed_node_only_once(void)
+{
+    struct bench bench;
+
+    bench_open(&bench, "bob");
+    FOLLOW(&bench, FIRST, 0, 1000, 1000, 2000, 2000, 3000);
+    make_ready(&bench, FIRST, 1);
+    make_ready(&bench, FIRST, 2);
+    expect(&bench, 2200, "go 1.1");
+    run_on_h(&bench, FIRST, 1);
+    FOLLOW(&bench, FIRST, 3200, 4200, 2200, 3200, 4200, 5200);
+    expect(&bench, 3200, "");
+    finish(&bench, FIRST, 1);
+    expect(&bench, 3200, "go 1.2");
+    bench_close(&bench);
+}
+
+static void test_a_node_that_ends_in_under_half_its_time_asks_for_a_round(void)
+{
+    struct bench bench;
+
+    bench_open(&bench, "bob");
+    FOLLOW(&bench, FIRST, 0, 10000, 10000, 20000);
+    make_ready(&bench, FIRST, 0);
+    make_ready(&bench, FIRST, 1);
+    expect(&bench, 0, "go 1.0");
+    run_on_h(&bench, FIRST, 0);
+    expect(&bench, 5000, "");
+    finish(&bench, FIRST, 0);
+    expect(&bench, 5000, "go 1.1");
+    run_on_h(&bench, FIRST, 1);
+    expect(&bench, 9000, "");
+    finish(&bench, FIRST, 1);
+    expect(&bench, 9000, "round 1");
+    bench_close(&bench);
+}
+
+static void test_a_workflow_gives_way_to_its_sub_dag(void)
+{
+    struct itinerary *outer = itinerary_new(FIRST);
+    struct bench bench;
+
+    bench_open(&bench, "bob");
+    route_close(bench.routes[SECOND]);
+    FOLLOW(&bench, FIRST, 100, 2000);
+    bench.routes[SECOND] =
+        route_open(bench.timetable, SECOND, g_intern_string("ann"), NODES, bench.routes[FIRST]);
+    FOLLOW(&bench, SECOND, 0, 600);
+    make_ready(&bench, SECOND, 0);
+    expect(&bench, 0, "round 1 go 2.0");
+    route_describe(bench.routes[FIRST], bench.now_ms, outer);
+    CU_ASSERT_EQUAL(outer->earlier_others, 1);
+    itinerary_free(outer);
     bench_close(&bench);
 }
 
@@ -321,7 +377,8 @@ static bool all_nodes_run(GRand *random)
     bool holds = true;
 
     for (int i = 0; i < WORKFLOWS; i++) {
-        world.routes[i] = route_open(world.timetable, i, g_intern_string("ann"), SIZE);
+        world.routes[i] = route_open(world.timetable, i, g_intern_string("ann"), SIZE,
+                                     i == 2 ? world.routes[1] : NULL);
         world.wants_round[i] = true;
     }
     for (int step = 0; holds && world.left > 0 && step < MOST_STEPS; step++) {
@@ -344,6 +401,9 @@ UNIT_SUITE(timetable)
     CU_ADD_TEST(suite, test_a_lane_runs_one_node_at_a_time_in_the_plans_order);
     CU_ADD_TEST(suite, test_a_lane_is_kept_for_an_unready_node_only_so_long);
     CU_ADD_TEST(suite, test_new_plans_do_not_lengthen_that_wait);
+    CU_ADD_TEST(suite, test_a_lane_waits_for_a_missed_node_only_once);
+    CU_ADD_TEST(suite, test_a_node_that_ends_in_under_half_its_time_asks_for_a_round);
+    CU_ADD_TEST(suite, test_a_workflow_gives_way_to_its_sub_dag);
     CU_ADD_TEST(suite, test_a_later_workflow_takes_a_gap_only_if_it_fits);
     CU_ADD_TEST(suite, test_another_owners_plan_keeps_no_lane);
     CU_ADD_TEST(suite, test_a_job_that_does_not_get_its_host_takes_any);
