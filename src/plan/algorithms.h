@@ -11,6 +11,19 @@ void plan_by_list(struct placer *placer, enum plan_priority priority);
 void plan_by_heft(struct placer *placer);
 /* As plan_retime() says. */
 void plan_like(struct placer *placer, const struct task_plan *earlier);
+/* On the same machines and in the order of their starts, each as early as it can. The places need
+ * not make a valid plan. */
+void plan_by_starts(struct placer *placer, const struct placement *tasks);
+
+/* leaning_plan.c */
+
+struct leaning {
+    int machines;     /* it uses only so many, the strongest, where it can */
+    double thrift;    /* the weight of a task's length, beside its end */
+    bool looks_ahead; /* this takes a table of tasks times machines, and O(edges * machines) */
+};
+
+void plan_by_leaning(struct placer *placer, struct leaning leaning);
 
 /* path_clustering.c */
 void plan_by_pch(struct placer *placer);

@@ -4,6 +4,7 @@
 
 #include "plan/placer.h"
 
-struct task_plan *best_plan_new(struct placer *placer);
+/* `effort` is a share of the usual. */
+struct task_plan *best_plan_new(struct placer *placer, double effort);
 
 #endif

@@ -119,6 +119,28 @@ struct link_table link_table_of(const struct plan_problem *problem)
     return table;
 }
 
+struct link_table link_table_turned(const struct link_table *table, int machine_count)
+{
+    struct link_table turned = {
+        .outlets = g_new0(int, machine_count + 1),
+        .inlets = g_new(int, machine_count),
+        .outlet_count = table->inlet_count,
+        .inlet_count = table->outlet_count,
+        .links = g_new(struct plan_link, (size_t)table->outlet_count * table->inlet_count),
+        .mean = table->mean,
+    };
+
+    for (int machine = 0; machine < machine_count; machine++) {
+        turned.outlets[machine + 1] = table->inlets[machine];
+        turned.inlets[machine] = table->outlets[machine + 1];
+    }
+    for (int outlet = 0; outlet < table->outlet_count; outlet++) {
+        for (int inlet = 0; inlet < table->inlet_count; inlet++)
+            *cell(&turned, inlet, outlet) = *cell(table, outlet, inlet);
+    }
+    return turned;
+}
+
 void link_table_clear(struct link_table *table)
 {
     g_free(table->outlets);

@@ -15,12 +15,20 @@ struct link_table {
 };
 
 struct link_table link_table_of(const struct plan_problem *problem);
+/* With each link leading the other way. */
+struct link_table link_table_turned(const struct link_table *table, int machine_count);
 void link_table_clear(struct link_table *table);
+
+/* The links from a machine, or from NO_MACHINE, by inlet. */
+static inline const struct plan_link *link_table_row(const struct link_table *table, int machine)
+{
+    return &table->links[(size_t)table->outlets[machine + 1] * table->inlet_count];
+}
 
 static inline struct plan_link link_table_at(const struct link_table *table, int from_machine,
                                              int inlet)
 {
-    return table->links[(size_t)table->outlets[from_machine + 1] * table->inlet_count + inlet];
+    return link_table_row(table, from_machine)[inlet];
 }
 
 #endif

@@ -32,25 +32,42 @@ static bool can_run(const struct cost_table *costs, int task, int machine)
            !isinf(cost_table_time(costs, task, machine));
 }
 
-void plan_like(struct placer *placer, const struct task_plan *earlier)
+/* Takes the keys. */
+static void put_each_where_it_was(struct placer *placer, struct task_key *keys,
+                                  const struct placement *earlier)
 {
     const struct cost_table *costs = placer->costs;
-    struct task_key *keys = g_new0(struct task_key, costs->size);
-    g_autofree int *order = NULL;
+    g_autofree int *order = task_order_new(costs, keys);
 
-    for (int place = 0; place < costs->size; place++)
-        keys[earlier->order[place]].first = place;
-    order = task_order_new(costs, keys);
     g_free(keys);
-    placer_begin(placer, IDLE_TIME_LOST);
     for (int place = 0; place < costs->size; place++) {
-        int task = order[place], machine = earlier->tasks[task].machine;
+        int task = order[place], machine = earlier[task].machine;
 
         if (cost_table_is_open(costs, task) && can_run(costs, task, machine))
             placer_put(placer, task, machine);
         else
             placer_put_soonest(placer, task, TIE_TO_LONGEST_WITHOUT);
     }
+}
+
+void plan_like(struct placer *placer, const struct task_plan *earlier)
+{
+    struct task_key *keys = g_new0(struct task_key, placer->costs->size);
+
+    for (int place = 0; place < placer->costs->size; place++)
+        keys[earlier->order[place]].first = place;
+    placer_begin(placer, IDLE_TIME_LOST);
+    put_each_where_it_was(placer, keys, earlier->tasks);
+}
+
+void plan_by_starts(struct placer *placer, const struct placement *tasks)
+{
+    struct task_key *keys = g_new(struct task_key, placer->costs->size);
+
+    for (int task = 0; task < placer->costs->size; task++)
+        keys[task] = (struct task_key){ tasks[task].start, tasks[task].finish };
+    placer_begin(placer, IDLE_TIME_KEPT);
+    put_each_where_it_was(placer, keys, tasks);
 }
 
 /* One round, in which each machine comes once for each of its lanes; or as much as the tasks use.

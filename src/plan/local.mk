@@ -38,3 +38,17 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/problem.c %D%/problem.h \
 	%D%/task_order.c %D%/task_order.h \
 	%D%/timeline.c %D%/timeline.h
+
+# The search of PLAN_BEST
+%C%_libplan_a_SOURCES += \
+	%D%/dice.h \
+	%D%/guide.c %D%/guide.h \
+	%D%/leaning_plan.c \
+	%D%/mirror.c %D%/mirror.h \
+	%D%/search.h \
+	%D%/standings.c %D%/standings.h \
+	%D%/starts.c \
+	%D%/sweep.c \
+	%D%/window.c %D%/window.h \
+	%D%/window_moves.c \
+	%D%/window_pass.c

@@ -40,6 +40,12 @@ void placer_free(struct placer *placer)
     g_free(placer);
 }
 
+void placer_reread_problem(struct placer *placer)
+{
+    timeline_free(placer->outset);
+    placer->outset = timeline_new(placer->costs->problem, placer->costs->shortest_time);
+}
+
 void placer_begin(struct placer *placer, enum idle_time idle_time)
 {
     const struct cost_table *costs = placer->costs;
@@ -56,6 +62,21 @@ void placer_begin(struct placer *placer, enum idle_time idle_time)
 }
 
 /* Inputs */
+
+static double release_of(const struct placer *placer, int task)
+{
+    return placer->releases ? placer->releases[task] : 0;
+}
+
+double placer_last_input(const struct placer *placer, int task)
+{
+    struct task_edges inputs = placer->costs->inputs[task];
+    double last = release_of(placer, task);
+
+    for (int i = 0; i < inputs.count; i++)
+        last = MAX(last, placer->tasks[inputs.at[i].task].finish);
+    return last;
+}
 
 /* Milestones send nothing, nor do those that are not placed; and a file of no bytes is not staged.
  */
@@ -74,7 +95,7 @@ static struct inlet_wait wait_at(const struct placer *placer, int task, int inle
 {
     const struct cost_table *costs = placer->costs;
     struct task_edges inputs = costs->inputs[task];
-    struct inlet_wait wait = { 0, NO_MACHINE, 0 };
+    struct inlet_wait wait = { release_of(placer, task), NO_MACHINE, 0 };
 
     for (const struct task_edge *edge = inputs.at; edge < inputs.at + inputs.count; edge++) {
         const struct placement *sender = &placer->tasks[edge->task];
@@ -174,9 +195,8 @@ static void record(struct placer *placer, int task, struct placement at)
     placer->sequence[placer->count++] = task;
 }
 
-void placer_put(struct placer *placer, int task, int machine)
+void placer_put_for(struct placer *placer, int task, int machine, struct lane_need need)
 {
-    struct lane_need need = placer_need(placer, task, machine);
     double start = timeline_earliest(placer->timeline, machine, need.ready, need.length);
     int lane = timeline_book(placer->timeline, machine, start, need.length, placer->idle_time);
 
@@ -184,25 +204,23 @@ void placer_put(struct placer *placer, int task, int machine)
     record(placer, task, (struct placement){ machine, lane, start, start + need.length });
 }
 
-static struct placement milestone_after(const struct placer *placer, struct task_edges inputs)
+void placer_put(struct placer *placer, int task, int machine)
 {
-    double time = 0;
-
-    for (int i = 0; i < inputs.count; i++)
-        time = MAX(time, placer->tasks[inputs.at[i].task].finish);
-    return (struct placement){ NO_MACHINE, 0, time, time };
+    placer_put_for(placer, task, machine, placer_need(placer, task, machine));
 }
 
 bool placer_put_fixed(struct placer *placer, int task)
 {
     const struct cost_table *costs = placer->costs;
 
-    if (cost_table_is_open(costs, task))
-        return false;
-    record(placer, task,
-           costs->settled[task] ? *costs->settled[task]
-                                : milestone_after(placer, costs->inputs[task]));
-    return true;
+    if (costs->settled[task]) {
+        record(placer, task, *costs->settled[task]);
+    } else if (costs->is_milestone[task]) {
+        double time = placer_last_input(placer, task);
+
+        record(placer, task, (struct placement){ NO_MACHINE, 0, time, time });
+    }
+    return !cost_table_is_open(costs, task);
 }
 
 void placer_put_soonest(struct placer *placer, int task, enum machine_tie tie)

@@ -21,6 +21,7 @@ struct placer {
     struct timeline *timeline;
     struct placement *tasks; /* the finish of one that is not placed yet is -INFINITY */
     double makespan;
+    const double *releases; /* by task: it starts no earlier. NULL unless the owner sets it */
 
     /* Private */
     struct timeline *outset;
@@ -35,6 +36,8 @@ struct placer {
 /* Borrows the table. Begin each plan with placer_begin(). */
 struct placer *placer_new(const struct cost_table *costs);
 void placer_free(struct placer *placer);
+/* For when the problem's `taken` has changed; it counts from the next placer_begin(). */
+void placer_reread_problem(struct placer *placer);
 /* Forgets all but the settled tasks. */
 void placer_begin(struct placer *placer, enum idle_time idle_time);
 
@@ -42,6 +45,8 @@ void placer_begin(struct placer *placer, enum idle_time idle_time);
 struct lane_need placer_need(const struct placer *placer, int task, int machine);
 /* The same for each machine, in O(inputs * inlets + machines). It lasts until the next call. */
 const struct lane_need *placer_needs(struct placer *placer, int task);
+/* When the last of any task's placed inputs ends. */
+double placer_last_input(const struct placer *placer, int task);
 /* The machine where an open task ends first. */
 int placer_find(struct placer *placer, int task, enum machine_tie tie);
 
@@ -49,6 +54,8 @@ int placer_find(struct placer *placer, int task, enum machine_tie tie);
 
 /* On a machine where it can run, as early as it can. */
 void placer_put(struct placer *placer, int task, int machine);
+/* The same for another need than its own. The plan may then break the rules. */
+void placer_put_for(struct placer *placer, int task, int machine, struct lane_need need);
 /* Only if it is settled or a milestone, and so leaves no choice. Returns whether it was. */
 bool placer_put_fixed(struct placer *placer, int task);
 /* Any task, where it ends first. */

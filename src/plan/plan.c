@@ -31,7 +31,7 @@ static struct task_plan *plan_with(struct placer *placer, struct plan_options op
         plan_by_pch(placer);
         break;
     default:
-        return best_plan_new(placer);
+        return best_plan_new(placer, options.effort > 0 ? options.effort : 1);
     }
     return placer_plan(placer);
 }

@@ -30,6 +30,8 @@ typedef struct plan_problem test_problem;
 test_problem *problem_of(const char *text, int count);
 /* The same for a sealed graph, which it takes. */
 test_problem *problem_of_graph(struct task_graph *graph, int count);
+/* On `three_machines`. Its numbers are the example of Topcuoglu, Hariri and Wu (2002). */
+test_problem *example_of_the_heft_paper(void);
 /* For a test to change. */
 struct plan_machine *machine_of(test_problem *problem, int machine);
 void problem_free(test_problem *problem);

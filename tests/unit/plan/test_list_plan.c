@@ -94,28 +94,6 @@ static void test_heft_leaves_a_free_lane_whole(void)
     ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 c:p@0 b:p@2 =8");
 }
 
-/* The numbers are the example of Topcuoglu, Hariri and Wu (2002). */
-static test_problem *example_of_the_heft_paper(void)
-{
-    static const int times[][3] = { { 14, 16, 9 },  { 13, 19, 18 }, { 11, 13, 19 }, { 13, 8, 17 },
-                                    { 12, 13, 10 }, { 13, 16, 9 },  { 7, 15, 11 },  { 5, 11, 14 },
-                                    { 18, 12, 20 }, { 21, 7, 16 } };
-    static const int edges[][3] = { { 1, 2, 18 },  { 1, 3, 12 },  { 1, 4, 9 },  { 1, 5, 11 },
-                                    { 1, 6, 14 },  { 2, 8, 19 },  { 2, 9, 16 }, { 3, 7, 23 },
-                                    { 4, 8, 27 },  { 4, 9, 23 },  { 5, 9, 13 }, { 6, 8, 15 },
-                                    { 7, 10, 17 }, { 8, 10, 11 }, { 9, 10, 13 } };
-    g_autoptr(GString) text = g_string_new("{'tasks': [");
-
-    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-        g_string_append_printf(text, "%s{'name': 't%zu', 'cost': {'p': %d, 'q': %d, 'r': %d}}",
-                               i ? "," : "", i + 1, times[i][0], times[i][1], times[i][2]);
-    g_string_append(text, "], 'edges': [");
-    for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
-        g_string_append_printf(text, "%s{'from': 't%d', 'to': 't%d', 'bytes': %d}", i ? "," : "",
-                               edges[i][0], edges[i][1], edges[i][2]);
-    return problem_of(g_string_append(text, "]}")->str, 3);
-}
-
 static void test_heft_gives_the_plan_of_its_paper(void)
 {
     g_autoptr(test_problem) problem = example_of_the_heft_paper();

@@ -32,6 +32,8 @@ static bool best_leads(GRand *dice)
     bool holds = true;
 
     trial_set_up(&trial, dice, g_rand_boolean(dice));
+    if (unit_below(dice, 4) == 0)
+        trial.machines[0].lanes = 80; /* more than a window takes */
     best = valid_plan(problem, (struct plan_options){ .effort = 0.02 });
     again = valid_plan(problem, (struct plan_options){ .effort = 0.02 });
     for (enum plan_algorithm each = PLAN_BEST + 1; each < PLAN_ALGORITHMS; each++)
