@@ -22,6 +22,7 @@ noinst_PROGRAMS += %D%/matcher
 %C%_matcher_SOURCES = %D%/matcher.c %D%/matcher.h %D%/placements.c
 %C%_matcher_LDADD = src/matchmaker/libmatchmaker.a $(LDADD)
 
+EXTRA_DIST += %D%/plans.py
 noinst_PROGRAMS += %D%/seeded-plans
 %C%_seeded_plans_SOURCES = %D%/seeded_plans.c tests/unit/plan/seeded_graphs.c
 

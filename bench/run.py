@@ -24,6 +24,7 @@ from peer_htcondor import htcondor, htcondor_queue
 from peer_slurm import slurm
 from peer_tools import gnu_parallel, makeflow
 from planned import planned_slowdown, planned_workflow
+from plans import plan_lengths, plan_speed
 from queues import crowded_queue, deep_queue, many_kinds, many_submits
 from records import Record, Records
 from sandboxes import sandboxed_jobs
@@ -36,7 +37,7 @@ BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function fo
     deep_queue, crowded_queue, many_kinds, many_submits,
     match_pairs, place_jobs, many_wishes,
     chain, large_graph, many_to_many,
-    planned_workflow, planned_slowdown,
+    plan_lengths, plan_speed, planned_workflow, planned_slowdown,
     crowd, idle_pool, pool_start,
     large_input,
     mpi_hello, mpi_latency, mpi_bandwidth,

@@ -1,4 +1,4 @@
-/* seeded_plans.c - the seeded graphs of tests/unit/plan/seeded_graphs.h, for planning.py.
+/* seeded_plans.c - the seeded graphs of tests/unit/plan/seeded_graphs.h, for plans.py.
  *
  *     seeded-plans lengths FIRST COUNT    plans each by each algorithm, and prints a line of JSON
  *     seeded-plans graph SEED             prints one
@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "plan/plan.h"
 #include "unit/plan/seeded_graphs.h"
@@ -25,17 +24,14 @@ static int number_of(const char *text)
 static void print_length(const struct plan_problem *problem, enum plan_algorithm algorithm)
 {
     struct xp_error err;
-    clock_t start = clock();
     struct task_plan *plan =
         task_plan_new(problem, (struct plan_options){ .algorithm = algorithm }, &err);
-    double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
 
     if (!plan || plan_validate(problem, plan, &err) < 0) {
         fprintf(stderr, "seeded-plans: %s: %s\n", plan_algorithm_names[algorithm], err.text);
         exit(1);
     }
-    printf(", \"%s\": {\"makespan\": %.17g, \"seconds\": %g}", plan_algorithm_names[algorithm],
-           plan->makespan, seconds);
+    printf(", \"%s\": %.17g", plan_algorithm_names[algorithm], plan->makespan);
     task_plan_free(plan);
 }
 
