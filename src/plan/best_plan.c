@@ -129,10 +129,10 @@ static void anneal_leaders(struct contest *contest, double steps)
     double run_steps =
         MAX(STEPS_A_TASK_A_RUN * (double)contest->costs->size, SWEEPS_A_RUN * contest->sweep_steps);
     int runs = (int)CLAMP(steps / run_steps, 1, G_MAXINT);
-    int races = MIN((int)(runs * SHARE_OF_RACES), contest->starts.count);
+    int races = 0;
 
-    for (int i = 0; i < races; i++)
-        anneal(contest, contest->starts.leaders[i].plan, 1, steps / runs);
+    while (races < contest->starts.count && races + 1 <= runs * SHARE_OF_RACES)
+        anneal(contest, contest->starts.leaders[races++].plan, 1, steps / runs);
     for (int i = 0; i < runs - races && !is_unbeatable(contest); i++)
         anneal(contest, leader_of(contest)->plan, heats[i % G_N_ELEMENTS(heats)], steps / runs);
 }

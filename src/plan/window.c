@@ -68,7 +68,7 @@ static int common_start(const struct arrangement *one, const struct arrangement 
 /* The trial has the times of the tasks before the place `first`. Gives up, and returns false, at a
  * reach above `limit`. */
 static bool judge(const struct window *window, struct trial *trial, int first, double limit,
-                  double *steps)
+                  int64_t *steps)
 {
     double ends[WINDOW_LANES], longest = 0, sum = 0;
     int spent = window->lane_count, place;
@@ -116,7 +116,7 @@ static double temperature_of(const struct window *window, const struct window_ti
     return TASK_HEAT * task_time + EDGE_HEAT * MIN(edge_time / MAX(edges, 1), 10 * task_time);
 }
 
-void window_anneal(struct window *window, struct dice *dice, double heat, double steps)
+void window_anneal(struct window *window, struct dice *dice, double heat, int64_t steps)
 {
     struct trial current = { .arrangement = window->arrangement };
     double temperature;

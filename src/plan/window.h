@@ -68,7 +68,7 @@ struct window {
 
 /* Changes the arrangement by simulated annealing, for about so many steps. At a `heat` of 0 it
  * never gets worse, and at 1 by some hundredths of a task's time. */
-void window_anneal(struct window *window, struct dice *dice, double heat, double steps);
+void window_anneal(struct window *window, struct dice *dice, double heat, int64_t steps);
 
 /* window_moves.c */
 /* Makes a random change, which keeps the order's rule. It may put a task where it cannot be. */

@@ -340,7 +340,7 @@ void window_pass_run(struct search *search, double heat, double steps)
                 let_in(pass, pass->guide->order[place]);
         }
         load(pass);
-        window_anneal(&pass->window, &search->dice, heat, steps / windows);
+        window_anneal(&pass->window, &search->dice, heat, (int64_t)(steps / windows));
         fix_first(pass, place < costs->size ? stride : WINDOW_TASKS);
     }
     tasks = g_memdup2(pass->forward->tasks, costs->size * sizeof *tasks);

@@ -55,7 +55,7 @@ static void test_independent_tasks_among_very_many_gaps_that_are_too_short(void)
     problem->taken = taken;
     problem->taken_count = MANY;
     problem->margin = 0.5;
-    CU_ASSERT_EQUAL(makespan_of(problem), 4 * MANY + 7 * (MANY / 3));
+    CU_ASSERT_EQUAL(makespan_of(problem), 4 * MANY + 7 * (MANY - 1) / 3.0);
     g_free(taken);
 }
 
@@ -69,7 +69,7 @@ static void test_many_machines_with_many_lanes(void)
 
     for (int i = 0; i < MACHINES; i++)
         machines[i] = (struct plan_machine){ "host", NULL, 1, .lanes = LANES };
-    CU_ASSERT(makespan_of(&problem) <= 3 * MANY / (MACHINES * LANES) + 1);
+    CU_ASSERT(makespan_of(&problem) <= 3.0 * MANY / (MACHINES * LANES) + 1);
 }
 
 UNIT_SUITE(large_plans)
