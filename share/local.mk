@@ -55,4 +55,5 @@ dist_farm_example_DATA = %D%/examples/farm/farm.c %D%/examples/farm/farm.sub
 planning_exampledir = $(examplesdir)/planning
 dist_planning_example_DATA = %D%/examples/planning/README %D%/examples/planning/cluster.json \
 	%D%/examples/planning/heft-paper.json %D%/examples/planning/mosaic.json \
-	%D%/examples/planning/primes.dag %D%/examples/planning/reads.json %D%/examples/planning/report.json
+	%D%/examples/planning/primes.dag %D%/examples/planning/reads.json \
+	%D%/examples/planning/report.json %D%/examples/planning/weather.json

@@ -345,7 +345,7 @@ def test_wrong_usage(pool, xplan, words, error):
 def test_the_examples_work(pool):
     shutil.copytree(EXAMPLES, pool.work, dirs_exist_ok=True)
     commands = re.findall("^ +(xplan .*)", pool.read("README"), re.MULTILINE)
-    assert len(commands) == 5
+    assert len(commands) == 6
     for command in commands:
         done = pool.run(*shlex.split(command))
         assert " tasks on " in done.stdout and done.stderr == ""

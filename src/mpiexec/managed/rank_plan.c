@@ -1,6 +1,6 @@
 #include "mpiexec/managed/rank_plan.h"
 
-/* For each second of the heartbeat limit. Each keeps planning to about a twentieth of it. */
+/* For each second of the heartbeat limit. Each keeps planning below a sixth of it. */
 static const double steps_for_best = 1e6;
 static const double steps_for_backups = 1e6;
 static const double effort_share = 0.02;
