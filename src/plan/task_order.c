@@ -6,7 +6,7 @@
 
 struct candidate {
     struct task_key key;
-    int place; /* in the table's `sorted`, which breaks ties */
+    int task;
 };
 
 struct heap {
@@ -20,7 +20,7 @@ static bool goes_before(const struct candidate *one, const struct candidate *oth
         return one->key.first < other->key.first;
     if (one->key.second != other->key.second)
         return one->key.second < other->key.second;
-    return one->place < other->place;
+    return one->task < other->task;
 }
 
 static void rise_from(struct heap *heap, int hole, struct candidate candidate)
@@ -30,14 +30,14 @@ static void rise_from(struct heap *heap, int hole, struct candidate candidate)
     heap->at[hole] = candidate;
 }
 
-static void push(struct heap *heap, struct task_key key, int place)
+static void push(struct heap *heap, struct task_key key, int task)
 {
-    rise_from(heap, heap->count++, (struct candidate){ key, place });
+    rise_from(heap, heap->count++, (struct candidate){ key, task });
 }
 
 static int pop(struct heap *heap)
 {
-    int place = heap->at[0].place, hole = 0;
+    int task = heap->at[0].task, hole = 0;
 
     heap->count--;
     for (int child = 1; child < heap->count; child = 2 * hole + 1) {
@@ -47,36 +47,31 @@ static int pop(struct heap *heap)
         hole = child;
     }
     rise_from(heap, hole, heap->at[heap->count]);
-    return place;
+    return task;
 }
 
 int *task_order_new(const struct cost_table *costs, const struct task_key *keys)
 {
     struct heap ready = { g_new(struct candidate, costs->size), 0 };
-    int *places = g_new(int, costs->size);
     int *awaited = g_new(int, costs->size);
     int *order = g_new0(int, costs->size);
 
-    for (int place = 0; place < costs->size; place++) {
-        int task = costs->sorted[place];
-
-        places[task] = place;
+    for (int task = 0; task < costs->size; task++) {
         awaited[task] = costs->inputs[task].count;
         if (awaited[task] == 0)
-            push(&ready, keys[task], place);
+            push(&ready, keys[task], task);
     }
     for (int count = 0; ready.count > 0; count++) {
-        struct task_edges outputs = costs->outputs[order[count] = costs->sorted[pop(&ready)]];
+        struct task_edges outputs = costs->outputs[order[count] = pop(&ready)];
 
         for (int i = 0; i < outputs.count; i++) {
             int next = outputs.at[i].task;
 
             if (--awaited[next] == 0)
-                push(&ready, keys[next], places[next]);
+                push(&ready, keys[next], next);
         }
     }
     g_free(ready.at);
-    g_free(places);
     g_free(awaited);
     return order;
 }

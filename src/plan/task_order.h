@@ -11,7 +11,8 @@ struct task_key {
     double second;
 };
 
-/* Of the tasks whose inputs have come, the one with the least key is next. `keys` is by task. */
+/* Of the tasks whose inputs have come, the one with the least key is next, or of equals the first
+ * in the graph. `keys` is by task. */
 int *task_order_new(const struct cost_table *costs, const struct task_key *keys);
 int *task_order_by_priority(const struct cost_table *costs, enum plan_priority priority);
 

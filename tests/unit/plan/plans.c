@@ -34,13 +34,23 @@ struct task_plan *valid_retiming(const struct plan_problem *problem,
     return validated(problem, plan_retime(problem, earlier, &err), &err);
 }
 
-double valid_makespan(const struct plan_problem *problem, enum plan_algorithm algorithm)
+static double makespan_by(const struct plan_problem *problem, struct plan_options options)
 {
-    struct task_plan *plan = valid_plan(problem, (struct plan_options){ .algorithm = algorithm });
+    struct task_plan *plan = valid_plan(problem, options);
     double makespan = plan->makespan;
 
     task_plan_free(plan);
     return makespan;
+}
+
+double valid_makespan(const struct plan_problem *problem, enum plan_algorithm algorithm)
+{
+    return makespan_by(problem, (struct plan_options){ .algorithm = algorithm });
+}
+
+double best_makespan(const struct plan_problem *problem, double effort)
+{
+    return makespan_by(problem, (struct plan_options){ .effort = effort });
 }
 
 void assert_plan(const struct plan_problem *problem, struct task_plan *plan, const char *expected,

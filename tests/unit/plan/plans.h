@@ -12,6 +12,7 @@ struct task_plan *valid_plan(const struct plan_problem *problem, struct plan_opt
 struct task_plan *valid_retiming(const struct plan_problem *problem,
                                  const struct task_plan *earlier);
 double valid_makespan(const struct plan_problem *problem, enum plan_algorithm algorithm);
+double best_makespan(const struct plan_problem *problem, double effort);
 
 /* Expects, in the plan's order, each task's name, machine and start, and then the makespan:
  * "a:p@0 b:q@2 =5". Takes the plan. */

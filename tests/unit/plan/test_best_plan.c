@@ -5,13 +5,11 @@
 #include "unit/seeds.h"
 #include "unit/unit.h"
 
+#define NO_SEARCH 1e-9 /* as an effort */
+
 static double best_over_heft(const struct plan_problem *problem, double effort)
 {
-    struct task_plan *best = valid_plan(problem, (struct plan_options){ .effort = effort });
-    double ratio = best->makespan / valid_makespan(problem, PLAN_HEFT);
-
-    task_plan_free(best);
-    return ratio;
+    return best_makespan(problem, effort) / valid_makespan(problem, PLAN_HEFT);
 }
 
 /* Any 20 in a row have each family at each ratio of data. */
@@ -38,15 +36,6 @@ static void test_best_is_never_longer_than_heft_and_seven_percent_shorter_on_ave
     CU_ASSERT(sum / count <= 0.93);
 }
 
-static double shortest_of_the_others(const struct plan_problem *problem)
-{
-    struct task_plan *plan = valid_plan(problem, (struct plan_options){ .effort = 1e-9 });
-    double makespan = plan->makespan;
-
-    task_plan_free(plan);
-    return makespan;
-}
-
 /* A search that misjudged these would still give valid plans, but no better ones. */
 static void test_the_search_gains_with_lanes_staged_files_and_gaps(void)
 {
@@ -60,15 +49,12 @@ static void test_the_search_gains_with_lanes_staged_files_and_gaps(void)
                 problem_of_graph(seeded_graph_new(graph_recipe_of_seed(seed)), 0);
             struct task_plan *first =
                 valid_plan(problem, (struct plan_options){ .algorithm = PLAN_LIST });
-            struct task_plan *best;
 
             machine_of(problem, 0)->lanes = machine_of(problem, 1)->lanes = kind == LANES ? 2 : 1;
             problem->stages_files = kind == STAGED;
             problem->taken = first->tasks;
             problem->taken_count = kind == GAPS ? first->size : 0;
-            best = valid_plan(problem, (struct plan_options){ .effort = 0.1 });
-            sum += best->makespan / shortest_of_the_others(problem);
-            task_plan_free(best);
+            sum += best_makespan(problem, 0.1) / best_makespan(problem, NO_SEARCH);
             task_plan_free(first);
         }
         CU_ASSERT(sum / GRAPHS < 0.95);

@@ -23,7 +23,7 @@ static void test_a_task_fills_only_a_gap_that_leaves_its_margin(void)
     }
 }
 
-/* The first twenty seeds of 8 machines and 50 tasks have each family at each ratio of data. */
+/* These seeds, of 8 machines and 50 tasks, have each family at each ratio of data. */
 static void test_a_second_graph_ends_sooner_in_the_gaps_than_after_the_first(void)
 {
     for (guint32 seed = 140; seed < 160; seed++) {
@@ -36,12 +36,12 @@ static void test_a_second_graph_ends_sooner_in_the_gaps_than_after_the_first(voi
         recipe.family = (recipe.family + 1) % GRAPH_FAMILIES;
         second = problem_of_graph(seeded_graph_new(recipe), 0);
         second->now = plan->makespan;
-        appended = valid_makespan(second, PLAN_BEST);
+        appended = best_makespan(second, 0.1);
         second->now = 0;
         second->taken = plan->tasks; /* which the validator keeps it away from */
         second->taken_count = plan->size;
         second->margin = 0.1;
-        CU_ASSERT(valid_makespan(second, PLAN_BEST) < appended);
+        CU_ASSERT(best_makespan(second, 0.1) < appended);
         task_plan_free(plan);
     }
 }

@@ -21,15 +21,6 @@ static test_problem *sealed(struct task_graph *graph)
     return problem_of_graph(graph, 3);
 }
 
-static double makespan_of(const struct plan_problem *problem)
-{
-    struct task_plan *plan = valid_plan(problem, (struct plan_options){ .effort = 0.1 });
-    double makespan = plan->makespan;
-
-    task_plan_free(plan);
-    return makespan;
-}
-
 static void test_a_task_with_very_many_parents_and_one_with_as_many_children(void)
 {
     struct task_graph *graph = many_tasks();
@@ -40,7 +31,7 @@ static void test_a_task_with_very_many_parents_and_one_with_as_many_children(voi
         task_graph_add_edge(graph, task, MANY - 1, 1);
     }
     problem = sealed(graph);
-    CU_ASSERT(makespan_of(problem) < MANY + 10);
+    CU_ASSERT(best_makespan(problem, 0.1) < MANY + 10);
 }
 
 static void test_independent_tasks_among_very_many_gaps_that_are_too_short(void)
@@ -55,7 +46,7 @@ static void test_independent_tasks_among_very_many_gaps_that_are_too_short(void)
     problem->taken = taken;
     problem->taken_count = MANY;
     problem->margin = 0.5;
-    CU_ASSERT_EQUAL(makespan_of(problem), 4 * MANY + 7 * (MANY - 1) / 3.0);
+    CU_ASSERT_EQUAL(best_makespan(problem, 0.1), 4 * MANY + 7 * (MANY - 1) / 3.0);
     g_free(taken);
 }
 
@@ -69,7 +60,7 @@ static void test_many_machines_with_many_lanes(void)
 
     for (int i = 0; i < MACHINES; i++)
         machines[i] = (struct plan_machine){ "host", NULL, 1, .lanes = LANES };
-    CU_ASSERT(makespan_of(&problem) <= 3.0 * MANY / (MACHINES * LANES) + 1);
+    CU_ASSERT(best_makespan(&problem, 0.1) <= 3.0 * MANY / (MACHINES * LANES) + 1);
 }
 
 UNIT_SUITE(large_plans)

@@ -72,6 +72,18 @@ static void test_each_priority_gives_its_order(void)
     ASSERT_LIST_BY(problem, PRIORITY_DEADLINE, "d:p@0 g:p@4 e:p@8 a:p@11 b:p@13 f:p@18 c:p@19 =20");
 }
 
+static void test_of_equal_tasks_the_first_in_the_graph_goes_first(void)
+{
+    g_autoptr(test_problem) problem = problem_of("{'tasks': [{'name': 'a', 'cost': 1}, {'name': "
+                                                 "'b', 'cost': 0.3}, {'name': 'c', 'cost': 0.1},"
+                                                 "{'name': 'd', 'cost': 0.2}], 'edges': [{'from': "
+                                                 "'a', 'to': 'b'}, {'from': 'c', 'to': 'd'}]}",
+                                                 1);
+
+    /* The level of c is 0.1 + 0.2, which a double holds as more than 0.3. */
+    ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 b:p@1 c:p@1.3 d:p@1.4 =1.6");
+}
+
 static void test_only_heft_goes_back_to_a_gap(void)
 {
     g_autoptr(test_problem) problem =
@@ -141,6 +153,7 @@ UNIT_SUITE(list_plan)
     CU_ADD_TEST(suite, test_speed_and_lanes_draw_tasks);
     CU_ADD_TEST(suite, test_the_longest_way_goes_first_and_heavy_edges_stay_home);
     CU_ADD_TEST(suite, test_each_priority_gives_its_order);
+    CU_ADD_TEST(suite, test_of_equal_tasks_the_first_in_the_graph_goes_first);
     CU_ADD_TEST(suite, test_only_heft_goes_back_to_a_gap);
     CU_ADD_TEST(suite, test_heft_leaves_a_free_lane_whole);
     CU_ADD_TEST(suite, test_heft_gives_the_plan_of_its_paper);
