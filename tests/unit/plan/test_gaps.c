@@ -23,27 +23,39 @@ static void test_a_task_fills_only_a_gap_that_leaves_its_margin(void)
     }
 }
 
-/* These seeds, of 8 machines and 50 tasks, have each family at each ratio of data. */
+/* The end of a second graph in the gaps of a first, over its end after the first. The validator
+ * keeps it from delaying the first. */
+static double filled_over_appended(guint32 seed)
+{
+    struct graph_recipe recipe = graph_recipe_of_seed(seed);
+    g_autoptr(test_problem) first = problem_of_graph(seeded_graph_new(recipe), 0);
+    struct task_plan *plan = valid_plan(first, (struct plan_options){ .effort = 0.02 });
+    g_autoptr(test_problem) second = NULL;
+    double appended, filled;
+
+    recipe.family = (recipe.family + 1) % GRAPH_FAMILIES;
+    second = problem_of_graph(seeded_graph_new(recipe), 0);
+    appended = plan->makespan + best_makespan(second, 0.05);
+    second->taken = plan->tasks;
+    second->taken_count = plan->size;
+    second->margin = 0.1;
+    filled = best_makespan(second, 0.05);
+    task_plan_free(plan);
+    return filled / appended;
+}
+
+/* Each family at each ratio of data, with 50 tasks on 8 machines. */
 static void test_a_second_graph_ends_sooner_in_the_gaps_than_after_the_first(void)
 {
-    for (guint32 seed = 140; seed < 160; seed++) {
-        struct graph_recipe recipe = graph_recipe_of_seed(seed);
-        g_autoptr(test_problem) first = problem_of_graph(seeded_graph_new(recipe), 0);
-        struct task_plan *plan = valid_plan(first, (struct plan_options){ .effort = 0.02 });
-        g_autoptr(test_problem) second = NULL;
-        double appended;
+    for (guint32 seed = 140; seed < 160; seed++)
+        CU_ASSERT(filled_over_appended(seed) < 1);
+}
 
-        recipe.family = (recipe.family + 1) % GRAPH_FAMILIES;
-        second = problem_of_graph(seeded_graph_new(recipe), 0);
-        second->now = plan->makespan;
-        appended = best_makespan(second, 0.1);
-        second->now = 0;
-        second->taken = plan->tasks; /* which the validator keeps it away from */
-        second->taken_count = plan->size;
-        second->margin = 0.1;
-        CU_ASSERT(best_makespan(second, 0.1) < appended);
-        task_plan_free(plan);
-    }
+/* The same with 100 tasks on 2. */
+static void test_it_ends_no_later_where_gaps_are_few(void)
+{
+    for (guint32 seed = 200; seed < 220; seed++)
+        CU_ASSERT(!plan_is_after(filled_over_appended(seed), 1));
 }
 
 /* The timeline against a plain search, on whole numbers. */
@@ -112,5 +124,6 @@ UNIT_SUITE(gaps)
 {
     CU_ADD_TEST(suite, test_a_task_fills_only_a_gap_that_leaves_its_margin);
     CU_ADD_TEST(suite, test_a_second_graph_ends_sooner_in_the_gaps_than_after_the_first);
+    CU_ADD_TEST(suite, test_it_ends_no_later_where_gaps_are_few);
     CU_ADD_TEST(suite, test_the_timeline_misses_no_gap);
 }
