@@ -41,6 +41,9 @@ transfer_input_files = $(sources)
 transfer_output_files = $(JOB)
 rank = TARGET.Speed
 """
+TUNING = """keep_outputs = true
+requirements = TARGET.Speed >= 1
+"""
 
 
 @dataclass
@@ -79,8 +82,8 @@ def priorities(steps: list[Step]) -> list[str]:
 
 
 def write_workflow(head: Pool, steps: list[Step], is_tuned: bool, seed: int) -> None:
-    """The seed decides how far off each estimate is. A tuned one has the best that a user can
-    give it without a plan."""
+    """The seed decides how far off each estimate is. A tuned one has what a user might give it in
+    place of a plan."""
     chance = random.Random(seed)
     names = {step.name for step in steps}
     lines = []
@@ -101,7 +104,7 @@ def write_workflow(head: Pool, steps: list[Step], is_tuned: bool, seed: int) -> 
     (head.work / "pipeline.dag").write_text("\n".join(lines) + "\n")
     (head.work / "step.sub").write_text(
         f"{DESCRIPTION}environment = SLOWDOWN={head.work}/slowdown\n"
-        + "keep_outputs = true\n" * is_tuned + "queue\n")
+        + TUNING * is_tuned + "queue\n")
     (head.work / "step.sh").write_text(PROGRAM)
     (head.work / "step.sh").chmod(0o755)
 
@@ -145,7 +148,7 @@ def planned_workflow(setup: Setup) -> None:
                                 "planned": Contender(setup, limits, ("-plan",))})
     report_ratio(setup, f"`xdag -plan`: {describe(setup, limits)}", timings["planned"],
                  "plain `xdag`", timings["plain"], 0.75)
-    report_ratio(setup, "the same", timings["planned"], "with `PRIORITY` and `keep_outputs`",
+    report_ratio(setup, "the same", timings["planned"], "tuned, without a plan",
                  timings["tuned"], None)
 
 
