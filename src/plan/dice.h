@@ -1,5 +1,5 @@
-/* dice.h - a fixed series of numbers that pass for random. It is a xorshift, since a search draws
- * so many that GRand would take a fifth of its time. Internal to src/plan. */
+/* dice.h - a fixed series of numbers that pass for random. It is a xorshift, which is inlined: a
+ * search draws several for each of millions of trials. Internal to src/plan. */
 #ifndef XP_PLAN_DICE_H
 #define XP_PLAN_DICE_H
 

@@ -1,5 +1,4 @@
-/* list_plan.c - the algorithms that fix an order, and then choose a machine for one task at a time.
- */
+/* list_plan.c - the algorithms that fix an order, and then choose each task's machine in turn. */
 #include <math.h>
 
 #include "plan/algorithms.h"
@@ -70,8 +69,7 @@ void plan_by_starts(struct placer *placer, const struct placement *tasks)
     put_each_where_it_was(placer, keys, tasks);
 }
 
-/* One round, in which each machine comes once for each of its lanes; or as much as the tasks use.
- */
+/* One round, in which each machine comes once for each of its lanes; or as much as is needed. */
 static GArray *round_of(const struct cost_table *costs)
 {
     GArray *round = g_array_new(FALSE, FALSE, sizeof(int));

@@ -1,6 +1,6 @@
 /* mirror.h - a problem with time running backwards: each edge and link is turned round. A plan for
- * it puts each task as late as it can be. Settled tasks are milestones here. Internal to src/plan.
- */
+ * it puts each task as late as it can be. Settled tasks are milestones here.
+ * Internal to src/plan. */
 #ifndef XP_PLAN_MIRROR_H
 #define XP_PLAN_MIRROR_H
 

@@ -78,8 +78,7 @@ double placer_last_input(const struct placer *placer, int task)
     return last;
 }
 
-/* Milestones send nothing, nor do those that are not placed; and a file of no bytes is not staged.
- */
+/* Milestones send nothing. Nor is an empty file staged, or that of a task that is not placed. */
 static bool travels(const struct placer *placer, struct task_edge input)
 {
     const struct cost_table *costs = placer->costs;

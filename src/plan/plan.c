@@ -36,8 +36,9 @@ static struct task_plan *plan_with(struct placer *placer, struct plan_options op
     return placer_plan(placer);
 }
 
-struct task_plan *task_plan_new(const struct plan_problem *problem, struct plan_options options,
-                                struct xp_error *err)
+/* The options count unless there is an earlier plan. */
+static struct task_plan *solve(const struct plan_problem *problem, struct plan_options options,
+                               const struct task_plan *earlier, struct xp_error *err)
 {
     struct cost_table *costs = cost_table_new(problem, err);
     struct placer *placer;
@@ -46,27 +47,24 @@ struct task_plan *task_plan_new(const struct plan_problem *problem, struct plan_
     if (!costs)
         return NULL;
     placer = placer_new(costs);
-    plan = plan_with(placer, options);
+    if (earlier)
+        plan_like(placer, earlier);
+    plan = earlier ? placer_plan(placer) : plan_with(placer, options);
     placer_free(placer);
     cost_table_free(costs);
     return plan;
 }
 
+struct task_plan *task_plan_new(const struct plan_problem *problem, struct plan_options options,
+                                struct xp_error *err)
+{
+    return solve(problem, options, NULL, err);
+}
+
 struct task_plan *plan_retime(const struct plan_problem *problem, const struct task_plan *earlier,
                               struct xp_error *err)
 {
-    struct cost_table *costs = cost_table_new(problem, err);
-    struct placer *placer;
-    struct task_plan *plan;
-
-    if (!costs)
-        return NULL;
-    placer = placer_new(costs);
-    plan_like(placer, earlier);
-    plan = placer_plan(placer);
-    placer_free(placer);
-    cost_table_free(costs);
-    return plan;
+    return solve(problem, (struct plan_options){ 0 }, earlier, err);
 }
 
 void task_plan_free(struct task_plan *plan)

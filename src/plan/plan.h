@@ -35,8 +35,7 @@ struct plan_options {
     double effort; /* of the search, as a share of the usual; 0 is the usual */
 };
 
-/* A milestone is on NO_MACHINE, at the end of its last predecessor, even if that is before `now`.
- */
+/* A milestone is on NO_MACHINE, at the end of its last predecessor, even before `now`. */
 struct task_plan {
     struct placement *tasks; /* by their index in the graph */
     int *order;              /* all tasks by their start; each comes after its predecessors */
@@ -59,14 +58,14 @@ void task_plan_free(struct task_plan *plan);
 /* Fails, and names the task, if the plan breaks any rule of the problem but a deadline. */
 int plan_validate(const struct plan_problem *problem, const struct task_plan *plan,
                   struct xp_error *err);
-/* Fails if a task ends after its deadline. It names the first that no plan could end in time,
- * and says so, or else the first. */
+/* Fails if a task ends after its deadline. It names the first that no plan could end in time, and
+ * says so; or else the first few that are late. */
 int plan_check_deadlines(const struct plan_problem *problem, const struct task_plan *plan,
                          struct xp_error *err);
 
 /* The makespan counts from `now`, or from the start of a settled task before it. If no machine may
- * run all tasks, the speedup takes each at its shortest time. 0 / 0 is 1, and more over 0 INFINITY.
- */
+ * run all tasks, the speedup takes each at its shortest time. 0 / 0 is 1, and more over 0 is
+ * INFINITY. */
 struct plan_measures {
     double slr;     /* the makespan over the longest path, of shortest times and free edges */
     double speedup; /* the least time for all tasks on one lane, over the makespan */

@@ -5,6 +5,8 @@
 #include "plan/bounds.h"
 #include "plan/plan.h"
 
+enum { MOST_OTHERS_NAMED = 5 };
+
 /* Deadlines */
 
 static double deadline_of(const struct plan_problem *problem, int task)
@@ -12,11 +14,36 @@ static double deadline_of(const struct plan_problem *problem, int task)
     return task_graph_task(problem->graph, task)->deadline;
 }
 
+static bool is_late(const struct plan_problem *problem, const struct task_plan *plan, int task)
+{
+    return plan_is_after(plan->tasks[task].finish, deadline_of(problem, task));
+}
+
+/* The deadline that is to blame may be any of theirs. */
+static char *other_late_tasks(const struct plan_problem *problem, const struct task_plan *plan,
+                              int first)
+{
+    GString *text = g_string_new(NULL);
+    int count = 0;
+
+    for (int place = 0; place < plan->size; place++) {
+        int task = plan->order[place];
+
+        if (task != first && is_late(problem, plan, task) && count++ < MOST_OTHERS_NAMED)
+            g_string_append_printf(text, "%s \"%s\"", count == 1 ? "; also late:" : ",",
+                                   task_graph_task(problem->graph, task)->name);
+    }
+    if (count > MOST_OTHERS_NAMED)
+        g_string_append_printf(text, " and %d more", count - MOST_OTHERS_NAMED);
+    return g_string_free(text, FALSE);
+}
+
 static int fail_for_deadline(const struct cost_table *costs, const struct task_plan *plan, int late,
                              struct xp_error *err)
 {
     const struct plan_problem *problem = costs->problem;
     g_autofree double *ends = bounds_earliest_ends(costs);
+    g_autofree char *others = other_late_tasks(problem, plan, late);
 
     for (int place = 0; place < plan->size; place++) {
         int task = plan->order[place];
@@ -28,9 +55,9 @@ static int fail_for_deadline(const struct cost_table *costs, const struct task_p
                            task_graph_task(problem->graph, task)->name, deadline_of(problem, task),
                            ends[task]);
     }
-    return xp_fail(err, "task \"%s\" misses its deadline of %.12g: this plan ends it at %.12g",
+    return xp_fail(err, "task \"%s\" misses its deadline of %.12g: this plan ends it at %.12g%s",
                    task_graph_task(problem->graph, late)->name, deadline_of(problem, late),
-                   plan->tasks[late].finish);
+                   plan->tasks[late].finish, others);
 }
 
 int plan_check_deadlines(const struct plan_problem *problem, const struct task_plan *plan,
@@ -40,7 +67,7 @@ int plan_check_deadlines(const struct plan_problem *problem, const struct task_p
         int task = plan->order[place];
         struct cost_table *costs;
 
-        if (!plan_is_after(plan->tasks[task].finish, deadline_of(problem, task)))
+        if (!is_late(problem, plan, task))
             continue;
         if ((costs = cost_table_new(problem, err)))
             fail_for_deadline(costs, plan, task, err);

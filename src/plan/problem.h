@@ -73,8 +73,7 @@ struct plan_machine *plan_machines_of_graph(const struct task_graph *graph, int 
 double plan_task_time(const struct plan_problem *problem, int task, int machine);
 double plan_edge_time(const struct plan_problem *problem, int from_machine, int to_machine,
                       double bytes);
-/* With `stages_files`: its largest output over the machine's inbound bandwidth, if that is known.
- */
+/* With `stages_files`: its largest output over the machine's inbound bandwidth, if known. */
 double plan_upload_time(const struct plan_problem *problem, int task, int machine);
 /* The same for its outside_bytes. */
 double plan_outside_time(const struct plan_problem *problem, int task, int machine);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Sorting. The heap is an array, since GSequence takes ten times as long for a million tasks. */
+/* Sorting. The heap is an array, as GSequence would allocate for each task in each pass. */
 
 struct candidate {
     struct task_key key;

@@ -164,6 +164,10 @@ static void test_a_missed_deadline_is_named(void)
     assert_verdict("{'tasks': [{'name': 'a', 'cost': 2}, {'name': 'b', 'cost': 1, 'deadline': 2}]}",
                    "task \"b\" misses its deadline of 2: this plan ends it at 3");
     assert_verdict(
+        "{'tasks': [{'name': 'a', 'cost': 2}, {'name': 'b', 'cost': 1, 'deadline': 2},"
+        "{'name': 'c', 'cost': 1, 'deadline': 1}, {'name': 'd', 'cost': 1, 'deadline': 1}]}",
+        "task \"b\" misses its deadline of 2: this plan ends it at 3; also late: \"c\", \"d\"");
+    assert_verdict(
         "{'tasks': [{'name': 'a', 'cost': 9}, {'name': 'b', 'cost': 2, 'deadline': 2},"
         "{'name': 'c', 'cost': 1, 'deadline': 2.5}], 'edges': [{'from': 'b', 'to': 'c'}]}",
         "task \"c\" cannot meet its deadline of 2.5: no plan ends it before 3");
