@@ -289,14 +289,26 @@ bool files_pause(int stop_fd, int pause_ms)
     return poll(&(struct pollfd){ .fd = stop_fd, .events = POLLIN }, 1, pause_ms) <= 0;
 }
 
-void files_outwait_tick(const struct stat *status)
+int64_t files_tick_end_us(const struct stat *status)
 {
     int64_t tick_ms = status->st_ctim.tv_nsec ? FINE_TICK_MS : COARSE_TICK_MS;
     int64_t age_ms =
         xp_wall_ms() - status->st_ctim.tv_sec * 1000 - status->st_ctim.tv_nsec / 1000000;
 
-    if (age_ms < tick_ms)
-        g_usleep(MIN(tick_ms, tick_ms - age_ms) * 1000);
+    return age_ms < tick_ms ? xp_boot_us() + MIN(tick_ms, tick_ms - age_ms) * 1000 : 0;
+}
+
+void files_wait_until(int64_t boot_us)
+{
+    int64_t left_us = boot_us ? boot_us - xp_boot_us() : 0;
+
+    if (left_us > 0)
+        g_usleep(left_us);
+}
+
+void files_outwait_tick(const struct stat *status)
+{
+    files_wait_until(files_tick_end_us(status));
 }
 
 int files_sync(const char *path)

@@ -50,7 +50,11 @@ char *files_try_to_read(const char *path, size_t most, struct mishap *mishap);
 int64_t files_free_bytes(const char *path);
 /* Waits, and returns false as soon as stop_fd can be read. */
 bool files_pause(int stop_fd, int pause_ms);
-/* Waits until a write would give the file another time than that. */
+/* The boot time from which a write would give the file another time than that, or 0 if it is past.
+ * Several files should share one wait: if their server's clock is ahead, each costs a tick. */
+int64_t files_tick_end_us(const struct stat *status);
+void files_wait_until(int64_t boot_us);
+/* Both, for one file. */
 void files_outwait_tick(const struct stat *status);
 int files_sync(const char *path);
 /* Syncs its folder, without which a crash may lose a new file whole. */

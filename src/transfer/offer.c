@@ -21,6 +21,7 @@ struct offer {
     int64_t unversioned_bytes;
     GPtrArray *paths; /* of the inputs that have a version */
     GPtrArray *versions;
+    int64_t steady_us; /* from when any change to one of them alters its version */
     mode_t added_mode; /* these two for the entry being listed */
     bool is_kept;
 };
@@ -98,6 +99,7 @@ static int list_file(struct offer *offer, const char *path, const char *name, st
     int fd = files_open(path, &status);
     struct frame_buffer *out;
     char *version;
+    int64_t tick_end_us;
 
     if (fd < 0)
         return mishap_errno(mishap, "cannot read the input %s", path);
@@ -113,7 +115,8 @@ static int list_file(struct offer *offer, const char *path, const char *name, st
     if (!version)
         return send_content(offer, fd, &status, path, NULL, mishap);
     close(fd);
-    files_outwait_tick(&status);
+    tick_end_us = files_tick_end_us(&status);
+    offer->steady_us = MAX(offer->steady_us, tick_end_us);
     g_ptr_array_add(offer->paths, g_strdup(path));
     g_ptr_array_add(offer->versions, version);
     return 0;
@@ -185,6 +188,7 @@ struct offer *offer_list(struct tunnel *tunnel, GHashTable *sent, const struct p
         offer_free(offer);
         return NULL;
     }
+    files_wait_until(offer->steady_us);
     tunnel_begin(tunnel, TALK_DONE);
     return offer;
 }

@@ -80,15 +80,25 @@ static bool is_as_it_arrived(const struct promise *promise, const struct stat *s
 /* The vigil covers the time until the tick has passed, and the time of change all after it. */
 void receipts_verify(struct receipts *receipts)
 {
+    int64_t steady_us = 0;
+
     for (guint i = 0; i < receipts->promises->len; i++) {
         struct promise *promise = &g_array_index(receipts->promises, struct promise, i);
         struct stat shown;
+        int64_t tick_end_us;
 
         if (fstat(promise->vigil.fd, &shown) < 0 || !is_as_it_arrived(promise, &shown))
             continue;
-        files_outwait_tick(&shown);
-        if (!vigil_is_disturbed(&promise->vigil))
-            promise->version = offer_version(&shown);
+        tick_end_us = files_tick_end_us(&shown);
+        steady_us = MAX(steady_us, tick_end_us);
+        promise->version = offer_version(&shown);
+    }
+    files_wait_until(steady_us);
+    for (guint i = 0; i < receipts->promises->len; i++) {
+        struct promise *promise = &g_array_index(receipts->promises, struct promise, i);
+
+        if (vigil_is_disturbed(&promise->vigil))
+            g_clear_pointer(&promise->version, g_free);
     }
 }
 

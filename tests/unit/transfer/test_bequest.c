@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "transfer/bequest.h"
 #include "transfer/files.h"
 #include "transfer/names.h"
@@ -13,6 +14,25 @@
 #include "unit/unit.h"
 
 enum { SIZE = 100 << 10 };
+
+static _Atomic int64_t clock_lag_ms; /* behind the file system's */
+static _Atomic int naps;
+
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the linker chooses these names */
+__typeof__(xp_wall_ms) __real_xp_wall_ms, __wrap_xp_wall_ms;
+__typeof__(g_usleep) __real_g_usleep, __wrap_g_usleep;
+
+int64_t __wrap_xp_wall_ms(void)
+{
+    return __real_xp_wall_ms() - clock_lag_ms;
+}
+
+void __wrap_g_usleep(gulong duration_us)
+{
+    naps++;
+    __real_g_usleep(duration_us);
+}
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
 
 static void write_large(const struct rig *rig, const char *name, char letter)
 {
@@ -232,6 +252,27 @@ static void test_outputs_beyond_the_open_files_to_spare_are_only_delivered(void)
     rig_free(rig);
 }
 
+static void test_files_on_a_server_whose_clock_is_ahead_share_one_wait(void)
+{
+    enum { COUNT = 8 };
+    struct rig *rig = rig_new("KeepOutputs = true; TransferOutput = \"d\"; TransferInput = \"d\"");
+
+    for (int i = 0; i < COUNT; i++) {
+        g_autofree char *name = g_strdup_printf("scratch/d/%d", i);
+
+        write_large(rig, name, 'a');
+    }
+    clock_lag_ms = G_TIME_SPAN_HOUR / 1000;
+    naps = 0;
+    CU_ASSERT_EQUAL(deliver(rig), COUNT * SIZE);
+    CU_ASSERT(naps <= 1);
+    naps = 0;
+    CU_ASSERT_EQUAL(fetch(rig), 0);
+    CU_ASSERT(naps <= 1);
+    clock_lag_ms = 0;
+    rig_free(rig);
+}
+
 /* What a job leaves behind */
 
 static void test_a_hard_link_does_not_reach_the_entry(void)
@@ -397,6 +438,7 @@ UNIT_SUITE(bequest)
     CU_ADD_TEST(suite, test_an_output_is_kept_wherever_a_tunnel_breaks);
     CU_ADD_TEST(suite, test_an_output_that_does_not_fit_the_cache_stays_out);
     CU_ADD_TEST(suite, test_outputs_beyond_the_open_files_to_spare_are_only_delivered);
+    CU_ADD_TEST(suite, test_files_on_a_server_whose_clock_is_ahead_share_one_wait);
     CU_ADD_TEST(suite, test_a_hard_link_does_not_reach_the_entry);
     CU_ADD_TEST(suite, test_a_process_that_has_the_output_open_does_not_reach_the_entry);
     CU_ADD_TEST(suite, test_a_file_outside_the_sandbox_is_left_alone);
