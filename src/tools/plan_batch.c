@@ -180,6 +180,30 @@ static void settle_links(const struct plan_batch *batch, struct batch_graph *gra
         graph->machines[i].inbound = link_in_pool(tasks, graph->machines[i].inbound);
 }
 
+static bool has_site(const struct plan_problem *problem, const char *site)
+{
+    for (int i = 0; i < problem->machine_count; i++) {
+        if (problem->machines[i].site && g_ascii_strcasecmp(problem->machines[i].site, site) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A misspelt site would else quietly get the default link. */
+static void warn_of_unused_links(const struct batch_graph *graph)
+{
+    for (unsigned i = 0; i < graph->tasks->links->len; i++) {
+        const struct graph_link *link = &g_array_index(graph->tasks->links, struct graph_link, i);
+        const char *site = link->sites[has_site(&graph->problem, link->sites[0])];
+
+        if (!has_site(&graph->problem, site)) {
+            xp_note("warning: %s: no machine is at the site \"%s\", so its links are not used",
+                    graph->name, site);
+            return;
+        }
+    }
+}
+
 /* The batch */
 
 /* Each workflow's stand-in for no machine is its own. */
@@ -191,6 +215,7 @@ static int add_stand_in(struct plan_batch *batch, struct batch_graph *graph,
 
     if (place > 0)
         machine.name = task_graph_keep(graph->tasks, name);
+    batch->stand_in_lanes += machine.lanes;
     g_array_append_val(batch->machines, machine);
     return (int)batch->machines->len - 1;
 }
@@ -208,6 +233,7 @@ static int share_machine(struct plan_batch *batch, struct plan_machine machine)
     }
     shared = &g_array_index(batch->machines, struct plan_machine, number - 1);
     shared->lanes = MAX(shared->lanes, machine.lanes);
+    batch->has_slots |= machine.lanes > 1;
     return number - 1;
 }
 
@@ -263,9 +289,8 @@ static int pose_problem(struct plan_batch *batch, int place, const struct batch_
     if (graph->input->workflow && plan_notes_tell(graph->name, graph->forecast, err) < 0)
         return -1;
     settle_links(batch, graph, description, options->link);
+    warn_of_unused_links(graph);
     share_machines(batch, graph);
-    for (int i = 0; i < graph->problem.machine_count; i++)
-        batch->has_slots |= graph->machines[i].lanes > 1;
     return 0;
 }
 
@@ -351,9 +376,11 @@ int plan_batch_count_lanes(const struct plan_batch *batch)
 
 char *plan_batch_lane_name(const struct plan_batch *batch, int machine, int lane)
 {
-    const char *name = plan_batch_machine(batch, machine)->name;
+    const struct plan_machine *host = plan_batch_machine(batch, machine);
 
-    return batch->has_slots ? g_strdup_printf("slot%d@%s", lane + 1, name) : g_strdup(name);
+    if (batch->has_slots || host->lanes > 1)
+        return g_strdup_printf("slot%d@%s", lane + 1, host->name);
+    return g_strdup(host->name);
 }
 
 const char *plan_batch_cost_source(const struct batch_graph *graph, int task)

@@ -32,8 +32,9 @@ struct batch_graph {
 struct plan_batch {
     struct batch_graph *graphs;
     int size;
-    GArray *machines; /* struct plan_machine, as the first graph that has it sees it */
-    bool has_slots;   /* some machine is a pool's, or has several lanes */
+    GArray *machines;   /* struct plan_machine, as the first graph that has it sees it */
+    bool has_slots;     /* some real machine is a pool's, or has several lanes */
+    int stand_in_lanes; /* of the machines that stand for none */
 
     /* Private */
     struct plan_input *description;

@@ -65,7 +65,8 @@ char *plan_table_summary(const struct schedule *schedule)
 char *plan_table_scope(const struct schedule *schedule)
 {
     const struct plan_batch *batch = schedule->batch;
-    int tasks = schedule->summary.tasks, lanes = plan_batch_count_lanes(batch);
+    int tasks = schedule->summary.tasks;
+    int lanes = plan_batch_count_lanes(batch) - batch->stand_in_lanes;
 
     return g_strdup_printf("%d task%s on %d %s%s", tasks, tasks == 1 ? "" : "s", lanes,
                            batch->has_slots ? "slot" : "machine", lanes == 1 ? "" : "s");

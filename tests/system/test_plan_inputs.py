@@ -122,6 +122,24 @@ def test_what_is_supposed_of_a_workflow_is_said(pool):
         ("many", "(unsteered)", "0", "guess"), ("many", "(unsteered)#2", "0", "guess")]
 
 
+def test_nodes_that_take_no_slot_add_no_machine_and_rename_none(pool):
+    pool.write("flow.dag", "JOB a n.sub\nJOB b many.sub\nJOB c many.sub\n")
+    pool.write("n.sub", "executable = /bin/true\nqueue\n")
+    pool.write("many.sub", "executable = /bin/true\nqueue 4\n")
+    shown = pool.run("xplan", "flow.dag", "-machines", 2).stdout
+    assert "3 tasks on 2 machines" in shown
+    assert table(shown, "MACHINE") == [("m1",), ("slot1@(unsteered)",), ("slot2@(unsteered)",)]
+
+
+def test_a_link_to_a_site_without_machines_is_warned_of(pool):
+    machines = [{"name": "p", "site": "rack"}, {"name": "q", "site": "cloud"}]
+    for site, is_warned_of in ("CLOUD", False), ("clod", True):
+        graph = graph_of({"a": 1}, machines=machines, links=[{"from": "rack", "to": site}])
+        pool.write("graph.json", json.dumps(graph))
+        said = planned(pool, graph, "graph.json")[1]
+        assert f'no machine is at the site "{site}"' in said if is_warned_of else said == ""
+
+
 @pytest.mark.parametrize("lines, error", [
     ("PARENT a CHILD b\nPARENT b CHILD a", "a -> b -> a"),
     ("PARENT a CHILD ghost", "flow.dag:3: "),
