@@ -79,8 +79,8 @@ enum message {
                              * whether there are more */
     MSG_RERUN_NODE = 65,    /* cluster, name -> how many run again */
     MSG_KEEP_LOG = 66,      /* -> ; the database's log only grows, until the connection ends */
-    MSG_GET_PLAN = 67,   /* cluster -> itinerary */
-    MSG_SET_PLAN = 68,   /* itinerary -> */
+    MSG_GET_PLAN = 67,      /* cluster -> itinerary */
+    MSG_SET_PLAN = 68,      /* itinerary -> */
 
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after, whether it takes overlays -> SLOT_ADs,
