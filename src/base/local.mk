@@ -11,6 +11,7 @@ noinst_LIBRARIES += %D%/libbase.a
 	%D%/launch.c %D%/launch.h \
 	%D%/log.c %D%/log.h \
 	%D%/memory.c %D%/memory.h \
+	%D%/order.h \
 	%D%/outcome.c %D%/outcome.h \
 	%D%/process.c %D%/process.h \
 	%D%/process_tree.c %D%/process_tree.h \

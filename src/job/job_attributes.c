@@ -34,7 +34,7 @@ static const char *const later_names[] = {
     "JobStartDate", "JobLastStartDate", "JobCurrentStartDate", "JobCurrentStartExecutingDate",
     "LastMatchTime", "ShadowBday", "CompletionDate",
     "RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime",
-    "RunStartDate", "RunSeconds", "RunInputBytes", "RunOutputBytes", "BytesRecvd", "BytesSent",
+    "RunSeconds", "RunInputBytes", "RunOutputBytes", "BytesRecvd", "BytesSent",
     "MemoryUsage", "ResidentSetSize", "VacateReasonCode", "NumRefundedTries", "FailedHosts",
     "NumHostShortages",
     "ExitCode", "ExitSignal", "ExitReason", "AllRemoteHosts", "CurrentHosts", "NumMpiRestarts",

@@ -11,6 +11,7 @@
 #include "base/descriptors.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "launcher/runs_internal.h"
 #include "launcher/scratch.h"
 
@@ -21,7 +22,7 @@ static int compare_tokens(const void *a, const void *b)
     const struct run *left = a;
     const struct run *right = b;
 
-    return (left->token > right->token) - (left->token < right->token);
+    return XP_ORDER(left->token, right->token);
 }
 
 static int compare_pids(const void *a, const void *b)

@@ -1,9 +1,8 @@
 #include "match/placement.h"
+#include "base/order.h"
 
 #include <math.h>
 #include <string.h>
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* In which the parts are tried. */
 enum { MOST_ORDERS = 4 };
@@ -46,7 +45,7 @@ static void clear_seat(void *seat)
 
 static int compare_portions(const void *a, const void *b)
 {
-    return ORDER(((const struct portion *)a)->part, ((const struct portion *)b)->part);
+    return XP_ORDER(((const struct portion *)a)->part, ((const struct portion *)b)->part);
 }
 
 static struct seat *seat_of(struct attempt *attempt, struct lot *lot)
@@ -104,7 +103,7 @@ bool seat_fits(const struct set *set, const struct seat *seat, const struct shar
 /* The smallest that holds all that is wanted goes first, and otherwise the largest. */
 static int compare_fits(int64_t a, int64_t b, int wanted)
 {
-    return a >= wanted && b >= wanted ? ORDER(a, b) : ORDER(b, a);
+    return a >= wanted && b >= wanted ? XP_ORDER(a, b) : XP_ORDER(b, a);
 }
 
 static struct lot *best_lot(const struct stretch *site, int wanted)
@@ -112,7 +111,7 @@ static struct lot *best_lot(const struct stretch *site, int wanted)
     struct lot *best = NULL;
 
     for (struct lot *lot = site->lots; lot < site->lots + site->count; lot++) {
-        int order = best ? ORDER(best->seat >= 0, lot->seat >= 0) : -1;
+        int order = best ? XP_ORDER(best->seat >= 0, lot->seat >= 0) : -1;
 
         if (lot->fits > 0 && (order ? order : compare_fits(lot->fits, best->fits, wanted)) < 0)
             best = lot;
@@ -134,11 +133,11 @@ static int compare_sites(const struct attempt *attempt, const struct stretch *a,
                          const struct stretch *b)
 {
     int wanted = attempt->wanted;
-    int order = ORDER(g_hash_table_contains(attempt->sites, b->lots->vacancy->site),
+    int order = XP_ORDER(g_hash_table_contains(attempt->sites, b->lots->vacancy->site),
                       g_hash_table_contains(attempt->sites, a->lots->vacancy->site));
 
     if (!order && a->fits >= wanted && b->fits >= wanted)
-        order = ORDER(lots_needed(a, wanted), lots_needed(b, wanted));
+        order = XP_ORDER(lots_needed(a, wanted), lots_needed(b, wanted));
     return order ? order : compare_fits(a->fits, b->fits, wanted);
 }
 
@@ -198,14 +197,14 @@ static int compare_lots(const void *a, const void *b)
 {
     const struct lot *left = a;
     const struct lot *right = b;
-    int order = ORDER(right->rank, left->rank);
+    int order = XP_ORDER(right->rank, left->rank);
 
     if (!order && !share_site(left, right))
         order = compare_site_names(left, right);
     if (!order)
-        order = ORDER(right->fits, left->fits);
+        order = XP_ORDER(right->fits, left->fits);
     if (!order)
-        order = ORDER(left->room.of[RESOURCE_CPUS], right->room.of[RESOURCE_CPUS]);
+        order = XP_ORDER(left->room.of[RESOURCE_CPUS], right->room.of[RESOURCE_CPUS]);
     return order ? order : strcmp(left->vacancy->name, right->vacancy->name);
 }
 
@@ -279,13 +278,13 @@ static struct attempt place_within(const struct set *set, const struct stretch *
 /* Ranks wait for each other, so the worst machine counts most. */
 static int compare_attempts(const struct attempt *a, const struct attempt *b)
 {
-    int order = ORDER(b->worst_rank, a->worst_rank);
+    int order = XP_ORDER(b->worst_rank, a->worst_rank);
 
     if (!order && fabs(a->total_rank - b->total_rank) > 1e-9 * fabs(a->total_rank))
-        order = ORDER(b->total_rank, a->total_rank);
+        order = XP_ORDER(b->total_rank, a->total_rank);
     if (!order)
-        order = ORDER(a->seats->len, b->seats->len);
-    return order ? order : ORDER(a->slack, b->slack);
+        order = XP_ORDER(a->seats->len, b->seats->len);
+    return order ? order : XP_ORDER(a->slack, b->slack);
 }
 
 static GArray *place_in_one_site(const struct set *set, const struct stretch *pool)
@@ -313,16 +312,16 @@ static int compare_seats(const void *a, const void *b)
 {
     const struct portion *left = portion_at(a, 0);
     const struct portion *right = portion_at(b, 0);
-    int order = ORDER(left->part, right->part);
+    int order = XP_ORDER(left->part, right->part);
 
     if (!order)
-        order = ORDER(right->rank, left->rank);
-    return order ? order : ORDER(right->slots, left->slots);
+        order = XP_ORDER(right->rank, left->rank);
+    return order ? order : XP_ORDER(right->slots, left->slots);
 }
 
 static int compare_places(const void *a, const void *b, void *places)
 {
-    return ORDER(
+    return XP_ORDER(
         GPOINTER_TO_UINT(g_hash_table_lookup(places, ((const struct seat *)a)->vacancy.site)),
         GPOINTER_TO_UINT(g_hash_table_lookup(places, ((const struct seat *)b)->vacancy.site)));
 }

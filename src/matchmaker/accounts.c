@@ -1,4 +1,5 @@
 #include "matchmaker/accounts.h"
+#include "base/order.h"
 
 #include <math.h>
 #include <string.h>
@@ -143,7 +144,7 @@ int account_compare(const struct accounts *accounts, struct account *a, struct a
     int order = group_compare(a->leaf, b->leaf);
     double difference = order ? order : account_load(accounts, a) - account_load(accounts, b);
 
-    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
+    return difference != 0 ? XP_ORDER(difference, 0) : strcmp(a->name, b->name);
 }
 
 void account_set_factor(struct account *account, double factor)

@@ -4,6 +4,7 @@
  * the board up to which it has looked, and go on in later runs with what other accounts have left.
  * Costly ones go last and one at a time, so that few hold verdicts, and the account rests after
  * each slice of theirs. */
+#include "base/order.h"
 #include "matchmaker/negotiator_internal.h"
 
 /* So an account's costly wishes take about a quarter of the matchmaker's time. */
@@ -13,9 +14,9 @@ static int compare_lags(const void *a, const void *b, void *unused XP_UNUSED)
 {
     const struct wish *left = a;
     const struct wish *right = b;
-    int order = ORDER(left->is_costly, right->is_costly);
+    int order = XP_ORDER(left->is_costly, right->is_costly);
 
-    return order ? order : ORDER(left->lag.ticket, right->lag.ticket);
+    return order ? order : XP_ORDER(left->lag.ticket, right->lag.ticket);
 }
 
 void backlog_add(struct negotiator *negotiator, struct wish *wish)

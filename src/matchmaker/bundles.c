@@ -4,6 +4,7 @@
  * are granted together, as one claim on each machine, once the wish can win no more. */
 #include <string.h>
 
+#include "base/order.h"
 #include "matchmaker/negotiator_internal.h"
 
 struct holding *bundle_claim_on(const struct bundle *bundle, const struct machine *machine)
@@ -76,7 +77,7 @@ static int compare_members(const void *a, const void *b)
     const struct holding *right = b;
     int order = strcmp(left->machine->site, right->machine->site);
 
-    return order ? order : ORDER(left->claim, right->claim);
+    return order ? order : XP_ORDER(left->claim, right->claim);
 }
 
 void bundle_grant(struct negotiator *negotiator, struct wish *wish)

@@ -3,6 +3,7 @@
  * It reserves all the machines of one placement or none, so no two sets wait on each other's
  * halves. The placement is the one that should be free soonest, and is kept for as long as it can
  * be had: each change would give away what has been drained. */
+#include "base/order.h"
 #include "matchmaker/review.h"
 
 /* A machine on which the set might have slots. */
@@ -111,7 +112,7 @@ static GArray *place_at(const struct search *search, guint index)
 
 static int compare_moments(const void *a, const void *b)
 {
-    return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+    return XP_ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static GArray *place_soonest(const struct search *search)

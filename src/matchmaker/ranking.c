@@ -1,6 +1,7 @@
 /* A ranking is a row of sorted pages. The merit of a listing that has ended stays in its page until
  * somebody comes upon it. */
 #include "matchmaker/ranking.h"
+#include "base/order.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,15 +41,15 @@ static inline int compare(const struct merit *a, const struct merit *b)
     int order;
 
     if (a->job_rank != b->job_rank)
-        return ORDER(b->job_rank, a->job_rank);
+        return XP_ORDER(b->job_rank, a->job_rank);
     if (a->machine_rank != b->machine_rank)
-        return ORDER(b->machine_rank, a->machine_rank);
+        return XP_ORDER(b->machine_rank, a->machine_rank);
     if (a->cached_inputs != b->cached_inputs)
-        return ORDER(b->cached_inputs, a->cached_inputs);
+        return XP_ORDER(b->cached_inputs, a->cached_inputs);
     if (a->misfit != b->misfit)
-        return ORDER(a->misfit, b->misfit);
+        return XP_ORDER(a->misfit, b->misfit);
     order = a->host == b->host ? 0 : strcmp(a->host, b->host);
-    return order ? order : ORDER(a->listing, b->listing);
+    return order ? order : XP_ORDER(a->listing, b->listing);
 }
 
 static int compare_for_sort(const void *a, const void *b)

@@ -8,8 +8,6 @@
 
 #include "matchmaker/board.h"
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 enum { RANKING_EVERYTHING = INT32_MAX };
 
 /* Of a listing. The judge sets all but its host, room and number. */

@@ -7,6 +7,7 @@
  * the pool in each review, and only its own account's reviews pause for it. */
 #include <string.h>
 
+#include "base/order.h"
 #include "matchmaker/review.h"
 
 enum {
@@ -111,16 +112,16 @@ static int compare_prospects(const void *a, const void *b)
 {
     const struct prospect *left = a;
     const struct prospect *right = b;
-    int order = ORDER(right->was_reserved, left->was_reserved);
+    int order = XP_ORDER(right->was_reserved, left->was_reserved);
 
     if (!order)
-        order = ORDER(right->job_rank, left->job_rank);
+        order = XP_ORDER(right->job_rank, left->job_rank);
     if (!order)
         order =
-            ORDER(right->machine->free.of[RESOURCE_CPUS], left->machine->free.of[RESOURCE_CPUS]);
+            XP_ORDER(right->machine->free.of[RESOURCE_CPUS], left->machine->free.of[RESOURCE_CPUS]);
     if (!order) /* a site's oldest member carries its site manager */
-        order = ORDER(right->newest_elastic, left->newest_elastic);
-    return order ? order : ORDER(left->obstacles, right->obstacles);
+        order = XP_ORDER(right->newest_elastic, left->newest_elastic);
+    return order ? order : XP_ORDER(left->obstacles, right->obstacles);
 }
 
 /* Gates */

@@ -1,4 +1,5 @@
 #include "matchmaker/review.h"
+#include "base/order.h"
 
 #include <string.h>
 
@@ -138,28 +139,28 @@ int review_compare_victims(const void *a, const void *b, void *taker)
 {
     const struct holding *left = a;
     const struct holding *right = b;
-    int order = ORDER(right->evicted, left->evicted);
+    int order = XP_ORDER(right->evicted, left->evicted);
 
     if (!order)
-        order = ORDER(holding_yields(right), holding_yields(left));
+        order = XP_ORDER(holding_yields(right), holding_yields(left));
     if (!order)
-        order = ORDER(right->account == taker, left->account == taker);
+        order = XP_ORDER(right->account == taker, left->account == taker);
     if (!order)
-        order = ORDER(left->terms.rank, right->terms.rank);
+        order = XP_ORDER(left->terms.rank, right->terms.rank);
     if (!order)
-        order = ORDER(left->terms.retirement_s, right->terms.retirement_s);
-    return order ? order : ORDER(right->claim, left->claim);
+        order = XP_ORDER(left->terms.retirement_s, right->terms.retirement_s);
+    return order ? order : XP_ORDER(right->claim, left->claim);
 }
 
 static int compare_ends(const void *a, const void *b, void *negotiator)
 {
     const struct holding *left = a;
     const struct holding *right = b;
-    int order = ORDER(holding_ends_ms(negotiator, left), holding_ends_ms(negotiator, right));
+    int order = XP_ORDER(holding_ends_ms(negotiator, left), holding_ends_ms(negotiator, right));
 
     if (!order)
-        order = ORDER(left->crew != NULL, right->crew != NULL);
-    return order ? order : ORDER(right->claim, left->claim);
+        order = XP_ORDER(left->crew != NULL, right->crew != NULL);
+    return order ? order : XP_ORDER(right->claim, left->claim);
 }
 
 bool review_lapses(const struct holding *holding)

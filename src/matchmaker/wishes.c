@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/order.h"
 #include "job/job_attributes.h"
 #include "matchmaker/negotiator_internal.h"
 
@@ -42,11 +43,11 @@ int wish_compare(const void *a, const void *b, void *unused XP_UNUSED)
 {
     const struct demand *left = &((const struct wish *)a)->demand;
     const struct demand *right = &((const struct wish *)b)->demand;
-    int order = ORDER(right->priority, left->priority);
+    int order = XP_ORDER(right->priority, left->priority);
 
     if (!order)
-        order = ORDER(left->submitted, right->submitted);
-    return order ? order : ORDER(left->first, right->first);
+        order = XP_ORDER(left->submitted, right->submitted);
+    return order ? order : XP_ORDER(left->first, right->first);
 }
 
 bool wish_precedes(struct negotiator *negotiator, const struct wish *a, const struct wish *b)

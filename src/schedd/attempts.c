@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/order.h"
 #include "schedd/classes.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch_internal.h"
@@ -73,7 +74,7 @@ static int compare_expiries(const void *a, const void *b, void *context XP_UNUSE
     int64_t left = ((const struct host *)a)->first_expiry_ms;
     int64_t right = ((const struct host *)b)->first_expiry_ms;
 
-    return (left > right) - (left < right);
+    return XP_ORDER(left, right);
 }
 
 /* Renewals are not noted: a host's runs are looked at again when that time comes. */

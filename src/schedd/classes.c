@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/order.h"
 #include "job/job_attributes.h"
 #include "job/parallel.h"
 #include "match/class_ad.h"
@@ -18,8 +19,6 @@ enum { SETS_AT_ONCE = 16 };
 
 /* For reading the jobs of one set */
 enum { SET_MOST_PARTS = 1000, SET_STEPS = 20000000, SET_STEPS_PER_JOB = 4000, STEPS_PER_PART = 10 };
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* The class that was last worked out, which any job of that cluster has too if it has no attribute
  * of its own that matching reads. */
@@ -62,13 +61,13 @@ static int compare_jobs(const void *a, const void *b, void *context XP_UNUSED)
 {
     const struct job *left = a;
     const struct job *right = b;
-    int order = ORDER(right->priority, left->priority);
+    int order = XP_ORDER(right->priority, left->priority);
 
     if (order == 0)
-        order = ORDER(seniority(left->cluster), seniority(right->cluster));
+        order = XP_ORDER(seniority(left->cluster), seniority(right->cluster));
     if (order == 0)
-        order = ORDER(right->cluster->tie.height, left->cluster->tie.height);
-    return order ? order : ORDER(left->id, right->id);
+        order = XP_ORDER(right->cluster->tie.height, left->cluster->tie.height);
+    return order ? order : XP_ORDER(left->id, right->id);
 }
 
 static int compare_classes(const void *a, const void *b, void *context)

@@ -72,7 +72,6 @@ static void note_start(struct classad *ad, const struct job_news *news)
     rename_attribute(ad, "JobCurrentStartDate", "JobLastStartDate");
     for (size_t i = 0; i < G_N_ELEMENTS(dates); i++)
         classad_set_int(ad, dates[i], news->started_wall_ms / 1000);
-    classad_set_real(ad, "RunStartDate", (double)news->started_wall_ms / 1000);
     classad_set_string(ad, "RemoteHost", news->slot);
 }
 
@@ -103,7 +102,6 @@ static void note_usage(struct classad *ad, const struct outcome *run, const stru
 {
     rename_attribute(ad, "RemoteHost", "LastRemoteHost");
     unset(ad, "ShadowBday");
-    classad_remove(ad, "RunStartDate");
     traffic_publish(traffic, run->run_us, ad);
     classad_set_real(ad, "LastRemoteWallClockTime", (double)run->run_us / G_USEC_PER_SEC);
     add_seconds(ad, "RemoteWallClockTime", run->run_us);

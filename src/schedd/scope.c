@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "job/public_ad.h"
 #include "schedd/budgets.h"
 
@@ -16,7 +17,7 @@ static int compare_ranges(const void *a, const void *b)
     const struct job_range *left = a;
     const struct job_range *right = b;
 
-    return (left->first > right->first) - (left->first < right->first);
+    return XP_ORDER(left->first, right->first);
 }
 
 static void merge_ranges(struct scope *scope)

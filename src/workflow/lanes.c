@@ -1,9 +1,8 @@
+#include "base/order.h"
 #include "workflow/engine_internal.h"
 
 /* Enough to keep a steward busy, and few enough that a better node soon has its turn. */
 enum { MOST_SUBMITTING = 64 };
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Lanes */
 
@@ -11,18 +10,18 @@ static int compare_urgency(const void *a, const void *b, void *graph)
 {
     const struct node *left = graph_node(graph, GPOINTER_TO_INT(a));
     const struct node *right = graph_node(graph, GPOINTER_TO_INT(b));
-    int order = ORDER(right->rules.priority, left->rules.priority);
+    int order = XP_ORDER(right->rules.priority, left->rules.priority);
 
     if (order == 0)
-        order = ORDER(right->height, left->height);
-    return order ? order : ORDER(GPOINTER_TO_INT(a), GPOINTER_TO_INT(b));
+        order = XP_ORDER(right->height, left->height);
+    return order ? order : XP_ORDER(GPOINTER_TO_INT(a), GPOINTER_TO_INT(b));
 }
 
 static int compare_due(const void *a, const void *b, void *context)
 {
     const struct standing *standings = context;
 
-    return ORDER(standings[GPOINTER_TO_INT(a)].due_ms, standings[GPOINTER_TO_INT(b)].due_ms);
+    return XP_ORDER(standings[GPOINTER_TO_INT(a)].due_ms, standings[GPOINTER_TO_INT(b)].due_ms);
 }
 
 static int first_of(GSequence *sequence)

@@ -2,9 +2,8 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/order.h"
 #include "workflow/timetable_internal.h"
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 void route_cue(const struct route *route, enum cue_kind kind, const struct stop *stop)
 {
@@ -50,7 +49,7 @@ static struct track *track_of(const struct route *route, const char *host, int l
 
 static int compare_reviews(const void *a, const void *b, void *context XP_UNUSED)
 {
-    return ORDER(((const struct track *)a)->review_ms, ((const struct track *)b)->review_ms);
+    return XP_ORDER(((const struct track *)a)->review_ms, ((const struct track *)b)->review_ms);
 }
 
 static void review_by(struct track *track, int64_t at_ms)
@@ -72,7 +71,7 @@ void track_stir(struct track *track)
 
 static int compare_legs(const void *a, const void *b)
 {
-    return ORDER(((const struct leg *)a)->route->place, ((const struct leg *)b)->route->place);
+    return XP_ORDER(((const struct leg *)a)->route->place, ((const struct leg *)b)->route->place);
 }
 
 static struct leg *leg_of(struct route *route, struct track *track)
@@ -112,7 +111,7 @@ void track_adopt(struct stop *stop, int lane)
 
 static int compare_places(const void *a, const void *b, void *context XP_UNUSED)
 {
-    return ORDER(((const struct stop *)a)->place, ((const struct stop *)b)->place);
+    return XP_ORDER(((const struct stop *)a)->place, ((const struct stop *)b)->place);
 }
 
 void track_note_ready(struct stop *stop)
@@ -319,7 +318,7 @@ static int compare_tracks(const void *one, const void *other)
 {
     const struct track *a = one, *b = other;
 
-    return a->owner == b->owner ? ORDER(a->lane, b->lane) : strcmp(a->owner, b->owner);
+    return a->owner == b->owner ? XP_ORDER(a->lane, b->lane) : strcmp(a->owner, b->owner);
 }
 
 /* The table's own order differs from run to run, and that of the cues must not. */

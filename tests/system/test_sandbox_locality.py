@@ -51,13 +51,12 @@ def test_the_bytes_that_crossed_add_up_over_runs(pool):
 
 def test_a_job_that_runs_in_place_has_times_and_no_bytes(pool):
     cluster = pool.submit_gated()
-    running = pool.wait_for_status(cluster, RUNNING)[0]
-    assert int(running["RunStartDate"]) == running["JobCurrentStartDate"]
+    pool.wait_for_status(cluster, RUNNING)
     pool.open_gate()
     pool.wait(cluster)
     ad = pool.history()[0]
     assert ad["RunSeconds"] == ad["LastRemoteWallClockTime"]
-    assert not {"RunStartDate", "RunInputBytes", "BytesSent"} & set(ad)
+    assert not {"RunInputBytes", "BytesSent"} & set(ad)
 
 
 def test_a_restarted_startd_still_knows_what_the_inputs_took(pool):
