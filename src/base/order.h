@@ -1,4 +1,5 @@
-/* order.h - compares two numbers as a sort function must, without a difference that could overflow. */
+/* order.h - compares two numbers as a sort function must, without a difference that could overflow.
+ */
 #ifndef XP_BASE_ORDER_H
 #define XP_BASE_ORDER_H
 

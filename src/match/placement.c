@@ -134,7 +134,7 @@ static int compare_sites(const struct attempt *attempt, const struct stretch *a,
 {
     int wanted = attempt->wanted;
     int order = XP_ORDER(g_hash_table_contains(attempt->sites, b->lots->vacancy->site),
-                      g_hash_table_contains(attempt->sites, a->lots->vacancy->site));
+                         g_hash_table_contains(attempt->sites, a->lots->vacancy->site));
 
     if (!order && a->fits >= wanted && b->fits >= wanted)
         order = XP_ORDER(lots_needed(a, wanted), lots_needed(b, wanted));
