@@ -24,6 +24,7 @@ struct cache_filling {
     int lock_fd;
     int fd;
     int64_t size;
+    bool has_slot_uid;
     int source_fd;
     int64_t unqueued;
     GThreadPool *copier; /* so that the tunnel need not wait for the second write */
@@ -67,7 +68,15 @@ int cache_entry_open(const char *path, int64_t size)
     return fd;
 }
 
-static int64_t limit_bytes(const char *pool_dir)
+static bool is_slot_uid(const struct config *config, uid_t uid)
+{
+    int64_t first = config_int(config, "FIRST_SLOT_UID");
+
+    return uid >= first && uid < first + config_int(config, "NUM_SLOT_UIDS");
+}
+
+/* Returns the cache's limit, in bytes. */
+static int64_t read_settings(const char *pool_dir, bool *has_slot_uid)
 {
     static GMutex ads_lock; /* settings hold expressions, which are for one thread at a time */
     struct config *config;
@@ -76,12 +85,14 @@ static int64_t limit_bytes(const char *pool_dir)
     g_mutex_lock(&ads_lock);
     config = config_load(pool_dir, NULL);
     limit_mib = config ? config_int(config, "INPUT_CACHE_SIZE") : 0;
+    *has_slot_uid = config && is_slot_uid(config, geteuid());
     config_free(config);
     g_mutex_unlock(&ads_lock);
     return limit_mib << 20;
 }
 
-/* Whichever uid serves the owner next must be able to use it. */
+/* Whichever uid serves the owner next must be able to use it. Only the folder's secret name guards
+ * it then, so this is for files that have never been anywhere else. */
 static int open_to_all(int fd)
 {
     if (fd >= 0)
@@ -127,7 +138,7 @@ struct cache_filling *cache_filling_begin(const char *pool_dir, const char *path
                                        .source_fd = -1,
                                        .size = size };
     filling->lock_fd = take_lock(filling->lock_path, is_taken);
-    if (filling->lock_fd >= 0 && size <= limit_bytes(pool_dir) &&
+    if (filling->lock_fd >= 0 && size <= read_settings(pool_dir, &filling->has_slot_uid) &&
         size <= files_free_bytes(filling->lock_path) / SIZES_OF_FREE_SPACE)
         filling->fd = open_to_all(mkostemp(filling->draft_path, O_CLOEXEC));
     if (filling->fd < 0)
@@ -174,12 +185,15 @@ static bool is_only_name(const char *path, int fd)
            named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
 }
 
-/* It is looked at again once it is out of reach, and if it has changed it counts as not copied. */
+/* It is looked at again once it is out of reach, and if it has changed it counts as not copied.
+ * No lease shows who holds it with O_PATH and could open it later, so its mode must keep them out.
+ */
 bool cache_filling_adopt(struct cache_filling *filling, const char *path, int fd)
 {
-    if (!is_only_name(path, fd) || rename(path, filling->draft_path) < 0)
+    if (filling->has_slot_uid || !is_only_name(path, fd) || rename(path, filling->draft_path) < 0)
         return false;
-    if (is_only_name(filling->draft_path, fd) && futimens(open_to_all(fd), NULL) == 0)
+    if (is_only_name(filling->draft_path, fd) && fchmod(fd, S_IRUSR | S_IWUSR) == 0 &&
+        futimens(fd, NULL) == 0)
         filling->copied = lseek(fd, 0, SEEK_END);
     return true;
 }

@@ -22,7 +22,8 @@ struct cache_filling *cache_filling_begin(const char *pool_dir, const char *path
 /* Tells it that the job's copy, fd, has grown by size. Accepts NULL. */
 void cache_filling_follow(struct cache_filling *filling, int fd, size_t size);
 /* Instead, either of these fills it with the whole file that is open as fd. The first moves it from
- * `path`, and fails if it cannot, or the file has another name too. */
+ * `path` and closes it to other uids. It fails if it cannot, if the file has another name too, and
+ * under a slot uid, which the owner's next job may not have and another owner's may. */
 bool cache_filling_adopt(struct cache_filling *filling, const char *path, int fd);
 void cache_filling_copy(struct cache_filling *filling, int fd);
 /* Frees it, and returns how many bytes the cache has gained. Accepts NULL. */

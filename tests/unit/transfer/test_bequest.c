@@ -308,6 +308,23 @@ static void test_a_process_that_has_the_output_open_does_not_reach_the_entry(voi
     }
 }
 
+static void test_an_output_that_is_moved_is_closed_to_whoever_still_holds_its_path(void)
+{
+    struct rig *rig = rig_with_output();
+    g_autofree char *made = name_join(rig->scratch, "made");
+    int held = open_in(rig, "scratch/made", O_PATH);
+    struct stat status;
+
+    CU_ASSERT_EQUAL(chmod(made, 0644), 0);
+    CU_ASSERT_EQUAL(deliver(rig), SIZE);
+    rig_assert_names(rig, "scratch", ".xpool-delivered");
+    UNIT_REQUIRE(fstat(held, &status) == 0);
+    CU_ASSERT_EQUAL(status.st_mode & (S_IRWXG | S_IRWXO), 0);
+    CU_ASSERT_EQUAL(fetch(rig), 0);
+    close(held);
+    rig_free(rig);
+}
+
 static void test_a_file_outside_the_sandbox_is_left_alone(void)
 {
     struct rig *rig = rig_new("KeepOutputs = true; TransferOutput = \"d\"");
@@ -441,6 +458,7 @@ UNIT_SUITE(bequest)
     CU_ADD_TEST(suite, test_files_on_a_server_whose_clock_is_ahead_share_one_wait);
     CU_ADD_TEST(suite, test_a_hard_link_does_not_reach_the_entry);
     CU_ADD_TEST(suite, test_a_process_that_has_the_output_open_does_not_reach_the_entry);
+    CU_ADD_TEST(suite, test_an_output_that_is_moved_is_closed_to_whoever_still_holds_its_path);
     CU_ADD_TEST(suite, test_a_file_outside_the_sandbox_is_left_alone);
     CU_ADD_TEST(suite, test_a_writer_that_comes_during_the_delivery_or_a_wrong_label_keeps_it_out);
     CU_ADD_TEST(suite, test_only_a_file_that_nobody_has_touched_gets_a_receipt);
