@@ -1,7 +1,7 @@
 #include "forecast/costs.h"
 
-#include "forecast/samples.h"
 #include "forecast/speeds.h"
+#include "plan/samples.h"
 
 static const double blind_guess_s = 60;
 

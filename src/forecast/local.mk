@@ -9,6 +9,5 @@ noinst_LIBRARIES += %D%/libforecast.a
 	%D%/job_files.c %D%/job_files.h \
 	%D%/machines.c %D%/machines.h \
 	%D%/previews.c %D%/previews.h \
-	%D%/samples.c %D%/samples.h \
 	%D%/speeds.c %D%/speeds.h \
 	%D%/survey.c %D%/survey_history.c %D%/survey.h

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "forecast/samples.h"
+#include "plan/samples.h"
 
 /* In bytes a second */
 static const double usual_bandwidth = 100e6;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "forecast/samples.h"
+#include "plan/samples.h"
 
 enum { FITTING_ROUNDS = 100 };
 

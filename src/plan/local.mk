@@ -4,6 +4,7 @@ noinst_LIBRARIES += %D%/libplan.a
 	%D%/json_cursor.c %D%/json_cursor.h \
 	%D%/json_values.c %D%/json_values.h \
 	%D%/rounds.c %D%/rounds.h \
+	%D%/samples.c %D%/samples.h \
 	%D%/task_graph.c %D%/task_graph.h \
 	%D%/task_graph_read.c \
 	%D%/task_graph_write.c \

@@ -11,7 +11,7 @@ enum { ROUND_USUAL_SIZE = 2, ROUND_LARGEST_SIZE = 32 };
 /* One task's run. */
 struct round_sample {
     int machine;
-    double work;     /* its time at speed 1, as estimated */
+    double work;     /* its time at speed 1, as estimated; with 0 it tells nothing of speed */
     bool is_guess;   /* that is too unsure to tell machines apart by */
     double promised; /* by the plan that released it; 0 if none did */
     double measured;
@@ -20,7 +20,8 @@ struct round_sample {
 };
 
 /* Samples come oldest first, and the latest count most. What all machines miss their estimates by
- * is taken to be the estimates' fault, and so applies to a machine that has run nothing too. */
+ * is taken to be the estimates' fault, and so applies to a machine that has run nothing too.
+ * One sample that no other bears out changes only its machine, and that within bounds. */
 void rounds_correct_speeds(struct plan_machine *machines, int machine_count,
                            const struct round_sample *samples, int sample_count);
 /* How much longer a task will take that should take `expected` in all, and has not ended. */

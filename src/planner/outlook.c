@@ -88,11 +88,24 @@ static int compare_starts(const void *one, const void *other)
     return (a->start_ms > b->start_ms) - (a->start_ms < b->start_ms);
 }
 
+static bool has_only_guesses(const struct outlook *outlook)
+{
+    const struct node_forecast *nodes = outlook->situation->forecast->nodes;
+
+    for (int i = 0; i < outlook->size; i++) {
+        if (nodes[i].source != COST_GUESS && nodes[i].source != COST_NONE)
+            return false;
+    }
+    return true;
+}
+
+/* How wrong a guess was tells nothing of the estimates beside it. */
 static GArray *samples_of(const struct outlook *outlook)
 {
     const struct node_forecast *nodes = outlook->situation->forecast->nodes;
     GArray *samples = g_array_new(FALSE, FALSE, sizeof(struct round_sample));
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    bool guesses_count = has_only_guesses(outlook);
 
     for (int i = 0; i < outlook->size; i++) {
         const struct booking *booking = outlook->bookings[i];
@@ -114,6 +127,8 @@ static GArray *samples_of(const struct outlook *outlook)
             .upload = plan_upload_time(&outlook->problem, run->node, machine_of(outlook, run)),
         };
 
+        if (sample.is_guess && !guesses_count)
+            sample.work = 0;
         g_array_append_val(samples, sample);
     }
     return samples;

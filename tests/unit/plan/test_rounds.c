@@ -43,6 +43,42 @@ static void test_estimates_that_are_all_wrong_favour_no_untried_machine(void)
     CU_ASSERT_DOUBLE_EQUAL(speeds.of[2], 0.4, 1e-9);
 }
 
+static void test_one_very_wrong_estimate_changes_only_its_machine_and_within_bounds(void)
+{
+    struct round_sample right = { 0, 8, .measured = 8 }, right_too = { 1, 8, .measured = 4 };
+
+    for (int is_short = 0; is_short < 2; is_short++) {
+        struct round_sample wrong = { 0, is_short ? 8e-5 : 8e5, .measured = 8 };
+        struct speeds cases[] = { CORRECTED(wrong), CORRECTED(wrong, right_too),
+                                  CORRECTED(right_too, right, wrong) };
+
+        for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+            CU_ASSERT(cases[i].of[0] >= 0.1 && cases[i].of[0] <= 1.25);
+            CU_ASSERT_DOUBLE_EQUAL(cases[i].of[1], 2, 1e-9);
+            CU_ASSERT_DOUBLE_EQUAL(cases[i].of[2], 4, 1e-9);
+        }
+        CU_ASSERT_DOUBLE_EQUAL(CORRECTED(wrong, right).of[0], 1, 0.1);
+    }
+}
+
+static void test_estimates_that_are_all_far_too_long_are_corrected_by_two_tasks(void)
+{
+    struct speeds speeds = CORRECTED({ 0, 8000, .measured = 8 }, { 1, 8000, .measured = 4 });
+
+    for (int i = 0; i < MACHINES; i++)
+        CU_ASSERT_DOUBLE_EQUAL(speeds.of[i], 1000 << i, 1e-6);
+}
+
+static void test_a_change_of_speed_is_learnt_within_a_few_tasks(void)
+{
+    struct round_sample other = { 1, 8, .measured = 4 };
+    struct round_sample fast = { 0, 8, .measured = 8 }, slow = { 0, 8, .measured = 40 };
+
+    CU_ASSERT(CORRECTED(other, fast, fast, fast, slow).of[0] < 0.35);
+    CU_ASSERT_DOUBLE_EQUAL(CORRECTED(other, fast, fast, fast, slow, slow).of[0], 0.2, 0.02);
+    CU_ASSERT_DOUBLE_EQUAL(CORRECTED(other, slow, slow, slow, fast, fast, fast).of[0], 1, 0.1);
+}
+
 static void test_guesses_tell_no_machines_apart(void)
 {
     struct speeds speeds =
@@ -132,6 +168,9 @@ UNIT_SUITE(rounds)
 {
     CU_ADD_TEST(suite, test_a_machine_that_slows_down_is_corrected_alone);
     CU_ADD_TEST(suite, test_estimates_that_are_all_wrong_favour_no_untried_machine);
+    CU_ADD_TEST(suite, test_one_very_wrong_estimate_changes_only_its_machine_and_within_bounds);
+    CU_ADD_TEST(suite, test_estimates_that_are_all_far_too_long_are_corrected_by_two_tasks);
+    CU_ADD_TEST(suite, test_a_change_of_speed_is_learnt_within_a_few_tasks);
     CU_ADD_TEST(suite, test_guesses_tell_no_machines_apart);
     CU_ADD_TEST(suite, test_a_task_that_goes_on_counts_once_it_is_overdue);
     CU_ADD_TEST(suite, test_the_upload_of_a_task_that_goes_on_is_not_taken_for_slowness);

@@ -18,7 +18,9 @@ static void scene_open(struct scene *scene, int nodes, const char *lines)
 
     for (int i = 0; i < nodes; i++)
         g_string_append_printf(dag, "JOB n%d n.sub\n", i);
-    g_string_append_printf(dag, "ESTIMATE ALL_NODES %d\n%s\n", NODE_S, lines);
+    if (nodes > 0)
+        g_string_append_printf(dag, "ESTIMATE ALL_NODES %d\n", NODE_S);
+    g_string_append_printf(dag, "%s\n", lines);
     *scene = (struct scene){
         rig_new(),
         .situation = { NOW_MS, .snapshot.extras = g_hash_table_new(NULL, NULL),
@@ -149,6 +151,18 @@ static void test_speeds_are_corrected_in_a_workflow_too_large_to_read_whole(void
     scene_close(&scene);
 }
 
+static void test_a_wrong_guess_does_not_rescale_the_estimates(void)
+{
+    struct scene scene;
+
+    scene_open(&scene, 0, "JOB n0 n.sub\nJOB n1 n.sub\nESTIMATE n1 10");
+    book_past(&scene, 0, X, -10, 10);
+    plan_round(&scene, "", "");
+    CU_ASSERT_EQUAL(scene.rig->forecast->nodes[0].source, COST_GUESS);
+    CU_ASSERT_EQUAL(scene.plan->end_ms, NOW_MS + 10000);
+    scene_close(&scene);
+}
+
 static void test_a_large_node_that_is_done_takes_no_lanes_away(void)
 {
     struct scene scene;
@@ -167,5 +181,6 @@ UNIT_SUITE(replan)
     CU_ADD_TEST(suite, test_nodes_leave_a_fast_host_on_which_a_job_never_begins);
     CU_ADD_TEST(suite, test_one_long_node_does_not_make_its_host_count_as_slow);
     CU_ADD_TEST(suite, test_speeds_are_corrected_in_a_workflow_too_large_to_read_whole);
+    CU_ADD_TEST(suite, test_a_wrong_guess_does_not_rescale_the_estimates);
     CU_ADD_TEST(suite, test_a_large_node_that_is_done_takes_no_lanes_away);
 }

@@ -1,6 +1,6 @@
 /* samples.h - the middle of some measurements, which a few wild ones do not move. */
-#ifndef XP_FORECAST_SAMPLES_H
-#define XP_FORECAST_SAMPLES_H
+#ifndef XP_PLAN_SAMPLES_H
+#define XP_PLAN_SAMPLES_H
 
 #include <glib.h>
 

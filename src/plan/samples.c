@@ -1,4 +1,4 @@
-#include "forecast/samples.h"
+#include "plan/samples.h"
 
 GArray *samples_new(void)
 {
