@@ -32,6 +32,7 @@ struct forecast_request {
     bool counts_load;
     const int *planned_workflows;
     int planned_count;
+    GPtrArray *shunned_hosts; /* by their PoolHost; they count as full, whatever they offer */
 };
 
 enum cost_source {
@@ -58,8 +59,8 @@ struct node_forecast {
 struct machine_forecast {
     const char *pool_host; /* as the schedd knows it; NULL if it is no host of the pool */
     int held_lanes;        /* that it would have besides, but for other jobs */
-    /* Other jobs leave it no lane. It is given one all the same, for the nodes that have nowhere
-     * else to go. */
+    /* Other jobs leave it no lane, or it is shunned. It is given one all the same, for the nodes
+     * that have nowhere else to go. */
     bool is_full;
 };
 

@@ -55,7 +55,7 @@ static int count_lanes(const struct fitting *fitting, const struct fit *fits, co
 }
 
 /* A kind waits for other jobs to end only if it has room nowhere. */
-static bool *find_open(const struct fitting *fitting)
+static bool *find_open(const struct fitting *fitting, const struct machine_forecast *hosts)
 {
     int count = (int)fitting->machines->len;
     bool *is_open = g_new0(bool, (gsize)fitting->kinds->len *count + 1);
@@ -64,11 +64,12 @@ static bool *find_open(const struct fitting *fitting)
         bool has_room = false;
 
         for (int i = 0; i < count; i++)
-            has_room |= fitting_machine(fitting, i)->fits[kind].now > 0;
+            has_room |= !hosts[i].is_full && fitting_machine(fitting, i)->fits[kind].now > 0;
         for (int i = 0; i < count; i++) {
             const struct fit *fit = &fitting_machine(fitting, i)->fits[kind];
 
-            is_open[kind * count + i] = (has_room ? fit->now : fit->if_empty) > 0;
+            is_open[kind * count + i] =
+                has_room ? !hosts[i].is_full && fit->now > 0 : fit->if_empty > 0;
         }
     }
     return is_open;
@@ -136,6 +137,13 @@ static void describe_host(struct forecast *forecast, const struct fitting *fitti
     forecast->hosts[index].is_full = lanes == 0;
 }
 
+static bool is_shunned(const struct forecast_request *request, const struct host *host)
+{
+    return host && request->shunned_hosts &&
+           g_ptr_array_find_with_equal_func(request->shunned_hosts, host->pool_host, g_str_equal,
+                                            NULL);
+}
+
 static struct plan_machine copy_of(struct task_graph *graph, struct plan_machine machine)
 {
     machine.name = task_graph_keep(graph, machine.name);
@@ -152,7 +160,6 @@ void machines_describe(struct forecast *forecast, const struct forecast_request 
     forecast->graph->default_link.bandwidth = likely;
     forecast->machines = g_new0(struct plan_machine, count + 1);
     forecast->hosts = g_new0(struct machine_forecast, count + 1);
-    forecast->is_open = find_open(fitting);
     forecast->problem.machines = forecast->machines;
     forecast->problem.machine_count = count;
     for (int i = 0; i < count; i++) {
@@ -167,5 +174,7 @@ void machines_describe(struct forecast *forecast, const struct forecast_request 
                 task_graph_keep(forecast->graph, fitted->host->pool_host);
         if (!request->machines && request->graph)
             forecast->machines[i].inbound = link_for_jobs(fitting, fitted, likely);
+        forecast->hosts[i].is_full |= is_shunned(request, fitted->host);
     }
+    forecast->is_open = find_open(fitting, forecast->hosts);
 }

@@ -51,7 +51,8 @@ static int fetch_forecast(struct situation *situation, struct client *client, st
         &(struct forecast_request){
             config, situation->snapshot.graph, &situation->snapshot.charter, situation->snapshot.id,
             .engine = situation->snapshot.engine, .counts_load = true,
-            .planned_workflows = (const int *)others->data, .planned_count = (int)others->len },
+            .planned_workflows = (const int *)others->data, .planned_count = (int)others->len,
+            .shunned_hosts = situation->own->shunned },
         client, err);
     config_free(config);
     if (!situation->forecast)

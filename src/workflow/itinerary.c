@@ -19,6 +19,7 @@ struct itinerary *itinerary_new(int workflow)
         .hosts = g_array_new(FALSE, FALSE, sizeof(struct itinerary_host)),
         .bookings = g_array_new(FALSE, FALSE, sizeof(struct booking)),
         .others = g_array_new(FALSE, FALSE, sizeof(int)),
+        .shunned = g_ptr_array_new_with_free_func(g_free),
     };
     g_array_set_clear_func(itinerary->hosts, clear_host);
     return itinerary;
@@ -33,6 +34,7 @@ void itinerary_free(struct itinerary *itinerary)
     g_array_unref(itinerary->hosts);
     g_array_unref(itinerary->bookings);
     g_array_unref(itinerary->others);
+    g_ptr_array_unref(itinerary->shunned);
     g_free(itinerary);
 }
 
@@ -87,6 +89,9 @@ void itinerary_put(struct frame_buffer *out, const struct itinerary *itinerary)
     for (guint i = 0; i < itinerary->others->len; i++)
         frame_put_int(out, g_array_index(itinerary->others, int, i));
     frame_put_int(out, itinerary->earlier_others);
+    frame_put_int(out, itinerary->shunned->len);
+    for (guint i = 0; i < itinerary->shunned->len; i++)
+        frame_put_string(out, itinerary->shunned->pdata[i]);
 }
 
 static int get_count(struct frame *in)
@@ -135,6 +140,8 @@ struct itinerary *itinerary_get(struct frame *in)
         g_array_append_vals(itinerary->others, &(int){ (int)frame_get_range(in, 1, INT32_MAX) }, 1);
     if (in->at < in->end)
         itinerary->earlier_others = get_count(in);
+    for (int left = in->at < in->end ? get_count(in) : 0; left > 0 && !in->bad; left--)
+        g_ptr_array_add(itinerary->shunned, g_strdup(frame_get_string(in)));
     return itinerary;
 }
 

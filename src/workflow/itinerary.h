@@ -52,6 +52,8 @@ struct itinerary {
     GArray *bookings;   /* struct booking; a planner gives each lane's in their order */
     GArray *others;     /* int, from the schedd: the owner's other planned workflows */
     int earlier_others; /* so many come first there, and it gives way to them */
+    GPtrArray
+        *shunned; /* from the schedd: names of hosts that nodes have lately waited for in vain */
 };
 
 struct itinerary *itinerary_new(int workflow);

@@ -31,6 +31,7 @@ struct route *route_open(struct timetable *timetable, int workflow, const char *
         .stops = g_new0(struct stop, nodes),
         .size = nodes,
         .first_rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .shuns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .link.data = route,
     };
     for (int i = 0; i < nodes; i++)
@@ -71,6 +72,7 @@ void route_close(struct route *route)
     tell_later_routes(route);
     g_queue_unlink(&route->timetable->routes, &route->link);
     g_hash_table_unref(route->first_rounds);
+    g_hash_table_unref(route->shuns);
     g_free(route->stops);
     g_free(route);
 }
@@ -166,6 +168,37 @@ void route_shelve(struct route *route)
     tell_later_routes(route);
 }
 
+/* Hosts that offer slots and give none */
+
+struct shun {
+    int64_t span_ms;
+    int64_t until_ms;
+};
+
+void route_shun(struct route *route, const char *host, int64_t now_ms)
+{
+    struct shun *shun = g_hash_table_lookup(route->shuns, host);
+
+    if (!shun && g_hash_table_size(route->shuns) < ITINERARY_MOST_PLANNED_HOSTS)
+        g_hash_table_insert(route->shuns, g_strdup(host), shun = g_new0(struct shun, 1));
+    if (!shun || now_ms < shun->until_ms)
+        return;
+    shun->span_ms = CLAMP(2 * shun->span_ms, TIMETABLE_FIRST_SHUN_MS, TIMETABLE_LONGEST_SHUN_MS);
+    shun->until_ms = now_ms + shun->span_ms;
+}
+
+static void list_shunned(const struct route *route, int64_t now_ms, GPtrArray *hosts)
+{
+    GHashTableIter iter;
+    void *host, *shun;
+
+    g_hash_table_iter_init(&iter, route->shuns);
+    while (g_hash_table_iter_next(&iter, &host, &shun)) {
+        if (now_ms < ((struct shun *)shun)->until_ms)
+            g_ptr_array_add(hosts, g_strdup(host));
+    }
+}
+
 /* Describing */
 
 static enum booking_stage stage_of(const struct stop *stop)
@@ -226,6 +259,7 @@ void route_describe(const struct route *route, int64_t now_ms, struct itinerary 
         if (is_sibling(route, each->data))
             g_array_append_val(itinerary->others, ((struct route *)each->data)->workflow);
     }
+    list_shunned(route, now_ms, itinerary->shunned);
 }
 
 /* Events */
@@ -274,6 +308,8 @@ void route_note_sent(struct route *route, int node, const char *host, int64_t no
 {
     struct stop *stop = &route->stops[node];
 
+    if (g_hash_table_remove(route->shuns, host))
+        route_cue(route, CUE_ROUND, NULL);
     if (stop->stage != STOP_QUEUED)
         return;
     if (stop->track && g_str_equal(stop->host, host)) {

@@ -11,6 +11,9 @@
 
 /* How long a released node may take to be queued, and then to get its host. */
 enum { TIMETABLE_PATIENCE_MS = 2000 };
+/* How long plans then leave that host out. It doubles, up to the second, until a node gets there.
+ */
+enum { TIMETABLE_FIRST_SHUN_MS = 30 * 1000, TIMETABLE_LONGEST_SHUN_MS = 16 * 60 * 1000 };
 /* Of one owner. Each plan takes all the others into account. */
 enum { TIMETABLE_MOST_ROUTES = 100 };
 /* A node fits into a gap if this share of its length is left over. */
@@ -55,7 +58,7 @@ void route_follow(struct route *route, const struct itinerary *plan);
 void route_abandon(struct route *route);
 /* For a workflow that starts nothing now. It gives up its lanes, and waits for the next plan. */
 void route_shelve(struct route *route);
-/* Adds its hosts, its bookings and its owner's other workflows. */
+/* Adds its hosts, its bookings, the hosts to shun and its owner's other workflows. */
 void route_describe(const struct route *route, int64_t now_ms, struct itinerary *itinerary);
 
 /* For a node that could be submitted. If it is held back, a CUE_GO follows. */

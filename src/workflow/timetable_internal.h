@@ -76,10 +76,13 @@ struct route {
     GQueue legs;
     bool is_abandoned;
     GHashTable *first_rounds; /* by host */
+    GHashTable *shuns;        /* by host; see routes.c */
     GList link;
 };
 
 void route_cue(const struct route *route, enum cue_kind kind, const struct stop *stop);
+/* One of its nodes has waited for that host in vain. */
+void route_shun(struct route *route, const char *host, int64_t now_ms);
 
 enum { SLACK_MS = 200 }; /* for what no plan counts, such as a match */
 

@@ -188,10 +188,20 @@ static bool has_come(struct track *track, int64_t at_ms, int64_t now_ms)
     return now_ms >= at_ms;
 }
 
-/* One that is not even queued is kept back by a throttle, and the lane is not at fault. */
+static gboolean is_used_on(void *data, void *value XP_UNUSED, void *host)
+{
+    const struct track *track = data;
+
+    return track->user && track->user->stage >= STOP_SENT && g_str_equal(track->host, host);
+}
+
+/* One that is not even queued is kept back by a throttle, and the lane is not at fault. Nor is the
+ * host, if it runs other nodes. */
 static void give_up_on(struct stop *stop, int64_t now_ms)
 {
     if (stop->stage == STOP_QUEUED) {
+        if (!g_hash_table_find(stop->route->timetable->tracks, is_used_on, stop->host))
+            route_shun(stop->route, stop->host, now_ms);
         route_cue(stop->route, CUE_UNSTEER, stop);
         close_track(stop->track);
     }
@@ -305,13 +315,6 @@ bool timetable_next(struct timetable *timetable, int64_t now_ms, struct cue *cue
         return false;
     *cue = *first;
     return true;
-}
-
-static gboolean is_used_on(void *data, void *value XP_UNUSED, void *host)
-{
-    const struct track *track = data;
-
-    return track->user && track->user->stage >= STOP_SENT && g_str_equal(track->host, host);
 }
 
 static int compare_tracks(const void *one, const void *other)

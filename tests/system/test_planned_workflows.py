@@ -125,6 +125,17 @@ def test_no_node_waits_for_a_machine_that_fell_silent_before_its_turn(head, host
     assert set(places(head).values()) == {"slow"}
 
 
+@pytest.mark.parametrize("options", [(), ("-fixed",)])
+def test_a_machine_that_grants_no_claim_is_waited_for_once(head, hosts, options):
+    write_flow(head, "a b c d", CHAIN + "PARENT c CHILD d")
+    hosts["fast"].signal_all(signal.SIGSTOP)
+    try:
+        run(head, "-plan", *options)
+    finally:
+        hosts["fast"].signal_all(signal.SIGCONT)
+    assert head.read("flow.dag.dagman.out").count("has not got its planned machine") == 1
+
+
 def test_a_machine_that_other_work_holds_is_planned_around(head, hosts):
     other = head.submit_gated(extra="requirements = Speed > 5")
     head.wait_for_status(other, RUNNING)
@@ -192,15 +203,14 @@ def test_a_later_workflow_fills_a_gap_and_leaves_the_earlier_plan_alone(head, ad
     add("one", 1)
     add("two", 1)
     write_flow(head, "a b c", "PARENT a CHILD b c")
-    write_flow(head, "short long", "ESTIMATE short 1000\nESTIMATE long 5000\n"
-               "SCRIPT POST short /bin/true", name="later.dag")
-    fail(head, "short", 1)  # the time of a success would show that the estimates are far too long
+    write_flow(head, "short long", "ESTIMATE short 1000\nESTIMATE long 5000", name="later.dag")
     block(head, "a", "b", "c")
     first = submit(head, "-plan")
     wait_for_start(head, "a")
     before = plan(head, first)
     later = submit(head, "-plan", name="later.dag")
     wait_until(lambda: states(head, later)["short"] == "done")
+    wait_until(lambda: head.json("xdag", "-status", later)["round"] > 1, "its time to be weighed")
     assert states(head, later)["long"] == "ready"
     assert plan(head, later)["long"]["start"] >= before["b"]["finish"] - 200
     unblock(head, "a")

@@ -215,6 +215,30 @@ static void test_another_owners_plan_keeps_no_lane(void)
     bench_close(&bench);
 }
 
+static guint count_shunned(const struct bench *bench, int64_t at_ms)
+{
+    struct itinerary *told = itinerary_new(FIRST);
+    guint count;
+
+    route_describe(bench->routes[FIRST], at_ms, told);
+    count = told->shunned->len;
+    itinerary_free(told);
+    return count;
+}
+
+/* Nodes are to be missed in the order of their numbers. */
+static void miss_h(struct bench *bench, int node, int at_ms)
+{
+    FOLLOW(bench, FIRST, 0, 1, 1, 2, 2, 3);
+    make_ready(bench, FIRST, node);
+    for (struct cue cue; timetable_next(bench->timetable, START_MS + at_ms, &cue);)
+        continue;
+    route_note_queued(bench->routes[FIRST], node, START_MS + at_ms);
+    bench->now_ms = START_MS + at_ms + TIMETABLE_PATIENCE_MS;
+    for (struct cue cue; timetable_next(bench->timetable, bench->now_ms, &cue);)
+        continue;
+}
+
 static void test_a_job_that_does_not_get_its_host_takes_any(void)
 {
     struct bench bench;
@@ -231,6 +255,23 @@ static void test_a_job_that_does_not_get_its_host_takes_any(void)
     route_abandon(bench.routes[FIRST]);
     expect(&bench, TIMETABLE_PATIENCE_MS, "go 1.1");
     CU_ASSERT_PTR_NULL(route_host_for(bench.routes[FIRST], 1, NULL));
+    bench_close(&bench);
+}
+
+static void test_a_missed_host_is_shunned_ever_longer_until_a_node_gets_there(void)
+{
+    struct bench bench;
+
+    bench_open(&bench, "bob");
+    for (int node = 0; node < 2; node++) {
+        int64_t span_ms = (int64_t)TIMETABLE_FIRST_SHUN_MS << node;
+
+        miss_h(&bench, node, node * TIMETABLE_LONGEST_SHUN_MS);
+        CU_ASSERT_EQUAL(count_shunned(&bench, bench.now_ms + span_ms - 1), 1);
+        CU_ASSERT_EQUAL(count_shunned(&bench, bench.now_ms + span_ms), 0);
+    }
+    route_note_sent(bench.routes[FIRST], 1, "h", bench.now_ms);
+    CU_ASSERT_EQUAL(count_shunned(&bench, bench.now_ms), 0);
     bench_close(&bench);
 }
 
@@ -407,6 +448,7 @@ UNIT_SUITE(timetable)
     CU_ADD_TEST(suite, test_a_later_workflow_takes_a_gap_only_if_it_fits);
     CU_ADD_TEST(suite, test_another_owners_plan_keeps_no_lane);
     CU_ADD_TEST(suite, test_a_job_that_does_not_get_its_host_takes_any);
+    CU_ADD_TEST(suite, test_a_missed_host_is_shunned_ever_longer_until_a_node_gets_there);
     CU_ADD_TEST(suite, test_a_late_node_or_a_lost_host_asks_for_a_round);
     CU_ADD_TEST(suite, test_no_plan_keeps_a_node_for_ever_or_gives_a_lane_twice);
 }
