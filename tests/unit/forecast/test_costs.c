@@ -18,6 +18,19 @@ static void expect(const struct rig *rig, const char *node, double cost, enum co
     CU_ASSERT_EQUAL(rig_node(rig, node)->source, source);
 }
 
+struct cost {
+    double seconds;
+    enum cost_source source;
+};
+
+/* Makes the forecast of THREE_NODES. */
+static void expect_of_three(struct rig *rig, const struct cost costs[3])
+{
+    rig_forecast(rig);
+    for (int i = 0; i < 3; i++)
+        expect(rig, (char[]){ 'a' + i, 0 }, costs[i].seconds, costs[i].source);
+}
+
 static void test_estimates_take_units_in_any_case_and_spacing(void)
 {
     static const struct {
@@ -71,10 +84,8 @@ static void test_an_attribute_estimates_unless_a_command_does(void)
                                          "VARS c +EstimatedSeconds=\"-4\"\nESTIMATE b 5\n");
 
     rig_add_run(rig, (struct rig_run){ "a", "home", .seconds = 33 });
-    rig_forecast(rig);
-    expect(rig, "a", 120, COST_ESTIMATE);
-    expect(rig, "b", 5, COST_ESTIMATE);
-    expect(rig, "c", 33, COST_KIN);
+    expect_of_three(
+        rig, (struct cost[]){ { 120, COST_ESTIMATE }, { 5, COST_ESTIMATE }, { 33, COST_KIN } });
     rig_free(rig);
 }
 
@@ -98,10 +109,8 @@ static void test_a_node_costs_the_median_of_its_own_runs(void)
     rig_add_run(rig, (struct rig_run){ "a", "home", .seconds = 900 });
     rig_add_run(rig, (struct rig_run){ "a", "home", .seconds = 12 });
     rig_add_run(rig, (struct rig_run){ "b", "home", .seconds = 0.25 });
-    rig_forecast(rig);
-    expect(rig, "a", 12, COST_HISTORY);
-    expect(rig, "b", 0.25, COST_HISTORY);
-    expect(rig, "c", 11, COST_KIN);
+    expect_of_three(
+        rig, (struct cost[]){ { 12, COST_HISTORY }, { 0.25, COST_HISTORY }, { 11, COST_KIN } });
     rig_free(rig);
 }
 
@@ -113,10 +122,8 @@ static void test_runs_of_the_same_work_count_before_others(void)
     rig_add_run(rig, (struct rig_run){ "a", "home", .seconds = 50 });
     rig_add_run(rig, (struct rig_run){ "b", "home", 70, .as_kin = true });
     rig_add_run(rig, (struct rig_run){ "c", "home", 999, .attributes = "Cmd = \"/old\"" });
-    rig_forecast(rig);
-    expect(rig, "a", 50, COST_HISTORY);
-    expect(rig, "b", 70, COST_KIN);
-    expect(rig, "c", 50, COST_KIN);
+    expect_of_three(rig,
+                    (struct cost[]){ { 50, COST_HISTORY }, { 70, COST_KIN }, { 50, COST_KIN } });
     rig_free(rig);
 }
 

@@ -85,7 +85,7 @@ test_problem *problem_of_graph(struct task_graph *graph, int count)
 
 test_problem *problem_of(const char *text, int count)
 {
-    return problem_of_graph(graph_of(text), count);
+    return problem_of_graph(*text == '{' ? graph_of(text) : graph_of_sketch(text), count);
 }
 
 test_problem *example_of_the_heft_paper(void)

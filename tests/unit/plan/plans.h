@@ -25,8 +25,9 @@ double best_makespan(const struct plan_problem *problem, double effort);
 void assert_plan(const struct plan_problem *problem, struct task_plan *plan, const char *expected,
                  const char *file, unsigned line);
 
-/* Of JSON as for graph_of(), on the machines that it lists, or else on the first `count` of
- * `three_machines`. Free it with problem_free(), or let g_autoptr do so. */
+/* Of JSON as for graph_of() or a sketch as for graph_of_sketch(), on the machines that it lists, or
+ * else on the first `count` of `three_machines`. Free it with problem_free(), or let g_autoptr do
+ * so. */
 typedef struct plan_problem test_problem;
 test_problem *problem_of(const char *text, int count);
 /* The same for a sealed graph, which it takes. */

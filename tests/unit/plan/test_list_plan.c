@@ -39,10 +39,7 @@ static void test_speed_and_lanes_draw_tasks(void)
 
 static void test_the_longest_way_goes_first_and_heavy_edges_stay_home(void)
 {
-    g_autoptr(test_problem) problem = problem_of(
-        "{'tasks': [{'name': 'a', 'cost': 3}, {'name': 'b', 'cost': 1}, {'name': 'c', 'cost': 1}],"
-        "'edges': [{'from': 'b', 'to': 'c', 'bytes': 9}]}",
-        3);
+    g_autoptr(test_problem) problem = problem_of("a=3 b=1 c=1 b>c=9", 3);
 
     ASSERT_PLAN_BY(problem, PLAN_LIST, "b:p@0 a:q@0 c:p@1 =3");
 }
@@ -55,13 +52,8 @@ static void test_the_longest_way_goes_first_and_heavy_edges_stay_home(void)
  *     g 4 */
 static void test_each_priority_gives_its_order(void)
 {
-    g_autoptr(test_problem) problem = problem_of(
-        "{'tasks': [{'name': 'a', 'cost': 2}, {'name': 'b', 'cost': 5}, {'name': 'c', 'cost': 1},"
-        "{'name': 'd', 'cost': 4}, {'name': 'e', 'cost': 3, 'deadline': 12},"
-        "{'name': 'f', 'cost': 1}, {'name': 'g', 'cost': 4, 'deadline': 10}],"
-        "'edges': [{'from': 'a', 'to': 'b'}, {'from': 'b', 'to': 'c'}, {'from': 'd', 'to': 'e'},"
-        "{'from': 'f', 'to': 'c'}]}",
-        1);
+    g_autoptr(test_problem) problem =
+        problem_of("a=2 b=5 c=1 d=4 e=3<12 f=1 g=4<10 a>b b>c d>e f>c", 1);
 
     ASSERT_LIST_BY(problem, PRIORITY_B_LEVEL, "a:p@0 d:p@2 b:p@6 g:p@11 e:p@15 f:p@18 c:p@19 =20");
     ASSERT_LIST_BY(problem, PRIORITY_T_LEVEL, "a:p@0 d:p@2 g:p@6 f:p@10 b:p@11 e:p@16 c:p@19 =20");
@@ -74,11 +66,7 @@ static void test_each_priority_gives_its_order(void)
 
 static void test_of_equal_tasks_the_first_in_the_graph_goes_first(void)
 {
-    g_autoptr(test_problem) problem = problem_of("{'tasks': [{'name': 'a', 'cost': 1}, {'name': "
-                                                 "'b', 'cost': 0.3}, {'name': 'c', 'cost': 0.1},"
-                                                 "{'name': 'd', 'cost': 0.2}], 'edges': [{'from': "
-                                                 "'a', 'to': 'b'}, {'from': 'c', 'to': 'd'}]}",
-                                                 1);
+    g_autoptr(test_problem) problem = problem_of("a=1 b=0.3 c=0.1 d=0.2 a>b c>d", 1);
 
     /* The level of c is 0.1 + 0.2, which a double holds as more than 0.3. */
     ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 b:p@1 c:p@1.3 d:p@1.4 =1.6");
@@ -86,10 +74,7 @@ static void test_of_equal_tasks_the_first_in_the_graph_goes_first(void)
 
 static void test_only_heft_goes_back_to_a_gap(void)
 {
-    g_autoptr(test_problem) problem =
-        problem_of("{'tasks': [{'name': 'a', 'cost': {'p': 4}}, {'name': 'b', 'cost': {'q': 5}},"
-                   "{'name': 'c', 'cost': {'q': 4}}], 'edges': [{'from': 'a', 'to': 'b'}]}",
-                   2);
+    g_autoptr(test_problem) problem = problem_of("a=p:4 b=q:5 c=q:4 a>b", 2);
 
     ASSERT_PLAN_BY(problem, PLAN_LIST, "a:p@0 b:q@4 c:q@9 =13");
     ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 c:q@0 b:q@4 =9");
@@ -97,10 +82,7 @@ static void test_only_heft_goes_back_to_a_gap(void)
 
 static void test_heft_leaves_a_free_lane_whole(void)
 {
-    g_autoptr(test_problem) problem =
-        problem_of("{'tasks': [{'name': 'a', 'cost': 2}, {'name': 'b', 'cost': 6},"
-                   "{'name': 'c', 'cost': 5}], 'edges': [{'from': 'a', 'to': 'b'}]}",
-                   1);
+    g_autoptr(test_problem) problem = problem_of("a=2 b=6 c=5 a>b", 1);
 
     machine_of(problem, 0)->lanes = 2;
     ASSERT_PLAN_BY(problem, PLAN_HEFT, "a:p@0 c:p@0 b:p@2 =8");
@@ -120,10 +102,7 @@ static void test_heft_gives_the_plan_of_its_paper(void)
 
 static void test_round_robin_heeds_neither_speed_nor_data(void)
 {
-    g_autoptr(test_problem) problem = problem_of(
-        "{'tasks': [{'name': 'a', 'cost': 1}, {'name': 'b', 'cost': 1}, {'name': 'c', 'cost': 1},"
-        "{'name': 'd', 'cost': 1}], 'edges': [{'from': 'd', 'to': 'a', 'bytes': 5}]}",
-        2);
+    g_autoptr(test_problem) problem = problem_of("a=1 b=1 c=1 d=1 d>a=5", 2);
 
     machine_of(problem, 1)->speed = 0.1;
     ASSERT_PLAN_BY(problem, PLAN_ROUND_ROBIN, "b:q@0 c:p@0 d:q@10 a:p@25 =26");
@@ -139,10 +118,7 @@ static void test_round_robin_gives_each_lane_a_turn(void)
 
 static void test_round_robin_passes_a_task_on_to_where_it_can_run(void)
 {
-    g_autoptr(test_problem) problem =
-        problem_of("{'tasks': [{'name': 'a', 'cost': 1}, {'name': 'b', 'cost': {'p': 1}},"
-                   "{'name': 'c', 'cost': 1}]}",
-                   3);
+    g_autoptr(test_problem) problem = problem_of("a=1 b=p:1 c=1", 3);
 
     ASSERT_PLAN_BY(problem, PLAN_ROUND_ROBIN, "a:p@0 c:r@0 b:p@1 =2");
 }
