@@ -16,7 +16,7 @@ struct inflow {
 struct clustering {
     struct placer *placer;
     const struct cost_table *costs;
-    double *priorities;     /* by task: its b-level plus its earliest start */
+    struct task_key *keys;  /* by task, for its b-level plus its earliest start */
     struct inflow *inflows; /* by task */
     bool *is_planned;       /* by task */
     GArray *path;
@@ -95,7 +95,8 @@ static const struct task_edge *chief_output(const struct clustering *clustering,
 
     for (const struct task_edge *edge = outputs.at; edge < outputs.at + outputs.count; edge++) {
         if (!clustering->is_planned[edge->task] &&
-            (!chief || clustering->priorities[edge->task] > clustering->priorities[chief->task]))
+            (!chief ||
+             task_key_is_less(clustering->keys[edge->task], clustering->keys[chief->task])))
             chief = edge;
     }
     return chief;
@@ -168,11 +169,10 @@ void plan_by_pch(struct placer *placer)
 {
     const struct cost_table *costs = placer->costs;
     g_autofree int *order = task_order_by_priority(costs, PRIORITY_B_LEVEL);
-    g_autofree double *t_levels = task_t_levels(costs);
     struct clustering clustering = {
         .placer = placer,
         .costs = costs,
-        .priorities = task_b_levels(costs),
+        .keys = task_priority_keys(costs, PRIORITY_LEVEL_SUM),
         .inflows = g_new(struct inflow, costs->size),
         .is_planned = g_new0(bool, costs->size),
         .path = g_array_new(FALSE, FALSE, sizeof(int)),
@@ -181,10 +181,8 @@ void plan_by_pch(struct placer *placer)
     };
 
     placer_begin(placer, IDLE_TIME_KEPT);
-    for (int task = 0; task < costs->size; task++) {
-        clustering.priorities[task] += t_levels[task];
+    for (int task = 0; task < costs->size; task++)
         clustering.inflows[task] = (struct inflow){ 0, 0, NO_MACHINE, costs->inputs[task].count };
-    }
     for (int place = 0; place < costs->size; place++) {
         int task = order[place];
 
@@ -195,7 +193,7 @@ void plan_by_pch(struct placer *placer)
             plan_path_from(&clustering, task);
         }
     }
-    g_free(clustering.priorities);
+    g_free(clustering.keys);
     g_free(clustering.inflows);
     g_free(clustering.is_planned);
     g_array_unref(clustering.path);

@@ -207,7 +207,7 @@ static void key_by_deadline(const struct cost_table *costs, struct task_key *key
     }
 }
 
-int *task_order_by_priority(const struct cost_table *costs, enum plan_priority priority)
+struct task_key *task_priority_keys(const struct cost_table *costs, enum plan_priority priority)
 {
     static void (*const keyers[PLAN_PRIORITIES])(const struct cost_table *, struct task_key *) = {
         [PRIORITY_T_LEVEL] = key_by_t_level,
@@ -217,7 +217,6 @@ int *task_order_by_priority(const struct cost_table *costs, enum plan_priority p
     };
     double *b_levels = task_b_levels(costs);
     struct task_key *keys = g_new0(struct task_key, costs->size);
-    int *order;
 
     for (int task = 0; task < costs->size; task++)
         keys[task].second = -b_levels[task];
@@ -225,8 +224,15 @@ int *task_order_by_priority(const struct cost_table *costs, enum plan_priority p
         keyers[priority](costs, keys);
     for (int task = 0; task < costs->size; task++)
         keys[task] = (struct task_key){ rounded(keys[task].first), rounded(keys[task].second) };
-    order = task_order_new(costs, keys);
     g_free(b_levels);
+    return keys;
+}
+
+int *task_order_by_priority(const struct cost_table *costs, enum plan_priority priority)
+{
+    struct task_key *keys = task_priority_keys(costs, priority);
+    int *order = task_order_new(costs, keys);
+
     g_free(keys);
     return order;
 }
