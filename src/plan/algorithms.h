@@ -15,6 +15,12 @@ void plan_like(struct placer *placer, const struct task_plan *earlier);
  * not make a valid plan. */
 void plan_by_starts(struct placer *placer, const struct placement *tasks);
 
+/* plan.c */
+
+/* As if nothing were taken, for plan_by_starts(). NULL if nothing is, or if a task is settled. */
+struct task_plan *plan_for_empty_machines(const struct plan_problem *problem,
+                                          struct plan_options options);
+
 /* leaning_plan.c */
 
 struct leaning {

@@ -81,11 +81,11 @@ static void offer_other_algorithms(struct contest *contest)
 /* No task of it is later than if that plan were put after all that is taken. */
 static void offer_plan_for_empty_machines(struct contest *contest, double effort)
 {
-    struct plan_problem alone = *contest->costs->problem;
-    struct task_plan *plan;
+    struct task_plan *plan =
+        plan_for_empty_machines(contest->costs->problem, (struct plan_options){ .effort = effort });
 
-    alone.taken_count = 0;
-    plan = task_plan_new(&alone, (struct plan_options){ .effort = effort }, NULL);
+    if (!plan)
+        return;
     plan_by_starts(contest->search.forward, plan->tasks);
     offer(contest);
     task_plan_free(plan);
@@ -182,13 +182,11 @@ struct task_plan *best_plan_new(struct placer *placer, double effort)
         .shortest = { .capacity = 1 },
         .timeliest = { .capacity = 1, .heeds_deadlines = true },
     };
-    const struct plan_problem *problem = placer->costs->problem;
     const struct leader *timeliest = contest.timeliest.leaders;
     double steps = effort * usual_steps(placer->costs);
 
     offer_other_algorithms(&contest);
-    if (problem->taken_count > 0 && problem->settled_count == 0)
-        offer_plan_for_empty_machines(&contest, effort);
+    offer_plan_for_empty_machines(&contest, effort);
     search_for(&contest, false, steps);
     if ((timeliest->lateness > 0 ||
          timeliest->plan->makespan > contest.shortest.leaders->plan->makespan) &&

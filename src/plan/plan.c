@@ -15,6 +15,27 @@ const char *const plan_priority_names[] = {
     [PRIORITY_DEADLINE] = "deadline", [PLAN_PRIORITIES] = NULL,
 };
 
+static double end_of_taken(const struct plan_problem *problem)
+{
+    double end = problem->now;
+
+    for (int i = 0; i < problem->taken_count; i++)
+        end = MAX(end, problem->taken[i].finish);
+    return end;
+}
+
+/* A gap can lure a task to a machine that costs its successors more than waiting would have. */
+static void end_no_later_than_appended(struct placer *placer, struct plan_options options)
+{
+    const struct plan_problem *problem = placer->costs->problem;
+    struct task_plan *alone = plan_for_empty_machines(problem, options);
+
+    if (alone &&
+        plan_is_after(placer->makespan, end_of_taken(problem) - problem->now + alone->makespan))
+        plan_by_starts(placer, alone->tasks);
+    task_plan_free(alone);
+}
+
 static struct task_plan *plan_with(struct placer *placer, struct plan_options options)
 {
     switch (options.algorithm) {
@@ -33,6 +54,7 @@ static struct task_plan *plan_with(struct placer *placer, struct plan_options op
     default:
         return best_plan_new(placer, options.effort > 0 ? options.effort : 1);
     }
+    end_no_later_than_appended(placer, options);
     return placer_plan(placer);
 }
 
@@ -59,6 +81,17 @@ struct task_plan *task_plan_new(const struct plan_problem *problem, struct plan_
                                 struct xp_error *err)
 {
     return solve(problem, options, NULL, err);
+}
+
+struct task_plan *plan_for_empty_machines(const struct plan_problem *problem,
+                                          struct plan_options options)
+{
+    struct plan_problem alone = *problem;
+
+    if (problem->taken_count == 0 || problem->settled_count > 0)
+        return NULL;
+    alone.taken_count = 0;
+    return task_plan_new(&alone, options, NULL);
 }
 
 struct task_plan *plan_retime(const struct plan_problem *problem, const struct task_plan *earlier,

@@ -51,7 +51,18 @@ static void test_a_second_graph_ends_sooner_in_the_gaps_than_after_the_first(voi
         CU_ASSERT(filled_over_appended(seed) < 1);
 }
 
-/* The same with 100 tasks on 2. */
+/* On q, a would end first, and b at 53. */
+static void test_a_gap_lures_no_algorithm_to_a_later_end(void)
+{
+    g_autoptr(test_problem) problem = problem_of("a=p:1,q:2 b=p:1 a>b=50", 2);
+
+    problem->taken = &(struct placement){ 0, 0, 0, 5 };
+    problem->taken_count = 1;
+    for (enum plan_algorithm each = 0; each < PLAN_ALGORITHMS; each++)
+        ASSERT_PLAN_BY(problem, each, "a:p@5 b:p@6 =7");
+}
+
+/* Each family at each ratio of data, with 100 tasks on 2 machines. */
 static void test_it_ends_no_later_where_gaps_are_few(void)
 {
     for (guint32 seed = 200; seed < 220; seed++)
@@ -124,6 +135,7 @@ UNIT_SUITE(gaps)
 {
     CU_ADD_TEST(suite, test_a_task_fills_only_a_gap_that_leaves_its_margin);
     CU_ADD_TEST(suite, test_a_second_graph_ends_sooner_in_the_gaps_than_after_the_first);
+    CU_ADD_TEST(suite, test_a_gap_lures_no_algorithm_to_a_later_end);
     CU_ADD_TEST(suite, test_it_ends_no_later_where_gaps_are_few);
     CU_ADD_TEST(suite, test_the_timeline_misses_no_gap);
 }
