@@ -93,8 +93,8 @@ int backup_plan_check_deadlines(const struct plan_problem *problem, const struct
 
         if (plan_is_after(plan->backups[index].finish, task->deadline)) {
             xp_fail(err,
-                    "task \"%s\" misses its deadline of %g if a machine is lost: its backup ends "
-                    "at %g",
+                    "task \"%s\" misses its deadline of %.12g if a machine is lost: its backup "
+                    "ends at %.12g",
                     task->name, task->deadline, plan->backups[index].finish);
             return fail_in_one_line(err);
         }

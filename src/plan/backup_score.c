@@ -44,7 +44,8 @@ static double lateness_of(const struct cost_table *costs, const struct placement
 struct backup_score backup_score_of(const struct cost_table *costs, struct backup_draft draft)
 {
     return (struct backup_score){
-        .lateness = lateness_of(costs, draft.primaries) + lateness_of(costs, draft.backups),
+        .primary_lateness = lateness_of(costs, draft.primaries),
+        .backup_lateness = lateness_of(costs, draft.backups),
         .primary_risk = risk_of(costs, draft.primaries),
         .makespan = latest_end(costs, draft.primaries),
         .backup_risk = risk_of(costs, draft.backups),
@@ -54,8 +55,10 @@ struct backup_score backup_score_of(const struct cost_table *costs, struct backu
 
 static int compare_scores(struct backup_score one, struct backup_score other)
 {
-    int order = backup_compare_sums(one.lateness, other.lateness);
+    int order = backup_compare_sums(one.primary_lateness, other.primary_lateness);
 
+    if (!order)
+        order = backup_compare_sums(one.backup_lateness, other.backup_lateness);
     if (!order)
         order = backup_compare_sums(one.primary_risk, other.primary_risk);
     if (!order && !backup_compare_sums(one.makespan, other.makespan))

@@ -6,7 +6,8 @@
 
 /* A risk is a reliability cost: the sum of failure rate times busy time. */
 struct backup_score {
-    double lateness;
+    double primary_lateness;
+    double backup_lateness;
     double primary_risk;
     double makespan;
     double backup_risk;

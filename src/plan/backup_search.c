@@ -10,6 +10,8 @@
 static const double usual_steps = 40e6;
 /* For moving single primaries afterwards, if each can be tried on each machine within that. */
 static const double polish_share = 0.25;
+/* Besides, for each other algorithm that PLAN_BEST tries, if that is enough for all styles. */
+static const double rival_share = 0.05;
 
 /* Primaries that never wait end soonest, but their backups have few machines left, and cannot
  * overlap. Which mean is best depends on the graph's width and on its edges' times. */
@@ -248,9 +250,10 @@ static void play(struct search *search, struct round round)
     setting_clear(&setting);
 }
 
+/* A late primary has a late backup. */
 static bool is_late(const struct search *search)
 {
-    return backup_score_of(search->costs, search->best).lateness > 0;
+    return backup_score_of(search->costs, search->best).backup_lateness > 0;
 }
 
 static void pursue_deadlines(struct search *search, double passes)
@@ -286,23 +289,45 @@ static bool try_move(struct search *search, struct backup_tactic tactic, int tas
     return backup_keep_better(costs, &search->best, draft);
 }
 
-/* A pass does not foresee what a primary's machine will cost the backups and the later tasks. */
-static void polish(struct search *search, double passes)
+static double count_moves(const struct search *search)
+{
+    return (double)search->costs->size * search->costs->machine_count;
+}
+
+/* A pass does not foresee what a primary's machine will cost the backups and the later tasks.
+ * Returns the passes that are left. */
+static double polish(struct search *search, double passes)
 {
     int machines = search->costs->machine_count;
-    double moves = (double)search->costs->size * machines;
+    double moves = count_moves(search);
     struct setting setting;
-    int64_t last_gain = 0;
+    int64_t move = 0, last_gain = 0;
 
     if (moves > passes || !search->best_recipe)
-        return;
+        return passes;
     setting = setting_of(search->costs, search->best_round);
-    for (int64_t move = 0; (double)move < MIN(passes, (double)last_gain + moves); move++) {
+    for (; (double)move < MIN(passes, (double)last_gain + moves); move++) {
         if (try_move(search, tactic_of(&setting, search->best_recipe),
                      (int)(move / machines % search->costs->size), (int)(move % machines)))
             last_gain = move;
     }
     setting_clear(&setting);
+    return passes - (double)move;
+}
+
+/* The least late draft need not be the one from which a few moves lead to a timely plan. */
+static void polish_other_drafts(struct search *search, double passes)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(rounds) * search->recipe_count &&
+                       count_moves(search) < passes && is_late(search);
+         i++) {
+        struct search other = { search->costs, .recipe_count = 1 };
+
+        other.recipes[0] = search->recipes[i % search->recipe_count];
+        play(&other, rounds[i / search->recipe_count]);
+        passes = polish(&other, passes - 1);
+        backup_keep_better(search->costs, &search->best, other.best);
+    }
 }
 
 /* The whole */
@@ -319,22 +344,48 @@ double backup_plan_steps(const struct plan_problem *problem)
            tasks * lanes / 2;
 }
 
-struct backup_draft backup_search(const struct cost_table *costs, struct plan_options options)
+static double passes_for(const struct cost_table *costs, double effort)
+{
+    return floor(effort * usual_steps / backup_plan_steps(costs->problem));
+}
+
+static struct backup_draft search_by(const struct cost_table *costs, struct plan_options options)
 {
     g_autoptr(GPtrArray) guides = g_ptr_array_new_with_free_func((GDestroyNotify)task_plan_free);
     struct search search = { costs, options, .guides = guides };
-    double passes;
+    double passes = passes_for(costs, options.effort);
     bool was_late;
 
-    search.options.effort = options.effort > 0 ? options.effort : 1;
-    passes = floor(search.options.effort * usual_steps / backup_plan_steps(costs->problem));
     add_recipes(&search, has_deadlines(costs) ? passes / (1 + FEWEST_ROUNDS) : passes);
     play(&search, (struct round){ NAN, false });
     if ((was_late = is_late(&search)))
         pursue_deadlines(&search, passes);
     if (was_late || options.algorithm == PLAN_BEST)
-        polish(&search, polish_share * passes);
+        polish_other_drafts(&search, polish(&search, polish_share * passes));
     for (int i = 0; i < search.recipe_count; i++)
         g_free(search.recipes[i].is_spare);
     return search.best;
+}
+
+static void offer_other_algorithms(const struct cost_table *costs, struct backup_draft *best,
+                                   double effort)
+{
+    for (enum plan_algorithm algorithm = PLAN_BEST + 1; algorithm < PLAN_ALGORITHMS; algorithm++) {
+        for (int priority = 0; priority < (algorithm == PLAN_LIST ? PLAN_PRIORITIES : 1);
+             priority++)
+            backup_keep_better(
+                costs, best,
+                search_by(costs, (struct plan_options){ algorithm, priority, effort }));
+    }
+}
+
+struct backup_draft backup_search(const struct cost_table *costs, struct plan_options options)
+{
+    struct backup_draft best;
+
+    options.effort = options.effort > 0 ? options.effort : 1;
+    best = search_by(costs, options);
+    if (options.algorithm == PLAN_BEST && passes_for(costs, rival_share * options.effort) >= STYLES)
+        offer_other_algorithms(costs, &best, rival_share * options.effort);
+    return best;
 }

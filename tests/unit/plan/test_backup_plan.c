@@ -199,6 +199,24 @@ static test_problem *small_seeded_problem(guint32 seed)
     return problem_of_graph(seeded_graph_new(recipe), 0);
 }
 
+static test_problem *tiny_seeded_problem(guint32 seed)
+{
+    struct graph_recipe recipe = graph_recipe_of_seed(seed);
+
+    recipe.family = seed % 2 ? FAMILY_FORK_JOIN : FAMILY_LAYERED;
+    recipe.tasks = 8;
+    recipe.machines = 3;
+    return problem_of_graph(seeded_graph_new(recipe), 0);
+}
+
+static double weighted_length(const struct plan_problem *problem, enum plan_algorithm algorithm)
+{
+    g_autoptr(test_plan) plan =
+        sound_plan_by(problem, (struct plan_options){ algorithm, .effort = 0.1 });
+
+    return plan->primaries->makespan + plan->worst_case / 2;
+}
+
 /* The deadline is on the last tasks alone, so the first must foresee it. */
 static double risk_within(const struct plan_problem *problem, double deadline)
 {
@@ -212,6 +230,54 @@ static double risk_within(const struct plan_problem *problem, double deadline)
     CU_ASSERT_EQUAL(backup_plan_validate(problem, plan, NULL), 0);
     CU_ASSERT_EQUAL(backup_plan_check_deadlines(problem, plan, NULL), 0);
     return plan->reliability_cost;
+}
+
+/* With b on q, which misses its deadline, the backups would be far less late. */
+static void test_no_primary_is_late_for_the_sake_of_backups(void)
+{
+    g_autoptr(test_problem) problem = problem_of("a=p:15,q:30<15 b=p:4,q:8<19 c=p:10,q:20<20", 2);
+    g_autoptr(test_plan) plan = sound_plan(problem);
+
+    CU_ASSERT_EQUAL(plan_check_deadlines(problem, plan->primaries, NULL), 0);
+}
+
+static void test_deadlines_that_can_just_be_kept_are_seldom_missed(void)
+{
+    int misses = 0;
+
+    for (guint32 seed = 0; seed < 60; seed++) {
+        g_autoptr(test_problem) problem = tiny_seeded_problem(seed);
+        g_autoptr(test_plan) witness = sound_plan(problem);
+        g_autoptr(test_plan) plan = NULL;
+
+        for (int task = seed % 2; task < witness->primaries->size; task += 2)
+            task_of(problem, task)->deadline = witness->backups[task].finish;
+        plan = sound_plan_by(problem, (struct plan_options){ .effort = 0.2 });
+        misses += backup_plan_check_deadlines(problem, plan, NULL) < 0;
+    }
+    CU_ASSERT(misses <= 1);
+}
+
+static void test_best_is_no_worse_than_another_algorithm(void)
+{
+    for (guint32 seed = 0; seed < 60; seed++) {
+        g_autoptr(test_problem) problem = tiny_seeded_problem(seed);
+        double best = weighted_length(problem, PLAN_BEST);
+
+        for (enum plan_algorithm other = PLAN_BEST + 1; other < PLAN_ALGORITHMS; other++)
+            CU_ASSERT(!plan_is_after(best, weighted_length(problem, other)));
+    }
+}
+
+static void test_a_late_backups_times_are_told_apart(void)
+{
+    g_autoptr(test_problem) problem = problem_of("a=1000000.25<2000000", 2);
+    g_autoptr(test_plan) plan = sound_plan(problem);
+    struct xp_error err;
+
+    CU_ASSERT_EQUAL(backup_plan_check_deadlines(problem, plan, &err), -1);
+    CU_ASSERT(
+        g_str_has_suffix(err.text, "2000000 if a machine is lost: its backup ends at 2000000.5"));
 }
 
 static void test_failure_rates_cost_no_deadline_and_use_the_time_that_it_leaves(void)
@@ -416,6 +482,10 @@ UNIT_SUITE(backup_plan)
     CU_ADD_TEST(suite, test_a_task_with_one_machine_is_named);
     CU_ADD_TEST(suite, test_deadlines_come_first_and_then_reliability);
     CU_ADD_TEST(suite, test_a_deadline_that_only_the_primary_keeps_is_named);
+    CU_ADD_TEST(suite, test_no_primary_is_late_for_the_sake_of_backups);
+    CU_ADD_TEST(suite, test_deadlines_that_can_just_be_kept_are_seldom_missed);
+    CU_ADD_TEST(suite, test_best_is_no_worse_than_another_algorithm);
+    CU_ADD_TEST(suite, test_a_late_backups_times_are_told_apart);
     CU_ADD_TEST(suite, test_failure_rates_cost_no_deadline_and_use_the_time_that_it_leaves);
     CU_ADD_TEST(suite, test_seeded_graphs_survive_each_loss_at_each_moment);
     CU_ADD_TEST(suite, test_each_problem_with_two_machines_for_each_task_has_a_sound_plan);
