@@ -96,6 +96,24 @@ static void add_task(struct schedule *schedule, int place, int index)
     g_array_append_val(schedule->tasks, task);
 }
 
+/* The plan does not know which machines such a node uses, nor so what the loss of one costs it. */
+static int check_nodes_for_backups(const struct batch_graph *graph, struct xp_error *err)
+{
+    int unsteered = graph->forecast ? graph->forecast->unsteered : NO_MACHINE;
+
+    for (int node = 0; unsteered != NO_MACHINE && node < task_graph_size(graph->problem.graph);
+         node++) {
+        const struct task *task = task_graph_task(graph->problem.graph, node);
+
+        if (!task->is_milestone && !isinf(plan_task_time(&graph->problem, node, unsteered)))
+            return xp_fail(err,
+                           "node \"%s\" can have no backup, since it is not one job in one slot; "
+                           "plan without -backups or, if it is a sub-DAG, make it a SPLICE",
+                           task->name);
+    }
+    return 0;
+}
+
 static int plan_with_backups(struct scheduled_graph *planned, const struct plan_problem *problem,
                              struct plan_options options, struct xp_error *err)
 {
@@ -126,6 +144,8 @@ static int plan_graph(struct schedule *schedule, int place, struct xp_error *err
     g_autoptr(GArray) taken = find_taken(schedule, place);
     struct plan_problem problem = graph->problem;
 
+    if (request.has_backups && check_nodes_for_backups(graph, err) < 0)
+        return -1;
     problem.taken = (const struct placement *)taken->data;
     problem.taken_count = (int)taken->len;
     problem.margin = request.margin;

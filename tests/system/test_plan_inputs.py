@@ -131,6 +131,19 @@ def test_nodes_that_take_no_slot_add_no_machine_and_rename_none(pool):
     assert table(shown, "MACHINE") == [("m1",), ("slot1@(unsteered)",), ("slot2@(unsteered)",)]
 
 
+@pytest.mark.parametrize("node", ["SUBDAG EXTERNAL b inner.dag", "JOB b many.sub"])
+def test_a_node_that_takes_no_slot_can_have_no_backup(pool, node):
+    pool.write("flow.dag", f"JOB a n.sub\n{node}\n")
+    pool.write("spliced.dag", "JOB a n.sub\nSPLICE b inner.dag\n")
+    pool.write("inner.dag", "JOB c n.sub\n")
+    pool.write("n.sub", "executable = /bin/true\nqueue\n")
+    pool.write("many.sub", "executable = /bin/true\nqueue 4\n")
+    done = pool.run("xplan", "-backups", "-machines", 2, "flow.dag", status=1)
+    assert 'flow.dag: node "b" can have no backup, since' in done.stderr
+    shown = pool.run("xplan", "-backups", "-machines", 2, "spliced.dag").stdout
+    assert table(shown, "TASK", "BACKUP") == [("a", "m2"), ("b+c", "m1")]
+
+
 def test_a_link_to_a_site_without_machines_is_warned_of(pool):
     machines = [{"name": "p", "site": "rack"}, {"name": "q", "site": "cloud"}]
     for site, is_warned_of in ("CLOUD", False), ("clod", True):
