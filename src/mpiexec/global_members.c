@@ -45,8 +45,16 @@ struct plan_machine global_members_machine(const struct global *global, int memb
 {
     const struct layout_member *place = layout_member(global->blueprint.layout, member);
 
-    return (struct plan_machine){ place->machine, place->site, 1,
+    return (struct plan_machine){ place->machine, place->site, global->roster.of[member].speed,
                                   .lanes = global->roster.of[member].turns };
+}
+
+/* An earlier release tells none. */
+static double get_speed(struct frame *in)
+{
+    int64_t thousandths = in->at < in->end ? frame_get_range(in, 0, INT32_MAX) : 0;
+
+    return thousandths > 0 ? (double)thousandths / 1000 : 1;
 }
 
 void global_members_on_ready(struct global *global, struct post *post)
@@ -58,6 +66,7 @@ void global_members_on_ready(struct global *global, struct post *post)
         return;
     entry->computer = g_strdup(frame_get_string(&post->fields));
     entry->turns = (int)frame_get_range(&post->fields, 1, INT32_MAX);
+    entry->speed = get_speed(&post->fields);
     if (!managed->muster_ms)
         managed->muster_ms = xp_boot_ms() + (managed->papers.graph ? PLAN_MUSTER_MS : MUSTER_MS);
     papers_name_member(&managed->papers, post->from);

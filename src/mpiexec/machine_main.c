@@ -147,6 +147,16 @@ static void advance(void *context)
 
 /* From the tree */
 
+/* In thousandths; 0 if it states none. */
+static int64_t stated_speed(const struct machine *machine)
+{
+    double speed;
+
+    if (!classad_eval_real(machine->slot, "Speed", NULL, &speed) || !(speed > 0))
+        return 0;
+    return (int64_t)CLAMP(speed * 1000 + 0.5, 1, INT32_MAX);
+}
+
 static void on_joined(void *context)
 {
     struct machine *machine = context;
@@ -167,6 +177,7 @@ static void on_joined(void *context)
     draft = post_draft(TO_GLOBAL, machine->manager.member, POST_READY);
     frame_put_string(&draft, computer);
     frame_put_int(&draft, turns);
+    frame_put_int(&draft, stated_speed(machine));
     machine_send(machine, draft);
 }
 

@@ -34,7 +34,7 @@ enum post_kind {
     POST_BYE,          /* manager_exit */
 
     /* Upwards. Managed mode has no IN_MPI, RANK_ENDED or STRAY */
-    POST_READY,      /* what tells this computer from others; how many ranks it runs at once */
+    POST_READY,      /* its computer's mark; how many ranks it runs at once; Speed * 1000, or 0 */
     POST_IN_MPI,     /* a rank has called MPI_Init */
     POST_RANK_ENDED, /* rank, wait status, rank_stage */
     POST_ABORT,      /* rank, exit code */

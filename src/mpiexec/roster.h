@@ -17,9 +17,10 @@ struct roster_entry {
     bool is_silent;
 
     /* In a managed job */
-    char *doing; /* what the tree shows of it, for as long as it is there */
-    int slots;   /* that it may keep */
-    int turns;   /* from when it is ready until the tree loses it */
+    char *doing;  /* what the tree shows of it, for as long as it is there */
+    int slots;    /* that it may keep */
+    int turns;    /* from when it is ready until the tree loses it */
+    double speed; /* as its ad states it, or 1 */
     bool is_invited;
     bool is_leaving;
     bool is_evicted;

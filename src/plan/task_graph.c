@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "plan/cycle.h"
 
@@ -162,6 +163,17 @@ static int fail_with_cycle(const struct task_graph *graph, struct xp_error *err)
     g_autofree char *text = cycle_text(names);
 
     return xp_fail(err, "the edges make a cycle: %s", text);
+}
+
+void task_graph_take_slots_for_hosts(struct task_graph *graph)
+{
+    for (unsigned i = 0; i < graph->times->len; i++) {
+        struct machine_time *time = &g_array_index(graph->times, struct machine_time, i);
+        const char *at = strchr(time->machine, '@');
+
+        if (at && g_ascii_strncasecmp(time->machine, "slot", strlen("slot")) == 0)
+            time->machine = at + 1;
+    }
 }
 
 int task_graph_seal(struct task_graph *graph, struct xp_error *err)

@@ -102,6 +102,9 @@ struct task *task_graph_add_task(struct task_graph *graph, const char *name, dou
 void task_graph_add_edge(struct task_graph *graph, int from, int to, double bytes);
 /* Fails if there is a cycle, and names its tasks. */
 int task_graph_seal(struct task_graph *graph, struct xp_error *err);
+/* For a graph that is to run on a pool. Users see slots there, so a cost may name one for its host.
+ */
+void task_graph_take_slots_for_hosts(struct task_graph *graph);
 
 /* Asking a sealed graph. Names of machines and sites are compared without regard to case. */
 

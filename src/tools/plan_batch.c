@@ -95,23 +95,11 @@ static int foresee_own_pool(struct plan_batch *batch, struct batch_graph *graph,
     return make_forecast(batch, graph, &host, 1, err);
 }
 
-/* Users see slots, here and in xstatus, so a cost may name one for its host. */
-static void take_slots_for_hosts(GArray *times)
-{
-    for (unsigned i = 0; i < times->len; i++) {
-        struct machine_time *time = &g_array_index(times, struct machine_time, i);
-        const char *at = strchr(time->machine, '@');
-
-        if (at && g_ascii_strncasecmp(time->machine, "slot", strlen("slot")) == 0)
-            time->machine = at + 1;
-    }
-}
-
 static int foresee_pool(struct plan_batch *batch, struct batch_graph *graph, struct xp_error *err)
 {
     batch->has_slots = true;
     if (graph->input->graph)
-        take_slots_for_hosts(graph->input->graph->times);
+        task_graph_take_slots_for_hosts(graph->input->graph);
     if (make_forecast(batch, graph, NULL, 0, err) < 0)
         return -1;
     if (graph->forecast->problem.machine_count > (graph->forecast->unsteered != NO_MACHINE))

@@ -2,6 +2,7 @@
 
 import json
 import signal
+from collections import Counter
 
 import pytest
 
@@ -44,6 +45,47 @@ def test_failure_rates_keep_primaries_on_the_most_reliable_host(head, grove):
     ran = head.run("xmpiexec", "-managed", "-graph", graph, "-backups",
                    "-append", "environment=HOST=$$(Machine)", "sh", "-c", "echo $HOST")
     assert ran.stdout.split() == ["elm"] * 6
+
+
+def run_graph(pool, graph, *options):
+    """Returns how many ranks ran on each host, and stderr."""
+    ran = pool.run("xmpiexec", "-managed", "-graph", graph, "-balance", "static", *options,
+                   "-append", "environment=HOST=$$(Machine)", "sh", "-c", "echo $HOST")
+    return Counter(ran.stdout.split()), ran.stderr
+
+
+def test_a_cost_may_name_a_slot_for_its_host(head, grove):
+    hosts, said = run_graph(head, write_tasks(head, [{"slot1@oak": 1, "Slot1@ELM": 20}] * 6))
+    assert hosts == {"oak": 6} and "none of the job's hosts" not in said
+
+
+def test_a_host_has_the_speed_that_it_states_unless_the_graph_lists_it(head, add_host):
+    add_host("fast", Speed=2.5, STARTD_ATTRS="Speed")
+    add_host("plain")
+    assert run_graph(head, write_tasks(head, [1] * 7))[0] == {"fast": 5, "plain": 2}
+    listed = write_tasks(head, [1] * 6, machines=[{"name": "fast", "speed": 0.5}])
+    assert run_graph(head, listed)[0] == {"fast": 2, "plain": 4}
+
+
+@pytest.mark.parametrize("rest, used", [
+    ({}, 3), ({"bandwidth": 1}, 1), ({"machines": [{"name": name} for name in HOSTS]}, 1)])
+def test_a_graph_for_the_pool_needs_no_bandwidth_to_be_spread(head, grove, rest, used):
+    edges = [{"from": "t0", "to": f"t{rank}", "bytes": 1000} for rank in range(1, 7)]
+    assert len(run_graph(head, write_tasks(head, [1] * 7, edges=edges, **rest))[0]) == used
+
+
+def test_a_graph_for_other_machines_is_named_and_runs(head, grove):
+    hosts, said = run_graph(head, write_tasks(head, [1, {"ash": 1}, {"p1": 1, "p2": 1}]))
+    assert len(hosts) == 3 and "task \"t2\" names none of the job's hosts" in said
+    hosts, said = run_graph(head, write_tasks(head, [1] * 3, machines=[{"name": "p1"}]))
+    assert len(hosts) == 3 and "the graph lists none of the job's hosts" in said
+
+
+@pytest.mark.parametrize("options", [[], ["-backups"]])
+def test_a_deadline_that_cannot_be_met_is_named(pool, options):
+    pool.start(NUM_CPUS=2).write("graph.json", json.dumps(
+        {"tasks": [{"name": "a", "cost": 1}, {"name": "b", "cost": 2, "deadline": 1}]}))
+    assert 'task "b" cannot meet its deadline of 1' in run_graph(pool, "graph.json", *options)[1]
 
 
 def start_with_backups(head):

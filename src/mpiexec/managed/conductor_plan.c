@@ -181,7 +181,8 @@ void conductor_note_arrival(struct conductor *conductor, int member,
 {
     struct course *course = conductor->course;
 
-    if (!hosts_join(course->hosts, member, machine) || !course->has_backups)
+    if (!hosts_join(course->hosts, member, machine, conductor_now_us(conductor)) ||
+        !course->has_backups)
         allow_balancing(conductor);
     course->resettle_us = INT64_MIN;
 }
@@ -207,6 +208,17 @@ static int64_t patience_with_lag_us(const struct conductor *conductor)
     return 1000 * (LAG_PATIENCE_MS + (conductor->course->has_backups ? silence_ms : 0));
 }
 
+static void tell_warnings(const struct conductor *conductor)
+{
+    const GPtrArray *warnings = conductor->course->planned.warnings;
+    char *misfit = hosts_misfit(conductor->course->hosts, conductor->stage.graph);
+
+    if (misfit)
+        say(conductor, misfit);
+    for (guint i = 0; i < warnings->len; i++)
+        conductor->world->say(warnings->pdata[i], conductor->context);
+}
+
 void conductor_follow_plan(struct conductor *conductor, const struct plan_machine *machines,
                            const int *members, int count)
 {
@@ -227,8 +239,7 @@ void conductor_follow_plan(struct conductor *conductor, const struct plan_machin
         lag_new(course->planned.plan, patience_with_lag_us(conductor), conductor_now_us(conductor));
     course->lost_host = NO_MACHINE;
     course->displaced = g_array_new(FALSE, FALSE, sizeof(int));
-    if (course->planned.warning)
-        conductor->world->say(course->planned.warning, conductor->context);
+    tell_warnings(conductor);
     dealer_hold(conductor->dealer, true);
     for (int i = 0; i < stage->ranks; i++) {
         int rank = course->planned.plan->order[i];

@@ -56,6 +56,14 @@ static int add_host(struct hosts *hosts, const struct task_graph *graph,
     return (int)hosts->all->len - 1;
 }
 
+static void add_seat(struct hosts *hosts, int index, struct seat seat)
+{
+    struct host *host = hosts->all->pdata[index];
+
+    g_array_append_val(host->seats, seat);
+    g_hash_table_insert(hosts->by_member, GINT_TO_POINTER(seat.member), host);
+}
+
 struct hosts *hosts_new(const struct task_graph *graph, const struct plan_machine *machines,
                         const int *members, int count)
 {
@@ -76,7 +84,7 @@ struct hosts *hosts_new(const struct task_graph *graph, const struct plan_machin
             index = add_host(hosts, graph, machines[i]);
         lanes = &g_array_index(hosts->machines, struct plan_machine, index).lanes;
         *lanes = (int)MIN((int64_t)*lanes + machines[i].lanes, MAX(task_graph_size(graph), 1));
-        hosts_join(hosts, members[i], &machines[i]);
+        add_seat(hosts, index, (struct seat){ members[i], machines[i].lanes });
     }
     return hosts;
 }
@@ -97,18 +105,51 @@ const struct plan_machine *hosts_machines(const struct hosts *hosts, int *count)
     return (const struct plan_machine *)hosts->machines->data;
 }
 
-bool hosts_join(struct hosts *hosts, int member, const struct plan_machine *machine)
+static bool is_stranger(const struct hosts *hosts, const struct task_graph *graph,
+                        const struct task *task)
+{
+    for (int i = task->first_time; i < task->first_time + task->time_count; i++) {
+        if (index_of(hosts, g_array_index(graph->times, struct machine_time, i).machine) >= 0)
+            return false;
+    }
+    return task->time_count > 0;
+}
+
+static bool lists_only_others(const struct hosts *hosts, const struct task_graph *graph)
+{
+    for (guint i = 0; i < graph->machines->len; i++) {
+        if (index_of(hosts, g_array_index(graph->machines, struct graph_machine, i).name) >= 0)
+            return false;
+    }
+    return graph->machines->len > 0;
+}
+
+char *hosts_misfit(const struct hosts *hosts, const struct task_graph *graph)
+{
+    const char *host = g_array_index(hosts->machines, struct plan_machine, 0).name;
+
+    for (int i = 0; i < task_graph_size(graph); i++) {
+        if (is_stranger(hosts, graph, task_graph_task(graph, i)))
+            return g_strdup_printf(
+                "the cost of task \"%.200s\" names none of the job's hosts, such as %s; "
+                "such tasks run on any",
+                task_graph_task(graph, i)->name, host);
+    }
+    if (lists_only_others(hosts, graph))
+        return g_strdup_printf("the graph lists none of the job's hosts, such as %s; "
+                               "its machines count for nothing",
+                               host);
+    return NULL;
+}
+
+bool hosts_join(struct hosts *hosts, int member, const struct plan_machine *machine, int64_t now_us)
 {
     int index = index_of(hosts, machine->name);
-    struct seat seat = { member, machine->lanes };
-    struct host *host;
+    bool was_awaited = index >= 0 && hosts_awaits(hosts, index, now_us);
 
-    if (index < 0)
-        return false;
-    host = hosts->all->pdata[index];
-    g_array_append_val(host->seats, seat);
-    g_hash_table_insert(hosts->by_member, GINT_TO_POINTER(member), host);
-    return true;
+    if (index >= 0)
+        add_seat(hosts, index, (struct seat){ member, machine->lanes });
+    return was_awaited;
 }
 
 void hosts_leave(struct hosts *hosts, int member, int cause, int64_t now_us)

@@ -20,9 +20,13 @@ struct hosts *hosts_new(const struct task_graph *graph, const struct plan_machin
 void hosts_free(struct hosts *hosts);
 /* One for each host, with the lanes of all its first members. They are borrowed. */
 const struct plan_machine *hosts_machines(const struct hosts *hosts, int *count);
+/* A sentence if the graph seems to be written for other machines, or else NULL. Free it with
+ * g_free(). */
+char *hosts_misfit(const struct hosts *hosts, const struct task_graph *graph);
 
-/* False if it is on none of the hosts. */
-bool hosts_join(struct hosts *hosts, int member, const struct plan_machine *machine);
+/* Returns whether its host was awaited. Any other member brings lanes that the plan leaves idle. */
+bool hosts_join(struct hosts *hosts, int member, const struct plan_machine *machine,
+                int64_t now_us);
 /* `cause` is the member itself, or the one whose site manager it goes with. It may be told twice.
  */
 void hosts_leave(struct hosts *hosts, int member, int cause, int64_t now_us);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-enum readiness { READY, EXPECTED, UNREADY, READINESS_COUNT };
+/* A PINNED one is ready too, but may not be given away. Backups are, and there can be many. */
+enum readiness { READY, PINNED, EXPECTED, UNREADY, READINESS_COUNT };
 enum { MOST_LOOKS_FOR_A_SPARE = 64 };
 
 struct lobby {
@@ -36,7 +37,7 @@ struct lobby *lobby_new(struct spool *spool, enum local_order order)
 
     *lobby = (struct lobby){ spool, order, .by_rank = g_hash_table_new(NULL, NULL) };
     for (int i = 0; i < READINESS_COUNT; i++)
-        lobby->rows[i] = g_tree_new(i == READY ? compare_ready : compare_orders);
+        lobby->rows[i] = g_tree_new(i < EXPECTED ? compare_ready : compare_orders);
     return lobby;
 }
 
@@ -61,7 +62,7 @@ void backlog_add(struct backlog *backlog, int64_t cost, bool is_due, int sign)
 static enum readiness readiness_of(const struct guest *guest)
 {
     if (!guest->missing)
-        return READY;
+        return guest->ticket.moves < TICKET_MOST_MOVES ? READY : PINNED;
     return guest->ticket.was_ready ? EXPECTED : UNREADY;
 }
 
@@ -142,9 +143,17 @@ void lobby_waive_inputs(struct lobby *lobby)
     }
 }
 
+static struct guest *first_ready(const struct lobby *lobby)
+{
+    struct guest *movable = guest_at(g_tree_node_first(lobby->rows[READY]));
+    struct guest *pinned = guest_at(g_tree_node_first(lobby->rows[PINNED]));
+
+    return pinned && (!movable || compare_ready(pinned, movable) < 0) ? pinned : movable;
+}
+
 struct guest *lobby_next(const struct lobby *lobby)
 {
-    struct guest *next = guest_at(g_tree_node_first(lobby->rows[READY]));
+    struct guest *next = first_ready(lobby);
 
     if (!next || next->ticket.is_urgent || lobby->order != ORDER_STRICT)
         return next;
@@ -162,8 +171,7 @@ struct guest *lobby_spare(const struct lobby *lobby, int64_t most_bytes)
     GTreeNode *node = g_tree_node_last(lobby->rows[READY]);
 
     for (int looks = 0; node && looks < MOST_LOOKS_FOR_A_SPARE; looks++) {
-        if (guest_at(node)->pieces.bytes <= most_bytes &&
-            guest_at(node)->ticket.moves < TICKET_MOST_MOVES)
+        if (guest_at(node)->pieces.bytes <= most_bytes)
             return guest_at(node);
         node = g_tree_node_previous(node);
     }

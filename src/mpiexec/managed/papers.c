@@ -34,6 +34,7 @@ static int read_graph(struct papers *papers, const char *path, struct xp_error *
         return xp_fail(err, "cannot read the graph: %s", error->message);
     if (!(papers->graph = task_graph_read(json, size, err)))
         return xp_wrap(err, "%s", path);
+    task_graph_take_slots_for_hosts(papers->graph);
     if (task_graph_size(papers->graph) == ranks)
         return 0;
     xp_fail(err, "%s has %d tasks, but the job has %d ranks", path, task_graph_size(papers->graph),

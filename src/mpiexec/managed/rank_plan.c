@@ -7,6 +7,9 @@ static const double effort_share = 0.02;
 /* A longer limit is no reason to keep the job waiting. */
 static const double most_effort = 0.16;
 
+/* As for a workflow on links that are not measured yet. In bytes a second. */
+static const double usual_bandwidth = 100e6;
+
 static double limit_s(const struct rank_plan_request *request)
 {
     return (double)request->heartbeat_limit_ms / 1000;
@@ -18,16 +21,24 @@ static struct plan_options best_within(const struct rank_plan_request *request)
                                   .effort = MIN(effort_share * limit_s(request), most_effort) };
 }
 
+static void warn_of_deadline(struct rank_plan *planned, const struct xp_error *err)
+{
+    g_ptr_array_add(planned->warnings, g_strdup_printf("%s; the job runs all the same", err->text));
+}
+
 /* Some machine can run each task, so this does not fail. */
-static struct task_plan *plain_plan(const struct plan_problem *problem,
-                                    const struct rank_plan_request *request)
+static void plan_plainly(struct rank_plan *planned, const struct plan_problem *problem,
+                         const struct rank_plan_request *request)
 {
     double size = task_graph_size(problem->graph) + (double)task_graph_edge_count(problem->graph);
     bool is_small = size * (problem->machine_count + 50) <= steps_for_best * limit_s(request);
+    struct xp_error err;
 
-    return task_plan_new(
+    planned->plan = task_plan_new(
         problem, is_small ? best_within(request) : (struct plan_options){ .algorithm = PLAN_LIST },
         NULL);
+    if (plan_check_deadlines(problem, planned->plan, &err) < 0)
+        warn_of_deadline(planned, &err);
 }
 
 /* Backups */
@@ -53,12 +64,15 @@ static void plan_backups(struct rank_plan *planned, const struct plan_problem *p
     struct backup_plan *plan = try_backups(problem, request, &err);
 
     if (!plan) {
-        planned->warning = g_strdup_printf(
-            "the job has no backups, as %s; lost ranks will go wherever there is room", err.text);
+        g_ptr_array_add(
+            planned->warnings,
+            g_strdup_printf(
+                "the job has no backups, as %s; lost ranks will go wherever there is room",
+                err.text));
         return;
     }
     if (backup_plan_check_deadlines(problem, plan, &err) < 0)
-        planned->warning = g_strdup_printf("%s; the job runs all the same", err.text);
+        warn_of_deadline(planned, &err);
     planned->plan = g_steal_pointer(&plan->primaries);
     planned->backups = g_steal_pointer(&plan->backups);
     backup_plan_free(plan);
@@ -113,13 +127,15 @@ struct rank_plan rank_plan_make(const struct rank_plan_request *request)
     struct task_graph graph = *request->graph;
     struct plan_problem problem = { &graph, request->machines, request->machine_count,
                                     .falls_back_on_mean = true };
-    struct rank_plan planned = { 0 };
+    struct rank_plan planned = { .warnings = g_ptr_array_new_with_free_func(g_free) };
 
     graph.tasks = tasks;
+    if (!graph.states_bandwidth && graph.machines->len == 0)
+        graph.default_link.bandwidth = usual_bandwidth;
     if (request->wants_backups)
         plan_backups(&planned, &problem, request);
     if (!planned.plan)
-        planned.plan = plain_plan(&problem, request);
+        plan_plainly(&planned, &problem, request);
     number_copies(&planned);
     return planned;
 }
@@ -130,5 +146,5 @@ void rank_plan_clear(struct rank_plan *planned)
     g_free(planned->places);
     g_free(planned->backups);
     g_free(planned->backup_places);
-    g_free(planned->warning);
+    g_clear_pointer(&planned->warnings, g_ptr_array_unref);
 }

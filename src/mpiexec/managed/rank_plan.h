@@ -11,7 +11,7 @@ struct rank_plan {
     int *places;               /* in one order of all primaries and backups */
     struct placement *backups; /* both NULL without backups */
     int *backup_places;
-    char *warning; /* that backups were wanted, and why there are none or they are late; or NULL */
+    GPtrArray *warnings; /* sentences: why wanted backups are missing, and which task is late */
 };
 
 /* All is borrowed. */

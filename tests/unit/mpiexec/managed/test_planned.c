@@ -161,7 +161,7 @@ static void test_balancing_begins_once_a_host_falls_behind(void)
     unit_try_seeds(8, a_slow_host_is_relieved);
 }
 
-static bool a_new_host_gets_work(GRand *dice)
+static bool a_new_member_gets_work(GRand *dice)
 {
     struct scene scene;
     bool holds;
@@ -172,14 +172,16 @@ static bool a_new_host_gets_work(GRand *dice)
     scene.tree.is_prompt = true; /* or else links may be full until the job is over */
     begin_on_four(&scene, dice);
     late = tree_add_member(&scene.tree, unit_below(dice, 2) - 1, 1);
+    if (g_rand_boolean(dice))
+        scene.tree.members[late].host = 0;
     holds = succeeds(&scene) && scene.tree.members[late].finished > 0;
     close_scene(&scene);
     return holds;
 }
 
-static void test_balancing_begins_once_a_host_joins(void)
+static void test_balancing_begins_once_any_host_adds_slots(void)
 {
-    unit_try_seeds(8, a_new_host_gets_work);
+    unit_try_seeds(16, a_new_member_gets_work);
 }
 
 /* With backups */
@@ -275,6 +277,28 @@ static void test_backups_are_created_in_their_planned_order(void)
     unit_try_seeds(20, backups_keep_their_order);
 }
 
+static bool a_lost_host_works_again(GRand *dice)
+{
+    struct scene scene;
+    bool holds;
+    int again;
+
+    lose_first_host(&scene, dice, equal_tasks(10 * RANKS));
+    scene.tree.is_fast = false;
+    scene.tree.is_prompt = true;
+    run_until(&scene, 5);
+    again = tree_add_member(&scene.tree, -1, 1);
+    scene.tree.members[again].host = 0;
+    holds = succeeds(&scene) && scene.tree.members[again].finished > 0;
+    close_scene(&scene);
+    return holds;
+}
+
+static void test_a_lost_host_that_returns_gets_work(void)
+{
+    unit_try_seeds(4, a_lost_host_works_again);
+}
+
 static bool a_second_loss_falls_back(GRand *dice)
 {
     struct scene scene;
@@ -367,7 +391,7 @@ static void test_a_graph_too_large_for_backups_gets_a_plain_plan(void)
     struct rank_plan planned =
         rank_plan_make(&(struct rank_plan_request){ graph, has_finished, machines, 2, true, 0 });
 
-    UNIT_ASSERT_CONTAINS(planned.warning, "too large to plan them on 2 hosts");
+    UNIT_ASSERT_CONTAINS(planned.warnings->pdata[0], "too large to plan them on 2 hosts");
     CU_ASSERT_PTR_NULL(planned.backups);
     CU_ASSERT_EQUAL(planned.plan->tasks[7].machine, NO_MACHINE);
     CU_ASSERT_EQUAL(planned.plan->makespan, 20);
@@ -379,9 +403,10 @@ UNIT_SUITE(planned)
 {
     CU_ADD_TEST(suite, test_no_policy_moves_a_rank_while_the_run_keeps_to_its_plan);
     CU_ADD_TEST(suite, test_balancing_begins_once_a_host_falls_behind);
-    CU_ADD_TEST(suite, test_balancing_begins_once_a_host_joins);
+    CU_ADD_TEST(suite, test_balancing_begins_once_any_host_adds_slots);
     CU_ADD_TEST(suite, test_the_ranks_of_any_lost_host_go_to_their_backups_and_no_other_moves);
     CU_ADD_TEST(suite, test_backups_are_created_in_their_planned_order);
+    CU_ADD_TEST(suite, test_a_lost_host_that_returns_gets_work);
     CU_ADD_TEST(suite, test_after_a_second_loss_ranks_go_wherever_there_is_room);
     CU_ADD_TEST(suite, test_a_host_that_left_with_its_site_is_not_awaited_for_ever);
     CU_ADD_TEST(suite, test_no_rank_moves_for_balance_while_a_loss_goes_unnoticed);
