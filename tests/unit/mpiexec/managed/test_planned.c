@@ -228,6 +228,7 @@ static bool backups_take_over(GRand *dice)
     run_until_lost(&scene, lost);
     bring_back_site(&scene, lost, unit_below(dice, 3) * 3000);
     holds = succeeds(&scene) && strays(&scene, lost) == 0 && !has_said(&scene, "gone too") &&
+            !has_said(&scene, "does not fit") &&
             has_said(&scene, news) == (scene.tree.backups->len > 0);
     close_scene(&scene);
     return holds;
@@ -281,20 +282,29 @@ static bool a_lost_host_works_again(GRand *dice)
 {
     struct scene scene;
     bool holds;
+    guint births;
     int again;
 
     lose_first_host(&scene, dice, equal_tasks(10 * RANKS));
     scene.tree.is_fast = false;
     scene.tree.is_prompt = true;
     run_until(&scene, 5);
+    births = scene.tree.births->len;
     again = tree_add_member(&scene.tree, -1, 1);
     scene.tree.members[again].host = 0;
     holds = succeeds(&scene) && scene.tree.members[again].finished > 0;
+    for (guint i = births; scene.tree.terms.balance != BALANCE_STATIC && i < scene.tree.births->len;
+         i++) {
+        struct birth birth = g_array_index(scene.tree.births, struct birth, i);
+
+        holds &= scene.planned.plan->tasks[birth.rank].machine != 0 ||
+                 birth.host == scene.planned.backups[birth.rank].machine;
+    }
     close_scene(&scene);
     return holds;
 }
 
-static void test_a_lost_host_that_returns_gets_work(void)
+static void test_a_lost_host_that_returns_gets_work_but_backups_stay(void)
 {
     unit_try_seeds(4, a_lost_host_works_again);
 }
@@ -406,7 +416,7 @@ UNIT_SUITE(planned)
     CU_ADD_TEST(suite, test_balancing_begins_once_any_host_adds_slots);
     CU_ADD_TEST(suite, test_the_ranks_of_any_lost_host_go_to_their_backups_and_no_other_moves);
     CU_ADD_TEST(suite, test_backups_are_created_in_their_planned_order);
-    CU_ADD_TEST(suite, test_a_lost_host_that_returns_gets_work);
+    CU_ADD_TEST(suite, test_a_lost_host_that_returns_gets_work_but_backups_stay);
     CU_ADD_TEST(suite, test_after_a_second_loss_ranks_go_wherever_there_is_room);
     CU_ADD_TEST(suite, test_a_host_that_left_with_its_site_is_not_awaited_for_ever);
     CU_ADD_TEST(suite, test_no_rank_moves_for_balance_while_a_loss_goes_unnoticed);
