@@ -213,8 +213,14 @@ static void tell_hold(const struct dealer *dealer, const struct hand *hand)
                             dealer->context);
 }
 
+/* Under the static policy only a newcomer ends a hold, and it may have come here before the ranks
+ * did, when there was nothing to share. */
 void dealer_hold(struct dealer *dealer, bool holds)
 {
+    if (dealer->holds && !holds) {
+        dealer->has_grown = true;
+        dealer->next_plan_us = 0;
+    }
     dealer->holds = holds;
     for (guint i = 0; i < dealer->hands->len; i++)
         tell_hold(dealer, hand_at(dealer, i));

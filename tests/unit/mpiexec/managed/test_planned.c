@@ -181,7 +181,7 @@ static bool a_new_member_gets_work(GRand *dice)
 
 static void test_balancing_begins_once_any_host_adds_slots(void)
 {
-    unit_try_seeds(16, a_new_member_gets_work);
+    unit_try_seeds(24, a_new_member_gets_work);
 }
 
 /* With backups */
