@@ -181,8 +181,9 @@ def test_nothing_of_a_job_outlives_it(limited):
     wait_until(lambda: not is_alive(pid), "the orphan to end")
     made = {os.path.basename(group) for group in groups if re.search(r"/xpool_\w+_\d+$", group)}
     assert bool(made) == (limited.run("xconfig", "USE_CGROUPS").stdout.lower() == "true\n")
-    for name in made:
-        wait_until(lambda: not list(Path("/sys/fs/cgroup").rglob(name)), "its group to go")
+    # Other tests' groups go meanwhile, which os.walk() allows.
+    wait_until(lambda: not any(made & set(names) for _, names, _ in os.walk("/sys/fs/cgroup")),
+               "its group to go")
 
 
 @pytest.mark.parametrize("limited", ["cgroups"], indirect=True)
