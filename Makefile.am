@@ -25,7 +25,7 @@ EXTRA_DIST =
 TESTS = $(check_PROGRAMS)
 
 # Every program links the shared folders, upper rows first; the linker keeps what it uses.
-SHARED_LIBS = src/forecast/libforecast.a src/workflow/libworkflow.a \
+SHARED_LIBS = src/forecast/libforecast.a src/workflow/libworkflow.a src/flow/libflow.a \
 	src/submit/libsubmit.a src/transfer/libtransfer.a src/client/libclient.a \
 	src/plan/libplan.a \
 	src/wire/libwire.a src/match/libmatch.a src/job/libjob.a src/config/libconfig.a src/classad/libclassad.a \
@@ -43,6 +43,7 @@ include src/plan/local.mk
 include src/client/local.mk
 include src/submit/local.mk
 include src/transfer/local.mk
+include src/flow/local.mk
 include src/workflow/local.mk
 include src/forecast/local.mk
 include src/tools/local.mk

@@ -7,7 +7,7 @@ from pathlib import Path
 
 # Each may include those before it.
 LIBRARIES = ["base", "classad", "config", "job", "match", "wire", "store", "plan",
-             "client", "transfer", "submit", "workflow", "forecast"]
+             "client", "transfer", "submit", "flow", "workflow", "forecast"]
 # These may include any library, but not each other.
 PROGRAMS = ["tools", "web", "supervisor", "matchmaker", "schedd", "startd", "launcher", "agent",
             "steward", "planner", "relay", "fetch", "mpiexec", "mpirank"]

@@ -52,6 +52,15 @@ dist_taskgraph_example_DATA = %D%/examples/taskgraph/taskgraph.c
 farm_exampledir = $(examplesdir)/farm
 dist_farm_example_DATA = %D%/examples/farm/farm.c %D%/examples/farm/farm.sub
 
+primes_exampledir = $(examplesdir)/primes
+dist_primes_example_DATA = %D%/examples/primes/primes.flow
+
+converge_exampledir = $(examplesdir)/converge
+dist_converge_example_DATA = %D%/examples/converge/converge.flow
+
+fallback_exampledir = $(examplesdir)/fallback
+dist_fallback_example_DATA = %D%/examples/fallback/fallback.flow
+
 planning_exampledir = $(examplesdir)/planning
 dist_planning_example_DATA = %D%/examples/planning/README %D%/examples/planning/cluster.json \
 	%D%/examples/planning/heft-paper.json %D%/examples/planning/mosaic.json \

@@ -82,6 +82,11 @@ enum message {
     MSG_GET_PLAN = 67,      /* cluster -> itinerary */
     MSG_SET_PLAN = 68,      /* itinerary -> */
 
+    /* A client to the schedd, about a flow */
+    MSG_GET_OUTLINE = 200,  /* cluster -> the ad of flow/outline.h */
+    MSG_LIST_ANSWERS = 201, /* cluster, cursor -> the ANSWERs for a rescue file, then cursor */
+    MSG_ANSWER = 202,       /* flow_answer. In a submit, in place of NODEs; not answered */
+
     /* A client to the matchmaker */
     MSG_LIST_SLOTS = 70, /* constraint, host to go on after, whether it takes overlays -> SLOT_ADs,
                           * then that host or "" */

@@ -17,13 +17,15 @@ enum charter_text {
     CHARTER_STATUS_FILE,
     CHARTER_DOT_FILE,
     CHARTER_DOT_HEADER,
+    CHARTER_FLOW_PARAMETERS, /* an ad of the constants that replace a flow's `param`s */
     CHARTER_TEXTS,
 };
 
 enum charter_list {
     CHARTER_FILES, /* as they were given */
     CHARTER_ENVIRONMENT,
-    CHARTER_DEFINITIONS, /* for every node's submit file */
+    CHARTER_DEFINITIONS,  /* for every node's submit file */
+    CHARTER_FLOW_SOURCES, /* each file's name and then its text; empty unless it is a flow */
     CHARTER_LISTS,
 };
 
@@ -77,6 +79,11 @@ void charter_set_list(struct charter *charter, enum charter_list which, char **l
 void charter_append(struct charter *charter, enum charter_list which, const char *item);
 /* Adds to its environment from "A=1;B=2", or from words in double quotes. */
 int charter_set_variables(struct charter *charter, const char *text, struct xp_error *err);
+
+static inline bool charter_is_flow(const struct charter *charter)
+{
+    return charter->list[CHARTER_FLOW_SOURCES][0];
+}
 
 /* As one field of bytes. */
 void charter_put(struct frame_buffer *out, const struct charter *charter);
