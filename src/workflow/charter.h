@@ -18,6 +18,7 @@ enum charter_text {
     CHARTER_DOT_FILE,
     CHARTER_DOT_HEADER,
     CHARTER_FLOW_PARAMETERS, /* an ad of the constants that replace a flow's `param`s */
+    CHARTER_REQUIREMENTS,    /* what a flow requires of each job of the DAG that it calls */
     CHARTER_TEXTS,
 };
 
@@ -26,6 +27,7 @@ enum charter_list {
     CHARTER_ENVIRONMENT,
     CHARTER_DEFINITIONS,  /* for every node's submit file */
     CHARTER_FLOW_SOURCES, /* each file's name and then its text; empty unless it is a flow */
+    CHARTER_ARGUMENTS,    /* of a DAG that a flow calls, as in struct call_recipe */
     CHARTER_LISTS,
 };
 

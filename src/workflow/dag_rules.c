@@ -7,7 +7,6 @@
 enum {
     MOST_SETTINGS = 50 * 1000 * 1000,
     LONGEST_ESTIMATE_DAYS = 10000,
-    MOST_SUBDAGS_AT_ONCE = 200, /* unless they have a category; each has a process */
 };
 
 /* The nodes that a line is about: one, none, or with ALL_NODES the scope's ordinary ones. */

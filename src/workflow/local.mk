@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libworkflow.a
 %C%_libworkflow_a_SOURCES = \
+	%D%/activity_node.c %D%/activity_node.h \
 	%D%/charter.c %D%/charter.h \
 	%D%/dag_file.c %D%/dag_nodes.c %D%/dag_rules.c %D%/dag_whole.c %D%/dag_words.c \
 	%D%/dag_pins.c %D%/dag_file.h %D%/dag_reader.h \

@@ -11,13 +11,21 @@ void node_init(struct node *node, const char *name, enum node_kind kind)
     };
 }
 
+static void recipe_free(struct recipe *recipe)
+{
+    if (!recipe)
+        return;
+    g_clear_pointer(&recipe->definitions, g_ptr_array_unref);
+    g_clear_pointer(&recipe->appendices, g_ptr_array_unref);
+    if (recipe->call)
+        g_clear_pointer(&recipe->call->arguments, g_ptr_array_unref);
+    g_free(recipe->call);
+    g_free(recipe);
+}
+
 void node_clear(struct node *node)
 {
-    if (node->recipe) {
-        g_clear_pointer(&node->recipe->definitions, g_ptr_array_unref);
-        g_clear_pointer(&node->recipe->appendices, g_ptr_array_unref);
-    }
-    g_free(node->recipe);
+    recipe_free(node->recipe);
     g_free(node->children.at);
     g_free(node->parents.at);
 }
@@ -34,6 +42,13 @@ void node_note_rerun(struct node *node, bool is_named)
 {
     if (node->kind == NODE_SUBDAG && !(is_named && node->progress.stage == STAGE_FAILED))
         node->progress.is_stale = true;
+}
+
+struct call_recipe *recipe_add_call(struct recipe *recipe, int entry_count)
+{
+    recipe->call = g_malloc0(sizeof *recipe->call + entry_count * sizeof(struct call_entry));
+    recipe->call->entry_count = entry_count;
+    return recipe->call;
 }
 
 void recipe_add(GPtrArray **list, const char *assignment)

@@ -31,6 +31,8 @@ struct script_rules {
     int defer_s;
 };
 
+enum { MOST_SUBDAGS_AT_ONCE = 200 }; /* unless they have a category; each has a process */
+
 /* What the engine reads. */
 struct node_rules {
     bool is_noop;
@@ -66,6 +68,25 @@ struct estimate {
     int64_t output_bytes; /* that each child needs */
 };
 
+/* One of the descriptions of an activity. The first four are as in a recipe. */
+struct call_entry {
+    enum recipe_form form;
+    const char *source;
+    const char *file; /* the flow's file that has the text, or that names the source */
+    int line;
+    const char *condition; /* that a machine must meet, in the new syntax; may be empty */
+};
+
+/* What a flow's call of an activity adds to a recipe. */
+struct call_recipe {
+    GPtrArray *arguments;     /* "NAME=VALUE", and a value is plain text; as `definitions` */
+    const char *requirements; /* in the new syntax */
+    int replicas;
+    const char *catalogue; /* its name, if the entries are those of one */
+    int entry_count;
+    struct call_entry entries[];
+};
+
 /* What only the owner's processes read. Strings are borrowed, and NULL is as good as empty. */
 struct recipe {
     const char *directory;
@@ -77,6 +98,7 @@ struct recipe {
     GPtrArray *appendices;
     struct script_recipe scripts[SCRIPT_KINDS];
     struct estimate estimate;
+    struct call_recipe *call; /* NULL but in a flow, where it stands for the four from `form` on */
 };
 
 /* The step that is to be taken, or is being taken. */
@@ -126,6 +148,8 @@ void node_numbers_add(struct node_numbers *numbers, int number);
 /* A sub-workflow resumes from its rescue file only if it has failed, and is the node that the user
  * named; one below that may get other inputs. */
 void node_note_rerun(struct node *node, bool is_named);
+/* Gives the recipe a call with that many empty entries, which node_clear() frees. */
+struct call_recipe *recipe_add_call(struct recipe *recipe, int entry_count);
 /* Borrows the assignment. */
 void recipe_add(GPtrArray **list, const char *assignment);
 

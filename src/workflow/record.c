@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "flow/request.h"
+
 struct fields fields_of(const struct frame_buffer *out)
 {
     return (struct fields){ out->data + FRAME_HEADER_SIZE, out->size - FRAME_HEADER_SIZE };
@@ -133,11 +135,8 @@ static void put_list(struct frame_buffer *out, const GPtrArray *list)
     frame_put_strings(out, list ? (char **)list->pdata : NULL);
 }
 
-/* Most nodes have none, and then it takes no room. */
 static void put_estimate(struct frame_buffer *out, const struct estimate *estimate)
 {
-    if (!estimate->has_time && !estimate->has_output)
-        return;
     frame_put_int(out, estimate->has_time ? estimate->ms : -1);
     frame_put_int(out, estimate->has_output ? estimate->output_bytes : -1);
 }
@@ -151,6 +150,23 @@ static struct estimate get_estimate(struct frame *in)
     return (struct estimate){ ms >= 0, bytes >= 0, MAX(ms, 0), MAX(bytes, 0) };
 }
 
+static void put_call(struct frame_buffer *out, const struct call_recipe *call)
+{
+    frame_put_int(out, call->entry_count);
+    for (int i = 0; i < call->entry_count; i++) {
+        frame_put_int(out, call->entries[i].form);
+        frame_put_string(out, call->entries[i].source);
+        frame_put_string(out, call->entries[i].file);
+        frame_put_int(out, call->entries[i].line);
+        frame_put_string(out, call->entries[i].condition);
+    }
+    put_list(out, call->arguments);
+    frame_put_string(out, call->requirements);
+    frame_put_int(out, call->replicas);
+    frame_put_string(out, call->catalogue);
+}
+
+/* Most nodes have no estimate and no call, and then those take no room. */
 static void put_recipe(struct frame_buffer *out, const struct recipe *recipe)
 {
     frame_put_string(out, recipe->directory);
@@ -166,7 +182,10 @@ static void put_recipe(struct frame_buffer *out, const struct recipe *recipe)
         frame_put_string(out, recipe->scripts[i].debug_file);
         frame_put_int(out, recipe->scripts[i].debug_streams);
     }
-    put_estimate(out, &recipe->estimate);
+    if (recipe->estimate.has_time || recipe->estimate.has_output || recipe->call)
+        put_estimate(out, &recipe->estimate);
+    if (recipe->call)
+        put_call(out, recipe->call);
 }
 
 static const char *get_text(struct frame *in, struct graph *graph)
@@ -178,6 +197,24 @@ static void get_list(struct frame *in, struct graph *graph, GPtrArray **list)
 {
     for (size_t left = frame_get_count(in); left > 0; left--)
         recipe_add(list, get_text(in, graph));
+}
+
+static void get_call(struct frame *in, struct graph *graph, struct recipe *recipe)
+{
+    struct call_recipe *call =
+        recipe_add_call(recipe, (int)frame_get_range(in, 1, FLOW_MOST_ENTRIES));
+
+    for (int i = 0; i < call->entry_count; i++) {
+        call->entries[i].form = frame_get_range(in, RECIPE_FILE, RECIPE_TEXT);
+        call->entries[i].source = get_text(in, graph);
+        call->entries[i].file = get_text(in, graph);
+        call->entries[i].line = get_count(in);
+        call->entries[i].condition = get_text(in, graph);
+    }
+    get_list(in, graph, &call->arguments);
+    call->requirements = get_text(in, graph);
+    call->replicas = (int)frame_get_range(in, 1, FLOW_MOST_REPLICAS);
+    call->catalogue = get_text(in, graph);
 }
 
 int record_read_recipe(const struct node_record *record, struct graph *graph, struct node *node,
@@ -200,6 +237,8 @@ int record_read_recipe(const struct node_record *record, struct graph *graph, st
         recipe->scripts[i].debug_streams = get_count(&in);
     }
     recipe->estimate = get_estimate(&in);
+    if (in.at < in.end && !in.bad)
+        get_call(&in, graph, recipe);
     return in.bad ? xp_fail(err, "the record of the node %s makes no sense", node->name) : 0;
 }
 
