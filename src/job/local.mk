@@ -14,5 +14,6 @@ noinst_LIBRARIES += %D%/libjob.a
 	%D%/match_macros.c %D%/match_macros.h \
 	%D%/parallel.c %D%/parallel.h \
 	%D%/public_ad.c %D%/public_ad.h \
+	%D%/published.c %D%/published.h \
 	%D%/run_id.c %D%/run_id.h \
 	%D%/traffic.c %D%/traffic.h
