@@ -44,6 +44,7 @@ include src/client/local.mk
 include src/submit/local.mk
 include src/transfer/local.mk
 include src/flow/local.mk
+include src/flow/language/local.mk
 include src/workflow/local.mk
 include src/forecast/local.mk
 include src/tools/local.mk

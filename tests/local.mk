@@ -14,6 +14,7 @@ include %D%/unit/agent/local.mk
 include %D%/unit/base/local.mk
 include %D%/unit/classad/local.mk
 include %D%/unit/config/local.mk
+include %D%/unit/flow/local.mk
 include %D%/unit/forecast/local.mk
 include %D%/unit/job/local.mk
 include %D%/unit/launcher/local.mk

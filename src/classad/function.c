@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "classad/pattern.h"
+#include "classad/source.h"
 #include "classad/time_text.h"
 
 enum { STACK_ARGUMENTS = 4 };
@@ -96,6 +98,48 @@ struct classad_expr *ca_call_compile(const struct ca_name *name, struct classad_
     *cause = "the time is neither like \"2021-03-04T05:06:07\" for absTime nor like "
              "\"1+02:03:04\" for relTime";
     return ca_is_error(literal) ? NULL : ca_expr_literal(literal);
+}
+
+/* Checking */
+
+static int refuse_name(const char *name, struct xp_error *err)
+{
+    struct xp_nearest nearest = { .word = name };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        for (const struct ca_function *row = families[i]; row->name; row++)
+            xp_nearest_offer(&nearest, row->name);
+    }
+    if (!nearest.best)
+        return xp_fail(err, "there is no function %.200s()", name);
+    return xp_fail(err, "there is no function %s() (did you mean %s?)", name, nearest.best);
+}
+
+/* A name that was never interned is not made to last for this. */
+static const struct ca_function *function_called(const char *name)
+{
+    const struct ca_name *key = ca_name_find_key(name);
+
+    return key ? find_function(key) : search_families(name);
+}
+
+int classad_check_call(const char *name, size_t count, struct xp_error *err)
+{
+    const struct ca_function *function = function_called(name);
+
+    if (!function)
+        return refuse_name(name, err);
+    if (takes_count(function->parameters, count))
+        return 0;
+    return xp_fail(err, "%s() does not take %zu argument%s", function->name, count,
+                   count == 1 ? "" : "s");
+}
+
+bool classad_function_displaces(const char *name)
+{
+    const struct ca_function *function = function_called(name);
+
+    return function && function->traits & CA_DISPLACES;
 }
 
 /* Calling */

@@ -5,6 +5,7 @@
 #include "classad/json.h"
 #include "classad/parser.h"
 #include "classad/plain.h"
+#include "classad/source.h"
 
 enum { SHOWN_TOKEN_LENGTH = 40 };
 
@@ -102,6 +103,18 @@ struct classad_expr *classad_expr_parse(const char *text, enum classad_syntax sy
     if (line > 1)
         xp_wrap(err, "line %zu", line);
     return NULL;
+}
+
+const char *classad_syntax_fault(const char *text, size_t *offset)
+{
+    struct ca_parser parser = parser_for(CA_GOAL_EXPRESSION, text);
+    bool parses = ca_parser_run(&parser);
+
+    classad_expr_unref(parser.expr);
+    *offset = parser.place.start;
+    if (parses)
+        return NULL;
+    return parser.cause ? parser.cause : "the expression cannot go on with this";
 }
 
 /* New syntax */
