@@ -34,6 +34,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/reads.c \
 	%D%/source.c %D%/source.h \
 	%D%/time_text.c %D%/time_text.h \
+	%D%/values.c %D%/values.h \
 	%D%/value.h \
 	$(CLASSAD_GENERATED)
 

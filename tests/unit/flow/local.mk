@@ -8,3 +8,8 @@ check_PROGRAMS += %D%/test_flow
 	%D%/test_syntax.c \
 	%D%/test_weights.c
 %C%_test_flow_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += %D%/test_machine
+%C%_test_machine_SOURCES = %D%/theatre.c %D%/theatre.h %D%/test_controllers.c \
+	%D%/test_exceptions.c %D%/test_limits.c %D%/test_restarts.c
+%C%_test_machine_LDADD = $(UNIT_LIBS)
