@@ -7,6 +7,7 @@
 #include "steward/scripts.h"
 #include "submit/file_text.h"
 #include "wire/messages.h"
+#include "workflow/flow_rescue.h"
 #include "workflow/picture.h"
 #include "workflow/rescue.h"
 
@@ -80,6 +81,27 @@ static void write_pictures(struct steward *steward, enum report_kind kind,
     }
 }
 
+static int write_dag_rescue(struct steward *steward, struct snapshot *snapshot,
+                            struct xp_error *err)
+{
+    fetch(steward, snapshot);
+    return rescue_write(snapshot, err);
+}
+
+static int write_flow_rescue(struct steward *steward, struct snapshot *snapshot,
+                             struct xp_error *err)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (snapshot_find(snapshot, steward->client, steward->id, NULL, NULL) <= 0 ||
+        snapshot_fetch_outline(snapshot, steward->client, NULL) < 0)
+        scripts_end_with_process();
+    flow_rescue_add_heading(text, snapshot);
+    if (snapshot_list_answers(snapshot, steward->client, flow_rescue_add_answer, text, NULL) < 0)
+        scripts_end_with_process();
+    return rescue_write_text(&steward->charter, text->str, err);
+}
+
 /* With its folder gone, there is nothing left to resume. */
 static int write_rescue(struct steward *steward, struct snapshot *snapshot, struct xp_error *err)
 {
@@ -89,8 +111,8 @@ static int write_rescue(struct steward *steward, struct snapshot *snapshot, stru
 
     if (charter->number[CHARTER_NEXT_RESCUE] == 0)
         return 0;
-    fetch(steward, snapshot);
-    if (rescue_write(snapshot, err) < 0)
+    if ((charter_is_flow(charter) ? write_flow_rescue : write_dag_rescue)(steward, snapshot, err) <
+        0)
         return access(folder, F_OK) < 0 && errno == ENOENT ? 0 : -1;
     steward_remark(steward, "Writing Rescue DAG to %s...", path);
     return 0;

@@ -7,6 +7,11 @@ noinst_LIBRARIES += %D%/libworkflow.a
 	%D%/dag_settings.c %D%/dag_settings.h \
 	%D%/engine.c %D%/lanes.c %D%/engine.h %D%/engine_internal.h \
 	%D%/errand.c %D%/errand.h \
+	%D%/flow_file.c %D%/flow_file.h \
+	%D%/flow_outline.c %D%/flow_outline.h \
+	%D%/flow_parameters.c %D%/flow_parameters.h \
+	%D%/flow_picture.c %D%/flow_picture.h \
+	%D%/flow_rescue.c %D%/flow_rescue.h \
 	%D%/graph.c %D%/graph.h \
 	%D%/itinerary.c %D%/itinerary.h \
 	%D%/jdl_dag.c %D%/jdl_dag.h \

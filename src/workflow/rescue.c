@@ -7,10 +7,10 @@
 
 #include "base/text.h"
 #include "config/value_text.h"
-#include "submit/file_text.h"
 #include "workflow/dag_file.h"
+#include "workflow/flow_rescue.h"
 
-#define SPENT_MARK "\n# The workflow has succeeded since, so xdag passes over this file."
+#define SPENT_MARK "# The workflow has succeeded since, so xdag passes over this file."
 
 /* A comment to DAGMan, which names a sub-workflow whose own rescue files are out of date. */
 #define STALE_MARK "# To start afresh: "
@@ -44,9 +44,17 @@ static int latest_number(const struct charter *charter)
 
 static bool is_spent(const char *path)
 {
-    g_autofree char *text = file_text_read(path, &(struct surroundings){ "/", NULL }, NULL);
+    struct lines *lines = lines_open(path, &(struct surroundings){ "/", NULL }, NULL);
+    bool ends_with_mark = false;
+    char *line;
+    int rc = -1;
 
-    return text && g_str_has_suffix(g_strchomp(text), SPENT_MARK);
+    while (lines && (rc = lines_read(lines, &line, NULL)) > 0) {
+        if (*line)
+            ends_with_mark = strcmp(line, SPENT_MARK) == 0;
+    }
+    lines_close(lines);
+    return rc == 0 && ends_with_mark;
 }
 
 /* A node's name as dag_word() reads it back from a rescue file. */
@@ -128,6 +136,28 @@ static void read_stale_marks(struct graph *graph, const char *path)
     mark_stale(graph, names);
 }
 
+/* From the charter's directory, which under -usedagdir is a flow's own folder. */
+static char *shown_name(const struct charter *charter, const char *path)
+{
+    const char *file = charter->list[CHARTER_FILES][0];
+    const char *slash = strrchr(file, '/');
+    bool is_beside = !slash || (charter_is_flow(charter) && charter->number[CHARTER_USE_DAG_DIR]);
+
+    return g_strdup_printf("%.*s%s", is_beside ? 0 : (int)(slash + 1 - file), file,
+                           strrchr(path, '/') + 1);
+}
+
+static int resume_flow(struct workflow *workflow, const char *name, char **note,
+                       struct xp_error *err)
+{
+    const struct surroundings around = { workflow->charter.text[CHARTER_DIRECTORY], NULL };
+    struct lines *lines = lines_open(name, &around, err);
+    int rc = lines ? flow_rescue_read(workflow, lines, note, err) : -1;
+
+    lines_close(lines);
+    return rc;
+}
+
 int rescue_resume(struct workflow *workflow, char **note, struct xp_error *err)
 {
     struct charter *charter = &workflow->charter;
@@ -135,14 +165,15 @@ int rescue_resume(struct workflow *workflow, char **note, struct xp_error *err)
     bool looks = charter->number[CHARTER_AUTO_RESCUE] && !charter->number[CHARTER_FORCE];
     int number = chosen ? chosen : looks ? latest_number(charter) : 0;
     g_autofree char *path = rescue_path(charter, number);
-    g_autofree char *name = g_strconcat(charter->list[CHARTER_FILES][0],
-                                        path + strlen(charter->text[CHARTER_STEM]), NULL);
+    g_autofree char *name = shown_name(charter, path);
 
     rescue_plan(charter);
     if (charter->number[CHARTER_FORCE])
         mark_stale(workflow->graph, NULL);
     if (number == 0 || (!chosen && is_spent(path)))
         return 0;
+    if (workflow->program)
+        return resume_flow(workflow, name, note, err);
     if (dag_file_read_rescue(workflow, name, err) < 0)
         return -1;
     read_stale_marks(workflow->graph, path);
@@ -219,10 +250,16 @@ static int store(const char *path, const char *text, struct xp_error *err)
     return xp_fail(err, "cannot write the rescue file: %s", error->message);
 }
 
+int rescue_write_text(const struct charter *charter, const char *text, struct xp_error *err)
+{
+    g_autofree char *path = rescue_path(charter, charter->number[CHARTER_NEXT_RESCUE]);
+
+    return store(path, text, err);
+}
+
 int rescue_write(const struct snapshot *snapshot, struct xp_error *err)
 {
     const struct charter *charter = &snapshot->charter;
-    g_autofree char *path = rescue_path(charter, charter->number[CHARTER_NEXT_RESCUE]);
     g_autoptr(GString) text = g_string_new(NULL);
 
     add_heading(text, snapshot);
@@ -232,7 +269,7 @@ int rescue_write(const struct snapshot *snapshot, struct xp_error *err)
         if (node->kind <= NODE_SUBDAG)
             add_node(text, node, charter->number[CHARTER_RESETS_RETRIES]);
     }
-    return store(path, text->str, err);
+    return rescue_write_text(charter, text->str, err);
 }
 
 int rescue_spend(const struct charter *charter, struct xp_error *err)
@@ -244,6 +281,6 @@ int rescue_spend(const struct charter *charter, struct xp_error *err)
 
     if (number == 0 || is_spent(path) || !g_file_get_contents(path, &text, NULL, NULL))
         return 0;
-    marked = g_strconcat(text, SPENT_MARK "\n", NULL);
+    marked = g_strconcat(text, "\n" SPENT_MARK "\n", NULL);
     return store(path, marked, err);
 }

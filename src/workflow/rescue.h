@@ -1,4 +1,5 @@
-/* rescue.h - FILE.rescueNNN, in DAGMan's format: the nodes that a workflow need not run again. */
+/* rescue.h - FILE.rescueNNN: what a workflow need not run again. A DAG's is in DAGMan's format,
+ * and a flow's in that of flow_rescue.h. */
 #ifndef XP_WORKFLOW_RESCUE_H
 #define XP_WORKFLOW_RESCUE_H
 
@@ -17,7 +18,9 @@ int rescue_resume(struct workflow *workflow, char **note, struct xp_error *err);
 /* These may be repeated. */
 /* Renames the files that the workflow's options pass over, so that no later run finds them. */
 int rescue_retire(const struct charter *charter, struct xp_error *err);
+/* For a DAG, with its nodes. */
 int rescue_write(const struct snapshot *snapshot, struct xp_error *err);
+int rescue_write_text(const struct charter *charter, const char *text, struct xp_error *err);
 /* After a success: notes in the latest file that it has served, so that the next run is whole. */
 int rescue_spend(const struct charter *charter, struct xp_error *err);
 

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "client/line.h"
+#include "match/market.h"
 
 void snapshot_clear(struct snapshot *snapshot)
 {
     engine_free(snapshot->engine);
     graph_free(snapshot->graph);
     g_clear_pointer(&snapshot->extras, g_hash_table_unref);
+    classad_unref(snapshot->outline);
     charter_clear(&snapshot->charter);
     *snapshot = (struct snapshot){ 0 };
 }
@@ -170,4 +172,73 @@ int snapshot_rerun(const struct snapshot *snapshot, struct client *client, const
     }
     free(answer.bytes);
     return rc;
+}
+
+/* Flows */
+
+/* For a workflow that has been found, so that the pool cannot be an unused one. */
+static int ask_again(struct client *client, struct frame_buffer *request, struct answer *answer,
+                     struct xp_error *err)
+{
+    int rc = ask(client, request, answer, err);
+
+    return rc == 0 ? line_fail_down(client, err) : MIN(rc, 0);
+}
+
+int snapshot_fetch_outline(struct snapshot *snapshot, struct client *client, struct xp_error *err)
+{
+    struct frame_buffer request = { 0 };
+    struct answer answer = { 0 };
+    int rc;
+
+    frame_begin(&request, MSG_GET_OUTLINE);
+    frame_put_int(&request, snapshot->id);
+    if ((rc = ask_again(client, &request, &answer, err)) == 0) {
+        struct frame done = answer_next(&answer);
+
+        if (!(snapshot->outline = frame_get_ad(&done)))
+            rc = line_fail_garbled(ROLE_SCHEDD, err);
+    }
+    free(answer.bytes);
+    return rc;
+}
+
+/* Returns the next page's cursor, or -1. */
+static int64_t take_answers(struct answer *page,
+                            void (*take)(const struct flow_answer *answer, void *context),
+                            void *context, struct xp_error *err)
+{
+    struct frame in;
+    int64_t cursor;
+
+    while ((in = answer_next(page)).type == MSG_ANSWER) {
+        struct flow_answer answer = flow_answer_get(&in);
+
+        if (in.bad)
+            return line_fail_garbled(ROLE_SCHEDD, err);
+        take(&answer, context);
+    }
+    cursor = frame_get_range(&in, 0, INT64_MAX);
+    return in.bad ? line_fail_garbled(ROLE_SCHEDD, err) : cursor;
+}
+
+int snapshot_list_answers(const struct snapshot *snapshot, struct client *client,
+                          void (*take)(const struct flow_answer *answer, void *context),
+                          void *context, struct xp_error *err)
+{
+    struct answer page = { 0 };
+    int64_t cursor = 0;
+
+    do {
+        struct frame_buffer request = { 0 };
+
+        frame_begin(&request, MSG_LIST_ANSWERS);
+        frame_put_int(&request, snapshot->id);
+        frame_put_int(&request, cursor);
+        cursor = ask_again(client, &request, &page, err) < 0
+                     ? -1
+                     : take_answers(&page, take, context, err);
+    } while (cursor > 0);
+    free(page.bytes);
+    return (int)cursor;
 }

@@ -3,6 +3,7 @@
 #define XP_WORKFLOW_SNAPSHOT_H
 
 #include "client/client.h"
+#include "flow/answer.h"
 #include "workflow/charter.h"
 
 /* What the schedd knows of a node beyond its progress. */
@@ -25,6 +26,7 @@ struct snapshot {
     struct graph *graph;
     struct engine *engine; /* for the nodes' states */
     GHashTable *extras;
+    struct classad *outline; /* of a flow; it comes with snapshot_fetch_outline() */
 };
 
 void snapshot_clear(struct snapshot *snapshot);
@@ -43,5 +45,12 @@ int snapshot_fetch_recipes(struct snapshot *snapshot, struct client *client, str
 /* Has one that runs begin the node and its dependants afresh. Returns how many they are, or -1. */
 int snapshot_rerun(const struct snapshot *snapshot, struct client *client, const char *node,
                    struct xp_error *err);
+
+/* A flow has these in place of nodes. */
+int snapshot_fetch_outline(struct snapshot *snapshot, struct client *client, struct xp_error *err);
+/* Those that belong in its rescue file, in their order. */
+int snapshot_list_answers(const struct snapshot *snapshot, struct client *client,
+                          void (*take)(const struct flow_answer *answer, void *context),
+                          void *context, struct xp_error *err);
 
 #endif

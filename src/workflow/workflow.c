@@ -1,6 +1,7 @@
 #include "workflow/workflow.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "job/job_attributes.h"
 #include "job/job_command.h"
@@ -9,6 +10,8 @@
 #include "wire/messages.h"
 #include "workflow/dag_file.h"
 #include "workflow/dag_settings.h"
+#include "workflow/flow_file.h"
+#include "workflow/flow_parameters.h"
 #include "workflow/itinerary.h"
 #include "workflow/jdl_dag.h"
 
@@ -18,6 +21,7 @@ void workflow_init(struct workflow *workflow, void (*warn)(void *context, const 
     *workflow = (struct workflow){
         .graph = graph_new(), .ad = classad_new(), .warn = warn, .context = context
     };
+    workflow->assignments = g_ptr_array_new();
     charter_init(&workflow->charter);
     for (int i = 0; i < DAG_SETTINGS; i++)
         workflow->charter.number[i] = SETTING_NOT_GIVEN;
@@ -28,6 +32,9 @@ void workflow_clear(struct workflow *workflow)
     charter_clear(&workflow->charter);
     graph_free(workflow->graph);
     classad_unref(workflow->ad);
+    g_clear_pointer(&workflow->assignments, g_ptr_array_unref);
+    flow_program_free(workflow->program);
+    frame_buffer_clear(&workflow->answers);
 }
 
 char *workflow_identity(const char *directory, const char *file)
@@ -58,6 +65,61 @@ static void name_files(struct charter *charter, const char *journal_folder)
     charter_set_text(charter, CHARTER_STEM, g_steal_pointer(&path));
 }
 
+static int read_flow(struct workflow *workflow, struct xp_error *err)
+{
+    struct charter *charter = &workflow->charter;
+
+    if (charter->number[CHARTER_PLANNING])
+        return xp_fail(err,
+                       "%s is a flow, which has no graph to plan; run it without -plan, and give "
+                       "its activities estimates",
+                       charter->list[CHARTER_FILES][0]);
+    if (!(workflow->program = flow_file_read(charter, err)))
+        return -1;
+    for (guint i = 0; i < workflow->assignments->len; i++) {
+        if (flow_parameters_assign(charter, workflow->program, workflow->assignments->pdata[i],
+                                   err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A DAG file may have any name. */
+static bool is_flow(const char *name, const char *text)
+{
+    return flow_file_is_named(name) && (!dag_file_begins(text) || flow_file_is_likely(text));
+}
+
+static int refuse_flow_among(char **files, const struct surroundings *around, struct xp_error *err)
+{
+    for (; *files; files++) {
+        g_autofree char *text =
+            flow_file_is_named(*files) ? file_text_read(*files, around, NULL) : NULL;
+
+        if (text && is_flow(*files, text))
+            return xp_fail(err, "%s is a flow, and so runs on its own; it can import other files",
+                           *files);
+    }
+    return 0;
+}
+
+static int read_graph(struct workflow *workflow, const char *text, const struct config *config,
+                      struct dag_settings *settings, struct xp_error *err)
+{
+    char **files = workflow->charter.list[CHARTER_FILES];
+    int rc;
+
+    if (workflow->assignments->len > 0)
+        return xp_fail(err, "%s is a DAG, and so takes no -param", files[0]);
+    if (!files[1] && !dag_file_begins(text) && file_text_is_jdl(text))
+        rc = jdl_dag_read(workflow, config, settings, err);
+    else
+        rc = dag_file_read(workflow, settings, err);
+    if (rc < 0 && !dag_file_begins(text) && flow_file_is_likely(text))
+        return xp_fail(err, "%s reads like a flow, whose name must end in .flow", files[0]);
+    return rc;
+}
+
 static int read_files(struct workflow *workflow, const struct config *config,
                       struct dag_settings *settings, struct xp_error *err)
 {
@@ -70,16 +132,17 @@ static int read_files(struct workflow *workflow, const struct config *config,
     if (g_strv_contains((const char *const *)files, "-"))
         return xp_fail(err, "a workflow must be in a file, since its logs are named after that");
     if (g_regex_match_simple("[.]rescue[0-9]{3}$", files[0], G_REGEX_RAW, 0))
-        return xp_fail(err, "%s is a rescue file; name its DAG file, which then resumes from it",
-                       files[0]);
+        return xp_fail(err, "%s is a rescue file; name its %s, which then resumes from it",
+                       files[0], strcasestr(files[0], ".flow.rescue") ? "flow" : "DAG file");
     if (workflow->config_path &&
         dag_settings_read(settings, workflow->config_path, &around, err) < 0)
         return -1;
     if (!(text = file_text_read(files[0], &around, err)))
         return -1;
-    if (!files[1] && !dag_file_begins(text) && file_text_is_jdl(text))
-        return jdl_dag_read(workflow, config, settings, err);
-    return dag_file_read(workflow, settings, err);
+    if (files[1] && refuse_flow_among(files, &around, err) < 0)
+        return -1;
+    return is_flow(files[0], text) ? read_flow(workflow, err)
+                                   : read_graph(workflow, text, config, settings, err);
 }
 
 int workflow_read(struct workflow *workflow, const struct config *config, struct xp_error *err)
@@ -97,7 +160,7 @@ int workflow_read(struct workflow *workflow, const struct config *config, struct
         return -1;
     if (graph_finish(workflow->graph, err) < 0)
         return xp_wrap(err, "%s", charter->list[CHARTER_FILES][0]);
-    if (graph_size(workflow->graph) == 0)
+    if (graph_size(workflow->graph) == 0 && !workflow->program)
         return xp_fail(err, "%s has no nodes; add a line such as `JOB name file.sub`",
                        charter->list[CHARTER_FILES][0]);
     if (charter->number[CHARTER_PLANNING] && graph_size(workflow->graph) > ITINERARY_MOST_NODES)
@@ -164,6 +227,19 @@ static int put_nodes(struct frame_buffer *out, const struct graph *graph, struct
     return rc;
 }
 
+static void put_answers(struct frame_buffer *out, struct frame_buffer *answers)
+{
+    for (size_t at = 0, size; at < answers->size; at += size) {
+        struct frame answer;
+
+        size = frame_measure(answers->data + at, NULL);
+        answer = frame_open(answers->data + at, size);
+        frame_begin(out, answer.type);
+        frame_put_rest(out, &answer);
+    }
+    frame_buffer_clear(answers);
+}
+
 int workflow_put(struct frame_buffer *out, struct workflow *workflow, int cluster,
                  struct xp_error *err)
 {
@@ -178,5 +254,6 @@ int workflow_put(struct frame_buffer *out, struct workflow *workflow, int cluste
                        JOB_AD_MAX_SIZE >> 20);
     frame_begin(out, MSG_JOB_AD);
     frame_put_string(out, "[]");
+    put_answers(out, &workflow->answers);
     return put_nodes(out, workflow->graph, err);
 }

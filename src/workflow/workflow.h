@@ -4,6 +4,7 @@
 
 #include "classad/classad.h"
 #include "config/config.h"
+#include "flow/program.h"
 #include "workflow/charter.h"
 
 /* In the charter, for a setting that no option gives. */
@@ -15,6 +16,10 @@ struct workflow {
     struct classad *ad;      /* of the job that stands for it in the queue */
     const char *config_path; /* these two are options, and may be NULL */
     const char *journal_folder;
+    /* For a flow, whose graph stays empty */
+    GPtrArray *assignments; /* the options "NAME=VALUE" for its `param`s, which are borrowed */
+    struct flow_program *program;
+    struct frame_buffer answers; /* from its rescue file, until they are sent */
     /* Given a sentence that starts with its place. */
     void (*warn)(void *context, const char *text);
     void *context;
@@ -25,8 +30,8 @@ void workflow_init(struct workflow *workflow, void (*warn)(void *context, const 
                    void *context);
 void workflow_clear(struct workflow *workflow);
 
-/* Reads the files into a finished graph, and completes the charter. A mistake reads "FILE:LINE:
- * cause". */
+/* Reads the files into a finished graph or a program, and completes the charter. A mistake reads
+ * "FILE:LINE: cause". */
 int workflow_read(struct workflow *workflow, const struct config *config, struct xp_error *err);
 /* Appends all that follows the reservation of its cluster. */
 int workflow_put(struct frame_buffer *out, struct workflow *workflow, int cluster,
