@@ -36,6 +36,7 @@ struct budget {
     int64_t local_look; /* that has this number */
     int64_t view_bytes;
     int64_t request_bytes; /* of submits and other requests that are not finished */
+    int64_t flow_bytes;
     int64_t name_bytes_left;
 };
 

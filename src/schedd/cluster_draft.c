@@ -8,6 +8,7 @@
 #include "schedd/admission.h"
 #include "schedd/budgets.h"
 #include "schedd/classes.h"
+#include "schedd/flow_rows.h"
 #include "schedd/lessons.h"
 #include "schedd/outbox.h"
 #include "schedd/room.h"
@@ -57,6 +58,7 @@ struct cluster_draft {
     struct graph *graph;
     struct charter charter;
     size_t node_bytes;
+    struct flow_past past;
 };
 
 static void clear_log_run(void *run)
@@ -97,6 +99,7 @@ void cluster_draft_drop_rows(struct db *db, int id)
              DB_VALUES(DB_INT(range.first), DB_INT(range.last)));
     db_write(db, "DELETE FROM cluster_ads WHERE id = ?", DB_VALUES(DB_INT(id)));
     workflow_rows_drop(db, id);
+    flow_rows_drop(db, id);
 }
 
 void cluster_draft_free(struct cluster_draft *draft)
@@ -405,6 +408,29 @@ static int take_node(struct cluster_draft *draft, struct frame *in)
     return 0;
 }
 
+/* Its value is parsed now, so that its names count against its owner. */
+static int take_answer(struct cluster_draft *draft, struct frame *in)
+{
+    struct flow_memo memo = { flow_answer_get(in), .serial = draft->past.answers + 1 };
+    struct classad *value;
+
+    if (in->bad || !draft->graph || !charter_is_flow(&draft->charter))
+        return -1;
+    if (memo.serial > 2 * (int64_t)FLOW_MOST_CALLS) {
+        xp_fail(draft->refusal, "a rescue file may have at most %d results", 2 * FLOW_MOST_CALLS);
+        return 0;
+    }
+    classad_lend_names(&draft->budget->name_bytes_left);
+    value = classad_parse(memo.answer.value, CLASSAD_NEW, draft->refusal);
+    classad_lend_names(NULL);
+    if (value)
+        flow_rows_add_past(draft->schedd->db, draft->origin.id, &memo);
+    draft->past =
+        (struct flow_past){ memo.serial, MAX(draft->past.highest_ordinal, memo.answer.ordinal) };
+    classad_unref(value);
+    return 0;
+}
+
 static int take(struct cluster_draft *draft, struct frame *in)
 {
     switch (in->type) {
@@ -414,6 +440,8 @@ static int take(struct cluster_draft *draft, struct frame *in)
         return take_cluster_ad(draft, in);
     case MSG_CHARTER:
         return take_charter(draft, in);
+    case MSG_ANSWER:
+        return take_answer(draft, in);
     default:
         return take_node(draft, in);
     }
@@ -448,6 +476,14 @@ static int check_depth(const struct cluster_draft *draft)
     return admission_check_depth(draft->schedd->settings.admission, depth, draft->refusal);
 }
 
+static void check_workflow(struct cluster_draft *draft)
+{
+    if (charter_is_flow(&draft->charter))
+        flows_check(draft->budget, &draft->charter, draft->graph, draft->refusal);
+    else
+        graph_finish(draft->graph, draft->refusal);
+}
+
 /* Another submit may have come in meanwhile. */
 void cluster_draft_review(struct cluster_draft *draft)
 {
@@ -456,7 +492,7 @@ void cluster_draft_review(struct cluster_draft *draft)
     if (draft->graph && check_depth(draft) == 0 &&
         workflows_check_new(draft->schedd->workflows, draft->origin.uid, &draft->charter,
                             draft->refusal) == 0)
-        graph_finish(draft->graph, draft->refusal);
+        check_workflow(draft);
 }
 
 static void log_submits(const struct cluster_draft *draft)
@@ -503,7 +539,7 @@ void cluster_draft_publish(struct cluster_draft *draft)
     workflows_note_cluster(schedd->workflows, queue_cluster(schedd->queue, origin->id));
     if (draft->graph)
         workflows_start(schedd->workflows, origin->id, &draft->charter,
-                        g_steal_pointer(&draft->graph));
+                        g_steal_pointer(&draft->graph), draft->past);
     else
         classes_add_cluster(schedd->classes, queue_cluster(schedd->queue, origin->id));
 }

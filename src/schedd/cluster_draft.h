@@ -34,7 +34,8 @@ void cluster_draft_free(struct cluster_draft *draft);
 /* The same for one that an earlier schedd left. */
 void cluster_draft_drop_rows(struct db *db, int id);
 
-/* Handles MSG_CHARTER, MSG_CLUSTER_AD, MSG_JOB_AD and MSG_NODE. Fails if it is out of place. */
+/* Handles MSG_CHARTER, MSG_CLUSTER_AD, MSG_JOB_AD, MSG_NODE and MSG_ANSWER. Fails if it is out of
+ * place. */
 int cluster_draft_take(struct cluster_draft *draft, struct frame *in);
 int cluster_draft_size(const struct cluster_draft *draft);
 /* The last word on whether it may be published, in the same turn. */

@@ -32,6 +32,7 @@ static void drop_in_slices(struct db *db, int id)
         "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE id BETWEEN ? AND ? LIMIT ?)",
         "DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE id BETWEEN ? AND ? LIMIT ?)",
         "DELETE FROM recipes WHERE id IN (SELECT id FROM recipes WHERE id BETWEEN ? AND ? LIMIT ?)",
+        "DELETE FROM answers WHERE id IN (SELECT id FROM answers WHERE id BETWEEN ? AND ? LIMIT ?)",
     };
     struct job_range range = job_range_of_cluster(id);
 

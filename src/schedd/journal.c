@@ -67,6 +67,8 @@ void journal_note_node(struct live_workflow *workflow, int number, enum node_new
     else if (news == NEWS_WILL_RETRY)
         journal_add(workflow, "Retrying node %s (retry #%d of %d): %s", node->name,
                     node->progress.try + 1, node->rules.retries, failure);
+    else if (news == NEWS_WITHDRAWN)
+        journal_add(workflow, "Node %s is stopped", node->name);
     else if (news == NEWS_ABORTS)
         journal_add(workflow, "Aborting the workflow: node %s gave %d, as its ABORT-DAG-ON names",
                     node->name, node->rules.abort_on);

@@ -12,6 +12,7 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/cluster_draft.c %D%/cluster_draft.h \
 	%D%/demands.c %D%/demands.h \
 	%D%/ending.c %D%/ending.h \
+	%D%/flow_rows.c %D%/flow_rows.h %D%/flows.c \
 	%D%/gang.c %D%/gang_elastic.c %D%/gang_orders.c %D%/gang_rows.c %D%/gang_watch.c \
 	%D%/gang.h %D%/managers.c %D%/musters.c \
 	%D%/growth.c %D%/growth.h \

@@ -63,4 +63,5 @@ void schedd_end_turn(struct schedd *schedd)
     outbox_send(schedd->outbox);
     sessions_answer(schedd->sessions);
     retention_apply(schedd);
+    workflows_store(schedd->workflows);
 }

@@ -75,6 +75,19 @@ static const char *const steps[] = {
     "CREATE TABLE varieties (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
     /* Since it was submitted, which any job from before this step may have. */
     "ALTER TABLE jobs ADD COLUMN has_changed INTEGER NOT NULL DEFAULT 1;",
+
+    /* The id packs the workflow and a row's number. src/flow/rows.c writes the bytes. */
+    "CREATE TABLE flow_rows (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);"
+    /* A row is a flow_memo, and its id has the serial. One from a rescue file has a digest of its
+     * call until it is recalled. */
+    "CREATE TABLE answers ("
+    " id INTEGER PRIMARY KEY, doubt INTEGER NOT NULL, digest INTEGER NOT NULL,"
+    " ordinal INTEGER NOT NULL, is_failure INTEGER NOT NULL, activity TEXT NOT NULL,"
+    " arguments TEXT NOT NULL, value TEXT NOT NULL);"
+    "CREATE INDEX unused_answers ON answers (digest) WHERE digest != 0;"
+    "CREATE INDEX doubtful_answers ON answers (doubt) WHERE doubt != 0;"
+    /* Of a flow that has ended */
+    "CREATE TABLE outlines (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);",
 };
 
 void schema_migrate(struct db *db)

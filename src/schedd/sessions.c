@@ -218,6 +218,8 @@ static int on_request(struct frame *in, void *context)
     case MSG_FIND_WORKFLOW:
     case MSG_LIST_NODES:
     case MSG_RERUN_NODE:
+    case MSG_GET_OUTLINE:
+    case MSG_LIST_ANSWERS:
         return workflows_serve(session, in);
     case MSG_GET_PLAN:
     case MSG_SET_PLAN:
@@ -236,15 +238,27 @@ static void on_client_gone(void *context)
 }
 
 static const struct conn_route client_routes[] = {
-    { MSG_JOB_AD, on_request },       { MSG_CLUSTER_AD, on_request },
-    { MSG_SUBMIT, on_request },       { MSG_RESERVE, on_request },
-    { MSG_PUBLISH, on_request },      { MSG_LIST_JOBS, on_request },
-    { MSG_LIST_BATCHES, on_request }, { MSG_CHANGE, on_request },
-    { MSG_WAIT, on_request },         { MSG_NODE, on_request },
-    { MSG_CHARTER, on_request },      { MSG_FIND_WORKFLOW, on_request },
-    { MSG_LIST_NODES, on_request },   { MSG_RERUN_NODE, on_request },
-    { MSG_GET_PLAN, on_request },     { MSG_SET_PLAN, on_request },
-    { MSG_KEEP_LOG, on_request },     { 0 },
+    { MSG_JOB_AD, on_request },
+    { MSG_CLUSTER_AD, on_request },
+    { MSG_SUBMIT, on_request },
+    { MSG_RESERVE, on_request },
+    { MSG_PUBLISH, on_request },
+    { MSG_LIST_JOBS, on_request },
+    { MSG_LIST_BATCHES, on_request },
+    { MSG_CHANGE, on_request },
+    { MSG_WAIT, on_request },
+    { MSG_NODE, on_request },
+    { MSG_CHARTER, on_request },
+    { MSG_FIND_WORKFLOW, on_request },
+    { MSG_LIST_NODES, on_request },
+    { MSG_RERUN_NODE, on_request },
+    { MSG_GET_PLAN, on_request },
+    { MSG_SET_PLAN, on_request },
+    { MSG_GET_OUTLINE, on_request },
+    { MSG_LIST_ANSWERS, on_request },
+    { MSG_ANSWER, on_request },
+    { MSG_KEEP_LOG, on_request },
+    { 0 },
 };
 const struct conn_handler sessions_client_handler = { client_routes, on_client_gone };
 

@@ -189,17 +189,12 @@ static void on_steward_gone(void *context)
 }
 
 static const struct conn_route routes[] = {
-    { MSG_CLUSTER_AD, on_part_of_cluster },
-    { MSG_JOB_AD, on_part_of_cluster },
-    { MSG_SUBMITTED, on_submitted },
-    { MSG_SCRIPT_ENDED, on_script_ended },
-    { MSG_NODE, on_part_of_cluster },
-    { MSG_CHARTER, on_part_of_cluster },
-    { MSG_REMARK, on_remark },
-    { MSG_REPORTED, on_reported },
-    { MSG_PLANNED, on_planned },
-    { MSG_STEWARD_OF, on_steward_of },
-    { 0 },
+    { MSG_CLUSTER_AD, on_part_of_cluster }, { MSG_JOB_AD, on_part_of_cluster },
+    { MSG_SUBMITTED, on_submitted },        { MSG_SCRIPT_ENDED, on_script_ended },
+    { MSG_NODE, on_part_of_cluster },       { MSG_CHARTER, on_part_of_cluster },
+    { MSG_ANSWER, on_part_of_cluster },     { MSG_REMARK, on_remark },
+    { MSG_REPORTED, on_reported },          { MSG_PLANNED, on_planned },
+    { MSG_STEWARD_OF, on_steward_of },      { 0 },
 };
 const struct conn_handler workflows_steward_handler = { routes, on_steward_gone };
 

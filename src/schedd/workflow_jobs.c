@@ -103,6 +103,7 @@ static void note_end(struct live_workflow *workflow, const struct job_step *step
         queue_cluster(workflow->schedd->queue, job_id_cluster(step->id));
     int result = result_of(step);
 
+    flows_note_job_end(workflow, step, result);
     if (result != 0)
         engine_job_failed(workflow->engine, step->tie.node, job_id_proc(step->id), result);
     if (!cluster || job_counts_queued(&cluster->counts) == 0)
@@ -201,6 +202,7 @@ static void unwind(struct live_workflow *workflow)
 {
     journal_add(workflow, "The workflow is removed");
     engine_remove(workflow->engine);
+    flows_remove(workflow);
     workflow_rows_store_halt(workflow->schedd->db, workflow->id, engine_halt(workflow->engine),
                              false);
     if (workflow->errands.submits.length > 0)

@@ -1,4 +1,7 @@
 /* workflow_requests.c - the part of workflows.h that tells clients how workflows stand. */
+#include <string.h>
+
+#include "schedd/flow_rows.h"
 #include "schedd/workflow_rows.h"
 #include "schedd/workflows_internal.h"
 
@@ -102,12 +105,51 @@ static void list_nodes(const struct session *session, int id, int number, bool w
     frame_put_int(session_begin(session, MSG_DONE), bytes >= PAGE_BYTES);
 }
 
+static int tell_outline(const struct session *session, int id, struct xp_error *err)
+{
+    const struct live_workflow *workflow = workflow_find(session->schedd->workflows, id);
+    g_autofree char *outline = workflow && workflow->flow
+                                   ? flows_outline(workflow)
+                                   : flow_rows_outline(session->schedd->db, id);
+
+    if (!outline)
+        return xp_fail(err, "workflow %d is no flow", id);
+    frame_put_string(session_begin(session, MSG_DONE), outline);
+    return 0;
+}
+
+/* Those of a flow that has ended are being dropped, and must not pass for all. */
+static int list_answers(const struct session *session, int id, int cursor, struct xp_error *err)
+{
+    enum { ROW_BYTES = 32 };
+    struct db *db = session->schedd->db;
+    sqlite3_stmt *rows;
+    size_t bytes = 0;
+
+    if (!workflow_find(session->schedd->workflows, id))
+        return xp_fail(err, "workflow %d has ended", id);
+    for (rows = flow_rows_memos(db, id, cursor); bytes < PAGE_BYTES && db_next(db, rows);) {
+        struct flow_memo memo = flow_rows_memo(rows);
+
+        if (memo.doubt == 0)
+            flow_answer_put(session_begin(session, MSG_ANSWER), &memo.answer);
+        bytes += ROW_BYTES + strlen(memo.answer.arguments) + strlen(memo.answer.value);
+        cursor = (int)memo.serial;
+    }
+    db_done(rows);
+    frame_put_int(session_begin(session, MSG_DONE), bytes >= PAGE_BYTES ? cursor : 0);
+    return 0;
+}
+
 static int rerun(const struct session *session, int id, const char *name, struct xp_error *err)
 {
     struct live_workflow *workflow = workflow_find(session->schedd->workflows, id);
-    int number = workflow ? graph_find(workflow->graph, name, err) : 0;
+    int number;
     int count;
 
+    if (workflow && workflow->flow)
+        return xp_fail(err, "workflow %d is a flow, whose activities cannot be run again", id);
+    number = workflow ? graph_find(workflow->graph, name, err) : 0;
     if (number < 0 || (workflow && engine_check_unblocked(workflow->engine, number, err) < 0))
         return -1;
     if (!workflow || (count = engine_rerun(workflow->engine, number)) < 0)
@@ -124,7 +166,7 @@ struct question {
     int type;
     int id;
     const char *text; /* an identity, or a node's name */
-    int first_node;
+    int first_node;   /* or the cursor among answers */
     bool wants_recipes;
 };
 
@@ -149,6 +191,10 @@ static int answer(const struct session *session, const struct question *question
     db_done(row.statement);
     if (is_allowed && type == MSG_LIST_NODES)
         list_nodes(session, id, question->first_node, question->wants_recipes);
+    if (is_allowed && type == MSG_GET_OUTLINE)
+        return tell_outline(session, id, err);
+    if (is_allowed && type == MSG_LIST_ANSWERS)
+        return list_answers(session, id, question->first_node, err);
     if (is_allowed && type == MSG_RERUN_NODE)
         return rerun(session, id, question->text, err);
     return is_allowed ? 0 : -1;
@@ -168,7 +214,9 @@ int workflows_serve(struct session *session, struct frame *in)
     if (in->type == MSG_LIST_NODES) {
         question.first_node = (int)frame_get_range(in, 0, GRAPH_MAX_NODES);
         question.wants_recipes = get_appended(in, true);
-    } else {
+    } else if (in->type == MSG_LIST_ANSWERS) {
+        question.first_node = (int)frame_get_range(in, 0, INT32_MAX);
+    } else if (in->type != MSG_GET_OUTLINE) {
         question.text = frame_get_string(in);
     }
     later = in->type == MSG_FIND_WORKFLOW ? get_appended(in, INT32_MAX) : 0;

@@ -23,11 +23,11 @@ void workflow_rows_add_node(struct db *db, int id, int number, const struct node
 {
     const struct node_progress *progress = &record->progress;
 
-    db_write(db, "INSERT INTO nodes (id, definition) VALUES (?, ?)",
+    db_write(db, "INSERT OR REPLACE INTO nodes (id, definition) VALUES (?, ?)",
              DB_VALUES(DB_INT(job_id_make(id, number)),
                        DB_BLOB(record->definition.bytes, record->definition.size)));
     if (record->recipe.size > 0)
-        db_write(db, "INSERT INTO recipes VALUES (?, ?)",
+        db_write(db, "INSERT OR REPLACE INTO recipes VALUES (?, ?)",
                  DB_VALUES(DB_INT(job_id_make(id, number)),
                            DB_BLOB(record->recipe.bytes, record->recipe.size)));
     if (progress->stage != STAGE_FRESH || progress->cluster || progress->is_stale)

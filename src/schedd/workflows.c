@@ -80,6 +80,7 @@ static void on_news(int number, enum node_news news, void *context)
     workflow->has_unreported_news = true;
     journal_note_node(workflow, number, news);
     steering_note_node(workflow, number);
+    flows_note_node(workflow, number, news);
 }
 
 static void plan_reports(struct live_workflow *workflow, const struct charter *charter)
@@ -104,9 +105,10 @@ static char *log_path(const char *stem, const char *suffix)
     return is_usable ? g_strconcat(stem, suffix, NULL) : g_strdup("/dev/null");
 }
 
+/* Only one that is new has a past. */
 static struct live_workflow *workflow_new(struct workflows *workflows, int id,
                                           const struct charter *charter, struct graph *graph,
-                                          struct halt halt)
+                                          struct halt halt, const struct flow_past *past)
 {
     struct live_workflow *workflow = g_new(struct live_workflow, 1);
     struct throttles throttles = charter_throttles(charter);
@@ -124,6 +126,8 @@ static struct live_workflow *workflow_new(struct workflows *workflows, int id,
     workflow_tally(workflow, workflows->owned, 1);
     errands_init(workflow);
     plan_reports(workflow, charter);
+    if (charter_is_flow(charter))
+        flows_open(workflow, charter, past);
     workflow->engine = engine_new(graph, &throttles, halt, on_news, workflow);
     steering_begin(workflow, charter);
     g_hash_table_insert(workflows->by_id, GINT_TO_POINTER(id), workflow);
@@ -139,6 +143,7 @@ static void workflow_free(void *data)
     errands_clear(workflow);
     steering_end(workflow);
     workflow_tally(workflow, workflow->workflows->owned, -1);
+    flows_free(workflow);
     engine_free(workflow->engine);
     graph_free(workflow->graph);
     g_string_free(workflow->journal.lines, TRUE);
@@ -163,19 +168,23 @@ int workflows_check_new(struct workflows *workflows, uid_t uid, const struct cha
 }
 
 void workflows_start(struct workflows *workflows, int id, const struct charter *charter,
-                     struct graph *graph)
+                     struct graph *graph, struct flow_past past)
 {
     struct schedd *schedd = workflows->schedd;
     struct live_workflow *workflow =
-        workflow_new(workflows, id, charter, graph, (struct halt){ 0 });
+        workflow_new(workflows, id, charter, graph, (struct halt){ 0 }, &past);
     const struct node_counts *counts = engine_counts(workflow->engine);
 
     lifecycle_move(schedd, workflow_job(workflow),
                    &(struct job_news){ ON_STEER, .slot = schedd->host_name,
                                        .started_wall_ms = schedd->world->wall_ms() });
     journal_add(workflow, "** condor_scheduniv_exec.%d.0 (xpool) STARTING UP", id);
-    journal_add(workflow, "%s has %d nodes, of which %d are done already",
-                charter->list[CHARTER_FILES][0], counts->total, counts->of[NODE_DONE]);
+    if (workflow->flow)
+        journal_add(workflow, "%s is a flow, and has %d results from a rescue file",
+                    charter->list[CHARTER_FILES][0], (int)past.answers);
+    else
+        journal_add(workflow, "%s has %d nodes, of which %d are done already",
+                    charter->list[CHARTER_FILES][0], counts->total, counts->of[NODE_DONE]);
     journal_hurry(workflow);
     workflow->journal.has_news = true;
 }
@@ -212,7 +221,7 @@ static void load_workflow(struct workflows *workflows, const struct job *job)
         !(graph = load_graph(db, id, &err)))
         db_fail(db, "the queue is damaged: workflow %d: %s", id, err.text);
     db_done(row.statement);
-    workflow = workflow_new(workflows, id, &charter, graph, row.halt);
+    workflow = workflow_new(workflows, id, &charter, graph, row.halt, NULL);
     if (job->state == JOB_PAUSED)
         engine_pause(workflow->engine, true);
     charter_clear(&charter);
@@ -241,6 +250,7 @@ struct workflows *workflows_load(struct schedd *schedd)
         else
             workflow_count_cluster(workflows, cluster);
     }
+    flows_find_leftovers(workflows);
     return workflows;
 }
 
@@ -248,6 +258,7 @@ void workflows_free(struct workflows *workflows)
 {
     workflows_drop_sweeps(workflows);
     g_hash_table_unref(workflows->by_id);
+    g_queue_clear(&workflows->ended_flows);
     g_hash_table_unref(workflows->owned);
     g_hash_table_unref(workflows->expected);
     timetable_free(workflows->timetable);
@@ -280,6 +291,7 @@ static void workflow_end(struct live_workflow *workflow)
     workflow_close(workflow);
     journal_flush(workflow);
     workflow_rows_store_halt(schedd->db, workflow->id, engine_halt(workflow->engine), true);
+    flows_end(workflow);
     if (room_allows_dropping(schedd, workflow->id)) /* or else they go with its history */
         workflow_rows_drop_recipes(schedd->db, workflow->id);
     g_hash_table_remove(workflow->workflows->by_id, GINT_TO_POINTER(workflow->id));
@@ -313,10 +325,15 @@ struct slice {
     bool is_over;
 };
 
+static void slice_look(struct slice *slice)
+{
+    slice->is_over |= schedd_now_ms(slice->schedd) >= slice->ends_ms;
+}
+
 static bool slice_goes_on(struct slice *slice)
 {
     if (++slice->steps % SLICE_STEPS == 0)
-        slice->is_over = schedd_now_ms(slice->schedd) >= slice->ends_ms;
+        slice_look(slice);
     return !slice->is_over;
 }
 
@@ -379,11 +396,16 @@ static void advance(struct live_workflow *workflow, struct slice *slice, GArray 
     struct workflows *workflows = workflow->workflows;
     int id = workflow->id;
     bool waits = false;
+    bool computes;
 
     settle(workflow);
     workflow->due_ms = INT64_MAX;
+    computes = workflow->flow && flows_advance(workflow);
     if (!workflows->is_draining)
         take_orders(workflow, slice);
+    if (workflow->flow)
+        slice_look(slice);
+    slice->is_over |= computes;
     if (workflow->stage == CLOSES_JOURNAL)
         waits = end_once_written(workflow);
     else if (!workflows->is_draining)

@@ -6,6 +6,7 @@
 #ifndef XP_SCHEDD_WORKFLOWS_H
 #define XP_SCHEDD_WORKFLOWS_H
 
+#include "flow/flow.h"
 #include "job/event_text.h"
 #include "schedd/lifecycle.h"
 #include "schedd/sessions.h"
@@ -15,6 +16,8 @@ struct workflows *workflows_load(struct schedd *schedd);
 void workflows_free(struct workflows *workflows);
 /* Carries out the engines' orders, for a bounded time. */
 void workflows_advance(struct workflows *workflows);
+/* Last in each turn. */
+void workflows_store(struct workflows *workflows);
 /* Begins no more scripts or submits. */
 void workflows_drain(struct workflows *workflows);
 bool workflows_have_errands(const struct workflows *workflows);
@@ -22,9 +25,13 @@ bool workflows_have_errands(const struct workflows *workflows);
 /* Fails if one from the same file is running. */
 int workflows_check_new(struct workflows *workflows, uid_t uid, const struct charter *charter,
                         struct xp_error *err);
+/* Fails if the flow of that charter could not run. */
+struct budget;
+int flows_check(struct budget *budget, const struct charter *charter, const struct graph *graph,
+                struct xp_error *err);
 /* For a cluster that has just been published. Takes over the graph, which is finished. */
 void workflows_start(struct workflows *workflows, int id, const struct charter *charter,
-                     struct graph *graph);
+                     struct graph *graph, struct flow_past past);
 
 /* These do nothing for a cluster that is no node's, or for the workflow 0. */
 
@@ -73,7 +80,8 @@ bool workflows_count_unqueued(const struct workflows *workflows, int id, struct 
 /* Those, and the others' jobs. */
 bool workflows_count(const struct workflows *workflows, int id, struct job_counts *counts);
 
-/* Handles MSG_FIND_WORKFLOW, MSG_LIST_NODES and MSG_RERUN_NODE. */
+/* Handles MSG_FIND_WORKFLOW, MSG_LIST_NODES, MSG_RERUN_NODE, MSG_GET_OUTLINE and
+ * MSG_LIST_ANSWERS. */
 int workflows_serve(struct session *session, struct frame *in);
 /* Handles MSG_GET_PLAN and MSG_SET_PLAN. */
 int workflows_serve_plan(struct session *session, struct frame *in);

@@ -19,6 +19,8 @@ struct workflows {
     bool is_draining;
     struct timetable *timetable;
     GHashTable *planning_lines; /* by owner: a GQueue of those that want a round */
+    GQueue unstored_flows;
+    GQueue ended_flows; /* ids of those whose rows are still to be dropped */
 };
 
 struct steward {
@@ -91,6 +93,7 @@ struct live_workflow {
     struct cluster *cluster; /* its own */
     struct graph *graph;
     struct engine *engine;
+    struct live_flow *flow; /* NULL in a DAG */
     char *nodes_log;
     struct job_counts jobs; /* of its nodes and its sub-workflows' nodes, that are in the queue */
     enum { RUNS_NODES, REPORTS_END, CLOSES_JOURNAL } stage;
@@ -145,6 +148,22 @@ void errands_start_over(struct live_workflow *workflow);
  * returns false. */
 bool errands_send(struct live_workflow *workflow);
 bool errands_are_out(const struct live_workflow *workflow);
+
+/* flows.c */
+/* Before the workflow has an engine. With no past, it is loaded. */
+void flows_open(struct live_workflow *workflow, const struct charter *charter,
+                const struct flow_past *past);
+/* Runs its machine for a bounded time. Returns whether that could go on. */
+bool flows_advance(struct live_workflow *workflow);
+/* Free it with g_free(). */
+char *flows_outline(const struct live_workflow *workflow);
+void flows_find_leftovers(struct workflows *workflows);
+/* These do nothing for a DAG. */
+void flows_note_job_end(struct live_workflow *workflow, const struct job_step *step, int result);
+void flows_note_node(struct live_workflow *workflow, int number, enum node_news news);
+void flows_remove(struct live_workflow *workflow);
+void flows_end(struct live_workflow *workflow);
+void flows_free(struct live_workflow *workflow);
 
 /* steering.c. These do nothing for a workflow that is not planned. */
 void steering_begin(struct live_workflow *workflow, const struct charter *charter);

@@ -56,7 +56,9 @@ static void undo_unfinished(struct engine *engine)
 static void settle_void(struct engine *engine, int number)
 {
     start_try(graph_node(engine->graph, number), 0);
-    if (number == engine->final)
+    if (engine->graph->is_open)
+        move(engine, number, STAGE_FAILED, NEWS_WITHDRAWN);
+    else if (number == engine->final)
         move(engine, number, STAGE_FAILED, NEWS_FAILED);
     else
         move(engine, number, STAGE_FRESH, NEWS_MOVED);
@@ -258,6 +260,8 @@ void engine_remove(struct engine *engine)
 {
     engine->halt = (struct halt){ WORKFLOW_REMOVED, 1 };
     engine->is_paused = false;
+    if (engine->graph->is_open)
+        return;
     undo_unfinished(engine);
     lanes_rebuild(engine);
 }
@@ -289,7 +293,8 @@ static bool advance_phase(struct engine *engine)
     };
 
     if (engine->phase == PHASE_OVER || engine->active[awaited[engine->phase][0]] > 0 ||
-        engine->active[awaited[engine->phase][1]] > 0)
+        engine->active[awaited[engine->phase][1]] > 0 ||
+        (engine->graph->is_open && engine->verdict == VERDICT_NONE))
         return false;
     if (++engine->phase == PHASE_FINAL && engine->final >= 0)
         lanes_place(engine, engine->final);
@@ -354,11 +359,18 @@ struct halt engine_halt(const struct engine *engine)
     return engine->halt;
 }
 
+/* The failures in an open graph may have been dealt with. */
+static bool has_failed(const struct engine *engine)
+{
+    return engine->graph->is_open ? engine->verdict == VERDICT_FAILURE
+                                  : engine->counts.of[NODE_FAILED] > 0;
+}
+
 enum workflow_status engine_status(const struct engine *engine)
 {
     if (engine->halt.cause != WORKFLOW_OK)
         return engine->halt.cause;
-    return engine->counts.of[NODE_FAILED] > 0 ? WORKFLOW_HAS_FAILURES : WORKFLOW_OK;
+    return has_failed(engine) ? WORKFLOW_HAS_FAILURES : WORKFLOW_OK;
 }
 
 int engine_exit_code(const struct engine *engine)
@@ -367,12 +379,13 @@ int engine_exit_code(const struct engine *engine)
         return engine_state(engine, engine->final) != NODE_DONE;
     if (engine->halt.cause != WORKFLOW_OK)
         return engine->halt.exit_code;
-    return engine->counts.of[NODE_FAILED] > 0;
+    return has_failed(engine);
 }
 
 bool engine_leaves_work(const struct engine *engine)
 {
-    bool is_content = engine->halt.cause == WORKFLOW_ABORTED && engine->halt.exit_code == 0;
+    bool is_content = engine->graph->is_open ||
+                      (engine->halt.cause == WORKFLOW_ABORTED && engine->halt.exit_code == 0);
 
     return engine_exit_code(engine) != 0 ||
            (!is_content && engine->counts.of[NODE_DONE] < engine->counts.total);

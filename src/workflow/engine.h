@@ -56,6 +56,7 @@ enum node_news {
     NEWS_FAILED,
     NEWS_WILL_RETRY, /* told while its progress still says why */
     NEWS_ABORTS,     /* the halt has changed */
+    NEWS_WITHDRAWN,
 };
 
 /* Told of each change that is to be stored. It must not call the engine, except to ask. */
@@ -110,6 +111,21 @@ void engine_job_held(struct engine *engine, int number);
 void engine_job_failed(struct engine *engine, int number, int proc, int result);
 void engine_jobs_ended(struct engine *engine, int number);
 void engine_count_idle_jobs(struct engine *engine, int change);
+
+/* With an open graph it goes on until it is closed, also after a removal, and its owner stops the
+ * nodes. They are counted only until they end. */
+
+/* For a node that has just been added to the graph. */
+void engine_admit(struct engine *engine, int number);
+/* Returns true if nothing of it was under way; otherwise NEWS_WITHDRAWN follows. */
+bool engine_withdraw(struct engine *engine, int number);
+/* For one that has ended or is withdrawn. */
+void engine_vacate(struct engine *engine, int number);
+/* Those that have gone or are still to come, by state. */
+void engine_count_absent(struct engine *engine, const struct node_counts *absent);
+/* How many more could wait, before they would only be held back. It may be negative. */
+int engine_room(const struct engine *engine);
+void engine_close(struct engine *engine, bool has_succeeded);
 
 /* What its user does. */
 void engine_pause(struct engine *engine, bool is_paused);

@@ -1,5 +1,6 @@
-/* engine_internal.h - what the two parts of engine.h share: engine.c takes events, and lanes.c
- * keeps each node where its progress says that it waits, and lets it out. */
+/* engine_internal.h - what the parts of engine.h share: engine.c takes events; lanes.c
+ * keeps each node where its progress says that it waits, and lets it out; open_nodes.c adds and
+ * drops them. */
 #ifndef XP_WORKFLOW_ENGINE_INTERNAL_H
 #define XP_WORKFLOW_ENGINE_INTERNAL_H
 
@@ -19,6 +20,7 @@ struct standing {
     bool is_futile;
     bool is_held_back;
     bool wants_hold_script;
+    int turn;       /* in an open graph, where numbers do not tell which came first */
     int64_t due_ms; /* of a deferred script */
 };
 
@@ -48,6 +50,12 @@ struct engine {
     int submitting;
     int idle_jobs;
     int64_t submits_due_ms;
+
+    /* For an open graph */
+    enum { VERDICT_NONE, VERDICT_SUCCESS, VERDICT_FAILURE } verdict;
+    int capacity; /* of the standings */
+    int last_turn;
+    struct node_counts absent;
 };
 
 void lanes_init(struct engine *engine);
@@ -56,6 +64,9 @@ void lanes_clear(struct engine *engine);
 void lanes_rebuild(struct engine *engine);
 /* For a node that waits in no lane and whose progress or standing has changed. */
 void lanes_place(struct engine *engine, int number);
+/* For one that waits to be submitted. */
+void lanes_drop_waiting(struct engine *engine, int number);
+void lanes_count(struct engine *engine, int number, int change);
 /* Gives back the place that its script, or its submit and jobs, took. */
 void lanes_leave(struct engine *engine, int number);
 void lanes_release_children(struct engine *engine, int number);

@@ -26,6 +26,8 @@ void graph_free(struct graph *graph)
         return;
     g_ptr_array_unref(graph->nodes);
     g_string_chunk_free(graph->texts);
+    g_free(graph->vacant.at);
+    g_clear_pointer(&graph->later_names, g_ptr_array_unref);
     g_free(graph);
 }
 
@@ -41,6 +43,26 @@ static bool is_join(const struct graph *graph, int number)
 
 /* Building */
 
+void graph_vacate(struct graph *graph, int number)
+{
+    node_clear(graph_node(graph, number));
+    node_init(graph_node(graph, number), "", NODE_JOIN);
+    node_numbers_add(&graph->vacant, number);
+}
+
+/* What the graph keeps is never freed, so these names are apart. */
+static int fill_vacancy(struct graph *graph, const char *name, enum node_kind kind)
+{
+    int number = graph->vacant.at[--graph->vacant.count];
+
+    if (!graph->later_names)
+        graph->later_names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(graph->later_names, graph_size(graph));
+    g_free(graph->later_names->pdata[number]);
+    node_init(graph_node(graph, number), graph->later_names->pdata[number] = g_strdup(name), kind);
+    return number;
+}
+
 int graph_add(struct graph *graph, const char *name, enum node_kind kind, struct xp_error *err)
 {
     struct node *node;
@@ -54,6 +76,8 @@ int graph_add(struct graph *graph, const char *name, enum node_kind kind, struct
         if (g_ascii_iscntrl(*at))
             return xp_fail(err, "a node's name cannot have a control character");
     }
+    if (graph->vacant.count > 0)
+        return fill_vacancy(graph, name, kind);
     node = g_new(struct node, 1);
     node_init(node, graph_keep(graph, name), kind);
     g_ptr_array_add(graph->nodes, node);

@@ -15,6 +15,10 @@ struct graph {
     GPtrArray *nodes;
     GStringChunk *texts;
     int64_t links;
+    /* An open one has no links, and its nodes come and go. */
+    bool is_open;
+    struct node_numbers vacant;
+    GPtrArray *later_names; /* of those that took a vacant number, by that; may be NULL */
 };
 
 struct graph *graph_new(void);
@@ -35,6 +39,8 @@ static inline struct node *graph_node(const struct graph *graph, int number)
 
 /* Returns its number, or -1 past a limit. */
 int graph_add(struct graph *graph, const char *name, enum node_kind kind, struct xp_error *err);
+/* For an open graph: the next node may take that number, and until then a join has it. */
+void graph_vacate(struct graph *graph, int number);
 /* Has each child wait for each parent. Many with many go by way of a join, so the cost is the sum
  * and not the product. */
 int graph_connect(struct graph *graph, const struct node_numbers *parents,

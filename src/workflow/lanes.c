@@ -6,14 +6,18 @@ enum { MOST_SUBMITTING = 64 };
 
 /* Lanes */
 
-static int compare_urgency(const void *a, const void *b, void *graph)
+static int compare_urgency(const void *a, const void *b, void *context)
 {
-    const struct node *left = graph_node(graph, GPOINTER_TO_INT(a));
-    const struct node *right = graph_node(graph, GPOINTER_TO_INT(b));
+    const struct engine *engine = context;
+    const struct node *left = graph_node(engine->graph, GPOINTER_TO_INT(a));
+    const struct node *right = graph_node(engine->graph, GPOINTER_TO_INT(b));
     int order = XP_ORDER(right->rules.priority, left->rules.priority);
 
     if (order == 0)
         order = XP_ORDER(right->height, left->height);
+    if (order == 0 && engine->graph->is_open)
+        order = XP_ORDER(engine->standings[GPOINTER_TO_INT(a)].turn,
+                         engine->standings[GPOINTER_TO_INT(b)].turn);
     return order ? order : XP_ORDER(GPOINTER_TO_INT(a), GPOINTER_TO_INT(b));
 }
 
@@ -48,11 +52,10 @@ static void lane_join(struct engine *engine, struct lane *lane, int number)
     GSequenceIter *last = g_sequence_iter_prev(g_sequence_get_end_iter(lane->waiting));
     void *item = GINT_TO_POINTER(number);
 
-    if (g_sequence_iter_is_end(last) ||
-        compare_urgency(g_sequence_get(last), item, engine->graph) < 0)
+    if (g_sequence_iter_is_end(last) || compare_urgency(g_sequence_get(last), item, engine) < 0)
         g_sequence_append(lane->waiting, item);
     else
-        g_sequence_insert_sorted(lane->waiting, item, compare_urgency, engine->graph);
+        g_sequence_insert_sorted(lane->waiting, item, compare_urgency, engine);
 }
 
 static bool lane_is_full(const struct lane *lane)
@@ -102,6 +105,8 @@ static bool is_throttled(const struct node *node)
 
 static bool may_begin(const struct engine *engine, int number)
 {
+    if (engine->graph->is_open)
+        return true;
     if (number == engine->final)
         return engine->phase >= PHASE_FINAL;
     return engine->standings[number].awaited == 0 && engine->halt.cause == WORKFLOW_OK &&
@@ -123,12 +128,12 @@ static enum node_state state_of(const struct engine *engine, int number)
     return engine->standings[number].is_futile ? NODE_FUTILE : NODE_UNREADY;
 }
 
-static void count(struct engine *engine, int number, int change)
+void lanes_count(struct engine *engine, int number, int change)
 {
     enum node_kind kind = graph_node(engine->graph, number)->kind;
     enum node_state state = engine->standings[number].state;
 
-    if (kind == NODE_JOIN)
+    if (kind == NODE_JOIN || (engine->graph->is_open && state >= NODE_DONE))
         return;
     if (state >= NODE_READY && state <= NODE_IN_POST)
         engine->active[kind] += change;
@@ -140,9 +145,9 @@ static void count(struct engine *engine, int number, int change)
 
 static void renew_state(struct engine *engine, int number)
 {
-    count(engine, number, -1);
+    lanes_count(engine, number, -1);
     engine->standings[number].state = state_of(engine, number);
-    count(engine, number, 1);
+    lanes_count(engine, number, 1);
 }
 
 static void wait_for_step(struct engine *engine, int number)
@@ -229,6 +234,27 @@ void lanes_leave(struct engine *engine, int number)
 
     take_place(engine, node, -1);
     node->progress.is_busy = false;
+}
+
+static bool lane_drop(struct engine *engine, struct lane *lane, int number)
+{
+    GSequenceIter *place =
+        g_sequence_lookup(lane->waiting, GINT_TO_POINTER(number), compare_urgency, engine);
+
+    if (place)
+        g_sequence_remove(place);
+    return place;
+}
+
+/* One that had left its category's lane had a place there, which another now gets. */
+void lanes_drop_waiting(struct engine *engine, int number)
+{
+    struct lane *category = category_of(engine, graph_node(engine->graph, number));
+
+    if (!lane_drop(engine, &engine->submits, number))
+        lane_drop(engine, category, number);
+    else if (category && lane_moves(category))
+        lane_join(engine, &engine->submits, pop(category->waiting));
 }
 
 void lanes_add_hold_script(struct engine *engine, int number)
@@ -352,14 +378,15 @@ void lanes_rebuild(struct engine *engine)
 
 void lanes_init(struct engine *engine)
 {
-    engine->standings = g_new0(struct standing, graph_size(engine->graph) + 1);
+    engine->capacity = graph_size(engine->graph) + 1;
+    engine->standings = g_new0(struct standing, engine->capacity);
     for (int i = 0; i < SCRIPT_KINDS; i++)
         engine->scripts[i] = (struct lane){ g_sequence_new(NULL), 0, engine->throttles.scripts[i] };
     engine->submits = (struct lane){ g_sequence_new(NULL), 0, engine->throttles.nodes };
     engine->categories = g_hash_table_new_full(NULL, NULL, NULL, lane_free);
     engine->deferred = g_sequence_new(NULL);
     for (int i = 0; i < graph_size(engine->graph); i++)
-        count(engine, i, 1);
+        lanes_count(engine, i, 1);
 }
 
 void lanes_clear(struct engine *engine)

@@ -5,7 +5,7 @@ noinst_LIBRARIES += %D%/libworkflow.a
 	%D%/dag_file.c %D%/dag_nodes.c %D%/dag_rules.c %D%/dag_whole.c %D%/dag_words.c \
 	%D%/dag_pins.c %D%/dag_file.h %D%/dag_reader.h \
 	%D%/dag_settings.c %D%/dag_settings.h \
-	%D%/engine.c %D%/lanes.c %D%/engine.h %D%/engine_internal.h \
+	%D%/engine.c %D%/lanes.c %D%/open_nodes.c %D%/engine.h %D%/engine_internal.h \
 	%D%/errand.c %D%/errand.h \
 	%D%/flow_file.c %D%/flow_file.h \
 	%D%/flow_outline.c %D%/flow_outline.h \
