@@ -1,5 +1,5 @@
 EXTRA_DIST += %D%/chart.py %D%/measure.py %D%/records.py %D%/run.py %D%/table.py
-EXTRA_DIST += %D%/inputs.py %D%/sweeps.py %D%/tls_server.py %D%/workflows.py
+EXTRA_DIST += %D%/flows.py %D%/inputs.py %D%/sweeps.py %D%/tls_server.py %D%/workflows.py
 EXTRA_DIST += %D%/hello.c %D%/mpi.py %D%/ping_pong.c
 EXTRA_DIST += %D%/chore.c %D%/managed.py
 EXTRA_DIST += %D%/sandboxes.py

@@ -14,6 +14,7 @@ import chart
 import records
 import table
 from crowd import crowd
+from flows import parfor
 from idle import idle_pool, pool_start
 from inputs import large_input
 from managed import managed_balance, managed_loss, managed_many_ranks, managed_short_ranks
@@ -36,7 +37,7 @@ BENCHMARKS: dict[str, Callable[[Setup], None]] = {function.__name__: function fo
     short_jobs, sandboxed_jobs, one_job,
     deep_queue, crowded_queue, many_kinds, many_submits,
     match_pairs, place_jobs, many_wishes,
-    chain, large_graph, many_to_many,
+    chain, large_graph, many_to_many, parfor,
     plan_lengths, plan_speed, planned_workflow, planned_slowdown,
     crowd, idle_pool, pool_start,
     large_input,
