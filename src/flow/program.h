@@ -11,7 +11,7 @@
 enum {
     FLOW_MOST_TEXT = 1 << 20, /* in all of its files */
     FLOW_MOST_FILES = 100,
-    FLOW_MOST_NESTING = 100, /* of statements */
+    FLOW_MOST_NESTING = 100, /* of bodies; each takes up to two levels of the tree */
     FLOW_MOST_PARAMETERS = 100,
     FLOW_MOST_ENTRIES = 16, /* of a catalogue */
     FLOW_LONGEST_NAME = 200,
@@ -40,14 +40,14 @@ struct flow_variable {
 /* One place where an expression names a variable. */
 struct flow_use {
     const struct flow_variable *variable;
-    const char *name; /* by which the expression looks for it */
+    const char *name; /* by which the expression looks for it, as "$count" */
     size_t offset;    /* in the expression's text */
     size_t length;
 };
 
 struct flow_expr {
     struct flow_place place;
-    const char *text; /* as it was written */
+    const char *text; /* as it was written, but on one line and without comments */
     struct classad_expr *expr;
     GArray *uses; /* in the order of their offsets */
 };

@@ -11,38 +11,39 @@
 #include "flow/request.h"
 
 #define TYPE(name) (1U << CLASSAD_##name)
+#define NUMBERS (TYPE(INT) | TYPE(REAL))
 
 /* What a value must be. The bounds are on a number, or on the size of a list. */
 struct demand {
     const char *words;
-    unsigned types;
     double least;
     double most;
+    unsigned types; /* a whole real, as 1e6, counts as an integer */
     bool refuses_zero;
 };
 
 static const struct demand option_demands[FLOW_OPTIONS] = {
-    [FLOW_RETRY] = { "'retry' needs an integer from 0 to 2147483647", TYPE(INT), 0, INT_MAX,
-                     false },
-    [FLOW_REPLICAS] = { "'replicas' needs an integer from 1 to 16", TYPE(INT), 1,
-                        FLOW_MOST_REPLICAS, false },
-    [FLOW_PRIORITY] = { "'priority' needs an integer from -2147483648 to 2147483647", TYPE(INT),
-                        INT_MIN, INT_MAX, false },
-    [FLOW_ESTIMATE] = { "'estimate' needs a number of seconds, or a time such as 20m",
-                        TYPE(INT) | TYPE(REAL), 0, DBL_MAX, false },
-    [FLOW_REQUIRES] = { "'requires' needs a condition", TYPE(BOOL) | TYPE(INT) | TYPE(REAL),
-                        -DBL_MAX, DBL_MAX, false },
+    [FLOW_RETRY] = { "'retry' needs an integer from 0 to 2147483647", 0, INT_MAX,
+                     .types = TYPE(INT) },
+    [FLOW_REPLICAS] = { "'replicas' needs an integer from 1 to 16", 1, FLOW_MOST_REPLICAS,
+                        .types = TYPE(INT) },
+    [FLOW_PRIORITY] = { "'priority' needs an integer from -2147483648 to 2147483647", INT_MIN,
+                        INT_MAX, .types = TYPE(INT) },
+    [FLOW_ESTIMATE] = { "'estimate' needs a number of seconds, or a time such as 20m", 0, DBL_MAX,
+                        .types = NUMBERS },
+    [FLOW_REQUIRES] = { "'requires' needs a condition", -INFINITY, INFINITY,
+                        .types = TYPE(BOOL) | NUMBERS },
 };
-static const struct demand width_demand = { "'width' needs an integer of 1 or more", TYPE(INT), 1,
-                                            DBL_MAX, false };
-static const struct demand list_demand = { "a loop needs a list, or a range such as 1 .. 10",
-                                           TYPE(LIST), 0, DBL_MAX, false };
-static const struct demand end_demand = { "a range needs integers", TYPE(INT), -DBL_MAX, DBL_MAX,
-                                          false };
-static const struct demand stride_demand = { "'by' needs an integer other than 0", TYPE(INT),
-                                             -DBL_MAX, DBL_MAX, true };
-static const struct demand default_demand = { "a default needs a value", ~TYPE(ERROR), -INFINITY,
-                                              INFINITY, false };
+static const struct demand width_demand = { "'width' needs an integer from 1 to 2147483647", 1,
+                                            INT_MAX, .types = TYPE(INT) };
+static const struct demand list_demand = { "a loop needs a list, or a range such as 1 .. 10", 0,
+                                           INFINITY, .types = TYPE(LIST) };
+static const struct demand end_demand = { "a range needs integers", -0x1p63, 0x1p63,
+                                          .types = TYPE(INT) };
+static const struct demand stride_demand = { "'by' needs an integer other than 0", -0x1p63, 0x1p63,
+                                             .types = TYPE(INT), .refuses_zero = true };
+static const struct demand default_demand = { "a default needs a value", -INFINITY, INFINITY,
+                                              .types = ~TYPE(ERROR) };
 
 /* Values */
 
@@ -89,6 +90,8 @@ static double amount_of(const struct classad_expr *value)
 
 static bool meets(const struct demand *demand, enum classad_type type, double amount)
 {
+    if (type == CLASSAD_REAL && amount == floor(amount))
+        type = CLASSAD_INT;
     if (!(demand->types & 1U << type) || (demand->refuses_zero && amount == 0))
         return false;
     return isinf(demand->most) || (amount >= demand->least && amount <= demand->most);

@@ -25,8 +25,8 @@ static int check_parameters(const struct fl_callee *callee, struct xp_error *err
         struct flow_place place = FL_WHOLE(fl_variable, variable)->place;
 
         if (i == FLOW_MOST_PARAMETERS)
-            return flow_place_fail(place, err, "'%s' may have at most 100 parameters",
-                                   callee->name.text);
+            return flow_place_fail(place, err, "'%s' may have at most %d parameters",
+                                   callee->name.text, FLOW_MOST_PARAMETERS);
         if (!g_hash_table_add(seen, (char *)variable->name))
             return flow_place_fail(place, err, "'%s' has two parameters called '%s'",
                                    callee->name.text, variable->name);
@@ -68,7 +68,8 @@ static int check_entries(const struct fl_catalogue *catalogue, struct xp_error *
             &g_array_index(catalogue->descriptions, struct flow_description, i);
 
         if (i == FLOW_MOST_ENTRIES)
-            return flow_place_fail(entry->place, err, "a catalogue may have at most 16 entries");
+            return flow_place_fail(entry->place, err, "a catalogue may have at most %d entries",
+                                   FLOW_MOST_ENTRIES);
         if (i > 0 && !catalogue->conditions->pdata[i - 1])
             return flow_place_fail(entry->place, err,
                                    "no machine can get this entry, since 'otherwise' comes first");

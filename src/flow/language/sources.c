@@ -40,14 +40,16 @@ static int add_file(struct sources *sources, struct fl_name name, struct xp_erro
     char *text;
 
     if (sources->files->len == FLOW_MOST_FILES)
-        return flow_place_fail(name.place, err, "a flow may have at most 100 files");
+        return flow_place_fail(name.place, err, "a flow may have at most %d files",
+                               FLOW_MOST_FILES);
     if (!(text = sources->load(name.text, sources->context, &cause)))
         return sources->files->len > 0 ? flow_place_fail(name.place, err, "%s", cause.text)
                                        : xp_fail(err, "%s", cause.text);
     fl_keep(sources->arena, make_plain(text), g_free);
     sources->text_size += strlen(text);
     if (sources->text_size > FLOW_MOST_TEXT)
-        return flow_place_fail(name.place, err, "a flow's files may have at most 1 MiB in all");
+        return flow_place_fail(name.place, err, "a flow's files may have at most %d MiB in all",
+                               FLOW_MOST_TEXT >> 20);
     file = fl_file_new(sources->arena, name.text, text);
     g_ptr_array_add(sources->files, file);
     g_hash_table_add(sources->paths, fl_path_normal(name.text));

@@ -161,6 +161,23 @@ static const char *nearest_keyword(const char *word, const char *const *expected
     return nearest.distance > 0 ? nearest.best : NULL;
 }
 
+static void mention_token(GString *out, const struct mistake *mistake)
+{
+    const char *text = mistake->file->text + fl_token_at(mistake->file, mistake->index)->offset;
+    gunichar character = g_utf8_get_char_validated(text, -1);
+
+    if (mistake->kind == T_LINE_END || mistake->kind == T_END)
+        g_string_append_printf(out, ", but the %s ends", mistake->kind == T_END ? "file" : "line");
+    else if (!g_unichar_validate(character))
+        g_string_append(out, ", but found a byte that is not UTF-8");
+    else if (!g_unichar_isgraph(character))
+        g_string_append_printf(out, ", but found the invisible character U+%04X", character);
+    else if (mistake->kind == T_STRING || mistake->kind == T_QUOTED_NAME)
+        g_string_append_printf(out, ", but found %s", mistake->text);
+    else
+        g_string_append_printf(out, ", but found '%s'", mistake->text);
+}
+
 /* A bracket that opened on this line is plain to see. */
 static void mention_open_bracket(GString *out, const struct mistake *mistake)
 {
@@ -178,14 +195,7 @@ static int refuse_token(const struct mistake *mistake, struct xp_error *err)
     const char *guess = nearest_keyword(mistake->text, mistake->expected);
     const char *advice = slip_advice(mistake);
 
-    if (mistake->kind == T_LINE_END || mistake->kind == T_END)
-        g_string_append_printf(out, ", but the %s ends", mistake->kind == T_END ? "file" : "line");
-    else if (*mistake->text == ' ') /* as it is shown; no token begins with a blank */
-        g_string_append(out, ", but found a control character");
-    else if (mistake->kind == T_STRING || mistake->kind == T_QUOTED_NAME)
-        g_string_append_printf(out, ", but found %s", mistake->text);
-    else
-        g_string_append_printf(out, ", but found '%s'", mistake->text);
+    mention_token(out, mistake);
     if (advice)
         g_string_append_printf(out, "; %s", advice);
     else if (guess)
@@ -238,10 +248,13 @@ static int refuse_reserved_word(const struct mistake *mistake, struct xp_error *
         is_member ? "as a member's name it needs single quotes" : "choose another name");
 }
 
-/* The grammar has taken a statement's first word for a variable that is assigned to. */
+/* The grammar has taken a statement's first word for a variable, and it does not look like one. */
 static bool is_unknown_statement(const struct mistake *mistake)
 {
-    return mistake->expected[T_UPDATE] && mistake->expected[T_DOT];
+    int kind = mistake->kind;
+
+    return mistake->expected[T_UPDATE] && mistake->expected[T_DOT] && kind != T_OPERATOR &&
+           kind != T_SIGN && kind != T_OPEN_BRACKET && kind != T_FAULT;
 }
 
 static int refuse_unknown_statement(const struct mistake *mistake, struct xp_error *err)
@@ -253,8 +266,6 @@ static int refuse_unknown_statement(const struct mistake *mistake, struct xp_err
         if (g_ascii_strcasecmp(synonyms[i].word, word.text) == 0)
             guess = synonyms[i].keyword;
     }
-    if (mistake->kind == T_OPERATOR || mistake->kind == T_SIGN || mistake->kind == T_OPEN_BRACKET)
-        return refuse_token(mistake, err);
     if (guess)
         return flow_place_fail(word.place, err, "there is no statement '%s' (did you mean %s?)",
                                word.text, guess);

@@ -246,13 +246,15 @@ static void test_constants_must_suit_their_place(void)
                    "f:1:21: 'estimate' needs a number of seconds, or a time such as 20m, not -1h");
     ASSERT_REFUSED("run fit(1) requires \"Gpus > 0\"" FIT,
                    "f:1:21: 'requires' needs a condition, not \"Gpus > 0\"");
-    ASSERT_REFUSED("par width 0 {}", "f:1:11: 'width' needs an integer of 1 or more, not 0");
-    ASSERT_REFUSED("par width 2.5 {}", "f:1:11: 'width' needs an integer of 1 or more, not 2.5");
+    ASSERT_REFUSED("par width 0 {}",
+                   "f:1:11: 'width' needs an integer from 1 to 2147483647, not 0");
+    ASSERT_REFUSED("par width 2.5 {}",
+                   "f:1:11: 'width' needs an integer from 1 to 2147483647, not 2.5");
     ASSERT_REFUSED("for i in 1..2 by 0 {}", "f:1:18: 'by' needs an integer other than 0, not 0");
     ASSERT_REFUSED("for i in 1..\"9\" {}", "f:1:13: a range needs integers, not \"9\"");
     ASSERT_REFUSED("for i in 10 {}",
                    "f:1:10: a loop needs a list, or a range such as 1 .. 10, not 10");
-    ASSERT_ACCEPTED("param n = 0; parfor i in 9..1 by -2 width n {}; par width random(1) {}");
+    ASSERT_ACCEPTED("param n = 0; parfor i in 1e6..1 by -2.0 width n {}; par width random(1) {}");
     ASSERT_ACCEPTED("run fit(1) retry 0 replicas 16 priority -5 estimate 0 requires Gpus > 0" FIT);
 }
 

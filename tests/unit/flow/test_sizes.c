@@ -100,7 +100,7 @@ static void test_constants_get_a_bounded_amount_of_work(void)
     int64_t before = classad_work();
 
     ASSERT_REFUSED(repeated("", costly, 1000, "par width 0 {}"),
-                   "f:1001:11: 'width' needs an integer of 1 or more, not 0");
+                   "f:1001:11: 'width' needs an integer from 1 to 2147483647, not 0");
     CU_ASSERT(classad_work() - before < 3 * CLASSAD_MAX_EVAL_STEPS);
     CU_ASSERT_FALSE(classad_ration_is_spent());
 }

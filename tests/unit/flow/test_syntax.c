@@ -234,8 +234,8 @@ static void test_a_syntax_error_says_what_was_expected(void)
     ASSERT_REFUSED(
         "activity a()\nrun a()",
         "f:1:13: expected an option, 'from', 'kind' or a description, but the line ends");
-    ASSERT_REFUSED("print 1 \x1b",
-                   "f:1:9: expected the end of the line, but found a control character");
+    ASSERT_REFUSED("a\u200b = 1", "f:1:2: expected '=', but found the invisible character U+200B");
+    ASSERT_REFUSED("print \xe9", "f:1:7: expected a value, but found a byte that is not UTF-8");
     ASSERT_REFUSED("par width 1 width 2 {}", "f:1:13: 'width' is given twice");
     ASSERT_REFUSED("par join all join any {}", "f:1:14: 'join' is given twice");
     ASSERT_REFUSED("run a() retry 1 RETRY 2", "f:1:17: 'retry' is given twice");
