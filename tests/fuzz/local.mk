@@ -1,7 +1,7 @@
 # Only scripts/fuzz builds these, with clang. Each harness is one file, fuzz_NAME.c.
-EXTRA_PROGRAMS = %D%/fuzz_classad %D%/fuzz_dag %D%/fuzz_frame %D%/fuzz_graph %D%/fuzz_jdl \
-	%D%/fuzz_managers %D%/fuzz_match %D%/fuzz_sandbox %D%/fuzz_settings %D%/fuzz_submit \
-	%D%/fuzz_token $(FUZZ_DAEMONS)
+EXTRA_PROGRAMS = %D%/fuzz_classad %D%/fuzz_dag %D%/fuzz_flow %D%/fuzz_frame %D%/fuzz_graph \
+	%D%/fuzz_jdl %D%/fuzz_managers %D%/fuzz_match %D%/fuzz_sandbox %D%/fuzz_settings \
+	%D%/fuzz_submit %D%/fuzz_token $(FUZZ_DAEMONS)
 EXTRA_LIBRARIES = %D%/libharness.a %D%/libplayer.a
 EXTRA_DIST += %D%/found %D%/inputs %D%/record.py %D%/seeds.py
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) %D%/libFuzzer.a %D%/*.wraps
@@ -20,6 +20,7 @@ FUZZ_LIBS = %D%/libharness.a %D%/libFuzzer.a $(LDADD) -lstdc++
 
 %C%_fuzz_classad_LDADD = $(FUZZ_LIBS)
 %C%_fuzz_dag_LDADD = $(FUZZ_LIBS)
+%C%_fuzz_flow_LDADD = $(FUZZ_LIBS)
 %C%_fuzz_frame_LDADD = $(FUZZ_LIBS)
 %C%_fuzz_graph_LDADD = $(FUZZ_LIBS)
 %C%_fuzz_jdl_LDADD = $(FUZZ_LIBS)

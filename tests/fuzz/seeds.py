@@ -105,6 +105,12 @@ def dag_seeds():
                 if '"dag"' in case["files"].get("job.jdl", "").lower())
 
 
+def flow_seeds():
+    yield from map(text_of, files("share/examples/*/*.flow"))
+    texts = [*c_strings("tests/unit/flow/test_*.c"), *prose()]
+    yield from matching(r"^\s*(activity|catalogue|process|var|shared|par\w*|try) .*[{=]", texts)
+
+
 def settings_seeds():
     yield from map(text_of, files("share/**/*.conf"))
     yield from c_strings("tests/unit/config/*.c")
@@ -145,6 +151,7 @@ HARNESSES = {
     "submit": (submit_seeds, "submit config"),
     "jdl": (jdl_seeds, "submit"),
     "dag": (dag_seeds, "workflow steward"),
+    "flow": (flow_seeds, "flow/language"),
     "settings": (settings_seeds, "config"),
     "graph": (graph_seeds, "plan"),
     "token": (token_seeds, "job"),
