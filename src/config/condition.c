@@ -52,12 +52,13 @@ static int version_holds(const char *text, struct xp_error *err)
  * not empty. */
 static bool is_defined(struct macros *macros, const char *name)
 {
-    struct macro *macro = macros_find(macros, name);
+    struct macro *macro = macros_find_meant(macros, name);
     bool truth;
 
     if (!macro)
         return *name && (!macros_is_name(name) || value_text_bool(name, &truth));
     macro->used = true;
+    macros->traits |= macro->traits & MACRO_PROVISIONAL;
     return macro->number || *macro->value;
 }
 

@@ -56,10 +56,12 @@ static int append_value(struct expansion *expansion, struct macro *macro, GStrin
 static struct macro *refer_to(const struct expansion *expansion, const char *name)
 {
     struct macro *current = expansion->current;
-    struct macro *macro = current && g_ascii_strcasecmp(name, current->name) == 0
-                              ? current->hidden
-                              : macros_find(expansion->macros, name);
+    struct macro *macro = macros_find_argument(expansion->macros, name);
 
+    if (!macro)
+        macro = current && g_ascii_strcasecmp(name, current->name) == 0
+                    ? current->hidden
+                    : macros_find(expansion->macros, name);
     if (macro)
         macro->used = true;
     return macro;

@@ -203,7 +203,7 @@ static int call_choice(const struct macro_call *call)
     int64_t index = 0;
     char **items;
 
-    if (call->count == 2 && !macros_find(call->expansion->macros, call->arguments[1]) &&
+    if (call->count == 2 && !macros_find_meant(call->expansion->macros, call->arguments[1]) &&
         !strchr(call->arguments[1], ','))
         return refuse(call, call->arguments[1], "several items, or a macro that lists them");
     if (int_operand(call, 0, &index) < 0 || !(items = choices(call, 1)))

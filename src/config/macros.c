@@ -75,6 +75,7 @@ void macros_free(struct macros *macros)
     for (guint i = 0; i < macros->names->len; i++)
         free_definitions(macros_find(macros, macros->names->pdata[i]));
     g_hash_table_unref(macros->by_name);
+    g_clear_pointer(&macros->arguments, g_hash_table_unref);
     g_ptr_array_unref(macros->names);
     g_free(macros);
 }
@@ -82,6 +83,33 @@ void macros_free(struct macros *macros)
 struct macro *macros_find(const struct macros *macros, const char *name)
 {
     return g_hash_table_lookup(macros->by_name, name);
+}
+
+struct macro *macros_set_argument(struct macros *macros, const char *name, const char *value)
+{
+    struct macro *macro = g_new(struct macro, 1);
+
+    *macro = (struct macro){ .name = g_strdup(name), .value = g_strdup(value) };
+    if (!macros->arguments)
+        macros->arguments = macros_name_table((GDestroyNotify)free_definitions);
+    g_hash_table_replace(macros->arguments, macro->name, macro);
+    return macro;
+}
+
+struct macro *macros_find_argument(const struct macros *macros, const char *name)
+{
+    struct macro *argument =
+        macros->arguments ? g_hash_table_lookup(macros->arguments, name) : NULL;
+    const struct macro *defined = argument ? macros_find(macros, name) : NULL;
+
+    return defined && defined->is_item ? NULL : argument;
+}
+
+struct macro *macros_find_meant(const struct macros *macros, const char *name)
+{
+    struct macro *argument = macros_find_argument(macros, name);
+
+    return argument ? argument : macros_find(macros, name);
 }
 
 struct macro *macros_push(struct macros *macros, const char *name, const char *value,

@@ -1,7 +1,8 @@
 /* macros.h - named texts, and the $(NAME) and $FUNCTION() references that expand them.
  *
  * Names ignore case. A value is expanded when it is used, so the last definition wins; a value that
- * names its own macro means the definition before it. */
+ * names its own macro means the definition before it. An *argument* is seen only by references,
+ * and there hides every definition of its name. */
 #ifndef XP_CONFIG_MACROS_H
 #define XP_CONFIG_MACROS_H
 
@@ -32,15 +33,17 @@ struct macro {
     bool is_new_syntax; /* as an expression, its strings have C's escapes */
     bool used;          /* something has referred to it */
     bool expanding;     /* for finding loops */
+    bool is_item;       /* of a loop, and so hides even an argument */
     struct macro *hidden;
 };
 
 struct macros {
     struct surroundings around;
-    GHashTable *by_name; /* to the latest struct macro */
-    GPtrArray *names;    /* in the order of their first definitions */
-    unsigned traits;     /* of all that was expanded since the owner last cleared this */
-    size_t work;         /* of all expansions since the owner last cleared this, or one failed */
+    GHashTable *by_name;   /* to the latest struct macro */
+    GPtrArray *names;      /* in the order of their first definitions */
+    GHashTable *arguments; /* as by_name; NULL while there are none */
+    unsigned traits;       /* of all that was expanded since the owner last cleared this */
+    size_t work;           /* of all expansions since the owner last cleared this, or one failed */
     /* What $Ff() puts before a relative path, if not around.directory. Borrowed. */
     const char *base_directory;
     unsigned base_traits;
@@ -74,6 +77,11 @@ struct macro *macros_push(struct macros *macros, const char *name, const char *v
 void macros_pop(struct macros *macros, const char *name);
 /* NULL if it is not defined. */
 struct macro *macros_find(const struct macros *macros, const char *name);
+struct macro *macros_set_argument(struct macros *macros, const char *name, const char *value);
+/* The argument that $(name) means, or NULL. */
+struct macro *macros_find_argument(const struct macros *macros, const char *name);
+/* That argument, or else the definition. */
+struct macro *macros_find_meant(const struct macros *macros, const char *name);
 
 /* These append to out. An error starts with the place where the faulty text was written. */
 int macros_expand(struct macros *macros, const char *text, struct place place, GString *out,

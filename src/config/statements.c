@@ -169,6 +169,8 @@ static int open_include(struct reader *reader, const char *options, char *source
         source[strlen(source) - 1] = '\0';
     *lines = statements_open(reader->macros, g_strchomp(source), is_command || piped,
                              reader->hooks->only_reads_files, reader->err);
+    if (!*lines && reader->hooks->only_reads_files) /* a later reading may find it */
+        reader->macros->traits |= MACRO_PROVISIONAL;
     return *lines || (rest && errno == ENOENT) ? 0 : -1;
 }
 

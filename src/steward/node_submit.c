@@ -2,7 +2,8 @@
 
 #include "client/submission.h"
 #include "wire/messages.h"
-#include "workflow/node_jobs.h"
+#include "workflow/activity_dag.h"
+#include "workflow/activity_jobs.h"
 #include "workflow/rescue.h"
 
 enum { SEND_SIZE = 64 << 10 };
@@ -60,27 +61,27 @@ static int submit_jobs(struct making *making, struct xp_error *err)
         .status = errand->status,
         .failed_nodes = errand->counts.of[NODE_FAILED],
     };
+    const struct node_sink sink = { set_cluster, add_job, warn, making };
 
-    return node_jobs_make(&occasion, &(struct node_sink){ set_cluster, add_job, warn, making },
-                          err);
+    return occasion.node->recipe->call ? activity_jobs_make(&occasion, &sink, err)
+                                       : node_jobs_make(&occasion, &sink, err);
 }
 
 /* A sub-workflow */
 
-static void inherit(struct charter *inner, const struct making *making)
+static int inherit(struct charter *inner, const struct making *making, struct xp_error *err)
 {
     const struct charter *outer = &making->steward->charter;
     const struct node *node = making->assignment->node;
 
     charter_set_text(inner, CHARTER_DIRECTORY, g_strdup(making->assignment->directory));
     charter_set_text(inner, CHARTER_BATCH_NAME, g_strdup(outer->text[CHARTER_BATCH_NAME]));
-    charter_append(inner, CHARTER_FILES, node->recipe->source);
     charter_set_list(inner, CHARTER_ENVIRONMENT, g_strdupv(outer->list[CHARTER_ENVIRONMENT]));
     charter_set_list(inner, CHARTER_DEFINITIONS, g_strdupv(outer->list[CHARTER_DEFINITIONS]));
     inner->number[CHARTER_PRIORITY] = node_priority(outer, node);
     inner->number[CHARTER_USE_DAG_DIR] = outer->number[CHARTER_USE_DAG_DIR];
     inner->number[CHARTER_PLANNING] = outer->number[CHARTER_PLANNING];
-    inner->number[CHARTER_FORCE] = node->progress.is_stale;
+    return activity_dag_begin(inner, outer, node, err);
 }
 
 static int submit_workflow(struct making *making, struct xp_error *err)
@@ -91,9 +92,11 @@ static int submit_workflow(struct making *making, struct xp_error *err)
     int rc;
 
     workflow_init(&workflow, warn, making);
-    inherit(&workflow.charter, making);
-    if ((rc = workflow_read(&workflow, steward->config, err)) == 0)
+    if ((rc = inherit(&workflow.charter, making, err)) == 0 &&
+        (rc = workflow_read(&workflow, steward->config, err)) == 0) {
+        activity_dag_name_files(&workflow.charter);
         rc = rescue_resume(&workflow, &note, err);
+    }
     if (note)
         steward_remark(steward, "Node %s: %s", making->assignment->node->name, note);
     steward_flush(steward);

@@ -20,6 +20,7 @@ void draft_init(struct draft *draft)
     draft->absent = classad_expr_parse("undefined", CLASSAD_OLD, NULL);
     draft->watched = macros_name_table(NULL);
     draft->overridden = macros_name_table(NULL);
+    draft->guessed = submit_is_trial(draft->options) ? macros_name_table(NULL) : NULL;
     draft->commands = macros_name_table(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
         draft->parsed[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unref_expr);
@@ -33,6 +34,7 @@ void draft_clear(struct draft *draft)
     classad_expr_unref(draft->absent);
     g_hash_table_unref(draft->watched);
     g_hash_table_unref(draft->overridden);
+    g_clear_pointer(&draft->guessed, g_hash_table_unref);
     g_hash_table_unref(draft->commands);
     for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
         g_hash_table_unref(draft->parsed[i]);
@@ -357,6 +359,8 @@ const struct classad_expr *draft_lookup(struct draft *draft, const char *name)
     const struct classad_expr *expr = classad_lookup(draft->ad, name);
 
     draft->read_ad = true;
+    if (draft->guessed && !draft->failed && g_hash_table_contains(draft->guessed, name))
+        draft->macros->traits |= MACRO_PROVISIONAL;
     if (draft->written)
         g_hash_table_add(draft->watched, (char *)g_intern_string(name));
     return expr == draft->absent ? NULL : expr;

@@ -42,6 +42,7 @@ struct draft {
     bool read_ad;           /* the step looked at an attribute */
     GHashTable *watched;    /* the attributes that steps looked at */
     GHashTable *overridden; /* the attributes that a +Attr line gives */
+    GHashTable *guessed;    /* in a trial, the attributes that follow from an argument; else NULL */
     GHashTable *commands;   /* the names that steps asked for */
     GHashTable *parsed[CLASSAD_OLD + 1]; /* recent expressions by their syntax and text */
     GHashTable *warned;

@@ -129,6 +129,8 @@ static const struct classad *read_node_file(struct jdl_ad *node, const char *pat
     const struct classad *ad =
         text ? classad_sources_parse(jdl->sources, text, path, &cause) : NULL;
 
+    if (!text) /* for a trial */
+        jdl->target->macros->traits |= MACRO_PROVISIONAL;
     if (!ad)
         jdl_fail(jdl, jdl_place(node, "File"), "%s", cause.text);
     return ad;

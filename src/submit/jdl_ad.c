@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "classad/inspect.h"
 #include "config/value_text.h"
+#include "job/match_macros.h"
 
 #define PARAMETER_MARK "_PARAM_"
 
@@ -47,17 +48,72 @@ static GPtrArray *new_array(struct jdl_ad *ad)
     return array;
 }
 
+static bool may_grow(struct jdl_ad *ad, size_t bytes, const char *by_what)
+{
+    if ((ad->grown_bytes += bytes) > MOST_GROWTH)
+        jdl_fail(ad->jdl, ad->place, "with %s filled in, the job is over the limit of %d MiB",
+                 by_what, LINES_MAX_BYTES >> 20);
+    return ad->grown_bytes <= MOST_GROWTH;
+}
+
 static char *replaced(struct jdl_ad *ad, const char *text, const char *part, const char *with)
 {
     GString *result = g_string_new(text);
     size_t length = value_text_replaced_length(text, part, with);
 
-    if (length > result->len && (ad->grown_bytes += length - result->len) > MOST_GROWTH)
-        jdl_fail(ad->jdl, ad->place, "with %s filled in, the job is over the limit of %d MiB",
-                 PARAMETER_MARK, LINES_MAX_BYTES >> 20);
-    else
+    if (length <= result->len || may_grow(ad, length - result->len, PARAMETER_MARK))
         value_text_replace(result, part, with);
     return jdl_keep(ad, g_string_free(result, FALSE));
+}
+
+/* What stands for text between double quotes. */
+static const char *escaped(struct jdl_ad *ad, const char *text)
+{
+    GString *quoted = g_string_new(NULL);
+
+    classad_string_print(quoted, text);
+    return jdl_keep(ad, g_string_free(g_string_truncate(quoted, quoted->len - 1), FALSE)) + 1;
+}
+
+/* An activity's macros. JDL has no others, so any other $(NAME) stays as it is. */
+
+/* The plain text of the one that begins there, or NULL. */
+static const char *macro_at(struct jdl_ad *ad, const char *start)
+{
+    struct macros *macros = ad->jdl->target->macros;
+    size_t length = macros_name_length(start + strlen("$("));
+    g_autofree char *name = g_strndup(start + strlen("$("), length);
+    bool is_calls = g_ascii_strcasecmp(name, "JOB") == 0 || g_ascii_strcasecmp(name, "RETRY") == 0;
+    struct macro *macro =
+        is_calls ? macros_find_meant(macros, name) : macros_find_argument(macros, name);
+    g_autoptr(GString) value = g_string_new(NULL);
+
+    if (!macro || start[strlen("$(") + length] != ')' ||
+        macros_value(macros, macro, value, NULL) < 0)
+        return NULL;
+    return jdl_keep(ad, match_macros_unquote(value->str));
+}
+
+static char *with_macros(struct jdl_ad *ad, char *text, bool is_expression)
+{
+    GString *result;
+
+    if (!ad->jdl->target->options->activity)
+        return text;
+    result = g_string_new(NULL);
+    for (char *start; (start = strstr(text, "$("));) {
+        const char *value = start > text && start[-1] == '$' ? NULL : macro_at(ad, start);
+
+        g_string_append_len(result, text, start - text);
+        if (value && may_grow(ad, strlen(value), "its parameters")) {
+            g_string_append(result, is_expression ? escaped(ad, value) : value);
+            text = strchr(start, ')') + 1;
+        } else {
+            g_string_append_c(result, *start);
+            text = start + 1;
+        }
+    }
+    return jdl_keep(ad, g_string_free(g_string_append(result, text), FALSE));
 }
 
 /* Messages */
@@ -133,7 +189,9 @@ static struct classad_expr *evaluate(const struct jdl_ad *ad, const char *name)
 
 static char *with_parameter(struct jdl_ad *ad, const char *text)
 {
-    return replaced(ad, text, PARAMETER_MARK, ad->parameter ? ad->parameter : PARAMETER_MARK);
+    const char *parameter = ad->parameter ? ad->parameter : PARAMETER_MARK;
+
+    return with_macros(ad, replaced(ad, text, PARAMETER_MARK, parameter), false);
 }
 
 const char *jdl_string(struct jdl_ad *ad, const char *name)
@@ -154,8 +212,8 @@ static bool add_strings(struct jdl_ad *ad, const struct classad_expr *value, GPt
     const char *text = classad_as_string(value);
     const struct classad_expr *member;
 
-    if (text && *text)
-        g_ptr_array_add(strings, with_parameter(ad, text));
+    if (text && *(text = with_parameter(ad, text)))
+        g_ptr_array_add(strings, (char *)text);
     for (size_t i = 0; (member = classad_expr_member(value, i)); i++) {
         if (!add_strings(ad, member, strings))
             return false;
@@ -184,7 +242,11 @@ bool jdl_int(struct jdl_ad *ad, const char *name, int64_t least, int64_t *value)
 
     if (!literal)
         return false;
-    classad_expr_print(digits = g_string_new(NULL), literal, CLASSAD_NEW);
+    digits = g_string_new(NULL);
+    if (classad_as_string(literal) && strstr(classad_as_string(literal), "$("))
+        g_string_append(digits, with_parameter(ad, classad_as_string(literal)));
+    else
+        classad_expr_print(digits, literal, CLASSAD_NEW);
     classad_expr_unref(literal);
     fits = g_ascii_string_to_signed(digits->str, 10, least, INT32_MAX, value, NULL);
     if (!fits)
@@ -203,15 +265,6 @@ static char *printed(struct jdl_ad *ad, const struct classad_expr *expr)
 
     classad_expr_print(text, expr, CLASSAD_NEW);
     return jdl_keep(ad, g_string_free(text, FALSE));
-}
-
-/* What stands for text between double quotes. */
-static const char *escaped(struct jdl_ad *ad, const char *text)
-{
-    GString *quoted = g_string_new(NULL);
-
-    classad_string_print(quoted, text);
-    return jdl_keep(ad, g_string_free(g_string_truncate(quoted, quoted->len - 1), FALSE)) + 1;
 }
 
 /* A node's root.Rank is its collection's, but in the job's ad it would be the node's own. */
@@ -246,7 +299,7 @@ const char *jdl_expression(struct jdl_ad *ad, const char *name)
     text = jdl_keep(ad, g_regex_replace_literal(other, text, -1, 0, "TARGET", 0, NULL));
     if (ad->parameter)
         text = replaced(ad, text, PARAMETER_MARK, escaped(ad, ad->parameter));
-    return text;
+    return with_macros(ad, (char *)text, true);
 }
 
 static void add_words(struct jdl_ad *ad, const struct classad_expr *value, GPtrArray *words)

@@ -50,7 +50,7 @@ const char *jdl_expression(struct jdl_ad *ad, const char *name);
 /* One word or a list of them, each a string or else taken as written. value may be NULL. */
 GPtrArray *jdl_words(struct jdl_ad *ad, const struct classad_expr *value);
 
-/* Gives the job a submit command, on behalf of an attribute. JDL has no macros, so none is expanded
+/* Gives the job a submit command, on behalf of an attribute. No macro is expanded
  * in value. Does nothing if that is NULL. */
 void jdl_command(struct jdl_ad *ad, const char *name, const char *command, const char *value);
 /* The same, for an expression that is compared as it is, so that $$( in it is not quoted. */

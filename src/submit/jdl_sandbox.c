@@ -125,7 +125,8 @@ static void add_input(struct sandbox *sandbox, const char *path)
     struct jdl *jdl = sandbox->job->jdl;
     const char *directory = jdl->target->options->around.directory;
     g_autofree char *whole = path_from(directory, path);
-    bool comes_later = is_url(path) || (jdl->is_dag && g_hash_table_contains(jdl->outputs, path));
+    bool comes_later = is_url(path) || submit_is_trial(jdl->target->options) ||
+                       (jdl->is_dag && g_hash_table_contains(jdl->outputs, path));
 
     if (comes_later || access(whole, R_OK) == 0)
         add_path(sandbox, path);

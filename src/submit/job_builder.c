@@ -61,8 +61,8 @@ static void (*const main_steps[])(struct draft *) = {
     step_lease,
 };
 
-static void (*const late_steps[])(struct draft *) = { step_overwrites, step_requirements,
-                                                      step_unhonoured };
+static void (*const late_steps[])(struct draft *) = { step_rivals, step_overwrites,
+                                                      step_requirements, step_unhonoured };
 
 static void clear_step(void *step)
 {
@@ -127,6 +127,12 @@ static struct classad *finish_job(struct draft *draft, struct xp_error *err)
 
 /* The first job */
 
+static void note_guesses(struct draft *draft, const GPtrArray *written)
+{
+    for (guint i = 0; i < written->len; i++)
+        g_hash_table_add(draft->guessed, written->pdata[i]);
+}
+
 static void add_step(struct job_builder *builder, struct step step)
 {
     struct draft *draft = &builder->draft;
@@ -136,6 +142,8 @@ static void add_step(struct job_builder *builder, struct step step)
     draft->written = step.written = g_ptr_array_new();
     run_step(builder, &step);
     draft->written = NULL;
+    if (draft->guessed && draft->macros->traits & MACRO_PROVISIONAL)
+        note_guesses(draft, step.written);
     step.varies = draft->macros->traits & MACRO_VARIES;
     step.read_ad = draft->read_ad;
     if (step.varies || step.read_ad)
@@ -305,13 +313,25 @@ static void warn_of_unused(struct draft *draft, const struct macro *macro)
         xp_nearest_offer(&nearest, each->data);
     draft->place = macro->place;
     draft->command = macro->name;
-    if (g_hash_table_contains(draft->commands, macro->name) || attribute_of(macro->name))
+    if (macros_find_argument(draft->macros, macro->name))
+        draft_warn(draft, "this has no effect, since $(%s) is always the activity's parameter",
+                   macro->name);
+    else if (g_hash_table_contains(draft->commands, macro->name) || attribute_of(macro->name))
         draft_warn(draft, "%s has no effect: it is overridden, or follows the last queue statement",
                    macro->name);
     else if (nearest.best)
         draft_warn(draft, "%s is not a command (did you mean %s?)", macro->name, nearest.best);
     else
         draft_warn(draft, "%s is not a command of xpool, and nothing refers to it", macro->name);
+}
+
+/* For when the file is submitted on its own. One that builds on the argument is meant to count. */
+static bool is_default(const struct macros *macros, const struct macro *macro)
+{
+    const char *reference = strchr(macro->value, '$');
+
+    return macros_find_argument(macros, macro->name) &&
+           !(reference && strcasestr(reference, macro->name));
 }
 
 void job_builder_warn_of_unused(struct job_builder *builder)
@@ -321,7 +341,7 @@ void job_builder_warn_of_unused(struct job_builder *builder)
     for (guint i = 0, told = 0; i < macros->names->len && told < MOST_UNUSED; i++) {
         const struct macro *macro = macros_find(macros, macros->names->pdata[i]);
 
-        if (macro && macro->place.file && !macro->used) {
+        if (macro && macro->place.file && !macro->used && !is_default(macros, macro)) {
             warn_of_unused(&builder->draft, macro);
             told++;
         }

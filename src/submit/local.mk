@@ -15,6 +15,6 @@ noinst_LIBRARIES += %D%/libsubmit.a
 	%D%/size_text.c %D%/size_text.h \
 	%D%/slips.c %D%/slips.h \
 	%D%/step_files.c %D%/step_managed.c %D%/step_parallel.c %D%/step_plain.c %D%/step_policy.c \
-	%D%/step_program.c %D%/step_requirements.c %D%/step_resources.c %D%/step_transfer.c \
-	%D%/step_unhonoured.c %D%/step_universe.c %D%/steps.h \
+	%D%/step_program.c %D%/step_requirements.c %D%/step_resources.c %D%/step_rivals.c \
+	%D%/step_transfer.c %D%/step_unhonoured.c %D%/step_universe.c %D%/steps.h \
 	%D%/submit.c %D%/submit.h

@@ -47,12 +47,19 @@ static void warn(const struct slips *slips, struct place place, const char *form
 
 /* Macros */
 
+static void offer_argument(void *name, void *macro G_GNUC_UNUSED, void *nearest)
+{
+    xp_nearest_offer(nearest, name);
+}
+
 static const char *guess_macro(const struct macros *macros, const char *name,
                                const struct macro *within)
 {
     struct xp_nearest nearest = { .word = name };
     const char *longer = NULL;
 
+    if (macros->arguments)
+        g_hash_table_foreach(macros->arguments, offer_argument, &nearest);
     for (guint i = 0; i < macros->names->len; i++) {
         const char *known = macros->names->pdata[i];
         const struct macro *macro = macros_find(macros, known);

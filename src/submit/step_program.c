@@ -75,6 +75,12 @@ static void check_executable(struct draft *draft, const char *name, const char *
                    name);
 }
 
+static void look_ahead_for(struct draft *draft, const char *name, const char *path)
+{
+    if (!strstr(path, MATCH_MACRO_START) && access(path, F_OK) < 0)
+        draft_warn(draft, "there is no executable %s yet%s", name, path_advice(draft, name));
+}
+
 /* One that is not sent need only be on the machine that runs it. */
 static void look_for_installed(struct draft *draft, const char *name, struct stat *status)
 {
@@ -139,6 +145,8 @@ void step_executable(struct draft *draft)
 
         if (draft_is_final(draft, path))
             check_executable(draft, name, path, is_copied, &status);
+        else if (submit_is_trial(draft->options))
+            look_ahead_for(draft, name, path);
         draft_set_string(draft, "Cmd", path);
     } else {
         name = name ? name : shell ? "/bin/sh" : "";

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/host.h"
+#include "config/statements.h"
 #include "config/value_text.h"
 #include "submit/steps.h"
 
@@ -11,7 +12,8 @@
 struct clauses {
     struct draft *draft;
     GString *text;
-    GHashTable *named; /* the attributes that the user's part looks at, in lower case */
+    GHashTable *named;         /* the attributes that the user's part looks at, in lower case */
+    GHashTable *named_by_flow; /* the same for an activity's requirements; may be NULL */
 };
 
 static void add(struct clauses *clauses, const char *clause)
@@ -28,6 +30,14 @@ static bool names_any(const struct clauses *clauses, command_names attributes)
             return true;
     }
     return false;
+}
+
+/* A flow may choose another platform, but the job still needs all that it requests. */
+static bool is_chosen(const struct clauses *clauses, command_names attributes)
+{
+    return names_any(clauses, attributes) ||
+           (clauses->named_by_flow &&
+            names_any(&(struct clauses){ .named = clauses->named_by_flow }, attributes));
 }
 
 static void add_container(struct clauses *clauses)
@@ -57,11 +67,11 @@ static void add_platform(struct clauses *clauses)
         add(clauses, "TARGET.HasJava");
         return;
     }
-    if (!names_any(clauses, NAMES("Arch")))
+    if (!is_chosen(clauses, NAMES("Arch")))
         add(clauses, draft_format(draft, "(TARGET.Arch == \"%s\")", host_arch()));
     if (draft_in_container(draft))
         add_container(clauses);
-    else if (!names_any(clauses, system_names))
+    else if (!is_chosen(clauses, system_names))
         add(clauses, "(TARGET.OpSys == \"" HOST_OPSYS "\")");
 }
 
@@ -117,7 +127,7 @@ static void add_files(struct clauses *clauses)
 {
     struct draft *draft = clauses->draft;
     const char *should = draft_string(draft, "ShouldTransferFiles");
-    bool names_domain = names_any(clauses, NAMES("FileSystemDomain"));
+    bool names_domain = is_chosen(clauses, NAMES("FileSystemDomain"));
 
     if (should && g_ascii_strcasecmp(should, "NO") == 0) {
         if (!names_domain)
@@ -130,10 +140,48 @@ static void add_files(struct clauses *clauses)
     }
 }
 
+/* An activity's */
+
+static const char *flows_part(const struct draft *draft)
+{
+    const struct submit_activity *activity = draft->options->activity;
+
+    return activity && *activity->requirements ? activity->requirements : NULL;
+}
+
+static GHashTable *names_in_flows_part(struct draft *draft)
+{
+    GHashTable *names;
+
+    if (!flows_part(draft))
+        return NULL;
+    draft->syntax = CLASSAD_NEW;
+    names = draft_names_in(draft, flows_part(draft));
+    draft->syntax = CLASSAD_OLD;
+    return names;
+}
+
+/* It counts even beside +Requirements, which is what JDL gives. */
+static void join_flows_part(struct draft *draft, const char *clauses)
+{
+    const char *replacement = draft_text(draft, NAMES(ATTRIBUTE_MACRO_PREFIX "Requirements"));
+    const struct classad_expr *own = draft_parse(draft, replacement ? replacement : clauses);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (!own)
+        return;
+    g_string_printf(text, "(%s) && %s", flows_part(draft), replacement ? "(" : "");
+    classad_expr_print(text, own, CLASSAD_NEW);
+    draft->syntax = CLASSAD_NEW;
+    draft_override(draft, "Requirements", g_string_append(text, replacement ? ")" : "")->str);
+}
+
 void step_requirements(struct draft *draft)
 {
+    GHashTable *named_by_flow = names_in_flows_part(draft);
     const char *own = draft_expr_text(draft, NAMES("requirements"));
-    struct clauses clauses = { draft, g_string_new(NULL), draft_names_in(draft, own) };
+    struct clauses clauses = { draft, g_string_new(NULL), draft_names_in(draft, own),
+                               named_by_flow };
     bool is_remote =
         !draft_in_universe(draft, UNIVERSE_LOCAL) && !draft_in_universe(draft, UNIVERSE_SCHEDULER);
 
@@ -151,7 +199,11 @@ void step_requirements(struct draft *draft)
         add(&clauses, "(((time() + ScheddInterval) >= (DeferralTime - DeferralPrepTime)) && "
                       "(time() < (DeferralTime + DeferralWindow)))");
     }
-    draft_set_expr(draft, "Requirements", clauses.text->str);
+    if (named_by_flow)
+        join_flows_part(draft, clauses.text->str);
+    else
+        draft_set_expr(draft, "Requirements", clauses.text->str);
+    g_clear_pointer(&named_by_flow, g_hash_table_unref);
     g_hash_table_unref(clauses.named);
     g_string_free(clauses.text, TRUE);
 }

@@ -30,6 +30,7 @@ static void refuse_if_off(const struct transfer *transfer)
 static void set_mode(struct transfer *transfer)
 {
     struct draft *draft = transfer->draft;
+    const struct submit_activity *activity = draft->options->activity;
     int should =
         draft_choice(draft, NAMES("should_transfer_files", "ShouldTransferFiles"), should_words);
     int when =
@@ -39,6 +40,8 @@ static void set_mode(struct transfer *transfer)
         should = when == WHEN_ON_EXIT_OR_EVICT ? SHOULD_YES : SHOULD_IF_NEEDED;
     else if (should >= SHOULD_TRUE)
         should -= SHOULD_TRUE;
+    if (should == SHOULD_IF_NEEDED && activity && activity->is_replica)
+        should = SHOULD_YES;
     transfer->is_off = should == SHOULD_NO;
     if (when >= 0)
         refuse_if_off(transfer);

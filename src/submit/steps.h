@@ -88,6 +88,7 @@ void step_constants(struct draft *draft);
 void step_lease(struct draft *draft);
 void step_batch_name(struct draft *draft);
 
+void step_rivals(struct draft *draft);
 void step_requirements(struct draft *draft);
 void step_unhonoured(struct draft *draft);
 

@@ -20,10 +20,12 @@
 struct submit {
     const struct submit_options *options;
     const struct submit_sink *sink;
+    struct submit_sink warner; /* for those that only warn */
     struct macros *macros;
     struct job_builder *builder;
     struct slips *slips;
     bool met_queue;
+    bool has_guessed; /* at which statements count, or at their items */
     int64_t jobs_made;
     char *executable;        /* as it was written for the open cluster */
     struct classad *cluster; /* NULL until a cluster is open */
@@ -135,6 +137,49 @@ static int define_all(struct submit *submit, char *const *assignments, const cha
     return 0;
 }
 
+static int define_arguments(struct submit *submit, struct xp_error *err)
+{
+    const struct submit_activity *activity = submit->options->activity;
+    g_autofree char *folder = activity ? submit_quote(activity->folder) : NULL;
+
+    if (!activity)
+        return 0;
+    macros_set_argument(submit->macros, "FLOW_DIR", folder);
+    for (char *const *each = activity->arguments; each && *each; each++) {
+        const char *equals = strchrnul(*each, '=');
+        g_autofree char *name = g_strndup(*each, equals - *each);
+        g_autofree char *value = submit_quote(*equals ? equals + 1 : "");
+
+        if (g_ascii_strcasecmp(name, "DOLLAR") == 0)
+            return xp_fail(err, "$(%s) stands for a $, so a parameter cannot have that name", name);
+        macros_set_argument(submit->macros, name, value)->traits =
+            activity->is_trial ? MACRO_PROVISIONAL : 0;
+    }
+    return 0;
+}
+
+/* Trials */
+
+static bool is_guessing(const struct submit *submit)
+{
+    return submit_is_trial(submit->options) &&
+           (submit->has_guessed || submit->macros->traits & MACRO_PROVISIONAL);
+}
+
+/* Before the traits are cleared for a job. */
+static void note_guesses(struct submit *submit)
+{
+    submit->has_guessed = is_guessing(submit);
+}
+
+/* Two jobs show what many would, and a count that is only a guess is taken for one. */
+static void limit_trial(struct submit *submit, struct queue_statement *statement)
+{
+    statement->count = MIN(statement->count, is_guessing(submit) ? 1 : 2);
+    if (statement->form != QUEUE_PLAIN)
+        submit->has_guessed = is_guessing(submit) || statement->form == QUEUE_MATCHING;
+}
+
 /* Jobs */
 
 static int fetch_id(void *context, struct xp_error *err)
@@ -217,9 +262,25 @@ static int check_room(const struct submit *submit, const struct queue_statement 
                       SUBMIT_MAX_JOBS);
 }
 
+static bool has_rivals(const struct submit *submit)
+{
+    return submit->options->activity && submit->options->activity->has_rivals;
+}
+
+static int refuse_count(const struct submit *submit, struct place place, const char *count,
+                        struct xp_error *err)
+{
+    return place_fail(place, err, "%s must be one job, and this makes %s; use a parfor",
+                      submit->options->activity->is_replica ? "an activity with replicas"
+                                                            : "an entry of a catalogue",
+                      count);
+}
+
 static int add_job(struct submit *submit, const struct classad *job, struct place place,
                    struct xp_error *err)
 {
+    if (submit->jobs_made > 0 && has_rivals(submit))
+        return refuse_count(submit, place, "several", err);
     if (joined_cluster_add(&submit->joined, submit->cluster, job, err) < 0)
         return place_wrap(place, err);
     if (submit->sink->add_job(submit->sink->context, job, err) < 0)
@@ -320,6 +381,7 @@ static int run_statement(struct submit *submit, const struct queue_statement *st
     int64_t made_before = submit->jobs_made;
     int rc;
 
+    submit->has_guessed |= !items;
     if (!items)
         return -1;
     begin_statement(submit);
@@ -329,6 +391,7 @@ static int run_statement(struct submit *submit, const struct queue_statement *st
 
         variable->traits = MACRO_VARIES;
         variable->used = false;
+        variable->is_item = statement->form != QUEUE_PLAIN;
     }
     rc = check_room(submit, statement, queue_items_known(items), err);
     if (rc == 0)
@@ -352,10 +415,14 @@ static int queue(struct submit *submit, const char *text, struct place place, st
     int rc = -1;
 
     submit->met_queue = true;
+    note_guesses(submit);
     if (define_all(submit, submit->options->appendices, "-append", err) == 0 &&
         (expanded = macros_expanded(submit->macros, text, place, err)) &&
-        queue_statement_parse(&statement, expanded, lines, err) == 0)
+        queue_statement_parse(&statement, expanded, lines, err) == 0) {
+        if (submit_is_trial(submit->options))
+            limit_trial(submit, &statement);
         rc = run_statement(submit, &statement, err);
+    }
     queue_statement_clear(&statement);
     return rc;
 }
@@ -374,9 +441,10 @@ static int on_queue(void *context, const char *rest, struct lines *lines, struct
 
 static void on_warning(void *context, const char *text)
 {
-    const struct submit_sink *sink = ((struct submit *)context)->sink;
+    const struct submit *submit = context;
 
-    sink->warn(sink->context, text);
+    if (!is_guessing(submit))
+        submit->sink->warn(submit->sink->context, text);
 }
 
 static void on_assignment(void *context, const struct macro *macro, struct span span G_GNUC_UNUSED,
@@ -424,6 +492,8 @@ static int read_file(struct submit *submit, struct lines *lines, struct xp_error
         return place_fail(file, err, "there is no queue statement; add a last line `queue`");
     if (submit->jobs_made > 0)
         job_builder_warn_of_unused(submit->builder);
+    else if (has_rivals(submit))
+        return refuse_count(submit, (struct place){ file.file, options->text_line }, "none", err);
     return 0;
 }
 
@@ -433,6 +503,7 @@ static int on_jdl_job(void *context, struct place place, bool is_only_shown, str
 {
     struct submit *submit = context;
 
+    note_guesses(submit);
     g_clear_pointer(&submit->changes, classad_unref);
     job_builder_begin(submit->builder, place, is_only_shown);
     return queue_steps(submit, 1, place, err);
@@ -482,6 +553,7 @@ int submit_file(const char *path, const struct submit_options *options,
                                           : file_text_read(path, &options->around, err);
     struct submit submit = { .options = options,
                              .sink = sink,
+                             .warner = { .warn = on_warning, .context = &submit },
                              .cluster_id = MAX(options->cluster, 1) };
     int rc;
 
@@ -490,12 +562,15 @@ int submit_file(const char *path, const struct submit_options *options,
     submit.macros = macros_new(&options->around);
     define_built_ins(&submit, path);
     mark_cluster_id(&submit, 0);
-    submit.builder = job_builder_new(submit.macros, path, options, sink);
-    submit.slips = slips_new(submit.macros, sink);
+    submit.builder = job_builder_new(submit.macros, path, options, &submit.warner);
+    submit.slips = slips_new(submit.macros, &submit.warner);
     submit.macros->on_undefined = on_undefined;
     submit.macros->fetch_awaited = fetch_id;
     submit.macros->context = &submit;
-    rc = read_text(&submit, text, file_text_name(path), err);
+    if ((rc = define_arguments(&submit, err)) < 0)
+        place_wrap((struct place){ path, options->text_line }, err);
+    else if ((rc = read_text(&submit, text, file_text_name(path), err)) < 0 && is_guessing(&submit))
+        rc = 0;
     slips_free(submit.slips);
     classad_unref(submit.changes);
     classad_unref(submit.cluster);

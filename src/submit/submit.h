@@ -10,6 +10,20 @@
 
 enum { SUBMIT_MAX_JOBS = 10000000 }; /* in one cluster */
 
+/* What a flow asks of the jobs of an activity. All is borrowed. */
+struct submit_activity {
+    const char *folder; /* for $(FLOW_DIR) */
+    /* "NAME=VALUE", where a value is plain text. $(NAME) then always means that, in JDL too, and it
+     * is never taken for a command. */
+    char *const *arguments;
+    const char *requirements; /* in the new syntax, and added to the job's own; may be empty */
+    bool has_rivals;          /* it must be one job, which can share a cluster with others */
+    bool is_replica;          /* and can run beside a copy of itself */
+    /* For a preview: the arguments' values stand in for any, and so whatever follows from them, or
+     * from the lack of a file, is neither a failure nor a warning. */
+    bool is_trial;
+};
+
 /* All is borrowed. The pointers after `user` may be NULL. */
 struct submit_options {
     struct surroundings around;
@@ -33,7 +47,13 @@ struct submit_options {
     /* The first cluster and its first job may go to the sink before it is asked to reserve, which
      * it then is only if the id is used, or another job follows. */
     bool may_reserve_late;
+    const struct submit_activity *activity;
 };
+
+static inline bool submit_is_trial(const struct submit_options *options)
+{
+    return options->activity && options->activity->is_trial;
+}
 
 /* Takes a JDL DAG. Its nodes count from 0, and all come before the dependencies. */
 struct submit_dag_sink {

@@ -19,6 +19,7 @@ enum charter_text {
     CHARTER_DOT_HEADER,
     CHARTER_FLOW_PARAMETERS, /* an ad of the constants that replace a flow's `param`s */
     CHARTER_REQUIREMENTS,    /* what a flow requires of each job of the DAG that it calls */
+    CHARTER_FLOW_FOLDER,     /* that DAG's $(FLOW_DIR) */
     CHARTER_TEXTS,
 };
 

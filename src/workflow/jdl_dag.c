@@ -1,6 +1,6 @@
 #include "workflow/jdl_dag.h"
 
-#include "submit/submit.h"
+#include "workflow/node_jobs.h"
 
 struct reading {
     struct workflow *workflow;
@@ -94,6 +94,7 @@ int jdl_dag_read(struct workflow *workflow, const struct config *config,
     const struct charter *charter = &workflow->charter;
     struct reading reading = { workflow, .settings = settings };
     const struct submit_sink sink = { reserve, set_cluster, add_job, warn, &reading, &dag };
+    struct submit_activity handed_down;
     const struct submit_options options = {
         .around = { charter->text[CHARTER_DIRECTORY], charter->list[CHARTER_ENVIRONMENT] },
         .config = config,
@@ -101,6 +102,7 @@ int jdl_dag_read(struct workflow *workflow, const struct config *config,
         .definitions = charter->list[CHARTER_DEFINITIONS],
         .skips_file_checks = true,
         .is_for_real = true,
+        .activity = node_jobs_activity(charter, &handed_down),
     };
     int rc = submit_file(charter->list[CHARTER_FILES][0], &options, &sink, err);
 

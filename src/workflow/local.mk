@@ -1,5 +1,8 @@
 noinst_LIBRARIES += %D%/libworkflow.a
 %C%_libworkflow_a_SOURCES = \
+	%D%/activity_check.c %D%/activity_check.h \
+	%D%/activity_dag.c %D%/activity_dag.h \
+	%D%/activity_jobs.c %D%/activity_jobs.h \
 	%D%/activity_node.c %D%/activity_node.h \
 	%D%/charter.c %D%/charter.h \
 	%D%/dag_file.c %D%/dag_nodes.c %D%/dag_rules.c %D%/dag_whole.c %D%/dag_words.c \

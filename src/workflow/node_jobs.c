@@ -1,7 +1,8 @@
 #include "workflow/node_jobs.h"
 
 #include "config/value_text.h"
-#include "submit/submit.h"
+
+#define CHANGES_CLUSTER "changes the executable, but a node's jobs must be one cluster"
 
 struct making {
     const struct node_occasion *occasion;
@@ -24,15 +25,27 @@ int node_priority(const struct charter *charter, const struct node *node)
     return (int)CLAMP(sum, INT32_MIN, INT32_MAX);
 }
 
+const struct submit_activity *node_jobs_activity(const struct charter *charter,
+                                                 struct submit_activity *activity)
+{
+    *activity = (struct submit_activity){ .folder = charter->text[CHARTER_FLOW_FOLDER],
+                                          .arguments = charter->list[CHARTER_ARGUMENTS],
+                                          .requirements = charter->text[CHARTER_REQUIREMENTS] };
+    return *activity->folder ? activity : NULL;
+}
+
 /* Ads */
 
 static int reserve(void *context, struct xp_error *err)
 {
     struct making *making = context;
+    const struct recipe *recipe = making->occasion->node->recipe;
 
+    if (making->has_cluster && recipe->form == RECIPE_TEXT)
+        return place_fail((struct place){ recipe->file, recipe->line }, err,
+                          "the description " CHANGES_CLUSTER);
     if (making->has_cluster)
-        return xp_fail(err, "%s changes the executable, but a node's jobs must be one cluster",
-                       making->occasion->node->recipe->source);
+        return xp_fail(err, "%s " CHANGES_CLUSTER, recipe->source);
     making->has_cluster = true;
     return making->occasion->cluster;
 }
@@ -153,6 +166,7 @@ static int read_description(struct making *making, struct xp_error *err)
     g_autofree char *directory = node_directory(occasion->charter, occasion->node);
     g_auto(GStrv) definitions = definitions_of(occasion);
     g_auto(GStrv) appendices = appendices_of(occasion->node);
+    struct submit_activity handed_down;
     const struct submit_options options = {
         .around = { directory, occasion->charter->list[CHARTER_ENVIRONMENT] },
         .config = occasion->config,
@@ -166,6 +180,8 @@ static int read_description(struct making *making, struct xp_error *err)
         .skips_file_checks = occasion->is_preview,
         .is_for_real = true,
         .is_preview = occasion->is_preview,
+        .activity = occasion->activity ? occasion->activity
+                                       : node_jobs_activity(occasion->charter, &handed_down),
     };
 
     return submit_file(is_inline ? recipe->file : recipe->source, &options, &sink, err);

@@ -5,6 +5,7 @@
 
 #include "classad/classad.h"
 #include "config/config.h"
+#include "submit/submit.h"
 #include "workflow/charter.h"
 
 /* All is borrowed. */
@@ -17,7 +18,8 @@ struct node_occasion {
     const char *parent_names; /* NULL if they are too many */
     enum workflow_status status;
     int failed_nodes;
-    bool is_preview; /* as in submit_options */
+    bool is_preview;                        /* as in submit_options */
+    const struct submit_activity *activity; /* NULL for what the charter says */
 };
 
 /* As in submit_sink. */
@@ -30,6 +32,9 @@ struct node_sink {
 
 int node_jobs_make(const struct node_occasion *occasion, const struct node_sink *sink,
                    struct xp_error *err);
+/* Fills in what a flow has handed down to the DAG, and returns it; NULL if no flow called it. */
+const struct submit_activity *node_jobs_activity(const struct charter *charter,
+                                                 struct submit_activity *activity);
 /* Absolute. Free it with g_free(). */
 char *node_directory(const struct charter *charter, const struct node *node);
 /* Its own and its workflow's together. */
