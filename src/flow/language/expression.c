@@ -136,6 +136,8 @@ static int compile_reference(struct compiler *compiler, int index, struct xp_err
         copy_token(compiler, token, compiler->code);
         return 0;
     }
+    if (!binding && token->kind == T_QUOTED_NAME)
+        return flow_place_fail(name.place, err, "a string stands in double quotes");
     if (compiler->purpose == FL_FOR_DEFAULT)
         return flow_place_fail(name.place, err, "a default must be constant, and %s is a name",
                                fl_shown_text(compiler->file, (struct fl_span){ index, index }));

@@ -26,6 +26,9 @@ static const struct {
     { "width", T_OPEN_BRACE, "only par, parswitch, parfor and parwhile take a width" },
     { "join", T_OPEN_BRACE, "only par, parswitch, parfor and parwhile have a join" },
     { ",", T_CLOSE_BRACKET, "a list is written {1, 2}, and a record [a = 1; b = 2]" },
+    { "[", T_UPDATE, "only a variable or one of its members can be assigned to" },
+    { ".", T_UPDATE, "only a variable or one of its members can be assigned to" },
+    { "+", T_UPDATE, "to count, write += 1" },
     { "$", T_CONSTANT, "outside a description, a variable is written by its bare name" },
     { "\\", ANYWHERE, "a line goes on by itself after an operator or a comma" },
 };
@@ -131,6 +134,19 @@ static GString *list_expected(const char *const *expected)
 
 /* Advice */
 
+static bool is_operator(int kind)
+{
+    return kind == T_OPERATOR || kind == T_SIGN || kind == T_DOT || kind == T_OPEN_BRACKET;
+}
+
+static bool is_call_in_expression(const struct mistake *mistake)
+{
+    if (mistake->kind == T_NAME)
+        return follows_name(mistake, "run");
+    return is_operator(mistake->kind) && mistake->expected[T_OPTION] &&
+           mistake->expected[T_LINE_END] && follows(mistake, T_CLOSE_PARENTHESIS);
+}
+
 static const char *slip_advice(const struct mistake *mistake)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
@@ -138,7 +154,9 @@ static const char *slip_advice(const struct mistake *mistake)
             (slips[i].expected == ANYWHERE || mistake->expected[slips[i].expected]))
             return slips[i].advice;
     }
-    if (mistake->kind == T_NAME && follows_name(mistake, "run"))
+    if (mistake->expected[T_STRING] && !mistake->expected[T_OPERATOR] && !mistake->expected[T_NAME])
+        return "a path stands in double quotes";
+    if (is_call_in_expression(mistake))
         return "a call must be a whole statement, or all that is assigned or returned";
     if (mistake->expected[T_OPERATOR] && follows_name(mistake, "not"))
         return "write ! for 'not'";
@@ -251,10 +269,8 @@ static int refuse_reserved_word(const struct mistake *mistake, struct xp_error *
 /* The grammar has taken a statement's first word for a variable, and it does not look like one. */
 static bool is_unknown_statement(const struct mistake *mistake)
 {
-    int kind = mistake->kind;
-
-    return mistake->expected[T_UPDATE] && mistake->expected[T_DOT] && kind != T_OPERATOR &&
-           kind != T_SIGN && kind != T_OPEN_BRACKET && kind != T_FAULT;
+    return mistake->expected[T_UPDATE] && mistake->expected[T_DOT] && !is_operator(mistake->kind) &&
+           mistake->kind != T_FAULT;
 }
 
 static int refuse_unknown_statement(const struct mistake *mistake, struct xp_error *err)

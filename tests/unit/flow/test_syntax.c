@@ -224,7 +224,8 @@ static void test_a_syntax_error_says_what_was_expected(void)
     ASSERT_REFUSED("var a 1", "f:1:7: expected '=' or the end of the line, but found '1'");
     ASSERT_REFUSED("var a = run", "f:1:9: there is no variable 'run'");
     ASSERT_REFUSED("run a\n", "f:1:6: expected '(', but the file ends");
-    ASSERT_REFUSED("import a", "f:1:8: expected a string, but found 'a'");
+    ASSERT_REFUSED("import a",
+                   "f:1:8: expected a string, but found 'a'; a path stands in double quotes");
     ASSERT_REFUSED("print 1 ? 2", "f:1:12: expected ':', but the file ends");
     ASSERT_REFUSED("print (1]", "f:1:9: expected ')', but found ']'");
     ASSERT_REFUSED("}", "f:1:1: expected a statement, but found '}'");
@@ -254,6 +255,10 @@ static void test_common_slips_get_advice(void)
     ASSERT_REFUSED("fit(1)", "f:1:1: a call begins with 'run', as in run fit(...)");
     UNIT_ASSERT_CONTAINS(texts_verdict("while 1 width 2 {}"), "parwhile take a width");
     UNIT_ASSERT_CONTAINS(texts_verdict("print 1 + run a()"), "a call must be a whole statement");
+    UNIT_ASSERT_CONTAINS(texts_verdict("var r = run a().N"), "a call must be a whole statement");
+    UNIT_ASSERT_CONTAINS(texts_verdict("xs[0] = 1"), "only a variable or one of its members");
+    UNIT_ASSERT_CONTAINS(texts_verdict("i++"), "write += 1");
+    ASSERT_REFUSED("print 'hello'", "f:1:7: a string stands in double quotes");
     UNIT_ASSERT_CONTAINS(texts_verdict("print [1, 2]"), "a list is written {1, 2}");
     UNIT_ASSERT_CONTAINS(texts_verdict("print 1\n + 2"), "the operator stands at its end");
 }
