@@ -23,7 +23,7 @@ dist_man_MANS += %D%/man/xhistory.1 %D%/man/xhold.1 %D%/man/xpool.1 %D%/man/xque
 
 dist_doc_DATA += %D%/machines.md %D%/why.md
 
-dist_man_MANS += %D%/man/xqedit.1 %D%/man/xvacate.1
+dist_man_MANS += %D%/man/xjob.1 %D%/man/xqedit.1 %D%/man/xvacate.1
 
 # Workflows
 dist_man_MANS += %D%/man/xdag.1 %D%/man/xplan.1

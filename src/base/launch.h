@@ -25,17 +25,19 @@ enum {
     /* token, the KiB of memory around which the figure must be exact, whether to measure the disk
      * too, for a later answer. Answered with USAGE while it runs. */
     LAUNCH_MEASURE = 24,
+    LAUNCH_IDENTIFY = 26, /* pid, uid. Always answered with IDENTIFIED, in order */
 
     /* From the schedd or the startd, each of which has agents of its own */
     LAUNCH_AGENT = 15, /* uid; replaces that user's agent, if there is one */
     /* To the startd */
-    LAUNCH_KNOWN = 16,     /* token, note, job's ad; what else there is to tell of it follows */
-    LAUNCH_LISTED = 17,    /* no fields */
-    LAUNCH_STARTED = 18,   /* token, wall time in ms */
-    LAUNCH_ENDED = 19,     /* token, outcome */
-    LAUNCH_PREPARED = 21,  /* token */
-    LAUNCH_SUSPENDED = 23, /* token, how many processes are or 0, since what wall time in ms */
-    LAUNCH_USAGE = 25,     /* token, usage */
+    LAUNCH_KNOWN = 16,      /* token, note, job's ad; what else there is to tell of it follows */
+    LAUNCH_LISTED = 17,     /* no fields */
+    LAUNCH_STARTED = 18,    /* token, wall time in ms */
+    LAUNCH_ENDED = 19,      /* token, outcome */
+    LAUNCH_PREPARED = 21,   /* token */
+    LAUNCH_SUSPENDED = 23,  /* token, how many processes are or 0, since what wall time in ms */
+    LAUNCH_USAGE = 25,      /* token, usage */
+    LAUNCH_IDENTIFIED = 27, /* token of the run that the process is part of, or 0 */
 };
 
 /* A run's scratch folder is POOL/execute/job_NAME, and starts with these two files. */

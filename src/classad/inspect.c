@@ -142,3 +142,39 @@ int classad_check_calls(const struct classad_expr *expr, struct xp_error *err)
     }
     return 0;
 }
+
+/* An infinity prints as a call. */
+static bool is_finite_number(const struct classad_expr *expr)
+{
+    return expr->kind == CA_LITERAL &&
+           (expr->value.type == CLASSAD_INT ||
+            (expr->value.type == CLASSAD_REAL && isfinite(expr->value.real)));
+}
+
+bool classad_is_constant(const struct classad_expr *expr)
+{
+    bool is_constant = true;
+
+    switch (expr->kind) {
+    case CA_LITERAL:
+        return expr->value.type != CLASSAD_REAL || is_finite_number(expr);
+    case CA_UNARY:
+        return (expr->operands[0].op == CA_OP_MINUS || expr->operands[0].op == CA_OP_PLUS) &&
+               is_finite_number(ca_operand(expr, 0));
+    case CA_LIST:
+        for (size_t i = 0; is_constant && i < expr->count; i++)
+            is_constant = classad_is_constant(ca_operand(expr, i));
+        return is_constant;
+    case CA_RECORD:
+        for (size_t i = 0; is_constant && i < classad_count(expr->ad); i++)
+            is_constant = classad_is_constant(classad_expr_at(expr->ad, i));
+        return is_constant;
+    default:
+        return false;
+    }
+}
+
+int classad_depth(const struct classad_expr *expr)
+{
+    return (int)expr->depth;
+}

@@ -9,6 +9,10 @@
 int classad_check_calls(const struct classad_expr *expr, struct xp_error *err);
 /* The text of a string literal, in any parentheses; else NULL. */
 const char *classad_as_string(const struct classad_expr *expr);
+/* Whether it is a literal, a finite number with a sign, or a list or record of such. */
+bool classad_is_constant(const struct classad_expr *expr);
+/* How many levels lie below its top. */
+int classad_depth(const struct classad_expr *expr);
 
 /* What follows borrows from expr, and looks through parentheses too. */
 

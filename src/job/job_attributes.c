@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "job/published.h"
 
 static const char *const protected_names[] = {
     "ClusterId",
@@ -24,6 +25,8 @@ static const char *const protected_names[] = {
     "RemoteWallClockTime",
     "RemoteUserCpu",
     "RemoteSysCpu",
+    JOB_PUBLISHED_NAMES,
+    JOB_EARLIER_PUBLISHED_NAMES,
 };
 
 /* clang-format off */

@@ -7,6 +7,7 @@
 #include "job/job_attributes.h"
 #include "job/managed.h"
 #include "job/parallel.h"
+#include "job/published.h"
 
 #define DOLLARS "DOLLARDOLLAR"
 #define QUOTED_START MATCH_MACRO_START DOLLARS ")("
@@ -167,7 +168,7 @@ static bool has_own(const struct classad *job, size_t index)
 
     classad_expr_print(written, classad_expr_at(job, index), CLASSAD_NEW);
     return strstr(written->str, MATCH_MACRO_START) && !is_among(never_filled, name) &&
-           !is_among(job_later_attributes(), name);
+           !is_among(job_later_attributes(), name) && !job_has_published(job, name);
 }
 
 int match_macros_fill(struct classad *job, const struct classad *machine, struct xp_error *err)

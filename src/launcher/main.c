@@ -244,6 +244,19 @@ static int forget(struct runs *runs, struct frame *in)
     return 0;
 }
 
+static int identify(struct launcher *launcher, struct frame *in)
+{
+    pid_t pid = (pid_t)frame_get_range(in, 0, INT32_MAX);
+    uid_t uid = frame_get_range(in, 0, UINT32_MAX);
+    int64_t token;
+
+    if (in->bad)
+        return -1;
+    token = runs_identify(launcher->runs, pid, uid);
+    frame_put_int(peer_begin(launcher->startd, LAUNCH_IDENTIFIED), token);
+    return 0;
+}
+
 static int start_agent(struct launcher *launcher, struct frame *in, bool for_startd)
 {
     uid_t uid = frame_get_range(in, 0, UINT32_MAX - 1);
@@ -279,6 +292,8 @@ static int on_request(struct peer *peer, struct frame *in, void *context)
         return measure(launcher->runs, in);
     case LAUNCH_FORGET:
         return forget(launcher->runs, in);
+    case LAUNCH_IDENTIFY:
+        return identify(launcher, in);
     default:
         return -1;
     }

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/order.h"
+#include "base/process.h"
 #include "launcher/runs_internal.h"
 #include "launcher/scratch.h"
 
@@ -335,6 +336,25 @@ void runs_forget(struct runs *runs, int64_t token)
         clean(run);
     else
         run_free(run);
+}
+
+static struct run *find_alive(const struct runs *runs, pid_t head, uid_t uid)
+{
+    struct run *run = find_pid(runs, head);
+
+    return run && run->phase == ALIVE && run->family.uid == uid ? run : NULL;
+}
+
+/* A job that calls has started, and the startd is to hear that first. */
+int64_t runs_identify(struct runs *runs, pid_t pid, uid_t uid)
+{
+    struct run *run = pid > 0 ? find_alive(runs, getsid(pid), uid) : NULL;
+
+    if (!run && pid > 0)
+        run = find_alive(runs, process_family(pid), uid);
+    if (run && run->report)
+        on_spawn_report(event_get_fd(run->report), EV_READ, run);
+    return run ? run->token : 0;
 }
 
 bool runs_own(const struct runs *runs, pid_t pid)

@@ -32,6 +32,8 @@ void runs_measure(struct runs *runs, int64_t token, int64_t limit_kib, bool with
 void runs_renew(struct runs *runs, const char *holder, int64_t renewed_ms);
 void runs_forget(struct runs *runs, int64_t token);
 
+/* The token of the live run that a process of that user is part of, or 0. */
+int64_t runs_identify(struct runs *runs, pid_t pid, uid_t uid);
 bool runs_own(const struct runs *runs, pid_t pid);
 /* Adds the launcher's children that are not its first thread's. */
 void runs_add_children(const struct runs *runs, struct pids *children);

@@ -1,9 +1,12 @@
 #include "mpiexec/node_command.h"
 
+#include <stdlib.h>
+
 #include "config/value_text.h"
 #include "job/job_command.h"
 #include "job/match_macros.h"
 #include "job/parallel.h"
+#include "job/search_path.h"
 #include "match/surroundings.h"
 #include "transfer/sandbox.h"
 
@@ -51,6 +54,8 @@ static char **with_node(char **environment, const struct layout *layout, int nod
 static int fill(struct node_command *command, const struct node_host *host, struct classad *job,
                 const struct classad *slot, struct xp_error *err)
 {
+    char *commands_dir;
+
     if (match_macros_fill(job, slot, err) < 0)
         return -1;
     if (host->is_sandbox)
@@ -63,6 +68,9 @@ static int fill(struct node_command *command, const struct node_host *host, stru
     command->environment = surroundings_add(
         command->environment,
         &(struct surroundings){ host->pool_dir, host->scratch, command->directory, slot });
+    commands_dir = search_path_folder();
+    command->environment = search_path_extend(command->environment, job, commands_dir);
+    free(commands_dir);
     return 0;
 }
 

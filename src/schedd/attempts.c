@@ -63,6 +63,12 @@ struct host *host_summon(struct dispatch *dispatch, const char *name)
 
 /* Attempts */
 
+static void attempt_free(void *attempt)
+{
+    g_free(((struct attempt *)attempt)->refusal);
+    g_free(attempt);
+}
+
 static int64_t expiry_ms(const struct attempt *attempt)
 {
     return MAX(attempt->sent_ms, attempt->host->renewed_ms) + attempt->lease_ms + MARGIN_MS +
@@ -548,11 +554,14 @@ static int on_ended(struct frame *in, void *context)
     struct outcome outcome;
     struct traffic traffic;
     bool had_sandbox;
+    g_autofree char *refusal = attempt ? g_steal_pointer(&attempt->refusal) : NULL;
 
     outcome_get(in, &outcome);
     outcome.ended_wall_ms = by_own_clock(host, outcome.ended_wall_ms, in);
     if ((had_sandbox = in->at < in->end))
         traffic = traffic_get(in);
+    if (refusal)
+        publishing_spoil(&outcome, refusal);
     if (in->bad || !host->listed ||
         (attempt && attempt_end(attempt, &outcome, had_sandbox ? &traffic : NULL) < 0))
         return -1;
@@ -573,11 +582,17 @@ static void on_startd_gone(void *context)
 }
 
 static const struct conn_route startd_routes[] = {
-    { MSG_STARTED, on_started },       { MSG_ENDED, on_ended },
-    { MSG_OFFER, claims_on_offer },    { MSG_CLAIM_CLOSED, claims_on_closed },
-    { MSG_RENEW, on_renew },           { MSG_RUNS, on_runs },
-    { MSG_USAGE, on_usage },           { MSG_SUSPENDED, on_suspended },
-    { MSG_ASKED_BACK, on_asked_back }, { 0 },
+    { MSG_STARTED, on_started },
+    { MSG_ENDED, on_ended },
+    { MSG_OFFER, claims_on_offer },
+    { MSG_CLAIM_CLOSED, claims_on_closed },
+    { MSG_RENEW, on_renew },
+    { MSG_RUNS, on_runs },
+    { MSG_USAGE, on_usage },
+    { MSG_SUSPENDED, on_suspended },
+    { MSG_ASKED_BACK, on_asked_back },
+    { MSG_VALUES, publishing_on_values },
+    { 0 },
 };
 const struct conn_handler dispatch_startd_handler = { startd_routes, on_startd_gone };
 
@@ -642,8 +657,9 @@ struct dispatch *dispatch_load(struct schedd *schedd)
     *dispatch = (struct dispatch){
         .schedd = schedd,
         .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, host_free),
-        .attempts = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, g_free),
+        .attempts = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, attempt_free),
         .musters = musters_new(),
+        .publishers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .leased = g_sequence_new(NULL),
     };
     gangs_load(dispatch);
@@ -667,6 +683,7 @@ void dispatch_free(struct dispatch *dispatch)
 {
     gangs_free(dispatch);
     g_hash_table_unref(dispatch->musters);
+    g_hash_table_unref(dispatch->publishers);
     g_sequence_free(dispatch->leased);
     g_hash_table_unref(dispatch->attempts);
     g_hash_table_unref(dispatch->hosts);

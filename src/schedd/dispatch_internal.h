@@ -5,6 +5,7 @@
 #include "base/outcome.h"
 #include "job/job_attributes.h"
 #include "job/run_id.h"
+#include "schedd/budgets.h"
 #include "schedd/classes.h"
 #include "schedd/dispatch.h"
 
@@ -15,6 +16,7 @@ struct dispatch {
     GHashTable *gangs;          /* by the id of each of their jobs */
     GHashTable *musters;        /* the sets of claims that are arriving, by number */
     GHashTable *reviewed_gangs; /* the elastic ones that this turn has news for */
+    GHashTable *publishers;     /* by interned owner, the pace of all that its runs set */
     GQueue hungry;              /* claims that may have room */
     bool awaits_steward;        /* one of them has just begun to linger */
     int64_t commit_by_ms;       /* 0 unless the commit is put off for that */
@@ -72,6 +74,8 @@ struct attempt {
     int64_t class_id;
     int64_t sent_ms;
     int64_t lease_ms;
+    struct pace publishing;
+    char *refusal;      /* of the values that it last set, or NULL */
     bool is_unwanted;   /* this and the rest are for a gang's */
     int64_t awaited_ms; /* since when its host owes an answer to a contact */
     int64_t contacted_ms;
@@ -127,6 +131,12 @@ enum blame {
 };
 /* Changes the job's ad, which the move that follows stores. */
 enum blame blame_judge(const struct attempt *attempt, const struct outcome *outcome);
+
+/* publishing.c */
+/* The context is the host. */
+int publishing_on_values(struct frame *in, void *context);
+/* A run whose values were refused must not pass for one that went well. It borrows the refusal. */
+void publishing_spoil(struct outcome *outcome, const char *refusal);
 
 /* musters.c */
 GHashTable *musters_new(void);

@@ -7,6 +7,7 @@
 #include "job/job_attributes.h"
 #include "job/job_usage.h"
 #include "job/parallel.h"
+#include "job/published.h"
 #include "schedd/avoidance.h"
 #include "schedd/budgets.h"
 #include "schedd/classes.h"
@@ -277,6 +278,8 @@ const struct job_move *lifecycle_move(struct schedd *schedd, struct job *job,
     spending = budget_spend(schedd, job->cluster->owner);
     ad = queue_job_ad(schedd->queue, job);
     job->attempt += news->trigger == ON_DISPATCH;
+    if (news->trigger == ON_DISPATCH && job->attempt > 1)
+        job_age_published(ad);
     if (news->outcome && classad_lookup(ad, "RemoteHost"))
         note_usage(ad, news->outcome, news->traffic);
     if (news->outcome && (news->trigger == ON_FINISH || news->is_judged))

@@ -69,3 +69,10 @@ bool run_count_ads(struct run *run, bool brings_cluster)
     return !is_too_heavy(run->burden, slots) &&
            !(brings_cluster && is_too_heavy(claim->burden, slots));
 }
+
+bool run_count_values(const struct run *run, const struct classad *values, struct burden **burden)
+{
+    burden_unref(*burden);
+    *burden = burden_new(run, values);
+    return !is_too_heavy(*burden, run->holder->slots);
+}

@@ -12,6 +12,7 @@ static void holder_free(void *data)
 {
     struct holder *holder = data;
 
+    g_hash_table_unref(holder->values);
     g_hash_table_unref(holder->runs);
     g_free(holder->name);
     g_free(holder);
@@ -26,6 +27,7 @@ struct holder *holder_of(struct slots *slots, const char *name)
         holder->slots = slots;
         holder->name = g_strdup(name);
         holder->runs = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, run_free);
+        holder->values = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, run_values_free);
         g_hash_table_insert(slots->holders, holder->name, holder);
     }
     return holder;
@@ -291,6 +293,7 @@ void slots_schedd_connected(struct slots *slots, const char *schedd, int64_t now
     struct holder *holder = holder_of(slots, schedd);
 
     holder->connected = true;
+    holder_report_values(holder);
     holder_list_runs(holder);
     holder_ask_renewal(holder, now_ms);
     each_claim(slots, holder, offer, now_ms);
@@ -302,7 +305,9 @@ bool slots_schedd_lost(struct slots *slots, const char *schedd)
 
     holder->connected = holder->renewing = false;
     each_claim(slots, holder, close_now, 0);
-    return g_hash_table_size(holder->runs) > 0;
+    if (g_hash_table_size(holder->values) > 0)
+        slots->actions->wake(0, slots->context);
+    return g_hash_table_size(holder->runs) > 0 || g_hash_table_size(holder->values) > 0;
 }
 
 void run_keep_lease(const struct run *run, int64_t now_ms)
@@ -332,6 +337,7 @@ void slots_tick(struct slots *slots, int64_t now_ms)
     each_claim(slots, NULL, claim_advance, now_ms);
     slots_watch_deliveries(slots, now_ms);
     slots_watch_suspicion(slots, now_ms);
+    slots_watch_values(slots, now_ms);
 }
 
 void slots_renewed(struct slots *slots, const char *schedd, int64_t asked_ms, int64_t now_ms)
@@ -446,6 +452,7 @@ struct slots *slots_new(const struct slots_actions *actions, void *context, stru
         .slot_numbers = g_hash_table_new(NULL, NULL),
         .purses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .ad_bytes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .name_bytes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .holders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, holder_free),
         .suspecting = g_ptr_array_new_null_terminated(0, g_free, TRUE),
         .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -461,6 +468,7 @@ void slots_free(struct slots *slots)
     g_hash_table_unref(slots->holders);
     g_hash_table_unref(slots->purses);
     g_hash_table_unref(slots->ad_bytes);
+    g_hash_table_unref(slots->name_bytes);
     classad_unref(slots->machine.ad);
     classad_unref(slots->machine.policy);
     classad_unref(slots->sampled);

@@ -11,6 +11,7 @@
 #include "job/job_summary.h"
 #include "job/manager.h"
 #include "job/match_macros.h"
+#include "job/search_path.h"
 #include "match/surroundings.h"
 #include "transfer/sandbox.h"
 
@@ -90,6 +91,7 @@ static int fill_request(struct classad *job, const struct command_slot *slot,
     request->environment = surroundings_add(
         request->environment,
         &(struct surroundings){ slot->pool_dir, request->scratch, request->directory, slot->ad });
+    request->environment = search_path_extend(request->environment, job, slot->commands_dir);
     return check_size(request, err);
 }
 

@@ -12,6 +12,7 @@ struct command_slot {
     const struct classad *ad;
     const char *ad_text;
     bool is_sandbox;
+    const char *commands_dir;
 };
 
 /* A request with all that comes from the job, or NULL. */

@@ -6,11 +6,6 @@
 
 #include "base/log.h"
 
-struct client {
-    struct startd *startd;
-    struct conn *conn;
-};
-
 static const char *const mode_names[] = {
     [DRAIN_CANCEL] = "no more", [DRAIN_GRACEFUL] = "graceful", [DRAIN_NOW] = "now"
 };
@@ -79,30 +74,20 @@ int drain_on_order(struct frame *in, void *context)
     return 0;
 }
 
-static int on_request(struct frame *in, void *context)
+int drain_serve(struct startd *startd, struct conn *conn, struct frame *in)
 {
-    struct client *client = context;
     struct frame_buffer *out;
     enum drain_mode mode = read_order(in);
     struct xp_error err;
 
     if (in->bad)
         return -1;
-    if (obey(client->startd, mode, &err) < 0) {
-        conn_send_error(client->conn, &err);
+    if (obey(startd, mode, &err) < 0) {
+        conn_send_error(conn, &err);
         return 0;
     }
-    out = conn_begin(client->conn, MSG_DONE);
-    frame_put_int(out, slots_drain_mode(client->startd->slots) != DRAIN_CANCEL);
-    frame_put_int(out, slots_granted_claims(client->startd->slots));
+    out = conn_begin(conn, MSG_DONE);
+    frame_put_int(out, slots_drain_mode(startd->slots) != DRAIN_CANCEL);
+    frame_put_int(out, slots_granted_claims(startd->slots));
     return 0;
-}
-
-void drain_welcome(struct conn *conn, const struct identity *who, void *context)
-{
-    static const struct conn_route routes[] = { { MSG_DRAIN, on_request }, { 0 } };
-    static const struct conn_handler handler = { routes, g_free };
-    struct client client = { context, conn };
-
-    conn_hand_over(conn, who->role, &handler, g_memdup2(&client, sizeof client));
 }

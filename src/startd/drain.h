@@ -8,7 +8,7 @@
 void drain_resume(struct startd *startd);
 /* For MSG_DRAIN from the matchmaker, which wants no answer. The context is the startd. */
 int drain_on_order(struct frame *in, void *context);
-/* For ROLE_CLIENT. The context is the startd. */
-void drain_welcome(struct conn *conn, const struct identity *who, void *context);
+/* The same from a command, which gets one. */
+int drain_serve(struct startd *startd, struct conn *conn, struct frame *in);
 
 #endif

@@ -238,7 +238,7 @@ bool run_begin(struct run *run)
 {
     struct slots *slots = run->holder->slots;
     struct command_slot slot = { slots->machine.pool_dir, run->claim->slot_ad,
-                                 run->claim->slot_ad_text, false };
+                                 run->claim->slot_ad_text, false, slots->machine.commands_dir };
     g_autofree char *owner = run_find_owner(run);
     struct run_user user;
     struct xp_error err;

@@ -14,16 +14,20 @@ noinst_LIBRARIES += %D%/libstartd.a
 	%D%/openness.c \
 	%D%/overlap.c \
 	%D%/policy.c %D%/policy.h \
+	%D%/publishing.c \
+	%D%/run_values.c %D%/run_values.h \
 	%D%/runs.c \
 	%D%/slots.h %D%/slots_internal.h \
 	%D%/speed.c %D%/speed.h \
 	%D%/spending.c \
 	%D%/users.c %D%/users.h \
+	%D%/value_log.c %D%/value_log.h \
 	%D%/watching.c
 
 daemon_PROGRAMS += libexec/xpool/xpool-startd
 libexec_xpool_xpool_startd_SOURCES = \
 	%D%/agents.c %D%/agents.h \
+	%D%/callers.c %D%/callers.h \
 	%D%/cron.c %D%/cron.h \
 	%D%/drain.c %D%/drain.h \
 	%D%/main.c \
@@ -32,3 +36,6 @@ libexec_xpool_xpool_startd_SOURCES = \
 	%D%/script.c %D%/script.h \
 	%D%/startd.h
 libexec_xpool_xpool_startd_LDADD = %D%/libstartd.a $(LDADD)
+
+# The other end of publishing.c
+src_schedd_libschedd_a_SOURCES += src/schedd/publishing.c

@@ -114,6 +114,7 @@ struct machine_offer machine_sample(struct machine_sources *sources, const struc
         .grace_ms = config_int(config, "KILLING_TIMEOUT") * 1000,
         .longest_grace_ms = config_int(config, "MACHINE_MAX_VACATE_TIME") * 1000,
         .pool_dir = sources->pool_dir,
+        .commands_dir = sources->commands_dir,
         .policy = policy_new(config),
         .update_ms = config_int(config, "UPDATE_INTERVAL") * 1000,
         .suspect_ms = config_int(config, "SUSPECT_TIME") * 1000,

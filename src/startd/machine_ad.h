@@ -10,6 +10,7 @@ struct machine_sources {
     struct classad *facts;
     GPtrArray *gpus; /* the ads of those that were detected */
     const char *pool_dir;
+    const char *commands_dir;
     pid_t supervisor;
     struct load load;
     int64_t jobs_disk_kib; /* what jobs have used of their shares, which is thus not free */

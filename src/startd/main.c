@@ -1,7 +1,7 @@
 /* The startd: connects a machine's slots to the launcher, the matchmaker and the schedds.
  *
- * It stores only an order to drain. The launcher has its runs, and hands them to the next startd.
- */
+ * It stores only an order to drain, and what jobs have set. The launcher has its runs, and hands
+ * them to the next startd. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -12,9 +12,11 @@
 #include "base/process.h"
 #include "match/purse.h"
 #include "startd/agents.h"
+#include "startd/callers.h"
 #include "startd/drain.h"
 #include "startd/sampler.h"
 #include "startd/schedds.h"
+#include "startd/value_log.h"
 
 /* How long a member's start waits for a head that may be out of reach. */
 enum { HEAD_PATIENCE_MS = 5000 };
@@ -51,6 +53,12 @@ static void stage(uid_t uid, const struct stage_order *order, void *context)
 static void unstage(uid_t uid, int64_t token, void *context)
 {
     agents_unstage(((struct startd *)context)->agents, uid, token);
+}
+
+static int log_values(const struct frame_buffer *records, bool replaces, void *context,
+                      struct xp_error *err)
+{
+    return value_log_write(((struct startd *)context)->value_log, records, replaces, err);
 }
 
 /* The matchmaker */
@@ -140,7 +148,7 @@ static void welcome_agent(struct conn *conn, const struct identity *who, void *c
 static void open_doors(struct startd *startd)
 {
     static const struct server_door doors[] = {
-        { ROLE_CLIENT, drain_welcome },
+        { ROLE_CLIENT, callers_welcome },
         { ROLE_AGENT, welcome_agent },
         { ROLE_COURIER, welcome_agent },
         { 0 },
@@ -163,6 +171,13 @@ static int on_known(struct frame *in, void *context)
     return in->bad || startd->listed ? -1 : slots_adopt(startd->slots, token, note, size, job_ad);
 }
 
+static void recover_values(const struct startd *startd)
+{
+    g_autoptr(GBytes) log = value_log_read(startd->value_log);
+
+    slots_recover_values(startd->slots, g_bytes_get_data(log, NULL), g_bytes_get_size(log));
+}
+
 static int on_listed(struct frame *in XP_UNUSED, void *context)
 {
     static const struct conn_route routes[] = {
@@ -180,6 +195,7 @@ static int on_listed(struct frame *in XP_UNUSED, void *context)
     if (startd->listed)
         return -1;
     startd->listed = true;
+    recover_values(startd);
     slots_listed(startd->slots);
     drain_resume(startd);
     open_doors(startd);
@@ -316,13 +332,19 @@ static void end_turn(void *context)
 int main(void)
 {
     static const struct daemon_hooks hooks = { reload, stop };
-    static const struct slots_actions actions = { to_schedd, to_launcher, reach,     wake,
-                                                  stage,     unstage,     xp_wall_ms };
+    static const struct slots_actions actions = { to_schedd,  to_launcher,    reach,
+                                                  wake,       stage,          unstage,
+                                                  xp_wall_ms, callers_answer, log_values };
     static const struct conn_route routes[] = {
-        { LAUNCH_STARTED, on_started },     { LAUNCH_ENDED, on_ended },
-        { LAUNCH_PREPARED, on_prepared },   { LAUNCH_KNOWN, on_known },
-        { LAUNCH_LISTED, on_listed },       { LAUNCH_USAGE, on_usage },
-        { LAUNCH_SUSPENDED, on_suspended }, { 0 },
+        { LAUNCH_STARTED, on_started },
+        { LAUNCH_ENDED, on_ended },
+        { LAUNCH_PREPARED, on_prepared },
+        { LAUNCH_KNOWN, on_known },
+        { LAUNCH_LISTED, on_listed },
+        { LAUNCH_USAGE, on_usage },
+        { LAUNCH_SUSPENDED, on_suspended },
+        { LAUNCH_IDENTIFIED, callers_on_identified },
+        { 0 },
     };
     static const struct link_handler handler = { routes, on_launcher_opened, on_launcher_closed };
     static struct startd startd;
@@ -333,6 +355,7 @@ int main(void)
     classad_meter.stray_steps = PURSE_STRAY_STEPS;
     startd.users = users_new(&daemon->trust);
     startd.slots = slots_new(&actions, &startd, startd.users, daemon->trust.membership.name);
+    startd.value_log = value_log_new(daemon->spool_dir);
     startd.schedds = schedds_new(&startd);
     startd.agents = agents_new(&startd);
     startd.tick = task_new(daemon->loop, tick, &startd);

@@ -76,6 +76,7 @@ static void forget(struct run *run)
 {
     struct slots *slots = run->holder->slots;
 
+    run_forget_values(run);
     if (g_hash_table_remove(slots->launched, &run->token))
         run_tell_launcher(run, LAUNCH_FORGET);
     if (run->owner)
@@ -221,6 +222,7 @@ void run_keep_outcome(struct run *run, const struct outcome *outcome)
 void run_finish(struct run *run, const struct outcome *outcome)
 {
     run_keep_outcome(run, outcome);
+    run_report_values(run);
     report_outcome(run, is_urgent(run->claim));
     wind_up(run);
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "job/search_path.h"
 #include "startd/cron.h"
 #include "startd/detect.h"
 #include "startd/machine_ad.h"
@@ -174,6 +175,7 @@ struct sampler *sampler_new(struct startd *startd)
         .sources = { .facts = machine_facts(daemon->spool_dir, daemon->trust.membership.name),
                      .gpus = g_ptr_array_new(),
                      .pool_dir = daemon->pool_dir,
+                     .commands_dir = search_path_folder(),
                      .supervisor = getppid() },
         .update = task_new(daemon->loop, update, sampler),
         .poll = task_new(daemon->loop, poll_once, sampler),

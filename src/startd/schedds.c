@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "startd/sampler.h"
 
+enum { LONGEST_REFUSAL = 4096 };
+
 struct schedds {
     struct startd *startd;
     GHashTable *by_name;
@@ -85,6 +87,25 @@ static int on_recall_or_recorded(struct frame *in, void *context)
     if (in->bad)
         return -1;
     (in->type == MSG_RECALL ? slots_recall : slots_recorded)(slots, name_of(context), id);
+    return 0;
+}
+
+static const char *unless_empty(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+static int on_values_taken(struct frame *in, void *context)
+{
+    struct run_id id = run_id_get(in);
+    struct job_answer answer = { .refusal = unless_empty(frame_get_string(in)) };
+    int64_t rest_ms;
+
+    answer.value = unless_empty(frame_get_string(in));
+    rest_ms = frame_get_range(in, 0, INT32_MAX);
+    if (in->bad || (answer.refusal && strlen(answer.refusal) > LONGEST_REFUSAL))
+        return -1;
+    slots_values_taken(slots_of(context), name_of(context), id, &answer, rest_ms, xp_boot_ms());
     return 0;
 }
 
@@ -176,6 +197,7 @@ void schedds_reach(struct schedds *schedds, const char *name)
         { MSG_RENEWED, on_renewed },
         { MSG_SUSPECT, on_suspect },
         { MSG_CONTACT, on_contact },
+        { MSG_VALUES_TAKEN, on_values_taken },
         { 0 },
     };
     static const struct link_handler handler = { routes, on_opened, on_closed };

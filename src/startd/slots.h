@@ -16,6 +16,13 @@
 
 struct slots;
 
+/* To xjob. Strings are borrowed, and may be NULL. */
+struct job_answer {
+    const char *refusal;
+    const char *value; /* as an expression */
+    bool may_be_old;
+};
+
 struct slots_actions {
     /* Each starts a frame. The schedd is one that is connected. */
     struct frame_buffer *(*to_schedd)(const char *schedd, int type, bool urgent, void *context);
@@ -28,6 +35,11 @@ struct slots_actions {
     void (*stage)(uid_t uid, const struct stage_order *order, void *context);
     void (*unstage)(uid_t uid, int64_t token, void *context);
     int64_t (*wall_ms)(void);
+    /* Ends a request of xjob's. */
+    void (*answer)(void *asker, const struct job_answer *answer, void *context);
+    /* As value_log_write(). */
+    int (*log_values)(const struct frame_buffer *records, bool replaces, void *context,
+                      struct xp_error *err);
 };
 
 struct machine_offer {
@@ -36,6 +48,7 @@ struct machine_offer {
     int64_t grace_ms;         /* between asking a job to end and killing it */
     int64_t longest_grace_ms; /* that a job may ask for instead */
     const char *pool_dir;     /* given to jobs, so that commands in them find this pool */
+    const char *commands_dir; /* from search_path_folder() */
     struct classad *policy;   /* from policy_new() */
     int64_t update_ms;        /* between reports of a job whose usage is steady */
     int64_t suspect_ms;       /* for which a suspect machine takes no jobs */
@@ -120,12 +133,26 @@ void slots_discard(struct slots *slots, const char *schedd, struct run_id id, in
 void slots_recall(struct slots *slots, const char *schedd, struct run_id id);
 void slots_recorded(struct slots *slots, const char *schedd, struct run_id id);
 void slots_release(struct slots *slots, const char *schedd, int64_t claim);
+/* As MSG_VALUES_TAKEN. */
+void slots_values_taken(struct slots *slots, const char *schedd, struct run_id id,
+                        const struct job_answer *answer, int64_t rest_ms, int64_t now_ms);
+
+/* From xjob, in the run that has that token. Each gets one answer, now or later, unless its asker
+ * is forgotten first. */
+
+void slots_set_values(struct slots *slots, int64_t token, void *asker, const char *text,
+                      int64_t now_ms);
+void slots_get_value(struct slots *slots, int64_t token, void *asker, const char *name,
+                     int64_t now_ms);
+void slots_forget_asker(struct slots *slots, int64_t token, void *asker);
 
 /* From the launcher. Nothing else may happen before slots_listed(). */
 
 /* A run that an earlier startd began. Fails if the note cannot be read. */
 int slots_adopt(struct slots *slots, int64_t token, const void *note, size_t note_size,
                 const char *job_ad);
+/* After the last of those: what earlier startds have logged. */
+void slots_recover_values(struct slots *slots, const unsigned char *log, size_t size);
 void slots_listed(struct slots *slots);
 void slots_prepared(struct slots *slots, int64_t token, int64_t now_ms);
 void slots_started(struct slots *slots, int64_t token, int64_t wall_ms);

@@ -32,6 +32,10 @@ struct slots {
     GHashTable *launched;     /* runs by token */
     int64_t last_token;
 
+    GQueue values;          /* those of all holders */
+    GHashTable *name_bytes; /* by owner, what is left for new names in them */
+    int64_t log_room;       /* until their log starts over */
+
     int64_t grants_answered;
     bool report_is_due;
     bool ad_is_due;
@@ -44,6 +48,7 @@ struct holder {
     char *name;
     bool connected;
     GHashTable *runs;   /* by run_id */
+    GHashTable *values; /* by run_id, as run_values.h has them */
     int64_t renewed_ms; /* when the last renewal that it answered was asked for */
     bool renewing;
 };
@@ -182,6 +187,17 @@ void slots_watch_deliveries(struct slots *slots, int64_t now_ms);
 int64_t run_memory_ceiling_kib(const struct run *run);
 void run_report_suspension(const struct run *run);
 
+/* run_values.c */
+void run_values_free(void *data);
+
+/* publishing.c */
+/* These two send what is not committed: before the run's end, and before the list of runs. */
+void run_report_values(const struct run *run);
+void holder_report_values(const struct holder *holder);
+void run_forget_values(const struct run *run);
+/* Sends what is due, and answers those who have waited long enough. */
+void slots_watch_values(struct slots *slots, int64_t now_ms);
+
 /* openness.c */
 /* Each claim's ad of assets. The caller unrefs the array. */
 GPtrArray *slots_taken_assets(const struct slots *slots);
@@ -193,6 +209,8 @@ void slots_watch_suspicion(struct slots *slots, int64_t now_ms);
 /* Counts its job's ad against its owner, and its claim's cluster if that came with it. False if
  * that has taken the owner past the limit. */
 bool run_count_ads(struct run *run, bool brings_cluster);
+/* The same for what it has set, in place of *burden. */
+bool run_count_values(const struct run *run, const struct classad *values, struct burden **burden);
 /* Accepts NULL. */
 void burden_unref(struct burden *burden);
 

@@ -17,6 +17,8 @@ struct startd {
     struct schedds *schedds;
     struct agents *agents;
     struct sampler *sampler;
+    struct value_log *value_log;
+    GQueue unidentified; /* the callers about whom the launcher has been asked */
     struct gauge gauge;
     struct task *tick;
     struct task *give_up;

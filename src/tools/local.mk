@@ -96,6 +96,11 @@ bin_xqedit_LDADD = $(TOOL_LIBS)
 bin_xvacate_SOURCES = %D%/xvacate.c
 bin_xvacate_LDADD = $(TOOL_LIBS)
 
+# Inside a job
+bin_PROGRAMS += bin/xjob
+bin_xjob_SOURCES = %D%/xjob.c
+bin_xjob_LDADD = $(TOOL_LIBS)
+
 # Users
 bin_PROGRAMS += bin/xuserprio
 bin_xuserprio_SOURCES = %D%/xuserprio.c
@@ -103,6 +108,7 @@ bin_xuserprio_LDADD = $(TOOL_LIBS)
 
 # HTCondor's names for the commands, as LINK:COMMAND. compat.h says what a link changes.
 COMPAT_LINKS = \
+	condor_chirp:xjob \
 	condor_config_val:xconfig \
 	condor_history:xhistory \
 	condor_hold:xhold \
@@ -117,17 +123,21 @@ COMPAT_LINKS = \
 	condor_vacate_job:xvacate \
 	condor_version:xpool \
 	condor_wait:xwait
-compatdir = $(daemondir)/compat
 
-# $(call link_commands,FOLDER OF LINKS,FOLDER OF COMMANDS). Relative, so that the tree may be moved.
-link_commands = $(MKDIR_P) "$1" && for row in $(COMPAT_LINKS); do \
+# Below the daemons' folder: those, and what src/job/search_path.h puts on a job's PATH.
+COMMAND_LINKS = $(COMPAT_LINKS:%=compat/%) job/xjob:xjob \
+	job-with-chirp/xjob:xjob job-with-chirp/condor_chirp:xjob
+LINK_FOLDERS = compat job job-with-chirp
+
+# $(call link_commands,DAEMONS' FOLDER,FOLDER OF COMMANDS). Relative, so that the tree may be moved.
+link_commands = $(MKDIR_P) $(LINK_FOLDERS:%="$1/%") && for row in $(COMMAND_LINKS); do \
 	ln -sfr "$2/$$(echo $$row | cut -d: -f2)" "$1/$${row%:*}" || exit; done
 
 all-local:
-	$(AM_V_at)$(call link_commands,libexec/xpool/compat,bin)
+	$(AM_V_at)$(call link_commands,libexec/xpool,bin)
 clean-local:
-	rm -rf libexec/xpool/compat
+	rm -rf $(LINK_FOLDERS:%=libexec/xpool/%)
 install-exec-local:
-	$(call link_commands,$(DESTDIR)$(compatdir),$(DESTDIR)$(bindir))
+	$(call link_commands,$(DESTDIR)$(daemondir),$(DESTDIR)$(bindir))
 uninstall-local:
-	for row in $(COMPAT_LINKS); do rm -f "$(DESTDIR)$(compatdir)/$${row%:*}"; done
+	for row in $(COMMAND_LINKS); do rm -f "$(DESTDIR)$(daemondir)/$${row%:*}"; done

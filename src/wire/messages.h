@@ -50,6 +50,11 @@ enum message {
     /* An administrator to the startd, or to the matchmaker, which passes it on */
     MSG_DRAIN = 45, /* machine, drain_mode -> from a startd: whether it drains, its jobs */
 
+    /* A process of a job to the startd, one at a time -> why it is refused or "", the value as an
+     * expression or "", whether that may be old */
+    MSG_SET_VALUES = 210, /* ad */
+    MSG_GET_VALUE = 211,  /* name */
+
     /* A client to the head's relay */
     MSG_INVITE = 46,     /* host_roles, domain or "", address or "", seconds -> token */
     MSG_REVOKE = 47,     /* name -> */
@@ -112,15 +117,16 @@ enum message {
     MSG_RETIRE = 93,        /* claim, -1 or the age in seconds at which its job is evicted now */
 
     /* A startd to a schedd */
-    MSG_RUNS = 100,         /* count, runs: all that it has of this schedd's. Always first */
-    MSG_RENEW = 101,        /* the startd's boot time in ms; or 0, only to time the answer */
-    MSG_OFFER = 102,        /* claim, class, share, machine ad; in a set, its grant's member */
+    MSG_RUNS = 100,  /* count, runs: all that it has of this schedd's. Only VALUES come before it */
+    MSG_RENEW = 101, /* the startd's boot time in ms; or 0, only to time the answer */
+    MSG_OFFER = 102, /* claim, class, share, machine ad; in a set, its grant's member */
     MSG_CLAIM_CLOSED = 103, /* claim: it takes no more runs */
     MSG_STARTED = 104,      /* run, wall time in ms, slot's name, now, whether in a sandbox */
     MSG_ENDED = 105,        /* run, outcome, now as wall time in ms; with a sandbox, traffic */
     MSG_USAGE = 106,        /* run, usage */
     MSG_SUSPENDED = 107,    /* run, how many processes are or 0, since what wall time in ms, now */
     MSG_ASKED_BACK = 108,   /* run: a member, whose claim is recalled or whose machine drains */
+    MSG_VALUES = 212, /* run, ad of what it has set or "", name of an attribute it wants or "" */
     /* A schedd to a startd. A negative claim is one that the host's own schedd makes up for a job
      * of the local or scheduler universe. */
     MSG_RENEWED = 110,  /* the time from a RENEW */
@@ -131,6 +137,9 @@ enum message {
     MSG_RELEASE = 114,  /* claim */
     MSG_RECALL = 115,   /* run: given back, unless it has begun */
     MSG_SUSPECT = 116,  /* user, how many jobs failed there that others ran well */
+    /* run, why its values are refused or "", the attribute's value or "", ms before its next VALUES
+     */
+    MSG_VALUES_TAKEN = 213,
 
     /* A schedd and an agent */
     MSG_LOG_APPEND = 120,   /* log, path, confirmed offset, whether repeated, count, log_entries */

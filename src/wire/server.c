@@ -32,6 +32,7 @@ struct stranger {
     struct conn *conn;
     struct task *give_up;
     uid_t uid;
+    pid_t pid;
 };
 
 static void forget_stranger(void *context)
@@ -124,7 +125,8 @@ static int on_hello(struct frame *in, void *context)
     g_autofree char *host =
         g_strconcat(trust->membership.name, *instance ? "/" : "", instance, NULL);
 
-    return let_in(stranger, &(struct identity){ role, stranger->uid, host, trust->domain, in });
+    return let_in(stranger, &(struct identity){ role, stranger->uid, host, trust->domain, in,
+                                                stranger->pid });
 }
 
 static int on_introduce(struct frame *in, void *context)
@@ -184,6 +186,7 @@ static void on_accept(struct evconnlistener *listener XP_UNUSED, evutil_socket_t
         .conn = conn_new(server->loop, fd, ROLE_UNKNOWN, &handler, stranger),
         .give_up = task_new(server->loop, drop_silent_stranger, stranger),
         .uid = who.uid,
+        .pid = who.pid,
     };
     task_after(stranger->give_up, patience_for(stranger));
     if (descriptors_are_short())

@@ -15,6 +15,7 @@ struct identity {
     const char *host;   /* names a startd or schedd in the whole pool, across its restarts */
     const char *domain; /* that host's UID_DOMAIN, as the pool knows it */
     struct frame *rest; /* the fields of its HELLO that only a relay reads */
+    pid_t pid;          /* from the kernel; 0 if it is on another host, or hidden */
 };
 
 struct server_door {

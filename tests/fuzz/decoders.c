@@ -13,14 +13,15 @@
 
 /* A letter for each field, or for each run of fields that one function reads. */
 static const char *const shapes[UINT8_MAX + 1] = {
-    [LAUNCH_SPAWN] = "L",  [LAUNCH_PREPARE] = "L",     [LAUNCH_END] = "ig",
-    [LAUNCH_ENDED] = "iO", [MSG_CLUSTER_AD] = "ia",    [MSG_JOB_AD] = "a",
-    [MSG_JOB_BATCH] = "J", [MSG_SLOT_AD] = "ai",       [MSG_USER_AD] = "a",
-    [MSG_DEMAND] = "iD",   [MSG_MACHINE] = "M",        [MSG_GRANT] = "G",
-    [MSG_RETIRE] = "it",   [MSG_OFFER] = "iiSa",       [MSG_STARTED] = "Risii",
-    [MSG_ENDED] = "ROi",   [MSG_USAGE] = "RU",         [MSG_RUN] = "iRlaa",
-    [MSG_KILL] = "Rg",     [MSG_LOG_APPEND] = "isiiE", [MSG_STAGE] = "T",
-    [MSG_BLUEPRINT] = "B", [MSG_VERDICT] = "O",
+    [LAUNCH_SPAWN] = "L",        [LAUNCH_PREPARE] = "L",     [LAUNCH_END] = "ig",
+    [LAUNCH_ENDED] = "iO",       [MSG_CLUSTER_AD] = "ia",    [MSG_JOB_AD] = "a",
+    [MSG_JOB_BATCH] = "J",       [MSG_SLOT_AD] = "ai",       [MSG_USER_AD] = "a",
+    [MSG_DEMAND] = "iD",         [MSG_MACHINE] = "M",        [MSG_GRANT] = "G",
+    [MSG_RETIRE] = "it",         [MSG_OFFER] = "iiSa",       [MSG_STARTED] = "Risii",
+    [MSG_ENDED] = "ROi",         [MSG_USAGE] = "RU",         [MSG_RUN] = "iRlaa",
+    [MSG_KILL] = "Rg",           [MSG_LOG_APPEND] = "isiiE", [MSG_STAGE] = "T",
+    [MSG_BLUEPRINT] = "B",       [MSG_VERDICT] = "O",        [MSG_VALUES] = "Ras",
+    [MSG_VALUES_TAKEN] = "Rssi",
 };
 
 static void copy_launch(struct frame *in, struct frame_buffer *out)

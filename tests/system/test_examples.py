@@ -12,6 +12,7 @@ RESULTS = {
     "hello": {"hello.out": "Hello from job 1.0\n"},
     "list": {"house.out": "300000 at 4.5% over 30 years: 1520.06 a month\n",
              "car.out": "25000 at 7% over 5 years: 495.03 a month\n"},
+    "progress": {"progress.out": "The squares up to 100 add up to 338350.\n"},
     "retry": {"retry.out": "It worked after 2 failures.\n"},
     "sharing": {"survey.3.out": "survey 3\n", "solver.1.out": "solver 1\n"},
     "sweep": {"out.0": "There are 22044 primes from 1 to 250000.\n",

@@ -43,13 +43,40 @@ static int64_t wall_ms(void)
     return NOW_MS;
 }
 
+static void answer(void *asker, const struct job_answer *told, void *context)
+{
+    const char *text = told->refusal ? told->refusal : told->value;
+
+    g_string_append_printf(((struct startd *)context)->answers, "%s: %s%s\n", (char *)asker,
+                           text ? text : "-", told->may_be_old ? " (old)" : "");
+}
+
+/* On a full disk an append is torn. */
+static int log_values(const struct frame_buffer *records, bool replaces, void *context,
+                      struct xp_error *err)
+{
+    struct startd *startd = context;
+
+    if (startd->disk_is_full && records->size > 0) {
+        g_byte_array_append(startd->value_log, records->data, replaces ? 0 : records->size / 2);
+        return xp_fail(err, "no room");
+    }
+    if (replaces)
+        g_byte_array_set_size(startd->value_log, 0);
+    g_byte_array_append(startd->value_log, records->data, records->size);
+    return 0;
+}
+
 void startd_begin(struct startd *startd)
 {
-    static const struct slots_actions actions = { to_schedd, to_launcher, reach,  wake,
-                                                  stage,     unstage,     wall_ms };
+    static const struct slots_actions actions = { to_schedd, to_launcher, reach,  wake,      stage,
+                                                  unstage,   wall_ms,     answer, log_values };
     static const struct trust personal;
 
-    *startd = (struct startd){ .users = users_new(&personal), .step = NO_STEP };
+    *startd = (struct startd){ .users = users_new(&personal),
+                               .step = NO_STEP,
+                               .answers = g_string_new(NULL),
+                               .value_log = g_byte_array_new() };
     startd->offer = (struct machine_offer){ unit_ad("[ Requirements = TARGET.Banned =!= true ]"),
                                             .total.of = { 2, 1000, 1000 },
                                             .pool_dir = "/pool",
@@ -69,6 +96,8 @@ void startd_end(struct startd *startd)
     users_free(startd->users);
     frame_buffer_clear(&startd->schedd);
     frame_buffer_clear(&startd->launcher);
+    g_string_free(startd->answers, TRUE);
+    g_byte_array_unref(startd->value_log);
 }
 
 void grant(struct startd *startd, int claim, int cpus)

@@ -24,6 +24,9 @@ struct startd {
     int step;                   /* of the stage order that stands */
     struct frame_buffer schedd;
     struct frame_buffer launcher;
+    GString *answers; /* to xjob: the asker, which is a string, and what it was told; a line each */
+    GByteArray *value_log;
+    bool disk_is_full;
 };
 
 void startd_begin(struct startd *startd);
