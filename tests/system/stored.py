@@ -25,6 +25,27 @@ SETTINGS = {"MACHINE_NAME": "stored", "UID_DOMAIN": "stored", "FILESYSTEM_DOMAIN
 JOB = "executable = note.sh\nrequirements = Arch =!= undefined\n"
 MANAGED = ["xmpiexec", "-managed", "-n", "2", "-rescue", "rescue.db", "./rank.sh"]
 
+# It is stored while three calls are held: in a catch, in a process, and in a plain branch.
+FLOW = """\
+activity note(word, held = false) from "node.sub"
+process hold(word, shared seen) { run note(word, true); seen += {word}; return -1 }
+activity fail() {
+    executable = /bin/false
+    requirements = Arch =!= undefined
+}
+shared seen = {}
+shared sum = 0
+parfor item in {"plain", "catch", "early", "process", "late"} width 3 join when sum > 9 {
+    switch item {
+        case "catch" { try { run fail() } catch e { run note(item, true); sum += e.Ad.ExitCode } }
+        case "process" { sum += run hold(item, seen) }
+        default { for i in 1..2 { run note(item, item == "plain" && i == 2); sum += i } }
+    }
+    seen += {item}
+}
+return {sum, size(seen)}
+"""
+
 
 def new_home():
     return Path(tempfile.mkdtemp(prefix="xpool-stored-", dir="/tmp"))
@@ -62,6 +83,14 @@ def use(pool, node):
     pool.run("xpool", "restart")
 
 
+def use_flow(pool):
+    pool.start(**SETTINGS)
+    pool.write("loops.flow", FLOW)
+    pool.run("xdag", "loops.flow")
+    wait_until(lambda: len(pool.queue("-constraint", f"JobStatus == {HELD}")) == 3)
+    pool.stop()
+
+
 def version_of(path):
     with contextlib.closing(sqlite3.connect(path)) as db:
         return db.execute("PRAGMA user_version").fetchone()[0]
@@ -88,8 +117,8 @@ def rewrite(db, home, old_home, user, old_user, uid):
     db.commit()
 
 
-def dump(path, home):
-    target = FOLDER / f"{path.stem}-{version_of(path)}.sql"
+def dump(path, home, kind):
+    target = FOLDER / f"{kind}-{version_of(path)}.sql"
     with contextlib.closing(sqlite3.connect(path)) as db:
         rewrite(db, HOME, str(home), "ann", USER, 1000)
         lines = [f"PRAGMA {name} = {db.execute(f'PRAGMA {name}').fetchone()[0]};"
@@ -107,21 +136,25 @@ def load(source, path, home):
 
 def main():
     home = new_home()
-    pool, node = (Pool(home / name, home / "work") for name in ("pool", "node"))
-    for each in pool, node:
+    pool, node, flows = (Pool(home / name, home / "work") for name in ("pool", "node", "flows"))
+    for each in pool, node, flows:
         each.env = {"XPOOL_DIR": str(each.dir), "PATH": f"{home}/bin:/usr/bin:/bin"}
     for name in "bin", "libexec":
         shutil.copytree(BUILD_DIR / name, home / name, symlinks=True)
     try:
         write_files(pool)
+        use_flow(flows)
+        (pool.work / "ran").unlink()
         use(pool, node)
     finally:
+        flows.stop()
         node.stop()
         pool.signal_all(signal.SIGSTOP)
         pool.kill_leftovers(patience=0)
     wait_until(lambda: not pool.processes())
     for path in *pool.dir.glob("spool/*.db"), pool.work / "rescue.db":
-        dump(path, home)
+        dump(path, home, path.stem)
+    dump(flows.dir / "spool/queue.db", home, "flow")
     shutil.rmtree(home)
 
 

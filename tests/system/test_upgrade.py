@@ -89,6 +89,15 @@ def test_a_queue_opens_whole_and_its_work_goes_on(old, dump):
     assert old.submit("executable = /bin/true\nqueue") == 10
 
 
+@each_version("flow")
+def test_a_flow_goes_on_from_the_middle_of_its_controllers(old, dump):
+    start_with(old, dump, "queue.db").run("xrelease", 1)
+    old.wait(1)
+    assert sorted(old.read("ran").splitlines()) == [
+        "node catch", "node late", "node late", "node plain", "node process"]
+    assert old.json("xdag", "-status", 1)["result"] == [9, 6]
+
+
 @each_version("accounts")
 def test_accounts_keep_their_factors_and_their_usage(old, dump):
     ads = {ad["Name"]: ad for ad in start_with(old, dump, "accounts.db").json("xuserprio")}
