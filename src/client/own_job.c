@@ -35,8 +35,10 @@ static int ask(struct client *client, int type, const char *text, struct frame *
 
     line_fail_dropped(client, ROLE_STARTD, err);
     for (int try = 0; try < TRIES; try++) {
-        if (line_dial(client, ROLE_STARTD, err) != LINE_OK)
-            return xp_wrap(err, "this is not a running job");
+        enum line_result dialled = line_dial(client, ROLE_STARTD, err);
+
+        if (dialled != LINE_OK)
+            return dialled == LINE_DOWN ? xp_wrap(err, "this is not a running job") : -1;
         frame_begin(&line->out, type);
         frame_put_string(&line->out, text);
         channel_flush(line);

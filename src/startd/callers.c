@@ -14,7 +14,7 @@ struct caller {
     pid_t pid;
     uid_t uid;
     int request;   /* the type of the one that is not answered yet, or 0 */
-    char *text;    /* of that, while the launcher is asked */
+    char *text;    /* of that, while the launcher is asked and the caller is there */
     int64_t token; /* of its run, after that */
 };
 
@@ -79,8 +79,10 @@ static void on_gone(void *context)
     struct caller *caller = context;
 
     caller->conn = NULL;
-    if (caller->text)
+    if (caller->text) {
+        g_clear_pointer(&caller->text, g_free);
         return;
+    }
     if (caller->request)
         slots_forget_asker(caller->startd->slots, caller->token, caller);
     g_free(caller);
