@@ -53,13 +53,19 @@ farm_exampledir = $(examplesdir)/farm
 dist_farm_example_DATA = %D%/examples/farm/farm.c %D%/examples/farm/farm.sub
 
 primes_exampledir = $(examplesdir)/primes
+dist_primes_example_SCRIPTS = %D%/examples/primes/sieve.sh
 dist_primes_example_DATA = %D%/examples/primes/primes.flow
 
 converge_exampledir = $(examplesdir)/converge
+dist_converge_example_SCRIPTS = %D%/examples/converge/integrate.sh
 dist_converge_example_DATA = %D%/examples/converge/converge.flow
 
 fallback_exampledir = $(examplesdir)/fallback
-dist_fallback_example_DATA = %D%/examples/fallback/fallback.flow
+dist_fallback_example_SCRIPTS = %D%/examples/fallback/fetch.sh %D%/examples/fallback/quick.sh \
+	%D%/examples/fallback/careful.sh %D%/examples/fallback/merge.sh %D%/examples/fallback/tidy.sh
+dist_fallback_example_DATA = %D%/examples/fallback/fallback.flow \
+	%D%/examples/fallback/fetch.sub %D%/examples/fallback/quick.sub \
+	%D%/examples/fallback/careful.sub %D%/examples/fallback/merge.sub %D%/examples/fallback/tidy.sub
 
 planning_exampledir = $(examplesdir)/planning
 dist_planning_example_DATA = %D%/examples/planning/README %D%/examples/planning/cluster.json \

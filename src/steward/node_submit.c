@@ -4,6 +4,7 @@
 #include "wire/messages.h"
 #include "workflow/activity_dag.h"
 #include "workflow/activity_jobs.h"
+#include "workflow/flow_file.h"
 #include "workflow/rescue.h"
 
 enum { SEND_SIZE = 64 << 10 };
@@ -80,7 +81,8 @@ static int inherit(struct charter *inner, const struct making *making, struct xp
     charter_set_list(inner, CHARTER_DEFINITIONS, g_strdupv(outer->list[CHARTER_DEFINITIONS]));
     inner->number[CHARTER_PRIORITY] = node_priority(outer, node);
     inner->number[CHARTER_USE_DAG_DIR] = outer->number[CHARTER_USE_DAG_DIR];
-    inner->number[CHARTER_PLANNING] = outer->number[CHARTER_PLANNING];
+    if (!flow_file_is_named(node->recipe->source))
+        inner->number[CHARTER_PLANNING] = outer->number[CHARTER_PLANNING];
     return activity_dag_begin(inner, outer, node, err);
 }
 

@@ -109,6 +109,13 @@ int dag_retry_node(struct client *client, struct snapshot *earlier, const char *
     struct xp_error err;
     int number;
 
+    if (charter_is_flow(&earlier->charter)) {
+        xp_fail(&err,
+                "%s is a flow, which has no nodes to retry; delete the activity's line from its "
+                "rescue file and run it again, or start afresh with -force",
+                earlier->charter.list[CHARTER_FILES][0]);
+        return cli_fail(&err);
+    }
     if (!earlier->has_ended)
         return retry_live(client, earlier, node, how);
     take_over_options(&fresh->charter, earlier);

@@ -6,6 +6,7 @@
 #include "tools/cli.h"
 #include "tools/compat.h"
 #include "tools/dag_status.h"
+#include "tools/flow_status.h"
 #include "tools/progress.h"
 #include "workflow/rescue.h"
 
@@ -50,9 +51,29 @@ static void report(const struct workflow *workflow, int id, bool terse)
         printf("%d.0 - %d.0\n", id, id);
     else if (compat_is_caller())
         printf("Submitting job(s).\n1 job(s) submitted to cluster %d.\n", id);
+    else if (workflow->program)
+        printf("Submitting a flow.\n1 job(s) submitted to cluster %d.\n", id);
     else
         printf("Submitting a workflow of %d node%s.\n1 job(s) submitted to cluster %d.\n", count,
                count == 1 ? "" : "s", id);
+}
+
+static int wait_for_flow(struct client *client, int id)
+{
+    struct snapshot snapshot = { 0 };
+    struct job_counts counts;
+    struct xp_error err;
+    int rc = progress_wait_for_workflow(client, id, &counts, &err);
+
+    if (rc >= 0 && (rc = snapshot_find(&snapshot, client, id, NULL, &err)) == 0)
+        rc = xp_fail(&err, "workflow %d has ended, and is no longer in the history", id);
+    if (rc >= 0)
+        rc = counts.succeeded > 0 ? flow_status_note_success(client, &snapshot, &err)
+                                  : flow_status_print(stderr, client, &snapshot, &err);
+    snapshot_clear(&snapshot);
+    if (rc < 0)
+        cli_fail(&err);
+    return rc >= 0 && counts.succeeded > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int dag_run_queue(struct workflow *workflow, const char *note, struct dag_run how)
@@ -68,7 +89,7 @@ int dag_run_queue(struct workflow *workflow, const char *note, struct dag_run ho
         report(workflow, id, how.terse);
     if (id > 0 && how.waits) {
         graph_free(g_steal_pointer(&workflow->graph));
-        status = dag_run_wait(client, id);
+        status = workflow->program ? wait_for_flow(client, id) : dag_run_wait(client, id);
     }
     client_free(client);
     return status;

@@ -1,50 +1,19 @@
 #include "tools/dag_status.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/log.h"
+#include "tools/flow_json.h"
+#include "tools/flow_status.h"
 #include "tools/job_failure.h"
 #include "tools/json_output.h"
 #include "tools/lookup.h"
-#include "tools/phrase.h"
+#include "tools/status_parts.h"
 #include "workflow/itinerary.h"
 #include "workflow/picture.h"
-#include "workflow/rescue.h"
 
-enum { MOST_FAILURES = 50, MOST_NAMED = 8, TAIL_LINES = 5, TAIL_BYTES = 1000, DEEPEST = 3 };
-
-/* NULL if the pool does not have it. */
-static struct classad *job_ad(struct client *client, job_id id)
-{
-    struct job_range range = { id, id };
-    struct classad *ad = lookup_job(client, JOB_SOURCE_QUEUE, &range, 1, NULL);
-
-    return ad ? ad : lookup_job(client, JOB_SOURCE_HISTORY, &range, 1, NULL);
-}
+enum { MOST_FAILURES = 50, MOST_NAMED = 8, DEEPEST = 3 };
 
 /* The whole */
-
-static const char *state_word(const struct snapshot *snapshot, const struct classad *ad)
-{
-    if (snapshot->halt.cause == WORKFLOW_REMOVED)
-        return snapshot->has_ended ? "removed" : "removing";
-    if (!snapshot->has_ended)
-        return ad && classad_int_or(ad, "JobStatus", 0) == JOB_STATUS_HELD ? "held" : "running";
-    if (snapshot->halt.cause == WORKFLOW_ABORTED)
-        return "aborted";
-    return engine_exit_code(snapshot->engine) == 0 ? "succeeded" : "failed";
-}
-
-static int64_t elapsed_ms(const struct classad *ad, bool has_ended)
-{
-    int64_t end_s = has_ended ? classad_int_or(ad, "EnteredCurrentStatus", 0) : xp_wall_ms() / 1000;
-
-    return (CLAMP(end_s, 0, UINT32_MAX) - CLAMP(classad_int_or(ad, "QDate", 0), 0, end_s)) * 1000;
-}
 
 static void print_counts(FILE *out, const struct snapshot *snapshot)
 {
@@ -64,9 +33,7 @@ static void print_counts(FILE *out, const struct snapshot *snapshot)
         separator = ",";
     }
     fputc('\n', out);
-    if (!snapshot->has_ended)
-        fprintf(out, "Jobs: %d running, %d idle, %d held\n", snapshot->running_jobs,
-                snapshot->idle_jobs, snapshot->held_jobs);
+    status_print_jobs(out, snapshot);
 }
 
 /* NULL unless it is planned, and runs. */
@@ -98,49 +65,7 @@ static void print_prediction(FILE *out, struct client *client, const struct snap
     itinerary_free(plan);
 }
 
-static void print_heading(FILE *out, struct client *client, const struct snapshot *snapshot)
-{
-    struct classad *ad = job_ad(client, job_id_make(snapshot->id, 0));
-    g_autofree char *reason = ad ? classad_eval_string(ad, "HoldReason", NULL) : NULL;
-
-    phrase_print_line(out, 0, "Workflow %d, %s: %s %s %s", snapshot->id,
-                      snapshot->charter.list[CHARTER_FILES][0], state_word(snapshot, ad),
-                      snapshot->has_ended || reason ? "after" : "for",
-                      phrase_duration(ad ? elapsed_ms(ad, snapshot->has_ended) : 0).text);
-    if (reason && !snapshot->has_ended)
-        phrase_print_line(out, 0, "Held: %s", reason);
-    print_counts(out, snapshot);
-    classad_unref(ad);
-}
-
 /* One node */
-
-/* NULL if it cannot be read. */
-static char *tail_of(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    char bytes[TAIL_BYTES];
-    struct stat status;
-    ssize_t count = -1;
-
-    if (fd < 0)
-        return NULL;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-        count = pread(fd, bytes, sizeof bytes, MAX(status.st_size - TAIL_BYTES, 0));
-    close(fd);
-    return count < 0 ? NULL : g_utf8_make_valid(bytes, count);
-}
-
-static void print_tail(FILE *out, int indent, const char *title, const char *text)
-{
-    g_autofree char *trimmed = g_strchomp(g_strdup(text));
-    g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
-    int count = (int)g_strv_length(lines);
-
-    phrase_print_line(out, indent, count > 0 ? "%s ends:" : "%s is empty", title);
-    for (int i = MAX(count - TAIL_LINES, 0); i < count; i++)
-        phrase_print_line(out, indent + 2, "%s", lines[i]);
-}
 
 static bool job_has_failed(const struct node *node)
 {
@@ -148,26 +73,6 @@ static bool job_has_failed(const struct node *node)
 
     return node->progress.cluster && result != RESULT_NOT_SUBMITTED && result != RESULT_NOT_RUN &&
            (result != 0 || node->progress.post_result != 0);
-}
-
-static void print_stderr(FILE *out, int indent, struct client *client, const struct node *node)
-{
-    struct classad *ad =
-        job_ad(client, job_id_make(node->progress.cluster, node->progress.failed_proc));
-    g_autofree char *path = ad ? job_failure_stderr(ad) : NULL;
-    g_autofree char *tail = path ? tail_of(path) : NULL;
-    g_autofree char *title = g_strconcat("its stderr, ", path, ",", NULL);
-    g_autofree char *reason = ad ? classad_eval_string(ad, "RemoveReason", NULL) : NULL;
-
-    if (reason)
-        phrase_print_line(out, indent, "the reason: %s", reason);
-    if (tail)
-        print_tail(out, indent, title, tail);
-    else if (!reason)
-        phrase_print_line(
-            out, indent, path ? "%s cannot be read" : "its stderr was not kept; add `error = FILE`",
-            title);
-    classad_unref(ad);
 }
 
 /* Those that have run already, or were marked as done, are not blocked. */
@@ -199,19 +104,6 @@ static void print_blocked(FILE *out, int indent, const struct snapshot *snapshot
     g_free(nodes.at);
 }
 
-static void print_failures(FILE *out, int indent, struct client *client,
-                           const struct snapshot *snapshot);
-
-static void print_inner_failures(FILE *out, int indent, struct client *client, int id)
-{
-    struct snapshot inner = { 0 };
-
-    if (indent <= 2 * DEEPEST && snapshot_find(&inner, client, id, NULL, NULL) > 0 &&
-        snapshot_fetch_nodes(&inner, client, NULL) == 0)
-        print_failures(out, indent, client, &inner);
-    snapshot_clear(&inner);
-}
-
 static void print_failure(FILE *out, int indent, struct client *client,
                           const struct snapshot *snapshot, int number)
 {
@@ -225,11 +117,12 @@ static void print_failure(FILE *out, int indent, struct client *client,
     if (node->progress.job_result == RESULT_NOT_SUBMITTED)
         phrase_print_line(out, indent + 2, "%s", complaint);
     else if (*complaint)
-        print_tail(out, indent + 2, "the script's stderr", complaint);
+        status_print_tail(out, indent + 2, "the script's stderr", complaint);
     if (job_has_failed(node) && node->kind == NODE_SUBDAG)
-        print_inner_failures(out, indent + 2, client, node->progress.cluster);
+        dag_status_print_failures(out, indent + 2, client, node->progress.cluster);
     else if (job_has_failed(node))
-        print_stderr(out, indent + 2, client, node);
+        status_print_stderr(out, indent + 2, client,
+                            job_id_make(node->progress.cluster, node->progress.failed_proc), NULL);
     print_blocked(out, indent + 2, snapshot, number);
 }
 
@@ -249,6 +142,20 @@ static void print_failures(FILE *out, int indent, struct client *client,
     if (count > MOST_FAILURES)
         phrase_print_line(out, indent, "%d more have failed; 'xdag -status -json %d' lists all",
                           count - MOST_FAILURES, snapshot->id);
+}
+
+bool dag_status_print_failures(FILE *out, int indent, struct client *client, int id)
+{
+    struct snapshot inner = { 0 };
+    bool is_found = snapshot_find(&inner, client, id, NULL, NULL) > 0;
+    bool is_shown = is_found && indent <= 2 * DEEPEST;
+
+    if (is_shown && charter_is_flow(&inner.charter))
+        flow_status_print_failure(out, indent, client, &inner);
+    else if (is_shown && snapshot_fetch_nodes(&inner, client, NULL) == 0)
+        print_failures(out, indent, client, &inner);
+    snapshot_clear(&inner);
+    return is_found;
 }
 
 static void print_holds(FILE *out, struct client *client, const struct snapshot *snapshot)
@@ -271,41 +178,32 @@ static void print_holds(FILE *out, struct client *client, const struct snapshot 
     }
 }
 
-static void print_advice(FILE *out, const struct snapshot *snapshot)
-{
-    const struct charter *charter = &snapshot->charter;
-    g_autofree char *path = rescue_path(charter, charter->number[CHARTER_NEXT_RESCUE]);
-    g_autofree char *files = g_strjoinv(" ", charter->list[CHARTER_FILES]);
-
-    if (!snapshot->has_ended || !engine_leaves_work(snapshot->engine) || access(path, F_OK) < 0)
-        return;
-    fputc('\n', out);
-    phrase_print_line(out, 0, "'xdag %s' resumes from %s, and runs only what is not done.", files,
-                      strrchr(path, '/') + 1);
-}
-
 int dag_status_print(FILE *out, struct client *client, struct snapshot *snapshot,
                      struct xp_error *err)
 {
+    if (charter_is_flow(&snapshot->charter))
+        return flow_status_print(out, client, snapshot, err);
     if (snapshot_fetch_nodes(snapshot, client, err) < 0)
         return -1;
-    print_heading(out, client, snapshot);
+    status_print_heading(out, client, snapshot);
+    print_counts(out, snapshot);
     print_prediction(out, client, snapshot);
     print_holds(out, client, snapshot);
     print_failures(out, 0, client, snapshot);
-    print_advice(out, snapshot);
+    if (engine_leaves_work(snapshot->engine))
+        status_print_advice(out, snapshot);
     return 0;
 }
 
 bool dag_status_note_success(struct client *client, int id)
 {
-    struct classad *ad = job_ad(client, job_id_make(id, 0));
+    struct classad *ad = status_job_ad(client, job_id_make(id, 0));
     int total = ad ? (int)classad_int_or(ad, "DAG_NodesTotal", 0) : 0;
     bool is_whole = ad && classad_int_or(ad, "DAG_NodesDone", 0) == total;
 
     if (is_whole)
-        xp_note("workflow %d succeeded after %s: %d node%s done", id,
-                phrase_duration(elapsed_ms(ad, true)).text, total, total == 1 ? "" : "s");
+        xp_note("workflow %d succeeded after %s: %d node%s done", id, status_elapsed(ad, true).text,
+                total, total == 1 ? "" : "s");
     classad_unref(ad);
     return is_whole;
 }
@@ -357,18 +255,17 @@ int dag_status_print_json(struct client *client, struct snapshot *snapshot, stru
 {
     g_autoptr(GPtrArray) by_number = g_ptr_array_new();
     struct itinerary *plan;
-    struct classad *ad;
     json_t *counts;
     json_t *nodes;
     json_t *whole;
 
+    if (charter_is_flow(&snapshot->charter))
+        return flow_json_print_status(client, snapshot, err);
     if (snapshot_fetch_nodes(snapshot, client, err) < 0)
         return -1;
-    ad = job_ad(client, job_id_make(snapshot->id, 0));
-    whole = json_pack("{s:i, s:o, s:s, s:o, s:o}", "id", snapshot->id, "file",
-                      json_output_string(snapshot->charter.text[CHARTER_STEM]), "state",
-                      state_word(snapshot, ad), "counts", counts = json_object(), "nodes",
-                      nodes = json_array());
+    whole = status_json_heading(client, snapshot);
+    json_object_set_new(whole, "counts", counts = json_object());
+    json_object_set_new(whole, "nodes", nodes = json_array());
     for (int state = 0; state < NODE_STATES; state++)
         json_object_set_new(counts, node_state_name(state),
                             json_integer(engine_counts(snapshot->engine)->of[state]));
@@ -384,6 +281,5 @@ int dag_status_print_json(struct client *client, struct snapshot *snapshot, stru
     itinerary_free(plan);
     json_output_print(whole);
     json_decref(whole);
-    classad_unref(ad);
     return 0;
 }

@@ -10,6 +10,9 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/dag_status.c %D%/dag_status.h \
 	%D%/drain.c %D%/drain.h \
 	%D%/failure_report.c %D%/failure_report.h \
+	%D%/flow_json.c %D%/flow_json.h \
+	%D%/flow_status.c %D%/flow_status.h \
+	%D%/flow_tree.c %D%/flow_tree.h \
 	%D%/job_action.c %D%/job_action.h \
 	%D%/job_failure.c %D%/job_failure.h \
 	%D%/job_listing.c %D%/job_listing.h \
@@ -25,6 +28,7 @@ noinst_LIBRARIES += %D%/libtools.a
 	%D%/selection_option.c %D%/selection_option.h \
 	%D%/share_table.c %D%/share_table.h \
 	%D%/slot_table.c %D%/slot_table.h \
+	%D%/status_parts.c %D%/status_parts.h \
 	%D%/survey.c %D%/survey.h \
 	%D%/table.c %D%/table.h \
 	%D%/value_format.c %D%/value_format.h \
@@ -54,7 +58,7 @@ bin_xmpiexec_LDADD = $(TOOL_LIBS)
 
 # Workflows
 bin_PROGRAMS += bin/xdag
-bin_xdag_SOURCES = %D%/xdag.c %D%/dag_retry.c %D%/dag_retry.h
+bin_xdag_SOURCES = %D%/xdag.c %D%/dag_retry.c %D%/dag_retry.h %D%/flow_check.c %D%/flow_check.h
 bin_xdag_LDADD = $(TOOL_LIBS)
 
 # Planning

@@ -131,7 +131,14 @@ static int read_workflow(struct plan_input *input, const char *path, struct plan
     charter_append(&input->workflow->charter, CHARTER_FILES, path);
     if (settings->uses_dag_dir)
         input->workflow->charter.number[CHARTER_USE_DAG_DIR] = true;
-    return workflow_read(input->workflow, config, err);
+    if (workflow_read(input->workflow, config, err) < 0)
+        return -1;
+    if (input->workflow->program)
+        return xp_fail(err,
+                       "%s is a flow, whose graph is not known before it runs; xdag runs it, and "
+                       "starts first what its estimates make urgent",
+                       input->name);
+    return 0;
 }
 
 /* Without settings, it is read for its machines. */

@@ -10,6 +10,7 @@
 #include "tools/progress.h"
 #include "tools/submit_check.h"
 #include "workflow/dag_file.h"
+#include "workflow/flow_file.h"
 
 /* condor_submit prints a dot for each job; past this xsubmit's would only fill the screen. */
 enum { MOST_DOTS = 60 };
@@ -114,7 +115,7 @@ static int meet_dag(void *context, int most_running G_GNUC_UNUSED, struct xp_err
     return xp_fail(err, "a DAG must be submitted on its own, with no macros; xdag has its options");
 }
 
-/* What a DAGMan file gives as a submit file is no help. */
+/* What a DAGMan file or a flow gives as a submit file is no help. */
 static int explain_failure(const struct destination *to, const char *file, struct xp_error *err)
 {
     g_autofree char *path = path_from(to->run->options.around.directory, file);
@@ -122,8 +123,12 @@ static int explain_failure(const struct destination *to, const char *file, struc
                                 ? file_text_read(file, &to->run->options.around, NULL)
                                 : NULL;
 
-    return text && dag_file_begins(text) ? xp_fail(err, "%s is a DAG file; run it with xdag", file)
-                                         : -1;
+    if (text && dag_file_begins(text))
+        return xp_fail(err, "%s is a DAG file; run it with xdag", file);
+    if (text && flow_file_is_likely(text))
+        return xp_fail(err, "%s is a flow; run it with xdag%s", file,
+                       flow_file_is_named(file) ? "" : ", under a name that ends in .flow");
+    return -1;
 }
 
 static int read_files(struct destination *to, struct xp_error *err)

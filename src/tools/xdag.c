@@ -10,6 +10,9 @@
 #include "tools/cli.h"
 #include "tools/dag_retry.h"
 #include "tools/dag_status.h"
+#include "tools/flow_check.h"
+#include "workflow/flow_file.h"
+#include "workflow/flow_picture.h"
 #include "workflow/picture.h"
 
 enum {
@@ -29,6 +32,7 @@ enum {
     OPTION_NEVER_RUN_POST,
     OPTION_PLAN,
     OPTION_FIXED,
+    OPTION_PARAMETER,
     OPTION_NUMBER = 100, /* plus a charter_number, which is its value or else true */
 };
 
@@ -65,6 +69,7 @@ static const struct cli_option options[] = {
     { OPTION_BATCH_NAME, "batch_name", "NAME", NULL },
     { OPTION_PLAN, "plan", NULL, "steer its nodes by a plan, which is corrected in rounds" },
     { OPTION_FIXED, "fixed", NULL, "with -plan: keep the first plan, unless a machine leaves" },
+    { OPTION_PARAMETER, "param", "NAME=VALUE", "for a flow: replace that param; may be repeated" },
     { 0 },
 };
 
@@ -101,12 +106,13 @@ static const struct cli_command command = {
     .usage = "[OPTION]... FILE...\n"
              "-check [-json] FILE...\n"
              "-status [-json] | -dot | -retry NODE [-wait]  [FILE | ID]",
-    .summary = "Runs the workflow of a DAGMan file or a JDL DAG. After a failure it resumes from\n"
+    .summary = "Runs a DAGMan file, a JDL DAG or a .flow file. After a failure it resumes from\n"
                "the latest rescue file. With no FILE or ID, your latest workflow is meant.",
     .options = options,
     .compat_options = compat_options,
     .examples = "xdag -wait pipeline.dag\n"
                 "xdag -plan pipeline.dag              # by its ESTIMATE lines, or earlier runs\n"
+                "xdag -wait -param size=8 fit.flow    # a flow, whose result it prints\n"
                 "xdag -status                         # what failed, and what that blocks\n"
                 "xdag -retry align pipeline.dag       # that node and all below it\n"
                 "xdag -dot pipeline.dag | dot -Tsvg > pipeline.svg\n"
@@ -180,6 +186,13 @@ static void take_notification(struct workflow *workflow, const char *word)
     cli_usage_error("-notification takes never, always, complete or error, not '%s'", word);
 }
 
+static void take_parameter(struct workflow *workflow, const char *assignment)
+{
+    if (*assignment == '=' || !strchr(assignment, '='))
+        cli_usage_error("-param takes NAME=VALUE, not '%s'", assignment);
+    g_ptr_array_add(workflow->assignments, (char *)assignment);
+}
+
 static void take_action(struct request *request, int option, const char *value)
 {
     if (request->action)
@@ -210,6 +223,8 @@ static void take_option(struct request *request, const struct cli *cli, int opti
         request->workflow.journal_folder = cli->value;
     else if (option == OPTION_NOTIFICATION)
         take_notification(&request->workflow, cli->value);
+    else if (option == OPTION_PARAMETER)
+        take_parameter(&request->workflow, cli->value);
     else if (option == OPTION_NEVER_RUN_POST)
         charter->number[CHARTER_ALWAYS_RUN_POST] = false;
     request->plans |= option == OPTION_PLAN;
@@ -234,6 +249,10 @@ static void read_arguments(struct request *request, char **argv)
         cli_usage_error("-wait goes only with a submit or -retry; xwait ID waits for any workflow");
     if (charter->number[CHARTER_FORCE] && charter->number[CHARTER_RESCUE_FROM])
         cli_usage_error("-force starts afresh, so it cannot go with -dorescuefrom");
+    if (request->workflow.assignments->len > 0 &&
+        ((request->action && request->action != OPTION_CHECK) ||
+         !flow_file_is_named(charter->list[CHARTER_FILES][0])))
+        cli_usage_error("-param goes only with the submit or -check of a .flow file");
     if (request->keeps_plan && !request->plans)
         cli_usage_error("-fixed goes only with -plan");
     if (request->plans)
@@ -249,6 +268,10 @@ static int check(struct request *request, const struct config *config, struct xp
 
     if (workflow_read(&request->workflow, config, err) < 0)
         return -1;
+    if (request->workflow.program) {
+        flow_check_print(&request->workflow, request->json);
+        return 0;
+    }
     printf(request->json ? "{\"nodes\":%d,\"edges\":%" PRId64 "}\n"
                          : "%d node(s) and %" PRId64
                            " edge(s). Submit files are read when nodes start.\n",
@@ -293,15 +316,45 @@ static int draw(const struct graph *graph, const struct engine *engine)
     return 0;
 }
 
+static int draw_flow(const struct charter *charter, struct xp_error *err)
+{
+    struct flow_program *program = flow_file_program(charter, err);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (!program)
+        return -1;
+    flow_picture_dot(text, program);
+    fputs(text->str, stdout);
+    flow_program_free(program);
+    return 0;
+}
+
+static int draw_file(struct workflow *workflow, const struct config *config, struct xp_error *err)
+{
+    if (workflow_read(workflow, config, err) < 0)
+        return -1;
+    return workflow->program ? draw_flow(&workflow->charter, err) : draw(workflow->graph, NULL);
+}
+
 static int show(struct request *request, struct client *client, struct snapshot *snapshot,
                 struct xp_error *err)
 {
+    if (request->action == OPTION_DOT && charter_is_flow(&snapshot->charter))
+        return draw_flow(&snapshot->charter, err);
     if (request->action == OPTION_DOT)
         return snapshot_fetch_nodes(snapshot, client, err) < 0
                    ? -1
                    : draw(snapshot->graph, snapshot->engine);
     return request->json ? dag_status_print_json(client, snapshot, err)
                          : dag_status_print(stdout, client, snapshot, err);
+}
+
+/* A flow's picture shows no state, so that of its file is the file as it is now. */
+static bool draws_flow_file(const struct request *request)
+{
+    const char *word = request->workflow.charter.list[CHARTER_FILES][0];
+
+    return request->action == OPTION_DOT && word && flow_file_is_named(word);
 }
 
 /* A file that has never run can be drawn all the same. */
@@ -312,7 +365,7 @@ static int act_on_earlier(struct request *request, const struct config *config)
     struct client *client = client_new(CLIENT_START_IF_USED);
     struct snapshot snapshot = { 0 };
     struct xp_error err;
-    int rc = find(&workflow->charter, client, &snapshot, &err);
+    int rc = draws_flow_file(request) ? 0 : find(&workflow->charter, client, &snapshot, &err);
     int status = EXIT_SUCCESS;
 
     if (rc > 0 && request->action == OPTION_RETRY)
@@ -320,7 +373,7 @@ static int act_on_earlier(struct request *request, const struct config *config)
     else if (rc > 0)
         rc = show(request, client, &snapshot, &err);
     else if (rc == 0 && request->action == OPTION_DOT && word && !id_in(word))
-        rc = workflow_read(workflow, config, &err) < 0 ? -1 : draw(workflow->graph, NULL);
+        rc = draw_file(workflow, config, &err);
     else
         rc = -1;
     snapshot_clear(&snapshot);

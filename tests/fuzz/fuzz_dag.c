@@ -1,11 +1,13 @@
 /* A workflow in either syntax, with its other files and its rescue files. One that is accepted must
- * survive being sent, must come to an end, and must resume from the rescue file that it leaves. */
+ * survive being sent, must come to an end, and must resume from the rescue file that it leaves.
+ * An input that begins as a flow's rescue file does is one. */
 #include <string.h>
 
 #include "fuzz/fuzz.h"
 #include "fuzz/submitting.h"
 #include "unit/round_trips.h"
 #include "unit/seeds.h"
+#include "workflow/flow_rescue.h"
 #include "workflow/picture.h"
 #include "workflow/rescue.h"
 
@@ -15,7 +17,7 @@ static void ignore(void *context G_GNUC_UNUSED, const char *text G_GNUC_UNUSED)
 {
 }
 
-static int read_workflow(struct workflow *workflow, size_t size, struct xp_error *err)
+static int read_file(struct workflow *workflow, const char *name, size_t size, struct xp_error *err)
 {
     struct submit_options options = submitting_options();
     struct charter *charter = &workflow->charter;
@@ -23,7 +25,7 @@ static int read_workflow(struct workflow *workflow, size_t size, struct xp_error
     workflow_init(workflow, ignore, NULL);
     charter_set_text(charter, CHARTER_DIRECTORY, g_strdup(FUZZ_FOLDER));
     charter_set_list(charter, CHARTER_ENVIRONMENT, g_strdupv(options.around.environment));
-    charter_append(charter, CHARTER_FILES, "flow.dag");
+    charter_append(charter, CHARTER_FILES, name);
     charter->number[CHARTER_USE_DAG_DIR] = size % 4 == 0;
     return workflow_read(workflow, options.config, err);
 }
@@ -112,7 +114,7 @@ static void check_resuming(const struct snapshot *ended, size_t size)
 
     if (ended->charter.number[CHARTER_NEXT_RESCUE] == 0 || rescue_write(ended, &err) < 0)
         return;
-    FUZZ_REQUIRE(read_workflow(&again, size, &err) == 0, "%s", err.text);
+    FUZZ_REQUIRE(read_file(&again, "flow.dag", size, &err) == 0, "%s", err.text);
     /* A rescue file cannot undo the DAG file's own DONE, even after a rerun. */
     for (int i = 0; i < graph_size(again.graph); i++)
         g_string_append_c(expected,
@@ -148,17 +150,63 @@ static void use(struct workflow *workflow, size_t size)
     engine_free(snapshot.engine);
 }
 
-void fuzz_one(const char *input, size_t size)
+/* The text that it would leave, if it failed at once. NULL if the file is refused. */
+static char *rewritten(const char *rescue_file, size_t size, struct xp_error *err)
+{
+    g_autofree char *files = g_strconcat("param n = 1\nactivity a(x) from \"a.sub\"\nrun a(n)\n"
+                                         "=== a.flow.rescue001\n",
+                                         rescue_file, NULL);
+    struct classad *outline = classad_new();
+    struct workflow workflow;
+    const struct frame_buffer *answers = &workflow.answers;
+    GString *text = g_string_new(NULL);
+    int rc;
+
+    fuzz_write_files(files, "a.flow");
+    rc = read_file(&workflow, "a.flow", size, err) < 0 ? -1 : resume(&workflow, err);
+    flow_rescue_add_heading(text,
+                            &(struct snapshot){ .charter = workflow.charter, .outline = outline });
+    for (size_t at = 0, length; at < answers->size; at += length) {
+        struct frame in =
+            frame_open(answers->data + at, length = frame_measure(answers->data + at, NULL));
+        struct flow_answer answer = flow_answer_get(&in);
+
+        flow_rescue_add_answer(&answer, text);
+    }
+    workflow_clear(&workflow);
+    classad_unref(outline);
+    return g_string_free(text, rc < 0);
+}
+
+static void try_flow_rescue(const char *input, size_t size)
+{
+    struct xp_error err = { "" };
+    g_autofree char *first = rewritten(input, size, &err);
+    g_autofree char *second = first ? rewritten(first, size, &err) : NULL;
+
+    FUZZ_REQUIRE(first || *err.text, "a refusal");
+    FUZZ_REQUIRE(g_strcmp0(first, second) == 0, "%s", second ? second : err.text);
+}
+
+static void try_dag(const char *input, size_t size)
 {
     struct workflow workflow;
     struct xp_error err = { "" };
 
     fuzz_write_files(input, "flow.dag");
-    if (read_workflow(&workflow, size, &err) == 0 && resume(&workflow, &err) == 0) {
+    if (read_file(&workflow, "flow.dag", size, &err) == 0 && resume(&workflow, &err) == 0) {
         check_sending(&workflow);
         use(&workflow, size);
     } else {
         FUZZ_REQUIRE(*err.text, "a refusal");
     }
     workflow_clear(&workflow);
+}
+
+void fuzz_one(const char *input, size_t size)
+{
+    if (g_str_has_prefix(input, "# Flow") && !strstr(input, "==="))
+        try_flow_rescue(input, size);
+    else
+        try_dag(input, size);
 }
