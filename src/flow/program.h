@@ -171,6 +171,7 @@ struct flow_program {
     GPtrArray *activities;
     GPtrArray *processes;
     struct flow_arena *arena;
+    size_t bytes; /* about how much memory all of it takes */
 };
 
 /* Gives the text of the file, for g_free(), or NULL. */

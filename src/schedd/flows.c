@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "classad/footprint.h"
 #include "job/published.h"
 #include "schedd/budgets.h"
 #include "schedd/flow_rows.h"
@@ -161,16 +160,6 @@ static const struct flow_world world = { begin, stop,     recall, remember, sett
 
 /* Beginning */
 
-/* At the most, since a program cannot be measured. */
-static int64_t program_bytes(const struct charter *charter)
-{
-    int64_t characters = 0;
-
-    for (char **text = charter->list[CHARTER_FLOW_SOURCES]; *text; text++)
-        characters += (int64_t)strlen(*text);
-    return characters * CLASSAD_MOST_BYTES_PER_CHARACTER;
-}
-
 static struct classad *parameters_of(const struct charter *charter, struct xp_error *err)
 {
     const char *text = charter->text[CHARTER_FLOW_PARAMETERS];
@@ -183,18 +172,20 @@ int flows_check(struct budget *budget, const struct charter *charter, const stru
 {
     struct flow_program *program;
     struct classad *parameters;
+    int64_t bytes;
 
     if (graph_size(graph) > 0 || charter->number[CHARTER_PLANNING] != PLANNING_NONE)
         return xp_fail(err, "a flow can have neither nodes nor a plan");
-    if (budget->flow_bytes + program_bytes(charter) > FLOW_MOST_OWNERS_BYTES)
-        return xp_fail(err, "one user's flows may take at most %d MiB; wait for some to end",
-                       FLOW_MOST_OWNERS_BYTES >> 20);
     classad_lend_names(&budget->name_bytes_left);
     program = flow_file_program(charter, err);
     parameters = program ? parameters_of(charter, err) : NULL;
     classad_lend_names(NULL);
+    bytes = program ? (int64_t)program->bytes : 0;
     flow_program_free(program);
     classad_unref(parameters);
+    if (parameters && budget->flow_bytes + bytes > FLOW_MOST_OWNERS_BYTES)
+        return xp_fail(err, "one user's flows may take at most %d MiB; wait for some to end",
+                       FLOW_MOST_OWNERS_BYTES >> 20);
     return parameters ? 0 : -1;
 }
 
@@ -233,7 +224,7 @@ void flows_open(struct live_workflow *workflow, const struct charter *charter,
         !(parameters = parameters_of(charter, &err)))
         db_fail(db, "the queue is damaged: workflow %d: %s", workflow->id, err.text);
     flow->owners_bytes = &budget_of(workflow->schedd, workflow->cluster->owner)->flow_bytes;
-    *flow->owners_bytes += flow->program_bytes = program_bytes(charter);
+    *flow->owners_bytes += flow->program_bytes = (int64_t)flow->program->bytes;
     flow->recalled = g_string_new(NULL);
     flow->machine = flow_new(flow->program, &world, workflow, flow->owners_bytes);
     if (past)

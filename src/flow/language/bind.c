@@ -164,7 +164,7 @@ static int bind_catalogue(void *declaration, struct fl_scope *scope, struct xp_e
 
     for (guint i = 0; i < catalogue->conditions->len && catalogue->conditions->pdata[i]; i++) {
         struct flow_expr *condition = catalogue->conditions->pdata[i];
-        GString *text;
+        g_autoptr(GString) text = NULL;
 
         if (fl_expr_compile(condition, FL_FOR_MATCH, scope, err) < 0)
             return -1;
@@ -172,7 +172,7 @@ static int bind_catalogue(void *declaration, struct fl_scope *scope, struct xp_e
         if (!xp_is_one_line(text->str)) /* a string holds a control character */
             classad_expr_print(g_string_truncate(text, 0), condition->expr, CLASSAD_NEW);
         g_array_index(catalogue->descriptions, struct flow_description, i).condition =
-            fl_keep(scope->arena, g_string_free(text, FALSE), g_free);
+            fl_copy_text(scope->arena, text->str, text->len);
     }
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "classad/footprint.h"
 #include "classad/source.h"
 #include "flow/language/grammar.h"
 #include "flow/language/names.h"
@@ -249,7 +250,8 @@ int fl_expr_compile(struct flow_expr *expr, enum fl_purpose purpose, const struc
         return -1;
     if (!(expr->expr = classad_expr_parse(code->str, CLASSAD_NEW, NULL)))
         return refuse_code(&compiler, whole->span, err);
-    fl_keep(scope->arena, expr->expr, (GDestroyNotify)classad_expr_unref);
+    fl_keep(scope->arena, expr->expr, classad_expr_footprint(expr->expr),
+            (GDestroyNotify)classad_expr_unref);
     expr->text = fl_copy_text(scope->arena, text->str, text->len);
     return 0;
 }

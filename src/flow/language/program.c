@@ -95,6 +95,7 @@ static struct flow_program *assemble(struct flow_arena *arena, const GPtrArray *
         add_all(arena, &program->processes, file->processes);
     }
     fl_weigh(program);
+    program->bytes = fl_arena_bytes(arena);
     return program;
 }
 

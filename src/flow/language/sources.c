@@ -18,7 +18,7 @@ struct sources {
 };
 
 /* In place. Each line then ends in LF. */
-static char *make_plain(char *text)
+static void make_plain(char *text)
 {
     const char *from = text;
     char *to = text;
@@ -30,7 +30,6 @@ static char *make_plain(char *text)
             *to++ = *from == '\r' ? '\n' : *from;
     }
     *to = '\0';
-    return text;
 }
 
 static int add_file(struct sources *sources, struct fl_name name, struct xp_error *err)
@@ -45,7 +44,8 @@ static int add_file(struct sources *sources, struct fl_name name, struct xp_erro
     if (!(text = sources->load(name.text, sources->context, &cause)))
         return sources->files->len > 0 ? flow_place_fail(name.place, err, "%s", cause.text)
                                        : xp_fail(err, "%s", cause.text);
-    fl_keep(sources->arena, make_plain(text), g_free);
+    fl_keep(sources->arena, text, strlen(text), g_free);
+    make_plain(text);
     sources->text_size += strlen(text);
     if (sources->text_size > FLOW_MOST_TEXT)
         return flow_place_fail(name.place, err, "a flow's files may have at most %d MiB in all",

@@ -105,6 +105,15 @@ static void test_constants_get_a_bounded_amount_of_work(void)
     CU_ASSERT_FALSE(classad_ration_is_spent());
 }
 
+static void test_a_program_knows_its_memory_where_its_text_does_not_tell(void)
+{
+    g_autofree char *start = g_strdup(repeated("process p(", "a@ = 1, ", 99, "z = 1) {}\n"));
+
+    CU_ASSERT(texts_read("print 1")->bytes < 16 << 10);
+    CU_ASSERT(texts_read(repeated(start, "run p()\n", 1000, ""))->bytes > 100000 * sizeof(void *));
+    CU_ASSERT(texts_read(repeated("print {", "[],", 1000, "1}"))->bytes > 1000 * 200);
+}
+
 UNIT_SUITE(sizes)
 {
     CU_ADD_TEST(suite, test_statements_nest_up_to_a_limit);
@@ -113,4 +122,5 @@ UNIT_SUITE(sizes)
     CU_ADD_TEST(suite, test_a_long_chain_of_processes_is_weighed);
     CU_ADD_TEST(suite, test_many_names_are_checked);
     CU_ADD_TEST(suite, test_constants_get_a_bounded_amount_of_work);
+    CU_ADD_TEST(suite, test_a_program_knows_its_memory_where_its_text_does_not_tell);
 }
