@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "classad/inspect.h"
 #include "classad/pattern.h"
-#include "classad/source.h"
 #include "classad/time_text.h"
 
 enum { STACK_ARGUMENTS = 4 };

@@ -14,6 +14,15 @@ bool classad_is_constant(const struct classad_expr *expr);
 /* How many levels lie below its top. */
 int classad_depth(const struct classad_expr *expr);
 
+/* For a reader that knows where each token stands. */
+
+/* Why text is no expression of the new syntax, and from which byte on; NULL if it is one. */
+const char *classad_syntax_fault(const char *text, size_t *offset);
+/* Fails if no function has the name, or it takes another number of arguments. */
+int classad_check_call(const char *name, size_t count, struct xp_error *err);
+/* Whether the function evaluates its first argument in other ads. */
+bool classad_function_displaces(const char *name);
+
 /* What follows borrows from expr, and looks through parentheses too. */
 
 /* The operands of its && operators, or expr itself. The caller unrefs the array. */

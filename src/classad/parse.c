@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "classad/inspect.h"
 #include "classad/json.h"
 #include "classad/parser.h"
 #include "classad/plain.h"
-#include "classad/source.h"
 
 enum { SHOWN_TOKEN_LENGTH = 40 };
 

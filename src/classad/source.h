@@ -28,15 +28,6 @@ struct classad *classad_sources_parse(struct classad_sources *sources, const cha
 const struct classad_origin *classad_sources_find(const struct classad_sources *sources,
                                                   const struct classad_expr *value);
 
-/* For a reader that knows where each token stands. */
-
-/* Why text is no expression of the new syntax, and from which byte on; NULL if it is one. */
-const char *classad_syntax_fault(const char *text, size_t *offset);
-/* Fails if no function has the name, or it takes another number of arguments. */
-int classad_check_call(const char *name, size_t count, struct xp_error *err);
-/* Whether the function evaluates its first argument in other ads. */
-bool classad_function_displaces(const char *name);
-
 /* The parts of an expression as it is written, not of its value. All are borrowed. */
 
 /* NULL unless expr is [ ... ]. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "classad/footprint.h"
-#include "classad/source.h"
+#include "classad/inspect.h"
 #include "flow/language/grammar.h"
 #include "flow/language/names.h"
 
