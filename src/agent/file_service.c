@@ -80,6 +80,8 @@ static void ask(void *context)
         frame_put_int(out, question->asked->count);
         for (int i = 0; i < question->asked->count; i++)
             run_id_put(out, question->asked->runs[i]);
+        if (question->asked->bid)
+            frame_put_int(out, question->asked->bid);
     }
 }
 
@@ -95,6 +97,8 @@ int file_service_vouched(struct frame *in, void *context)
     question->denied = (int)frame_get_range(in, -1, question->asked->count - 1);
     for (int i = 0; question->denied < 0 && question->asked->ads && i < question->asked->count; i++)
         question->asked->ads[i] = g_strdup(frame_get_string(in));
+    if (question->denied < 0 && question->asked->bid)
+        *question->asked->answer = frame_get_range(in, BID_GRANTED, BID_DECLINED);
     if (in->bad)
         return -1;
     answer = question->answer;

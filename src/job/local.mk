@@ -16,6 +16,7 @@ noinst_LIBRARIES += %D%/libjob.a
 	%D%/public_ad.c %D%/public_ad.h \
 	%D%/published.c %D%/published.h \
 	%D%/reserved.c %D%/reserved.h \
+	%D%/rivalry.h \
 	%D%/run_id.c %D%/run_id.h \
 	%D%/search_path.c %D%/search_path.h \
 	%D%/traffic.c %D%/traffic.h

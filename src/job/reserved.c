@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "job/job_attributes.h"
+#include "job/rivalry.h"
 
 /* clang-format off */
 
@@ -50,6 +51,8 @@ static const char *const names[] = {
     /* Workflows */
     "DAGNodeName", "DAGParentNodeNames", JOB_PLANNED_MACHINE, JOB_PLANNED_SECONDS,
     "EstimatedSeconds", "EstimatedOutputBytes",
+    RIVAL_REPLICAS, RIVAL_ENTRIES, RIVAL_ENTRY, RIVAL_HOSTS, RIVAL_SENDING, RIVAL_SHOWING,
+    RIVAL_CONCEDED,
     /* The schedd's records */
     "JobStatus", "ExitBySignal", "ExitStatus", "NumRestarts", "NumSystemHolds", "LastPoolHost",
     "UnrunnableHost", "SentToHost", "HostAwaitedUntil", "QueuePausedReason",

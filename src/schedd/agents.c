@@ -4,6 +4,7 @@
 
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
+#include "schedd/rivals.h"
 #include "transfer/protocol.h"
 
 enum {
@@ -89,6 +90,24 @@ static int collect_ads(const struct agent *agent, const struct run_id *runs, int
     return -1;
 }
 
+static enum bid_answer judge_bid(const struct agent *agent, struct run_id run, const char *host,
+                                 enum bid bid)
+{
+    return rivals_judge_bid(agent->schedd, dispatch_job_on(agent->schedd->dispatch, run, host),
+                            bid);
+}
+
+/* Their files are about to be shown. Returns -1, or a replica that another is ahead of. */
+static int find_intruder(const struct agent *agent, const struct run_id *runs, int count,
+                         const char *host)
+{
+    for (int i = 0; i < count; i++) {
+        if (judge_bid(agent, runs[i], host, BID_FINAL) != BID_GRANTED)
+            return i;
+    }
+    return -1;
+}
+
 static int on_vouch(struct frame *in, void *context)
 {
     struct agent *agent = context;
@@ -96,24 +115,33 @@ static int on_vouch(struct frame *in, void *context)
     const char *host = frame_get_string(in);
     bool wants_ads = frame_get_int(in);
     int count = (int)frame_get_range(in, 1, TALK_LARGEST_CONVOY);
-    struct run_id runs[TALK_LARGEST_CONVOY];
+    struct run_id runs[TALK_LARGEST_CONVOY] = { 0 };
     g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func(g_free);
     struct frame_buffer *out;
     int denied = -1;
+    enum bid_answer answer = BID_GRANTED;
+    enum bid bid;
 
     for (int i = 0; i < count; i++) {
         runs[i] = run_id_get(in);
         denied = is_users_run(agent, runs[i], host) ? denied : i;
     }
+    bid = in->at < in->end ? frame_get_range(in, BID_FAILED, BID_FINAL) : BID_NONE;
     if (in->bad)
         return -1;
     if (wants_ads && denied < 0)
         denied = collect_ads(agent, runs, count, ads);
+    else if (!bid && denied < 0)
+        denied = find_intruder(agent, runs, count, host);
+    if (bid && denied < 0)
+        answer = judge_bid(agent, runs[0], host, bid);
     out = agent->schedd->world->begin(agent->conn, MSG_VOUCHED);
     frame_put_int(out, serial);
     frame_put_int(out, denied);
     for (guint i = 0; i < ads->len && denied < 0; i++)
         frame_put_string(out, ads->pdata[i]);
+    if (bid && denied < 0)
+        frame_put_int(out, answer);
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "schedd/dispatch_internal.h"
 #include "schedd/gang.h"
 #include "schedd/lifecycle.h"
+#include "schedd/rivals.h"
 #include "schedd/workflows.h"
 
 enum {
@@ -256,7 +257,10 @@ static int attempt_end(struct attempt *attempt, const struct outcome *outcome,
                              .outcome = outcome,
                              .traffic = traffic };
     int64_t claim = attempt->claim;
+    job_id id = job->id;
+    enum job_state state;
     enum blame blame;
+    bool has_rivals;
 
     if (attempt->gang) {
         end_gangs_run(attempt, outcome);
@@ -272,8 +276,12 @@ static int attempt_end(struct attempt *attempt, const struct outcome *outcome,
     if (attempt->claim < 0 && job->state == JOB_SENT && news.trigger == ON_INTERRUPT)
         local_pause(host->dispatch);
     attempt_forget(attempt);
-    if (lifecycle_move(schedd, job, &news)->to == JOB_IDLE && blame != BLAME_NONE)
+    has_rivals = rivals_include(schedd, job);
+    state = lifecycle_move(schedd, job, &news)->to;
+    if (state == JOB_IDLE && blame != BLAME_NONE)
         claims_release(host, claim); /* or it would take the job straight back */
+    if (has_rivals)
+        rivals_note_end(schedd, id, state, host->name);
     return 0;
 }
 
@@ -334,6 +342,13 @@ const struct job_move *dispatch_move(struct dispatch *dispatch, struct job *job,
     if (move && move->actions & DO_KILL)
         kill_attempt(dispatch, job, at_once);
     return move;
+}
+
+bool dispatch_is_in_touch(const struct dispatch *dispatch, const struct job *job)
+{
+    const struct attempt *attempt = attempt_of(dispatch, job);
+
+    return attempt && attempt->host->listed;
 }
 
 void dispatch_recall(struct dispatch *dispatch, struct job *job)

@@ -12,6 +12,7 @@
 #include "schedd/classes.h"
 #include "schedd/demands.h"
 #include "schedd/dispatch_internal.h"
+#include "schedd/rivals.h"
 #include "schedd/workflows.h"
 
 enum {
@@ -280,6 +281,7 @@ static void send_job(struct claim *claim, struct job_class *class)
     claim->class_id = class->id;
     claim->cluster = job->cluster->id;
     claim->in_hand++;
+    rivals_note_sent(claim->host->dispatch->schedd, job, claim->host->name);
 }
 
 void claims_run_alone(struct host *host, int64_t id, struct job_class *class)

@@ -62,6 +62,8 @@ const struct job_move *dispatch_move(struct dispatch *dispatch, struct job *job,
                                      const struct job_news *news, bool at_once);
 
 /* These are for a job that has an attempt. */
+/* Whether its host is connected. */
+bool dispatch_is_in_touch(const struct dispatch *dispatch, const struct job *job);
 /* Asks for it back, unless it has begun. */
 void dispatch_recall(struct dispatch *dispatch, struct job *job);
 /* Stops waiting for its end. It may free the job. */

@@ -8,6 +8,7 @@
 #include "job/parallel.h"
 #include "schedd/gang.h"
 #include "schedd/lifecycle.h"
+#include "schedd/rivals.h"
 #include "transfer/sandbox.h"
 
 /* Laying out */
@@ -265,8 +266,10 @@ bool gang_begin(struct host *home, struct job *first, const GArray *berths)
     bool is_elastic = set.most_slots > 0;
     bool fits = is_elastic ? suit_elastic(berths, &set) : suit(berths, &set);
 
-    if (fits)
+    if (fits) {
         send_runs(dispatch_jobs(home->dispatch, jobs, berths, is_elastic), home, berths);
+        rivals_note_sent(home->dispatch->schedd, first, home->name);
+    }
     set_clear(&set);
     return fits;
 }

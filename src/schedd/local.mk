@@ -25,6 +25,7 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/policy.c %D%/policy.h \
 	%D%/queue.c %D%/queue.h \
 	%D%/retention.c %D%/retention.h \
+	%D%/rivals.c %D%/rivals.h \
 	%D%/roll.c %D%/roll.h \
 	%D%/room.c %D%/room.h \
 	%D%/rules.c %D%/rules.h \

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "job/job_attributes.h"
 #include "schedd/outbox.h"
+#include "schedd/rivals.h"
 #include "schedd/workflows.h"
 #include "transfer/leftovers.h"
 #include "transfer/names.h"
@@ -78,7 +79,8 @@ static bool wants_mail(const struct classad *ad, enum log_code code)
 
     switch (classad_int_or(ad, "JobNotification", MAIL_NEVER)) {
     case MAIL_ALWAYS:
-        return code != LOG_EXECUTING && code != LOG_RELEASED;
+        return code != LOG_EXECUTING && code != LOG_RELEASED &&
+               !(code == LOG_ABORTED && rivals_have_outdone(ad));
     case MAIL_AT_END:
         return code == LOG_TERMINATED;
     case MAIL_ON_ERROR:

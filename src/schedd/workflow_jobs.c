@@ -4,6 +4,7 @@
 #include "job/job_attributes.h"
 #include "schedd/dispatch.h"
 #include "schedd/outbox.h"
+#include "schedd/rivals.h"
 #include "schedd/workflow_rows.h"
 #include "schedd/workflows_internal.h"
 
@@ -103,9 +104,11 @@ static void note_end(struct live_workflow *workflow, const struct job_step *step
         queue_cluster(workflow->schedd->queue, job_id_cluster(step->id));
     int result = result_of(step);
 
-    flows_note_job_end(workflow, step, result);
-    if (result != 0)
-        engine_job_failed(workflow->engine, step->tie.node, job_id_proc(step->id), result);
+    if (rivals_end_counts(workflow->schedd, step, result == 0)) {
+        flows_note_job_end(workflow, step, result);
+        if (result != 0)
+            engine_job_failed(workflow->engine, step->tie.node, job_id_proc(step->id), result);
+    }
     if (!cluster || job_counts_queued(&cluster->counts) == 0)
         engine_jobs_ended(workflow->engine, step->tie.node);
 }

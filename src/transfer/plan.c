@@ -8,6 +8,7 @@
 #include "job/managed.h"
 #include "job/manager.h"
 #include "job/match_macros.h"
+#include "job/rivalry.h"
 #include "transfer/names.h"
 #include "transfer/sandbox.h"
 
@@ -175,6 +176,7 @@ static void read_numbers(struct plan *plan, const struct classad *job)
     number[PLAN_HAS_LEDGER] = job_is_managed(job) && managed_terms_of(job).recovers;
     number[PLAN_CACHES_OUTPUTS] = classad_int_or(job, "KeepOutputs", false) &&
                                   !number[PLAN_SHARES_OUTPUTS] && !number[PLAN_HAS_LEDGER];
+    number[PLAN_IS_REPLICA] = classad_int_or(job, RIVAL_REPLICAS, 1) > 1;
     if (number[PLAN_HAS_LEDGER]) /* an evicted rank begins anew, and on any host */
         number[PLAN_KEEPS_EVICTED] = false;
     if (sandbox_merges_streams(job)) {

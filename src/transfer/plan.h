@@ -40,6 +40,7 @@ enum plan_number {
     PLAN_SHARES_OUTPUTS, /* with other hosts, so the schedd judges whether one is missing */
     PLAN_HAS_LEDGER,     /* its outputs leave as they are made */
     PLAN_CACHES_OUTPUTS, /* on the execute host, as inputs for later jobs */
+    PLAN_IS_REPLICA,     /* and so must bid */
     PLAN_NUMBER_COUNT,
 };
 

@@ -16,6 +16,7 @@ enum {
     TALK_DONE = 144,
 
     /* From the execute side */
+    TALK_BID = 149,    /* a replica's bid, before it sends any output -> DONE: the bid_answer */
     TALK_OPEN = 150,   /* run, the slot's ad in old syntax -> PLAN */
     TALK_LIST = 151,   /* -> INPUTs, then DONE */
     TALK_WANT = 152,   /* which of the inputs that have a version, from 0 -> content */

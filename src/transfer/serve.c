@@ -70,15 +70,20 @@ static char *job_name(const struct session *session, int index)
     return session->runs[index].plan->text[PLAN_JOB_NAME];
 }
 
-static int vouch(struct session *session, const struct run_id *runs, int count, char **ads)
+static int ask(struct session *session, const struct serve_question *question)
 {
-    int denied = session->server->vouch(
-        session->server->context, &(struct serve_question){ session->host, runs, count, ads });
+    int denied = session->server->vouch(session->server->context, question);
 
     if (denied < 0)
         return 0;
     return mishap_set(&session->mishap, MISHAP_DISOWNED, 0,
-                      "job " JOB_ID_FORMAT " is not running there", JOB_ID_PARTS(runs[denied].job));
+                      "job " JOB_ID_FORMAT " is not running there",
+                      JOB_ID_PARTS(question->runs[denied].job));
+}
+
+static int vouch(struct session *session, const struct run_id *runs, int count, char **ads)
+{
+    return ask(session, &(struct serve_question){ session->host, runs, count, .ads = ads });
 }
 
 /* Rivals. One is on a tunnel that its host has given up, perhaps because it hangs in a folder. It
@@ -219,6 +224,20 @@ static int on_turn(struct session *session, struct frame *in)
 {
     session->turn = (int)frame_get_range(in, 0, session->count - 1);
     return in->bad ? mishap_garbled(&session->mishap) : 0;
+}
+
+static int on_bid(struct session *session, struct frame *in)
+{
+    enum bid bid = frame_get_range(in, BID_FAILED, BID_FINAL);
+    enum bid_answer answer = BID_GRANTED;
+
+    if (in->bad)
+        return mishap_garbled(&session->mishap);
+    if (ask(session, &(struct serve_question){ session->host, &session->ids[session->turn], 1,
+                                               .bid = bid, .answer = &answer }) < 0)
+        return -1;
+    frame_put_int(tunnel_begin(session->tunnel, TALK_DONE), answer);
+    return 0;
 }
 
 /* With no tunnel, it empties the file. What this writes is seen at once. */
@@ -416,6 +435,7 @@ static int handle(struct session *session, struct frame *in)
         { TALK_TURN, false, on_turn },    { TALK_LIST, true, on_list },
         { TALK_WANT, true, on_want },     { TALK_FOLLOW, true, on_follow },
         { TALK_OUTPUT, true, on_output }, { TALK_COMMIT, false, on_commit },
+        { TALK_BID, false, on_bid },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(routes); i++) {

@@ -3,6 +3,7 @@
 #ifndef XP_TRANSFER_SERVE_H
 #define XP_TRANSFER_SERVE_H
 
+#include "job/rivalry.h"
 #include "job/run_id.h"
 
 /* What the schedd is asked: whether these are all runs of this user's jobs, on that host. */
@@ -10,7 +11,9 @@ struct serve_question {
     const char *host;
     const struct run_id *runs;
     int count;
-    char **ads; /* unless it is NULL, a yes stores the jobs' ads there, which the asker frees */
+    char **ads;   /* unless it is NULL, a yes stores the jobs' ads there, which the asker frees */
+    enum bid bid; /* of one run; unless it is BID_NONE, a yes stores the answer */
+    enum bid_answer *answer;
 };
 
 /* Returns the index of a run for which the answer is no, or -1. */

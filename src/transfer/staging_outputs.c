@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "job/rivalry.h"
 #include "transfer/baseline.h"
 #include "transfer/bequest.h"
 #include "transfer/files.h"
@@ -136,6 +137,26 @@ static bool lacks_output(const struct shipment *shipment)
            !shipment->staging->plan->number[PLAN_SHARES_OUTPUTS];
 }
 
+static int check_outputs(const struct shipment *shipment)
+{
+    struct staging *staging = shipment->staging;
+
+    if (!lacks_output(shipment))
+        return 0;
+    return mishap_set(&staging->mishap, MISHAP_FAILED, ENOENT, MANIFEST_LACK_FORMAT,
+                      staging->plan->outputs[shipment->missing]);
+}
+
+static int weigh(struct shipment *shipment)
+{
+    int rc;
+
+    shipment->is_weighed = true;
+    rc = ship_all(shipment);
+    shipment->is_weighed = false;
+    return rc;
+}
+
 static bool starts_again(const struct shipment *shipment)
 {
     return shipment->staging->order.outcome.kind == OUTCOME_INTERRUPTED || shipment->is_held ||
@@ -243,11 +264,60 @@ static void write_manifest(struct staging *staging, GHashTable *ledger)
     staging->manifest = g_string_chunk_insert(staging->strings, manifest->str);
 }
 
+struct bidding {
+    enum bid bid;
+    enum bid_answer answer;
+};
+
+static int place_bid(struct staging *staging, void *context)
+{
+    struct bidding *bidding = context;
+    struct frame done;
+
+    frame_put_int(tunnel_begin(staging->tunnel, TALK_BID), bidding->bid);
+    if (tunnel_expect(staging->tunnel, TALK_DONE, &done, &staging->mishap) < 0)
+        return -1;
+    bidding->answer = frame_get_range(&done, BID_GRANTED, BID_DECLINED);
+    if (done.bad)
+        return mishap_garbled(&staging->mishap);
+    if (bidding->answer == BID_MUST_WAIT)
+        return mishap_set(&staging->mishap, MISHAP_LOST, EBUSY, "another replica is delivering");
+    return 0;
+}
+
+static enum bid bid_of(struct shipment *shipment)
+{
+    if (shipment->cargo != PLAN_CARGO_ALL || weigh(shipment) < 0 || check_outputs(shipment) < 0)
+        return BID_FAILED;
+    return plan_may_upload(shipment->staging->plan) ? BID_FINAL : BID_SUCCEEDED;
+}
+
+/* Returns 1 if the replica is to send its outputs, and else the step's result. One that has failed,
+ * or lacks an output, sends at most its streams. */
+static int compete(struct shipment *shipment)
+{
+    struct staging *staging = shipment->staging;
+    struct bidding bidding = { .bid = bid_of(shipment) };
+    struct mishap flaw = staging->mishap;
+
+    if (staging_talk(staging, place_bid, &bidding) < 0)
+        return -1;
+    if (bidding.bid != BID_FAILED)
+        return 1;
+    if (bidding.answer == BID_GRANTED) {
+        upload(&(struct shipment){ staging, PLAN_CARGO_STREAMS, .missing = -1 });
+        rescue_streams(staging);
+    }
+    staging->mishap = flaw;
+    return shipment->cargo == PLAN_CARGO_ALL ? -1 : 0;
+}
+
 int staging_send_outputs(struct staging *staging)
 {
     struct shipment shipment = { staging, .missing = -1 };
     g_autoptr(GHashTable) ledger = NULL;
     int settled;
+    int rc;
 
     if (staging_learn_plan(staging) < 0)
         return -1;
@@ -256,6 +326,8 @@ int staging_send_outputs(struct staging *staging)
         return 0;
     if (staging->plan->number[PLAN_CACHES_OUTPUTS] && (settled = bequest_was_settled(staging)))
         return MIN(settled, 0);
+    if (staging->plan->number[PLAN_IS_REPLICA] && (rc = compete(&shipment)) <= 0)
+        return rc;
     if (staging->plan->number[PLAN_HAS_LEDGER] &&
         !(shipment.ledger = ledger = ledger_read(staging->order.scratch, &staging->mishap)))
         return -1;
@@ -266,10 +338,7 @@ int staging_send_outputs(struct staging *staging)
     }
     if (shipment.cargo == PLAN_CARGO_ALL && staging->plan->number[PLAN_SHARES_OUTPUTS])
         write_manifest(staging, ledger);
-    if (!lacks_output(&shipment))
-        return 0;
-    return mishap_set(&staging->mishap, MISHAP_FAILED, ENOENT, MANIFEST_LACK_FORMAT,
-                      staging->plan->outputs[shipment.missing]);
+    return check_outputs(&shipment);
 }
 
 /* In a convoy */
@@ -277,19 +346,16 @@ int staging_send_outputs(struct staging *staging)
 static bool is_plain(struct shipment *shipment)
 {
     const struct plan *plan = shipment->staging->plan;
-    int rc;
 
     if (!plan || plan_may_upload(plan) || plan->number[PLAN_SHARES_OUTPUTS] ||
-        plan->number[PLAN_HAS_LEDGER] || plan->number[PLAN_CACHES_OUTPUTS])
+        plan->number[PLAN_HAS_LEDGER] || plan->number[PLAN_CACHES_OUTPUTS] ||
+        plan->number[PLAN_IS_REPLICA])
         return false;
     shipment->cargo = plan_cargo(plan, &shipment->staging->order.outcome);
     if (shipment->cargo == PLAN_CARGO_NONE || has_failed_on_full_disk(shipment))
         return false;
-    shipment->is_weighed = true;
-    rc = ship_all(shipment);
-    shipment->is_weighed = false;
-    return rc == 0 && !lacks_output(shipment) && shipment->files <= TALK_MOST_CONVOY_OUTPUTS &&
-           shipment->bytes <= CONVOY_MOST_BYTES;
+    return weigh(shipment) == 0 && !lacks_output(shipment) &&
+           shipment->files <= TALK_MOST_CONVOY_OUTPUTS && shipment->bytes <= CONVOY_MOST_BYTES;
 }
 
 static int deliver_all(struct convoy *convoy, struct shipment *shipments)

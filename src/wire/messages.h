@@ -146,9 +146,11 @@ enum message {
     MSG_LOG_RESULT = 121,   /* log, log_result, offset, error text */
     MSG_MAIL = 122,         /* log, addresses, command, text; answered with LOG_RESULT */
     MSG_TUNNEL_WAITS = 123, /* ticket, the host at its other end */
-    /* serial, host, whether to send ads, count, runs: are these my user's, and there now? */
+    /* serial, host, whether to send ads, count, runs: are these my user's, and there now? Then any
+     * bid of the first, as in job/rivalry.h. */
     MSG_VOUCH = 124,
-    MSG_VOUCHED = 125, /* serial, which run is not; or -1, and then each job's ad if wanted */
+    /* serial, which run is not; or -1, and then each job's ad if wanted, and any bid's answer */
+    MSG_VOUCHED = 125,
 
     /* A tunnel's way. The startd dials, and both daemons hand their ends to their agents. */
     MSG_TUNNEL = 126,  /* run, whose owner's agent is wanted; nothing follows until that speaks */

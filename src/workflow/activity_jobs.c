@@ -53,9 +53,10 @@ int activity_jobs_read(const struct node_occasion *occasion, int entry,
     struct node_occasion plain = *occasion;
     struct node node = *occasion->node;
 
-    node.recipe = &(struct recipe){
-        .form = own->form, .source = own->source, .file = own->file, .line = own->line
-    };
+    node.recipe = &(struct recipe){ .form = own->form,
+                                    .source = own->source,
+                                    .file = own->file,
+                                    .line = own->form == RECIPE_TEXT ? own->line : 0 };
     plain.node = &node;
     plain.activity = &(struct submit_activity){
         .folder = folder,

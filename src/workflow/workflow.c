@@ -8,6 +8,7 @@
 #include "match/market.h"
 #include "submit/file_text.h"
 #include "wire/messages.h"
+#include "workflow/activity_check.h"
 #include "workflow/dag_file.h"
 #include "workflow/dag_settings.h"
 #include "workflow/flow_file.h"
@@ -65,7 +66,7 @@ static void name_files(struct charter *charter, const char *journal_folder)
     charter_set_text(charter, CHARTER_STEM, g_steal_pointer(&path));
 }
 
-static int read_flow(struct workflow *workflow, struct xp_error *err)
+static int read_flow(struct workflow *workflow, const struct config *config, struct xp_error *err)
 {
     struct charter *charter = &workflow->charter;
 
@@ -81,7 +82,7 @@ static int read_flow(struct workflow *workflow, struct xp_error *err)
                                    err) < 0)
             return -1;
     }
-    return 0;
+    return activity_check_all(workflow->program, workflow, config, err);
 }
 
 /* A DAG file may have any name. */
@@ -141,7 +142,7 @@ static int read_files(struct workflow *workflow, const struct config *config,
         return -1;
     if (files[1] && refuse_flow_among(files, &around, err) < 0)
         return -1;
-    return is_flow(files[0], text) ? read_flow(workflow, err)
+    return is_flow(files[0], text) ? read_flow(workflow, config, err)
                                    : read_graph(workflow, text, config, settings, err);
 }
 

@@ -127,7 +127,7 @@ static int check_options(struct flow_expr *const *options, const struct flow_act
     for (int option = 0; option < FLOW_OPTIONS; option++) {
         struct flow_expr *value = options[option];
 
-        if (value && is_dag && (option == FLOW_REPLICAS || option == FLOW_REQUIRES))
+        if (value && is_dag && option == FLOW_REPLICAS)
             return flow_place_fail(fl_option_place(value), err,
                                    "'%s' is a DAG, which cannot take '%s'", activity->name,
                                    fl_option_word(option));

@@ -166,8 +166,7 @@ static void test_a_dag_takes_only_some_options(void)
 {
     ASSERT_ACCEPTED("run d() retry 1 priority 2 estimate 3" DAG);
     ASSERT_REFUSED("run d() replicas 2" DAG, "f:1:9: 'd' is a DAG, which cannot take 'replicas'");
-    ASSERT_REFUSED("activity d() requires Gpus from \"d.dag\"",
-                   "f:1:14: 'd' is a DAG, which cannot take 'requires'");
+    ASSERT_ACCEPTED("activity d() requires Gpus from \"d.dag\"");
 }
 
 /* Controllers */

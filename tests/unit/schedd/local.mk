@@ -10,3 +10,4 @@ check_PROGRAMS += %D%/test_schedd
 %C%_test_schedd_SOURCES += %D%/elastic_scene.c %D%/elastic_scene.h %D%/test_elastic_ending.c \
 	%D%/test_elastic_failures.c %D%/test_elastic_growing.c %D%/test_elastic_shrinking.c
 %C%_test_schedd_SOURCES += %D%/test_publishing.c
+%C%_test_schedd_SOURCES += %D%/test_rivals.c

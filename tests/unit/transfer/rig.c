@@ -26,6 +26,10 @@ static int vouch(void *context XP_UNUSED, const struct serve_question *question)
     }
     if (g_atomic_int_add(&current->vouches_left, -1) == 0)
         return 0;
+    if (question->bid) {
+        current->bid = question->bid;
+        *question->answer = current->bids_to_put_off-- > 0 ? BID_MUST_WAIT : current->bid_answer;
+    }
     for (int i = 0; question->ads && i < question->count; i++)
         question->ads[i] = g_strdup_printf("[ ProcId = %d; %s", job_id_proc(question->runs[i].job),
                                            current->job + 1);

@@ -13,6 +13,9 @@ struct rig {
     int vouches_left; /* negative for no end */
     int cut_after;    /* the bytes that the next tunnel carries, or negative for all */
     int dials;
+    enum bid bid;        /* the latest */
+    int bids_to_put_off; /* before the answer is given */
+    enum bid_answer bid_answer;
     GMutex stall; /* while this is held, a question about run 0 alone gets no answer */
     struct tunnel_pool *tunnels;
     GPtrArray *threads;

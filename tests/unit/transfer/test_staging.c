@@ -115,8 +115,44 @@ static void test_steps_share_a_tunnel_and_know_the_inputs_from_the_sandbox_alone
     rig_free(rig);
 }
 
+static void test_a_replica_sends_what_its_end_and_its_bid_allow(void)
+{
+    static const struct {
+        const char *attributes;
+        enum bid bid;
+        enum bid_answer answer;
+        enum stage_verdict verdict;
+        const char *sent;
+    } cases[] = {
+        { "TransferOutput = \"one\"", BID_SUCCEEDED, BID_GRANTED, STAGE_DONE, "err one" },
+        { "JobSuccessExitCode = 1", BID_FAILED, BID_GRANTED, STAGE_DONE, "err" },
+        { "JobSuccessExitCode = 1", BID_FAILED, BID_DECLINED, STAGE_DONE, "" },
+        { "TransferOutput = \"one,two\"", BID_FAILED, BID_GRANTED, STAGE_FAILED, "err" },
+        { "TransferOutput = \"one,two\"", BID_FAILED, BID_DECLINED, STAGE_FAILED, "" },
+        { "TransferOutput = \"one\"; TransferOutputRemaps = \"two = file:///none\"", BID_FINAL,
+          BID_GRANTED, STAGE_DONE, "err one" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *attributes =
+            g_strconcat(RIVAL_REPLICAS " = 2; Err = \"err\"; ", cases[i].attributes, NULL);
+        struct rig *rig = rig_new(attributes);
+
+        scratch_write(rig->root, "scratch/one", "made");
+        scratch_write(rig->root, "scratch/_condor_stderr", "said");
+        rig->bids_to_put_off = 2;
+        rig->bid_answer = cases[i].answer;
+        CU_ASSERT_EQUAL(rig_step(rig, staging_send_outputs), cases[i].verdict);
+        rig_settle(rig);
+        CU_ASSERT(rig->bid == cases[i].bid && rig->bids_to_put_off == -1);
+        rig_assert_names(rig, "home", cases[i].sent);
+        rig_free(rig);
+    }
+}
+
 UNIT_SUITE(staging)
 {
+    CU_ADD_TEST(suite, test_a_replica_sends_what_its_end_and_its_bid_allow);
     CU_ADD_TEST(suite, test_inputs_arrive_wherever_a_tunnel_breaks);
     CU_ADD_TEST(suite, test_outputs_arrive_wherever_a_tunnel_breaks);
     CU_ADD_TEST(suite, test_no_output_takes_the_place_of_a_log_that_is_yet_to_be_written);

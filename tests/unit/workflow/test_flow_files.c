@@ -30,6 +30,7 @@ static void begin(struct scene *scene, const char *name, const char *text)
 {
     *scene = (struct scene){ scratch_new(), .warnings = g_string_new(NULL) };
     scratch_write(scene->folder, name, text);
+    scratch_write(scene->folder, "step.sub", "executable = /bin/true\nqueue\n");
     workflow_init(&scene->workflow, warn, scene->warnings);
     charter_set_text(&scene->workflow.charter, CHARTER_DIRECTORY, g_strdup(scene->folder));
     charter_append(&scene->workflow.charter, CHARTER_FILES, name);
