@@ -17,6 +17,10 @@ retry_exampledir = $(examplesdir)/retry
 dist_retry_example_SCRIPTS = %D%/examples/retry/flaky.sh
 dist_retry_example_DATA = %D%/examples/retry/retry.sub
 
+progress_exampledir = $(examplesdir)/progress
+dist_progress_example_SCRIPTS = %D%/examples/progress/squares.sh
+dist_progress_example_DATA = %D%/examples/progress/progress.sub
+
 files_exampledir = $(examplesdir)/files
 dist_files_example_SCRIPTS = %D%/examples/files/commonest.sh
 dist_files_example_DATA = %D%/examples/files/files.sub %D%/examples/files/ignored.txt \

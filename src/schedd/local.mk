@@ -23,6 +23,7 @@ noinst_LIBRARIES += %D%/libschedd.a
 	%D%/notices.c %D%/notices.h \
 	%D%/outbox.c %D%/outbox.h \
 	%D%/policy.c %D%/policy.h \
+	%D%/publishing.c \
 	%D%/queue.c %D%/queue.h \
 	%D%/retention.c %D%/retention.h \
 	%D%/rivals.c %D%/rivals.h \

@@ -36,6 +36,3 @@ libexec_xpool_xpool_startd_SOURCES = \
 	%D%/script.c %D%/script.h \
 	%D%/startd.h
 libexec_xpool_xpool_startd_LDADD = %D%/libstartd.a $(LDADD)
-
-# The other end of publishing.c
-src_schedd_libschedd_a_SOURCES += src/schedd/publishing.c
