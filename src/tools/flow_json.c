@@ -76,13 +76,14 @@ static json_t *json_of_node(const struct classad *row)
                      json_of_member(row, "Cluster"), "failure");
 }
 
-static void add_tree(json_t *whole, const struct classad *outline)
+static void add_tree(json_t *whole, const struct snapshot *snapshot)
 {
     json_t *nodes = json_array();
     json_t *tree = json_array();
     const struct classad *row;
 
-    for (size_t i = 0; (row = flow_outline_row(outline, i)); i++) {
+    for (size_t i = 0; !snapshot->has_ended && (row = flow_outline_row(snapshot->outline, i));
+         i++) {
         json_array_append_new(tree, json_of_row(row));
         if (classad_lookup(row, "State"))
             json_array_append_new(nodes, json_of_node(row));
@@ -131,7 +132,7 @@ int flow_json_print_status(struct client *client, struct snapshot *snapshot, str
                         classad_lookup(snapshot->outline, "Elided")
                             ? json_of_member(snapshot->outline, "Elided")
                             : json_array());
-    add_tree(whole, snapshot->outline);
+    add_tree(whole, snapshot);
     json_object_set_new(whole, "holds", holds = json_array());
     flow_status_list_holds(client, snapshot, add_hold, holds);
     json_output_print(whole);

@@ -12,7 +12,7 @@
 #include "tools/status_parts.h"
 #include "workflow/flow_outline.h"
 
-enum { MOST_HOLDS = 8, LONGEST_VARIABLE = 100, LONGEST_RESULT = 2000 };
+enum { MOST_HOLDS = 8, MOST_MEMBERS = 20, LONGEST_VARIABLE = 100, LONGEST_RESULT = 2000 };
 
 /* Free it with g_free(). */
 static char *tell_counts(const struct classad *outline)
@@ -26,7 +26,7 @@ static char *tell_counts(const struct classad *outline)
     if (failed)
         g_string_append_printf(text, ", %" PRId64 " failed", failed);
     if (recalled)
-        g_string_append_printf(text, " (%" PRId64 " in an earlier run)", recalled);
+        g_string_append_printf(text, "; %" PRId64 " taken from the rescue file", recalled);
     return g_string_free(text, FALSE);
 }
 
@@ -93,6 +93,25 @@ static void print_result(FILE *out, const struct classad *outline, const char *t
 
 /* Trouble */
 
+/* Those that a `throw` has made up. */
+static void print_own_members(FILE *out, int indent, const struct classad *failure)
+{
+    static const char *const usual[] = { "message",  "file",      "line", "column",
+                                         "activity", "arguments", "code", "job",
+                                         "err",      "iwd",       NULL };
+
+    for (size_t i = 0, shown = 0; i < classad_count(failure) && shown < MOST_MEMBERS; i++) {
+        const char *name = classad_name_at(failure, i);
+        g_autofree char *value = NULL;
+
+        if (g_strv_contains(usual, classad_fold_name(name)))
+            continue;
+        value = show_value(classad_expr_at(failure, i), LONGEST_VARIABLE);
+        phrase_print_line(out, indent, "%s = %s", name, value);
+        shown++;
+    }
+}
+
 static void print_failure(FILE *out, int indent, struct client *client,
                           const struct classad *failure)
 {
@@ -108,7 +127,8 @@ static void print_failure(FILE *out, int indent, struct client *client,
 
         phrase_print_line(out, indent + 2, "its arguments: %s", shown);
     }
-    if (job && job_range_parse(job, &range) &&
+    print_own_members(out, indent + 2, failure);
+    if (job && classad_lookup(failure, "Iwd") && job_range_parse(job, &range) &&
         !dag_status_print_failures(out, indent + 2, client, job_id_cluster(range.first)))
         status_print_stderr(out, indent + 2, client, range.first, failure);
 }
@@ -162,7 +182,8 @@ int flow_status_print(FILE *out, struct client *client, struct snapshot *snapsho
     status_print_heading(out, client, snapshot);
     fprintf(out, "%s\n", counts);
     status_print_jobs(out, snapshot);
-    flow_tree_print(out, snapshot->outline, snapshot->charter.list[CHARTER_FLOW_SOURCES][0]);
+    if (!snapshot->has_ended)
+        flow_tree_print(out, snapshot->outline, snapshot->charter.list[CHARTER_FLOW_SOURCES][0]);
     print_variables(out, snapshot->outline);
     print_result(out, snapshot->outline, "\nResult: ", LONGEST_RESULT);
     if (snapshot->held_jobs > 0)

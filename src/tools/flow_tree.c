@@ -73,7 +73,7 @@ static bool counts_children(const struct classad *row)
 }
 
 /* Empty for a body of which there is nothing to say. */
-static GString *words_for(const struct classad *row)
+static GString *words_for(const struct classad *row, bool begins_stop)
 {
     GString *line = g_string_new(NULL);
     const char *variables = text_in(row, "Variables");
@@ -85,9 +85,9 @@ static GString *words_for(const struct classad *row)
     if (counts_children(row))
         add_progress(line, row);
     if (*variables)
-        g_string_append_printf(line, line->len ? "  [%s]" : "[%s]", variables);
-    if (line->len && classad_int_or(row, "Stopping", 0))
-        g_string_append(line, ", being stopped");
+        g_string_append_printf(line, line->len ? ", with %s" : "with %s", variables);
+    if (begins_stop)
+        g_string_append(line, line->len ? ", being stopped" : "being stopped");
     return line;
 }
 
@@ -109,17 +109,18 @@ static void print_line(const struct printing *printing, const char *place, int l
 }
 
 /* Prints the next row, and all below it. */
-static void print_branch(struct printing *printing, int level)
+static void print_branch(struct printing *printing, int level, bool parent_stops)
 {
     const struct classad *row = flow_outline_row(printing->outline, printing->next++);
+    bool stops = classad_int_or(row, "Stopping", 0);
     g_autofree char *place = place_of(row, printing->first_file);
-    g_autoptr(GString) words = words_for(row);
+    g_autoptr(GString) words = words_for(row, stops && !parent_stops);
     int64_t hidden = classad_int_or(row, "Hidden", 0);
 
     if (words->len > 0)
         print_line(printing, place, level++, words->str);
     while (depth_of(flow_outline_row(printing->outline, printing->next)) > MAX(depth_of(row), -1))
-        print_branch(printing, level);
+        print_branch(printing, level, stops);
     if (hidden > 0) {
         g_string_printf(words, "and %" PRId64 " more", hidden);
         print_line(printing, "", level, words->str);
@@ -141,5 +142,5 @@ void flow_tree_print(FILE *out, const struct classad *outline, const char *first
     fputc('\n', out);
     print_line(&printing, "LINE", 0, "UNDER WAY");
     while (flow_outline_row(outline, printing.next))
-        print_branch(&printing, 0);
+        print_branch(&printing, 0, false);
 }
