@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from harness import HELD, is_alive, wait_until
-from workflows import block, ledger, submit, unblock, wait_for_start, write
+from workflows import block, kill_schedd, ledger, submit, unblock, wait_for_start, write
 
 NODES = 1000
 
@@ -35,12 +35,6 @@ def write_graph(pool, chance):
     pool.write("n.sub", "executable = step.sh\narguments = $(JOB) $(parents)\nqueue\n")
     pool.write("made/none", "")
     pool.write("flow.dag", "\n".join(lines))
-
-
-def kill_schedd(pool):
-    pid = wait_until(lambda: pool.daemons().get("schedd"), "the schedd to be up")
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_alive(pid))
 
 
 def kill_pool(pool):

@@ -1,8 +1,10 @@
 """What the tests of workflows share."""
 
+import os
 import re
+import signal
 
-from harness import wait_until
+from harness import is_alive, wait_until
 
 # A node signs the ledger, waits while NAME.wait exists, and exits with the first line of NAME.exit,
 # which it takes away.
@@ -71,3 +73,9 @@ def job_of(pool, node, status=None):
 
 def done_in(pool, rescue_file="flow.dag.rescue001"):
     return set(re.findall(r"^DONE (.*)$", pool.read(rescue_file), re.M))
+
+
+def kill_schedd(pool):
+    pid = wait_until(lambda: pool.daemons().get("schedd"), "the schedd to be up")
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_alive(pid))
