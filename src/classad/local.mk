@@ -7,6 +7,7 @@ noinst_LIBRARIES += %D%/libclassad.a
 	%D%/eval.c %D%/eval.h \
 	%D%/evaluation.c %D%/evaluation.h \
 	%D%/expr.c %D%/expr.h \
+	%D%/familiar.c %D%/familiar.h \
 	%D%/fn_expr.c \
 	%D%/fn_job.c \
 	%D%/fn_list.c \

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "classad/ad.h"
+#include "classad/familiar.h"
 
 enum { MOST_DIGITS = 18 }; /* so many always fit in 64 bits */
 enum { LONGEST_NAME = 63, LONGEST_TEXT = 1 << 16 };
@@ -82,6 +83,15 @@ static const char *read_value(const char *at, struct ca_value *value)
     return read_number(at, value);
 }
 
+static struct classad_expr *read_expr(const char *at, const char **end)
+{
+    struct ca_value value;
+
+    if ((*end = read_value(at, &value)) && (**end == ';' || strcmp(*end, " ]") == 0))
+        return ca_expr_literal(value);
+    return ca_familiar_value(at, end);
+}
+
 struct classad *ca_parse_plain(const char *text)
 {
     struct classad *ad;
@@ -91,14 +101,15 @@ struct classad *ca_parse_plain(const char *text)
     ad = classad_new();
     for (const char *at = text + 1; strcmp(at, " ]") != 0; at += *at == ';') {
         const struct ca_name *name;
-        struct ca_value value;
+        struct classad_expr *expr = NULL;
 
-        if (*at != ' ' || !(at = read_name(at + 1, &name)) || !(at = read_value(at, &value)) ||
+        if (*at != ' ' || !(at = read_name(at + 1, &name)) || !(expr = read_expr(at, &at)) ||
             (*at != ';' && strcmp(at, " ]") != 0)) {
+            classad_expr_unref(expr);
             classad_unref(ad);
             return NULL;
         }
-        ca_ad_put(ad, name, ca_expr_literal(value));
+        ca_ad_put(ad, name, expr);
     }
     return ad;
 }

@@ -5,8 +5,8 @@
 
 #include "classad/classad.h"
 
-/* For classad_parse(): the ad, if the text is spaced as printed and each value is plain, a boolean
- * or undefined. Else NULL, and the grammar has the word. */
+/* For classad_parse(): the ad, if the text is spaced as printed and each value is plain, a boolean,
+ * undefined, or one for familiar.h. Else NULL, and the grammar has the word. */
 struct classad *ca_parse_plain(const char *text);
 
 /* Whether text is the model but for the values of attributes that are, in both, a plain string or a

@@ -80,9 +80,17 @@ void macros_free(struct macros *macros)
     g_free(macros);
 }
 
+static uint32_t second_letter_bit(const char *name)
+{
+    return UINT32_C(1) << (*name ? name[1] & 31 : 0);
+}
+
+/* A job's ad takes hundreds of commands that its file does not have. */
 struct macro *macros_find(const struct macros *macros, const char *name)
 {
-    return g_hash_table_lookup(macros->by_name, name);
+    return macros->initials[*name & 31] & second_letter_bit(name)
+               ? g_hash_table_lookup(macros->by_name, name)
+               : NULL;
 }
 
 struct macro *macros_set_argument(struct macros *macros, const char *name, const char *value)
@@ -121,6 +129,7 @@ struct macro *macros_push(struct macros *macros, const char *name, const char *v
 
     if (!g_hash_table_lookup_extended(macros->by_name, name, &key, &hidden)) {
         key = g_strdup(name);
+        macros->initials[*name & 31] |= second_letter_bit(name);
         g_ptr_array_add(macros->names, key);
     }
     *macro = (struct macro){

@@ -40,6 +40,7 @@ struct macro {
 struct macros {
     struct surroundings around;
     GHashTable *by_name;   /* to the latest struct macro */
+    uint32_t initials[32]; /* by a name's first letter, a bit for each second letter */
     GPtrArray *names;      /* in the order of their first definitions */
     GHashTable *arguments; /* as by_name; NULL while there are none */
     unsigned traits;       /* of all that was expanded since the owner last cleared this */

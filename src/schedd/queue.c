@@ -5,8 +5,14 @@
 #include "job/job_attributes.h"
 #include "schedd/retention.h"
 
-/* When the cached ads come from more text than this, they are all dropped. */
+/* When the cached ads come from more text than this, those of ended clusters are dropped, or all.
+ */
 enum { CLUSTER_AD_CACHE_BYTES = 2 << 20 };
+
+struct cached_ad {
+    struct classad *ad;
+    size_t bytes;
+};
 
 struct queue {
     struct db *db;
@@ -67,6 +73,12 @@ static void cluster_free(void *data)
         job_free(cluster->jobs->pdata[proc]);
     g_ptr_array_unref(cluster->jobs);
     g_free(cluster);
+}
+
+static void cached_ad_free(void *cached)
+{
+    classad_unref(((struct cached_ad *)cached)->ad);
+    g_free(cached);
 }
 
 /* Fills in all but the jobs. */
@@ -134,7 +146,7 @@ struct queue *queue_load(struct db *db)
     queue->db = db;
     queue->clusters = g_tree_new_full(compare_ids, NULL, NULL, cluster_free);
     queue->owners = g_hash_table_new(NULL, NULL);
-    queue->cluster_ads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)classad_unref);
+    queue->cluster_ads = g_hash_table_new_full(NULL, NULL, NULL, cached_ad_free);
     while (db_next(db, rows)) {
         job_id id = sqlite3_column_int64(rows, 0);
         int state = sqlite3_column_int(rows, 1);
@@ -227,24 +239,45 @@ static struct classad *parse(struct queue *queue, job_id id, const char *text)
     return ad;
 }
 
-void queue_remember_cluster_ad(struct queue *queue, int id, const struct classad *ad, size_t bytes)
+static gboolean has_ended(void *id, void *cached, void *context)
 {
-    if (queue->cached_bytes > CLUSTER_AD_CACHE_BYTES) {
+    struct queue *queue = context;
+
+    if (!queue_cluster(queue, GPOINTER_TO_INT(id)))
+        return TRUE;
+    queue->cached_bytes += ((struct cached_ad *)cached)->bytes;
+    return FALSE;
+}
+
+static void shrink_cache(struct queue *queue)
+{
+    queue->cached_bytes = 0;
+    g_hash_table_foreach_remove(queue->cluster_ads, has_ended, queue);
+    if (queue->cached_bytes > CLUSTER_AD_CACHE_BYTES / 4 * 3) {
         g_hash_table_remove_all(queue->cluster_ads);
         queue->cached_bytes = 0;
     }
+}
+
+void queue_remember_cluster_ad(struct queue *queue, int id, const struct classad *ad, size_t bytes)
+{
+    struct cached_ad cached = { classad_ref(ad), bytes };
+
+    if (queue->cached_bytes > CLUSTER_AD_CACHE_BYTES)
+        shrink_cache(queue);
     queue->cached_bytes += bytes;
-    g_hash_table_insert(queue->cluster_ads, GINT_TO_POINTER(id), classad_ref(ad));
+    g_hash_table_insert(queue->cluster_ads, GINT_TO_POINTER(id), g_memdup2(&cached, sizeof cached));
 }
 
 const struct classad *queue_cluster_ad(struct queue *queue, int id)
 {
-    struct classad *ad = g_hash_table_lookup(queue->cluster_ads, GINT_TO_POINTER(id));
+    const struct cached_ad *cached = g_hash_table_lookup(queue->cluster_ads, GINT_TO_POINTER(id));
+    struct classad *ad;
     sqlite3_stmt *row;
     const char *text;
 
-    if (ad)
-        return ad;
+    if (cached)
+        return cached->ad;
     row = db_read(queue->db, "SELECT ad FROM cluster_ads WHERE id = ?", DB_VALUES(DB_INT(id)));
     text = db_next(queue->db, row) ? db_text(row, 0) : "";
     ad = parse(queue, job_id_make(id, 0), text);

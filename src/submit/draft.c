@@ -22,6 +22,7 @@ void draft_init(struct draft *draft)
     draft->overridden = macros_name_table(NULL);
     draft->guessed = submit_is_trial(draft->options) ? macros_name_table(NULL) : NULL;
     draft->commands = macros_name_table(NULL);
+    draft->asked = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
         draft->parsed[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unref_expr);
     draft->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -36,6 +37,7 @@ void draft_clear(struct draft *draft)
     g_hash_table_unref(draft->overridden);
     g_clear_pointer(&draft->guessed, g_hash_table_unref);
     g_hash_table_unref(draft->commands);
+    g_ptr_array_unref(draft->asked);
     for (size_t i = 0; i < G_N_ELEMENTS(draft->parsed); i++)
         g_hash_table_unref(draft->parsed[i]);
     g_hash_table_unref(draft->warned);
@@ -43,6 +45,14 @@ void draft_clear(struct draft *draft)
     g_ptr_array_unref(draft->scratch);
     g_free(draft->directory);
     g_free(draft->graph_path);
+}
+
+GHashTable *draft_commands(struct draft *draft)
+{
+    for (guint i = 0; i < draft->asked->len; i++)
+        g_hash_table_add(draft->commands, draft->asked->pdata[i]);
+    g_ptr_array_set_size(draft->asked, 0);
+    return draft->commands;
 }
 
 char *draft_keep(struct draft *draft, char *text)
@@ -131,7 +141,7 @@ const char *draft_macro_text(struct draft *draft, struct macro *macro)
 const char *draft_text(struct draft *draft, command_names names)
 {
     for (const char *const *name = names; draft->written && *name; name++)
-        g_hash_table_add(draft->commands, (char *)*name);
+        g_ptr_array_add(draft->asked, (char *)*name);
     for (; *names; names++) {
         struct macro *macro = macros_find(draft->macros, *names);
 

@@ -43,7 +43,8 @@ struct draft {
     GHashTable *watched;    /* the attributes that steps looked at */
     GHashTable *overridden; /* the attributes that a +Attr line gives */
     GHashTable *guessed;    /* in a trial, the attributes that follow from an argument; else NULL */
-    GHashTable *commands;   /* the names that steps asked for */
+    GHashTable *commands;   /* for draft_commands() */
+    GPtrArray *asked;       /* and those that are not in it yet */
     GHashTable *parsed[CLASSAD_OLD + 1]; /* recent expressions by their syntax and text */
     GHashTable *warned;
     GPtrArray *scratch;
@@ -55,6 +56,8 @@ struct draft {
 
 void draft_init(struct draft *draft);
 void draft_clear(struct draft *draft);
+/* The names that steps have asked for, as a set. Only warnings need it. */
+GHashTable *draft_commands(struct draft *draft);
 
 /* Commands. One that is empty counts as not given: these then return NULL or false. */
 

@@ -207,6 +207,7 @@ struct classad *job_builder_first(struct job_builder *builder, struct xp_error *
     struct draft *draft = &builder->draft;
 
     find_giving_names(draft);
+    draft_commands(draft); /* or each statement would add them all again */
     g_array_set_size(builder->steps, 0);
     g_hash_table_remove_all(draft->watched);
     g_hash_table_remove_all(draft->overridden);
@@ -306,7 +307,7 @@ void job_builder_note_undefined(struct job_builder *builder, const char *name)
 static void warn_of_unused(struct draft *draft, const struct macro *macro)
 {
     struct xp_nearest nearest = { .word = macro->name };
-    g_autoptr(GList) commands = g_hash_table_get_keys(draft->commands);
+    g_autoptr(GList) commands = g_hash_table_get_keys(draft_commands(draft));
 
     commands = g_list_sort(commands, (GCompareFunc)strcmp); /* so that ties end the same way */
     for (const GList *each = commands; each; each = each->next)

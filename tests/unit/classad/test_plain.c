@@ -41,7 +41,7 @@ static void test_nothing_else_may_differ(void)
 
 static GString *garbled(GRand *dice, const char *model)
 {
-    static const char letters[] = "\"\"'\\;; ]=019aSe.-_";
+    static const char letters[] = "\"\"'\\;; ]=019aSe.-_/*[";
     GString *text = g_string_new(model);
 
     for (int edits = g_rand_int_range(dice, 1, 4); edits > 0; edits--) {
@@ -62,7 +62,9 @@ static void test_a_plain_ad_is_parsed_as_by_the_grammar(void)
     for (int i = 0; i < 100000; i++) {
         g_autoptr(GString) text = garbled(
             dice,
-            "[ a = \"x y\"; A1 = 10; isa = 0.25; my = true; S = false; A = undefined; b = 0 ]");
+            i % 2
+                ? "[ a = \"x y\"; A1 = 10; isa = 0.25; my = true; S = false; A = undefined; b = 0 ]"
+                : "[ a = b / 2 * -1; c = [ d = \"; ]\\\"\"; 'e;' = f[0] ]; g = { 1e3,h(2) } ]");
         struct classad *quick = ca_parse_plain(text->str);
         g_autofree char *expected = NULL;
         g_autofree char *found = NULL;
@@ -80,6 +82,18 @@ static void test_a_plain_ad_is_parsed_as_by_the_grammar(void)
         classad_unref(slow);
     }
     CU_ASSERT(plain > 1000);
+}
+
+static void test_ads_share_a_value_that_has_just_been_parsed(void)
+{
+    struct classad *first = ca_parse_plain("[ a = 1; b = x + 1 ]");
+    struct classad *second = ca_parse_plain("[ c = x + 1; a = 2 ]");
+
+    UNIT_REQUIRE(first && second);
+    CU_ASSERT_PTR_EQUAL(classad_lookup(first, "b"), classad_lookup(second, "c"));
+    CU_ASSERT_PTR_NULL(ca_parse_plain("[ a = x // ; b = 2 ]"));
+    classad_unref(first);
+    classad_unref(second);
 }
 
 static void test_any_like_text_parses_and_prints_as_itself(void)
@@ -109,5 +123,6 @@ UNIT_SUITE(plain)
     CU_ADD_TEST(suite, test_plain_values_may_differ);
     CU_ADD_TEST(suite, test_nothing_else_may_differ);
     CU_ADD_TEST(suite, test_a_plain_ad_is_parsed_as_by_the_grammar);
+    CU_ADD_TEST(suite, test_ads_share_a_value_that_has_just_been_parsed);
     CU_ADD_TEST(suite, test_any_like_text_parses_and_prints_as_itself);
 }
