@@ -300,10 +300,10 @@ void flows_note_node(struct live_workflow *workflow, int number, enum node_news 
         flow_note_retry(flow->machine, number);
         return;
     }
-    if (news == NEWS_FAILED)
+    cause = news == NEWS_FAILED ? cause_of_failure(workflow, number) : NULL;
+    if (cause)
         end = (struct flow_end){ FLOW_FAILED,
-                                 graph_node(workflow->graph, number)->progress.job_result,
-                                 cause = cause_of_failure(workflow, number) };
+                                 graph_node(workflow->graph, number)->progress.job_result, cause };
     else if (news == NEWS_WITHDRAWN)
         end.how = FLOW_WITHDRAWN;
     flow_note_end(flow->machine, number, end);
