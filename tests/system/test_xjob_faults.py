@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import RUNNING, wait_until
+from harness import RUNNING, is_alive, wait_until
 from managed import AWAIT_GATE, RANK, frozen, whole_lines
 from parallel import finish
 from test_crashes import kill, kill_and_see_replaced
@@ -53,8 +53,9 @@ def test_a_value_survives_the_launcher_the_startd_and_the_schedd_at_once(pool):
     with doomed(pool, "schedd"):
         pool.open_gate()
         await_file(pool, "done")
-        with doomed(pool, "startd"):
-            kill(pool, "launcher")
+        startd = pool.daemons()["startd"]
+        kill(pool, "launcher")
+        wait_until(lambda: not is_alive(startd), "the startd to follow the launcher")
     ad = finish(pool, cluster)
     assert (ad["NumJobStarts"], published(ad), pool.read("out")) == (2, {}, "7\n")
 
