@@ -9,7 +9,7 @@
 #include "classad/classad.h"
 
 enum {
-    FLOW_MOST_TEXT = 1 << 20, /* in all of its files */
+    FLOW_MOST_TEXT = 256 << 10, /* in all of its files; the schedd reads them in one go */
     FLOW_MOST_FILES = 100,
     FLOW_MOST_NESTING = 100, /* of bodies; each takes up to two levels of the tree */
     FLOW_MOST_PARAMETERS = 100,

@@ -48,8 +48,8 @@ static int add_file(struct sources *sources, struct fl_name name, struct xp_erro
     make_plain(text);
     sources->text_size += strlen(text);
     if (sources->text_size > FLOW_MOST_TEXT)
-        return flow_place_fail(name.place, err, "a flow's files may have at most %d MiB in all",
-                               FLOW_MOST_TEXT >> 20);
+        return flow_place_fail(name.place, err, "a flow's files may have at most %d KiB in all",
+                               FLOW_MOST_TEXT >> 10);
     file = fl_file_new(sources->arena, name.text, text);
     g_ptr_array_add(sources->files, file);
     g_hash_table_add(sources->paths, fl_path_normal(name.text));

@@ -36,7 +36,7 @@ static void test_statements_nest_up_to_a_limit(void)
     ASSERT_ACCEPTED(nested("var a\n", "par {\n", 100, "a = {1}", "}"));
     ASSERT_REFUSED(nested("", "par {\n", 101, "", "}"),
                    "f:101:5: statements are nested more than 100 levels deep");
-    ASSERT_ACCEPTED(repeated("if 0 {}", " else if 1 {}", 50000, ""));
+    ASSERT_ACCEPTED(repeated("if 0 {}", " else if 1 {}", 12500, ""));
 }
 
 static void test_expressions_nest_up_to_a_limit(void)
@@ -48,7 +48,7 @@ static void test_expressions_nest_up_to_a_limit(void)
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
         ASSERT_ACCEPTED(nested("print ", shapes[i][0], 990, "(1)", shapes[i][1]));
         UNIT_ASSERT_CONTAINS(
-            texts_verdict(nested("print ", shapes[i][0], 50000, "(1)", shapes[i][1])),
+            texts_verdict(nested("print ", shapes[i][0], 12500, "(1)", shapes[i][1])),
             "the expression is nested more than 1000 levels deep");
     }
 }
@@ -69,15 +69,15 @@ static void test_counts_and_lengths_have_limits(void)
                    "x62:1:8: a flow may have at most 100 files");
     ASSERT_ACCEPTED(repeated("", "\n", FLOW_MOST_TEXT, ""));
     ASSERT_REFUSED(repeated("import \"a\"\n=== a\n", "\n", FLOW_MOST_TEXT, ""),
-                   "f:1:8: a flow's files may have at most 1 MiB in all");
+                   "f:1:8: a flow's files may have at most 256 KiB in all");
 }
 
 static void test_a_long_chain_of_processes_is_weighed(void)
 {
-    const char *end = "process p7530() { run a() }\nactivity a() estimate 7 from \"a\"";
+    const char *end = "process p2400() { run a() }\nactivity a() estimate 7 from \"a\"";
 
     CU_ASSERT_EQUAL(
-        texts_read(repeated("run p0()\n", "process p@(){run p^()}\n", 0x7530, end))->top->work_s,
+        texts_read(repeated("run p0()\n", "process p@(){run p^()}\n", 0x2400, end))->top->work_s,
         7);
     CU_ASSERT_EQUAL(texts_read(repeated("run p0()\n", "process p@() { run p^(); run p^() }\n",
                                         0x1000, "process p1000() { run p0() }"))
@@ -87,10 +87,10 @@ static void test_a_long_chain_of_processes_is_weighed(void)
 
 static void test_many_names_are_checked(void)
 {
-    ASSERT_REFUSED(repeated("", "var name@\n", 50000, "print nmaec34f"),
-                   "f:50001:7: there is no variable 'nmaec34f' (did you mean namec34f?)");
-    ASSERT_ACCEPTED(repeated("print [", "m@ = m^;", 0x8000, "m8000 = 1]"));
-    ASSERT_ACCEPTED(repeated("var a; par {", "print a;", 50000, "}"));
+    ASSERT_REFUSED(repeated("", "var name@\n", 12500, "print nmae30d3"),
+                   "f:12501:7: there is no variable 'nmae30d3' (did you mean name30d3?)");
+    ASSERT_ACCEPTED(repeated("print [", "m@ = m^;", 0x2000, "m2000 = 1]"));
+    ASSERT_ACCEPTED(repeated("var a; par {", "print a;", 12500, "}"));
 }
 
 static void test_constants_get_a_bounded_amount_of_work(void)
