@@ -27,7 +27,7 @@ dist_man_MANS += %D%/man/xjob.1 %D%/man/xqedit.1 %D%/man/xvacate.1
 
 # Workflows
 dist_man_MANS += %D%/man/xdag.1 %D%/man/xplan.1
-dist_doc_DATA += %D%/flow-reference.md
+dist_doc_DATA += %D%/flow-reference.md %D%/flows.md
 dist_doc_DATA += %D%/planning.md %D%/planning.svg %D%/workflows.md
 
 # Sharing

@@ -145,7 +145,7 @@ def test_kills_inside_controllers_leave_an_outcome_of_an_undisturbed_run(pool, s
           for part in PARTS}
     assert [of[part] for part in PARTS[:4] + PARTS[8:]] == [
         [2, 4], [1, 2], [1, 3, 4], [2, 4, 16], [], [1], [1], [1, 2, 3]]
-    assert (of["par"], values["winner"]) in (([1], 1), ([2], None))
+    assert (of["par"], values.get("winner")) in (([1], 1), ([2], None))
     assert of["parswitch"] in ([1, 3, 4], [3, 1, 4], [3, 4, 1])
     assert len(set(of["parfor"])) == len(of["parfor"]) == values["found"] == 4
     assert all(n <= ended + 3 for ended, n in enumerate(of["parfor"]))
