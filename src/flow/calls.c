@@ -10,7 +10,8 @@
 #include "flow/machine.h"
 
 enum {
-    STEPS_PER_CALL = 2000,     /* that the world takes to begin one */
+    STEPS_PER_CALL = 2000, /* that the world takes to begin one */
+    STORED_BYTES_PER_STEP = 4,
     MOST_AD_BYTES = 2 << 20,   /* of memory, in an exception */
     LONGEST_ANSWER = 12 << 20, /* so that it fits in a frame */
 };
@@ -85,6 +86,14 @@ static struct flow_memo memo_of(const struct instance *self)
     return (struct flow_memo){ .answer = { self->progress.ordinal, name, self->arguments } };
 }
 
+/* An activity has ended, or more are under way than were since. Calls that are only begun and
+ * stopped again do not keep a loop from the limits on idleness. */
+static void note_headway(struct flow *flow)
+{
+    flow->idle_statements = flow->idle_steps = 0;
+    flow->most_tickets = g_hash_table_size(flow->tickets);
+}
+
 /* Takes over the value. One that is too long to be kept runs again if the flow resumes. */
 static void take_answer(struct instance *self, struct flow_memo *memo, struct classad_expr *value)
 {
@@ -102,6 +111,7 @@ static void take_answer(struct instance *self, struct flow_memo *memo, struct cl
         flow->world->remember(flow->context, memo);
     cell_set(&self->cells[has_failed ? CELL_OUTCOME : CELL_HELD], value);
     ++*(has_failed ? &flow->ledger.failed : &flow->ledger.done);
+    note_headway(flow);
     instance_touch(self);
     call_resume(self);
 }
@@ -144,6 +154,21 @@ void call_set_arguments(struct instance *self, char *text)
     self->arguments = text;
 }
 
+static int64_t measure_request(const struct flow_request *request)
+{
+    const GArray *descriptions = request->activity->descriptions;
+    size_t bytes = request->requirements ? strlen(request->requirements) : 0;
+
+    for (guint i = 0; i < descriptions->len; i++) {
+        const struct flow_description *each =
+            &g_array_index(descriptions, struct flow_description, i);
+
+        bytes += strlen(each->source) + strlen(each->place.file);
+        bytes += each->condition ? strlen(each->condition) : 0;
+    }
+    return (int64_t)bytes;
+}
+
 static void request_jobs(struct instance *self, const struct classad *arguments)
 {
     struct flow *flow = self->flow;
@@ -155,6 +180,7 @@ static void request_jobs(struct instance *self, const struct classad *arguments)
         return;
     progress->ordinal = request.ordinal = ++flow->ledger.last_ordinal;
     progress->urgency = request.urgency;
+    flow_count_bytes(flow, progress->request_bytes = measure_request(&request));
     progress->ticket = flow->world->begin(flow->context, &request);
     progress->phase = PHASE_UNDER_WAY;
     instance_touch(self);
@@ -176,8 +202,9 @@ static void begin_activity(struct instance *self, const struct classad *argument
         return;
     flow->ledger.calls++;
     flow->room--;
-    flow->idle_statements = flow->idle_steps = 0;
-    classad_charge(STEPS_PER_CALL);
+    if (g_hash_table_size(flow->tickets) > flow->most_tickets)
+        note_headway(flow);
+    classad_charge(STEPS_PER_CALL + self->progress.request_bytes / STORED_BYTES_PER_STEP);
 }
 
 static struct instance *call_of(const struct flow *flow, int ticket)
@@ -282,7 +309,6 @@ void flow_note_end(struct flow *flow, int ticket, struct flow_end end)
 {
     struct instance *self = call_of(flow, ticket);
 
-    flow->idle_statements = flow->idle_steps = 0;
     if (end.how == FLOW_WITHDRAWN) {
         withdraw(self);
     } else {

@@ -11,6 +11,11 @@ void flow_count_bytes(struct flow *flow, int64_t change)
     *flow->owners_bytes += change;
 }
 
+void flow_charge_bytes(size_t bytes)
+{
+    classad_charge((int64_t)bytes / BYTES_PER_STEP);
+}
+
 struct cell *cell_of(struct instance *self, const struct flow_variable *variable)
 {
     struct cell *cell;
@@ -35,7 +40,7 @@ static size_t measure(const struct classad_expr *value)
 {
     size_t bytes = value ? classad_expr_footprint(value) : 0;
 
-    classad_charge((int64_t)bytes / BYTES_PER_STEP);
+    flow_charge_bytes(bytes);
     return bytes;
 }
 

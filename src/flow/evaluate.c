@@ -72,12 +72,14 @@ char *value_brief(const struct classad_expr *value)
     enum { MOST_PRINTED_BYTES = 64 << 10, MOST_PRINTED_ITEMS = 100 };
     enum classad_type type = value ? classad_literal_type(value) : CLASSAD_UNDEFINED;
     g_autoptr(GString) text = NULL;
+    size_t bytes;
 
     if (type == CLASSAD_UNDEFINED)
         return g_strdup("undefined");
     if (type == CLASSAD_LIST && classad_list_size(value) > MOST_PRINTED_ITEMS)
         return g_strdup_printf("a list of %zu items", classad_list_size(value));
-    if (classad_expr_footprint(value) > MOST_PRINTED_BYTES)
+    flow_charge_bytes(bytes = classad_expr_footprint(value));
+    if (bytes > MOST_PRINTED_BYTES)
         return g_strdup(type == CLASSAD_LIST ? "a large list"
                         : type == CLASSAD_AD ? "a large record"
                                              : "a long string");
@@ -113,14 +115,29 @@ static void throw_error(struct instance *self, const struct flow_expr *expr,
     throw_message(self, expr->place, "`%s` gives error%s", text, values->str);
 }
 
+bool check_steps(struct instance *self, const struct flow_expr *expr)
+{
+    if (classad_work() - self->flow->move_began_at <= FLOW_MOST_STEPS_AT_ONCE)
+        return true;
+    throw_message(self, expr->place,
+                  "one statement's expressions may take at most %d steps; do such work in an "
+                  "activity",
+                  FLOW_MOST_STEPS_AT_ONCE);
+    return false;
+}
+
+/* A value that is kept is charged for in its cell. */
 bool check_value_size(struct instance *self, struct flow_place place, size_t bytes, int depth)
 {
+    if (bytes <= FLOW_MOST_VALUE_BYTES && depth <= FLOW_MOST_VALUE_DEPTH)
+        return true;
+    flow_charge_bytes(bytes);
     if (bytes > FLOW_MOST_VALUE_BYTES)
         throw_message(self, place, "a value may take at most %d MiB; keep it in a file",
                       FLOW_MOST_VALUE_BYTES >> 20);
-    else if (depth > FLOW_MOST_VALUE_DEPTH)
+    else
         throw_message(self, place, "a value may be nested at most %d deep", FLOW_MOST_VALUE_DEPTH);
-    return bytes <= FLOW_MOST_VALUE_BYTES && depth <= FLOW_MOST_VALUE_DEPTH;
+    return false;
 }
 
 /* Evaluating */
@@ -155,11 +172,15 @@ struct classad *scope_of(struct instance *self, const struct flow_expr *expr,
 struct classad_expr *evaluate(struct instance *self, const struct flow_expr *expr,
                               const struct classad *arguments)
 {
-    struct classad *scope = scope_of(self, expr, arguments);
-    struct classad_expr *value = evaluate_in(expr->expr, scope);
-    bool is_error = classad_literal_type(value) == CLASSAD_ERROR;
+    struct classad_expr *value;
+    struct classad *scope;
+    bool is_error;
 
-    if (is_error)
+    if (!check_steps(self, expr))
+        return NULL;
+    scope = scope_of(self, expr, arguments);
+    value = evaluate_in(expr->expr, scope);
+    if ((is_error = classad_literal_type(value) == CLASSAD_ERROR))
         throw_error(self, expr, scope);
     if (is_error || !check_value_size(self, expr->place, 0, classad_value_depth(value)))
         g_clear_pointer(&value, classad_expr_unref);

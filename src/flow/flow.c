@@ -55,6 +55,7 @@ void flow_start(struct flow *flow, const struct classad *parameters, struct flow
                                     .last_ordinal = past.highest_ordinal,
                                     .unrecalled = past.answers };
     flow->top = flow->current = top;
+    flow->move_began_at = classad_work();
     top->number = 1;
     instance_touch(top);
     for (guint i = 0; i < declared->len && !instance_is_leaving(top); i++) {
@@ -190,14 +191,14 @@ bool flow_run(struct flow *flow, int room, int64_t steps)
     int64_t stop_at = classad_work() + steps;
 
     flow->room = room - g_sequence_get_length(flow->answered);
+    if (!flow->ledger.has_ended)
+        keep_limits(flow, flow->top); /* its jobs' values grow without a move */
     while (!flow->ledger.has_ended && (flow->current || (flow->current = pick(flow)))) {
-        int64_t began_at = classad_work();
-
-        if (began_at >= stop_at)
+        if ((flow->move_began_at = classad_work()) >= stop_at)
             return true;
         classad_charge(STEPS_PER_MOVE);
         flow->current = move(flow->current);
-        flow->idle_steps += classad_work() - began_at;
+        flow->idle_steps += classad_work() - flow->move_began_at;
         if (flow->current)
             keep_limits(flow, flow->current);
     }

@@ -13,13 +13,14 @@ enum {
     FLOW_MOST_CALLS = 10000000,          /* of activities, in all */
     FLOW_MOST_UNDER_WAY = 500000,        /* statements */
     FLOW_MOST_DEPTH = 1000,              /* of calls of processes */
-    FLOW_MOST_IDLE_STATEMENTS = 2000000, /* while no activity begins or ends */
+    FLOW_MOST_IDLE_STATEMENTS = 2000000, /* while no activity is added or ends */
     FLOW_MOST_IDLE_STEPS = 500000000,    /* the same, as classad/meter.h counts */
-    FLOW_MOST_BYTES = 256 << 20,         /* of memory */
+    FLOW_MOST_BYTES = 256 << 20,         /* of memory, and of descriptions under way */
     FLOW_MOST_OWNERS_BYTES = 1 << 30,    /* the same for all flows of one user */
     /* A statement that passes one of these throws. */
     FLOW_MOST_VALUE_BYTES = 16 << 20,
     FLOW_MOST_VALUE_DEPTH = 100,
+    FLOW_MOST_STEPS_AT_ONCE = 10000000, /* for its cases, arguments or catches together */
 };
 
 /* An answer, and its place in the order in which they came. */

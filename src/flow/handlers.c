@@ -26,16 +26,15 @@ static struct instance *enter(struct instance *self, int position)
 }
 
 /* A condition on a member that this exception lacks is simply not met. */
-static bool takes_it(struct instance *self, const struct flow_statement *block)
+static bool is_met(struct instance *self, const struct flow_expr *condition)
 {
-    const struct flow_expr *condition = block->cases->len ? block->cases->pdata[0] : NULL;
-    struct classad *scope = condition ? scope_of(self, condition, NULL) : NULL;
-    struct classad_expr *value = condition ? evaluate_in(condition->expr, scope) : NULL;
-    bool takes = !condition || classad_expr_holds(value, NULL, NULL);
+    struct classad *scope = scope_of(self, condition, NULL);
+    struct classad_expr *value = evaluate_in(condition->expr, scope);
+    bool holds = classad_expr_holds(value, NULL, NULL);
 
     classad_expr_unref(value);
     classad_unref(scope);
-    return takes;
+    return holds;
 }
 
 static struct instance *find_catch(struct instance *self)
@@ -44,9 +43,13 @@ static struct instance *find_catch(struct instance *self)
 
     cell_set(&self->cells[CELL_VARIABLES], classad_expr_ref(self->cells[CELL_OUTCOME].value));
     for (int position = 1; !is_finally(self, position); position++) {
+        const struct flow_statement *handler = instance_child_statement(self, position);
+        const struct flow_expr *condition = handler->cases->len ? handler->cases->pdata[0] : NULL;
         struct instance *block;
 
-        if (!takes_it(self, instance_child_statement(self, position)))
+        if (condition && !check_steps(self, condition))
+            break;
+        if (condition && !is_met(self, condition))
             continue;
         block = enter(self, position);
         instance_conclude(self, ENDS_WELL, NULL);

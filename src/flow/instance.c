@@ -109,7 +109,8 @@ void instance_free(struct instance *self)
     rows_release(flow, self->row);
     flow->foreseen -= controller_foresee(self);
     flow->under_way--;
-    flow_count_bytes(flow, -(int64_t)size_for(self->statement) - BYTES_BESIDE);
+    flow_count_bytes(flow, -(int64_t)size_for(self->statement) - BYTES_BESIDE -
+                               self->progress.request_bytes);
     call_set_arguments(self, NULL);
     g_free(self);
 }

@@ -84,7 +84,8 @@ struct progress {
     int64_t ticket;
     int64_t ordinal;
     int64_t urgency;
-    int64_t serial; /* of its answer */
+    int64_t serial;        /* of its answer */
+    int64_t request_bytes; /* that its world keeps, beside its arguments */
 };
 
 struct instance {
@@ -151,6 +152,8 @@ struct flow {
     int64_t *owners_bytes;
     int64_t idle_statements;
     int64_t idle_steps;
+    guint most_tickets;    /* at once, since the last answer */
+    int64_t move_began_at; /* by classad_work() */
 
     bool has_changed;
     GQueue dirty;
@@ -210,6 +213,8 @@ void cell_clear(struct cell *cell);
 void cells_watch(struct instance *self, const struct flow_expr *expr);
 void cells_unwatch(struct instance *self);
 void flow_count_bytes(struct flow *flow, int64_t change);
+/* For work in proportion to so much memory. */
+void flow_charge_bytes(size_t bytes);
 
 /* evaluate.c. What fails has made the instance throw. */
 
@@ -236,6 +241,8 @@ bool evaluate_condition(struct instance *self, const struct flow_expr *expr);
 /* Throws that the expression has that value, and not what is wanted. */
 void throw_unsuited(struct instance *self, const struct flow_expr *expr,
                     const struct classad_expr *value, const char *wanted);
+/* Whether this move may work out another expression. */
+bool check_steps(struct instance *self, const struct flow_expr *expr);
 /* Whether a variable may hold so much. */
 bool check_value_size(struct instance *self, struct flow_place place, size_t bytes, int depth);
 /* Its text, cut short. Accepts NULL. Free it with g_free(). */

@@ -20,10 +20,10 @@ static const size_t ledger_fields[] = {
 };
 #define IN_PROGRESS(name) offsetof(struct progress, name)
 static const size_t progress_fields[] = {
-    IN_PROGRESS(doubt),  IN_PROGRESS(ending_doubt), IN_PROGRESS(begun),   IN_PROGRESS(ended),
-    IN_PROGRESS(cursor), IN_PROGRESS(width),        IN_PROGRESS(total),   IN_PROGRESS(first),
-    IN_PROGRESS(stride), IN_PROGRESS(ticket),       IN_PROGRESS(ordinal), IN_PROGRESS(urgency),
-    IN_PROGRESS(serial),
+    IN_PROGRESS(doubt),  IN_PROGRESS(ending_doubt),  IN_PROGRESS(begun),   IN_PROGRESS(ended),
+    IN_PROGRESS(cursor), IN_PROGRESS(width),         IN_PROGRESS(total),   IN_PROGRESS(first),
+    IN_PROGRESS(stride), IN_PROGRESS(ticket),        IN_PROGRESS(ordinal), IN_PROGRESS(urgency),
+    IN_PROGRESS(serial), IN_PROGRESS(request_bytes),
 };
 
 static int64_t *field_at(void *numbers, size_t offset)
@@ -243,8 +243,9 @@ static bool load_instance(struct loading *loading, int row, int64_t number, stru
     self->progress.phase = frame_get_range(in, PHASE_FRESH, PHASE_LEAVING);
     self->progress.ending = frame_get_range(in, ENDS_WELL, ENDS_STOPPED);
     self->progress.stop = frame_get_range(in, STOP_NONE, STOP_BY_FORCE);
-    for (size_t i = 0; i < G_N_ELEMENTS(progress_fields); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(progress_fields) && in->at < in->end; i++)
         *field_at(&self->progress, progress_fields[i]) = frame_get_int(in);
+    flow_count_bytes(flow, self->progress.request_bytes);
     return g_hash_table_insert(loading->instances, &self->number, self);
 }
 
