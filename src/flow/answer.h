@@ -5,6 +5,9 @@
 #include "base/frame.h"
 #include "classad/classad.h"
 
+/* In a rescue file. A flow numbers its calls on from there, and must be able to store that. */
+#define FLOW_HIGHEST_PAST_ORDINAL (INT64_MAX / 4)
+
 /* Strings are borrowed. */
 struct flow_answer {
     int64_t ordinal;       /* as in its request */

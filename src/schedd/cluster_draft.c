@@ -411,13 +411,19 @@ static int take_node(struct cluster_draft *draft, struct frame *in)
 /* Its value is parsed now, so that its names count against its owner. */
 static int take_answer(struct cluster_draft *draft, struct frame *in)
 {
+    size_t size = in->end - in->at;
     struct flow_memo memo = { flow_answer_get(in), .serial = draft->past.answers + 1 };
     struct classad *value;
 
-    if (in->bad || !draft->graph || !charter_is_flow(&draft->charter))
+    if (in->bad || !draft->graph || !charter_is_flow(&draft->charter) || size > NODE_MAX_SIZE ||
+        (draft->node_bytes += size) > WORKFLOW_MAX_SIZE)
         return -1;
     if (memo.serial > 2 * (int64_t)FLOW_MOST_CALLS) {
         xp_fail(draft->refusal, "a rescue file may have at most %d results", 2 * FLOW_MOST_CALLS);
+        return 0;
+    }
+    if (memo.answer.ordinal > FLOW_HIGHEST_PAST_ORDINAL) {
+        xp_fail(draft->refusal, "the number of a result is out of range");
         return 0;
     }
     classad_lend_names(&draft->budget->name_bytes_left);

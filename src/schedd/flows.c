@@ -15,6 +15,7 @@
 
 enum {
     SLICE_STEPS = 10 * CLASSAD_STEPS_PER_MS,
+    NO_ROOM_MS = 500,
     /* What `print` may add to the journal */
     FREE_WORDS_BYTES = 1 << 20,
     WORDS_BYTES_PER_CALL = 4 << 10,
@@ -28,6 +29,7 @@ struct live_flow {
     int64_t program_bytes;
     struct node_numbers ended; /* that are still to be vacated */
     bool is_closed;
+    bool owes_release;
     GList unstored; /* its data is NULL unless it is in that queue */
     int64_t words_bytes;
     GString *recalled;
@@ -311,11 +313,12 @@ void flows_note_node(struct live_workflow *workflow, int number, enum node_news 
     workflow_stir(workflow);
 }
 
-void flows_remove(struct live_workflow *workflow)
+void flows_remove(struct live_workflow *workflow, bool was_held)
 {
     if (!workflow->flow)
         return;
     flow_remove(workflow->flow->machine);
+    workflow->flow->owes_release = was_held;
     note_change(workflow);
 }
 
@@ -343,6 +346,30 @@ static void close_flow(struct live_workflow *workflow)
     flow->is_closed = true;
 }
 
+/* What a removal has not stopped is in a finally block, and would wait for ever. */
+static void release_survivors(struct live_workflow *workflow)
+{
+    for (int i = 0; i < graph_size(workflow->graph); i++) {
+        const struct node_progress *progress = &graph_node(workflow->graph, i)->progress;
+
+        if (progress->stage == STAGE_JOBS && !progress->is_void)
+            workflow_sweep(workflow, progress->cluster, ON_RELEASE, NULL);
+    }
+    workflow->flow->owes_release = false;
+}
+
+/* The reserve of a full disk is too small for all that a flow may store. A removal makes room. */
+static bool may_run(struct live_workflow *workflow)
+{
+    const struct schedd *schedd = workflow->schedd;
+    enum job_state state = workflow_job(workflow)->state;
+
+    if (!schedd->refusal || state != JOB_STEERING)
+        return state != JOB_PAUSED;
+    workflow_is_due(workflow, schedd_now_ms(schedd) + NO_ROOM_MS);
+    return false;
+}
+
 bool flows_advance(struct live_workflow *workflow)
 {
     struct live_flow *flow = workflow->flow;
@@ -350,8 +377,10 @@ bool flows_advance(struct live_workflow *workflow)
 
     while (flow->ended.count > 0)
         engine_vacate(workflow->engine, flow->ended.at[--flow->ended.count]);
-    if (workflow_job(workflow)->state != JOB_PAUSED)
+    if (may_run(workflow))
         has_more = flow_run(flow->machine, engine_room(workflow->engine), SLICE_STEPS);
+    if (flow->owes_release && !has_more)
+        release_survivors(workflow);
     count_absent(workflow);
     note_change(workflow);
     if (flow_has_ended(flow->machine) && !flow->is_closed)

@@ -201,11 +201,11 @@ bool workflows_sweep_step(struct workflows *workflows)
 /* What users do */
 
 /* A steward that hangs on a file must not keep the workflow from ending. */
-static void unwind(struct live_workflow *workflow)
+static void unwind(struct live_workflow *workflow, bool was_held)
 {
     journal_add(workflow, "The workflow is removed");
     engine_remove(workflow->engine);
-    flows_remove(workflow);
+    flows_remove(workflow, was_held);
     workflow_rows_store_halt(workflow->schedd->db, workflow->id, engine_halt(workflow->engine),
                              false);
     if (workflow->errands.submits.length > 0)
@@ -216,6 +216,7 @@ static void unwind(struct live_workflow *workflow)
 bool workflows_change(struct workflows *workflows, struct job *job, const struct job_news *news)
 {
     struct live_workflow *workflow = workflow_find(workflows, job->cluster->id);
+    bool was_held = job->state == JOB_PAUSED;
     bool has_moved;
 
     if (news->trigger == ON_FORGET && job->state == JOB_UNWINDING) {
@@ -227,7 +228,7 @@ bool workflows_change(struct workflows *workflows, struct job *job, const struct
     if (has_moved)
         workflow->errands.summonses = 0;
     if (has_moved && news->trigger == ON_REMOVE) {
-        unwind(workflow);
+        unwind(workflow, was_held);
     } else if (has_moved) {
         journal_add(workflow, "The workflow is %s", job->state == JOB_PAUSED ? "held" : "released");
         engine_pause(workflow->engine, job->state == JOB_PAUSED);

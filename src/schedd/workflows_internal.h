@@ -161,7 +161,7 @@ void flows_find_leftovers(struct workflows *workflows);
 /* These do nothing for a DAG. */
 void flows_note_job_end(struct live_workflow *workflow, const struct job_step *step, int result);
 void flows_note_node(struct live_workflow *workflow, int number, enum node_news news);
-void flows_remove(struct live_workflow *workflow);
+void flows_remove(struct live_workflow *workflow, bool was_held);
 void flows_end(struct live_workflow *workflow);
 void flows_free(struct live_workflow *workflow);
 

@@ -161,7 +161,7 @@ static int take_answer(struct reading *reading, const struct classad *line, stru
 
     if (!activity || !result == !failure)
         return xp_fail(err, "a line needs an Activity, and either a Result or a Failure");
-    if (number < 0 || number > INT64_MAX / 4)
+    if (number < 0 || number > FLOW_HIGHEST_PAST_ORDINAL)
         return xp_fail(err, "its Number is out of range");
     name = g_ascii_strdown(classad_as_string(activity), -1);
     arguments = arguments_text_of(line);

@@ -11,3 +11,4 @@ check_PROGRAMS += %D%/test_schedd
 	%D%/test_elastic_failures.c %D%/test_elastic_growing.c %D%/test_elastic_shrinking.c
 %C%_test_schedd_SOURCES += %D%/test_publishing.c
 %C%_test_schedd_SOURCES += %D%/test_rivals.c
+%C%_test_schedd_SOURCES += %D%/test_flows.c

@@ -6,19 +6,24 @@
 #include "unit/unit.h"
 #include "workflow/workflow.h"
 
-static void submit_workflow(struct rig *rig, const char *text, enum planning planning)
+static void submit_workflow(struct rig *rig, const char *name, const char *text,
+                            enum planning planning, const struct flow_answer *past)
 {
     char *folder = scratch_new();
     struct config *config = config_load(folder, NULL);
     struct workflow workflow;
 
-    scratch_write(folder, "w.dag", text);
+    scratch_write(folder, name, text);
     scratch_write(folder, "n.sub", "executable = /bin/true\nqueue\n");
     workflow_init(&workflow, NULL, NULL);
     charter_set_text(&workflow.charter, CHARTER_DIRECTORY, g_strdup(folder));
-    charter_append(&workflow.charter, CHARTER_FILES, "w.dag");
+    charter_append(&workflow.charter, CHARTER_FILES, name);
     workflow.charter.number[CHARTER_PLANNING] = planning;
     CU_ASSERT_EQUAL(workflow_read(&workflow, config, NULL), 0);
+    if (past) {
+        frame_begin(&workflow.answers, MSG_ANSWER);
+        flow_answer_put(&workflow.answers, past);
+    }
     frame_put_string(rig_say(&rig->client, MSG_SUBMIT), "key");
     rig_say(&rig->client, MSG_RESERVE);
     rig_turn(rig, 0);
@@ -30,17 +35,27 @@ static void submit_workflow(struct rig *rig, const char *text, enum planning pla
     scratch_remove(folder);
 }
 
-struct conn *open_workflow(struct rig *rig, const char *text, enum planning planning)
+void submit_flow(struct rig *rig, const char *text, const struct flow_answer *past)
+{
+    submit_workflow(rig, "w.flow", text, PLANNING_NONE, past);
+}
+
+struct conn *connect_steward(struct rig *rig)
 {
     struct conn *steward = &rig->others[0];
 
-    rig_open(rig);
-    submit_workflow(rig, text, planning);
     steward->handler = &workflows_steward_handler;
     steward->context = workflows_welcome_steward(rig->schedd.workflows, steward, 1000);
     frame_put_int(rig_say(steward, MSG_STEWARD_OF), WORKFLOW);
     rig_turn(rig, 0);
     return steward;
+}
+
+struct conn *open_workflow(struct rig *rig, const char *text, enum planning planning)
+{
+    rig_open(rig);
+    submit_workflow(rig, "w.dag", text, planning, NULL);
+    return connect_steward(rig);
 }
 
 struct errand last_errand(const struct conn *steward)
@@ -52,13 +67,16 @@ struct errand last_errand(const struct conn *steward)
     return errand;
 }
 
-void answer_errand(struct rig *rig, int cluster)
+void say_plain_job(struct conn *steward, int cluster)
 {
-    struct conn *steward = &rig->others[0];
-
     frame_put_int(rig_say(steward, MSG_CLUSTER_AD), cluster);
     frame_put_string(&steward->said, "[ Requirements = true; RequestMemory = 100 ]");
     frame_put_string(rig_say(steward, MSG_JOB_AD), "[]");
     frame_put_string(rig_say(steward, MSG_SUBMITTED), "");
+}
+
+void answer_errand(struct rig *rig, int cluster)
+{
+    say_plain_job(&rig->others[0], cluster);
     rig_turn(rig, 0);
 }
