@@ -1,6 +1,7 @@
 #include "simulation/blows.h"
 
 #include "base/control.h"
+#include "simulation/calls.h"
 #include "simulation/chance.h"
 #include "simulation/excuses.h"
 #include "simulation/models/payload.h"
@@ -16,6 +17,8 @@
 
 static void crash(struct process *victim)
 {
+    if (victim->program == &schedd_program && !victim->has_ended)
+        calls_note_crash(victim->host);
     process_signal(victim, SIGKILL);
 }
 
@@ -234,9 +237,9 @@ void blows_deal(struct host *near)
     }
 }
 
-void blows_strike_submit(const struct process *command)
+void blows_strike_schedd(const struct host *near)
 {
-    struct process *schedd = process_by_chance(&schedd_program, command->host);
+    struct process *schedd = process_by_chance(&schedd_program, near);
     const struct blow *blow;
 
     do

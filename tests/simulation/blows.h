@@ -11,7 +11,8 @@ void blows_choose(int rarity);
 void blows_deal(struct host *near);
 /* Sets one for a process that is yet to start, or to start again, on any host. */
 void blows_lay_ambush(struct host *near);
-/* The schedd is to crash in one of its next turns, so that this submit may be sent again. */
-void blows_strike_submit(const struct process *command);
+/* That host's schedd, most likely, is to crash in one of its next turns, as while it takes a
+ * submit. */
+void blows_strike_schedd(const struct host *near);
 
 #endif

@@ -31,6 +31,11 @@ struct job *ledger_job(struct host *host, job_id id)
     return *place;
 }
 
+int64_t job_run_number(const struct job *job, int attempt)
+{
+    return job->cluster->id * INT64_C(1000000) + job_id_proc(job->id) * INT64_C(1000) + attempt;
+}
+
 bool job_has_exited_with(const struct job *job, int code)
 {
     return job->attempt > 0 && job->exited_attempt == job->attempt && job->exit_code == code;

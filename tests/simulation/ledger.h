@@ -19,11 +19,13 @@ struct cluster {
     struct work *work; /* NULL until it is published */
     bool is_workflow;  /* its one job stands for one */
     GPtrArray *jobs;   /* by proc */
+    struct call *call; /* if it is an activity's */
 };
 
 struct job {
     struct cluster *cluster;
     job_id id;
+    bool is_rival; /* a replica, or an entry of a catalogue */
 
     /* On the disk */
     bool is_queued;
@@ -46,6 +48,7 @@ struct job {
     unsigned succeeded_ranks; /* a bit for each, in that attempt; in any, if it is managed */
 
     /* Its user */
+    bool is_unwanted; /* its own removal has been asked for */
     bool may_be_removed;
     bool may_be_forced; /* out of the queue, with no wait for its processes */
     bool is_surely_removed;
@@ -66,6 +69,8 @@ extern GPtrArray *ledger_jobs;
 struct cluster *ledger_cluster(struct host *host, int id);
 struct job *ledger_job(struct host *host, job_id id);
 
+/* No other attempt of a job of its schedd has the same. */
+int64_t job_run_number(const struct job *job, int attempt);
 /* Both speak of its latest attempt, since no other counts. */
 bool job_has_exited_with(const struct job *job, int code);
 bool job_has_succeeded(const struct job *job);

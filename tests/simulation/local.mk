@@ -4,20 +4,24 @@
 check_PROGRAMS += %D%/simulate
 %C%_simulate_SOURCES = \
 	%D%/blows.c %D%/blows.h \
+	%D%/calls.c %D%/calls.h \
 	%D%/chance.c %D%/chance.h \
 	%D%/dag_text.c %D%/dag_text.h \
 	%D%/event_logs.c %D%/event_logs.h \
 	%D%/excuses.c %D%/excuses.h \
 	%D%/faults.c %D%/faults.h \
+	%D%/flow_text.c %D%/flow_text.h \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/main.c \
 	%D%/moments.c %D%/moments.h \
+	%D%/plot.c %D%/plot.h \
 	%D%/pool.c %D%/pool.h \
 	%D%/promises.c %D%/promises.h \
 	%D%/queue_watch.c %D%/queue_watch.h \
 	%D%/scenario.c %D%/scenario.h \
 	%D%/story.c %D%/story.h \
 	%D%/tally.c %D%/tally.h \
+	%D%/trail.c %D%/trail.h \
 	%D%/users.c %D%/users.h \
 	%D%/work.c %D%/work.h \
 	%D%/models/backlog.c \

@@ -56,7 +56,7 @@ static void write_membership(const struct host *host)
 
 void pool_start(void)
 {
-    static const char *const names[MOST_HOSTS] = { HEAD_HOST, "ash", "birch", "cedar" };
+    static const char *const names[MOST_HOSTS] = { HEAD_HOST, POOL_SECOND_HOST, "birch", "cedar" };
     static const double drifts[] = { -MOST_DRIFT, 0, MOST_DRIFT };
     bool is_preemptive = chance_one_in(4);
 

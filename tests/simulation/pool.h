@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#define POOL_SECOND_HOST "ash"
 #define POOL_DOMAIN "example.org"
 #define POOL_LIMIT_NAME "license"
 /* Each machine has these, for one job each. */

@@ -223,14 +223,14 @@ static void check_doubling_was_brief(const struct life *ended)
     }
 }
 
-/* A job that was removed by force may take its time to go. */
+/* A job that was removed by force, or outdone by a rival, may take its time to go. */
 static bool may_outlive_outcome(const struct run *run)
 {
     const struct job *job = run->job;
 
     return host_is_excused(run->host) ||
            (job->is_recorded && job->result == RESULT_IS_REMOVAL &&
-            (job->may_be_forced || job->cluster->work->may_be_forced));
+            (job->may_be_forced || job->is_rival || job->cluster->work->may_be_forced));
 }
 
 static void check_is_wanted(const struct run *run)
@@ -321,6 +321,31 @@ static void check_node_job(struct work *work, int number, const struct run *run)
         node->cluster = cluster;
 }
 
+/* An activity runs where its flow says */
+
+static void check_rival(const struct run *run, int entry)
+{
+    const struct job *job = run->job;
+
+    if (job->cluster->work->has_catalogue &&
+        entry != g_str_equal(run->host->name, POOL_SECOND_HOST))
+        story_fail("job " JOB_FORMAT " is not the catalogue's entry for %s", JOB_PARTS(job),
+                   run->host->name);
+    if (entry)
+        TALLY("Flow: a catalogue chose a description");
+    for (const GList *each = lives.head; each; each = each->next) {
+        const struct life *other = each->data;
+
+        if (!other->run || other->rank == OFFSPRING || other->run->job == job ||
+            other->run->job->cluster != job->cluster || other->run->job->is_recorded ||
+            job->is_recorded || host_is_excused(other->run->host) || host_is_excused(run->host))
+            continue;
+        if (other->run->host == run->host || job->cluster->work->replicas == 1)
+            story_fail("job " JOB_FORMAT " runs beside its rival", JOB_PARTS(job));
+        TALLY("Flow: replicas ran on two hosts");
+    }
+}
+
 /* Lives */
 
 /* The end of an attempt that has been given up must not use a try. */
@@ -395,6 +420,8 @@ void promises_note_job(struct work *work, int node)
 
     if (work->kind == WORK_WORKFLOW)
         check_node_job(work, node, run);
+    if (run->job->is_rival)
+        check_rival(run, node);
     if (run->job->runs > 0)
         TALLY("Job: it ran again");
     begin((struct life){ .run = run, .node = work->node_count ? &work->nodes[node] : NULL });
@@ -438,6 +465,11 @@ void promises_note_script(struct work *work, int node, bool is_post, int jobs_re
     else
         TALLY("Workflow: a PRE script ran");
     begin((struct life){ .work = work, .node = &work->nodes[node], .is_post = is_post });
+}
+
+int64_t promises_run_number(void)
+{
+    return job_run_number(run_of(self)->job, run_of(self)->attempt);
 }
 
 void promises_note_killing(const struct process *process)
@@ -541,6 +573,7 @@ static void count_outcome(const struct job *job)
         [WORK_LONG_SWEEP] = { "Outcome: a long job succeeded", 0 },
         [WORK_LOCAL] = { "Outcome: a local job succeeded", 0 },
         [WORK_WORKFLOW] = { "Outcome: a workflow succeeded", 0 },
+        [WORK_FLOW] = { "Outcome: a flow succeeded", 0 },
         [WORK_GANG] = { "Outcome: a native MPI job succeeded", 0 },
         [WORK_MANAGED] = { "Outcome: a managed MPI job succeeded", 0 },
         [WORK_PROBE] = { "Outcome: a job had a whole machine after the faults", 0 },
@@ -549,6 +582,8 @@ static void count_outcome(const struct job *job)
 
     if (job->result == RESULT_IS_REMOVAL)
         TALLY("Outcome: a job was removed");
+    else if (job->result == RESULT_IS_FAILURE && job->cluster->is_workflow && work->plot)
+        TALLY("Outcome: a flow failed");
     else if (job->result == RESULT_IS_FAILURE && job->cluster->is_workflow)
         TALLY("Outcome: a workflow failed");
     else if (job->result == RESULT_IS_FAILURE)

@@ -17,6 +17,9 @@ void promises_note_offspring(void);
 void promises_note_rank(int rank);
 void promises_note_script(struct work *work, int node, bool is_post, int jobs_result);
 
+/* The job_run_number() of the calling process. */
+int64_t promises_run_number(void);
+
 /* Something other than xpool is about to kill a job's process. */
 void promises_note_killing(const struct process *process);
 void promises_note_message(int64_t received, int64_t sent);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "simulation/calls.h"
 #include "simulation/ledger.h"
 #include "simulation/moments.h"
 #include "simulation/os/stand_in.h"
@@ -19,6 +20,8 @@ struct watch {
 };
 
 static struct watch watches[MOST_HOSTS];
+/* They are judged last, since they may follow from an outcome in the same commit. */
+static GQueue new_calls;
 
 static void note_change(void *context, int operation, const char *schema UNUSED, const char *name,
                         sqlite3_int64 row)
@@ -67,6 +70,7 @@ static void publish(struct cluster *cluster, struct work *work, int size, bool i
         struct job *job = ledger_job(cluster->host, job_id_make(cluster->id, proc));
 
         job->may_be_removed = is_node || work->removes_itself;
+        job->is_rival = is_node && work->plot && size > 1;
         g_ptr_array_add(ledger_jobs, job);
     }
 }
@@ -88,6 +92,8 @@ static void read_cluster(struct host *host, struct db *db, int64_t id)
                 work_numbered((int)strtol(db_text(row, 0) + strlen(WORK_PREFIX), NULL, 10)),
                 sqlite3_column_int(row, 1), sqlite3_column_int(row, 2));
     }
+    if (cluster->work && cluster->work->plot && !cluster->is_workflow)
+        g_queue_push_tail(&new_calls, cluster);
 }
 
 static int number_in(const char *ad, const char *label)
@@ -124,6 +130,8 @@ static void read_history(struct host *host, struct db *db, int64_t seq)
         story("commits the result %d of job " JOB_FORMAT, job->result, JOB_PARTS(job));
         read_edits(job, db_text(row, 2));
         promises_check_outcome(job, number_in(db_text(row, 2), " ExitCode = "));
+        if (job->cluster->work->plot)
+            calls_note_outcome(job, db);
     }
 }
 
@@ -139,6 +147,10 @@ static void count_state(const struct job *job)
         TALLY("User: removed a workflow");
     if (job->state == JOB_PAUSED)
         TALLY("User: held a workflow");
+    if (job->state == JOB_UNWINDING && job->cluster->work->plot)
+        TALLY("User: removed a flow");
+    if (job->state == JOB_PAUSED && job->cluster->work->plot)
+        TALLY("User: held a flow");
 }
 
 static void read_job(struct host *host, struct db *db, job_id id)
@@ -182,5 +194,7 @@ void queue_watch_commit(struct host *host, struct db *db)
             readers[table](host, db, g_array_index(rows, sqlite3_int64, i));
         g_array_set_size(rows, 0);
     }
+    while (new_calls.length > 0)
+        calls_note_cluster(g_queue_pop_head(&new_calls), db);
     TALLY("World: commits of schedds");
 }

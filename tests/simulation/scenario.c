@@ -29,7 +29,8 @@ static enum work_kind choose_kind(void)
     static const enum work_kind kinds[] = { WORK_SHORT_SWEEP, WORK_SHORT_SWEEP, WORK_LONG_SWEEP,
                                             WORK_LONG_SWEEP,  WORK_LONG_SWEEP,  WORK_WORKFLOW,
                                             WORK_WORKFLOW,    WORK_GANG,        WORK_GANG,
-                                            WORK_MANAGED,     WORK_MANAGED,     WORK_LOCAL };
+                                            WORK_MANAGED,     WORK_MANAGED,     WORK_LOCAL,
+                                            WORK_FLOW,        WORK_FLOW };
 
     return CHANCE_OF(kinds);
 }
@@ -47,6 +48,42 @@ static void resume_if_it_fails(struct work *work)
         TALLY("Workflow: it was resumed from its rescue file");
 }
 
+static void meddle_with_flow(struct work *work)
+{
+    int choice = chance_below(12);
+
+    if (choice < 2)
+        user_meddle(work->cluster->jobs->pdata[0])->parent = NULL;
+    else if (choice < 4)
+        blows_strike_schedd(work->host);
+}
+
+/* It is over sooner than most work, and has more states to be caught in, so it gets further blows.
+ */
+static void follow_flow(struct work *work)
+{
+    enum { MOST_RESUMPTIONS = 3 };
+
+    for (int resumptions = 0;; resumptions++) {
+        const struct job *job = work->cluster->jobs->pdata[0];
+
+        while (!job->is_recorded && world_now_us < storm_ends_us) {
+            if (moment_await(SECOND).job && !job->is_recorded)
+                meddle_with_flow(work);
+        }
+        if (!job->is_recorded || job->result == RESULT_IS_SUCCESS ||
+            resumptions == MOST_RESUMPTIONS)
+            return;
+        work->is_sent_again = true;
+        if (process_await(user_submit(work)) != 0)
+            return;
+        if (job->result == RESULT_IS_REMOVAL)
+            TALLY("Flow: it was resumed after its removal");
+        else
+            TALLY("Flow: it was resumed after it failed");
+    }
+}
+
 static int submit_some_time(int argc UNUSED, char **argv UNUSED)
 {
     struct process *command;
@@ -56,9 +93,13 @@ static int submit_some_time(int argc UNUSED, char **argv UNUSED)
     work = work_new(chance_one_in(2) ? usual_kind : choose_kind());
     command = user_submit(work);
     if (chance_one_in(4))
-        blows_strike_submit(command);
-    if (process_await(command) == 0 && work->kind == WORK_WORKFLOW)
+        blows_strike_schedd(work->host);
+    if (process_await(command) != 0)
+        return 0;
+    if (work->kind == WORK_WORKFLOW)
         resume_if_it_fails(work);
+    if (work->kind == WORK_FLOW)
+        follow_flow(work);
     return 0;
 }
 

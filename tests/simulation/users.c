@@ -106,7 +106,9 @@ static int send_workflow(struct submission *submission, const struct work *work,
     charter_set_text(&workflow.charter, CHARTER_DIRECTORY, g_strdup(WORK_FOLDER));
     charter_set_text(&workflow.charter, CHARTER_BATCH_NAME, g_strdup(name));
     charter_append(&workflow.charter, CHARTER_FILES, work->path);
-    if (chance_one_in(2))
+    if (work->plot && chance_one_in(3))
+        workflow.charter.number[chance_one_in(2) ? CHARTER_MAX_IDLE : CHARTER_MAX_JOBS] = 1;
+    if (!work->plot && chance_one_in(2))
         workflow.charter.number[CHARTER_PLANNING] =
             chance_one_in(4) ? PLANNING_FIXED : PLANNING_IN_ROUNDS;
     if (workflow_read(&workflow, config, err) < 0 || rescue_resume(&workflow, &note, err) < 0 ||
@@ -150,7 +152,7 @@ static int submit(int argc UNUSED, char **argv UNUSED)
     g_autofree char *name = g_strdup_printf(WORK_PREFIX "%d", work->number);
     struct xp_error err;
     struct config *config = config_load(client_pool_dir(client), &err);
-    int id = config ? (work->kind == WORK_WORKFLOW ? send_workflow : send_jobs)(
+    int id = config ? (work->node_count || work->plot ? send_workflow : send_jobs)(
                           submission_new(client), work, name, config, &err)
                     : -1;
 
@@ -341,8 +343,11 @@ static void remove_jobs(struct job *job, struct job_range range)
     for (guint proc = 0; proc < job->cluster->jobs->len; proc++) {
         struct job *other = job->cluster->jobs->pdata[proc];
 
+        other->is_unwanted |= is_in_range(other, &range);
         other->may_be_removed |= is_in_range(other, &range) || work->ranks;
     }
+    if (work->plot && job->cluster->is_workflow)
+        expect_release_of_nodes(work); /* in its finally blocks */
     work->has_cause_to_fail = true;
     if (change(JOB_CHANGE_REMOVE, &range, NULL) > 0 && range.first == range.last) {
         if (job->is_recorded && job->result != RESULT_IS_REMOVAL)

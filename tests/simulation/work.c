@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "config/membership.h"
+#include "simulation/calls.h"
 #include "simulation/chance.h"
 #include "simulation/dag_text.h"
 #include "simulation/event_logs.h"
+#include "simulation/flow_text.h"
 #include "simulation/models/payload.h"
 #include "simulation/os/accounts.h"
 #include "simulation/os/files.h"
@@ -147,13 +149,43 @@ static void write_workflow(GString *text, struct work *work)
     dag_text_write(text, work);
 }
 
+static void write_description(GString *text, const struct work *work, const char *entry,
+                              const GString *requests)
+{
+    g_string_append(text, "{\n+" CALL_PLACE " = \"$(place)\"\n");
+    begin_file(text, work, JOB_FILE, entry);
+    g_string_append_printf(text, "%s}\n", requests->str);
+}
+
+static void write_flow(GString *text, struct work *work)
+{
+    g_autoptr(GString) requests = g_string_new(NULL);
+
+    work->jobs = 1;
+    work->span_us = chance_scaled(MILLISECOND, 2 * SECOND);
+    work->failure_odds = chance_one_in(4) ? 0 : (int)chance_between(3, 10);
+    work->plot = plot_new();
+    work->replicas = chance_one_in(4) ? 2 : 1;
+    add_requests(requests, work);
+    g_string_append_printf(text, "activity step(place) replicas %d ", work->replicas);
+    if ((work->has_catalogue = chance_one_in(4))) {
+        g_string_append(text,
+                        "kind steps\ncatalogue steps {\non Machine == \"" POOL_SECOND_HOST "\" ");
+        write_description(text, work, "1", requests);
+        g_string_append(text, "otherwise ");
+    }
+    write_description(text, work, "0", requests);
+    g_string_append(text, work->has_catalogue ? "}\n" : "");
+    flow_text_write(text, work->plot);
+}
+
 struct work *work_new(enum work_kind kind)
 {
     static void (*const writers[])(GString * text, struct work * work) = {
         [WORK_SHORT_SWEEP] = write_sweep, [WORK_LONG_SWEEP] = write_sweep,
         [WORK_LOCAL] = write_sweep,       [WORK_WORKFLOW] = write_workflow,
         [WORK_GANG] = write_parallel,     [WORK_MANAGED] = write_parallel,
-        [WORK_PROBE] = write_probe,
+        [WORK_PROBE] = write_probe,       [WORK_FLOW] = write_flow,
     };
     g_autoptr(GString) text = g_string_new(NULL);
     struct work *work = &works[work_count];
@@ -169,6 +201,10 @@ struct work *work_new(enum work_kind kind)
     work->uid = FIRST_USER_UID + chance_below(USER_COUNT);
     work->failure_odds = chance_one_in(2) ? 0 : (int)chance_between(3, 10);
     writers[kind](text, work);
-    work->path = work_store_file(work, kind == WORK_WORKFLOW ? ".dag" : ".sub", text);
+    work->path = work_store_file(work,
+                                 work->plot         ? ".flow"
+                                 : work->node_count ? ".dag"
+                                                    : ".sub",
+                                 text);
     return work;
 }

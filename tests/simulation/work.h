@@ -1,4 +1,4 @@
-/* work.h - what users want run: each piece is one submit file, or one workflow. */
+/* work.h - what users want run: each piece is one submit file, one DAG or one flow. */
 #ifndef XP_SIMULATION_WORK_H
 #define XP_SIMULATION_WORK_H
 
@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "simulation/os/host.h"
+#include "simulation/plot.h"
 
 #define WORK_FOLDER WORLD_ROOT "/home"
 /* Before the work's number, as its batch name. */
@@ -16,6 +17,7 @@ enum work_kind {
     WORK_LONG_SWEEP,
     WORK_LOCAL,
     WORK_WORKFLOW,
+    WORK_FLOW,
     WORK_GANG,
     WORK_MANAGED,
     WORK_PROBE, /* a job for the whole of each machine, and for the whole of the limit */
@@ -55,6 +57,9 @@ struct work {
     int64_t span_us;  /* the longest that one usually computes */
     struct work_node nodes[MOST_NODES];
     int node_count;
+    const struct part *plot; /* these three for a flow */
+    int replicas;
+    bool has_catalogue; /* whose entry 1 is for POOL_SECOND_HOST, and 0 for the others */
     bool is_limited;
     bool removes_itself;
     bool releases_itself;

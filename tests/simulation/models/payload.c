@@ -5,11 +5,13 @@
 
 #include "base/channel.h"
 #include "base/rank_wire.h"
+#include "client/own_job.h"
 #include "mpiexec/machine.h"
 #include "simulation/chance.h"
 #include "simulation/os/process.h"
 #include "simulation/os/stand_in.h"
 #include "simulation/promises.h"
+#include "simulation/story.h"
 #include "simulation/tally.h"
 
 static int number(const char *text)
@@ -55,6 +57,31 @@ static int linger(int argc UNUSED, char **argv UNUSED)
     return 0;
 }
 
+/* As `xjob set`, which a full disk may refuse. */
+static bool set_value(void)
+{
+    struct classad *values = classad_new();
+    struct xp_error err;
+    int rc;
+
+    classad_set_int(values, "Value", promises_run_number());
+    if ((rc = own_job_set(values, &err)) < 0)
+        story("cannot set its value: %s", err.text);
+    classad_unref(values);
+    return rc == 0;
+}
+
+/* A run that fails may have set its value too. */
+static int run_activity(const struct work *work)
+{
+    bool sets_first = chance_one_in(2);
+
+    if (sets_first && !set_value())
+        return 1;
+    compute(work);
+    return sets_first || set_value() ? exit_code_by_chance(work) : 1;
+}
+
 static int run_job(int argc UNUSED, char **argv)
 {
     static const struct program offspring = { "offspring", .main = linger };
@@ -64,6 +91,8 @@ static int run_job(int argc UNUSED, char **argv)
     if (chance_one_in(10))
         process_start(&offspring, self->host);
     choose_manners();
+    if (work->plot)
+        return run_activity(work);
     compute(work);
     return exit_code_by_chance(work);
 }

@@ -1,6 +1,7 @@
 /* payload.h - the users' own programs. Each takes some time, may fail, and tells promises.h.
  *
- * Their first argument is the work's number, and the second that of a workflow's node. */
+ * Their first argument is the work's number, and the second that of a workflow's node or of a
+ * catalogue's entry. */
 #ifndef XP_SIMULATION_MODELS_PAYLOAD_H
 #define XP_SIMULATION_MODELS_PAYLOAD_H
 

@@ -133,7 +133,7 @@ gboolean stand_in_g_file_get_contents(const char *path, char **text, gsize *size
 {
     const struct file *file = file_at(path);
 
-    *text = file ? g_strdup(file->text->str) : NULL;
+    *text = file ? g_memdup2(file->text->str, file->text->len + 1) : NULL;
     if (file && size)
         *size = file->text->len;
     if (!file)

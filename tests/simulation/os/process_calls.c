@@ -28,6 +28,12 @@ void stand_in__exit(int code)
     process_exit(code);
 }
 
+STAND_IN(g_usleep);
+void stand_in_g_usleep(gulong span_us)
+{
+    process_sleep((int64_t)span_us);
+}
+
 /* Who it is */
 
 STAND_IN(getpid);

@@ -24,7 +24,7 @@ struct socket {
     struct description description;
     struct host *host;
     struct socket *peer;
-    uid_t peer_uid;
+    struct ucred peer_ids;
     const struct listener *listener; /* at which it was accepted */
 
     GQueue incoming;
@@ -171,7 +171,7 @@ static struct socket *stream_new(struct host *far_host)
         ends[i] = (struct socket){ { .kind = &stream_kind },
                                    .host = i ? far_host : self->host,
                                    .peer = &ends[!i],
-                                   .peer_uid = self->uid,
+                                   .peer_ids = { .pid = self->pid, .uid = self->uid },
                                    .end_arrives_us = NEVER };
         if (far_host != self->host)
             g_queue_push_tail(&crossings, &ends[i]);
@@ -225,7 +225,7 @@ int stand_in_getsockopt(int fd, int level UNUSED, int name, void *restrict value
 {
     if (name != SO_PEERCRED || !socket_of(fd))
         return -1;
-    *(struct ucred *)value = (struct ucred){ .uid = socket_of(fd)->peer_uid };
+    *(struct ucred *)value = socket_of(fd)->peer_ids;
     return 0;
 }
 
