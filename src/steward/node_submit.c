@@ -95,10 +95,8 @@ static int submit_workflow(struct making *making, struct xp_error *err)
 
     workflow_init(&workflow, warn, making);
     if ((rc = inherit(&workflow.charter, making, err)) == 0 &&
-        (rc = workflow_read(&workflow, steward->config, err)) == 0) {
-        activity_dag_name_files(&workflow.charter);
+        (rc = workflow_read(&workflow, steward->config, err)) == 0)
         rc = rescue_resume(&workflow, &note, err);
-    }
     if (note)
         steward_remark(steward, "Node %s: %s", making->assignment->node->name, note);
     steward_flush(steward);

@@ -87,10 +87,12 @@ static const char *macro_at(struct jdl_ad *ad, const char *start)
     struct macro *macro =
         is_calls ? macros_find_meant(macros, name) : macros_find_argument(macros, name);
     g_autoptr(GString) value = g_string_new(NULL);
+    struct xp_error cause;
 
-    if (!macro || start[strlen("$(") + length] != ')' ||
-        macros_value(macros, macro, value, NULL) < 0)
+    if (!macro || start[strlen("$(") + length] != ')' || ad->jdl->failed)
         return NULL;
+    if (macros_value(macros, macro, value, &cause) < 0)
+        jdl_fail(ad->jdl, ad->place, "%s", cause.text);
     return jdl_keep(ad, match_macros_unquote(value->str));
 }
 

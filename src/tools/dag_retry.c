@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/cli.h"
+#include "workflow/activity_dag.h"
 #include "workflow/dag_settings.h"
 #include "workflow/rescue.h"
 
@@ -36,6 +37,7 @@ static void take_over_options(struct charter *fresh, const struct snapshot *snap
     charter_set_text(fresh, CHARTER_DIRECTORY, g_strdup(earlier->text[CHARTER_DIRECTORY]));
     charter_set_list(fresh, CHARTER_FILES, g_strdupv(earlier->list[CHARTER_FILES]));
     charter_set_list(fresh, CHARTER_ENVIRONMENT, g_strdupv(earlier->list[CHARTER_ENVIRONMENT]));
+    activity_dag_copy_call(fresh, earlier);
     if (!fresh->list[CHARTER_DEFINITIONS][0])
         charter_set_list(fresh, CHARTER_DEFINITIONS, g_strdupv(earlier->list[CHARTER_DEFINITIONS]));
     if (!*fresh->text[CHARTER_BATCH_NAME] &&

@@ -6,6 +6,7 @@
 #include "client/shares.h"
 #include "job/managed.h"
 #include "job/parallel.h"
+#include "job/rivalry.h"
 #include "match/class_ad.h"
 #include "match/explain.h"
 #include "match/explain_names.h"
@@ -59,6 +60,17 @@ static void add_partner(struct client *client, const struct classad *job,
     classad_unref(partner);
 }
 
+static bool lacks_machine(const struct explanation *explanation)
+{
+    return explanation->verdict >= EXPLAIN_NOT_NOW && explanation->verdict <= EXPLAIN_NO_MACHINES;
+}
+
+/* That need not keep its activity from running. */
+static bool is_unmatched_rival(const struct classad *job, const struct explanation *explanation)
+{
+    return classad_lookup(job, RIVAL_REPLICAS) && lacks_machine(explanation);
+}
+
 /* Adds what the job's ad and the machines' cannot tell. */
 static void amend(struct client *client, const struct explain_pool *pool, const struct classad *job,
                   struct explanation *explanation)
@@ -67,6 +79,10 @@ static void amend(struct client *client, const struct explain_pool *pool, const 
     why_set_amend(client, pool, job, explanation);
     add_shares(client, job, explanation);
     add_pause(job, explanation);
+    if (is_unmatched_rival(job, explanation))
+        g_ptr_array_add(explanation->causes,
+                        g_strdup("it is a replica or an entry of a catalogue, so another job of "
+                                 "its cluster may do in its place"));
 }
 
 /* The summary */
@@ -89,8 +105,8 @@ static char *brief_of(struct survey *survey, const struct classad *job, int64_t 
     bool is_held = classad_int_or(job, "JobStatus", 0) == JOB_STATUS_HELD;
     bool knows_causes = is_held || survey_seek_for(survey, job, EXPLAIN_STARTING);
     struct explanation *explanation = explain_job(survey->pool, job, now);
-    bool is_unexplained = !knows_causes && explanation->verdict >= EXPLAIN_NOT_NOW &&
-                          explanation->verdict <= EXPLAIN_NO_MACHINES;
+    const char *instead =
+        !knows_causes && lacks_machine(explanation) ? "no machine suits it now" : NULL;
     char *brief;
 
     add_partner(survey->client, job, explanation);
@@ -98,8 +114,9 @@ static char *brief_of(struct survey *survey, const struct classad *job, int64_t 
         why_set_amend(survey->client, survey->pool, job, explanation);
     add_shares(survey->client, job, explanation);
     add_pause(job, explanation);
-    brief = phrase_shown(is_unexplained ? "no machine suits it now" : explanation->brief,
-                         LONGEST_BRIEF);
+    if (is_unmatched_rival(job, explanation))
+        instead = "some replica or entry has no machine";
+    brief = phrase_shown(instead ? instead : explanation->brief, LONGEST_BRIEF);
     explanation_free(explanation);
     return brief;
 }

@@ -25,15 +25,20 @@ static int take_call(struct charter *inner, const struct charter *outer, const s
     return 0;
 }
 
+void activity_dag_copy_call(struct charter *to, const struct charter *from)
+{
+    charter_set_text(to, CHARTER_FLOW_FOLDER, g_strdup(from->text[CHARTER_FLOW_FOLDER]));
+    charter_set_text(to, CHARTER_REQUIREMENTS, g_strdup(from->text[CHARTER_REQUIREMENTS]));
+    charter_set_list(to, CHARTER_ARGUMENTS, g_strdupv(from->list[CHARTER_ARGUMENTS]));
+}
+
 int activity_dag_begin(struct charter *inner, const struct charter *outer, const struct node *node,
                        struct xp_error *err)
 {
     if (node->recipe->call)
         return take_call(inner, outer, node, err);
     charter_append(inner, CHARTER_FILES, node->recipe->source);
-    charter_set_text(inner, CHARTER_FLOW_FOLDER, g_strdup(outer->text[CHARTER_FLOW_FOLDER]));
-    charter_set_text(inner, CHARTER_REQUIREMENTS, g_strdup(outer->text[CHARTER_REQUIREMENTS]));
-    charter_set_list(inner, CHARTER_ARGUMENTS, g_strdupv(outer->list[CHARTER_ARGUMENTS]));
+    activity_dag_copy_call(inner, outer);
     inner->number[CHARTER_FORCE] = node->progress.is_stale;
     return 0;
 }
@@ -61,7 +66,6 @@ static bool suits_a_name(const char *argument)
     return *equals == '=' && equals[1 + strspn(equals + 1, harmless)] == '\0';
 }
 
-/* As in ".a=1,b=x", or else a digest. */
 static char *tag_of(char *const *arguments)
 {
     g_auto(GStrv) normal = normal_form(arguments);
@@ -77,19 +81,10 @@ static char *tag_of(char *const *arguments)
                        : g_strdup_printf(".%.*s", DIGEST_LENGTH, g_checksum_get_string(digest));
 }
 
-void activity_dag_name_files(struct charter *charter)
+char *activity_dag_tagged(const struct charter *charter, const char *path)
 {
-    static const enum charter_text tagged[] = { CHARTER_IDENTITY, CHARTER_STEM, CHARTER_STATUS_FILE,
-                                                CHARTER_DOT_FILE };
-    g_autofree char *tag = NULL;
+    char *const *arguments = charter->list[CHARTER_ARGUMENTS];
+    g_autofree char *tag = arguments[0] ? tag_of(arguments) : NULL;
 
-    if (!charter->list[CHARTER_ARGUMENTS][0])
-        return;
-    tag = tag_of(charter->list[CHARTER_ARGUMENTS]);
-    for (size_t i = 0; i < G_N_ELEMENTS(tagged); i++) {
-        if (*charter->text[tagged[i]])
-            charter_set_text(charter, tagged[i], g_strconcat(charter->text[tagged[i]], tag, NULL));
-    }
-    charter_set_text(charter, CHARTER_JOURNAL,
-                     g_strconcat(charter->text[CHARTER_STEM], ".dagman.out", NULL));
+    return g_strconcat(path, tag, NULL);
 }

@@ -8,8 +8,10 @@
  * call, or else from the outer charter. Fails if the call asks for what no DAG can do. */
 int activity_dag_begin(struct charter *inner, const struct charter *outer, const struct node *node,
                        struct xp_error *err);
-/* For one that has been read. Each set of arguments makes another workflow of the file, with an
- * identity, logs and rescue files of its own, such as those of "fit.dag.seed=7". */
-void activity_dag_name_files(struct charter *charter);
+/* What a flow has handed down. */
+void activity_dag_copy_call(struct charter *to, const struct charter *from);
+/* The path, with the charter's arguments or their digest after it, as in "fit.dag.seed=7". Each set
+ * of them thus makes another workflow of a file. Free it with g_free(). */
+char *activity_dag_tagged(const struct charter *charter, const char *path);
 
 #endif

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "config/statements.h"
+#include "workflow/activity_dag.h"
 #include "workflow/dag_reader.h"
 
 enum { STATUS_INTERVAL_S = 60, DOT_INTERVAL_S = 5 };
@@ -9,6 +10,14 @@ enum { STATUS_INTERVAL_S = 60, DOT_INTERVAL_S = 5 };
 static char *need_path(struct dag_reader *reader, const char *what)
 {
     return path_from(reader->workflow->charter.text[CHARTER_DIRECTORY], dag_need(reader, what));
+}
+
+/* The same for a file that the workflow writes. */
+static char *need_report_path(struct dag_reader *reader)
+{
+    g_autofree char *path = need_path(reader, "a file");
+
+    return activity_dag_tagged(&reader->workflow->charter, path);
 }
 
 static void report_every(struct charter *charter, int seconds)
@@ -64,7 +73,7 @@ void dag_dot(struct dag_reader *reader)
 {
     struct charter *charter = &reader->workflow->charter;
 
-    charter_set_text(charter, CHARTER_DOT_FILE, need_path(reader, "a file"));
+    charter_set_text(charter, CHARTER_DOT_FILE, need_report_path(reader));
     for (;;) {
         if (dag_keyword(reader, "UPDATE"))
             charter->number[CHARTER_DOT_UPDATES] = true;
@@ -85,7 +94,7 @@ void dag_status_file(struct dag_reader *reader)
     struct charter *charter = &reader->workflow->charter;
     int interval_s = STATUS_INTERVAL_S;
 
-    charter_set_text(charter, CHARTER_STATUS_FILE, need_path(reader, "a file"));
+    charter_set_text(charter, CHARTER_STATUS_FILE, need_report_path(reader));
     while (!reader->failed) {
         if (dag_keyword(reader, "ALWAYS-UPDATE"))
             charter->number[CHARTER_ALWAYS_REPORTS] = true;

@@ -9,6 +9,7 @@
 #include "submit/file_text.h"
 #include "wire/messages.h"
 #include "workflow/activity_check.h"
+#include "workflow/activity_dag.h"
 #include "workflow/dag_file.h"
 #include "workflow/dag_settings.h"
 #include "workflow/flow_file.h"
@@ -55,11 +56,13 @@ static void name_files(struct charter *charter, const char *journal_folder)
 {
     const char *directory = charter->text[CHARTER_DIRECTORY];
     char **files = charter->list[CHARTER_FILES];
-    g_autofree char *path = path_from(directory, files[0]);
+    g_autofree char *file = path_from(directory, files[0]);
+    g_autofree char *path = activity_dag_tagged(charter, file);
+    g_autofree char *identity = workflow_identity(directory, files[0]);
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *folder = journal_folder ? path_from(directory, journal_folder) : NULL;
 
-    charter_set_text(charter, CHARTER_IDENTITY, workflow_identity(directory, files[0]));
+    charter_set_text(charter, CHARTER_IDENTITY, activity_dag_tagged(charter, identity));
     charter_set_text(charter, CHARTER_JOURNAL,
                      folder ? g_strconcat(folder, "/", name, ".dagman.out", NULL)
                             : g_strconcat(path, ".dagman.out", NULL));

@@ -13,4 +13,6 @@ void fuzz_one(const char *input, size_t size)
     options.skips_file_checks = size & 2;
     fuzz_write_files(input, "job.jdl");
     submitting_try("job.jdl", &options);
+    if (size & 8)
+        submitting_try_activity("job.jdl", options, size >> 4);
 }

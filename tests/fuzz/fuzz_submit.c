@@ -11,4 +11,6 @@ void fuzz_one(const char *input, size_t size)
     options.skips_file_checks = size & 4;
     fuzz_write_files(input, "job.sub");
     submitting_try("job.sub", &options);
+    if (size & 8)
+        submitting_try_activity("job.sub", options, size >> 4);
 }

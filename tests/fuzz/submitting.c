@@ -79,3 +79,19 @@ void submitting_try(const char *path, const struct submit_options *options)
     FUZZ_REQUIRE(submit_file(path, options, &sink, &err) == 0 || *err.text, "a refusal");
     classad_unref(made.cluster);
 }
+
+void submitting_try_activity(const char *path, struct submit_options options, size_t choice)
+{
+    static char *const arguments[] = { "n=2", "item=", "output=a \"b\" $(n) $$(Arch)\n", NULL };
+
+    options.is_preview = choice & 1;
+    options.activity = &(struct submit_activity){
+        FUZZ_FOLDER,
+        arguments,
+        "Memory > 1",
+        .has_rivals = choice & 6,
+        .is_replica = choice & 4,
+        .is_trial = options.is_preview,
+    };
+    submitting_try(path, &options);
+}

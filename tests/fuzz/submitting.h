@@ -8,5 +8,7 @@
 struct submit_options submitting_options(void);
 /* Makes the first jobs, each of which must be fit to store and to launch. */
 void submitting_try(const char *path, const struct submit_options *options);
+/* The same as a flow's activity. The bits of `choice` say as which kind. */
+void submitting_try_activity(const char *path, struct submit_options options, size_t choice);
 
 #endif

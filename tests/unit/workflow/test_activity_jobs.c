@@ -234,6 +234,23 @@ static void test_jdl_takes_parameters_in_its_strings_and_leaves_other_dollars_al
     call_end(&call);
 }
 
+static void test_jdl_that_its_parameters_blow_up_is_refused(void)
+{
+    g_autofree char *value = g_strnfill(FLOW_MOST_ARGUMENT_TEXT, 'x');
+    g_autofree char *arguments = g_strdup_printf("[big = \"%s\"]", value);
+    g_autoptr(GString) text = g_string_new("[ Executable = \"/bin/true\"; JobName = \"");
+    struct call call;
+
+    for (int i = 0; i < 100000; i++)
+        g_string_append(text, "$(big)");
+    call_begin(&call, arguments);
+    scratch_write(call.directory, "a.jdl", g_string_append(text, "\" ]")->str);
+    describe(&call, FLOW_SUBMIT_FILE, "a.jdl", NULL);
+    CU_ASSERT_EQUAL(make(&call), -1);
+    UNIT_ASSERT_CONTAINS(call.error.text, "a.jdl: with its parameters filled in, the job is over");
+    call_end(&call);
+}
+
 /* Requirements */
 
 static void test_requires_replaces_the_default_platform_but_no_other_need(void)
@@ -359,10 +376,7 @@ static char *stem_for(const char *arguments)
     activity_node_init(&node, "fit.3", &call.request);
     charter_init(&inner);
     CU_ASSERT_EQUAL(activity_dag_begin(&inner, &call.charter, &node, NULL), 0);
-    charter_set_text(&inner, CHARTER_STEM, g_strdup("a.dag"));
-    activity_dag_name_files(&inner);
-    UNIT_ASSERT_TEXT(inner.text[CHARTER_STATUS_FILE], "");
-    stem = g_strdup(inner.text[CHARTER_STEM]);
+    stem = activity_dag_tagged(&inner, "a.dag");
     charter_clear(&inner);
     node_clear(&node);
     call_end(&call);
@@ -390,6 +404,7 @@ UNIT_SUITE(activity_jobs)
     CU_ADD_TEST(suite, test_slips_with_parameters_earn_warnings_at_the_flows_lines);
     CU_ADD_TEST(suite, test_the_flows_folder_is_that_of_the_file_that_describes_it);
     CU_ADD_TEST(suite, test_jdl_takes_parameters_in_its_strings_and_leaves_other_dollars_alone);
+    CU_ADD_TEST(suite, test_jdl_that_its_parameters_blow_up_is_refused);
     CU_ADD_TEST(suite, test_requires_replaces_the_default_platform_but_no_other_need);
     CU_ADD_TEST(suite, test_requires_counts_for_each_job_that_replaces_its_requirements);
     CU_ADD_TEST(suite, test_each_machine_has_the_first_entry_whose_condition_it_meets);
