@@ -120,7 +120,7 @@ static void add_values(struct classad *outline, const struct flow *flow)
     if (failure_of(flow))
         set_record(outline, "Failure", brief_failure(failure_of(flow), &left));
     if (flow_has_succeeded(flow) && result && !set_if_room(outline, "Result", result, &left))
-        elided = classad_list_append(elided, classad_value_string("the result"));
+        elided = classad_list_append(elided, classad_value_string(OUTLINE_THE_RESULT));
     for (guint i = 0; i < top->statement->variables->len; i++) {
         const struct flow_variable *variable = top->statement->variables->pdata[i];
         const struct classad_expr *value = top->cells[CELL_VARIABLES + i].value;

@@ -4,7 +4,8 @@
  *   Failure    the exception that is ending it or has ended it; without its Ad, but with the Job,
  *              as "12.0", and that job's Err and Iwd
  *   Variables  a record of those at the top of its file
- *   Elided     the names of those that are left out of it for their size
+ *   Elided     the names of those that are left out of it for their size; first, if Result is
+ *              left out too, OUTLINE_THE_RESULT
  *   Done, Failed, Recalled   how many calls of activities have ended so; the recalled ones come
  *              from a rescue file, and count in the other two as well
  *   Tree       the statements under way, parents first, each a record of these:
@@ -20,6 +21,8 @@
  */
 #ifndef XP_FLOW_OUTLINE_H
 #define XP_FLOW_OUTLINE_H
+
+#define OUTLINE_THE_RESULT "the result"
 
 enum {
     OUTLINE_MOST_CHILDREN = 10, /* of one controller */

@@ -79,7 +79,7 @@ static bool has_elided_result(const struct classad *outline)
     const struct classad_expr *elided = classad_lookup(outline, "Elided");
     const struct classad_expr *first = elided ? classad_expr_member(elided, 0) : NULL;
 
-    return first && g_strcmp0(classad_as_string(first), "the result") == 0;
+    return first && g_strcmp0(classad_as_string(first), OUTLINE_THE_RESULT) == 0;
 }
 
 static void print_result(FILE *out, const struct classad *outline, const char *title, int most)

@@ -46,7 +46,9 @@ void flow_rescue_add_heading(GString *text, const struct snapshot *snapshot)
 
     g_string_append_printf(text, VERSION_MARK "%d\n", FORMAT_VERSION);
     add_cause(text, snapshot);
-    add_comment(text, "Mend the cause and run 'xdag %s' again.", charter->list[CHARTER_FILES][0]);
+    add_comment(text, "Mend the cause and run 'xdag %s%s' again.",
+                charter->number[CHARTER_USE_DAG_DIR] ? "-usedagdir " : "",
+                charter->list[CHARTER_FILES][0]);
     add_comment(text,
                 "The calls below then take no job. Delete a line to have its call run again.");
     if (*charter->text[CHARTER_FLOW_PARAMETERS])

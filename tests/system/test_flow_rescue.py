@@ -1,4 +1,7 @@
-"""A flow that has failed resumes from its rescue file, and repeats nothing that has ended."""
+"""A flow that has failed resumes from its rescue file, and repeats nothing that has ended.
+
+XP_RESCUE_LINES=N gives the long file N lines.
+"""
 
 import os
 import re
@@ -63,6 +66,15 @@ def test_a_flow_may_be_mended_in_between(pool):
     write(pool, 'run step("new")\nrun step("b")\nrun step("a")\nrun step("a")')
     run(pool)
     assert ledger(pool) == ["a", "b", "new", "a"]
+
+
+def test_a_rerun_that_fails_sooner_keeps_the_results_that_it_did_not_reach(pool):
+    fail_chain(pool)
+    write(pool, 'throw "a slip in mending"' + CHAIN)
+    run(pool, status=1)
+    assert answers(pool, "a.flow.rescue002") == answers(pool)
+    write(pool, CHAIN)
+    assert result_of(pool) == "abc" and ledger(pool) == ["a", "b", "c", "c"]
 
 
 def test_work_beside_a_failure_runs_to_its_end_and_is_kept(pool):

@@ -4,7 +4,7 @@ import os
 import re
 import signal
 
-from harness import is_alive, wait_until
+from harness import wait_until
 
 # A node signs the ledger, waits while NAME.wait exists, and exits with the first line of NAME.exit,
 # which it takes away.
@@ -78,4 +78,4 @@ def done_in(pool, rescue_file="flow.dag.rescue001"):
 def kill_schedd(pool):
     pid = wait_until(lambda: pool.daemons().get("schedd"), "the schedd to be up")
     os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_alive(pid))
+    wait_until(lambda: pool.daemons().get("schedd") != pid, "the supervisor to miss the schedd")
