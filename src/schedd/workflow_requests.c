@@ -105,17 +105,29 @@ static void list_nodes(const struct session *session, int id, int number, bool w
     frame_put_int(session_begin(session, MSG_DONE), bytes >= PAGE_BYTES);
 }
 
-static int tell_outline(const struct session *session, int id, struct xp_error *err)
+struct outline_request {
+    const struct session *session;
+    int id;
+};
+
+/* Large values take long to print, so it is a later answer, which is paced. */
+static bool tell_outline(void *state)
 {
-    const struct live_workflow *workflow = workflow_find(session->schedd->workflows, id);
+    const struct outline_request *request = state;
+    const struct session *session = request->session;
+    const struct live_workflow *workflow = workflow_find(session->schedd->workflows, request->id);
     g_autofree char *outline = workflow && workflow->flow
                                    ? flows_outline(workflow)
-                                   : flow_rows_outline(session->schedd->db, id);
+                                   : flow_rows_outline(session->schedd->db, request->id);
+    struct xp_error err;
 
-    if (!outline)
-        return xp_fail(err, "workflow %d is no flow", id);
-    frame_put_string(session_begin(session, MSG_DONE), outline);
-    return 0;
+    if (outline) {
+        frame_put_string(session_begin(session, MSG_DONE), outline);
+    } else {
+        xp_fail(&err, "workflow %d is no flow", request->id);
+        session_refuse(session, &err);
+    }
+    return true;
 }
 
 /* Those of a flow that has ended are being dropped, and must not pass for all. */
@@ -170,8 +182,7 @@ struct question {
     bool wants_recipes;
 };
 
-static int answer(const struct session *session, const struct question *question,
-                  struct xp_error *err)
+static int answer(struct session *session, const struct question *question, struct xp_error *err)
 {
     int type = question->type;
     int id = question->id;
@@ -192,7 +203,10 @@ static int answer(const struct session *session, const struct question *question
     if (is_allowed && type == MSG_LIST_NODES)
         list_nodes(session, id, question->first_node, question->wants_recipes);
     if (is_allowed && type == MSG_GET_OUTLINE)
-        return tell_outline(session, id, err);
+        session_answer_later(session,
+                             (struct later){ tell_outline, g_free,
+                                             g_memdup2(&(struct outline_request){ session, id },
+                                                       sizeof(struct outline_request)) });
     if (is_allowed && type == MSG_LIST_ANSWERS)
         return list_answers(session, id, question->first_node, err);
     if (is_allowed && type == MSG_RERUN_NODE)

@@ -51,9 +51,22 @@ void workflow_stir(struct live_workflow *workflow)
 
 static void settle(struct live_workflow *workflow)
 {
+    struct workflows *workflows = workflow->workflows;
+
     if (workflow->link.data)
-        g_queue_unlink(&workflow->workflows->restless, &workflow->link);
+        g_queue_unlink(workflow->is_computing ? &workflows->computing : &workflows->restless,
+                       &workflow->link);
     workflow->link.data = NULL;
+    workflow->is_computing = false;
+}
+
+/* However many there are, the other workflows then wait for only one of them in a turn. */
+static void line_up_to_compute(struct live_workflow *workflow)
+{
+    settle(workflow);
+    workflow->is_computing = true;
+    workflow->link.data = workflow;
+    g_queue_push_tail_link(&workflow->workflows->computing, &workflow->link);
 }
 
 bool workflow_is_due(struct live_workflow *workflow, int64_t at_ms)
@@ -401,6 +414,8 @@ static void advance(struct live_workflow *workflow, struct slice *slice, GArray 
     settle(workflow);
     workflow->due_ms = INT64_MAX;
     computes = workflow->flow && flows_advance(workflow);
+    if (computes)
+        line_up_to_compute(workflow);
     if (!workflows->is_draining)
         take_orders(workflow, slice);
     if (workflow->flow)
@@ -421,6 +436,7 @@ void workflows_advance(struct workflows *workflows)
     struct schedd *schedd = workflows->schedd;
     int64_t now_ms = schedd_now_ms(schedd);
     struct slice slice = { schedd, .ends_ms = now_ms + SLICE_MS };
+    bool computes = workflows->computing.length > 0;
     g_autoptr(GArray) waiting = NULL;
 
     if (schedd_is_due(schedd, workflows->first_due_ms)) {
@@ -428,6 +444,10 @@ void workflows_advance(struct workflows *workflows)
         g_hash_table_foreach(workflows->by_id, stir_if_due, &now_ms);
     }
     waiting = g_array_new(FALSE, FALSE, sizeof(int));
+    if (computes) { /* which does not end the slice of the others */
+        advance(g_queue_peek_head(&workflows->computing), &slice, waiting);
+        slice = (struct slice){ schedd, .ends_ms = schedd_now_ms(schedd) + SLICE_MS };
+    }
     while (slice_goes_on(&slice)) {
         if (workflows_sweep_step(workflows) || steering_step(workflows))
             continue;
@@ -441,7 +461,7 @@ void workflows_advance(struct workflows *workflows)
         if (workflow)
             workflow_stir(workflow);
     }
-    if (slice.is_over)
+    if (slice.is_over || computes)
         schedd->world->wake(0, schedd->context);
 }
 

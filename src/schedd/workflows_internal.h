@@ -11,6 +11,7 @@ struct workflows {
     struct schedd *schedd;
     GHashTable *by_id;
     GQueue restless;      /* those that the next turn must look at */
+    GQueue computing;     /* flows that have used up a turn's time; each turn looks at one */
     int64_t first_due_ms; /* of the others */
     GQueue sweeps;
     GHashTable *owned;    /* by owner: how many workflows */
@@ -107,14 +108,15 @@ struct live_workflow {
     int64_t reported_ms;
 
     int64_t due_ms;
-    GList link; /* its data is NULL unless it is restless */
+    GList link; /* its data is NULL unless it is restless or computing */
+    bool is_computing;
 };
 
 /* workflows.c */
 struct live_workflow *workflow_find(const struct workflows *workflows, int id);
 struct job *workflow_job(const struct live_workflow *workflow);
 void workflow_tally(const struct live_workflow *workflow, GHashTable *by_owner, int change);
-/* Has this turn, or the next, look at it. */
+/* Has this turn, or the next, look at it, unless it is in line to compute. */
 void workflow_stir(struct live_workflow *workflow);
 /* Whether the time has come; if not, it is stirred when it has. */
 bool workflow_is_due(struct live_workflow *workflow, int64_t at_ms);

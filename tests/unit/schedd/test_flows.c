@@ -88,16 +88,22 @@ static void finish(struct scene *scene, int cluster, const char *values)
     rig_finish(&scene->rig, scene->runs[cluster], RUN_US);
 }
 
-/* The rig's own client still waits for the log of its submit. */
+/* The last one may still wait for the log of its submit. */
+static struct conn *new_client(struct scene *scene)
+{
+    struct conn *client = &scene->rig.client;
+
+    client->handler->closed(client->context);
+    client->context = sessions_welcome(&scene->rig.schedd, client, 1000, "ann");
+    return client;
+}
+
 static void change_flow(struct scene *scene, enum job_change kind)
 {
-    struct conn *client = &scene->rig.others[1];
-    struct frame_buffer *out = rig_say(client, MSG_CHANGE);
+    struct frame_buffer *out = rig_say(new_client(scene), MSG_CHANGE);
     struct job_range range = job_range_of_cluster(WORKFLOW);
     struct job_selection selection;
 
-    client->handler = &sessions_client_handler;
-    client->context = sessions_welcome(&scene->rig.schedd, client, 1000, "ann");
     job_selection_init(&selection);
     g_array_append_val(selection.ranges, range);
     frame_put_int(out, kind);
@@ -106,8 +112,6 @@ static void change_flow(struct scene *scene, enum job_change kind)
     frame_put_string(out, "");
     job_selection_clear(&selection);
     rig_turn(&scene->rig, 0);
-    client->handler->closed(client->context);
-    client->handler = NULL;
     settle(scene);
 }
 
@@ -237,6 +241,46 @@ static void test_a_results_number_cannot_spoil_the_queue(void)
     rig_close(&scene.rig);
 }
 
+static void test_flows_that_compute_do_not_hold_up_the_others(void)
+{
+    struct scene scene;
+
+    open_scene(&scene, ACTIVITY "var n = 1; run work(1); n = 2; run work(2)", NULL);
+    start(&scene, 2);
+    for (int i = 0; i < 4; i++) {
+        new_client(&scene);
+        submit_flow(&scene.rig, "while true { print 1 }", NULL);
+    }
+    finish(&scene, 2, "[ Value = 1 ]");
+    assert_outline_has(&scene, "n = 2");
+    CU_ASSERT_EQUAL(scene.rig.schedd.workflows->computing.length, 4);
+    rig_close(&scene.rig);
+}
+
+static int ask_outline(struct scene *scene)
+{
+    frame_put_int(rig_say(new_client(scene), MSG_GET_OUTLINE), WORKFLOW);
+    rig_turn(&scene->rig, 0);
+    return unit_count_frames(&scene->rig.client.heard, MSG_DONE);
+}
+
+static void test_a_costly_outline_makes_its_user_wait_for_the_next(void)
+{
+    struct scene scene;
+
+    open_scene(&scene,
+               "var a = \"x\"; for i in 1..23 { a += a }; var b = a; var c = a; var d = a\n"
+               "run work(1)\n" ACTIVITY,
+               NULL);
+    while (scene.rig.schedd.workflows->computing.length > 0)
+        rig_turn(&scene.rig, 0);
+    CU_ASSERT_EQUAL(ask_outline(&scene), 1);
+    CU_ASSERT_EQUAL(ask_outline(&scene), 0);
+    rig_turn(&scene.rig, 5000);
+    CU_ASSERT_EQUAL(unit_count_frames(&scene.rig.client.heard, MSG_DONE), 1);
+    rig_close(&scene.rig);
+}
+
 UNIT_SUITE(flows)
 {
     CU_ADD_TEST(suite, test_a_result_and_its_update_are_in_the_commit_of_the_jobs_end);
@@ -245,4 +289,6 @@ UNIT_SUITE(flows)
     CU_ADD_TEST(suite, test_a_held_flow_that_is_removed_runs_its_finally_block_to_the_end);
     CU_ADD_TEST(suite, test_a_flow_waits_while_the_disk_is_full);
     CU_ADD_TEST(suite, test_a_results_number_cannot_spoil_the_queue);
+    CU_ADD_TEST(suite, test_flows_that_compute_do_not_hold_up_the_others);
+    CU_ADD_TEST(suite, test_a_costly_outline_makes_its_user_wait_for_the_next);
 }

@@ -12,6 +12,7 @@ static void submit_workflow(struct rig *rig, const char *name, const char *text,
     char *folder = scratch_new();
     struct config *config = config_load(folder, NULL);
     struct workflow workflow;
+    struct frame reserved;
 
     scratch_write(folder, name, text);
     scratch_write(folder, "n.sub", "executable = /bin/true\nqueue\n");
@@ -24,10 +25,12 @@ static void submit_workflow(struct rig *rig, const char *name, const char *text,
         frame_begin(&workflow.answers, MSG_ANSWER);
         flow_answer_put(&workflow.answers, past);
     }
-    frame_put_string(rig_say(&rig->client, MSG_SUBMIT), "key");
+    frame_put_string(rig_say(&rig->client, MSG_SUBMIT), folder);
     rig_say(&rig->client, MSG_RESERVE);
     rig_turn(rig, 0);
-    CU_ASSERT_EQUAL(workflow_put(&rig->client.said, &workflow, WORKFLOW, NULL), 0);
+    reserved = unit_frame(&rig->client.heard, MSG_DONE, 0);
+    CU_ASSERT_EQUAL(workflow_put(&rig->client.said, &workflow, (int)frame_get_int(&reserved), NULL),
+                    0);
     rig_say(&rig->client, MSG_PUBLISH);
     rig_turn(rig, 0);
     workflow_clear(&workflow);
