@@ -21,7 +21,7 @@ static const char *const shapes[UINT8_MAX + 1] = {
     [MSG_ENDED] = "ROi",         [MSG_USAGE] = "RU",         [MSG_RUN] = "iRlaa",
     [MSG_KILL] = "Rg",           [MSG_LOG_APPEND] = "isiiE", [MSG_STAGE] = "T",
     [MSG_BLUEPRINT] = "B",       [MSG_VERDICT] = "O",        [MSG_VALUES] = "Ras",
-    [MSG_VALUES_TAKEN] = "Rssi",
+    [MSG_VALUES_TAKEN] = "Rssi", [MSG_ANSWER] = "issis",
 };
 
 static void copy_launch(struct frame *in, struct frame_buffer *out)

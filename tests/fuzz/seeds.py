@@ -156,7 +156,7 @@ HARNESSES = {
     "graph": (graph_seeds, "plan"),
     "token": (token_seeds, "job"),
     "frame": (frame_seeds, ""),
-    "schedd": (list, "schedd job match"),
+    "schedd": (list, "schedd job match flow/language"),
     "matchmaker": (list, "matchmaker match"),
     "startd": (list, "startd job match transfer"),
     "relay": (list, ""),
