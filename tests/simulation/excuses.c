@@ -44,6 +44,12 @@ int64_t fault_end_by_chance(void)
     return world_now_us + span_us;
 }
 
+void fault_lasts_until(int64_t until_us)
+{
+    last_ends_us = MAX(last_ends_us, until_us);
+    excuse_losses_until(until_us);
+}
+
 int64_t last_fault_end_us(void)
 {
     return last_ends_us;

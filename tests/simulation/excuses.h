@@ -17,6 +17,8 @@ bool losses_are_excused_since(int64_t since_us);
 /* When a fault that begins now ends, which it excuses. It is brief, or lasts until about when a
  * lease runs out, or for any time. */
 int64_t fault_end_by_chance(void);
+/* For one that has chosen its own end. */
+void fault_lasts_until(int64_t until_us);
 int64_t last_fault_end_us(void);
 
 /* A parallel job fails when it loses a rank, a manager or a link, even for a moment. */

@@ -66,7 +66,7 @@ static int put_through(struct host *host, enum role caller, enum role server)
         int64_t until_us = world_now_us + DIAL_PATIENCE_US + chance_between(0, 3 * SECOND);
 
         socket_hold_up(socket_of(far.fd), until_us);
-        excuse_losses_until(until_us);
+        fault_lasts_until(until_us);
         TALLY("Network: a call arrived after it was given up");
     }
     frame_begin(&far.out, MSG_INTRODUCE);
