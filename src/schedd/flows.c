@@ -264,7 +264,8 @@ void flows_note_job_end(struct live_workflow *workflow, const struct job_step *s
 {
     struct classad *values;
 
-    if (!workflow->flow || graph_node(workflow->graph, step->tie.node)->progress.is_void)
+    if (!workflow->flow ||
+        (result != 0 && graph_node(workflow->graph, step->tie.node)->progress.is_void))
         return;
     values = result == 0 ? job_published_values(step->ad) : classad_ref(step->ad);
     if (values) {

@@ -233,15 +233,20 @@ void engine_job_failed(struct engine *engine, int number, int proc, int result)
 {
     struct node_progress *progress = &graph_node(engine->graph, number)->progress;
 
-    if (progress->job_result != 0 || progress->is_void)
+    if (progress->job_result != 0 || (progress->is_void && !engine->graph->is_open))
         return;
     progress->job_result = result;
     progress->failed_proc = proc;
     move(engine, number, STAGE_JOBS, NEWS_MOVED);
 }
 
+/* Jobs may all succeed before their withdrawal reaches them, and that work is not to be lost. */
 void engine_jobs_ended(struct engine *engine, int number)
 {
+    struct node_progress *progress = &graph_node(engine->graph, number)->progress;
+
+    if (engine->graph->is_open && progress->job_result == 0)
+        progress->is_void = false;
     if (end_step(engine, number))
         after_jobs(engine, number);
 }

@@ -117,7 +117,8 @@ void engine_count_idle_jobs(struct engine *engine, int change);
 
 /* For a node that has just been added to the graph. */
 void engine_admit(struct engine *engine, int number);
-/* Returns true if nothing of it was under way; otherwise NEWS_WITHDRAWN follows. */
+/* Returns true if nothing of it was under way; otherwise NEWS_WITHDRAWN follows, or
+ * NEWS_SUCCEEDED if its jobs are quicker. */
 bool engine_withdraw(struct engine *engine, int number);
 /* For one that has ended or is withdrawn. */
 void engine_vacate(struct engine *engine, int number);

@@ -195,6 +195,21 @@ static void test_calls_are_stopped_wherever_they_are_and_across_a_restart(void)
     rig_close(&scene.rig);
 }
 
+/* A schedd that is about to stop removes no jobs. */
+static void test_a_job_that_outruns_its_removal_keeps_its_result(void)
+{
+    struct scene scene;
+
+    open_scene(&scene, ACTIVITY "var r = 1; r = run work(1)", NULL);
+    start(&scene, 2);
+    workflows_drain(scene.rig.schedd.workflows);
+    change_flow(&scene, JOB_CHANGE_REMOVE);
+    finish(&scene, 2, "[ Value = 4710 ]");
+    CU_ASSERT_EQUAL(count_rows(&scene, "answers WHERE doubt = 0 AND instr(value, '4710')"), 1);
+    assert_outline_has(&scene, "r = 1");
+    rig_close(&scene.rig);
+}
+
 static void test_a_held_flow_that_is_removed_runs_its_finally_block_to_the_end(void)
 {
     struct scene scene;
@@ -286,6 +301,7 @@ UNIT_SUITE(flows)
     CU_ADD_TEST(suite, test_a_result_and_its_update_are_in_the_commit_of_the_jobs_end);
     CU_ADD_TEST(suite, test_nodes_and_rows_follow_the_width);
     CU_ADD_TEST(suite, test_calls_are_stopped_wherever_they_are_and_across_a_restart);
+    CU_ADD_TEST(suite, test_a_job_that_outruns_its_removal_keeps_its_result);
     CU_ADD_TEST(suite, test_a_held_flow_that_is_removed_runs_its_finally_block_to_the_end);
     CU_ADD_TEST(suite, test_a_flow_waits_while_the_disk_is_full);
     CU_ADD_TEST(suite, test_a_results_number_cannot_spoil_the_queue);
