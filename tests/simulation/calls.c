@@ -63,7 +63,7 @@ static struct call *call_new(const struct work *work, const char *place)
 
 static bool has_jobs(const struct call *call)
 {
-    for (guint proc = 0; proc < call->cluster->jobs->len; proc++) {
+    for (int proc = 0; proc < call->cluster->size; proc++) {
         if (!((struct job *)call->cluster->jobs->pdata[proc])->is_recorded)
             return true;
     }

@@ -18,7 +18,8 @@ struct cluster {
     int id;
     struct work *work; /* NULL until it is published */
     bool is_workflow;  /* its one job stands for one */
-    GPtrArray *jobs;   /* by proc */
+    int size;
+    GPtrArray *jobs;   /* by proc; a submit that was rolled back may have left more */
     struct call *call; /* if it is an activity's */
 };
 

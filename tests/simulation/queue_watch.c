@@ -62,6 +62,7 @@ static void publish(struct cluster *cluster, struct work *work, int size, bool i
         story_fail("cluster %d has %d jobs of %d", cluster->id, size, work->jobs);
     story("commits cluster %d, of work %d", cluster->id, work->number);
     cluster->work = work;
+    cluster->size = size;
     if (!is_node) {
         work->cluster = cluster;
         work->is_sent_again = false;

@@ -71,8 +71,7 @@ static void follow_flow(struct work *work)
             if (moment_await(SECOND).job && !job->is_recorded)
                 meddle_with_flow(work);
         }
-        if (!job->is_recorded || job->result == RESULT_IS_SUCCESS ||
-            resumptions == MOST_RESUMPTIONS)
+        if (!job->is_recorded || work->has_result || resumptions == MOST_RESUMPTIONS)
             return;
         work->is_sent_again = true;
         if (process_await(user_submit(work)) != 0)

@@ -224,7 +224,8 @@ void trail_check(const struct job *flow, const char *outline)
         require(&trail, !marks->pdata[i], marks->pdata[i], "is a mark too many");
     require(&trail, classad_int_or(variables, "total", 0) == trail.total, "the total",
             "is not the sum of the results");
-    if (flow->result == RESULT_IS_SUCCESS)
+    flow->cluster->work->has_result = classad_lookup(ad, "Result");
+    if (flow->result == RESULT_IS_SUCCESS || trail.work->has_result)
         require(&trail, course.ends_well && classad_int_or(ad, "Result", -1) == trail.total,
                 "the flow", "has a result that no undisturbed run could give");
     if (flow->result == RESULT_IS_FAILURE)

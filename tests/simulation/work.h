@@ -66,6 +66,7 @@ struct work {
     bool has_final_node; /* which is its last */
 
     bool is_refused;
+    bool has_result;         /* as a flow, even one that was then removed */
     bool is_sent_again;      /* after it had failed */
     bool has_cause_to_fail;  /* apart from its nodes' exit codes */
     bool may_release_nodes;  /* a workflow's release reaches their jobs in its own time */
