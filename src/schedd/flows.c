@@ -367,7 +367,8 @@ static bool may_run(struct live_workflow *workflow)
 
     if (!schedd->refusal || state != JOB_STEERING)
         return state != JOB_PAUSED;
-    workflow_is_due(workflow, schedd_now_ms(schedd) + NO_ROOM_MS);
+    if (workflow_is_due(workflow, schedd_now_ms(schedd) + NO_ROOM_MS))
+        workflow_stir(workflow);
     return false;
 }
 

@@ -382,14 +382,12 @@ static void take_orders(struct live_workflow *workflow, struct slice *slice)
         workflow_stir(workflow);
 }
 
-static void stir_if_due(void *id XP_UNUSED, void *data, void *now_ms)
+static void stir_if_due(void *id XP_UNUSED, void *data, void *context XP_UNUSED)
 {
     struct live_workflow *workflow = data;
 
-    if (workflow->due_ms <= *(int64_t *)now_ms)
+    if (workflow_is_due(workflow, workflow->due_ms))
         workflow_stir(workflow);
-    else
-        workflow_is_due(workflow, workflow->due_ms);
 }
 
 /* Whoever sees it end may read its journal. Returns whether it must wait for that. */
@@ -434,14 +432,13 @@ static void advance(struct live_workflow *workflow, struct slice *slice, GArray 
 void workflows_advance(struct workflows *workflows)
 {
     struct schedd *schedd = workflows->schedd;
-    int64_t now_ms = schedd_now_ms(schedd);
-    struct slice slice = { schedd, .ends_ms = now_ms + SLICE_MS };
+    struct slice slice = { schedd, .ends_ms = schedd_now_ms(schedd) + SLICE_MS };
     bool computes = workflows->computing.length > 0;
     g_autoptr(GArray) waiting = NULL;
 
     if (schedd_is_due(schedd, workflows->first_due_ms)) {
         workflows->first_due_ms = INT64_MAX;
-        g_hash_table_foreach(workflows->by_id, stir_if_due, &now_ms);
+        g_hash_table_foreach(workflows->by_id, stir_if_due, NULL);
     }
     waiting = g_array_new(FALSE, FALSE, sizeof(int));
     if (computes) { /* which does not end the slice of the others */

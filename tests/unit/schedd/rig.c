@@ -9,10 +9,11 @@
 #include "unit/unit.h"
 
 static int64_t now_ms = 1000000;
+static int64_t ms_per_reading;
 
 static int64_t read_clock(void)
 {
-    return now_ms;
+    return now_ms += ms_per_reading;
 }
 
 static struct frame_buffer *begin(struct conn *conn, int type)
@@ -163,6 +164,13 @@ void rig_turn(struct rig *rig, int64_t after_ms)
     each_conn(rig, deliver);
     schedd_end_turn(&rig->schedd);
     db_commit(rig->schedd.db);
+}
+
+void rig_slow_turn(struct rig *rig, int64_t after_ms)
+{
+    ms_per_reading = 1;
+    rig_turn(rig, after_ms);
+    ms_per_reading = 0;
 }
 
 int64_t rig_submit_jobs(struct rig *rig, const char *attributes, const char *const *jobs)

@@ -34,6 +34,8 @@ void rig_close(struct rig *rig);
 void rig_restart(struct rig *rig);
 /* Lets time pass, hands over what the peers said, ends the turn and commits. */
 void rig_turn(struct rig *rig, int64_t after_ms);
+/* The same, but a millisecond passes whenever the clock is read. */
+void rig_slow_turn(struct rig *rig, int64_t after_ms);
 
 struct frame_buffer *rig_say(struct conn *conn, int type);
 /* Queues a cluster, and returns the id of the class that the matchmaker is told of. */

@@ -223,21 +223,41 @@ static void test_a_held_flow_that_is_removed_runs_its_finally_block_to_the_end(v
     rig_close(&scene.rig);
 }
 
+static void finish_on_full_disk(struct scene *scene)
+{
+    open_scene(scene, ACTIVITY "var n = 1; run work(1); n = 2; run work(2)", NULL);
+    start(scene, 2);
+    room_look(&scene->rig.schedd);
+    scene->rig.schedd.refusal = g_strdup("the disk is full");
+    finish(scene, 2, "[ Value = 1 ]");
+}
+
 /* What it would store may be more than the reserve holds. */
 static void test_a_flow_waits_while_the_disk_is_full(void)
 {
     struct scene scene;
 
-    open_scene(&scene, ACTIVITY "var n = 1; run work(1); n = 2; run work(2)", NULL);
-    start(&scene, 2);
-    room_look(&scene.rig.schedd);
-    scene.rig.schedd.refusal = g_strdup("the disk is full");
-    finish(&scene, 2, "[ Value = 1 ]");
+    finish_on_full_disk(&scene);
     assert_outline_has(&scene, "Done = 1");
     assert_outline_has(&scene, "n = 1");
     rig_turn(&scene.rig, 2000);
     assert_outline_has(&scene, "n = 2");
     rig_close(&scene.rig);
+}
+
+static void test_a_workflow_whose_time_comes_within_a_turn_is_not_forgotten(void)
+{
+    struct scene scene;
+
+    for (int early_ms = 0; early_ms < 20; early_ms++) {
+        finish_on_full_disk(&scene);
+        g_clear_pointer(&scene.rig.schedd.refusal, g_free);
+        rig_slow_turn(&scene.rig,
+                      workflow_of(&scene)->due_ms - schedd_now_ms(&scene.rig.schedd) - early_ms);
+        rig_turn(&scene.rig, 2000);
+        assert_outline_has(&scene, "n = 2");
+        rig_close(&scene.rig);
+    }
 }
 
 static void test_a_results_number_cannot_spoil_the_queue(void)
@@ -304,6 +324,7 @@ UNIT_SUITE(flows)
     CU_ADD_TEST(suite, test_a_job_that_outruns_its_removal_keeps_its_result);
     CU_ADD_TEST(suite, test_a_held_flow_that_is_removed_runs_its_finally_block_to_the_end);
     CU_ADD_TEST(suite, test_a_flow_waits_while_the_disk_is_full);
+    CU_ADD_TEST(suite, test_a_workflow_whose_time_comes_within_a_turn_is_not_forgotten);
     CU_ADD_TEST(suite, test_a_results_number_cannot_spoil_the_queue);
     CU_ADD_TEST(suite, test_flows_that_compute_do_not_hold_up_the_others);
     CU_ADD_TEST(suite, test_a_costly_outline_makes_its_user_wait_for_the_next);
