@@ -87,32 +87,57 @@ char *value_brief(const struct classad_expr *value)
     return cut_short(text->str);
 }
 
+/* The cause of a mistake is nearly always in a variable. As in "n is 0, r is [ ]". */
+static char *tell_variables(const struct flow_expr *expr, const struct classad *scope)
+{
+    enum { MOST_SHOWN = 4 };
+    GString *values = g_string_new(NULL);
+
+    for (guint i = 0; i < MIN(expr->uses->len, MOST_SHOWN); i++) {
+        const struct flow_use *use = &g_array_index(expr->uses, struct flow_use, i);
+        g_autofree char *brief = value_brief(classad_lookup(scope, use->name));
+        g_autofree char *clause = g_strdup_printf("%s is %s", use->variable->name, brief);
+
+        if (!strstr(values->str, clause))
+            g_string_append_printf(values, "%s%s", i ? ", " : "", clause);
+    }
+    return g_string_free(values, FALSE);
+}
+
+/* An activity's parameters have no cells, and a lone variable tells its own value. */
+static bool has_variables_to_tell(const struct flow_expr *expr)
+{
+    const struct flow_use *first = (const struct flow_use *)expr->uses->data;
+
+    return expr->uses->len > 0 && first->variable->home && first->length < strlen(expr->text);
+}
+
 void throw_unsuited(struct instance *self, const struct flow_expr *expr,
                     const struct classad_expr *value, const char *wanted)
 {
     g_autofree char *text = cut_short(expr->text);
     g_autofree char *brief = value_brief(value);
+    g_autofree char *variables = NULL;
 
-    throw_message(self, expr->place, "`%s` is %s, where %s is needed", text, brief, wanted);
+    if (value && classad_literal_type(value) == CLASSAD_UNDEFINED && has_variables_to_tell(expr)) {
+        struct classad *scope = scope_of(self, expr, NULL);
+
+        variables = tell_variables(expr, scope);
+        classad_unref(scope);
+    }
+    throw_message(self, expr->place, "`%s` is %s, where %s is needed%s%s", text, brief, wanted,
+                  variables ? "; " : "", variables ? variables : "");
 }
 
-/* The cause is nearly always in a variable. */
 static void throw_error(struct instance *self, const struct flow_expr *expr,
                         const struct classad *scope)
 {
-    enum { MOST_SHOWN = 4 };
     g_autofree char *text = cut_short(expr->text);
-    g_autoptr(GString) values = g_string_new(NULL);
+    g_autofree char *variables = tell_variables(expr, scope);
+    bool may_add_text = strchr(text, '+') && (strchr(text, '"') || strstr(variables, " is \""));
 
-    for (guint i = 0; i < MIN(expr->uses->len, MOST_SHOWN); i++) {
-        const struct flow_use *use = &g_array_index(expr->uses, struct flow_use, i);
-        g_autofree char *brief = value_brief(classad_lookup(scope, use->name));
-        g_autofree char *clause = g_strdup_printf(" %s is %s", use->variable->name, brief);
-
-        if (!strstr(values->str, clause))
-            g_string_append_printf(values, "%s%s", i ? "," : ", where", clause);
-    }
-    throw_message(self, expr->place, "`%s` gives error%s", text, values->str);
+    throw_message(self, expr->place, "`%s` gives error%s%s%s", text, *variables ? ", where " : "",
+                  variables, may_add_text ? "; + adds only numbers, and strcat() joins text" : "");
 }
 
 bool check_steps(struct instance *self, const struct flow_expr *expr)

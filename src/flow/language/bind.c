@@ -162,6 +162,7 @@ static int bind_catalogue(void *declaration, struct fl_scope *scope, struct xp_e
 {
     const struct fl_catalogue *catalogue = declaration;
 
+    scope->owner = "a catalogue";
     for (guint i = 0; i < catalogue->conditions->len && catalogue->conditions->pdata[i]; i++) {
         struct flow_expr *condition = catalogue->conditions->pdata[i];
         g_autoptr(GString) text = NULL;

@@ -6,6 +6,7 @@
 
 #include "classad/meter.h"
 #include "classad/source.h"
+#include "classad/values.h"
 #include "flow/language/keywords.h"
 #include "flow/language/tree.h"
 #include "flow/request.h"
@@ -77,15 +78,11 @@ static struct classad_expr *constant_value(const struct flow_expr *expr)
 static double amount_of(const struct classad_expr *value)
 {
     double amount = 0;
-    size_t size = 0;
 
-    if (classad_literal_type(value) != CLASSAD_LIST) {
-        classad_expr_real(value, NULL, NULL, &amount);
-        return amount;
-    }
-    while (classad_expr_member(value, size))
-        size++;
-    return (double)size;
+    if (classad_literal_type(value) == CLASSAD_LIST)
+        return (double)classad_list_size(value);
+    classad_expr_real(value, NULL, NULL, &amount);
+    return amount;
 }
 
 static bool meets(const struct demand *demand, enum classad_type type, double amount)

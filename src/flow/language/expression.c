@@ -108,22 +108,63 @@ static void copy_token(const struct compiler *compiler, const struct fl_token *t
     g_string_append_len(out, compiler->file->text + token->offset, token->length);
 }
 
-static int add_use(struct compiler *compiler, int index, const struct fl_binding *binding,
-                   struct xp_error *err)
+static bool is_operator_among(const struct fl_file *file, int index, const char *const *operators)
 {
-    struct fl_name name = fl_name_at(compiler->file, index);
-    struct flow_use use = { binding->variable, binding->alias, compiler->text->len,
-                            fl_token_at(compiler->file, index)->length };
+    const struct fl_token *token = fl_token_at(file, index);
+    g_autofree char *text = g_ascii_strdown(file->text + token->offset, token->length);
 
-    if (compiler->purpose == FL_FOR_MATCH && is_selected_from(compiler, index) &&
-        is_either(name.text, "my", "target"))
+    return g_strv_contains(operators, text);
+}
+
+/* As in Memory >= memory, which is meant to name the machine's attribute first. */
+static bool is_compared_with_itself(const struct compiler *compiler, int index)
+{
+    static const char *const comparisons[] = { "==",  "!=",  "<",  "<=",   ">", ">=",
+                                               "=?=", "=!=", "is", "isnt", NULL };
+    static const char *const openings[] = { "(", "&&", "||", NULL };
+    const struct fl_file *file = compiler->file;
+    struct fl_span span = FL_WHOLE(fl_expr, compiler->expr)->span;
+
+    return index + 2 <= span.last && fl_token_at(file, index + 2)->role == FL_REFERENCE &&
+           g_ascii_strcasecmp(fl_token_at(file, index)->text, fl_token_at(file, index + 2)->text) ==
+               0 &&
+           is_operator_among(file, index + 1, comparisons) &&
+           (index == span.first || is_operator_among(file, index - 1, openings));
+}
+
+/* A name that is left to the match by mistake gives no error, only a job that never starts. */
+static int check_for_match(const struct compiler *compiler, int index, bool is_variable,
+                           struct xp_error *err)
+{
+    const struct fl_scope *scope = compiler->scope;
+    struct fl_name name = fl_name_at(compiler->file, index);
+    bool is_side = is_selected_from(compiler, index) && is_either(name.text, "my", "target");
+
+    if (is_variable && is_side)
         return flow_place_fail(name.place, err,
                                "'%s' could be the variable or a side of the match; give the "
                                "variable another name",
                                name.text);
+    if (is_variable && is_compared_with_itself(compiler, index))
+        return flow_place_fail(name.place, err,
+                               "this compares the variable '%s' with itself, since names ignore "
+                               "case; write TARGET.%s for the machine's",
+                               name.text, name.text);
+    if (!is_variable && !is_side && scope->top && fl_scope_find(scope->top, name.text))
+        return flow_place_fail(name.place, err,
+                               "%s cannot see '%s' from the top of the file; write 'requires' "
+                               "where it is seen, or TARGET.%s for the machine's",
+                               scope->owner, name.text, name.text);
+    return 0;
+}
+
+static void add_use(struct compiler *compiler, int index, const struct fl_binding *binding)
+{
+    struct flow_use use = { binding->variable, binding->alias, compiler->text->len,
+                            fl_token_at(compiler->file, index)->length };
+
     FL_ADD_VALUE(compiler->file->arena, &compiler->expr->uses, use);
     g_string_append_c(g_string_append(g_string_append_c(compiler->code, '\''), use.name), '\'');
-    return 0;
 }
 
 static int compile_reference(struct compiler *compiler, int index, struct xp_error *err)
@@ -133,6 +174,9 @@ static int compile_reference(struct compiler *compiler, int index, struct xp_err
     bool is_member = names_member(compiler, index);
     const struct fl_binding *binding = fl_scope_find(compiler->scope, name.text);
 
+    if (compiler->purpose == FL_FOR_MATCH && !is_member &&
+        check_for_match(compiler, index, binding != NULL, err) < 0)
+        return -1;
     if (is_member || (!binding && may_stay_unbound(compiler, index))) {
         copy_token(compiler, token, compiler->code);
         return 0;
@@ -142,11 +186,29 @@ static int compile_reference(struct compiler *compiler, int index, struct xp_err
     if (compiler->purpose == FL_FOR_DEFAULT)
         return flow_place_fail(name.place, err, "a default must be constant, and %s is a name",
                                fl_shown_text(compiler->file, (struct fl_span){ index, index }));
-    return binding ? add_use(compiler, index, binding, err)
-                   : fl_scope_refuse(compiler->scope, name, err);
+    if (!binding)
+        return fl_scope_refuse(compiler->scope, name, err);
+    add_use(compiler, index, binding);
+    return 0;
 }
 
 /* Other tokens */
+
+/* NULL unless other languages have such a function. */
+static const char *way_to_write(const char *function)
+{
+    static const char *const ways[][2] = {
+        { "abs", "max({x, -x})" },         { "sqrt", "pow(x, 0.5)" },      { "len", "size(x)" },
+        { "length", "size(x)" },           { "str", "string(x)" },         { "float", "real(x)" },
+        { "range", "a range as 1 .. 10" }, { "append", "list += {item}" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        if (g_ascii_strcasecmp(ways[i][0], function) == 0)
+            return ways[i][1];
+    }
+    return NULL;
+}
 
 static int check_function(struct compiler *compiler, int index, struct xp_error *err)
 {
@@ -159,7 +221,11 @@ static int check_function(struct compiler *compiler, int index, struct xp_error 
         compiler->displaced_until = MAX(compiler->displaced_until, token->partner);
     if (classad_check_call(token->text, token->argument_count, &cause) == 0)
         return 0;
-    if (!(callee = g_hash_table_lookup(compiler->scope->declarations->callees, token->text)))
+    callee = g_hash_table_lookup(compiler->scope->declarations->callees, token->text);
+    if (!callee && way_to_write(token->text))
+        return flow_place_fail(place, err, "there is no function %s(); write %s", token->text,
+                               way_to_write(token->text));
+    if (!callee)
         return flow_place_fail(place, err, "%s", cause.text);
     return flow_place_fail(
         place, err, "'%s' is %s, not a function; call it as in var result = run %s(...)",

@@ -30,7 +30,24 @@ static const struct {
     { ".", T_UPDATE, "only a variable or one of its members can be assigned to" },
     { "+", T_UPDATE, "to count, write += 1" },
     { "$", T_CONSTANT, "outside a description, a variable is written by its bare name" },
+    { ":", T_OPEN_BRACE, "a body stands in { }" },
+    { ":", T_CLOSE_BRACE, "a record is written [a = 1; b = 2]" },
+    { "=", T_IN, "write for NAME in 1 .. 10" },
+    { "retries", T_OPTION, "write 'retry'" },
     { "\\", ANYWHERE, "a line goes on by itself after an operator or a comma" },
+};
+
+/* The same for what stands after a kind of token. */
+static const struct {
+    int previous;
+    const char *token;
+    const char *advice;
+} slips_after[] = {
+    { T_FOR, "(", "a loop's heading has no parentheses" },
+    { T_PARFOR, "(", "a loop's heading has no parentheses" },
+    { T_OPTION, "=", "an option takes no =, as in retry 3" },
+    { T_WIDTH, "=", "it takes no =, as in width 10" },
+    { T_OPERATOR, "*", "a power is written pow(x, y)" },
 };
 
 /* The same for the word that begins a statement. */
@@ -147,13 +164,37 @@ static bool is_call_in_expression(const struct mistake *mistake)
            mistake->expected[T_LINE_END] && follows(mistake, T_CLOSE_PARENTHESIS);
 }
 
-static const char *slip_advice(const struct mistake *mistake)
+static bool is_in_print(const struct mistake *mistake)
 {
+    for (int i = mistake->index - 1;
+         i >= 0 && fl_token_at(mistake->file, i)->line == mistake->place.line; i--) {
+        if (fl_token_at(mistake->file, i)->kind == T_PRINT)
+            return true;
+    }
+    return false;
+}
+
+static const char *listed_advice(const struct mistake *mistake)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(slips_after); i++) {
+        if (follows(mistake, slips_after[i].previous) &&
+            strcmp(slips_after[i].token, mistake->text) == 0)
+            return slips_after[i].advice;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
         if (g_ascii_strcasecmp(slips[i].token, mistake->text) == 0 &&
             (slips[i].expected == ANYWHERE || mistake->expected[slips[i].expected]))
             return slips[i].advice;
     }
+    return NULL;
+}
+
+static const char *slip_advice(const struct mistake *mistake)
+{
+    const char *listed = listed_advice(mistake);
+
+    if (listed)
+        return listed;
     if (mistake->expected[T_STRING] && !mistake->expected[T_OPERATOR] && !mistake->expected[T_NAME])
         return "a path stands in double quotes";
     if (is_call_in_expression(mistake))
@@ -164,6 +205,8 @@ static const char *slip_advice(const struct mistake *mistake)
         return "a list is written {1, 2}, and a record [a = 1; b = 2]";
     if ((mistake->kind == T_OPERATOR || mistake->kind == T_SIGN) && follows(mistake, T_LINE_END))
         return "a line goes on only if the operator stands at its end";
+    if (mistake->kind == T_COMMA && is_in_print(mistake))
+        return "print takes one value, such as strcat(a, b)";
     return NULL;
 }
 

@@ -167,7 +167,9 @@ static void test_updates_go_by_the_type(void)
 static void test_what_cannot_decide_throws(void)
 {
     assert_outcome("var r = []; while r.Go { }",
-                   "failed: `r.Go` is undefined, where true or false is needed");
+                   "failed: `r.Go` is undefined, where true or false is needed; r is [ ]");
+    assert_outcome("var n = 1; print \"n\" + n", "failed: `\"n\" + n` gives error, where n is 1; + "
+                                                 "adds only numbers, and strcat() joins text");
     assert_outcome("var n = 0; return 1 / n", "failed: `1 / n` gives error, where n is 0");
     assert_outcome("var n = 2.5; for i in 1..n { }",
                    "failed: `n` is 2.5, where an integer is needed");
@@ -186,11 +188,11 @@ static void test_options_reach_the_request(void)
 
     theatre_open(&theatre, "activity big(x) retry x replicas 2 requires Memory > x from \"a.sub\"\n"
                            "var site = \"a\\\"b\"\n"
-                           "run big(4) replicas 3 priority -1 requires Site == site");
+                           "run big(4) replicas 3 priority -1 requires TARGET.Site == site");
     request = &theatre_call(&theatre, "big(4)")->request;
     CU_ASSERT(request->retries == 4 && request->replicas == 3 && request->priority == -1);
     UNIT_ASSERT_CONTAINS(request->requirements, "(Memory > (4)) && (");
-    UNIT_ASSERT_CONTAINS(request->requirements, "== (\"a\\\"b\"))");
+    UNIT_ASSERT_CONTAINS(request->requirements, "TARGET.Site == (\"a\\\"b\"))");
     theatre_close(&theatre);
 }
 

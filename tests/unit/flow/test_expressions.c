@@ -112,6 +112,26 @@ static void test_requires_leaves_other_names_to_the_match(void)
                    "variable another name");
 }
 
+static void test_a_match_cannot_mistake_a_variable_for_the_machines_attribute(void)
+{
+    ASSERT_REFUSED("activity w(memory) requires Memory >= memory * 2 from \"w\"",
+                   "f:1:29: this compares the variable 'Memory' with itself, since names ignore "
+                   "case; write TARGET.Memory for the machine's");
+    UNIT_ASSERT_CONTAINS(texts_verdict("activity w(arch) requires Big && Arch IS arch from \"w\""),
+                         "with itself");
+    ASSERT_ACCEPTED(
+        "activity w(cpus) requires TARGET.Cpus - cpus >= cpus && TARGET.Cpus > cpus from \"w\"");
+    ASSERT_REFUSED("param need = 1\nactivity w() requires Memory > need from \"w\"",
+                   "f:2:32: an activity cannot see 'need' from the top of the file; write "
+                   "'requires' where it is seen, or TARGET.need for the machine's");
+    UNIT_ASSERT_CONTAINS(texts_verdict("var n\ncatalogue c { on Cpus > n from \"w\" }"),
+                         "a catalogue cannot see 'n'");
+    UNIT_ASSERT_CONTAINS(
+        texts_verdict("var n\nprocess p() { run w() requires Cpus > n }\nactivity w() from \"w\""),
+        "a process cannot see 'n'");
+    ASSERT_ACCEPTED("var target; var cpus\nactivity w() requires TARGET.Cpus > 1 from \"w\"");
+}
+
 static void test_only_an_estimate_has_units(void)
 {
     const struct flow_activity *activity =
@@ -155,6 +175,7 @@ UNIT_SUITE(expressions)
     CU_ADD_TEST(suite, test_variables_are_found_only_where_they_are_named);
     CU_ADD_TEST(suite, test_a_function_may_look_names_up_in_its_records);
     CU_ADD_TEST(suite, test_requires_leaves_other_names_to_the_match);
+    CU_ADD_TEST(suite, test_a_match_cannot_mistake_a_variable_for_the_machines_attribute);
     CU_ADD_TEST(suite, test_only_an_estimate_has_units);
     CU_ADD_TEST(suite, test_what_classads_refuse_has_its_own_place);
     CU_ADD_TEST(suite, test_functions_must_exist_and_take_their_arguments);

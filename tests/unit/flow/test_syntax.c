@@ -124,7 +124,7 @@ static void test_a_line_that_assigns_is_a_statement_of_its_own(void)
 static void test_every_keyword_can_be_a_name(void)
 {
     static const char program[] = "activity @(@ = 1) retry @ requires @ > 1 kind @\n"
-                                  "catalogue @ { on @ from \"a\" }\n"
+                                  "catalogue @ { on TARGET.@ from \"a\" }\n"
                                   "process p(shared @) { @ = @; return @ }\n"
                                   "process q() { for @ in {1} { print @ } }\n"
                                   "process r(shared x, @) { return run @(@ = @) priority @ }\n"
@@ -194,7 +194,7 @@ static void test_a_description_keeps_its_lines(void)
 
 static void test_a_catalogue_gives_its_entries_to_its_activities(void)
 {
-    const struct flow_activity *activity = texts_read("var Gpus\n"
+    const struct flow_activity *activity = texts_read("var cpus\n"
                                                       "activity sort(Arch) kind SORT\n"
                                                       "catalogue Sort {\n"
                                                       "  on Gpus > 0 && # new ones\n"
@@ -261,6 +261,16 @@ static void test_common_slips_get_advice(void)
     ASSERT_REFUSED("print 'hello'", "f:1:7: a string stands in double quotes");
     UNIT_ASSERT_CONTAINS(texts_verdict("print [1, 2]"), "a list is written {1, 2}");
     UNIT_ASSERT_CONTAINS(texts_verdict("print 1\n + 2"), "the operator stands at its end");
+    UNIT_ASSERT_CONTAINS(texts_verdict("print(\"n is\", 1)"), "such as strcat(a, b)");
+    UNIT_ASSERT_CONTAINS(texts_verdict("if true:\n print 1"), "a body stands in { }");
+    UNIT_ASSERT_CONTAINS(texts_verdict("print {a: 1}"), "a record is written [a = 1; b = 2]");
+    UNIT_ASSERT_CONTAINS(texts_verdict("for i = 1 to 3 {}"), "write for NAME in 1 .. 10");
+    UNIT_ASSERT_CONTAINS(texts_verdict("for (i in 1..3) {}"), "has no parentheses");
+    UNIT_ASSERT_CONTAINS(texts_verdict("run a() retries 3"), "write 'retry'");
+    UNIT_ASSERT_CONTAINS(texts_verdict("run a() retry=3"), "an option takes no =");
+    UNIT_ASSERT_CONTAINS(texts_verdict("par width=3 {}"), "as in width 10");
+    UNIT_ASSERT_CONTAINS(texts_verdict("print 2 ** 3"), "pow(x, y)");
+    ASSERT_REFUSED("print ABS(1)", "f:1:7: there is no function ABS(); write max({x, -x})");
 }
 
 static void test_what_is_not_closed_is_named_where_it_opened(void)
