@@ -6,6 +6,8 @@
 #include "classad/inspect.h"
 #include "job/managed.h"
 
+#define IS_EMPTY "$(%s) is not defined, so it is empty"
+
 enum { SHORTEST_PREFIX = 4, MOST_UNDEFINED = 100 };
 
 static const struct {
@@ -87,8 +89,22 @@ void slips_note_undefined(struct slips *slips, const char *name, const struct ma
         slips->stray = slips->stray ? slips->stray : g_intern_string(name);
         return;
     }
-    warn(slips, place, "$(%s) is not defined, so it is empty (did you mean $(%s)?)", name, guess);
+    warn(slips, place, IS_EMPTY " (did you mean $(%s)?)", name, guess);
     g_hash_table_add(slips->named, g_ascii_strdown(guess, -1));
+}
+
+void slips_word_unknown(const struct slips *slips, const char *name, const struct macro *within,
+                        struct place place, struct xp_error *warning)
+{
+    const char *guess = guess_macro(slips->macros, name, within);
+
+    if (guess)
+        place_fail(place, warning, IS_EMPTY " (did you mean $(%s)?)", name, guess);
+    else
+        place_fail(place, warning,
+                   IS_EMPTY
+                   "; make it a parameter of the activity, or write $(%s:) if it is optional",
+                   name, name);
 }
 
 void slips_note_given(struct slips *slips, const char *origin)

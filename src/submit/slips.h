@@ -16,6 +16,9 @@ void slips_free(struct slips *slips);
  * the reference, or NULL. */
 void slips_note_undefined(struct slips *slips, const char *name, const struct macro *within,
                           struct place place);
+/* The warning for one in an activity's description, where nothing else could define it. */
+void slips_word_unknown(const struct slips *slips, const char *name, const struct macro *within,
+                        struct place place, struct xp_error *warning);
 /* Notes the macros that were defined at `origin`, the command line, before the file is read. */
 void slips_note_given(struct slips *slips, const char *origin);
 /* The file has defined this macro, perhaps in place of one of those. */

@@ -453,14 +453,32 @@ static void on_assignment(void *context, const struct macro *macro, struct span 
     slips_check_assignment(((struct submit *)context)->slips, macro);
 }
 
+/* Whether no arguments could define it: nothing was passed over, and its name is written out. */
+static bool is_surely_unknown(const struct submit *submit, const char *name,
+                              const struct macro *within)
+{
+    g_autofree char *reference = NULL;
+
+    if (!submit_is_trial(submit->options) || submit->has_guessed || !within)
+        return false;
+    reference = g_strdup_printf("$(%s)", name);
+    return strstr(within->value, reference);
+}
+
 static void on_undefined(void *context, const char *name, const struct macro *within,
                          struct place place)
 {
     struct submit *submit = context;
+    struct xp_error warning;
 
     if (macros_find(submit->macros, name)) /* it meant its own earlier value */
         return;
-    slips_note_undefined(submit->slips, name, within, place);
+    if (is_surely_unknown(submit, name, within)) {
+        slips_word_unknown(submit->slips, name, within, place, &warning);
+        submit->sink->warn(submit->sink->context, warning.text);
+    } else {
+        slips_note_undefined(submit->slips, name, within, place);
+    }
     job_builder_note_undefined(submit->builder, name);
 }
 

@@ -52,6 +52,10 @@ static void test_a_mistake_is_found_at_its_line_whatever_the_arguments(void)
         { "activity a() from \"bad.dag\"", "bad.dag:2: " },
         { HEAD "arguments = $(x)\nouput = $(y)\n}", "warning: f:4: ouput is not a command" },
         { "activity a() {\nexecutable = $(FLOW_DIR)/later\n}", "warning: f:2: there is no exec" },
+        { "param seed = 1\n" HEAD "arguments = $(x) $(seed)\n}",
+          "warning: f:4: $(seed) is not defined, so it is empty; make it a parameter" },
+        { "activity a(x, size) {\nshell = a $(x) $(sise)\n}",
+          "warning: f:2: $(sise) is not defined, so it is empty (did you mean $(size)?)" },
         { "activity a() from \"later.sub\"", "warning: f:1: there is no file later.sub yet" },
         { "activity a() from \"open.dag\"", "warning: open.dag:1: " },
     };
@@ -73,6 +77,9 @@ static void test_what_arguments_or_later_files_could_put_right_raises_no_alarm(v
         HEAD "initialdir = $(x)\ninput = later\ntransfer_input_files = later, $(y)\nlog = d/l\n}",
         HEAD "requirements = Memory $(x) 5\n}",
         HEAD "arguments = $CHOICE(y, a, b)\n}",
+        HEAD "flags_a = -a\narguments = $(flags_$(x)) $(flags_a) $(extra:) $(JOB) $(RETRY) "
+             "$(Cluster)\n}",
+        HEAD "if $(x) == 7\nmore = 1\nendif\narguments = $(more)\n}",
         HEAD "if $(x)\nerror : no\nendif\n}",
         HEAD "if defined x\nuniverse = none\nendif\n}",
         HEAD "include : later.sub\n}",
