@@ -247,6 +247,19 @@ static void add_values(struct cell *result, const struct classad *values)
     classad_unref(all);
 }
 
+/* An exception gets printed, and written to a rescue file, and an environment may hold secrets. */
+static struct classad_expr *without_environment(const struct classad *job)
+{
+    struct classad *ad = classad_flatten(job);
+    struct classad_expr *value;
+
+    classad_remove(ad, "Environment");
+    classad_remove(ad, "Env");
+    value = constants_of(ad, MOST_AD_BYTES);
+    classad_unref(ad);
+    return value;
+}
+
 void flow_note_job(struct flow *flow, int ticket, const struct classad *ad, bool has_failed)
 {
     struct instance *self = call_of(flow, ticket);
@@ -254,7 +267,7 @@ void flow_note_job(struct flow *flow, int ticket, const struct classad *ad, bool
     if (!has_failed)
         add_values(&self->cells[CELL_HELD], ad);
     else if (!self->cells[CELL_OUTCOME].value)
-        cell_set(&self->cells[CELL_OUTCOME], constants_of(ad, MOST_AD_BYTES));
+        cell_set(&self->cells[CELL_OUTCOME], without_environment(ad));
 }
 
 void flow_note_retry(struct flow *flow, int ticket)

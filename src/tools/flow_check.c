@@ -5,25 +5,6 @@
 #include "workflow/flow_parameters.h"
 #include "workflow/flow_picture.h"
 
-/* Each param with the value that it would have. */
-static struct classad *parameters_in_force(const struct workflow *workflow)
-{
-    const GArray *declared = workflow->program->parameters;
-    struct classad *given = flow_parameters_of(&workflow->charter);
-    struct classad *values = classad_new();
-
-    for (guint i = 0; i < declared->len; i++) {
-        const struct flow_parameter *parameter = &g_array_index(declared, struct flow_parameter, i);
-        struct classad_expr *fallback = classad_eval(parameter->fallback->expr, NULL, NULL);
-
-        classad_set(values, parameter->variable->name, fallback);
-        classad_expr_unref(fallback);
-    }
-    classad_update(values, given);
-    classad_unref(given);
-    return values;
-}
-
 static void print_json(const struct flow_program *program, const struct classad *parameters)
 {
     g_autoptr(GString) picture = g_string_new(NULL);
@@ -56,7 +37,7 @@ static void print_text(const struct flow_program *program, const struct classad 
 
 void flow_check_print(const struct workflow *workflow, bool as_json)
 {
-    struct classad *parameters = parameters_in_force(workflow);
+    struct classad *parameters = flow_parameters_in_force(&workflow->charter, workflow->program);
 
     (as_json ? print_json : print_text)(workflow->program, parameters);
     classad_unref(parameters);

@@ -55,6 +55,12 @@ static json_t *json_of_member(const struct classad *record, const char *name)
     return json_of_value(classad_lookup(record, name));
 }
 
+static json_t *json_of_member_or(const struct classad *record, const char *name,
+                                 json_t *(*make_empty)(void))
+{
+    return classad_lookup(record, name) ? json_of_member(record, name) : make_empty();
+}
+
 static json_t *json_of_row(const struct classad *row)
 {
     json_t *object = json_object();
@@ -125,13 +131,9 @@ int flow_json_print_status(struct client *client, struct snapshot *snapshot, str
     json_object_set_new(whole, "result", json_of_member(snapshot->outline, "Result"));
     json_object_set_new(whole, "failure", json_of_member(snapshot->outline, "Failure"));
     json_object_set_new(whole, "variables",
-                        classad_lookup(snapshot->outline, "Variables")
-                            ? json_of_member(snapshot->outline, "Variables")
-                            : json_object());
+                        json_of_member_or(snapshot->outline, "Variables", json_object));
     json_object_set_new(whole, "elided",
-                        classad_lookup(snapshot->outline, "Elided")
-                            ? json_of_member(snapshot->outline, "Elided")
-                            : json_array());
+                        json_of_member_or(snapshot->outline, "Elided", json_array));
     add_tree(whole, snapshot);
     json_object_set_new(whole, "holds", holds = json_array());
     flow_status_list_holds(client, snapshot, add_hold, holds);

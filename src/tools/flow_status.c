@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "classad/inspect.h"
 #include "classad/source.h"
+#include "classad/values.h"
 #include "flow/outline.h"
 #include "tools/dag_status.h"
 #include "tools/flow_tree.h"
@@ -34,11 +35,7 @@ static char *tell_counts(const struct classad *outline)
 
 static size_t count_items(const struct classad_expr *list)
 {
-    size_t count = 0;
-
-    while (classad_expr_member(list, count))
-        count++;
-    return count;
+    return classad_expr_member(list, 0) ? classad_list_size(list) : 0;
 }
 
 /* Cut to about `most` characters. Free it with g_free(). */

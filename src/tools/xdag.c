@@ -14,6 +14,7 @@
 #include "workflow/flow_file.h"
 #include "workflow/flow_picture.h"
 #include "workflow/picture.h"
+#include "workflow/rescue.h"
 
 enum {
     OPTION_WAIT = 1,
@@ -234,6 +235,15 @@ static void take_option(struct request *request, const struct cli *cli, int opti
     request->how.waits |= option == OPTION_WAIT;
 }
 
+/* That is how xsubmit takes a macro. */
+static void refuse_bare_assignments(char **files)
+{
+    for (char **word = files + 1; files[0] && flow_file_is_named(files[0]) && *word; word++) {
+        if (strchr(*word, '=') && !g_file_test(*word, G_FILE_TEST_EXISTS))
+            cli_usage_error("to set a param, write -param %s", *word);
+    }
+}
+
 static void read_arguments(struct request *request, char **argv)
 {
     struct charter *charter = &request->workflow.charter;
@@ -243,6 +253,7 @@ static void read_arguments(struct request *request, char **argv)
         take_option(request, &cli, option);
     if (!charter->list[CHARTER_FILES][0] && (!request->action || request->action == OPTION_CHECK))
         cli_usage_error("name a DAG file");
+    refuse_bare_assignments(charter->list[CHARTER_FILES]);
     if (request->json && request->action != OPTION_CHECK && request->action != OPTION_STATUS)
         cli_usage_error("-json goes only with -check or -status");
     if (request->how.waits && request->action && request->action != OPTION_RETRY)
@@ -262,16 +273,27 @@ static void read_arguments(struct request *request, char **argv)
 
 /* Actions */
 
+/* People edit a flow's rescue file, and it may set params. */
+static int check_flow(struct request *request, struct xp_error *err)
+{
+    g_autofree char *note = NULL;
+
+    if (rescue_resume(&request->workflow, &note, err) < 0)
+        return -1;
+    if (note)
+        xp_note("a submit would be %s", note);
+    flow_check_print(&request->workflow, request->json);
+    return 0;
+}
+
 static int check(struct request *request, const struct config *config, struct xp_error *err)
 {
     const struct graph *graph = request->workflow.graph;
 
     if (workflow_read(&request->workflow, config, err) < 0)
         return -1;
-    if (request->workflow.program) {
-        flow_check_print(&request->workflow, request->json);
-        return 0;
-    }
+    if (request->workflow.program)
+        return check_flow(request, err);
     printf(request->json ? "{\"nodes\":%d,\"edges\":%" PRId64 "}\n"
                          : "%d node(s) and %" PRId64
                            " edge(s). Submit files are read when nodes start.\n",

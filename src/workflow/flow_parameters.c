@@ -41,7 +41,7 @@ struct classad_expr *flow_constant_of(const struct classad_expr *expr, struct xp
 
 /* The charter's */
 
-struct classad *flow_parameters_of(const struct charter *charter)
+static struct classad *given_in(const struct charter *charter)
 {
     struct classad *ad = classad_parse(charter->text[CHARTER_FLOW_PARAMETERS], CLASSAD_NEW, NULL);
 
@@ -80,24 +80,59 @@ static const struct flow_parameter *find(const struct flow_program *program, con
     return NULL;
 }
 
+static struct classad_expr *default_of(const struct flow_parameter *parameter)
+{
+    return classad_eval(parameter->fallback->expr, NULL, NULL);
+}
+
+struct classad *flow_parameters_in_force(const struct charter *charter,
+                                         const struct flow_program *program)
+{
+    struct classad *given = given_in(charter);
+    struct classad *values = classad_new();
+
+    for (guint i = 0; i < program->parameters->len; i++) {
+        struct classad_expr *fallback = default_of(parameter_at(program, i));
+
+        classad_set(values, parameter_at(program, i)->variable->name, fallback);
+        classad_expr_unref(fallback);
+    }
+    classad_update(values, given);
+    classad_unref(given);
+    return values;
+}
+
 static bool takes_text(const struct flow_parameter *parameter)
 {
-    struct classad_expr *fallback = classad_eval(parameter->fallback->expr, NULL, NULL);
+    struct classad_expr *fallback = default_of(parameter);
     bool is_string = classad_literal_type(fallback) == CLASSAD_STRING;
 
     classad_expr_unref(fallback);
     return is_string;
 }
 
-static int set_constant(struct classad *values, const char *name, const char *text,
+/* The default shows the form, and the quotes that keep it from the shell. */
+static int refuse_value(const struct flow_parameter *parameter, const char *cause,
                         struct xp_error *err)
 {
-    struct classad_expr *expr = classad_expr_parse(text, CLASSAD_NEW, err);
-    struct classad_expr *value = expr ? flow_constant_of(expr, err) : NULL;
-    int rc = value ? 0 : xp_wrap(err, "-param %s", name);
+    const char *name = parameter->variable->name;
+    const char *example = parameter->fallback->text;
+
+    if (strlen(example) > LONGEST_TOLD || strchr(example, '\''))
+        return xp_fail(err, "-param %s: %s", name, cause);
+    return xp_fail(err, "-param %s: %s; write it as in -param '%s=%s'", name, cause, name, example);
+}
+
+static int set_constant(struct classad *values, const struct flow_parameter *parameter,
+                        const char *text, struct xp_error *err)
+{
+    struct xp_error cause;
+    struct classad_expr *expr = classad_expr_parse(text, CLASSAD_NEW, &cause);
+    struct classad_expr *value = expr ? flow_constant_of(expr, &cause) : NULL;
+    int rc = value ? 0 : refuse_value(parameter, cause.text, err);
 
     if (value)
-        classad_set(values, name, value);
+        classad_set(values, parameter->variable->name, value);
     classad_expr_unref(value);
     classad_expr_unref(expr);
     return rc;
@@ -115,11 +150,11 @@ int flow_parameters_assign(struct charter *charter, const struct flow_program *p
 
     if (!parameter)
         return -1;
-    values = flow_parameters_of(charter);
+    values = given_in(charter);
     if (takes_text(parameter))
         classad_set_string(values, parameter->variable->name, text);
     else
-        rc = set_constant(values, parameter->variable->name, text, err);
+        rc = set_constant(values, parameter, text, err);
     store(charter, values);
     return rc;
 }
@@ -139,7 +174,7 @@ static void tell(GString *told, const char *name, const struct classad_expr *val
 void flow_parameters_inherit(struct charter *charter, const struct flow_program *program,
                              const struct classad *earlier, GString *told)
 {
-    struct classad *values = flow_parameters_of(charter);
+    struct classad *values = given_in(charter);
 
     for (guint i = 0; i < program->parameters->len; i++) {
         const char *name = parameter_at(program, i)->variable->name;

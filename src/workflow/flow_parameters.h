@@ -8,8 +8,9 @@
 /* The value of an expression that names nothing and never changes, for the caller to unref. */
 struct classad_expr *flow_constant_of(const struct classad_expr *expr, struct xp_error *err);
 
-/* Those of the charter, for the caller to unref. Never NULL. */
-struct classad *flow_parameters_of(const struct charter *charter);
+/* Each param with the charter's value, or else its default, for the caller to unref. */
+struct classad *flow_parameters_in_force(const struct charter *charter,
+                                         const struct flow_program *program);
 /* Takes "NAME=VALUE". */
 int flow_parameters_assign(struct charter *charter, const struct flow_program *program,
                            const char *assignment, struct xp_error *err);

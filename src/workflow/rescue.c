@@ -239,12 +239,15 @@ static void add_node(GString *text, const struct node *node, bool resets_retries
     }
 }
 
-static int store(const char *path, const char *text, struct xp_error *err)
+/* A flow's has its params and its jobs' values, which the queue shows only to their owner. */
+static int store(const struct charter *charter, const char *path, const char *text,
+                 struct xp_error *err)
 {
+    int mode = charter_is_flow(charter) ? 0600 : 0666;
     g_autoptr(GError) error = NULL;
 
     if (g_file_set_contents_full(path, text, -1,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, mode,
                                  &error))
         return 0;
     return xp_fail(err, "cannot write the rescue file: %s", error->message);
@@ -254,7 +257,7 @@ int rescue_write_text(const struct charter *charter, const char *text, struct xp
 {
     g_autofree char *path = rescue_path(charter, charter->number[CHARTER_NEXT_RESCUE]);
 
-    return store(path, text, err);
+    return store(charter, path, text, err);
 }
 
 int rescue_write(const struct snapshot *snapshot, struct xp_error *err)
@@ -282,5 +285,5 @@ int rescue_spend(const struct charter *charter, struct xp_error *err)
     if (number == 0 || is_spent(path) || !g_file_get_contents(path, &text, NULL, NULL))
         return 0;
     marked = g_strconcat(text, "\n" SPENT_MARK "\n", NULL);
-    return store(path, marked, err);
+    return store(charter, path, marked, err);
 }

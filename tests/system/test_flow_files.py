@@ -41,6 +41,7 @@ def test_a_mistake_has_its_place_and_queues_nothing(pool, options):
 @pytest.mark.parametrize("command, status, words", [
     ("xdag -param sise=1 a.flow", 1, "a.flow has no param sise (did you mean size?)"),
     ("xdag -param size=big a.flow", 1, "text needs double quotes"),
+    ("xdag a.flow size=1", 2, "write -param size=1"),
     ("xdag -param size a.flow", 2, "takes NAME=VALUE"),
     ("xdag -param size=1 a.dag", 2, "of a .flow file"),
     ("xdag -param size=1 -status a.flow", 2, "of a .flow file"),

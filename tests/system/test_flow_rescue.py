@@ -109,6 +109,27 @@ return code""")
     assert ledger(pool) == ["a", "b", "c", "tidy", "c", "tidy"]
 
 
+def test_no_secret_leaves_with_a_failure_and_the_file_is_the_owners_alone(pool):
+    write(pool, """
+activity spill() {
+    shell = test "$TOKEN" = "$KEY" && test -n "$KEY" && exit 5
+    getenv = TOKEN
+    environment = KEY=$ENV(TOKEN)
+}
+try { run spill() } catch e { print e }
+run step("a")""")
+    fail(pool, "a", 1)
+    pool.env["TOKEN"] = "open-sesame"
+    pool.run("xdag", "-wait", "a.flow", status=1, umask=0)
+    for name in "a.flow.rescue001", "a.flow.dagman.out":
+        assert "ExitCode = 5" in pool.read(name) and "sesame" not in pool.read(name)
+    rescue_file = pool.work / "a.flow.rescue001"
+    assert rescue_file.stat().st_mode & 0o777 == 0o600
+    run(pool)
+    assert "has succeeded since" in rescue_file.read_text()
+    assert rescue_file.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_person_may_delete_change_and_add_lines_with_any_editor(pool):
     fail_chain(pool)
     first, second = answers(pool)
@@ -122,6 +143,8 @@ def test_a_bad_line_is_named_and_queues_nothing(pool):
     write(pool, CHAIN)
     pool.write("a.flow.rescue001", '# mine\n[Activity = "step"; Result = [Name = a]]\n')
     assert "a.flow.rescue001:2: in Result: a is no constant" in run(pool, status=1).stderr
+    assert "a.flow.rescue001:2: " in pool.run("xdag", "-check", "a.flow", status=1).stderr
+    assert not pool.run("xdag", "-check", "-force", "a.flow").stderr
     assert not pool.dir.exists()
 
 
@@ -131,6 +154,9 @@ def test_a_rerun_keeps_the_params_that_it_does_not_replace(pool):
     run(pool, "-param", "x=1", "-param", "y=2", status=1)
     assert "with -param x = 1;" in run(pool, "-param", "y=3", status=1).stderr
     pool.write("a.flow", pool.read("a.flow").replace("z = 0", "z = 4"))
+    checked = pool.run("xdag", "-check", "a.flow")
+    assert "would be resuming from a.flow.rescue002" in checked.stderr
+    assert checked.stdout.endswith("param x = 1\nparam y = 3\nparam z = 4\n")
     assert result_of(pool) == [1, 3, 4]
     assert result_of(pool) == [0, 0, 4]
 

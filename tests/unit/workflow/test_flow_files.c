@@ -183,7 +183,7 @@ static void test_a_wrong_parameter_is_named(void)
         { "size=[a = b]", "b is no constant" },
         { "size=random(5)", "no constant" },
         { "size=1/0", "its value is error" },
-        { "size=", "-param Size: the expression is empty" },
+        { "size=", "-param Size: the expression is empty; write it as in -param 'Size=3'" },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
