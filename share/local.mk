@@ -71,6 +71,10 @@ dist_fallback_example_DATA = %D%/examples/fallback/fallback.flow \
 	%D%/examples/fallback/fetch.sub %D%/examples/fallback/quick.sub \
 	%D%/examples/fallback/careful.sub %D%/examples/fallback/merge.sub %D%/examples/fallback/tidy.sub
 
+replicas_exampledir = $(examplesdir)/replicas
+dist_replicas_example_SCRIPTS = %D%/examples/replicas/wettest.sh
+dist_replicas_example_DATA = %D%/examples/replicas/replicas.flow %D%/examples/replicas/rainfall.csv
+
 planning_exampledir = $(examplesdir)/planning
 dist_planning_example_DATA = %D%/examples/planning/README %D%/examples/planning/cluster.json \
 	%D%/examples/planning/heft-paper.json %D%/examples/planning/mosaic.json \

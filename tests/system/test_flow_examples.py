@@ -48,6 +48,19 @@ def test_the_pipeline_catches_a_failure_and_falls_back(any_pool):
         "not all numbers are whole\n"]
 
 
+@pytest.mark.parametrize("memory, entry", [(16000, 1), (2000, 2)])
+def test_each_town_that_is_found_is_sorted_as_suits_the_machine(pool, memory, entry):
+    copy_example(pool, "replicas")
+    pool.start(MEMORY=memory)
+    done = pool.run("xdag", "-wait", "replicas.flow")
+    assert done.stdout.endswith('\n[ Town = "Port Elm"; Rain = 58 ]\n')
+    assert "flow:" not in done.stderr
+    assert {path.stem: path.read_text().split() for path in pool.work.glob("*.sorted")} == {
+        "Ashby": ["40", "12"], "Oakley": ["19", "7"], "Port Elm": ["58", "31", "4"]}
+    assert [job["FlowEntry"] for job in pool.history()
+            if "FlowEntry" in job and job["NumJobStarts"]] == [entry] * 3
+
+
 @functools.cache
 def sieve():
     is_prime = bytearray([1]) * HIGH
