@@ -88,19 +88,38 @@ RUNAWAYS = {
 
 
 @pytest.mark.parametrize("kind", RUNAWAYS)
-def test_a_runaway_meets_a_limit_while_other_work_goes_on(pool, kind):
+def test_a_runaway_meets_a_limit_that_no_catch_takes(pool, kind):
     declaration, statement, words = RUNAWAYS[kind]
     write(pool, f'{declaration}\nrun step("a")\ntry {{ {statement} }} catch {{ return 0 }}')
-    block(pool, "a")
     pool.start(NUM_CPUS=2)
     schedd = pool.daemons()["schedd"]
     workflow = submit(pool)
-    wait_for_start(pool, "a")
-    unblock(pool, "a")
-    wait_until(lambda: outline(pool)["counts"]["done"], "the runaway to begin")
-    pool.wait(pool.submit("executable = /bin/true\nqueue\n"))
     pool.wait(workflow)
     status = outline(pool, workflow)
     assert status["state"] == "failed" and words in status["failure"]["Message"]
     assert status["failure"]["File"] == "a.flow" and status["failure"]["Line"] in (1, 3)
     assert pool.daemons()["schedd"] == schedd and not pool.queue()
+
+
+def test_the_schedd_runs_a_job_and_takes_xrm_in_the_middle_of_a_runaway(pool):
+    def rounds():
+        status = outline(pool, workflow)
+        assert status["failure"] is None, "the schedd saw to nothing else until the loop had ended"
+        return status["variables"].get("n", 0)
+
+    # Each round is costly, so that the loop takes the longest that the limits allow.
+    write(pool, """
+var n = 0
+var items = {}
+for i in 1 .. 10000 { items += {i} }
+while sum(items) > 0 { n += 1 }""")
+    pool.start(NUM_CPUS=1)
+    workflow = submit(pool)
+    wait_until(rounds, "the runaway to begin")
+    pool.wait(pool.submit("executable = /bin/true\nqueue\n"))
+    assert [job["ExitCode"] for job in pool.history()] == [0]
+    after_the_job = rounds()
+    wait_until(lambda: rounds() > after_the_job, "the runaway to go on")
+    pool.run("xrm", workflow)
+    pool.wait(workflow)
+    assert outline(pool, workflow)["state"] == "removed"
