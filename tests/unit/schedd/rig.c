@@ -206,6 +206,22 @@ int64_t rig_submit(struct rig *rig, const char *attributes, int count)
     return rig_submit_jobs(rig, attributes, (const char *const *)jobs->pdata);
 }
 
+void rig_change(struct rig *rig, enum job_change kind, job_id id)
+{
+    struct frame_buffer *out = rig_say(&rig->client, MSG_CHANGE);
+    struct job_range range = { id, id };
+    struct job_selection selection;
+
+    job_selection_init(&selection);
+    g_array_append_val(selection.ranges, range);
+    frame_put_int(out, kind);
+    job_selection_put(out, &selection);
+    frame_put_int(out, 0);
+    frame_put_string(out, "");
+    job_selection_clear(&selection);
+    rig_turn(rig, 0);
+}
+
 void rig_connect_startd(struct rig *rig)
 {
     rig->startd.context = dispatch_welcome_startd(rig->schedd.dispatch, &rig->startd, "node");

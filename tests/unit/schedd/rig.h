@@ -2,6 +2,7 @@
 #ifndef XP_TESTS_SCHEDD_RIG_H
 #define XP_TESTS_SCHEDD_RIG_H
 
+#include "job/job_selection.h"
 #include "job/run_id.h"
 #include "schedd/queue.h"
 #include "schedd/schedd.h"
@@ -42,6 +43,8 @@ struct frame_buffer *rig_say(struct conn *conn, int type);
 int64_t rig_submit(struct rig *rig, const char *attributes, int count);
 /* The same, with what each job has of its own. `jobs` is NULL-ended. */
 int64_t rig_submit_jobs(struct rig *rig, const char *attributes, const char *const *jobs);
+/* As its client, and in a turn. */
+void rig_change(struct rig *rig, enum job_change kind, job_id id);
 void rig_connect_startd(struct rig *rig);
 /* Offers a claim on one CPU of a machine that has four, and 100 MiB. */
 void rig_offer(struct rig *rig, int64_t claim, int64_t class_id);

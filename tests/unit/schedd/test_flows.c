@@ -1,4 +1,3 @@
-#include "job/job_selection.h"
 #include "schedd/room.h"
 #include "schedd/sessions.h"
 #include "schedd/workflows_internal.h"
@@ -100,18 +99,8 @@ static struct conn *new_client(struct scene *scene)
 
 static void change_flow(struct scene *scene, enum job_change kind)
 {
-    struct frame_buffer *out = rig_say(new_client(scene), MSG_CHANGE);
-    struct job_range range = job_range_of_cluster(WORKFLOW);
-    struct job_selection selection;
-
-    job_selection_init(&selection);
-    g_array_append_val(selection.ranges, range);
-    frame_put_int(out, kind);
-    job_selection_put(out, &selection);
-    frame_put_int(out, 0);
-    frame_put_string(out, "");
-    job_selection_clear(&selection);
-    rig_turn(&scene->rig, 0);
+    new_client(scene);
+    rig_change(&scene->rig, kind, job_id_make(WORKFLOW, 0));
     settle(scene);
 }
 

@@ -125,18 +125,7 @@ static void end_all(struct rig *rig, const struct outcome *outcome)
 
 static void change(struct rig *rig, enum job_change kind, int proc)
 {
-    struct frame_buffer *out = rig_say(&rig->client, MSG_CHANGE);
-    struct job_range range = { job_id_make(1, proc), job_id_make(1, proc) };
-    struct job_selection selection;
-
-    job_selection_init(&selection);
-    g_array_append_val(selection.ranges, range);
-    frame_put_int(out, kind);
-    job_selection_put(out, &selection);
-    frame_put_int(out, 0);
-    frame_put_string(out, "");
-    job_selection_clear(&selection);
-    rig_turn(rig, 0);
+    rig_change(rig, kind, job_id_make(1, proc));
 }
 
 static bool are(const struct rig *rig, enum job_state first, enum job_state second)
