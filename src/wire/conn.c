@@ -30,6 +30,7 @@ struct conn {
     struct quota *quota;
     int64_t held_bytes; /* in that */
     bool is_resting;    /* with whole frames in hand, until its quota has rested */
+    bool is_put_off;
     struct frame_buffer out;
     struct task *receive;
     struct task *send;
@@ -154,6 +155,32 @@ static int hold_bytes(struct conn *conn, size_t awaited, struct xp_error *err)
     return 0;
 }
 
+int conn_count_answer(struct conn *conn, size_t bytes, struct xp_error *err)
+{
+    int64_t held = conn->held_bytes;
+
+    if (!conn->quota || bytes <= READ_AHEAD)
+        return 0;
+    conn->wants_room = true;
+    if (quota_hold_bytes(conn->quota, &conn->held_bytes, held + (int64_t)bytes, err) == 0)
+        return 0;
+    quota_hold_bytes(conn->quota, &conn->held_bytes, held, NULL);
+    return -1;
+}
+
+int conn_put_off(struct conn *conn)
+{
+    conn->is_put_off = true;
+    return 0;
+}
+
+void conn_resume(struct conn *conn)
+{
+    if (conn->is_put_off)
+        task_after(conn->receive, 0);
+    conn->is_put_off = false;
+}
+
 /* One that has just had a stint comes after its user's other connections. */
 static bool must_rest(struct conn *conn, int64_t now_ms, bool has_worked)
 {
@@ -186,7 +213,7 @@ static int handle_frames(struct conn *conn, struct xp_error *err)
         struct frame in;
 
         /* The last read may have gone a little past the limit, which is not the peer's doing. */
-        if (is_clogged(conn) || must_rest(conn, now_ms, has_worked))
+        if (conn->is_put_off || is_clogged(conn) || must_rest(conn, now_ms, has_worked))
             return hold_bytes(conn, MIN(evbuffer_get_length(input), conn->read_limit), err);
         size = frame_measure(evbuffer_pullup(input, FRAME_HEADER_SIZE), err);
         if (size < 0)
@@ -198,7 +225,8 @@ static int handle_frames(struct conn *conn, struct xp_error *err)
         in = frame_open(evbuffer_pullup(input, size), size);
         if (route(conn, &in, err) < 0)
             return -1;
-        evbuffer_drain(input, size);
+        if (!conn->is_put_off)
+            evbuffer_drain(input, size);
         now_ms = note_work(conn, now_ms);
         has_worked = true;
     }

@@ -47,6 +47,12 @@ void conn_set_quota(struct conn *conn, struct quota *quota);
 struct quota *conn_take_quota(struct conn *conn);
 /* For a handler to return: the peer is told why it is dropped, if that takes no waiting. */
 int conn_refuse(const struct conn *conn, const struct xp_error *err);
+/* For a handler to return: its frame stays in the input, and is handled again after
+ * conn_resume(). So the wait, and the work that follows, count against the quota. */
+int conn_put_off(struct conn *conn);
+void conn_resume(struct conn *conn);
+/* Before an answer that no handler of this connection writes. Fails if the quota lacks room. */
+int conn_count_answer(struct conn *conn, size_t bytes, struct xp_error *err);
 /* Has `closed` called with owner, in place of the context that messages get. */
 void conn_tell_owner(struct conn *conn, void *owner);
 /* Frees it without calling `closed`. Unread input is never handled. Accepts NULL, and is safe in

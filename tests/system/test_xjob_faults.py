@@ -2,15 +2,34 @@
 
 import contextlib
 import os
+import select
 import signal
+import sys
 
 import pytest
 
+import wire
 from harness import RUNNING, is_alive, wait_until
 from managed import AWAIT_GATE, RANK, frozen, whole_lines
 from parallel import finish
 from test_crashes import kill, kill_and_see_replaced
 from test_xjob import published, run, submit
+
+
+SET_VALUES, GET_VALUE = 210, 211
+# It sends the request on many connections, and reads no answer until it has them all.
+HOARDER = """
+import os, select, socket, sys
+request = open("request", "rb").read()
+os.chdir(os.environ["XPOOL_DIR"])
+lines = [socket.socket(socket.AF_UNIX) for _ in range(100)]
+for line in lines:
+    line.connect("startd.sock")
+    line.sendall(request)
+for line in lines:
+    select.select([line], [], [])
+print(sum(b"at most 256 MiB" in line.recv(1000) for line in lines))
+"""
 
 
 def await_file(pool, name):
@@ -95,6 +114,30 @@ def test_no_set_fails_or_is_lost_while_daemons_are_killed_in_turn(pool, commands
     last = int(whole_lines(pool.work / "told")[-1])
     assert (ad["ExitCode"], ad["NumJobStarts"]) == (0, 1), pool.read("err")
     assert published(ad) == {"Last": last, **{f"N{n % 900}": n for n in range(1, last + 1)}}
+
+
+def test_sets_that_wait_for_the_launcher_count_against_their_users_quota(pool):
+    launcher = pool.start().daemons()["launcher"]
+    os.kill(launcher, signal.SIGSTOP)
+    with contextlib.ExitStack() as stack:
+        stack.callback(os.kill, launcher, signal.SIGCONT)
+        peers = [stack.enter_context(wire.Peer(pool, "startd", wire.CLIENT)) for _ in range(600)]
+        for peer in peers:
+            with contextlib.suppress(ConnectionError):
+                peer.send(SET_VALUES, f'[ A = "{"x" * 500_000}" ]')
+        refused = wait_until(lambda: select.select(peers, [], [], 0)[0], "a refusal")
+        assert "at most 256 MiB" in refused[0].expect(wire.ERROR).text()
+    assert published(run(pool, "xjob set A 1")) == {"A": 1}
+
+
+def test_answers_that_a_job_does_not_read_count_against_its_users_quota(pool):
+    pool.write("hoard.py", HOARDER)
+    (pool.work / "request").write_bytes(
+        wire.frame(wire.HELLO, wire.CLIENT, "") + wire.frame(GET_VALUE, "Big"))
+    run(pool, f"{sys.executable} hoard.py; xjob get Big | wc -c",
+        f'part = {"x" * 500_000}\n+Big = "{"$(part)" * 6}"')
+    refused, size = map(int, pool.read("out").split())
+    assert 0 < refused < 20 and size == 3_000_001
 
 
 def test_a_run_that_was_given_up_changes_nothing(head, add_host):
