@@ -161,25 +161,28 @@ static bool is_among(const char *const *names, const char *name)
 }
 
 /* An expression that only reads one, from the machine or another attribute, has none itself. */
-static bool has_own(const struct classad *job, size_t index)
+static bool has_own(const struct classad *job, size_t index, const struct classad *published)
 {
     const char *name = classad_name_at(job, index);
     g_autoptr(GString) written = g_string_new(NULL);
 
     classad_expr_print(written, classad_expr_at(job, index), CLASSAD_NEW);
     return strstr(written->str, MATCH_MACRO_START) && !is_among(never_filled, name) &&
-           !is_among(job_later_attributes(), name) && !job_has_published(job, name);
+           !is_among(job_later_attributes(), name) &&
+           !(published && classad_lookup(published, name));
 }
 
 int match_macros_fill(struct classad *job, const struct classad *machine, struct xp_error *err)
 {
     struct classad *filled = classad_new();
+    struct classad *published = job_ever_published(job);
     size_t size = 0;
     int rc = 0;
 
     for (size_t i = 0; i < classad_count(job) && rc == 0; i++) {
         const char *name = classad_name_at(job, i);
-        g_autofree char *text = has_own(job, i) ? classad_eval_string(job, name, machine) : NULL;
+        g_autofree char *text =
+            has_own(job, i, published) ? classad_eval_string(job, name, machine) : NULL;
         g_autoptr(GString) written = NULL;
         g_autoptr(GString) result = NULL;
 
@@ -198,6 +201,7 @@ int match_macros_fill(struct classad *job, const struct classad *machine, struct
     }
     classad_update(job, filled);
     classad_unref(filled);
+    classad_unref(published);
     return rc;
 }
 

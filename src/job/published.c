@@ -51,29 +51,22 @@ static void extend(struct classad *to, const struct classad *job, const char *li
     classad_unref(all);
 }
 
-static bool is_listed(const struct classad *job, const char *list, const char *name)
-{
-    const struct classad_expr *listed = classad_lookup(job, list);
-    const char *text = listed ? classad_as_string(listed) : NULL;
-
-    for (size_t length; text && *text; text += length + (text[length] == ',')) {
-        length = strcspn(text, ",");
-        classad_charge(1);
-        if (g_ascii_strncasecmp(text, name, length) == 0 && !name[length])
-            return true;
-    }
-    return false;
-}
-
 struct classad *job_published_values(const struct classad *job)
 {
     return values_in(job, JOB_PUBLISHED_NAMES);
 }
 
-bool job_has_published(const struct classad *job, const char *name)
+struct classad *job_ever_published(const struct classad *job)
 {
-    return is_listed(job, JOB_PUBLISHED_NAMES, name) ||
-           is_listed(job, JOB_EARLIER_PUBLISHED_NAMES, name);
+    struct classad *all = values_in(job, JOB_EARLIER_PUBLISHED_NAMES);
+    struct classad *latest = job_published_values(job);
+
+    if (!all)
+        return latest;
+    if (latest)
+        classad_update(all, latest);
+    classad_unref(latest);
+    return all;
 }
 
 struct classad *job_publishing_edits(const struct classad *job, const struct classad *values)

@@ -18,8 +18,8 @@ enum { PUBLISHED_LONGEST_AD = PUBLISHED_MOST_BYTES + 8 * PUBLISHED_MOST_VALUES }
 
 /* A new ad of just the attributes that the job's latest run has set, or NULL if there are none. */
 struct classad *job_published_values(const struct classad *job);
-/* Whether any of its runs has set that attribute. */
-bool job_has_published(const struct classad *job, const char *name);
+/* The same for all of its runs. */
+struct classad *job_ever_published(const struct classad *job);
 /* The edits of the job's ad by which its run sets those values. The caller unrefs them. */
 struct classad *job_publishing_edits(const struct classad *job, const struct classad *values);
 /* For a job that is sent out: what it has set becomes an earlier run's. */

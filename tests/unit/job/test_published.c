@@ -1,3 +1,4 @@
+#include "classad/meter.h"
 #include "job/match_macros.h"
 #include "job/published.h"
 #include "unit/ads.h"
@@ -63,6 +64,21 @@ static void test_a_set_value_is_text_to_the_machine_of_a_later_run(void)
     UNIT_ASSERT_CONTAINS(text, "ArgsToo = \"$$(Name)\"");
 }
 
+static void test_many_set_values_cost_a_later_run_no_more_than_their_text(void)
+{
+    struct classad *job = unit_ad("[Cmd = \"a\"]");
+    g_autoptr(GString) values = g_string_new("[");
+    int64_t work;
+
+    for (int i = 0; i < 2000; i++)
+        g_string_append_printf(values, "Note%d = \"$$(Arch)\"; ", i);
+    publish(job, g_string_append(values, "]")->str);
+    job_age_published(job);
+    work = classad_work();
+    CU_ASSERT_EQUAL(match_macros_fill(job, unit_ad("[]"), NULL), 0);
+    CU_ASSERT(classad_work() - work < 2 * (int64_t)values->len);
+}
+
 static void test_only_constants_under_free_names_may_be_set(void)
 {
     static const char *const rows[][2] = {
@@ -96,5 +112,6 @@ UNIT_SUITE(published)
     CU_ADD_TEST(suite, test_sets_add_up_and_the_last_of_a_name_wins);
     CU_ADD_TEST(suite, test_what_an_earlier_run_set_stays_in_the_ad_but_is_not_given);
     CU_ADD_TEST(suite, test_a_set_value_is_text_to_the_machine_of_a_later_run);
+    CU_ADD_TEST(suite, test_many_set_values_cost_a_later_run_no_more_than_their_text);
     CU_ADD_TEST(suite, test_only_constants_under_free_names_may_be_set);
 }
