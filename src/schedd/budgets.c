@@ -114,22 +114,33 @@ const char *excess_text(enum excess excess)
     case EXCESS_SET:
         return "The jobs that run as one with it are too costly to tell apart; the limit is 1,000 "
                "kinds of job, of ordinary size";
+    case EXCESS_RIVALS:
+        return "The replicas or catalogue entries of its owner differ in attributes that are too "
+               "large for the schedd to keep them all in step; pass large values in files";
     default:
         return "The job's " PURSE_EXCESS;
     }
 }
 
-static bool may_be_held(const struct job *job)
+static enum job_trigger penalty_for(enum excess excess)
 {
-    return !job_state_is_workflow(job->state) && job_state_status(job->state) != JOB_STATUS_HELD &&
-           job_state_move(job->state, ON_HOLD);
+    return excess == EXCESS_RIVALS ? ON_REMOVE : ON_HOLD;
+}
+
+static bool may_pay(const struct job *job, enum excess excess)
+{
+    if (job_state_is_workflow(job->state) || job_state_is_final(job->state) ||
+        !job_state_move(job->state, penalty_for(excess)))
+        return false;
+    return penalty_for(excess) != ON_HOLD || job_state_status(job->state) != JOB_STATUS_HELD;
 }
 
 void budgets_note_excess(const struct schedd *schedd, const struct job *job, enum excess excess)
 {
     struct offender offender = { job->id, excess };
 
-    if (!excess || !may_be_held(job) || budgets_last_noted(schedd, job))
+    if (!excess || !may_pay(job, excess) ||
+        (penalty_for(excess) == ON_HOLD && budgets_last_noted(schedd, job)))
         return;
     g_queue_push_tail(&schedd->budgets->offenders, g_memdup2(&offender, sizeof offender));
     schedd->world->wake(0, schedd->context);
@@ -150,10 +161,10 @@ void budgets_hold_excessive(struct schedd *schedd)
     for (int i = 0; offenders->length > 0 && i < SLICE_JOBS && classad_work() < stop_at; i++) {
         g_autofree struct offender *offender = g_queue_pop_head(offenders);
         struct job *job = queue_job(schedd->queue, offender->id);
-        struct job_news news = { ON_HOLD, excess_text(offender->excess),
+        struct job_news news = { penalty_for(offender->excess), excess_text(offender->excess),
                                  .hold_code = JOB_HELD_BY_SYSTEM_POLICY };
 
-        if (job && may_be_held(job))
+        if (job && may_pay(job, offender->excess))
             dispatch_move(schedd->dispatch, job, &news, false);
     }
     if (offenders->length > 0)

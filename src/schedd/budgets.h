@@ -17,7 +17,8 @@ enum {
 
 enum { NAMES_MOST_BYTES = 64 << 20 }; /* that a user brings, for as long as the schedd runs */
 
-enum excess { EXCESS_NONE, EXCESS_STEPS, EXCESS_VIEW, EXCESS_VIEWS, EXCESS_SET };
+/* For the last, a job is removed instead: it has missed news that it must not run without. */
+enum excess { EXCESS_NONE, EXCESS_STEPS, EXCESS_VIEW, EXCESS_VIEWS, EXCESS_SET, EXCESS_RIVALS };
 
 /* Of one kind of work that is done in slices. Starts zeroed. */
 struct pace {
@@ -32,6 +33,7 @@ struct budget {
     struct pace judging;
     struct pace answering;
     struct pace starting;
+    struct pace rivalry;
     int64_t local_work; /* in the look at local jobs */
     int64_t local_look; /* that has this number */
     int64_t view_bytes;
@@ -62,7 +64,7 @@ int budget_take_memory(const struct schedd *schedd, struct budget *budget, int64
 
 /* A sentence, as a hold's reason. */
 const char *excess_text(enum excess excess);
-/* Has the job held soon, if its state allows that. Accepts EXCESS_NONE. */
+/* Has the job held or removed soon, if its state allows that. Accepts EXCESS_NONE. */
 void budgets_note_excess(const struct schedd *schedd, const struct job *job, enum excess excess);
 /* Whether that job is the last to have been noted, and is yet to be held. */
 bool budgets_last_noted(const struct schedd *schedd, const struct job *job);

@@ -4,12 +4,28 @@
 
 #include "config/value_text.h"
 #include "flow/request.h"
+#include "schedd/budgets.h"
+#include "schedd/classes.h"
 #include "schedd/dispatch.h"
 
 #define OUTDONE "outdone by job "
 
-/* Any node may give its jobs the attributes, and each change here looks at them all. */
-enum { MOST_RIVALS = FLOW_MOST_REPLICAS * FLOW_MOST_ENTRIES };
+/* What it takes to change a large rival is its owner's debt, which is paid off in time. */
+enum {
+    FREE_STEPS = 50000,
+    STEPS_PER_MS_OF_DEBT = CLASSAD_STEPS_PER_MS / 10,
+    MOST_DEBT_MS = 5000,
+};
+
+/* A walk that changes the rivals of one job. */
+struct round {
+    struct schedd *schedd;
+    job_id own;
+    job_id next;
+    struct pace *pace; /* of the owner of the last one */
+    int64_t work;      /* before that */
+    bool is_too_costly;
+};
 
 static int64_t number_of(struct schedd *schedd, struct job *job, const char *name)
 {
@@ -20,12 +36,21 @@ static int64_t number_of(struct schedd *schedd, struct job *job, const char *nam
     return number;
 }
 
+static int64_t entries_of(struct schedd *schedd, struct job *job)
+{
+    int64_t entries = number_of(schedd, job, RIVAL_ENTRIES);
+
+    return CLAMP(entries, 1, FLOW_MOST_ENTRIES);
+}
+
+/* Any node may give its jobs the attributes, and each change here looks at them all. */
 bool rivals_include(struct schedd *schedd, struct job *job)
 {
     const struct cluster *cluster = job->cluster;
 
-    return cluster->tie.workflow && cluster->jobs->len > 1 && cluster->jobs->len <= MOST_RIVALS &&
-           number_of(schedd, job, RIVAL_REPLICAS) > 0;
+    return cluster->tie.workflow && cluster->jobs->len > 1 &&
+           number_of(schedd, job, RIVAL_REPLICAS) > 0 &&
+           cluster->jobs->len <= FLOW_MOST_REPLICAS * entries_of(schedd, job);
 }
 
 /* The next rival of `own` that has not ended, from the id in *next on, or NULL. It goes by ids,
@@ -46,6 +71,39 @@ static struct job *next_rival(const struct schedd *schedd, job_id own, job_id *n
 static job_id first_of_cluster(job_id id)
 {
     return job_id_make(job_id_cluster(id), 0);
+}
+
+static struct round round_begin(struct schedd *schedd, job_id own)
+{
+    return (struct round){ schedd, own, .next = first_of_cluster(own) };
+}
+
+static void charge_last(struct round *round)
+{
+    int64_t steps = classad_work() - round->work - FREE_STEPS;
+    int64_t now_ms = schedd_now_ms(round->schedd);
+
+    if (!round->pace || steps <= 0)
+        return;
+    round->pace->rested_ms = MAX(round->pace->rested_ms, now_ms) + steps / STEPS_PER_MS_OF_DEBT;
+    round->is_too_costly = round->pace->rested_ms > now_ms + MOST_DEBT_MS;
+}
+
+/* Once the debt is too large, those that wait are left unread, and are removed in later turns. */
+static struct job *round_next(struct round *round)
+{
+    struct schedd *schedd = round->schedd;
+    struct job *rival;
+
+    charge_last(round);
+    while ((rival = next_rival(schedd, round->own, &round->next)) && round->is_too_costly &&
+           !job_state_has_attempt(rival->state)) {
+        classes_remove(schedd->classes, rival);
+        budgets_note_excess(schedd, rival, EXCESS_RIVALS);
+    }
+    round->pace = rival ? &budget_of(schedd, rival->cluster->owner)->rivalry : NULL;
+    round->work = classad_work();
+    return rival;
 }
 
 /* Removing */
@@ -93,13 +151,13 @@ static void note_host(struct schedd *schedd, struct job *job, const char *host, 
 /* Rivals that run or are held learn of the host too, since they may be idle again at any time. */
 void rivals_note_sent(struct schedd *schedd, struct job *job, const char *host)
 {
-    job_id next = first_of_cluster(job->id);
+    struct round round = round_begin(schedd, job->id);
     int64_t entries;
 
     if (!rivals_include(schedd, job))
         return;
-    entries = MAX(number_of(schedd, job, RIVAL_ENTRIES), 1);
-    for (struct job *rival; (rival = next_rival(schedd, job->id, &next));) {
+    entries = entries_of(schedd, job);
+    for (struct job *rival; (rival = round_next(&round));) {
         if (job_id_proc(rival->id) / entries != job_id_proc(job->id) / entries)
             note_host(schedd, rival, host, true);
         else if (!job_state_has_attempt(rival->state))
@@ -111,11 +169,11 @@ void rivals_note_end(struct schedd *schedd, job_id id, enum job_state state, con
 {
     const struct cluster *cluster = queue_cluster(schedd->queue, job_id_cluster(id));
     bool is_won = cluster && cluster->counts.succeeded > 0;
-    job_id next = first_of_cluster(id);
+    struct round round = round_begin(schedd, id);
 
     if (is_won && state != JOB_COMPLETED) /* this is one of the winner's removals */
         return;
-    for (struct job *rival; (rival = next_rival(schedd, id, &next));) {
+    for (struct job *rival; (rival = round_next(&round));) {
         if (is_won)
             remove_for(schedd, rival, id, "succeeded first");
         else

@@ -4,7 +4,8 @@
  * Of a replica's entries, the first that is sent to a machine stays. Replicas keep off each other's
  * hosts, and one that has ended bids before it sends anything back. Only one attempt at a time
  * may show its files, and the rest are removed once its job has succeeded, so they are still there
- * if it is lost. All is kept in the jobs' ads, and changed in the turn of its cause. */
+ * if it is lost. All is kept in the jobs' ads, and changed in the turn of its cause; a rival
+ * for which that would take too long is removed. */
 #ifndef XP_SCHEDD_RIVALS_H
 #define XP_SCHEDD_RIVALS_H
 

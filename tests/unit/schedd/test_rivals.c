@@ -1,4 +1,5 @@
 #include "base/outcome.h"
+#include "classad/meter.h"
 #include "config/host.h"
 #include "schedd/agents.h"
 #include "schedd/classes.h"
@@ -371,6 +372,50 @@ static void test_a_replica_that_its_user_removes_leaves_the_node_to_the_others(v
     rig_close(&scene.rig);
 }
 
+static void fatten(struct scene *scene, int proc, size_t bytes)
+{
+    g_autofree char *text = g_strnfill(bytes, 'x');
+    struct classad *edits = classad_new();
+
+    classad_set_string(edits, "Ballast", text);
+    CU_ASSERT(lifecycle_edit(&scene->rig.schedd, job_at(scene, proc), edits));
+    classad_unref(edits);
+}
+
+static void test_rivals_that_are_too_large_to_keep_in_step_are_removed_in_later_turns(void)
+{
+    enum { REPLICAS = 16, BYTES = 3 << 20 };
+    struct scene scene;
+    int64_t work;
+
+    open_scene(&scene, REPLICAS, 1, "");
+    for (int proc = 1; proc < REPLICAS; proc++)
+        fatten(&scene, proc, BYTES);
+    work = classad_work();
+    CU_ASSERT_EQUAL(offer(&scene, A), 0);
+    CU_ASSERT(classad_work() - work < (int64_t)2 * REPLICAS * BYTES);
+    CU_ASSERT_EQUAL(offer(&scene, A), NO_JOB);
+    for (int turn = 0; turn < REPLICAS; turn++)
+        rig_turn(&scene.rig, 0);
+    CU_ASSERT(job_at(&scene, 1) && !job_at(&scene, REPLICAS - 1));
+    exit_with(&scene, A, 0);
+    for (int turn = 0; turn < REPLICAS; turn++)
+        rig_turn(&scene.rig, 0);
+    assert_ends(&scene, 1, 0, REPLICAS - 1);
+    CU_ASSERT_EQUAL(progress(&scene)->stage, STAGE_SUCCEEDED);
+    rig_close(&scene.rig);
+}
+
+static void test_more_jobs_than_a_flow_would_make_are_no_rivals(void)
+{
+    struct scene scene;
+
+    open_scene(&scene, FLOW_MOST_REPLICAS + 1, 1, "");
+    CU_ASSERT_EQUAL(offer(&scene, A), 0);
+    CU_ASSERT_EQUAL(offer(&scene, A), 1);
+    rig_close(&scene.rig);
+}
+
 /* Catalogues */
 
 static void test_of_entries_that_get_machines_in_one_turn_only_one_is_sent(void)
@@ -433,6 +478,8 @@ UNIT_SUITE(rivals)
     CU_ADD_TEST(suite, test_a_host_that_is_lost_before_it_has_shown_a_file_gives_way_at_once);
     CU_ADD_TEST(suite, test_one_that_may_have_shown_files_gives_way_only_when_its_attempt_ends);
     CU_ADD_TEST(suite, test_a_replica_that_its_user_removes_leaves_the_node_to_the_others);
+    CU_ADD_TEST(suite, test_rivals_that_are_too_large_to_keep_in_step_are_removed_in_later_turns);
+    CU_ADD_TEST(suite, test_more_jobs_than_a_flow_would_make_are_no_rivals);
     CU_ADD_TEST(suite, test_of_entries_that_get_machines_in_one_turn_only_one_is_sent);
     CU_ADD_TEST(suite, test_a_retry_chooses_its_entry_anew);
     CU_ADD_TEST(suite, test_each_replica_chooses_an_entry_of_its_own);
