@@ -16,6 +16,36 @@ static bool is(struct draft *draft, const char *attribute, const char *word)
     return text && g_ascii_strcasecmp(text, word) == 0;
 }
 
+/* Whether a policy gives that verdict on each good exit, as far as that can be told now. */
+static bool judges_success_as(struct draft *draft, const char *attribute, bool wanted)
+{
+    const struct classad_expr *policy = draft_lookup(draft, attribute);
+    struct classad *ended = classad_new();
+    bool verdict = !wanted;
+
+    classad_set_bool(ended, "ExitBySignal", false);
+    classad_set_int(ended, "ExitCode", draft_int_or(draft, "JobSuccessExitCode", 0));
+    classad_set_int(ended, "ExitStatus", classad_int_or(ended, "ExitCode", 0));
+    classad_chain(ended, draft->ad);
+    if (policy)
+        classad_eval_bool(ended, attribute, NULL, &verdict);
+    classad_unref(ended);
+    return !policy || verdict == wanted;
+}
+
+/* Its files are in their places by the time that its exit is judged, and the next replica's would
+ * join them. */
+static void check_exit_policy(struct draft *draft)
+{
+    static const char cause[] = "a replica that exits well returns its files, so no policy may "
+                                "then hold it or run it again; have the job itself fail instead";
+
+    if (!judges_success_as(draft, "OnExitHold", false))
+        refuse(draft, NAMES("on_exit_hold"), cause);
+    if (!judges_success_as(draft, "OnExitRemove", true))
+        refuse(draft, NAMES("on_exit_remove"), cause);
+}
+
 static void check_replica(struct draft *draft)
 {
     if (draft_in_universe(draft, UNIVERSE_PARALLEL))
@@ -32,6 +62,7 @@ static void check_replica(struct draft *draft)
     if (draft_int_or(draft, "StreamOut", false) || draft_int_or(draft, "StreamErr", false))
         refuse(draft, NAMES("stream_output", "stream_error"),
                "only the first good replica returns its output and error, so none can stream them");
+    check_exit_policy(draft);
 }
 
 void step_rivals(struct draft *draft)

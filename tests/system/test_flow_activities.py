@@ -260,6 +260,19 @@ def test_a_replica_that_lacks_an_output_is_not_a_good_one(head, hosts):
     assert_only_files_of(head, "oak")
 
 
+@pytest.mark.parametrize("command, is_refused", [
+    ("on_exit_hold = Quality < 2", True),
+    ("on_exit_remove = NumJobStarts > 1", True),
+    ("on_exit_hold = ExitBySignal || ExitCode != 0", False),
+    ("max_retries = 2", False),
+    ("retry_until = Quality > 2\nsuccess_exit_code = 4", False),
+])
+def test_no_policy_may_turn_down_a_replica_whose_files_have_returned(pool, command, is_refused):
+    pool.write("a.flow", f"activity a() replicas 2 {{\nshell = true\n{command}\n}}\nrun a()\n")
+    said = pool.run("xdag", "-check", "a.flow", status=int(is_refused)).stderr
+    assert ("a.flow:3: a replica that exits well" in said) == is_refused
+
+
 def test_on_one_machine_replicas_run_in_turn(pool):
     pool.start(NUM_CPUS=4).script("turn.sh", f"""cd {pool.work}; mkdir alone || exit 9
 echo $$ >> ledger; sleep 0.1; rmdir alone; [ "$(wc -l < ledger)" = 2 ]""")
