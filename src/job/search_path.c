@@ -5,7 +5,7 @@
 
 #include "base/process.h"
 
-/* Where sh looks when there is no PATH. */
+/* Where sh looks when there is no PATH. Debian's bash then goes on to the working directory. */
 #define SHELLS_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 char *search_path_folder(void)
@@ -25,6 +25,7 @@ char **search_path_extend(char **environment, const struct classad *job, const c
     if (!folder)
         return environment;
     path = g_strconcat(own ? own : SHELLS_PATH, ":", folder,
-                       classad_int_or(job, "WantIOProxy", false) ? "-with-chirp" : "", NULL);
+                       classad_int_or(job, "WantIOProxy", false) ? "-with-chirp" : "",
+                       own ? "" : ":.", NULL);
     return g_environ_setenv(environment, "PATH", path, TRUE);
 }

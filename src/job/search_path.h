@@ -8,7 +8,7 @@
  * PATH cannot name it. Free it with free(). */
 char *search_path_folder(void);
 /* As g_environ_setenv(): puts that folder, or for want_io_proxy its twin that also has
- * condor_chirp, at the end of the job's PATH, or of a shell's if it has none. Accepts NULL. */
+ * condor_chirp, at the end of the job's PATH, or among a shell's if it has none. Accepts NULL. */
 char **search_path_extend(char **environment, const struct classad *job, const char *folder);
 
 #endif

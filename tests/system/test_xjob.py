@@ -244,6 +244,12 @@ def test_the_path_gains_only_xjob_and_at_its_end(pool):
     assert pool.read("out") == f"/usr/bin:/bin:{BUILD_DIR}/libexec/xpool/job\nxjob\n"
 
 
+def test_a_bash_script_with_no_path_of_its_own_still_finds_a_program_beside_it(pool):
+    pool.script("helper", "xjob set Found true")
+    pool.script("xjob", "exit 1")
+    assert published(run(pool, "/bin/bash -c helper")) == {"Found": True}
+
+
 def test_a_program_that_is_no_shell_finds_it_in_the_empty_environment(pool):
     pool.write("job.py", "import subprocess\nsubprocess.run(['xjob', 'set', 'A=1'], check=True)\n")
     cluster = pool.submit(f"executable = {sys.executable}\ntransfer_executable = false\n"
