@@ -77,7 +77,8 @@ struct reading {
     struct workflow *workflow;
     struct lines *lines;
     struct classad *parameters;
-    GHashTable *known; /* the flow's activities, and others that have been warned of */
+    GHashTable *activities; /* the flow's, by their names in lower case */
+    GHashTable *warned;     /* such names */
     int64_t count;
 };
 
@@ -127,16 +128,35 @@ static int take_member(struct classad *line, const char *name, struct xp_error *
     return xp_fail(err, "%.200s means nothing here; a job's values go in Result = [...]", name);
 }
 
-static void warn_if_unknown(struct reading *reading, const char *activity)
+/* A call has each parameter, also one that it leaves to the default. */
+static bool could_be_given(const struct flow_activity *activity, const struct classad *arguments)
 {
+    const GArray *parameters = activity->parameters;
+
+    if ((arguments ? classad_count(arguments) : 0) != parameters->len)
+        return false;
+    for (guint i = 0; i < parameters->len; i++) {
+        if (!classad_lookup(arguments,
+                            g_array_index(parameters, struct flow_parameter, i).variable->name))
+            return false;
+    }
+    return true;
+}
+
+static void warn_if_useless(struct reading *reading, const char *name, const struct classad *line)
+{
+    const struct flow_activity *activity = g_hash_table_lookup(reading->activities, name);
     const struct workflow *workflow = reading->workflow;
     struct xp_error warning;
 
-    if (g_hash_table_contains(reading->known, activity))
+    if ((activity && could_be_given(activity, flow_outline_record(line, "Arguments"))) ||
+        !g_hash_table_add(reading->warned, g_strdup(name)))
         return;
-    g_hash_table_add(reading->known, g_strdup(activity));
-    place_fail(lines_place(reading->lines), &warning,
-               "the flow has no activity %.200s, so its lines are of no use", activity);
+    place_fail(
+        lines_place(reading->lines), &warning,
+        activity ? "the Arguments must name just the parameters of %.200s, or the line is of no use"
+                 : "the flow has no activity %.200s, so its lines are of no use",
+        name);
     workflow->warn(workflow->context, warning.text);
 }
 
@@ -168,7 +188,7 @@ static int take_answer(struct reading *reading, const struct classad *line, stru
     name = g_ascii_strdown(classad_as_string(activity), -1);
     arguments = arguments_text_of(line);
     value = classad_to_text(result ? result : failure);
-    warn_if_unknown(reading, name);
+    warn_if_useless(reading, name, line);
     frame_begin(out, MSG_ANSWER);
     flow_answer_put(out, &(struct flow_answer){ number, name, arguments, !result, value });
     reading->count++;
@@ -233,15 +253,16 @@ int flow_rescue_read(struct workflow *workflow, struct lines *lines, char **note
                      struct xp_error *err)
 {
     const GPtrArray *activities = workflow->program->activities;
-    struct reading reading = { workflow, lines, classad_new(),
-                               .known =
-                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct reading reading = { workflow, lines, classad_new(), by_name, .warned = warned };
     char *line;
     int rc;
 
     for (guint i = 0; i < activities->len; i++)
-        g_hash_table_add(reading.known,
-                         g_ascii_strdown(((struct flow_activity *)activities->pdata[i])->name, -1));
+        g_hash_table_insert(
+            by_name, g_ascii_strdown(((struct flow_activity *)activities->pdata[i])->name, -1),
+            activities->pdata[i]);
     while ((rc = lines_read(lines, &line, err)) > 0) {
         if (take_line(&reading, line, err) < 0) {
             rc = place_wrap(lines_place(lines), err);
@@ -250,7 +271,6 @@ int flow_rescue_read(struct workflow *workflow, struct lines *lines, char **note
     }
     if (rc == 0)
         *note = tell_taken(&reading);
-    g_hash_table_unref(reading.known);
     classad_unref(reading.parameters);
     return rc;
 }

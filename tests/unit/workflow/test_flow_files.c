@@ -241,7 +241,7 @@ static void test_an_edited_line_means_what_a_clean_one_does(void)
     g_autofree char *sent = NULL;
     struct scene scene;
 
-    begin(&scene, "a.flow", FLOW);
+    begin(&scene, "a.flow", "activity step(x, y) from \"step.sub\"");
     scratch_write(scene.folder, "a.flow.rescue001",
                   "\xef\xbb\xbf\r\n  // mine\r\n\t[ result=[ N=2*2 ] ; ARGUMENTS=[Y=1e3;X=\"a\"];"
                   "activity=\"Step\"; ] // so\r\n\r\n[Activity = \"gone\"; Result = []]\r\n"
@@ -254,6 +254,26 @@ static void test_an_edited_line_means_what_a_clean_one_does(void)
     UNIT_ASSERT_TEXT(scene.warnings->str, "a.flow.rescue001:5: the flow has no activity gone, so "
                                           "its lines are of no use\n");
     end(&scene);
+}
+
+static void test_a_line_whose_arguments_no_call_could_have_is_pointed_out(void)
+{
+    static const char *const cases[] = { "", "Arguments = [z = 1];",
+                                         "Arguments = [x = 1; y = 2];" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strdup_printf("[Activity = \"step\"; Arguments = [X = 1]; Result "
+                                                "= []]\n[Activity = \"step\"; %s Result = []]",
+                                                cases[i]);
+        struct scene scene;
+
+        begin(&scene, "a.flow", FLOW);
+        scratch_write(scene.folder, "a.flow.rescue001", text);
+        CU_ASSERT_EQUAL(load(&scene), 0);
+        UNIT_ASSERT_TEXT(scene.warnings->str, "a.flow.rescue001:2: the Arguments must name just "
+                                              "the parameters of step, or the line is of no use\n");
+        end(&scene);
+    }
 }
 
 static void test_an_option_beats_a_parameter_of_the_run_that_failed(void)
@@ -323,6 +343,7 @@ UNIT_SUITE(flow_files)
     CU_ADD_TEST(suite, test_a_wrong_parameter_is_named);
     CU_ADD_TEST(suite, test_what_is_written_is_sent_again);
     CU_ADD_TEST(suite, test_an_edited_line_means_what_a_clean_one_does);
+    CU_ADD_TEST(suite, test_a_line_whose_arguments_no_call_could_have_is_pointed_out);
     CU_ADD_TEST(suite, test_an_option_beats_a_parameter_of_the_run_that_failed);
     CU_ADD_TEST(suite, test_a_bad_line_is_named);
     CU_ADD_TEST(suite, test_an_answer_that_could_not_be_read_back_is_left_out);
