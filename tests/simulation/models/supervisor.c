@@ -77,7 +77,7 @@ static void note_end(struct child *child)
     child->due_us = world_now_us + chance_scaled(MILLISECOND, SECOND);
     if (world_is_stormy && !storm_is_gentle && chance_one_in(10)) {
         child->due_us += chance_between(SECOND, 20 * SECOND);
-        excuse_losses_until(child->due_us);
+        fault_lasts_until(child->due_us);
         TALLY("Crash: a daemon stayed down for seconds");
     }
 }
