@@ -42,8 +42,8 @@ def parfor(setup: Setup) -> None:
     timings = alternate(setup, {"sweep": sweep, "parfor": flow})
     report_ratio(setup, f"a `parfor` of {count:,} activities on {SLOTS} slots", timings["parfor"],
                  "the plain sweep", timings["sweep"], 1.5, per=(count, "job"))
-    report_figure(setup, "growth of the schedd's peak memory in that `parfor`", grown_mb, "MB", None)
+    report_figure(setup, "growth of the schedd's peak memory in it", grown_mb, "MB", None)
     fewer = count // 5
     for manner in "", f"width {fewer}":
-        report_figure(setup, f"the same with {fewer:,} activities" + (manner and f" and `{manner}`"),
-                      [run_parfor(setup, fewer, manner)[1]], "MB", None)
+        work = f"the same with {fewer:,} activities" + (manner and f" and `{manner}`")
+        report_figure(setup, work, [run_parfor(setup, fewer, manner)[1]], "MB", None)
