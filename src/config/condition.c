@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "config/value_text.h"
 
 /* The release of HTCondor whose files these are, as `version` sees it. */
@@ -29,7 +30,7 @@ static int version_compares(const struct comparison *comparison, const char *tex
         if (end == text || (*end && *end != '.'))
             break;
         if (order == 0)
-            order = (language_version[i] > part) - (language_version[i] < part);
+            order = XP_ORDER(language_version[i], part);
         if (!*end)
             return comparison->holds[order + 1];
         text = end + 1;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "classad/meter.h"
 #include "match/vacancy.h"
 #include "transfer/sandbox.h"
@@ -151,7 +152,7 @@ static bool is_wanted(const struct fitting *fitting, const struct host *host)
 
 static int compare(double a, double b)
 {
-    return (a > b) - (a < b);
+    return XP_ORDER(a, b);
 }
 
 /* The best first. Those that are in use stay, so that a plan keeps its machines. */

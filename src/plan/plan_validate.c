@@ -2,6 +2,7 @@
  * algorithms whose plans it checks. */
 #include <math.h>
 
+#include "base/order.h"
 #include "base/text.h"
 #include "plan/plan.h"
 
@@ -177,7 +178,7 @@ static int compare_uses(const void *one, const void *other)
         return a->machine != b->machine ? a->machine - b->machine : a->lane - b->lane;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    return (a->finish > b->finish) - (a->finish < b->finish);
+    return XP_ORDER(a->finish, b->finish);
 }
 
 static GArray *sorted_uses(const struct audit *audit)

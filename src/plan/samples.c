@@ -1,5 +1,7 @@
 #include "plan/samples.h"
 
+#include "base/order.h"
+
 GArray *samples_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(double));
@@ -15,7 +17,7 @@ static int compare(const void *one, const void *other)
     double a = *(const double *)one;
     double b = *(const double *)other;
 
-    return (a > b) - (a < b);
+    return XP_ORDER(a, b);
 }
 
 void samples_sort(GArray *samples)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/order.h"
+
 static double lateness_of(const struct placer *placer)
 {
     double most = 0;
@@ -20,7 +22,7 @@ static int compare(const struct leader *leader, double lateness, double makespan
 {
     if (leader->lateness != lateness)
         return leader->lateness < lateness ? -1 : 1;
-    return (leader->plan->makespan > makespan) - (leader->plan->makespan < makespan);
+    return XP_ORDER(leader->plan->makespan, makespan);
 }
 
 void standings_offer(struct standings *standings, const struct placer *placer)

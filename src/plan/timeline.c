@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "plan/gaps.h"
 
 struct lane_end {
@@ -138,8 +139,7 @@ static int compare_busy_times(const void *one, const void *other)
 {
     const struct placement *a = one, *b = other;
 
-    return compare_lanes(a, b) ? compare_lanes(a, b)
-                               : (a->start > b->start) - (a->start < b->start);
+    return compare_lanes(a, b) ? compare_lanes(a, b) : XP_ORDER(a->start, b->start);
 }
 
 static GArray *busy_times_of(const struct plan_problem *problem)

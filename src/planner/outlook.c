@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "plan/rounds.h"
 
 /* More than the timetable's, so that a node still fits when its gap has shrunk a little. */
@@ -85,7 +86,7 @@ static int compare_starts(const void *one, const void *other)
     const struct booking *a = *(const struct booking *const *)one;
     const struct booking *b = *(const struct booking *const *)other;
 
-    return (a->start_ms > b->start_ms) - (a->start_ms < b->start_ms);
+    return XP_ORDER(a->start_ms, b->start_ms);
 }
 
 static bool has_only_guesses(const struct outlook *outlook)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "plan/rounds.h"
 #include "planner/outlook.h"
 
@@ -26,7 +27,7 @@ static int compare_starts(const void *one, const void *other, void *context)
     const struct placement *tasks = context;
     double a = tasks[*(const int *)one].start, b = tasks[*(const int *)other].start;
 
-    return (a > b) - (a < b);
+    return XP_ORDER(a, b);
 }
 
 static struct placement booked_place(const struct outlook *outlook, int number)

@@ -12,7 +12,6 @@ enum {
     PATIENCE_MS = 10 * 1000,
     MOST_SUMMONSES = 8,
     IDLE_MS = 10 * 1000,
-    NO_ROOM_MS = 500,
 };
 
 /* Claims that wait */

@@ -2,7 +2,6 @@
  *
  * Each call of an activity is a node for as long as it runs, and the node's number is its ticket.
  * The machine's rows are stored at the end of each turn, with whatever changed them. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "job/published.h"
@@ -15,7 +14,6 @@
 
 enum {
     SLICE_STEPS = 10 * CLASSAD_STEPS_PER_MS,
-    NO_ROOM_MS = 500,
     /* What `print` may add to the journal */
     FREE_WORDS_BYTES = 1 << 20,
     WORDS_BYTES_PER_CALL = 4 << 10,

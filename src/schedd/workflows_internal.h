@@ -7,6 +7,8 @@
 #include "workflow/errand.h"
 #include "workflow/timetable.h"
 
+enum { NO_ROOM_MS = 500 }; /* until a workflow that lacks room looks again */
+
 struct workflows {
     struct schedd *schedd;
     GHashTable *by_id;

@@ -1,5 +1,7 @@
 #include "tools/plan_lanes.h"
 
+#include "base/order.h"
+
 enum { MOST_LANES_WITH_IDLE_ONES = 24 };
 
 static int compare_bars(const void *one, const void *other)
@@ -9,7 +11,7 @@ static int compare_bars(const void *one, const void *other)
 
     if (a->machine != b->machine)
         return a->machine - b->machine;
-    return a->lane != b->lane ? a->lane - b->lane : (a->start > b->start) - (a->start < b->start);
+    return a->lane != b->lane ? a->lane - b->lane : XP_ORDER(a->start, b->start);
 }
 
 static GArray *sorted_bars(const struct schedule *schedule)

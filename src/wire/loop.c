@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/order.h"
 
 struct loop {
     struct event_base *base;
@@ -224,7 +225,7 @@ static int compare_due(const void *a, const void *b, void *context XP_UNUSED)
     int64_t left = ((const struct task *)a)->due_ms;
     int64_t right = ((const struct task *)b)->due_ms;
 
-    return (left > right) - (left < right);
+    return XP_ORDER(left, right);
 }
 
 void task_after(struct task *task, int64_t delay_ms)

@@ -1,5 +1,7 @@
 #include "mpiexec/managed/lag.h"
 
+#include "base/order.h"
+
 enum { RUN_PARTS = 10 };
 
 struct runner {
@@ -28,7 +30,7 @@ static int compare_finishes(const void *a, const void *b)
     double left = ((const struct runner *)a)->finish;
     double right = ((const struct runner *)b)->finish;
 
-    return (left > right) - (left < right);
+    return XP_ORDER(left, right);
 }
 
 struct lag *lag_new(const struct task_plan *plan, int64_t patience_us, int64_t now_us)

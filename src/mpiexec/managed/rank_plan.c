@@ -1,5 +1,7 @@
 #include "mpiexec/managed/rank_plan.h"
 
+#include "base/order.h"
+
 /* For each second of the heartbeat limit. Each keeps planning below a sixth of it. */
 static const double steps_for_best = 1e6;
 static const double steps_for_backups = 1e6;
@@ -85,7 +87,7 @@ static int compare_starts(const void *a, const void *b, void *backups)
     double left = ((const struct placement *)backups)[*(const int *)a].start;
     double right = ((const struct placement *)backups)[*(const int *)b].start;
 
-    return (left > right) - (left < right);
+    return XP_ORDER(left, right);
 }
 
 /* Each backup comes after its own primary, and after all that start no later. */
